@@ -1,0 +1,219 @@
+"""Times as people write them, and ranges of them."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, timedelta, timezone
+from operator import sub
+from typing import Any, NamedTuple
+
+from luckiest._errors import InputError, Option, quoted
+
+When = str | date | datetime
+Window = str | tuple[When, When]
+
+DAY = timedelta(days=1)
+_MONTHS = "january february march april may june july august september october november december"
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
+CLOCK = (
+    r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([ap]m)? ?(z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?"
+)
+
+
+def parse_time(text: str, *, dayfirst: bool) -> datetime | None:
+    """The time that `text` spells, or None. `dayfirst` settles dates such as 01/02/2024.
+
+    >>> parse_time("3 Feb 2024 4:30 pm", dayfirst=False)
+    datetime.datetime(2024, 2, 3, 16, 30)
+    """
+    try:
+        if text[4:5] == text[7:8] == "-":
+            try:
+                return datetime.fromisoformat(text)
+            except ValueError:
+                pass
+        if len(text) > 60:
+            return None
+        found = re.fullmatch(rf"(?:{_WEEKDAY})?(.+?)(?:[t ,_]+{CLOCK})?", text.strip().lower())
+        day = found and _day(found[1], dayfirst)
+        if not found or not day:
+            return None
+        return _with_clock(day, *found.groups()[1:]) if found[2] else day
+    except ValueError:  # the right shape, but no such day or hour
+        return None
+
+
+def _day(text: str, dayfirst: bool) -> datetime | None:
+    if found := re.fullmatch(r"(\d{4})([-/.]?)(\d\d)\2(\d\d)", text):
+        return datetime(int(found[1]), int(found[3]), int(found[4]))
+    if found := re.fullmatch(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?", text):
+        return datetime(int(found[1]), int(found[2]), int(found[3]))
+    if found := re.fullmatch(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)", text):
+        a, b = int(found[1]), int(found[3])
+        return datetime(_year(found[4]), *((b, a) if dayfirst else (a, b)))
+    if found := re.fullmatch(r"(\d{4})[-/m](\d\d?)|(\d\d?)[-/](\d{4})", text):
+        return datetime(int(found[1] or found[4]), int(found[2] or found[3]), 1)
+    if found := re.fullmatch(r"(\d{4})[- ]?q([1-4])|q([1-4])[- ](\d{4})", text):
+        return datetime(int(found[1] or found[4]), 3 * int(found[2] or found[3]) - 2, 1)
+    return _day_with_month_name(re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text))
+
+
+def _day_with_month_name(text: str) -> datetime | None:
+    found = re.fullmatch(r"(\d*)[-/. ]*([a-z]{3,})[-/., ]*(\d+)(?:[-/., ]+(\d+))?", text)
+    months = [i for i, name in enumerate(_MONTHS.split(), 1) if found and name.startswith(found[2])]
+    if not found or not months:
+        return None
+    numbers = [digits for digits in found.group(1, 3, 4) if digits]
+    year = numbers.pop(0 if len(numbers[0]) == 4 else -1)
+    if len(numbers) > 1 or len(year) not in (2, 4) or len("".join(numbers)) > 2:
+        return None
+    return datetime(_year(year), months[0], int(numbers[0]) if numbers else 1)
+
+
+def _year(digits: str) -> int:
+    if len(digits) == 4:
+        return int(digits)
+    year = 2000 + int(digits)
+    return year if year <= date.today().year + 1 else year - 100  # a backtest lies in the past
+
+
+def _with_clock(day: datetime, *clock: str | None) -> datetime:
+    hour, minute, second, fraction, noon, utc, sign, zone_hours, zone_minutes = clock
+    hours = int(hour or 0)
+    zone = UTC if utc else None
+    if sign:
+        offset = timedelta(hours=int(zone_hours or 0), minutes=int(zone_minutes or 0))
+        zone = timezone(offset if sign == "+" else -offset)
+    return day.replace(
+        hour=hours % 12 + 12 * (noon == "pm") if noon else hours,
+        minute=int(minute or 0),
+        second=int(second or 0),
+        microsecond=int((fraction or "").ljust(6, "0")[:6]),
+        tzinfo=zone,
+    )
+
+
+def time_from_number(value: float) -> datetime | None:
+    """YYYYMM, YYYYMMDD, YYYYMMDDhhmm[ss], or epoch seconds to nanoseconds since 1980."""
+    digits = f"{value:.0f}"
+    if value % 1 == 0 and len(digits) in (6, 8, 12, 14) and "1800" <= digits[:4] <= "2200":
+        year, rest = int(digits[:4]), digits[4:].ljust(4, "1" if len(digits) == 6 else "0")
+        parts: list[Any] = [int(rest[at : at + 2]) for at in range(0, len(rest), 2)]
+        try:
+            return datetime(year, parts[0], 1) if len(digits) == 6 else datetime(year, *parts)
+        except ValueError:
+            return None
+    for unit in (1, 1e3, 1e6, 1e9):
+        if 3e8 < value / unit < 5e9:
+            return datetime.fromtimestamp(value / unit, UTC)
+    return None
+
+
+def time_from_object(value: Any) -> datetime | None:
+    """A plain datetime from a date, a datetime, or their pandas and NumPy counterparts."""
+    if hasattr(value, "to_timestamp"):
+        value = value.to_timestamp()
+    elif type(value).__name__ == "datetime64":
+        value = value.astype("datetime64[us]").item()
+    if isinstance(value, datetime):
+        if value != value:  # pandas' NaT
+            return None
+        # A fixed offset, since times in one named zone compare by the wall clock.
+        offset = value.utcoffset()
+        zone = None if offset is None else timezone(offset)
+        return datetime.combine(value.date(), value.time(), zone)
+    return datetime(value.year, value.month, value.day) if isinstance(value, date) else None
+
+
+def format_time(time: datetime) -> str:
+    return time.isoformat(" ").removesuffix(" 00:00:00")
+
+
+def observed_rate(times: Sequence[datetime]) -> float | None:
+    """Periods a year, as the times show them."""
+    if len(times) < 2:
+        return None
+    return (len(times) - 1) * 365.25 / ((times[-1] - times[0]) / DAY)
+
+
+class Bound(NamedTuple):
+    """One end of a range: the first and last instant that its spelling covers."""
+
+    first: datetime
+    last: datetime
+
+    @classmethod
+    def parse(cls, option: str, when: object) -> "Bound":
+        """A bare date covers its whole day, a bare month or year the whole month or year."""
+        text = when.isoformat() if isinstance(when, date) else str(when).strip()
+        span = re.fullmatch(r"([12]\d{3})(?:[-/]?(0[1-9]|1[0-2]))?", text)
+        if span:
+            year, month = int(span[1]), int(span[2] or 12)
+            after = datetime(year + month // 12, month % 12 + 1, 1)
+            return cls(datetime(year, int(span[2] or 1), 1), after - timedelta.resolution)
+        readings = {parse_time(text, dayfirst=dayfirst) for dayfirst in (True, False)} - {None}
+        time = readings.pop() if len(readings) == 1 else None
+        if time is None or not re.search(r"\d+\D+\d+|\d{8}", text) or "q" in text.lower():
+            raise InputError(
+                Option(option), f" needs a date written as 2024-01-31, not {quoted(when)}."
+            )
+        return cls(time, time if ":" in text else time + (DAY - timedelta.resolution))
+
+
+def like(time: datetime, bound: datetime) -> datetime:
+    """`time`, made comparable with `bound`: a bound with no zone means the data's own clock."""
+    if bound.tzinfo is None:
+        return time.replace(tzinfo=None)
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def rows_between(times: Sequence[datetime], start: Bound | None, end: Bound | None) -> range:
+    """The rows of ordered `times` from `start` to `end`, both included."""
+    first, stop = 0, len(times)
+    if start:
+        first = bisect_left(times, start.first, key=lambda time: like(time, start.first))
+    if end:
+        stop = bisect_right(times, end.last, key=lambda time: like(time, end.last))
+    return range(first, stop)
+
+
+def parse_window(option: str, window: object) -> tuple[Bound, Bound]:
+    ends = window.split("..") if isinstance(window, str) else window
+    if not isinstance(ends, list | tuple) or len(ends) != 2:
+        raise InputError(
+            Option(option),
+            " needs a first and a last date, as in ",
+            Option(option, "2026-02-01..2026-04-01"),
+            f", not {quoted(window)}.",
+        )
+    return Bound.parse(option, ends[0]), Bound.parse(option, ends[1])
+
+
+def window_rows(option: str, window: object, times: Sequence[datetime]) -> range:
+    """The rows in a window, which must hold some and lie within the data."""
+    start, end = parse_window(option, window)
+    rows = rows_between(times, start, end)
+    # A window may open on a weekend: allow the longest gap that the data itself has.
+    slack = max(map(sub, times[1:], times), default=DAY)
+    is_early = start.last < like(times[0], start.last) - slack
+    is_late = end.first > like(times[-1], end.first) + slack
+    if not rows or is_early or is_late:
+        raise InputError(
+            Option(option),
+            f" {'reaches outside the data' if rows else 'holds no row of the data'}, which runs"
+            " from"
+            f" {format_time(times[0])} to {format_time(times[-1])}. Choose dates within that, with"
+            " the earlier one first.",
+        )
+    return rows
+
+
+def check_windows_apart(tail: object, cascade: object) -> None:
+    opens, closes = parse_window("tail", tail)[0].first, parse_window("cascade", cascade)[1].last
+    if like(closes, opens) >= opens:
+        raise InputError(
+            Option("cascade"),
+            " must end before ",
+            Option("tail"),
+            " begins: the two may not overlap.",
+        )
