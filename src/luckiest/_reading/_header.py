@@ -1,0 +1,77 @@
+"""Column names from the rows that stand above a table."""
+
+import re
+from typing import NamedTuple
+
+from luckiest._reading._numbers import is_number, is_text, parse_number
+from luckiest._reading._rows import Row
+
+
+class Heading(NamedTuple):
+    names: list[str]  # empty if there is no header
+    header: list[Row]
+    title: list[Row]
+
+
+def names_most_columns(cells: list[str], width: int) -> bool:
+    """The first column aside, which often has no name."""
+    if width == 1:
+        return len(cells) == 1 or not any(cells[1:])
+    return 2 * sum(bool(cell.strip()) for cell in cells[1:width]) >= width - 1
+
+
+def split_heading(above: list[Row], first: list[str], key: int | None) -> Heading:
+    """Tell the header, of one row or several, from the title above it."""
+    width = max(at for at, cell in enumerate(first) if cell.strip()) + 1
+    width = len(first) if width == 1 and key == 0 else width
+    title = [(line, [cell.strip() for cell in cells]) for line, cells in above]
+    if title and key == 0 and first[-1].strip() and _lacks_first_name(title[-1][1], width):
+        title[-1][1].insert(0, "")
+    is_header = [names_most_columns(cells, width) for _, cells in title[-2:]]
+    index_names = title.pop()[1] if is_header == [True, False] else []  # as pandas writes them
+    if not any(is_header):
+        return Heading([], [], title)
+
+    header = [title.pop()]
+    names = header[0][1]
+    named = [at for at, name in enumerate(names) if at and name]
+    while title and named and title[-1][0] == header[0][0] - 1:
+        level = title[-1][1]
+        if not all(at < len(level) and level[at] for at in named):
+            if len({names[at] for at in named}) == len(named) or not any(level[1:]):
+                break
+            level = _unmerged(level, len(names))
+        names = ["/".join(filter(None, pair)) for pair in zip([*level, *[""] * len(names)], names)]
+        header.insert(0, title.pop())
+    for at, name in enumerate(index_names[: len(names)]):
+        names[at] = name or names[at]
+    return Heading(names, header, title)
+
+
+def _lacks_first_name(cells: list[str], width: int) -> bool:
+    """R leaves the column of row names out of the header."""
+    return len(cells) == width - 1 > 1 and all(cells) and not re.search("(?i)date|time", cells[0])
+
+
+def _unmerged(level: list[str], width: int) -> list[str]:
+    """A merged cell saves its text in the first of its columns only."""
+    names = [*level, *[""] * width][:width]
+    for at in range(2, width):
+        names[at] = names[at] or names[at - 1]
+    return names
+
+
+def numeric_header_line(sample: list[Row]) -> int | None:
+    """Without a time column, a header such as 0,1,2 or 5,10,20 shows only by its size."""
+    at = next((i for i, (_, cells) in enumerate(sample) if not any(map(is_text, cells[:5]))), 0)
+    if len(sample) < at + 3:
+        return None
+    line, cells = sample[at]
+    if at and names_most_columns(sample[at - 1][1], len(cells)):
+        return None
+    below = [cell for _, row in sample[at + 1 : at + 30] for cell in row[:20] if is_number(cell)]
+    sizes, typical = ([abs(parse_number(c, ".") or 0) for c in part] for part in (cells, below))
+    if len(set(cells)) < len(cells) or not any(size % 1 for size in typical):
+        return None
+    is_count = cells == list(map(str, range(len(cells)))) and (len(cells) > 1 or 0 not in typical)
+    return line if is_count or min(filter(None, sizes), default=0) > 3 * max(typical) else None

@@ -1,0 +1,53 @@
+"""Numbers as people and spreadsheets write them."""
+
+import re
+from math import nan
+
+MISSING = frozenset(["", "na", "n/a", "#n/a", "#na", "<na>", "nan", "nat", "null", "none"])
+
+_TIDY = str.maketrans("\u2212\u2013", "--", "\u00a0\u202f\u2019'$€£¥")
+_SHAPE = re.compile(
+    r"(\(?)([-+]?) ?([\d.,]*\d[\d.,]*(?: \d{3}[\d.,]*)*)(e[-+]?\d+)? ?(%?)(\)?)(-?)"
+)
+
+
+class DecimalComma(Exception):
+    """A number that only makes sense with a decimal comma: read the table again that way."""
+
+
+def parse_number(cell: str, mark: str) -> float | None:
+    """The value with `mark` as the decimal mark: NaN if missing, None if the cell is no number.
+
+    >>> parse_number("(1.234,5)", ","), parse_number("\u22121.5%", ".")
+    (-1234.5, -0.015)
+    """
+    text = cell.strip().lower()
+    if text in MISSING:
+        return nan
+    if text.lstrip("+-") in ("inf", "infinity"):
+        return float(text)
+    shape = _SHAPE.fullmatch(text.translate(_TIDY).strip()) if len(text) < 400 else None
+    if shape is None:
+        return None
+    opening, sign, digits, exponent, percent, closing, minus = shape.groups()
+    if len(opening) != len(closing) or len(opening + sign + minus) > 1:
+        return None
+    whole, _, fraction = digits.replace(" ", "").partition(mark)
+    other = "," if mark == "." else "."
+    if other in whole and re.fullmatch(rf"[1-9]\d?\d?(?:[{other}]\d{{3}})+", whole):
+        whole = whole.replace(other, "")
+    if not (whole + fraction).isdecimal():
+        return None
+    power = int((exponent or "e0")[1:]) - 2 * len(percent)
+    value = float(f"{whole}.{fraction}e{power}")
+    return -value if opening or minus or sign == "-" else value
+
+
+def is_number(cell: str) -> bool:
+    """A value, under either decimal mark."""
+    value = parse_number(cell, ".")
+    return parse_number(cell, ",") is not None if value is None else value == value
+
+
+def is_text(cell: str) -> bool:
+    return cell.strip().lower() not in MISSING and not is_number(cell)
