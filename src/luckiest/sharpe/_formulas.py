@@ -1,0 +1,197 @@
+"""Published formulas for Sharpe inference, from summary figures.
+
+Inputs are per period unless their name starts with `annual_`. Kurtosis is raw: 3 if normal.
+"""
+
+import math
+from collections.abc import Iterable
+
+from luckiest._errors import InputError, Option, number, whole_number
+from luckiest._student import critical_value, upper_tail
+
+_EULER = 0.5772156649015329
+
+
+def variance_factor(
+    sharpe: float, skewness: float, kurtosis: float, autocorrelation: float = 0.0
+) -> float:
+    """The sampling variance of a Sharpe ratio, times the number of periods."""
+    sharpe, skewness = number("sharpe", sharpe), number("skewness", skewness)
+    r = number("autocorrelation", autocorrelation, above=-1, below=1)
+    least = 1 + skewness**2
+    if number("kurtosis", kurtosis) < least * (1 - 1e-9):
+        raise InputError(
+            Option("kurtosis", kurtosis),
+            f" is impossible: with this skewness it is at least {least:g}. Give raw kurtosis, which"
+            " is 3 for normal returns, or excess kurtosis plus 3.",
+        )
+    factor = (
+        (1 + r) / (1 - r)
+        - (1 + r + r * r) / (1 - r * r) * skewness * sharpe
+        + (1 + r * r) / (1 - r * r) * (kurtosis - 1) * sharpe**2 / 4
+    )
+    if factor < -1e-9:
+        raise InputError(
+            "These moments and this autocorrelation imply a negative variance. Check them."
+        )
+    return max(factor, 1e-24)  # returns with only two values can make it exactly 0
+
+
+def sharpe_standard_error(
+    sharpe: float,
+    *,
+    periods: int,
+    skewness: float = 0,
+    kurtosis: float = 3,
+    autocorrelation: float = 0,
+) -> float:
+    """How far is a per-period Sharpe ratio likely to be from the truth?
+
+    Lo (2002) for normal returns; López de Prado, Lipton and Zoonekynd (2025) in general.
+
+    >>> round(sharpe_standard_error(1.5, periods=60), 4)
+    0.1882
+    """
+    factor = variance_factor(sharpe, skewness, kurtosis, autocorrelation)
+    return math.sqrt(factor / whole_number("periods", periods, 2))
+
+
+def probabilistic_sharpe_ratio(
+    sharpe: float, *, periods: int, benchmark: float = 0, skewness: float = 0, kurtosis: float = 3
+) -> float:
+    """How sure can we be that the true Sharpe ratio exceeds `benchmark`? Both are per period.
+
+    It is one minus a p-value, for independent periods. Bailey and López de Prado (2012).
+
+    >>> round(probabilistic_sharpe_ratio(0.5 / 252**0.5, periods=252), 4)
+    0.6911
+    """
+    variance = variance_factor(sharpe, skewness, kurtosis) / (
+        whole_number("periods", periods, 2) - 1
+    )
+    return upper_tail((number("benchmark", benchmark) - sharpe) / math.sqrt(variance))
+
+
+def expected_max_sharpe(trials: float, *, trial_variance: float) -> float:
+    """What Sharpe ratio is the best of `trials` worthless variants expected to show?
+
+    `trial_variance` is the variance of their per-period Sharpe ratios, and the answer is per
+    period too. Bailey and López de Prado (2014).
+
+    >>> round(expected_max_sharpe(100, trial_variance=1), 4)
+    2.5306
+    """
+    if number("trials", trials) < 1 or number("trial_variance", trial_variance) < 0:
+        raise InputError(
+            Option("trials"), " must be at least 1, and ", Option("trial_variance"), " at least 0."
+        )
+    if trials == 1:
+        return 0.0
+    near, far = critical_value(1 / trials), critical_value(1 / (trials * math.e))
+    # The approximation dips below 0 for fewer than 1.28 trials; an expected maximum cannot.
+    return math.sqrt(trial_variance) * max(0.0, (1 - _EULER) * near + _EULER * far)
+
+
+def deflated_sharpe_ratio(
+    sharpe: float,
+    *,
+    periods: int,
+    trials: float,
+    trial_variance: float,
+    skewness: float = 0,
+    kurtosis: float = 3,
+) -> float:
+    """How sure can we be that the best of `trials` Sharpe ratios is more than luck would show?
+
+    `sharpe` and `trial_variance` are per period, and periods are taken as independent.
+    `sharpe_report` works these out from returns. Bailey and López de Prado (2014).
+
+    >>> round(deflated_sharpe_ratio(2.5 / 250**0.5, periods=1250, trials=100,
+    ...                             trial_variance=0.5 / 250, skewness=-3, kurtosis=10), 4)
+    0.9004
+    """
+    luck = expected_max_sharpe(trials, trial_variance=trial_variance)
+    return probabilistic_sharpe_ratio(
+        sharpe, periods=periods, benchmark=luck, skewness=skewness, kurtosis=kurtosis
+    )
+
+
+def min_track_record_length(
+    sharpe: float,
+    *,
+    benchmark: float = 0,
+    skewness: float = 0,
+    kurtosis: float = 3,
+    confidence: float = 0.95,
+) -> float | None:
+    """How many periods must show this per-period Sharpe ratio to put it above `benchmark`?
+
+    None if it is not above it, since no length suffices. Bailey and López de Prado (2012).
+
+    >>> round(min_track_record_length(0.1), 1)
+    272.9
+    """
+    factor = variance_factor(sharpe, skewness, kurtosis)
+    z = critical_value(1 - number("confidence", confidence, above=0.5, below=1))
+    lead = sharpe - number("benchmark", benchmark)
+    return 1 + factor * (z / lead) ** 2 if lead > 1e-100 else None
+
+
+def min_backtest_length(trials: float, *, annual_target: float) -> float:
+    """Years of history needed before the best of `trials` worthless variants
+    is no longer expected to show a Sharpe ratio of `annual_target`.
+
+    Bailey, Borwein, López de Prado and Zhu (2014).
+
+    >>> round(min_backtest_length(45, annual_target=1.0), 1)
+    5.0
+    """
+    target = number("annual_target", annual_target, above=0)
+    return (expected_max_sharpe(trials, trial_variance=1) / target) ** 2
+
+
+def sharpe_power(
+    target: float,
+    *,
+    periods: int,
+    benchmark: float = 0,
+    skewness: float = 0,
+    kurtosis: float = 3,
+    autocorrelation: float = 0,
+    significance: float = 0.05,
+) -> float:
+    """If the true per-period Sharpe ratio is `target`, how likely is a test to find it above
+    `benchmark`?
+
+    López de Prado, Lipton and Zoonekynd (2025).
+
+    >>> round(sharpe_power(1 / 252**0.5, periods=5 * 252), 2)
+    0.72
+    """
+    at_null, at_target = (
+        sharpe_standard_error(
+            sharpe,
+            periods=periods,
+            skewness=skewness,
+            kurtosis=kurtosis,
+            autocorrelation=autocorrelation,
+        )
+        for sharpe in (benchmark, target)
+    )
+    z = critical_value(number("significance", significance, above=0, below=1))
+    return upper_tail((benchmark + z * at_null - target) / at_target)
+
+
+def annualising_factor(annualise: float, *, autocorrelations: Iterable[float]) -> float | None:
+    """What multiplies a per-period Sharpe ratio to make it annual, under serial correlation?
+
+    `autocorrelations` start at lag 1, and later ones count as 0. None if they imply no variance.
+    Lo (2002).
+
+    >>> round(annualising_factor(12, autocorrelations=[0.5**k for k in range(1, 12)]), 4)
+    2.1213
+    """
+    q = number("annualise", annualise, above=0)
+    lags = zip(range(1, math.ceil(q)), autocorrelations)
+    variance = q + 2 * sum((q - k) * number("autocorrelations", r) for k, r in lags)
+    return q / math.sqrt(variance) if variance > 0 else None

@@ -1,0 +1,121 @@
+"""Metrics of one series of returns, given as fractions."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from luckiest._errors import periods_a_year, whole_number
+from luckiest._metrics import Mean, Metric, Omega, Sharpe, Sortino, mean_and_deviation
+from luckiest._panel import one_series
+from luckiest._panel._plausibility import looks_like_percent, percent_error
+
+
+class Moments(NamedTuple):
+    """Population moments. Kurtosis is raw (3 if normal); the last two need some variation."""
+
+    mean: float
+    deviation: float
+    skewness: float | None
+    kurtosis: float | None
+
+
+def whole_score(metric: Metric, values: Sequence[float], annualise: float | None = None) -> float:
+    scale: float = (periods_a_year(annualise) or 1) ** metric.annual_power
+    return scale * metric.score(metric.summarise(values, len(values)), [0])
+
+
+def centre_and_deviation(values: Sequence[float]) -> tuple[float, float]:
+    periods = len(values)
+    return mean_and_deviation(Mean(periods).summarise(values, periods), [0], periods)
+
+
+def mean_return(returns: Any, *, annualise: float | None = None) -> float:
+    """What did a period return on average? `annualise` multiplies it by the periods in a year.
+
+    >>> mean_return([0.01, 0.03], annualise=12)
+    0.24
+    """
+    values = one_series(returns)
+    return whole_score(Mean(len(values)), values, annualise)
+
+
+def sharpe_ratio(returns: Any, *, ddof: int = 1, annualise: float | None = None) -> float | None:
+    """How large is the mean return beside its standard deviation? None if returns do not vary.
+
+    Per period, or times the square root of `annualise`. Sharpe (1994).
+
+    >>> round(sharpe_ratio([0.01, -0.02, 0.03, 0.02], annualise=12), 3)
+    1.604
+    """
+    values = one_series(returns)
+    score = whole_score(Sharpe(len(values), whole_number("ddof", ddof, 0, 1)), values, annualise)
+    return score if centre_and_deviation(values)[1] else None
+
+
+def sortino_ratio(returns: Any, *, annualise: float | None = None) -> float:
+    """How large is the mean return beside the root mean square of losses, over all periods?
+
+    Per period, or times the square root of `annualise`. It is 0 for all zeros, and infinite with
+    gains and no loss. Sortino and Price (1994).
+
+    >>> round(sortino_ratio([0.01, -0.02, 0.03, 0.02]), 3)
+    1.0
+    """
+    values = one_series(returns)
+    return whole_score(Sortino(len(values)), values, annualise)
+
+
+def omega_ratio(returns: Any) -> float:
+    """How many units were gained for each unit lost? Break-even is 1, as are all zeros.
+
+    It has no unit, and is infinite with gains and no loss. Keating and Shadwick (2002).
+
+    >>> round(omega_ratio([0.01, -0.02, 0.03, 0.02]), 3)
+    3.0
+    """
+    values = one_series(returns)
+    return whole_score(Omega(len(values)), values)
+
+
+def moments(returns: Any) -> Moments:
+    """What shape do the returns have? These are the inputs that the Sharpe formulas take.
+
+    >>> round(moments([0.01, -0.01, 0.01, -0.01]).kurtosis, 3)
+    1.0
+    """
+    return moments_of(one_series(returns))
+
+
+def moments_of(values: Sequence[float]) -> Moments:
+    mean, deviation = centre_and_deviation(values)
+    if not deviation:
+        return Moments(mean, 0.0, None, None)
+    standard = [(value - mean) / deviation for value in values]
+    skewness, kurtosis = (math.fsum([z**k for z in standard]) / len(values) for k in (3, 4))
+    return Moments(mean, deviation, skewness, kurtosis)
+
+
+def max_drawdown(returns: Any) -> float:
+    """What was the deepest fall from a peak, as a fraction of it, with returns compounded?
+
+    The starting capital is a peak. A return of -100% or worse is ruin, which gives 1.
+
+    >>> round(max_drawdown([-0.3, 0.05]), 3)
+    0.3
+    """
+    values = one_series(returns)
+    is_checked = len(values) < 20 or getattr(returns, "scale_stated", False)
+    if not is_checked and looks_like_percent([values]):
+        raise percent_error("a drawdown (these are options of as_panel)")
+    return drawdown_of(values)
+
+
+def drawdown_of(values: Sequence[float]) -> float:
+    share = lowest = 1.0  # of the last peak, so that no run of gains can overflow
+    for value in values:
+        share = min(1.0, share * (1 + value))
+        if share < lowest:
+            if share <= 0:
+                return 1.0
+            lowest = share
+    return 1 - lowest
