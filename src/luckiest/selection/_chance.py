@@ -1,0 +1,137 @@
+"""What PBO would be if no variant were better than another.
+
+In each block, all variants' departures from the block's average change sign together, or none
+does. That keeps their correlation, tails and volatility, and removes any lasting difference.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+from luckiest._errors import Note, Option
+from luckiest._longrun import block_length
+from luckiest._metrics import Blocks, Sharpe, mean_and_deviation
+from luckiest._panel import Floats
+from luckiest._parallel import Workers, chunks
+from luckiest._ranks import percentile
+from luckiest._streams import sampled_pvalue, stream
+from luckiest.selection._judge import judge
+from luckiest.selection._run import pairs_in_a_chunk
+from luckiest.selection._scores import BlockSums, is_ever_flat
+from luckiest.selection._splits import complements
+
+
+@dataclass(frozen=True)
+class Chance:
+    """PBO when no variant is better than another."""
+
+    pvalue: float  # the chance of a PBO as low as `observed`
+    low: float  # the central 90% of the draws
+    high: float
+    observed: float  # the data's PBO, on the same splits as the draws
+    splits: int
+    enumerated: bool  # every sign pattern was used
+    draws: tuple[float, ...]
+
+
+def affordable_pairs(variants: int, draws: int) -> int:
+    """A fixed sample of splits keeps the test exact, and one of 200 costs it little power."""
+    return max(100, min(1_000, 6_000_000 // (variants * draws)))
+
+
+def by_chance(sums: BlockSums, pairs: list[int], draws: int, seed: int, workers: Workers) -> Chance:
+    blocks = sums.blocks
+    enumerated = 2**blocks <= draws + 1
+    if enumerated:
+        flips = list(range(2**blocks))
+    else:
+        flips = [0] + [stream(seed, "flips", draw).getrandbits(blocks) for draw in range(draws)]
+    parts = chunks(len(flips), pairs_in_a_chunk(len(sums.copies)) // len(pairs))
+    work = partial(_pbo_after_flips, _with_flipped_blocks(sums), pairs)
+    results = workers.map("null draws", work, [flips[part.start : part.stop] for part in parts])
+    observed, *drawn = [pbo for result in results for pbo in result]
+    ordered = sorted(drawn)
+    return Chance(
+        pvalue=sampled_pvalue(sum(pbo <= observed for pbo in drawn), len(drawn)),
+        low=percentile(ordered, 0.05),
+        high=percentile(ordered, 0.95),
+        observed=observed,
+        splits=2 * len(pairs),
+        enumerated=enumerated,
+        draws=tuple(drawn),
+    )
+
+
+def _with_flipped_blocks(sums: BlockSums) -> BlockSums:
+    """Each block as it is, then each block flipped. A draw's halves choose among these."""
+    metric, everything = sums.metric, range(sums.blocks)
+    length = metric.periods // sums.size
+    # Sharpe ratios are interchangeable only at one volatility; means only at their own. A variant
+    # that sits out a whole half has no volatility to go by, and stays as it is.
+    scales = [
+        1.0
+        if not isinstance(metric, Sharpe)
+        else 0.0
+        if is_ever_flat(blocks, sums.size)
+        else mean_and_deviation(blocks, everything, 2 * metric.periods)[1]
+        for blocks in sums.variants
+    ]
+    moving = [(b, scale, n) for b, scale, n in zip(sums.variants, scales, sums.copies) if scale]
+    count = sum(n for _, _, n in moving) or 1
+    averages = [
+        math.fsum([n * blocks.totals[j] / scale for blocks, scale, n in moving]) / count
+        for j in everything
+    ]
+    doubled = []
+    for blocks, scale in zip(sums.variants, scales):
+        flipped = blocks
+        if scale:
+            totals = [2 * mean * scale - total for mean, total in zip(averages, blocks.totals)]
+            squares = [spread + x * x / length for spread, x in zip(blocks.spreads, totals)]
+            flipped = Blocks(totals, squares, blocks.spreads, metric.bottoms([], squares))
+        doubled.append(Blocks(*(kept + turned for kept, turned in zip(blocks, flipped))))
+    return BlockSums(metric, doubled, sums.copies, sums.size)
+
+
+def _pbo_after_flips(doubled: BlockSums, pairs: list[int], flips: list[int]) -> list[float]:
+    blocks = doubled.blocks // 2
+    overfit = [0] * len(flips)
+    for part in chunks(len(pairs), pairs_in_a_chunk(len(doubled.copies))):
+        some = pairs[part.start : part.stop]
+        halves = [
+            (half & ~flip) | (half & flip) << blocks
+            for side in (some, complements(some, blocks))
+            for flip in flips
+            for half in side
+        ]
+        verdicts = judge(doubled, halves).overfit
+        for run, start in enumerate(range(0, len(halves), len(some))):
+            overfit[run % len(flips)] += sum(verdicts[start : start + len(some)])
+    return [count / (2 * len(pairs)) for count in overfit]
+
+
+def chance_notes(returns: list[Floats], blocks: int, draws: int) -> list[Note]:
+    notes = []
+    if blocks < 8:
+        notes.append(
+            Note(
+                "few-blocks",
+                f"With {blocks} blocks, PBO takes few values and there are only {2**blocks} sign"
+                " patterns, so the p-value is coarse and seldom small. Use 8 blocks or more.",
+            )
+        )
+    if draws < 19:
+        text = f"With {draws} draws the p-value cannot reach 0.05. Raise "
+        notes.append(Note("few-draws", text, Option("null_draws"), "."))
+    sample = returns[:: math.ceil(len(returns) / 9)]
+    reach, length = percentile(sorted(map(block_length, sample)), 0.5), len(sample[0]) // blocks
+    if length < max(10, 2 * reach):
+        notes.append(
+            Note(
+                "short-blocks",
+                f"Blocks of {length} periods are short for returns whose dependence reaches about"
+                f" {reach:.0f}, so a small p-value for PBO overstates the evidence. Use fewer"
+                " blocks.",
+            )
+        )
+    return notes

@@ -1,0 +1,167 @@
+"""The plain floating-point score of a variant in a half."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import compress, product, repeat
+from operator import add
+from typing import Protocol
+
+from luckiest._errors import InputError, quoted
+from luckiest._metrics import FLAT, Blocks, Metric
+from luckiest._panel import Floats
+from luckiest.selection._splits import members
+
+_FLAGS = [flags[::-1] for flags in map(bytes, product((0, 1), repeat=8))]  # the bits of a byte
+_TABLE_CELLS = 2_000_000  # keeps the tables of subset sums near 130 MB
+
+
+class Scorer(Protocol):
+    """Scores distinct variants, in the order in which they win ties."""
+
+    copies: list[int]  # how many identical variants each stands for
+    tie_floor: float
+
+    def rows(self, halves: Sequence[int]) -> Iterator[list[float]]:
+        """For each half, the score of every variant."""
+
+    def cells(self, variants: Sequence[int], halves: Sequence[int]) -> list[float]:
+        """The score of each variant in the half that is listed beside it."""
+
+
+class BlockSums:
+    """Scores a built-in metric from block sums alone."""
+
+    def __init__(
+        self, metric: Metric, variants: list[Blocks], copies: list[int], size: int
+    ) -> None:
+        self.metric = metric
+        self.variants = variants
+        self.copies = copies
+        self.size = size  # blocks in a half
+        self.blocks = len(variants[0].totals)
+        self.tie_floor = metric.tie_floor
+
+    def rows(self, halves: Sequence[int]) -> Iterator[list[float]]:
+        count = len(self.variants)
+        width = _group_width(self.blocks, len(halves), _TABLE_CELLS // count)
+        zeros = [0.0] * count
+        totals = _subset_tables([blocks.totals for blocks in self.variants], width)
+        bottoms = _subset_tables([blocks.bottoms for blocks in self.variants], width)
+        last = (1 << width) - 1
+        shifts = range(0, self.blocks, width)
+        for half in halves:
+            keys = [half >> shift & last for shift in shifts]
+            parts = (*_two_parts(totals, keys, zeros), *_two_parts(bottoms, keys, zeros))
+            scores = self.metric.scores(zip(*parts))
+            yield self._mended(scores, range(count), repeat(half))
+
+    def cells(self, variants: Sequence[int], halves: Sequence[int]) -> list[float]:
+        # A complex number carries the total and the bottom through one addition.
+        pairs = {
+            v: list(map(complex, self.variants[v].totals, self.variants[v].bottoms))
+            for v in set(variants)
+        }
+        holds = {half: self._holds(half) for half in set(halves)}
+        chosen = map(compress, map(pairs.__getitem__, variants), map(holds.__getitem__, halves))
+        scores = self.metric.scores((z.real, 0.0, z.imag, 0.0) for z in map(sum, chosen))
+        return self._mended(scores, variants, halves)
+
+    def _holds(self, half: int) -> bytes:
+        """A flag for each block."""
+        if self.blocks <= 24:
+            return _FLAGS[half & 255] + _FLAGS[half >> 8 & 255] + _FLAGS[half >> 16]
+        return b"".join([_FLAGS[byte] for byte in half.to_bytes(self.blocks // 8 + 1, "little")])
+
+    def _mended(
+        self, scores: list[float], variants: Iterable[int], halves: Iterable[int]
+    ) -> list[float]:
+        if not math.isnan(sum(scores)):
+            return scores
+        return [
+            score if score == score else self.metric.score(self.variants[variant], members(half))
+            for score, variant, half in zip(scores, variants, halves)
+        ]
+
+
+def _group_width(blocks: int, uses: int, room: int) -> int:
+    """How many blocks share a table: wide tables cost more to fill, and less to use."""
+    widest = max(1, min(uses.bit_length(), 12, blocks))
+    costs = {width: -(-blocks // width) for width in range(1, widest + 1)}
+    fitting = [width for width, groups in costs.items() if width == 1 or groups << width <= room]
+    return min(fitting, key=lambda width: costs[width] * ((1 << width) + 2 * uses))
+
+
+def _subset_tables(sums: list[list[float]], width: int) -> list[list[list[float]]]:
+    """For each group of `width` blocks and each subset of it, every variant's sum."""
+    blocks = list(zip(*sums))
+    tables = []
+    for start in range(0, len(blocks), width):
+        table = [[0.0] * len(sums)]
+        for block in blocks[start : start + width]:
+            table += [list(map(add, row, block)) for row in table]
+        tables.append(table)
+    return tables
+
+
+def _two_parts(
+    tables: list[list[list[float]]], keys: list[int], zeros: list[float]
+) -> tuple[Iterable[float], Iterable[float]]:
+    rest: Iterable[float] = tables[1][keys[1]] if len(keys) > 1 else zeros
+    for group in range(2, len(keys)):
+        rest = map(add, rest, tables[group][keys[group]])
+    return tables[0][keys[0]], rest
+
+
+class FunctionScores:
+    """Scores with the user's own function, which needs the returns themselves."""
+
+    tie_floor = 0.0
+
+    def __init__(
+        self,
+        function: Callable[[list[float]], float],
+        names: list[str],
+        returns: list[Floats],
+        copies: list[int],
+        length: int,
+    ) -> None:
+        self.function = function
+        self.names = names
+        self.returns = returns
+        self.copies = copies
+        self.length = length  # periods in a block
+
+    def rows(self, halves: Sequence[int]) -> Iterator[list[float]]:
+        for blocks in map(members, halves):
+            yield [self._score(variant, blocks) for variant in range(len(self.names))]
+
+    def cells(self, variants: Sequence[int], halves: Sequence[int]) -> list[float]:
+        return list(map(self._score, variants, map(members, halves)))
+
+    def _score(self, variant: int, blocks: list[int]) -> float:
+        series: list[float] = []
+        for block in blocks:
+            series += self.returns[variant][block * self.length : (block + 1) * self.length]
+        try:
+            score = float(self.function(series))
+            if math.isnan(score):
+                raise ValueError("it returned NaN")
+        except Exception as error:
+            raise InputError(
+                f"The metric gave no score for {quoted(self.names[variant])} on blocks"
+                f" {[block + 1 for block in blocks]} ({type(error).__name__}: {error})."
+                " It must return a number for every half."
+            ) from error
+        return score
+
+
+def is_ever_flat(blocks: Blocks, size: int) -> bool:
+    """Is there a half of `size` blocks in which the variant's returns do not vary?"""
+    if min(blocks.spreads) > FLAT * FLAT * max(blocks.squares):
+        return False
+    levels = sorted(
+        total
+        for total, spread, square in zip(blocks.totals, blocks.spreads, blocks.squares)
+        if spread <= FLAT * FLAT * square
+    )
+    return any(high - low <= FLAT * abs(high) for low, high in zip(levels, levels[size - 1 :]))

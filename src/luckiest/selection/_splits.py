@@ -1,0 +1,38 @@
+"""Splits as bit masks: bit j of a half is set when the half holds block j.
+
+Splits come in complementary pairs, which share their two halves. We list one half of each pair.
+"""
+
+from luckiest._streams import stream
+
+
+def all_pairs(blocks: int) -> list[int]:
+    """Every half that holds the first block, in the order of `itertools.combinations`."""
+    size = blocks // 2
+    subsets: dict[int, list[int]] = {0: [0]}  # of the blocks seen so far, by their number
+    for block in range(blocks - 1, 0, -1):
+        bit = 1 << block
+        subsets = {
+            count: [mask | bit for mask in subsets.get(count - 1, ())] + subsets.get(count, [])
+            for count in range(max(0, size - block), size)
+        }
+    return [mask | 1 for mask in subsets[size - 1]]
+
+
+def sampled_pairs(blocks: int, count: int, seed: int) -> list[int]:
+    """Independent, uniform draws."""
+    halves = []
+    for draw in range(count):
+        random = stream(seed, "splits", draw).random
+        shuffled = sorted(range(blocks), key=lambda _: random())
+        halves.append(sum(1 << block for block in shuffled[: blocks // 2]))
+    return halves
+
+
+def complements(halves: list[int], blocks: int) -> list[int]:
+    everything = (1 << blocks) - 1
+    return [half ^ everything for half in halves]
+
+
+def members(half: int) -> list[int]:
+    return [block for block in range(half.bit_length()) if half >> block & 1]
