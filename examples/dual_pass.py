@@ -1,0 +1,104 @@
+"""Twenty-six candidates through CPCV, both passes and all six gates. THE DATA IS SYNTHETIC.
+
+python examples/dual_pass.py [FOLDER]    also saves the runs and folds for `luckiest dualpass`
+
+Each candidate trades its own made-up market with a ridge regression on one signal, fitted to a
+bootstrap sample of its training rows. One signal is real, one dies before the tail, and the rest
+are noise.
+"""
+
+import csv
+import sys
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from pathlib import Path
+from random import Random
+from statistics import median
+
+from luckiest import CombinatorialPurgedCV, dual_pass, promote, run_passes, sharpe_ratio
+from luckiest.validation import Outcome
+
+DAYS = [date(2019, 1, 1) + timedelta(day) for day in range(2557)]
+TAIL, CASCADE, VALIDATION = (
+    "2025-01-01..2025-12-31",
+    "2022-01-01..2022-12-31",
+    "2024-07-01..2024-12-31",
+)
+SEEDS = 5
+
+
+@dataclass
+class Model:
+    signals: list[float]
+    moves: list[float]  # the market's return over the day after each signal
+    log: list = field(default_factory=list)
+
+    def __call__(self, train, validation, test, seed):
+        sample = Random(seed).choices(train, k=len(train))
+        product = sum(self.signals[row] * self.moves[row] for row in sample)
+        square = sum(self.signals[row] ** 2 for row in sample)
+        slopes = [product / (square * (1 + penalty)) for penalty in (0, 0.3, 1)]
+        slope = max(slopes, key=lambda slope: self.fit(slope, validation))
+        positions = [max(-1, min(1, 400 * slope * self.signals[row])) for row in test]
+        returns = [position * self.moves[row] for position, row in zip(positions, test)]
+        outcome = Outcome(returns, list(map(abs, positions)), self.fit(slope, test))
+        self.log.append((test, seed, outcome))
+        return outcome
+
+    def fit(self, slope, rows):
+        """The training objective: the share of the market's variance that is explained."""
+        missed = sum((self.moves[row] - slope * self.signals[row]) ** 2 for row in rows)
+        return 1 - missed / sum(self.moves[row] ** 2 for row in rows)
+
+
+def market(name, strength):
+    random = Random(name)
+    signals = [random.gauss(0, 1) for _ in DAYS]
+    moves = [0.005 * (strength(day) * x + random.gauss(0, 1)) for day, x in zip(DAYS, signals)]
+    return Model(signals, moves)
+
+
+def save(folder, models, passes):
+    """The same evidence as files: a row for each run and day, and a row for each fold."""
+    runs = [("candidate", "pass", "seed", "time", "return", "exposure")]
+    folds = [("candidate", "fold", "objective", "sharpe")]
+    letters = {tuple(passes.pass_a.test): "A", tuple(passes.pass_b.test): "B"}
+    for name, model in models.items():
+        held_out = {}
+        for test, seed, outcome in model.log:
+            if letter := letters.get(tuple(test)):
+                rows = zip(test, outcome.returns, outcome.exposures)
+                runs += [(name, letter, seed, DAYS[row], *values) for row, *values in rows]
+            else:
+                scores = outcome.objective, sharpe_ratio(outcome.returns, annualise=365)
+                held_out.setdefault(tuple(test), []).append(scores)
+        folds += [(name, i, *map(median, zip(*each))) for i, each in enumerate(held_out.values())]
+    for file, rows in (("runs.csv", runs), ("folds.csv", folds)):
+        with open(Path(folder, file), "w", newline="") as stream:
+            csv.writer(stream).writerows(rows)
+
+
+def main(folder=None):
+    models = {f"noise-{i:02d}": market(f"noise {i}", lambda day: 0) for i in range(24)}
+    models["true-edge"] = market("true edge", lambda day: 0.17)
+    models["faded"] = market("faded", lambda day: 0.17 if day.year < 2025 else -0.1)
+
+    passes = dual_pass(
+        DAYS, tail=TAIL, cascade=CASCADE, validation=VALIDATION, horizon=1, embargo=2
+    )
+    splitter = CombinatorialPurgedCV(6, 2, horizon=1, embargo=2)
+    evidence = run_passes(models, passes, annualise=365, seeds=SEEDS, splitter=splitter)
+    report = promote(evidence)
+    print("Synthetic data.", report, sep="\n")
+    print("\nBest by median CPCV Sharpe ratio")
+    for one in sorted(evidence, key=lambda one: -one.fold_sharpe)[:3]:
+        print(f"  {one.name:10} CPCV {one.fold_sharpe:5.2f}, Pass A {one.pass_a_sharpe:5.2f}")
+    if folder:
+        save(folder, models, passes)
+        windows = f"--tail {TAIL} --cascade {CASCADE} --annualise 365"
+        print(f"\nIn {folder}, try:\n  luckiest dualpass runs.csv --folds folds.csv {windows}")
+    return report
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:2])
