@@ -1,0 +1,198 @@
+"""Presents a CSCV report."""
+
+from collections import Counter
+from itertools import pairwise
+
+from luckiest._parallel import chunks
+from luckiest._ranks import percentile
+from luckiest._render._document import (
+    Axis,
+    Chart,
+    Document,
+    Facts,
+    Mark,
+    Point,
+    Section,
+    Table,
+    Text,
+)
+from luckiest._render._words import chance, figure, share, unit, what_was_read
+from luckiest.selection import Chance, SelectionReport
+
+
+def present(report: SelectionReport) -> Document:
+    answer = f"PBO {report.pbo:.3f}: {pbo_in_words(report)}"
+    reading = (
+        "Equally good variants give about 0.5, with a wide scatter, so only a PBO near 0 shows that"
+        " choosing works, and none shows that the winner makes money."
+    )
+    wins = [
+        (name, f"{count:,}", share(count / report.splits)) for name, count in report.chosen.items()
+    ]
+    items = [Text(answer, is_answer=True), Text(reading)]
+    if report.chance:
+        items.append(Text(chance_in_words(report.chance)))
+    return Document(
+        "Probability of backtest overfitting",
+        [what_was_read(report), settings(report)],
+        [
+            Section("", items),
+            Section("", [scores(report)]),
+            Section("", charts(report)),
+            Section(
+                "", [Table(("Most often chosen", "splits", "share"), wins[:20], rows_in_text=3)]
+            ),
+        ],
+        report.notes,
+    )
+
+
+def settings(report: SelectionReport) -> str:
+    kind = "splits" if report.pbo_standard_error is None else "sampled splits"
+    seed = f", seed {report.seed}" * (report.chance is not None or kind != "splits")
+    units = "a ratio of gains to losses" if report.metric == "omega" else unit(report.annualise)
+    return (
+        f"{report.blocks} blocks, {report.splits:,} {kind}{seed}; {report.metric}, ddof"
+        f" {report.ddof}, {units}"
+    )
+
+
+def pbo_in_words(report: SelectionReport) -> str:
+    error = report.pbo_standard_error
+    return (
+        f"in {round(report.pbo * report.splits):,} of {report.splits:,} splits, the in-sample"
+        " winner"
+        " ranked no higher than the middle out of sample"
+        + ("." if error is None else f" (sampling error {error:.3f}).")
+    )
+
+
+def chance_in_words(found: Chance) -> str:
+    return (
+        f"If no variant were better than another, PBO would lie from {found.low:.2f} to"
+        f" {found.high:.2f} nine times in ten, and be as low as {found.observed:.3f} with"
+        " probability"
+        f" {chance(found.pvalue)} ({len(found.draws):,} draws on {found.splits:,} splits)."
+    )
+
+
+def scores(report: SelectionReport) -> Facts:
+    dominance = report.dominance
+    order = "undefined"
+    if dominance:
+        order = (
+            "first order"
+            if dominance.first_order
+            else "second order"
+            if dominance.second_order
+            else "no"
+        )
+    return Facts(
+        [
+            ("Winner in sample", figure(report.mean_is_best, 6)),
+            ("Winner out of sample", figure(report.mean_oos_of_is_best, 6)),
+            ("Average variant out of sample", figure(report.mean_oos_all, 6)),
+            ("Winner loses out of sample", f"{share(report.oos_loss_share)} of splits"),
+            ("Winner dominates the average", order),
+            (
+                "Degradation slope",
+                f"{figure(report.degradation_slope, 6)} (no evidence either way)",
+            ),
+            ("Best on the whole history", f"{report.best}, {figure(report.best_score, 6)}"),
+        ]
+    )
+
+
+def charts(report: SelectionReport) -> list[Chart]:
+    drawn = [_ranks(report)]
+    if report.chance:
+        drawn.append(_by_chance(report.chance))
+    drawn.append(_degradation(report))
+    if report.dominance:
+        drawn.append(_dominance(report))
+    return drawn
+
+
+def _rank_bins(report: SelectionReport, each_side: int) -> list[tuple[range, float]]:
+    """No bin straddles the middle, so the lower bins add up to PBO."""
+    middle, counts = (report.variants + 1) // 2, Counter(report.ranks)
+    sides = range(1, middle + 1), range(middle + 1, report.variants + 1)
+    bins = [
+        side[p.start : p.stop]
+        for side in sides
+        for p in chunks(len(side), -(-len(side) // each_side))
+    ]
+    return [(ranks, sum(counts[rank] for rank in ranks) / report.splits) for ranks in bins]
+
+
+def _ranks(report: SelectionReport) -> Chart:
+    low: list[Point] = []
+    high: list[Point] = []
+    for ranks, part in _rank_bins(report, 10):
+        side = low if 2 * ranks[0] <= report.variants + 1 else high
+        side += [(ranks[0] - 0.5, 0), (ranks[-1] + 0.5, 100 * part / len(ranks))]
+    ticks = sorted({1 + (report.variants - 1) * i // 4 for i in range(5)})
+    return Chart(
+        "Where the winner ranked out of sample (1 is worst)",
+        "Weight on the right means that choosing helps; the orange share is PBO.",
+        Axis("out-of-sample rank", [(tick, str(tick)) for tick in ticks]),
+        Axis("% of splits at each rank"),
+        [
+            Mark("bars", low, "accent", "middle or below"),
+            Mark("bars", high, "main", "above the middle"),
+        ],
+        [
+            ("-".join(map(str, dict.fromkeys((r[0], r[-1])))), part)
+            for r, part in _rank_bins(report, 2)
+        ],
+    )
+
+
+def _by_chance(found: Chance) -> Chart:
+    counts = Counter(min(19, int(20 * pbo)) for pbo in found.draws)
+    corners = [
+        corner
+        for low, high in pairwise(range(21))
+        for corner in ((low / 20, 0), (high / 20, 100 * counts[low] / len(found.draws)))
+    ]
+    return Chart(
+        "PBO beside what chance gives",
+        "A line to the left of nearly all the bars shows that choosing tells variants apart.",
+        Axis("PBO", limits=(0, 1)),
+        Axis("% of draws"),
+        [
+            Mark("bars", corners, "muted", "if no variant is better"),
+            Mark("vertical", [(found.observed, 0)], "accent", "this data"),
+        ],
+    )
+
+
+def _degradation(report: SelectionReport) -> Chart:
+    step = -(-report.splits // 1_500) | 1
+    points = list(zip(report.is_scores[::step], report.oos_scores[::step]))
+    which = "a split" if step == 1 else f"one split in {step:,}"
+    return Chart(
+        "The winner, in and out of sample",
+        f"Each dot is {which}. Read the heights: dots slope down even for a real edge, since a"
+        " good half leaves the worse half.",
+        Axis("in-sample score"),
+        Axis("out-of-sample score"),
+        [Mark("dots", points), Mark("horizontal", [(0, float(report.metric == "omega"))], "muted")],
+    )
+
+
+def _dominance(report: SelectionReport) -> Chart:
+    def curve(values: tuple[float, ...]) -> list[Point]:
+        ordered = sorted(values)
+        return [(percentile(ordered, part / 100), part) for part in range(101)]
+
+    return Chart(
+        "The winner against the average variant",
+        "Where the winner's curve lies to the right, choosing did better than a pick at random.",
+        Axis("out-of-sample score"),
+        Axis("% of splits at or below", limits=(0, 100)),
+        [
+            Mark("line", curve(report.oos_averages), "main", "average variant"),
+            Mark("line", curve(report.oos_scores), "accent", "winner"),
+        ],
+    )

@@ -1,0 +1,67 @@
+"""A document as plain text."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from unicodedata import combining, east_asian_width
+
+from luckiest._errors import spell
+from luckiest._render._document import Chart, Document, Facts, Item, Table, Text, printable
+
+_WIDTH = 80
+
+
+def write_text(document: Document, *, flags: bool) -> str:
+    lines = [document.title]
+    for text in document.lead:
+        lines += _wrapped(text)
+    for section in document.sections:
+        if body := [line for item in section.items for line in _lines(item)]:
+            lines += ["", *_wrapped(section.heading), *body]
+    if document.notes:
+        lines += ["", "Notes"]
+    for note in document.notes:
+        lines += _wrapped(spell(note.parts, flags=flags), "  - ")
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _wrapped(text: str, lead: str = "") -> list[str]:
+    return textwrap.wrap(
+        printable(text),
+        _WIDTH,
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_on_hyphens=False,
+    )
+
+
+def _lines(item: Item) -> Iterator[str]:
+    match item:
+        case Text():
+            yield from _wrapped(item.text, "  ")
+        case Facts():
+            width = max(len(label) for label, _ in item.rows)
+            for label, value in item.rows:
+                yield from _wrapped(value, f"  {label:{width}}  ")
+        case Table():
+            yield from _aligned([item.header, *item.rows[: item.rows_in_text]])
+            if len(item.rows) > item.rows_in_text:
+                yield f"  ... and {len(item.rows) - item.rows_in_text:,} more"
+        case Chart() if item.text_bars:
+            yield f"  {item.title}"
+            width = max(len(label) for label, _ in item.text_bars)
+            for label, part in item.text_bars:
+                yield f"    {label:>{width}} {part:6.1%} {'#' * round(50 * part)}"
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    cells = [list(map(printable, row)) for row in rows]
+    widths = [max(map(_columns, column)) for column in zip(*cells)]
+    for row in cells:
+        gaps = [" " * (width - _columns(cell)) for cell, width in zip(row, widths)]
+        yield "  ".join(
+            ["", row[0] + gaps[0], *(gap + cell for gap, cell in zip(gaps[1:], row[1:]))]
+        )
+
+
+def _columns(text: str) -> int:
+    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)

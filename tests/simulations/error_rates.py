@@ -1,0 +1,59 @@
+"""Error rates and power of every test, as the Markdown tables in docs/error-rates.md.
+
+python tests/simulations/error_rates.py [WORLDS]    exits with 1 if a rate misses its bound
+"""
+
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from rates import near_copy_outcomes, outcomes, shares
+from worlds import KINDS
+
+EDGE = 0.13
+TESTS = ["PBO", "SPA (edge)", "Reality Check", "Romano-Wolf"]
+BOUNDS = {
+    "deflated": (0, 0.07),
+    "interval": (0.92, 1),
+    "set": (0.9, 1),
+    "winner interval": (0.86, 1),
+}
+
+
+def show(title, results, columns):
+    print(f"\n{title}\n\n| Returns | {' | '.join(columns)} |\n| --- |{' ---: |' * len(columns)}")
+    for kind, rates in results.items():
+        cells = [f"{rates[column]:.1%}" if column in rates else "" for column in columns]
+        if any(cells):
+            print(f"| {kind} | {' | '.join(cells)} |", flush=True)
+
+
+def main(worlds):
+    with ProcessPoolExecutor() as pool:
+
+        def measure(work, count):
+            return shares(pool.map(work, range(count), chunksize=10))
+
+        null = {kind: measure(partial(outcomes, kind), worlds) for kind in KINDS}
+        null["600 near-copies and 16 others"] = measure(near_copy_outcomes, worlds)
+        show("False alarms", null, [*TESTS, "deflated", "classic deflated"])
+        coverage = ["interval", "classic interval", "set", "winner interval", "corrected too high"]
+        show("Coverage", null, coverage)
+        power = {kind: measure(partial(outcomes, kind, edge=EDGE), worlds // 4) for kind in KINDS}
+        show("Power", power, [*TESTS, "deflated", "classic deflated", "set", "winner interval"])
+
+    misses = []
+    for kind, rates in null.items():
+        bounds = BOUNDS | dict.fromkeys(TESTS, (0.025 if kind == "normal" else 0, 0.075))
+        misses += [
+            (kind, k) for k, (low, high) in bounds.items() if not low <= rates.get(k, low) <= high
+        ]
+    print("\nOutside their bounds:", misses or "none")
+    return bool(misses)
+
+
+if __name__ == "__main__":
+    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 1000))

@@ -1,0 +1,162 @@
+"""The command's contract: streams, exit status, files, and users' text."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+from worlds import world
+
+from luckiest import cscv, read_csv
+
+COMMAND = [sys.executable, "-m", "luckiest"]
+SELECTION = "--blocks 10 --metric sharpe"
+HOSTILE = [
+    "<script>alert(1)</script>",
+    "\x1b[2J\x9b\u202e",
+    "</title><img src=x onerror=y>",
+    "{0} $a$",
+]
+
+
+def test_the_text_report_fits_a_screen_and_is_what_python_prints(cli, article):
+    path = article("equal")
+    result = cli("selection", [path], SELECTION, "--annualize 252")
+    assert (result.status, result.err) == (0, "")
+    assert result.out == f"{cscv(read_csv(path), blocks=10, metric='sharpe', annualise=252)}\n"
+    lines = result.out.splitlines()
+    assert len(lines) <= 30 and max(map(len, lines)) <= 80
+
+
+def test_json_has_the_promised_keys_and_no_per_split_detail(cli, article):
+    path = [article("edge")]
+    selection = cli("selection --json --null-draws 19", path, SELECTION).json
+    assert {"pvalue", "low", "high", "draws"} <= set(
+        selection["chance"]
+    ) and "logits" not in selection
+    found = cli("compare --json", path).json
+    assert {"spa_pvalue", "reality_check_pvalue", "adjusted_pvalues", "confidence_set"} <= set(
+        found
+    )
+    assert set(found["winner"]) == {"name", "sharpe", "corrected", "low", "high"}
+
+
+@pytest.mark.parametrize(("case", "status"), [("equal", 1), ("edge", 0)])
+def test_check_sets_the_exit_status(case, status, cli, article):
+    assert cli("audit", [article(case)], SELECTION).status == 0
+    assert cli("audit --check", [article(case)], SELECTION).status == status
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--metric sharpe", "required: --blocks"),
+        ("--blocks 12 --metric sharpe", "--trim oldest or --trim newest"),
+        ("--blocks 26 --metric sharpe", "--sampled-splits 5000"),
+        ("--blocks ten --metric sharpe", "--blocks"),
+        (f"{SELECTION} --annual 252", "unrecognized"),
+        (f"{SELECTION} --annualise nan", "--annualise must be"),
+        (f"{SELECTION} --from 2024-01-01", "--from needs a column of dates"),
+        (f"{SELECTION} --columns nobody", "--columns names 'nobody'"),
+        (f"{SELECTION} --encoding rot13", "--encoding rot13"),
+        (f"{SELECTION} --workers 0", "--workers must be"),
+    ],
+)
+def test_bad_usage_is_one_message_and_status_2(flags, message, cli, article):
+    result = cli("selection", [article("equal")], flags)
+    assert (result.status, result.out, result.err.count("error:")) == (2, "", 1)
+    assert message in result.err
+
+
+def test_a_missing_file(cli, tmp_path):
+    assert "cannot be read" in cli("sharpe", [str(tmp_path / "nothing.csv")]).err
+
+
+class Tags(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.names, self.attributes, self.text = set(), set(), ""
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        self.names.add(tag)
+        self.attributes |= {name for name, _ in attributes}
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "selection --blocks 4 --metric sharpe --null-draws 19",
+        "sharpe",
+        "compare",
+        "audit --blocks 4 --metric mean --annualise 1 --tail 2030..2039 --cascade 2010..2019",
+        "dualpass --annualise 1 --tail 2030..2039 --cascade 2010..2019",
+    ],
+)
+def test_names_stay_text_in_the_terminal_and_the_page(command, cli, save, tmp_path):
+    rows = zip(range(2000, 2040), *world("normal", 0, variants=4, periods=40))
+    path = save("\n".join(",".join(map(str, row)) for row in [["year", *HOSTILE], *rows]))
+    page = tmp_path / "report.html"
+    result = cli(command, [path, "--html", str(page)])
+    assert result.status == 0 and result.out.replace("\n", "").isprintable()
+    tags = Tags(page.read_text(encoding="utf-8"))
+    assert "svg" in tags.names and tags.names.isdisjoint({"script", "img", "link", "iframe"})
+    assert tags.attributes.isdisjoint({"src", "href", "onerror"})
+    assert any(name in tags.text for name in HOSTILE)
+    assert cli(command, [path, "--columns", "\x1b[2J"]).err.strip().isprintable()
+
+
+def test_a_failed_run_leaves_the_page_whole_and_the_input_is_never_overwritten(
+    cli, article, save, tmp_path, monkeypatch
+):
+    path, page = article("equal"), save("earlier", "report.html")
+    before = Path(path).read_bytes()
+    os.link(path, tmp_path / "link.html")
+    for target in (path, str(tmp_path / "link.html")):
+        assert "overwrite the input" in cli("sharpe", [path, "--html", target]).err
+    assert cli("selection --blocks 12 --metric mean", [path, "--html", page]).status == 2
+
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "replace", full_disk)
+    assert "No space left" in cli("sharpe", [path, "--html", page]).err
+    assert (Path(path).read_bytes(), Path(page).read_text()) == (before, "earlier")
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_closed_pipe_ends_quietly():
+    with subprocess.Popen(
+        [*COMMAND, "example", "equal"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as run:
+        run.stdout.readline()
+        run.stdout.close()
+        assert run.stderr.read() == b""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_progress_shows_on_a_terminal_and_ctrl_c_ends_quietly(workers, article):
+    screen, terminal = os.openpty()
+    flags = ["--blocks", "24", "--trim", "oldest", "--metric", "sharpe", "--workers", workers]
+    with subprocess.Popen(
+        [*COMMAND, "selection", article("equal"), *flags],
+        stderr=terminal,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as run:
+        os.close(terminal)
+        shown = os.read(screen, 1000)
+        os.killpg(run.pid, signal.SIGINT)
+        assert run.wait(30) == 130
+    with suppress(OSError):  # how a terminal says that nothing more was written
+        shown += os.read(screen, 10_000)
+    os.close(screen)
+    assert b"%" in shown and b"Traceback" not in shown
