@@ -90,7 +90,7 @@ def test_awkward_data_equals_the_oracle(seed, tricks, blocks, length, metric):
     st.integers(-9, 9),
 )
 def test_awkward_variants_among_ordinary_ones_equal_the_oracle(seed, tricks, metric, power):
-    """Enough ordinary variants that the packed filter runs, and does not hand over to plain rows."""
+    """Enough ordinary variants that the packed filter runs, and not plain rows."""
     sweep = awkward_sweep(seed, ["plain"] * 40 + tricks, 6, 25)
     assert_equals_oracle({k: [x * 10.0**power for x in v] for k, v in sweep.items()}, 6, metric)
 

@@ -25,7 +25,8 @@ LAYERS = [
 def test_the_top_level_names():
     expected = """cscv compare audit read_csv as_panel Panel InputError sharpe_ratio sortino_ratio
     omega_ratio max_drawdown sharpe_report probabilistic_sharpe_ratio deflated_sharpe_ratio
-    expected_max_sharpe min_track_record_length min_backtest_length PurgedKFold CombinatorialPurgedCV
+    expected_max_sharpe min_track_record_length min_backtest_length PurgedKFold
+    CombinatorialPurgedCV
     WalkForward dual_pass run_passes promote SelectionReport SharpeReport ComparisonReport
     PromotionReport AuditReport"""
     assert sorted(luckiest.__all__) == sorted(expected.split())

@@ -219,4 +219,8 @@ def test_the_synthetic_example_through_the_library_and_the_command(cli, tmp_path
         "dualpass", [str(tmp_path / "runs.csv"), "--folds", str(tmp_path / "folds.csv")], flags
     )
     assert again.status == 0
-    assert again.json["candidates"] == pytest.approx(report.to_dict()["candidates"])
+    for found, expected in zip(
+        again.json["candidates"], report.to_dict()["candidates"], strict=True
+    ):
+        assert found.pop("gates") == expected.pop("gates")
+        assert found == pytest.approx(expected)

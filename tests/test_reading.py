@@ -82,7 +82,20 @@ SAME = {
     **{f"epoch x {unit}": wide("x,a,b", epoch(unit)) for unit in (1, 10**3, 10**6, 10**9)},
     **{
         form: wide("x,a,b", f"{{:{form}}}".format)
-        for form in ["%Y%m%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%d-%b-%y", "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M+09:00", "%m/%d/%Y %I:%M %p", '"%B %d, %Y"', "%Y.%m.%d %H:%M"]
+        for form in [
+            "%Y%m%d",
+            "%Y/%m/%d",
+            "%d/%m/%Y",
+            "%m/%d/%y",
+            "%d.%m.%Y",
+            "%d %b %Y",
+            "%d-%b-%y",
+            "%Y-%m-%dT%H:%M:%SZ",
+            "%Y-%m-%d %H:%M+09:00",
+            "%m/%d/%Y %I:%M %p",
+            '"%B %d, %Y"',
+            "%Y.%m.%d %H:%M",
+        ]
     },
     **{f"long {order}": long(order) for order in ("ntv", "tnv", "vnt", "tvn")},
     "long YYYYMMDD": long(time="{:%Y%m%d}".format),

@@ -55,7 +55,7 @@ class _Builder:
         if value is None:
             if self._mark == "." and parse_number(text, ",") is not None and "," in text:
                 raise DecimalComma
-            return text.strip()
+            return " ".join(text.split())
         if "%" in text:
             self._with_percent = text
         elif value and value == value:

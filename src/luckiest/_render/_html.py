@@ -47,6 +47,12 @@ stroke:var(--ink);stroke-width:2}
 .luckiest .key{display:inline-block;margin-right:1em;font-size:.85em}
 .luckiest .key::before{content:"";display:inline-block;width:.8em;height:.8em;margin-right:.35em;
 background:var(--ink)}
+@media(max-width:44rem){
+.luckiest table,.luckiest tbody{display:block;font-size:12px}
+.luckiest tr{display:flex;flex-wrap:wrap;border-bottom:1px solid var(--rule)}
+.luckiest th,.luckiest td{flex:1 1 0;min-width:0;border:0;padding:.2em .25em;white-space:normal;
+overflow-wrap:anywhere}
+.luckiest tr>:first-child{flex-basis:100%;font-weight:600}}
 """
 
 

@@ -1,0 +1,262 @@
+"""Side-by-side timings, as the Markdown rows of docs/performance.md. Needs the `peers` extra.
+
+python tests/benchmarks/run.py [pbo] [shapes] [commands] [others] [large]
+
+Each time is the best of several runs, taken in turn so that both sides meet the same machine.
+"""
+
+import csv
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+
+import holdout
+import mdnorm
+import numpy as np
+import pandas as pd
+import purgedcv
+from phacker.cscv import cscv as phacker_cscv
+
+from luckiest import CombinatorialPurgedCV, compare, cscv, read_csv
+
+SIZES = {"A": (20, 1000, 10), "B": (100, 1600, 16), "C": (616, 2400, 16), "D": (100, 2000, 20)}
+FOLDER = tempfile.TemporaryDirectory()
+RANDOM = np.random.default_rng(2027)
+
+
+def noise(size):
+    return RANDOM.normal(0, 0.01, SIZES[size][:2])
+
+
+def saved(matrix, name):
+    path = Path(FOLDER.name, f"{name}.csv")
+    frame = pd.DataFrame(
+        matrix.T.round(8), pd.bdate_range("1980-01-01", periods=matrix.shape[1], name="date")
+    )
+    frame.add_prefix("v").to_csv(path)
+    return str(path)
+
+
+def race(work, ours, against, theirs, runs=7):
+    times = [[], []]
+    for _ in range(runs):
+        for function, taken in zip((ours, theirs), times):
+            if sum(taken) < 8:
+                start = time.perf_counter()
+                function()
+                taken.append(time.perf_counter() - start)
+    row(work, 1000 * min(times[0]), against, 1000 * min(times[1]), "ms")
+
+
+def row(work, ours, against, theirs, unit):
+    shown = [f"{x:,.{1 if x < 100 else 0}f} {unit}" for x in (ours, theirs)]
+    print(f"| {work} | {shown[0]} | {against} | {shown[1]} | {theirs / ours:.2f} |", flush=True)
+
+
+def command(program, *words):
+    return [str(Path(sys.executable).with_name(program)), *map(str, words)]
+
+
+def run(*commands):
+    for words in commands:
+        subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
+
+
+def peak_megabytes(words):
+    """A small parent starts the command, since a child inherits its parent's peak."""
+    script = (
+        "import resource as r, subprocess as s, sys;"
+        "s.run(sys.argv[1:], check=True, stdout=s.DEVNULL);"
+        "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    return int(subprocess.check_output([sys.executable, "-c", script, *words])) / 1024
+
+
+def our_pbo(lists, blocks, metric="sharpe", **options):
+    return cscv(lists, blocks=blocks, metric=metric, **options).pbo
+
+
+def holdout_pbo(lists, blocks):
+    return holdout.probability_of_backtest_overfitting(np.array(lists).T, n_blocks=blocks).pbo
+
+
+def pbo():
+    for size, (_, _, blocks) in SIZES.items():
+        lists = noise(size).tolist()
+        ours, theirs = partial(our_pbo, lists, blocks), partial(holdout_pbo, lists, blocks)
+        assert abs(ours() - theirs()) < 1e-12
+        work = f"PBO from lists, {size}"
+        race(work, ours, "`holdout`", theirs, runs=15)
+        race(work, ours, "`phacker`", lambda x=lists, n=blocks: phacker_cscv(np.array(x).T, n))
+        if size in "AB":
+            decimals = {f"v{i:03d}": [Decimal(repr(x)) for x in s] for i, s in enumerate(lists)}
+            race(
+                work,
+                ours,
+                "`mdnorm`",
+                partial(mdnorm.cscv, decimals, blocks=blocks, metric="sharpe", ddof=1),
+            )
+        if size in "BC":
+            whole = partial(cscv, lists, blocks=blocks, metric="sharpe")
+            race(f"The same with logits, {size}", lambda f=whole: f().logits, "`holdout`", theirs)
+
+
+def shapes():
+    lists = noise("B").tolist()
+    for metric in ("sortino", "omega", "mean"):
+        race(
+            f"{metric.title()}, B",
+            partial(our_pbo, lists, 16, metric),
+            "our Sharpe",
+            partial(our_pbo, lists, 16),
+        )
+    shape, plain = SIZES["C"][:2], partial(our_pbo, noise("C").tolist(), 16)
+    kinds = {
+        "Correlated 0.9": 0.95 * RANDOM.normal(0, 0.01, shape[1]) + 0.31 * noise("C"),
+        "Student t(3)": RANDOM.standard_t(3, shape) / 100,
+        "Correlated t(4)": (
+            0.95 * RANDOM.standard_t(4, shape[1]) + 0.31 * RANDOM.standard_t(4, shape)
+        )
+        / 100,
+        **{
+            f"{zeros}% zeros": noise("C") * (RANDOM.random(shape) > zeros / 100)
+            for zeros in (70, 95, 99)
+        },
+        "Each variant four times": np.repeat(noise("C")[:154], 4, axis=0),
+        "Each at four leverages": np.vstack(
+            [k * m for m in [noise("C")[:154]] for k in (1, 2, 3, 5)]
+        ),
+    }
+    for kind, matrix in kinds.items():
+        race(f"{kind}, C", partial(our_pbo, matrix.tolist(), 16), "our normal noise", plain, runs=3)
+    race("199 null draws, C", partial(plain, null_draws=199), "our plain run", plain, runs=3)
+    for variants, periods in ((5000, 160), (10, 160_000)):
+        lists = RANDOM.normal(0, 0.01, (variants, periods)).tolist()
+        ours = partial(our_pbo, lists, 16, rows="variants")
+        race(
+            f"{variants:,} x {periods:,} / 16",
+            ours,
+            "`holdout`",
+            partial(holdout_pbo, lists, 16),
+            runs=3,
+        )
+
+
+def commands():
+    for size in "ABC":
+        path, (variants, _, blocks) = saved(noise(size), size), SIZES[size]
+        selection = command("luckiest", "selection", path, "--blocks", blocks, "--metric", "sharpe")
+        theirs, work = (
+            command("holdout", "pbo", path, "--blocks", blocks),
+            f"`luckiest selection`, {size}",
+        )
+        race(work, partial(run, selection), "`holdout pbo`", partial(run, theirs))
+        script = (
+            "import numpy; from phacker.cscv import cscv;"
+            f"cscv(numpy.loadtxt({path!r}, delimiter=',', skiprows=1, usecols=range(1,"
+            f" {variants + 1})), {blocks})"
+        )
+        race(
+            work,
+            partial(run, selection),
+            "`loadtxt` and `phacker`",
+            partial(run, [sys.executable, "-c", script]),
+        )
+    alone = peak_megabytes([*selection, "--workers", "1"])
+    row("Its peak memory in one process, C", alone, "`holdout pbo`", peak_megabytes(theirs), "MB")
+    race(
+        "The same with `--null-draws 199`, C",
+        partial(run, [*selection, "--null-draws", "199"]),
+        "our plain run",
+        partial(run, selection),
+        runs=3,
+    )
+    race(
+        "`luckiest sharpe`, C",
+        partial(run, command("luckiest", "sharpe", path)),
+        "`holdout deflate`",
+        partial(run, command("holdout", "deflate", path)),
+    )
+    five = [
+        theirs,
+        *(command("holdout", name, path) for name in ("deflate", "spa", "mcs", "selected")),
+    ]
+    race(
+        "`luckiest audit`, C",
+        partial(run, [selection[0], "audit", *selection[2:]]),
+        "five `holdout` commands",
+        partial(run, *five),
+        runs=3,
+    )
+
+
+def bare_read(path):
+    with open(path, newline="") as file:
+        rows = csv.reader(file)
+        next(rows)
+        return [[float(cell) for cell in cells[1:]] for cells in rows]
+
+
+def others():
+    tests = holdout.superior_predictive_ability, holdout.romano_wolf, holdout.model_confidence_set
+    for size in "BC":
+        matrix = noise(size)
+        race(
+            f"`compare`, 1,000 resamples, {size}",
+            partial(compare, matrix.tolist(), resamples=1000),
+            "`holdout`'s SPA, Romano-Wolf and set",
+            lambda m=matrix.T: [test(m, n_bootstrap=1000, seed=0) for test in tests],
+            runs=3,
+        )
+    path, tenfold = saved(noise("C"), "C"), saved(RANDOM.normal(0, 0.01, (616, 24_000)), "long")
+    race(
+        "`read_csv`, C",
+        partial(read_csv, path),
+        "`csv.reader` and `float`",
+        partial(bare_read, path),
+    )
+    race(
+        "`read_csv`, ten times the rows",
+        partial(read_csv, tenfold),
+        "our time at C",
+        partial(read_csv, path),
+        runs=3,
+    )
+    times = pd.Series(pd.date_range("2000-01-01", periods=1_000_000, freq="min"))
+    theirs = purgedcv.CombinatorialPurgedCV(
+        10, 2, prediction_times=times, evaluation_times=times + pd.Timedelta("5min")
+    )
+    ours = CombinatorialPurgedCV(10, 2, horizon=5)
+    race(
+        "CPCV splits of 1,000,000 rows",
+        lambda: sum(1 for _ in ours.split(times)),
+        "`purgedcv`",
+        lambda: sum(1 for _ in theirs.split(times)),
+        runs=3,
+    )
+
+
+def large():
+    for variants, blocks in ((10_000, 16), (100, 24)):
+        path = saved(RANDOM.normal(0, 0.01, (variants, 2400)), "large")
+        words = command(
+            "luckiest", "selection", path, "--blocks", blocks, "--metric", "sharpe", "--workers", 1
+        )
+        start = time.perf_counter()
+        peak = peak_megabytes(words)
+        print(
+            f"| {variants:,} x 2,400 / {blocks} | {time.perf_counter() - start:.0f} s | {peak:.0f}"
+            " MB |"
+        )
+
+
+if __name__ == "__main__":
+    print(f"Python {sys.version.split()[0]}, {os.cpu_count()} cores")
+    for name in sys.argv[1:] or ["pbo", "shapes", "commands", "others", "large"]:
+        print(flush=True)
+        globals()[name]()

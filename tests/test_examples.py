@@ -1,0 +1,54 @@
+"""The examples, and the commands that the docs show, run as they are written."""
+
+import os
+import re
+import runpy
+import subprocess
+import sys
+from doctest import ELLIPSIS, NORMALIZE_WHITESPACE, OutputChecker
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [
+    page
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
+    if "```console" in page.read_text("utf-8")
+]
+
+
+def test_the_article_script_finds_no_difference(capsys):
+    assert runpy.run_path(str(ROOT / "examples/article.py"))["main"]() == 0
+    assert "v07 is best, and wins 130 of 252 splits" in capsys.readouterr().out
+
+
+def test_pbo_on_noise_averages_a_half(capsys):
+    runpy.run_path(str(ROOT / "examples/pbo_on_noise.py"))["main"](100)
+    mean = float(re.search(r"mean PBO (\S+),", capsys.readouterr().out)[1])
+    assert mean == pytest.approx(0.5, abs=0.06)  # three standard errors
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the commands are for a POSIX shell")
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_print_what_the_docs_show(page, tmp_path):
+    shell = f'luckiest() {{ "{sys.executable}" -m luckiest "$@"; }}; '
+    for block in re.findall(r"```console\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+        for command, shown in re.findall(
+            r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE
+        ):
+            run = subprocess.run(
+                shell + command, shell=True, cwd=tmp_path, capture_output=True, text=True
+            )
+            printed = run.stdout + run.stderr
+            assert OutputChecker().check_output(shown, printed, ELLIPSIS | NORMALIZE_WHITESPACE), (
+                printed
+            )
+
+
+def test_the_notebook_runs_in_a_real_kernel():
+    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
+    notebook = nbformat.read(ROOT / "examples/audit.ipynb", as_version=4)
+    nbclient.execute(notebook, timeout=120)
+    shown = notebook.cells[4].outputs[0]["data"]
+    assert "<svg" in shown["text/html"] and "An edge over zero: not shown" in shown["text/plain"]
