@@ -143,3 +143,25 @@ def test_idle_variants_neither_win_nor_hide_an_edge():
 def test_refusals(options, message):
     with pytest.raises(InputError, match=message):
         compare(world("normal", 0, periods=100), **options)
+
+
+def trades(**returns):
+    return [returns.get(f"at{row}", 0.0) for row in range(1000)]
+
+
+def test_a_rarely_trading_variant_does_not_hide_an_edge():
+    sweep = [*world("normal", 0, edge=0.3), trades(at100=-0.02, at400=-0.001)]
+    assert compare(sweep).spa_pvalue == 0.001
+
+
+def test_a_few_trades_or_a_few_crashes_cannot_be_significant():
+    assert compare(trades(at100=0.01, at400=0.01, at700=0.01)).spa_pvalue >= 1 / 8
+    premium = [0.001 + crash for crash in trades(at200=-0.2, at700=-0.2)]
+    assert compare(premium).spa_pvalue == pytest.approx(math.exp(-2), abs=0.04)
+
+
+def test_a_rounded_copy_is_no_rival():
+    for seed in range(10):
+        sweep = world("normal", seed, variants=3, edge=0.3)
+        winner = compare([*sweep, [round(x, 4) for x in sweep[0]]], resamples=99).winner
+        assert winner.corrected == pytest.approx(winner.sharpe, abs=0.002)

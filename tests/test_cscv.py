@@ -175,6 +175,15 @@ def test_chance_finds_a_better_variant_and_warns_of_weak_designs():
     )
 
 
+@pytest.mark.parametrize("idle", [1, 20])
+def test_chance_still_moves_variants_that_sat_out_half_the_history(idle):
+    sweep = world("normal", 0, edge=0.5)
+    for series in sweep[:idle]:
+        series[:500] = [0.0] * 500
+    chance = cscv(sweep, blocks=10, metric="sharpe", null_draws=199).chance
+    assert chance.pvalue < 0.1 and chance.high > 0.6
+
+
 def test_seeded_draws_are_the_same_on_every_python():
     report = cscv(
         article_sweep("equal"), blocks=20, metric="sharpe", sampled_splits=100, null_draws=19

@@ -63,6 +63,8 @@ def test_the_articles_three_candidates(cli, save):
         (5, {"fold_correlation": 0.5}),
         (6, {"flags": ["OVER_CAPITAL"]}),
         (6, {"gross_exposure": 1.01}),
+        (6, {"gross_exposure": math.inf}),
+        (6, {"gross_exposure": -3}),
         (6, {"pass_a_sharpe": 5.01}),
         (6, {"pass_b_sharpe": 7.6, "pass_b_error": 2.5, "flags": None}),
     ],
@@ -74,6 +76,7 @@ def test_each_gate_is_strict(gate, change):
 @pytest.mark.parametrize("absent", [None, math.nan, math.inf])
 def test_no_evidence_is_never_a_pass(absent):
     assert promote([GOOD]).promoted == ("good",)
+    assert statuses({"gross_exposure": math.nan})[5] == "no evidence"
     for at, key in enumerate(list(GOOD)[1:]):
         assert statuses({key: absent})[at] == "no evidence"
         assert promote([GOOD | {key: absent}]).promoted == ()
@@ -132,9 +135,7 @@ def test_evidence_is_the_median_over_seeds_corrected_for_overlap():
     assert found.pass_b_p10 == pytest.approx(
         statistics.quantiles(ratios, n=10, method="inclusive")[0]
     )
-    depths = [
-        statistics.median(max_drawdown([x / 4 for x in run]) for run in runs) for runs in (a, b)
-    ]
+    depths = [max_drawdown([x / 4 for x in run]) for run in a + b]
     assert (found.max_drawdown, found.fold_correlation, found.gross_exposure) == (
         max(depths),
         1,
@@ -204,6 +205,23 @@ def test_a_run_with_absent_rows_is_refused(cli, save):
     assert result.status == 2 and "'m, seed 1' at 2024-04-30" in result.err
 
 
+def test_no_evidence_in_a_file_is_lost_unremarked(cli, save):
+    tests = {"A": PASSES.pass_a.test, "B": PASSES.pass_b.test}
+    rows = [f"007,{k},0,{DAYS[row]},{SERIES[0][row]},3,x" for k in tests for row in tests[k]]
+    runs = save("candidate,pass,seed,date,return,Gross Exposure,lever\n" + "\n".join(rows))
+    folds = "".join(f'007,"{value:,}",{value / 999}\n' for value in (800, 900, 1000, 1100))
+    folds = save("candidate,objective,sharpe\n" + folds, "folds.csv")
+    found = cli("dualpass --json", [runs, "--folds", folds], WINDOW_FLAGS).json
+    (one,) = found["candidates"]
+    assert (one["name"], one["fold_correlation"], "OVER_CAPITAL" in one["flags"]) == (
+        "007",
+        1,
+        True,
+    )
+    assert "'lever'" in found["notes"][0]["message"]
+    assert "single seeds" in cli("dualpass --missing drop-variants", [runs], WINDOW_FLAGS).err
+
+
 def test_the_synthetic_example_through_the_library_and_the_command(cli, tmp_path, capsys):
     example = runpy.run_path(str(Path(__file__).parents[1] / "examples/dual_pass.py"))
     report = example["main"](tmp_path)
@@ -223,4 +241,5 @@ def test_the_synthetic_example_through_the_library_and_the_command(cli, tmp_path
         again.json["candidates"], report.to_dict()["candidates"], strict=True
     ):
         assert found.pop("gates") == expected.pop("gates")
+        assert found.pop("flags") == expected.pop("flags")
         assert found == pytest.approx(expected)

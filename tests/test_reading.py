@@ -16,6 +16,7 @@ from luckiest._reading import _source
 DAYS = [datetime(2024, 1, 29) + timedelta(days) for days in range(6)]
 A = [0.012, -0.005, 0.0, 0.031, -0.0175, 0.004]
 B = [-0.002, 0.0, 0.015, -0.0225, 0.007, 0.001]
+BARE = "\n".join(f"{a},{b}" for a, b in zip(A, B))
 
 
 def wide(header="date,a,b", time="{:%Y-%m-%d}".format, number=repr, separator=","):
@@ -95,6 +96,7 @@ SAME = {
             "%m/%d/%Y %I:%M %p",
             '"%B %d, %Y"',
             "%Y.%m.%d %H:%M",
+            "%Y-%m-%d %H:%M:%S EST",
         ]
     },
     **{f"long {order}": long(order) for order in ("ntv", "tnv", "vnt", "tvn")},
@@ -122,16 +124,46 @@ def test_same_as_a_clean_file(form, save):
         (wide(",x,x\n,a,b"), ("x/a", "x/b")),
         (wide("limit,0.5,1.5\nside,L,S"), ("0.5/L", "1.5/S")),
         (wide(""), ("column 2", "column 3")),
-        ("0,1\n" + "\n".join(f"{a},{b}" for a, b in zip(A, B)), ("0", "1")),
-        ("10,20\n" + "\n".join(f"{a},{b}" for a, b in zip(A, B)), ("10", "20")),
-        ("\n".join(f"{a},{b}" for a, b in zip(A, B)), ("column 1", "column 2")),
+        ("0,1\n" + BARE, ("0", "1")),
+        ("10,20\n" + BARE, ("10", "20")),
+        (BARE, ("column 1", "column 2")),
         ("n,a,b\n" + "\n".join(f"{i},{a},{b}" for i, (a, b) in enumerate(zip(A, B))), ("a", "b")),
-        (long(names=("7", "12")), ("7", "12")),
+        (long(names=("007", "12")), ("007", "12")),
+        (long(names=('"(5,20)"', '"(5,50)"')), ("(5,20)", "(5,50)")),
+        (long(names=("None", "a\u00a0b")), ("None", "a b")),
+        (wide(",5,5\n,0.01,0.02"), ("5/0.01", "5/0.02")),
+        (wide("date,day,month"), ("day", "month")),
+        ("5,5\n20,50\n" + BARE, ("5/20", "5/50")),
+        ("w,x\n5,10\n" + BARE, ("w/5", "x/10")),
+        ("# a b\n" + BARE.replace(",", " "), ("a", "b")),
+        ("time,a,b\n" + each_line(lambda at, line: f"{at / 250},{line}", BARE), ("a", "b")),
+        (
+            "date,a,b\n"
+            + "\n".join(each_line(lambda at, x: f"24010{at + 1},{x}", BARE).split()[::-1]),
+            ("a", "b"),
+        ),
     ],
 )
 def test_headers(text, names, save):
     panel = read_csv(save(text))
     assert (panel.names, list(map(list, panel.returns))) == (names, [A, B])
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("hold,ma_20_day\n15000,15000\n15300,12000\n15150,18000", {"prices": True}, [-0.2, 0.5]),
+        ("b,a\n10000,10000\n9000,11000\n9500,12100", {"prices": True}, [0.1, 0.1]),
+        ("5,10\n100.5,100.0\n101.1,101.0\n100.7,101.0", {"prices": True}, [0.01, 0]),
+        ("5,10\n1.9,-0.8\n-0.9,0.4\n0.3,0.2", {"percent": True}, [-0.008, 0.004, 0.002]),
+        ("0,1\n35,-82\n-91,45\n36,29", {}, [-82, 45, 29]),
+        ("a,b\n1,-999\n-2,450\n1,-1200", {}, [-999, 450, -1200]),
+        ("d;a\n2024-01-02;1.250 €\n2024-01-03;-980 €", {}, [1250, -980]),
+        ("d;a\n2024-01-02;1,250\n2024-01-03;-1,262", {}, [1.25, -1.262]),
+    ],
+)
+def test_money_and_prices_are_not_taken_for_times_headers_or_codes(text, options, expected, save):
+    assert list(read_csv(save(text), **options).returns[-1]) == pytest.approx(expected)
 
 
 def test_one_column_with_decimal_commas(save):
@@ -175,6 +207,18 @@ REFUSED = {
     b"PK\x03\x04rest": "Excel",
     b"PAR1rest": "Parquet",
     gzip.compress(wide().encode())[:-12]: "damaged gzip",
+    wide(time="{:%b-%d}".format): "no year",
+    wide(time="{:%d%m%Y}".format)
+    .replace("01022024", "30012020")
+    .replace("\n0", "\n1"): "cannot be read as a time",
+    "a,b\n#VALUE!,#VALUE!\n" + BARE: "'#VALUE!' in 'a' at line 2",
+    wide("date,a,b\n2024-02-30,10,20"): "Line 2 .* not a time",
+    wide("date,a,b\n,0,0"): "Line 2 .* not a time",
+    wide() + "2024-02-O4,30,10": "Line 8 .* not a time",
+    "a,b\n1.2%,-0.5\n-0.5%,0.2": "percent=True",
+    "a,position\n0.01,1\n-0.02,0\n0.01,1": "whole numbers.*'position'",
+    "n,2024-01-02,2024-01-03,2024-01-04\n5,0.01,-0.02,0.01\n10,-0.01,0.02,0.01": "Transpose",
+    "s,r\na,0.01\na,-0.02\nb,-0.01\nb,0.02": "no time column",
     "": "no rows",
     "date,a,b\n": "no rows",
 }

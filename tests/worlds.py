@@ -58,6 +58,17 @@ _INDEPENDENT = {
 }
 KINDS = [*_INDEPENDENT, "correlated 0.9"]
 
+# Too few events for any method to be exact. These show how the tests degrade.
+_EXTREME = {
+    "about 5 trades": lambda random, periods: [
+        random.gauss(0, 14) * (random.random() < 0.005) for _ in range(periods)
+    ],
+    "premium with about 5 crashes": lambda random, periods: [
+        0.07 - 14 * (random.random() < 0.005) + random.gauss(0, 0.01) for _ in range(periods)
+    ],
+}
+EXTREME_KINDS = list(_EXTREME)
+
 
 def _correlated(random, variants, periods, correlation):
     common = [x * math.sqrt(correlation) for x in _normal(random, periods)]
@@ -74,6 +85,6 @@ def world(kind, seed, *, variants=20, periods=1000, edge=0.0):
         sweep = _correlated(random, variants - 16, periods, 0.99)
         sweep += [_normal(random, periods) for _ in range(16)]
     else:
-        sweep = [_INDEPENDENT[kind](random, periods) for _ in range(variants)]
+        sweep = [(_INDEPENDENT | _EXTREME)[kind](random, periods) for _ in range(variants)]
     sweep[0] = [value + edge for value in sweep[0]]
     return [[value / 100 for value in series] for series in sweep]

@@ -132,6 +132,9 @@ def audit(
     significance = number("significance", significance, above=1e-12, below=0.5)
     if (tail is None) != (cascade is None):
         raise InputError("Give both ", Option("tail"), " and ", Option("cascade"), ", or neither.")
+    if tail is None and overlap != 1:
+        text = " applies only to the windows. The other tests measure any overlap themselves."
+        raise InputError(Option("overlap"), text)
     panel = panel_for(variants, rows, annualise).against(benchmark)
     trials = total_trials(trials, panel.trials)
     searches = trials / len(panel.names)
@@ -220,7 +223,7 @@ def audit(
             "confidence": comparison.confidence,
             "tail": _spelled(tail),
             "cascade": _spelled(cascade),
-            "overlap": overlap if windows else None,
+            "overlap": overlap,
             "seed": comparison.seed,
         },
         selection=selection,

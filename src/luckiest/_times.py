@@ -16,7 +16,8 @@ DAY = timedelta(days=1)
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 CLOCK = (
-    r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([ap]m)? ?(z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?"
+    r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([ap]m)?"
+    r" ?(z|utc|[a-z]{1,3}t\b)?(?:([+-])(\d\d):?(\d\d)?)?"
 )
 
 
@@ -55,6 +56,10 @@ def _day(text: str, dayfirst: bool) -> datetime | None:
         return datetime(int(found[1] or found[4]), int(found[2] or found[3]), 1)
     if found := re.fullmatch(r"(\d{4})[- ]?q([1-4])|q([1-4])[- ](\d{4})", text):
         return datetime(int(found[1] or found[4]), 3 * int(found[2] or found[3]) - 2, 1)
+    if found := re.fullmatch(r"(\d{4})-?w(\d\d)", text):
+        return datetime.fromisocalendar(int(found[1]), int(found[2]), 1)
+    if re.fullmatch(r"\d{4}-\d\d-\d\d/\d{4}-\d\d-\d\d", text):  # a week, as pandas writes it
+        return datetime.fromisoformat(text[:10])
     return _day_with_month_name(re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text))
 
 
@@ -80,7 +85,7 @@ def _year(digits: str) -> int:
 def _with_clock(day: datetime, *clock: str | None) -> datetime:
     hour, minute, second, fraction, noon, utc, sign, zone_hours, zone_minutes = clock
     hours = int(hour or 0)
-    zone = UTC if utc else None
+    zone = UTC if utc in ("z", "utc", "gmt") else None  # EST and the like: the data's own clock
     if sign:
         offset = timedelta(hours=int(zone_hours or 0), minutes=int(zone_minutes or 0))
         zone = timezone(offset if sign == "+" else -offset)

@@ -11,7 +11,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from rates import near_copy_outcomes, outcomes, shares
-from worlds import KINDS
+from worlds import EXTREME_KINDS, KINDS
 
 EDGE = 0.13
 TESTS = ["PBO", "SPA (edge)", "Reality Check", "Romano-Wolf"]
@@ -44,6 +44,8 @@ def main(worlds):
         show("Coverage", null, coverage)
         power = {kind: measure(partial(outcomes, kind, edge=EDGE), worlds // 4) for kind in KINDS}
         show("Power", power, [*TESTS, "deflated", "classic deflated", "set", "winner interval"])
+        extreme = {kind: measure(partial(outcomes, kind), worlds // 4) for kind in EXTREME_KINDS}
+        show("Beyond the method", extreme, [*TESTS, "deflated", "interval", "winner interval"])
 
     misses = []
     for kind, rates in null.items():

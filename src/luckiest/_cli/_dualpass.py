@@ -5,7 +5,8 @@ from typing import Any
 from luckiest._cli._flags import INPUT_FLAGS, Flags, Parser, add, add_file, taken
 from luckiest._cli._output import Output
 from luckiest._reading import read_table
-from luckiest._reading._evidence import read_folds, read_passes
+from luckiest._reading._records import read_folds
+from luckiest._reading._runs import read_passes
 from luckiest.validation import promote
 from luckiest.validation._evidence import evidence_of
 

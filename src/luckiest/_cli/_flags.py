@@ -52,7 +52,7 @@ _OTHERS = {
     "blocks": _value(int, "N", "an even number of blocks, such as 10 or 16", required=True),
     "metric": _value(str, "NAME", "sharpe, mean, sortino or omega", required=True),
     "ddof": _value(int, "N", "0 or 1 (default), for the standard deviation"),
-    "annualise": _value(float, "N", "periods in a year, such as 252; else figures are per period"),
+    "annualise": _value(float, "N", "periods in a year, such as 252, to make figures annual"),
     "trim": _value(str, "END", "drop periods that do not fill a block: oldest or newest"),
     "null_draws": _value(int, "N", "draws of what PBO would be by chance, such as 199"),
     "sampled_splits": _value(int, "N", "use a seeded sample of this many splits"),

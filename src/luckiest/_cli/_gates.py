@@ -1,8 +1,10 @@
 """luckiest gates"""
 
+from dataclasses import replace
+
 from luckiest._cli._flags import Flags, Parser, add, add_file
 from luckiest._cli._output import Output
-from luckiest._reading._evidence import read_gates
+from luckiest._reading._records import read_gates
 from luckiest.validation import promote
 
 
@@ -15,5 +17,7 @@ def add_flags(parser: Parser) -> None:
 
 def run(flags: Flags) -> int:
     output = Output(flags)
-    report = promote(read_gates(flags.pop("file"), flags.pop("encoding", None)), **flags)
+    records, notes = read_gates(flags.pop("file"), flags.pop("encoding", None))
+    report = promote(records, **flags)
+    report = replace(report, notes=(*notes, *report.notes))
     return output.show(report, verdict=bool(report.promoted))

@@ -9,8 +9,8 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import accumulate
-from operator import add, mul
+from itertools import accumulate, compress
+from operator import add, lt, mul
 from typing import NamedTuple
 
 from luckiest._comparison._blocks import Blocking
@@ -26,6 +26,7 @@ class Statistic(NamedTuple):
     value: float
     error: float
     sums: Sequence[float]
+    least_pvalue: float = 0.0  # k trades cannot be rarer than k coin tosses
 
 
 class Outcome(NamedTuple):
@@ -44,6 +45,7 @@ class _Job(NamedTuple):
     seed: int
     packed: list[int]
     t: list[float]  # ascending
+    floors: list[float]  # the least variance that a resample is studentised by, in lane units
     mean_units: list[float]
     best_mean: float
     gaps: list[float]  # below the best Sharpe ratio, ascending, in lane units
@@ -51,7 +53,8 @@ class _Job(NamedTuple):
 
 
 class _Counts(NamedTuple):
-    spa: int
+    spa: list[float]
+    fragile: list[int]
     reality_check: int
     t_changes: list[int]
     gap_changes: list[int]
@@ -70,7 +73,17 @@ def run_bootstrap(
     by_sharpe = sorted(range(len(sharpes)), key=lambda v: -sharpes[v].value)
     job = _prepare([means[v] for v in by_t], [sharpes[v] for v in by_sharpe], blocking, seed)
     parts = workers.map("resamples", partial(_count, job), chunks(resamples, 250))
-    spa, reality_check, t_changes, gap_changes, noise = zip(*parts)
+    spa, fragile, reality_check, t_changes, gap_changes, noise = zip(*parts)
+    # A variant that rests on a few blocks is held to its own unfloored draws as well.
+    least = {
+        v: max(means[v].least_pvalue, sampled_pvalue(sum(counts), resamples))
+        for v, counts in zip(by_t, zip(*fragile))
+    }
+    maxima = sorted(value for part in spa for value in part)
+    spa_pvalues = [
+        max(least[v], sampled_pvalue(resamples - bisect_left(maxima, t), resamples))
+        for v, t in zip(by_t, job.t)
+    ]
 
     def stepdown(changes: Iterable[list[int]], order: list[int]) -> list[float]:
         counts = list(accumulate(map(sum, zip(*changes))))[:-1]
@@ -79,9 +92,9 @@ def run_bootstrap(
         return [sampled_pvalue(count, resamples) for _, count in sorted(zip(order, rising))]
 
     return Outcome(
-        spa=sampled_pvalue(sum(spa), resamples) if means and job.t[-1] > 0 else 1.0,
+        spa=min(spa_pvalues, default=1.0),
         reality_check=sampled_pvalue(sum(reality_check), resamples),
-        adjusted=stepdown(t_changes, by_t),
+        adjusted=[max(p, least[v]) for v, p in enumerate(stepdown(t_changes, by_t))],
         set_pvalues=stepdown(gap_changes, by_sharpe),
         largest_noise=sorted(high for part in noise for high, _ in part),
         largest_noise_either_way=sorted(max(high, -low) for part in noise for high, low in part),
@@ -106,12 +119,16 @@ def _prepare(
     squares = [array("i", [(x * x + top // 2) // top for x in sums]) for sums in scaled]
     unit = max(max(map(abs, sharpe.sums)) for sharpe in sharpes) / top or 1.0
     influences = [array("i", [round(x / unit) for x in sharpe.sums]) for sharpe in sharpes]
+    # A resample that misses a variant's few large blocks has almost no variance, and its huge t
+    # would drown every other variant. Ordinary resamples very seldom fall below this share.
+    share = count / (count + 10) / 4
     lanes = Lanes(2 * len(means) + len(sharpes))
     return _Job(
         blocking=blocking,
         seed=seed,
         packed=list(map(lanes.pack, zip(*scaled, *squares, *influences))),
         t=[mean.value / mean.error for mean in means],
+        floors=[share * count * top * sum(own) / len(own) for own in squares],
         mean_units=[widening * to_mean * peak / top for peak in peaks],
         best_mean=max((mean.value for mean in means), default=-math.inf),
         # Ratios that differ only by rounding have no gap.
@@ -127,28 +144,27 @@ def _count(job: _Job, draws: range) -> _Counts:
     tested, count = len(job.t), job.blocking.blocks
     lanes = Lanes(2 * tested + len(job.gaps))
     top, root = float(LIMIT // count - 1), math.sqrt
-    # Below this, a resample's variance is rounding: it drew only blocks with no trade.
-    least, correction = 4 * count * top, math.sqrt((count - 1) / count)
+    correction = math.sqrt((count - 1) / count)
     # Hansen's recentring: a variant this far below the benchmark keeps its handicap.
     poor = bisect_left(job.t, -math.sqrt(2 * math.log(math.log(job.blocking.periods))))
-    handicaps, best_t = job.t[:poor], job.t[-1] if tested else 0.0
-    spa = reality_check = 0
+    handicaps, spa, fragile, reality_check = job.t[:poor], [], [0] * tested, 0
     t_changes, gap_changes = [0] * (tested + 1), [0] * (len(job.gaps) + 1)
     noise = []
     for draw in draws:
         row = lanes.unpack(sum(map(job.packed.__getitem__, job.blocking.resample(job.seed, draw))))
         sums, influences = row[:tested], row[2 * tested :]
-        t = [
-            correction * s / root(v) if (v := q * top - s * s / count) > least else 0.0
-            for s, q in zip(map(float, sums), row[tested:])
-        ]
-        spa += max([0.0, *map(add, t, handicaps), *t[poor:]]) >= best_t
+        variances = [q * top - s * s / count for s, q in zip(map(float, sums), row[tested:])]
+        for v in compress(range(tested), map(lt, variances, job.floors)):
+            fragile[v] += correction * sums[v] >= job.t[v] * root(max(0.0, variances[v]))
+            variances[v] = job.floors[v]
+        t = [correction * s / root(variance) for s, variance in zip(sums, variances)]
+        spa.append(max([0.0, *map(add, t, handicaps), *t[poor:]]))
         reality_check += max(map(mul, sums, job.mean_units), default=0.0) >= job.best_mean
         _mark(t_changes, job.t, _running_highs(t))
         _mark(gap_changes, job.gaps, _running_ranges(influences))
         standard = list(map(mul, influences, job.noise_units))
         noise.append((max(standard), min(standard)))
-    return _Counts(spa, reality_check, t_changes, gap_changes, noise)
+    return _Counts(spa, fragile, reality_check, t_changes, gap_changes, noise)
 
 
 def _running_highs(values: Sequence[float]) -> list[tuple[int, float]]:

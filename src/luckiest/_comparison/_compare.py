@@ -95,7 +95,7 @@ def compare(
             totals = list(map(sum, bins if lead is series else blocking.bins(lead)))
             mean = _statistic(sum(lead) / panel.periods, totals, blocking)
             if mean.error > FLAT * abs(mean.value):
-                means[name] = mean
+                means[name] = mean._replace(least_pvalue=0.5 ** (len(totals) - totals.count(0)))
     workers = Workers(executor, progress)
     outcome = run_bootstrap(list(means.values()), sharpes, blocking, resamples, seed, workers)
 
@@ -119,6 +119,7 @@ def compare(
         )
         for name in sorted(panel.names, key=lambda name: (-annual.get(name, -math.inf), name))
     )
+    level = round(1 - confidence, 12)
     notes = flat_notes([name for name in panel.names if name not in returns])
     notes += cash_notes(list(returns), ratios)
     notes += _test_notes(panel, [name for name in returns if name not in means], blocking)
@@ -142,7 +143,7 @@ def compare(
         else None,
         spa_pvalue=outcome.spa,
         reality_check_pvalue=outcome.reality_check,
-        confidence_set=tuple(row.name for row in table if kept.get(row.name, 0) >= 1 - confidence),
+        confidence_set=tuple(row.name for row in table if kept.get(row.name, 0) >= level),
         winner=Winner(list(returns)[best], *(scale * x for x in (ratios[best], *expected))),
         table=table,
     )

@@ -62,7 +62,7 @@ def _winning_range(
     """How far the winner's estimate could move, taking correlated rivals along, and still win."""
     floor, ceiling, variance = -math.inf, math.inf, with_winner[winner]
     for sharpe, covariance in zip(sharpes, with_winner):
-        if abs(variance - covariance) > 1e-9 * variance > 0:  # a copy is no rival
+        if abs(variance - covariance) > 0.002 * variance > 0:  # a copy, even rounded, is no rival
             edge = -max(0.0, sharpes[winner] - sharpe) * variance / (variance - covariance)
             if covariance < variance:
                 floor = max(floor, edge)

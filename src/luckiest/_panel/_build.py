@@ -10,7 +10,7 @@ from luckiest._errors import InputError, Note, Option, counted, listed, quoted
 from luckiest._panel._missing import Grid, add_calendar, handle_missing
 from luckiest._panel._options import PanelOptions
 from luckiest._panel._panel import Panel
-from luckiest._panel._plausibility import refuse_levels
+from luckiest._panel._plausibility import refuse_counts, refuse_levels
 from luckiest._panel._roles import Wide, show_key, to_wide
 from luckiest._panel._table import Column, Floats, Table, find, floats, take
 from luckiest._panel._values import numbers_of, returns_from_prices
@@ -44,6 +44,8 @@ def _from_wide(table: Table, wide: Wide, options: PanelOptions) -> Panel:
     grid = grid._replace(variants=len(variants))
     if not options.get("prices") and not options.get("returns"):
         refuse_levels(grid.names, grid.series, is_export=table.is_export)
+        if table.is_export:
+            refuse_counts(grid.names, grid.series)
     if calendar := options.get("calendar"):
         grid, note = add_calendar(grid, _dated(wide, "calendar", grid.times), calendar)
         notes.append(note)
@@ -130,7 +132,9 @@ def _convert(
 
     def numbers(column: Column, rows: range) -> Floats:
         part = column._replace(cells=take(column.cells, rows))
-        return numbers_of(part, place_in(rows), codes=table.is_export)
+        return numbers_of(
+            part, place_in(rows), codes=table.is_export and not options.get("returns")
+        )
 
     used = rows[1:] if options.get("prices") else rows
     start, end = (
@@ -150,6 +154,7 @@ def _convert(
         )
         raise InputError(f"The data has no return in the periods asked for.{span}")
 
+    series: list[Floats]
     if options.get("prices"):
         known = rows[: used.stop]
         series = [
@@ -164,10 +169,26 @@ def _convert(
             values if column.in_percent else floats([value / 100 for value in values])
             for column, values in zip(columns, series)
         ]
+    elif any(column.in_percent for column in columns) and not options.get("returns"):
+        _refuse_mixed_scales(columns, series)
     if options.get("percent") or any(column.in_percent for column in columns):
         notes.append(Note("percent", "Converted percent to fractions."))
     names = [column.name for column in columns]
     return Grid(names, series, len(series), times and take(times, used), place_in(used))
+
+
+def _refuse_mixed_scales(columns: list[Column], series: Sequence[Floats]) -> None:
+    bare = [
+        c.name for c, v in zip(columns, series) if not c.in_percent and any(abs(x) > 0 for x in v)
+    ]
+    if bare:
+        raise InputError(
+            f"Some columns have % signs and these have none: {listed(bare)}. Say ",
+            Option("percent", True),
+            " if they are percent too, or ",
+            Option("returns", True),
+            " if they are fractions.",
+        )
 
 
 def _in_excess(panel: Panel, name: str, rates: Floats) -> Panel:

@@ -1,10 +1,69 @@
-"""Values that are numbers, but probably not returns as fractions."""
+"""Numbers that are probably not each period's return as a fraction."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from luckiest._errors import InputError, Option, listed, quoted
-from luckiest._panel._table import Floats
+from luckiest._panel._options import PanelOptions
+from luckiest._panel._table import Column, Floats
+from luckiest._panel._timeline import as_time, holds_clock
+
+_SUMMARY_NAME = r"sharpe( ratio)?|sortino( ratio)?|cagr|total return|max (dd|drawdown)|win rate"
+
+
+def _in_use(columns: list[Column], options: PanelOptions) -> list[Column]:
+    excluded = {str(name).casefold() for name in options.get("exclude") or ()}
+    return [c for c in columns if c.name.casefold() not in excluded and not holds_clock(c)]
+
+
+def refuse_summary(values: list[Column], labels: list[Column], options: PanelOptions) -> None:
+    """Without times, a table may have its variants down the side."""
+    if len(values) > 2 and all(as_time(column.name) for column in values[-3:]):
+        raise InputError(
+            f"The columns are times, such as {quoted(values[-1].name)}, so there is one row a"
+            " variant. Transpose the table, to have one row a period."
+        )
+    signs = [c for c in _in_use(labels, options) if len(set(c.cells)) == len(c.cells)] + [
+        column
+        for column in _in_use(values, options)
+        if re.fullmatch(_SUMMARY_NAME, re.sub(r"[\W_]+", " ", column.name.lower()).strip())
+    ]
+    if signs and not options.get("returns"):
+        raise InputError(
+            "This looks like a summary with one row a variant: it has no times that can be read,"
+            f" and column {quoted(signs[0].name)} starts with {quoted(signs[0].cells[0])}. The"
+            " tests need every period's return, with one column a variant and one row a period."
+            " If the rows are periods, oldest first, say ",
+            Option("returns", True),
+            ".",
+        )
+
+
+def refuse_unaligned(values: list[Column], labels: list[Column], options: PanelOptions) -> None:
+    """Long form without times would read as all variants joined end to end."""
+    names = [c for c in _in_use(labels, options) if 1 < len(set(c.cells)) < len(c.cells)]
+    if names and len(values) == 1:
+        raise InputError(
+            f"Column {quoted(names[0].name)} seems to name variants, but there is no time column"
+            " to line them up by. Add one or, if this is one series, use ",
+            Option("exclude", [names[0].name]),
+            ".",
+        )
+
+
+def refuse_counts(names: Sequence[str], series: Sequence[Floats]) -> None:
+    """A position or a number of trades beside real returns would win every test."""
+    counts = [n for n, v in zip(names, series) if all(x % 1 == 0 for x in v) and any(v)]
+    if counts and any(0 < max(map(abs, values)) < 0.5 for values in series):
+        raise InputError(
+            f"These hold only whole numbers, beside columns of fractions: {listed(counts)}. If they"
+            " are positions or counts, leave them out with ",
+            Option("exclude"),
+            "; or insist with ",
+            Option("returns", True),
+            ".",
+        )
 
 
 def refuse_levels(names: Sequence[str], series: Sequence[Floats], *, is_export: bool) -> None:
@@ -93,5 +152,5 @@ def percent_error(purpose: str) -> InputError:
         Option("percent", True),
         " if 1.2 means 1.2%, or ",
         Option("returns", True),
-        " if it means 120%.",
+        " if it means 120%. Divide money by the capital.",
     )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from luckiest._errors import InputError, Note, Option, counted, listed, quoted
 from luckiest._panel._options import PanelOptions
+from luckiest._panel._plausibility import refuse_summary, refuse_unaligned
 from luckiest._panel._table import (
     NUMERIC,
     Column,
@@ -22,11 +23,10 @@ from luckiest._panel._timeline import (
     holds_clock,
     holds_row_numbers,
     holds_times,
+    is_time_name,
     read_timeline,
 )
 from luckiest._times import format_time
-
-_SUMMARY_NAME = r"sharpe( ratio)?|sortino( ratio)?|cagr|total return|max (dd|drawdown)|win rate"
 
 
 class Wide(NamedTuple):
@@ -58,18 +58,17 @@ def to_wide(table: Table, options: PanelOptions) -> Wide:
             labels.remove(clock)
             time = time._replace(cells=tuple(map(_joined, time.cells, clock.cells)))
     else:
-        _refuse_summary(values, labels, options)
+        refuse_summary(values, labels, options)
     timeline = read_timeline(time, table, options) if times else None
     repeating = [column for column in counters if len(set(column.cells)) < len(column.cells)]
     if timeline is None and labels and len(repeating) == 1:
         timeline = Timeline(repeating.pop().cells, is_dated=False)
 
-    if timeline and len(set(timeline.keys)) < len(timeline.keys):
+    if timeline is None:
+        refuse_unaligned(values, labels, options)
+    elif len(set(timeline.keys)) < len(timeline.keys):
         name, value = _long_roles(table, timeline, values, labels + repeating)
         return _pivot(table, name, timeline, value)
-    if timeline and len(values) == 1 and [len(set(c.cells)) for c in labels] == [1]:
-        values = [values[0]._replace(name=values[0].name or str(labels[0].cells[0]))]
-
     others = times + counters + labels
     if unused := [c.name or "(unnamed)" for c in others[bool(times) :] if not c.is_index]:
         text = f"Left out as times, row numbers or text, not returns: {listed(unused)}."
@@ -96,9 +95,13 @@ def _sort_columns(table: Table, options: PanelOptions) -> tuple[list[Column], ..
     values, labels, counters, times = groups = tuple[list[Column], ...](([], [], [], []))
     stated = options.get("time")
     time_at = None if stated is None else find(table.columns, "time", stated)
+    asked = {str(name).casefold() for name in options.get("columns") or ()}
     for at, column in enumerate(table.columns):
+        is_asked = column.name.casefold() in asked and not is_time_name(column.name)
         if at == time_at:
             times.insert(0, column)
+        elif is_asked and isinstance(column.cells, NUMERIC):
+            values.append(column)
         elif holds_times(column, table, options):
             times.append(column)
         elif holds_row_numbers(column, table, options):
@@ -116,40 +119,11 @@ def _holds_labels(column: Column) -> bool:
     """Text, as opposed to numbers in a spelling that we cannot read, which must be refused."""
     if isinstance(column.cells, NUMERIC):
         return False
-    known = {cell for cell in map(_hashable, column.cells) if not is_missing(cell)}
     almost_number = r"\W{0,3}[\d.,' ]+(e-?\d+)? ?(\W{0,2}|bps?|pct|[a-z]{3})|[a-z]{3} \W?[\d.,]+"
-    return holds_clock(column) or all(
-        isinstance(cell, str) and not re.fullmatch(almost_number, cell.lower()) for cell in known
+    is_text = all(isinstance(cell, str) or is_missing(cell) for cell in column.cells)
+    return holds_clock(column) or (
+        is_text and not any(re.fullmatch(almost_number, x.lower()) for x in set(column.labels()))
     )
-
-
-def _hashable(cell: object) -> object:
-    return cell if isinstance(cell, str | float) else None
-
-
-def _refuse_summary(values: list[Column], labels: list[Column], options: PanelOptions) -> None:
-    if options.get("returns"):
-        return
-    excluded = [str(name).casefold() for name in options.get("exclude") or ()]
-    signs = [
-        column
-        for column in labels
-        if len(set(column.cells)) == len(column.cells) and not holds_clock(column)
-    ] + [
-        column
-        for column in values
-        if re.fullmatch(_SUMMARY_NAME, re.sub(r"[\W_]+", " ", column.name.lower()).strip())
-    ]
-    if signs := [column for column in signs if column.name.casefold() not in excluded]:
-        raise InputError(
-            "This looks like a summary with one row a variant: it has no times, and column"
-            f" {quoted(signs[0].name)} starts with {quoted(signs[0].cells[0])}. The tests need"
-            " every"
-            " period's return, with one column a variant and one row a period. If that is what it"
-            " holds, say ",
-            Option("returns", True),
-            ".",
-        )
 
 
 def _long_roles(
@@ -170,7 +144,7 @@ def _long_roles(
         f" {table.place(row)}. Keep one row a period or, if each row is one variant at one time,"
         " name the columns with ",
         Option("long", ["NAME", "TIME", "VALUE"]),
-        ".",
+        ". A time that is spread over several columns must be joined into one.",
     )
 
 
@@ -183,9 +157,9 @@ def _pivot(table: Table, name: Column, timeline: Timeline, value: Column) -> Wid
     row_of = {key: row for row, key in enumerate(keys)}
     cells: dict[Any, list[Any]] = {}
     absent = float("nan")  # its own object, to tell a cell that was never set from a missing one
-    for at, (label, key, cell) in enumerate(zip(name.cells, timeline.keys, value.cells)):
+    for at, (label, key, cell) in enumerate(zip(name.labels(), timeline.keys, value.cells)):
         if label not in cells:
-            if is_missing(label):
+            if not label:
                 raise InputError(f"{table.place(at).capitalize()} has no variant name. Fill it in.")
             check_size(len(keys), len(cells) + 1)
             cells[label] = [absent] * len(keys)
@@ -198,7 +172,7 @@ def _pivot(table: Table, name: Column, timeline: Timeline, value: Column) -> Wid
         series[row] = cell
     store = floats if isinstance(value.cells, NUMERIC) else tuple
     columns = [
-        value._replace(name=label_text(label), cells=store(series))
+        value._replace(name=label, cells=store(series), spellings=None)
         for label, series in cells.items()
     ]
     text = (
@@ -206,7 +180,3 @@ def _pivot(table: Table, name: Column, timeline: Timeline, value: Column) -> Wid
         f" and values from {quoted(value.name)}."
     )
     return Wide(columns, [], timeline._replace(keys=tuple(keys)), None, [Note("long-form", text)])
-
-
-def label_text(label: object) -> str:
-    return f"{label:.15g}" if isinstance(label, float) else str(label)

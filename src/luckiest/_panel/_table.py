@@ -26,6 +26,14 @@ class Column(NamedTuple):
     cells: Sequence[Any]
     is_index: bool = False  # a frame's index is never a variant
     in_percent: bool = False  # the cells had % signs, and are fractions already
+    spellings: Sequence[str] | None = None  # the cells as written, kept where they may be names
+
+    def labels(self) -> Sequence[str]:
+        """The cells as names; a missing one is empty."""
+        return self.spellings or [
+            cell if isinstance(cell, str) else "" if cell != cell else str(cell).removesuffix(".0")
+            for cell in self.cells
+        ]
 
 
 class Table(NamedTuple):

@@ -11,7 +11,10 @@ from luckiest._panel._options import PanelOptions
 from luckiest._panel._table import NUMERIC, Column, Table, is_missing
 from luckiest._times import CLOCK, parse_time, time_from_number, time_from_object
 
-_TIME_NAME = r"(.*[ _/])?(date|time|datetime|timestamp|ts|day|month|year|epoch)s?([ _(].*)?"
+_TIME_NAME = (
+    r"(.*[ _/])?(date|time|datetime|timestamp)s?|(date|timestamp)[ _].*|time ?[_(]\w{1,3}\)?"
+    r"|ts|epoch|day|month|year"
+)
 _ROW_NAME = r"|unnamed: \d+.*|index|idx|level_\d|row|row_nr|period|bar|step|t|#"
 _SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30)
 
@@ -31,8 +34,8 @@ def as_time(cell: object) -> datetime | None:
     return time_from_object(cell)
 
 
-def _has_name(column: Column, pattern: str) -> bool:
-    return re.fullmatch(pattern, column.name.lower()) is not None
+def is_time_name(name: str) -> bool:
+    return re.fullmatch(_TIME_NAME, name.lower()) is not None
 
 
 def _is_monotonic(values: Sequence[Any]) -> bool:
@@ -55,31 +58,39 @@ def holds_times(column: Column, table: Table, options: PanelOptions) -> bool:
     if not isinstance(column.cells, NUMERIC):
         sample = _first_known(column)
         return 2 * sum(as_time(cell) is not None for cell in sample) > len(sample)
-    if not column.cells or not column.cells[-1] >= 1800:
-        return False
-    named = column.is_index or _has_name(column, _TIME_NAME)
-    if not (named or table.is_export):
+    named = is_time_name(column.name)
+    if not (named or (column.cells[-1] >= 1800 and (column.is_index or table.is_export))):
         return False
     distinct = list(dict.fromkeys(cell for cell in column.cells if cell == cell))
-    if not _times_from_numbers(distinct, named=named):
+    is_whole = all(value >= 0 and value % 1 == 0 for value in distinct)
+    if named:  # unless they are returns that happen to be called "day" or "month"
+        return len(distinct) > 1 and (is_whole or (len(distinct) > 2 and _is_monotonic(distinct)))
+    if not _times_from_numbers(distinct, named=column.is_index):
         return False
-    # Prices can fall in the range of a time, but they do not move one way only.
-    is_large = distinct[0] > 1e5 and all(value % 1 == 0 for value in distinct)
-    return named or _is_monotonic(distinct) or (is_large and not options.get("prices"))
+    is_large = distinct[0] > 1e5 and is_whole and not options.get("prices")
+    return column.is_index or is_large or _only_counts(distinct, options)
+
+
+def _only_counts(values: Sequence[float], options: PanelOptions) -> bool:
+    """Prices can fall in the range of a time, but they do not move one way for long."""
+    is_price = options.get("prices") and len(values) < 20 and 1 < min(values) < 1e7
+    return not is_price and _is_monotonic(values)
 
 
 def holds_row_numbers(column: Column, table: Table, options: PanelOptions) -> bool:
     cells = column.cells
     if not isinstance(cells, NUMERIC) or len(cells) < 2:
         return False
-    named = column.is_index or _has_name(column, f"{_ROW_NAME}|{_TIME_NAME}")
-    if not (named or table.is_export) or not all(x >= 0 and x % 1 == 0 for x in cells):
+    named = column.is_index or re.fullmatch(_ROW_NAME, column.name.lower())
+    if not (named or table.is_export):
         return False
+    if not all(x % 1 == 0 for x in cells):
+        step = cells[1] - cells[0]  # such as a time in fractions of a year
+        is_even = all(abs(b - a - step) < abs(step) / 10 for a, b in pairwise(cells))
+        return is_even and len(cells) >= 20 and not options.get("prices")
     if named:
-        return max(cells) > 1 or _is_monotonic(cells)
-    return (
-        len(cells) > 2 and _is_monotonic(cells) and (min(cells) <= 1 or not options.get("prices"))
-    )
+        return _is_monotonic(cells) or (min(cells) >= 0 and max(cells) > 1)
+    return len(cells) > 2 and min(cells) >= 0 and _only_counts(cells, options)
 
 
 def _times_from_numbers(values: Sequence[float], *, named: bool) -> list[datetime]:
@@ -105,9 +116,9 @@ def read_timeline(column: Column, table: Table, options: PanelOptions) -> Timeli
     distinct = list(dict.fromkeys(cells))
     if isinstance(cells, NUMERIC):
         times = _times_from_numbers(distinct, named=True)
-        if not times or holds_row_numbers(column, table, options) > holds_times(
-            column, table, options
-        ):
+        if not times:
+            if distinct[0] > 1e4 and len(distinct) == len(cells) and not _is_monotonic(cells):
+                raise _unreadable(cells[0], column, table)
             return Timeline(cells, is_dated=False)
         notes: tuple[Note, ...] = ()
     else:
@@ -145,11 +156,8 @@ def _times_from_text(
             del readings[1]
     times = max(readings, key=len)
     if len(times) < len(distinct):
-        cell = distinct[len(times)]
-        raise InputError(
-            f"{quoted(cell)} on {table.place(column.cells.index(cell))} of column"
-            f" {quoted(column.name)} is not a time like those above it. Correct it."
-        )
+        raise _unreadable(distinct[len(times)], column, table)
+    _refuse_no_year(distinct)
     _refuse_year_first(distinct, times)
     rival = readings[-1]
     if len(readings) == 1 or len(readings[0]) != len(rival) or readings[0] == rival:
@@ -166,6 +174,22 @@ def _times_from_text(
     if sorted(rows, key=times.__getitem__) != sorted(rows, key=rival.__getitem__):
         raise InputError(*doubt)
     return times, (Note("ambiguous-dates", *doubt, " The rows have the same order either way."),)
+
+
+def _unreadable(cell: object, column: Column, table: Table) -> InputError:
+    return InputError(
+        f"{quoted(cell)} on {table.place(column.cells.index(cell))} of column {quoted(column.name)}"
+        " cannot be read as a time. Write it as 2024-01-31 or 2024-01-31 16:00."
+    )
+
+
+def _refuse_no_year(distinct: list[Any]) -> None:
+    """Jan-30 is a month in 1930 if Feb-30 follows it, and a day with no year if Jan-31 does."""
+    months = [re.fullmatch(r"([A-Za-z]+)\W*\d\d", str(cell)) for cell in distinct[:3]]
+    if any(a and b and a[1] == b[1] for a, b in pairwise(months)):
+        raise InputError(
+            f"Dates such as {quoted(distinct[0])} seem to have no year. Save them as 2024-01-31."
+        )
 
 
 def _refuse_year_first(distinct: list[Any], times: list[datetime]) -> None:

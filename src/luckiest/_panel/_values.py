@@ -32,7 +32,9 @@ def numbers_of(column: Column, place: Callable[[int], str], *, codes: bool = Fal
         if size > 1e96 or 0 < size < 1e-96:
             raise refuse(-row, "cannot be a return. Correct it; a division by zero is one cause.")
     if codes and any(map(compact(values).tobytes().__contains__, _CODE_BYTES)):
-        return floats([nan if value in _MISSING_CODES else value for value in values])
+        uncoded = floats([nan if value in _MISSING_CODES else value for value in values])
+        if not any(value < -100 for value in uncoded):  # else this is money, and -999 is a loss
+            return uncoded
     return values
 
 

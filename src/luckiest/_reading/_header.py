@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from luckiest._reading._numbers import is_number, is_text, parse_number
+from luckiest._reading._numbers import is_text, parse_number
 from luckiest._reading._rows import Row
 
 
@@ -25,6 +25,11 @@ def split_heading(above: list[Row], first: list[str], key: int | None) -> Headin
     width = max(at for at, cell in enumerate(first) if cell.strip()) + 1
     width = len(first) if width == 1 and key == 0 else width
     title = [(line, [cell.strip() for cell in cells]) for line, cells in above]
+    if title and title[-1][1][0].startswith("#"):  # as NumPy writes a header
+        cells = title[-1][1]
+        cells[:1] = (
+            [] if cells[0] == "#" and len(cells) > len(first) else [cells[0].removeprefix("# ")]
+        )
     if title and key == 0 and first[-1].strip() and _lacks_first_name(title[-1][1], width):
         title[-1][1].insert(0, "")
     is_header = [names_most_columns(cells, width) for _, cells in title[-2:]]
@@ -61,17 +66,34 @@ def _unmerged(level: list[str], width: int) -> list[str]:
     return names
 
 
-def numeric_header_line(sample: list[Row]) -> int | None:
-    """Without a time column, a header such as 0,1,2 or 5,10,20 shows only by its size."""
-    at = next((i for i, (_, cells) in enumerate(sample) if not any(map(is_text, cells[:5]))), 0)
-    if len(sample) < at + 3:
-        return None
-    line, cells = sample[at]
-    if at and names_most_columns(sample[at - 1][1], len(cells)):
-        return None
-    below = [cell for _, row in sample[at + 1 : at + 30] for cell in row[:20] if is_number(cell)]
-    sizes, typical = ([abs(parse_number(c, ".") or 0) for c in part] for part in (cells, below))
-    if len(set(cells)) < len(cells) or not any(size % 1 for size in typical):
-        return None
-    is_count = cells == list(map(str, range(len(cells)))) and (len(cells) > 1 or 0 not in typical)
-    return line if is_count or min(filter(None, sizes), default=0) > 3 * max(typical) else None
+def numeric_header_lines(sample: list[Row]) -> set[int]:
+    """Without a time column, a header such as 0,1,2 or 5,10,20 shows only by being out of line."""
+    start = next((i for i, (_, cells) in enumerate(sample) if not any(map(is_text, cells[:5]))), 0)
+    if len(sample) < start + 3:
+        return set()
+    rows = [cells[:20] for _, cells in sample[start:]]
+    has_header = start > 0 and names_most_columns(sample[start - 1][1], len(rows[0]))
+    if not has_header and len(rows[0]) > 1 and rows[0] == list(map(str, range(len(rows[0])))):
+        return {sample[start][0]}
+    for count in range(min(4, len(rows) - 2), 0, -1):
+        if all(
+            _stands_apart(row, rows[count:], is_only=not has_header and count == 1)
+            for row in rows[:count]
+        ):
+            return {line for line, _ in sample[start : start + count]}
+    return set()
+
+
+def _stands_apart(cells: list[str], below: list[list[str]], *, is_only: bool) -> bool:
+    """Is the row short in digits and far from the values below, as parameters are?"""
+    if not all(re.fullmatch(r"\s*-?\d+(\.\d\d?)?\s*", cell) for cell in cells):
+        return False
+    values = [x for row in below for cell in row if (x := parse_number(cell, ".")) and x == x]
+    if len(set(values)) < 2 or not any(value % 1 for value in values):
+        return False
+    low, high = min(values), max(values)
+    # A lone row of distinct whole numbers needs less proof than one that could be a wild first day.
+    is_names = is_only and len(set(cells)) == len(cells) and "." not in "".join(cells)
+    margin = (high - low) * (0.5 if is_names else 5)
+    outside = [not low - margin <= float(cell) <= high + margin for cell in cells if float(cell)]
+    return bool(outside) and (any(outside) if is_names else all(outside))

@@ -7,11 +7,11 @@ from functools import lru_cache
 from itertools import chain, islice
 
 from luckiest._errors import InputError, quoted
-from luckiest._panel._timeline import as_time
+from luckiest._panel._timeline import as_time, is_time_name
 from luckiest._reading._header import (
     Heading,
     names_most_columns,
-    numeric_header_line,
+    numeric_header_lines,
     split_heading,
 )
 from luckiest._reading._numbers import is_number, is_text
@@ -36,7 +36,7 @@ class Layout:
                 break
         # The column of times or row numbers, if there is one, tells data from everything else.
         self.key = _key_column([cells for _, cells in sample[-30:]])
-        self._header_line = numeric_header_line(sample) if self.key is None else None
+        self._header_lines = numeric_header_lines(sample) if self.key is None else set()
         self._is_key = lru_cache(maxsize=100_000)(_is_time_or_number)
         self._rows = chain(sample, rows)
         self._held: list[Row] = []
@@ -46,19 +46,18 @@ class Layout:
     def tables(self) -> Iterator[tuple[Heading, Iterator[Row]]]:
         """Each table's rows must be used up before the next table is asked for."""
         for row in self._rows:
-            if row[0] != self._header_line and self._starts_table(row[1]):
+            if row[0] not in self._header_lines and self._starts_table(row[1]):
                 self._first = row
                 break
             self._hold(row)
         while first := self._first:
             heading = split_heading(self._held, first[1], self.key)
-            for at, row in enumerate(heading.header or heading.title[-1:]):
-                self._refuse_broken_time(row, blank_too=at > 0)  # a top header may start blank
+            self._check_heading(heading)
             self.skipped += heading.title
             self._held, self._first = [], None
             yield heading, self._body(first)
         for row in self._held:
-            self._refuse_broken_time(row, blank_too=True)
+            self._refuse_broken_time(row, is_suspect=not self._label(row[1]))
         self.skipped += self._held
 
     def _hold(self, row: Row) -> None:
@@ -84,7 +83,9 @@ class Layout:
             return False
         if any(is_number(cell) for at, cell in enumerate(cells) if at != self.key):
             return True
-        return any(len(above) >= len(cells) > 1 and all(above[1:]) for _, above in self._held[-2:])
+        return self.key is None or any(
+            len(above) >= len(cells) > 1 and all(above[1:]) for _, above in self._held[-2:]
+        )
 
     def _body(self, first: Row) -> Iterator[Row]:
         yield first
@@ -112,22 +113,31 @@ class Layout:
         self.skipped += self._held
         self._held = []
 
-    def _refuse_broken_time(self, row: Row, *, blank_too: bool) -> None:
+    def _label(self, cells: list[str]) -> str:
+        return cells[min(self.key or 0, len(cells) - 1)].strip()
+
+    def _check_heading(self, heading: Heading) -> None:
+        """A row of numbers under a header that is complete by itself is data, not another level."""
+        is_complete = False
+        for row in heading.header or heading.title[-1:]:
+            label, names = self._label(row[1]), row[1][1:]
+            self._refuse_broken_time(row, is_suspect=is_complete)
+            is_unique = len(set(names)) == len(names) and all(map(is_text, names))
+            is_complete = is_time_name(label) or (is_unique and not label)
+
+    def _refuse_broken_time(self, row: Row, *, is_suspect: bool) -> None:
         """A first or last row of data must not pass for a header or a footer."""
         line, cells = row
         if self.key is None or self.key >= len(cells) or any(map(_REMARK.match, cells)):
             return
-        label = cells[self.key].strip()
-        values = [cell for at, cell in enumerate(cells) if at != self.key and is_number(cell)]
-        has_returns = not all(value.strip().isdecimal() for value in values)
-        if has_returns and (re.search(r"^\d|\d{4}|^#", label) if is_text(label) else blank_too):
+        has_values = any(is_number(cell) for at, cell in enumerate(cells) if at != self.key)
+        if has_values and (is_suspect or re.search(r"^[\d#]|\d{4}", self._label(cells))):
             raise self._not_data(line, cells)
 
     def _not_data(self, line: int, cells: list[str]) -> InputError:
-        cell = cells[min(self.key or 0, len(cells) - 1)]
         kind = "a number" if self.key is None else "a time"
         return InputError(
-            f"Line {line:,} lies among the data, but {quoted(cell)} is not {kind}."
+            f"Line {line:,} lies among the data, but {quoted(self._label(cells))} is not {kind}."
             " Correct it, or delete the line."
         )
 

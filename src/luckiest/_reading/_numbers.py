@@ -1,6 +1,7 @@
 """Numbers as people and spreadsheets write them."""
 
 import re
+from collections.abc import Iterable
 from math import nan
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "#na", "<na>", "nan", "nat", "null", "none"])
@@ -50,4 +51,20 @@ def is_number(cell: str) -> bool:
 
 
 def is_text(cell: str) -> bool:
-    return cell.strip().lower() not in MISSING and not is_number(cell)
+    """Neither a number, nor what stands in for one, such as a blank or #VALUE!."""
+    text = cell.strip().lower()
+    return text not in MISSING and not re.fullmatch(r"#+|#\S+[!?]", text) and not is_number(cell)
+
+
+def decimal_mark(cells: Iterable[str], *, semicolons: bool) -> str:
+    """The mark that these cells use. Where they allow either, the separator tells the locale."""
+    readings = [(cell, parse_number(cell, "."), parse_number(cell, ",")) for cell in cells]
+    if any(comma is None and dot is not None for _, dot, comma in readings):
+        return "."
+    if any(dot is None and comma is not None for _, dot, comma in readings):
+        return ","
+    numbers = [(cell, dot) for cell, dot, _ in readings if dot and dot == dot]
+    # 1.250 beside 980 is a thousand and more; beside 1.245 alone, it may be a price.
+    has_hundreds = any(100 <= abs(dot) < 1000 and "." not in cell for cell, dot in numbers)
+    has_comma, has_dot = (any(mark in cell for cell, _ in numbers) for mark in ",.")
+    return "," if semicolons and (has_comma or (has_dot and has_hundreds)) else "."

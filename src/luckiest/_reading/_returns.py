@@ -1,6 +1,6 @@
 """A CSV file as a panel."""
 
-from collections.abc import Iterator
+from collections import deque
 from typing import IO, Unpack
 
 from luckiest._errors import InputError, Note, Option, counted, quoted, whole_number
@@ -11,7 +11,7 @@ from luckiest._panel._table import Table
 from luckiest._reading._columns import read_columns
 from luckiest._reading._layout import Layout
 from luckiest._reading._numbers import DecimalComma
-from luckiest._reading._rows import Row, read_rows
+from luckiest._reading._rows import Row, likely_mark, read_rows
 from luckiest._reading._source import Source, open_text
 
 
@@ -43,7 +43,7 @@ def read_table(path: Source, table: int | None, encoding: str | None) -> Table:
         whole_number("table", table, 1)
     with open_text(path, encoding) as text:
         try:
-            return _read(text, table, ".")
+            return _read(text, table, likely_mark(text))
         except DecimalComma:
             return _read(text, table, ",")
 
@@ -54,12 +54,18 @@ def _read(text: IO[str], wanted: int | None, mark: str) -> Table:
     for number, (heading, rows) in enumerate(layout.tables(), 1):
         titles.append(_text_of(heading.title[-1]) if heading.title else "(no title)")
         if number != (wanted or 1):
-            _pass_over(rows)
+            deque(rows, maxlen=0)
             continue
         columns, lines = read_columns(heading.names, rows, mark)
         if not heading.names:
             notes.append(Note("no-header", "The file has no header, so columns go by position."))
-        if layout.key is None and (blank := lines[-1] - lines[0] + 1 - len(lines)):
+        elif len(heading.header) > 1:
+            joined = (
+                f"Joined {len(heading.header)} header rows into names: {quoted(columns[-1].name)}."
+            )
+            notes.append(Note("header-rows", joined))
+        above = heading.header[-1][0] if heading.header else lines[0] - 1
+        if layout.key is None and (blank := lines[-1] - above - len(lines)):
             notes.append(Note("blank-rows", f"Skipped {counted(blank, 'empty row')} in the data."))
         found = Table(columns, lines)
     if not titles:
@@ -90,8 +96,3 @@ def _read(text: IO[str], wanted: int | None, mark: str) -> Table:
 
 def _text_of(row: Row) -> str:
     return ", ".join(filter(None, map(str.strip, row[1][:4])))
-
-
-def _pass_over(rows: Iterator[Row]) -> None:
-    for _ in rows:
-        pass

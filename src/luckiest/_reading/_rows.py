@@ -1,6 +1,7 @@
 """From lines of text to rows of cells."""
 
 import csv
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import IO
@@ -8,7 +9,7 @@ from typing import IO
 from luckiest._errors import InputError, Option
 from luckiest._panel._table import MAX_COLUMNS, check_size
 from luckiest._panel._timeline import as_time
-from luckiest._reading._numbers import is_number
+from luckiest._reading._numbers import decimal_mark, is_number
 
 Row = tuple[int, list[str]]  # the line number, and the cells
 
@@ -31,6 +32,15 @@ def read_rows(text: IO[str]) -> Iterator[Row]:
         ) from None
 
 
+def likely_mark(text: IO[str]) -> str:
+    """The decimal mark, as the start of the file shows it."""
+    lines = _sample(text)
+    separator = _separator(lines)
+    rows = csv.reader(lines[-40:], delimiter=separator, skipinitialspace=True)
+    cells = [cell for row in rows for cell in row[:8]]
+    return decimal_mark(cells, semicolons=separator == ";" and ";" in "".join(lines))
+
+
 def _lines(text: IO[str]) -> Iterator[str]:
     text.seek(0)
     first = text.readline(_LONGEST_LINE).removeprefix("\ufeff")
@@ -51,7 +61,8 @@ def _sample(text: IO[str]) -> list[str]:
     lines = []
     for line in _lines(text):
         if line.strip():
-            lines.append(line[:300].strip("\r\n "))
+            start = line if len(line) <= 400 else re.sub(r"[^,;\t|]*$", "", line[:400])
+            lines.append(start.strip("\r\n ") + '"' * (start.count('"') % 2))
         if len(lines) == 200:
             break
     return lines

@@ -54,7 +54,10 @@ def present(report: PromotionReport) -> Document:
             Section(
                 "Gates",
                 [
-                    Text("A candidate needs a pass in every column; ? is no evidence."),
+                    Text(
+                        "Each column needs a pass; ? is no evidence. DD is the worst run's"
+                        " drawdown."
+                    ),
                     _grid(ranked),
                 ],
             ),
@@ -106,8 +109,8 @@ def _cell(one: Candidate, gate: Gate) -> str:
 
 def _grid(ranked: list[Candidate]) -> Table:
     a, b, low, drawdown, folds, _ = (gate.threshold for gate in ranked[0].gates)
-    header = ["Candidate", f"1: A>{a:g}", f"2: B>{b:g}", f"3: p10>{low:g}"]
-    header += [f"4: DD<{100 * drawdown:g}%", f"5: corr>{folds:g}", "6: flags"]
+    header = ["Candidate", f"1: A >{a:g}", f"2: B >{b:g}", f"3: p10 >{low:g}"]
+    header += [f"4: DD <{100 * drawdown:g}%", f"5: corr >{folds:g}", "6: flags"]
     return Table(
         header,
         [[one.name, *(_cell(one, gate) for gate in one.gates)] for one in ranked],

@@ -10,14 +10,14 @@ from functools import partial
 
 from luckiest._errors import Note, Option
 from luckiest._longrun import block_length
-from luckiest._metrics import Blocks, Sharpe, mean_and_deviation
+from luckiest._metrics import FLAT, Blocks, Sharpe, mean_and_deviation
 from luckiest._panel import Floats
 from luckiest._parallel import Workers, chunks
 from luckiest._ranks import percentile
 from luckiest._streams import sampled_pvalue, stream
 from luckiest.selection._judge import judge
 from luckiest.selection._run import pairs_in_a_chunk
-from luckiest.selection._scores import BlockSums, is_ever_flat
+from luckiest.selection._scores import BlockSums
 from luckiest.selection._splits import complements
 
 
@@ -66,31 +66,31 @@ def _with_flipped_blocks(sums: BlockSums) -> BlockSums:
     """Each block as it is, then each block flipped. A draw's halves choose among these."""
     metric, everything = sums.metric, range(sums.blocks)
     length = metric.periods // sums.size
-    # Sharpe ratios are interchangeable only at one volatility; means only at their own. A variant
-    # that sits out a whole half has no volatility to go by, and stays as it is.
-    scales = [
-        1.0
-        if not isinstance(metric, Sharpe)
-        else 0.0
-        if is_ever_flat(blocks, sums.size)
-        else mean_and_deviation(blocks, everything, 2 * metric.periods)[1]
-        for blocks in sums.variants
-    ]
-    moving = [(b, scale, n) for b, scale, n in zip(sums.variants, scales, sums.copies) if scale]
-    count = sum(n for _, _, n in moving) or 1
-    averages = [
-        math.fsum([n * blocks.totals[j] / scale for blocks, scale, n in moving]) / count
-        for j in everything
-    ]
+    # Sharpe ratios are interchangeable only at one volatility, and means only at their own. A
+    # block in which a variant sat out has no volatility: its scale is 0, and it stays as it is.
+    scales = [[1.0] * sums.blocks] * len(sums.variants)
+    if isinstance(metric, Sharpe):
+        scales = [_deviations(blocks, length) for blocks in sums.variants]
+    averages = []
+    for j in everything:
+        moving = [
+            (b.totals[j] / s[j], n) for b, s, n in zip(sums.variants, scales, sums.copies) if s[j]
+        ]
+        averages.append(math.fsum([x * n for x, n in moving]) / (sum([n for _, n in moving]) or 1))
     doubled = []
-    for blocks, scale in zip(sums.variants, scales):
-        flipped = blocks
-        if scale:
-            totals = [2 * mean * scale - total for mean, total in zip(averages, blocks.totals)]
-            squares = [spread + x * x / length for spread, x in zip(blocks.spreads, totals)]
-            flipped = Blocks(totals, squares, blocks.spreads, metric.bottoms([], squares))
+    for blocks, own in zip(sums.variants, scales):
+        totals = [2 * m * s - x if s else x for m, s, x in zip(averages, own, blocks.totals)]
+        squares = [spread + x * x / length for spread, x in zip(blocks.spreads, totals)]
+        flipped = Blocks(totals, squares, blocks.spreads, metric.bottoms([], squares))
         doubled.append(Blocks(*(kept + turned for kept, turned in zip(blocks, flipped))))
     return BlockSums(metric, doubled, sums.copies, sums.size)
+
+
+def _deviations(blocks: Blocks, length: int) -> list[float]:
+    count = len(blocks.totals)
+    deviation = mean_and_deviation(blocks, range(count), count * length)[1]
+    sizes = zip(blocks.spreads if length > 1 else blocks.squares, blocks.squares)
+    return [deviation if spread > FLAT * FLAT * square else 0.0 for spread, square in sizes]
 
 
 def _pbo_after_flips(doubled: BlockSums, pairs: list[int], flips: list[int]) -> list[float]:

@@ -3,9 +3,9 @@
 import math
 
 from luckiest._errors import InputError, Note, Option, counted, listed, one_of, whole_number
-from luckiest._metrics import Sharpe
+from luckiest._metrics import FLAT, Blocks, Sharpe
 from luckiest._panel import Panel
-from luckiest.selection._scores import BlockSums, is_ever_flat
+from luckiest.selection._scores import BlockSums
 
 MOST_EXACT_BLOCKS = 24
 _MOST_CELLS = 4 * 10**9  # several minutes of one core
@@ -99,7 +99,7 @@ def half_notes(sums: BlockSums, groups: list[list[str]]) -> list[Note]:
     idle, unbounded = [], []
     for blocks, names in zip(sums.variants, groups):
         if isinstance(sums.metric, Sharpe):
-            idle += names * is_ever_flat(blocks, sums.size)
+            idle += names * _is_ever_flat(blocks, sums.size)
         elif sums.metric.power and blocks.bottoms.count(0.0) >= sums.size:
             idle += names * (blocks.squares.count(0.0) >= sums.size)
             unbounded += names * any(t and not b for t, b in zip(blocks.totals, blocks.bottoms))
@@ -114,3 +114,15 @@ def half_notes(sums: BlockSums, groups: list[list[str]]) -> list[Note]:
         )
         notes.append(Note("infinite-score", text))
     return notes
+
+
+def _is_ever_flat(blocks: Blocks, size: int) -> bool:
+    """Is there a half of `size` blocks in which the variant's returns do not vary?"""
+    if min(blocks.spreads) > FLAT * FLAT * max(blocks.squares):
+        return False
+    levels = sorted(
+        total
+        for total, spread, square in zip(blocks.totals, blocks.spreads, blocks.squares)
+        if spread <= FLAT * FLAT * square
+    )
+    return any(high - low <= FLAT * abs(high) for low, high in zip(levels, levels[size - 1 :]))

@@ -7,7 +7,7 @@ from operator import add
 from typing import Protocol
 
 from luckiest._errors import InputError, quoted
-from luckiest._metrics import FLAT, Blocks, Metric
+from luckiest._metrics import Blocks, Metric
 from luckiest._panel import Floats
 from luckiest.selection._splits import members
 
@@ -153,15 +153,3 @@ class FunctionScores:
                 " It must return a number for every half."
             ) from error
         return score
-
-
-def is_ever_flat(blocks: Blocks, size: int) -> bool:
-    """Is there a half of `size` blocks in which the variant's returns do not vary?"""
-    if min(blocks.spreads) > FLAT * FLAT * max(blocks.squares):
-        return False
-    levels = sorted(
-        total
-        for total, spread, square in zip(blocks.totals, blocks.spreads, blocks.squares)
-        if spread <= FLAT * FLAT * square
-    )
-    return any(high - low <= FLAT * abs(high) for low, high in zip(levels, levels[size - 1 :]))

@@ -81,6 +81,8 @@ def _described(
         notes.append(Note("no-lo-sharpe", "Returns reverse too strongly for Lo's annualisation."))
     if math.isinf(sortino):
         notes.append(Note("infinite-score", "With no loss, Sortino and Omega are infinite."))
+    elif min(values) <= -1 and not scale_in_doubt:
+        notes.append(Note("ruin", "A return of -100% or worse is ruin, so the drawdown is 100%."))
     if scale_in_doubt:
         text = "The values look like percent, so there is no drawdown. Tell as_panel "
         notes.append(

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from luckiest._errors import InputError, Note, Option, listed, number, periods_a_year, whole_number
 from luckiest._panel import Floats, Panel, panel_for
 from luckiest._ranks import percentile, ranks
-from luckiest._reading._evidence import PassRuns
+from luckiest._reading._runs import PassRuns
 from luckiest._times import Window, check_windows_apart, window_rows
 from luckiest.sharpe._estimate import Estimate, estimate
 from luckiest.sharpe._series import drawdown_of
@@ -51,7 +51,7 @@ class Evidence:
     pass_a_sharpe: float | None = None  # the median over seeds
     pass_b_sharpe: float | None = None
     pass_b_p10: float | None = None
-    max_drawdown: float | None = None  # a fraction, of either sign
+    max_drawdown: float | None = None  # a fraction, of either sign; the worst of all runs
     fold_correlation: float | None = None
     flags: Sequence[str] | None = None  # empty if checked and clean
     gross_exposure: float | None = None  # the largest, as a multiple of capital
@@ -97,8 +97,8 @@ def weigh(
         sorted(annual_estimate(run.returns, setting.annualise, setting.overlap) for run in runs)
         for runs in (a, b)
     )
-    booked = [[[x / setting.overlap for x in run.returns] for run in runs] for runs in (a, b)]
-    lost_all = any(min(min(run), *accumulate(run)) < -1 for runs in booked for run in runs)
+    booked = [[x / setting.overlap for x in run.returns] for run in (*a, *b)]
+    lost_all = any(min(*run, *accumulate(run)) <= -1 for run in booked)
     exposures = [max(map(abs, run.exposures)) for run in (*a, *b) if run.exposures]
     known = [pair for pair in folds if not math.isnan(pair[1])]
     return Evidence(
@@ -106,7 +106,7 @@ def weigh(
         pass_a_sharpe=median(found.sharpe for found in found_a),
         pass_b_sharpe=median(found.sharpe for found in found_b),
         pass_b_p10=percentile([found.sharpe for found in found_b], 0.1) if len(b) > 1 else None,
-        max_drawdown=max(median(map(drawdown_of, runs)) for runs in booked),
+        max_drawdown=max(map(drawdown_of, booked)),
         fold_correlation=_rank_correlation(folds),
         flags=("OVER_CAPITAL",) * lost_all,
         gross_exposure=max(exposures, default=None),
@@ -159,9 +159,7 @@ def window_evidence(
     times = panel.require_times("A window")
     windows = [window_rows("tail", tail, times), window_rows("cascade", cascade, times)]
     check_windows_apart(tail, cascade)
-    passes = [
-        PassRuns(panel.rows(rows), None, {name: name for name in panel.names}) for rows in windows
-    ]
+    passes = [PassRuns.of_fixed_rules(panel.rows(rows)) for rows in windows]
     return evidence_of(passes, {}, annualise=annualise, overlap=overlap)
 
 
@@ -178,10 +176,10 @@ def evidence_of(
             Option("exclude"),
             ".",
         )
-    if strangers := [name for name in folds if name not in passes[0].candidate_of.values()]:
-        raise InputError(f"The folds name candidates that have no returns: {listed(strangers)}.")
     spans = [span_of(panel.require_times("A pass")) for panel in panels]
     notes = tuple(dict.fromkeys(note for panel in panels for note in panel.notes))
+    if strangers := [name for name in folds if name not in a]:
+        notes += (Note("unused-folds", f"These have folds but no returns: {listed(strangers)}."),)
     setting = Setting(
         annualise=annualise, overlap=overlap, pass_a=spans[0], pass_b=spans[1], notes=notes
     )

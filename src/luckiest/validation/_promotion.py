@@ -8,7 +8,7 @@ from os import PathLike
 from typing import Any
 
 from luckiest._errors import InputError, Note, Option, listed, periods_a_year, quoted, total_trials
-from luckiest._reading._evidence import read_rules
+from luckiest._reading._records import read_rules
 from luckiest._report import Report
 from luckiest._student import upper_tail
 from luckiest.sharpe._estimate import Estimate, sample_variance

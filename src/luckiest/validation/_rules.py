@@ -53,6 +53,8 @@ def checked_rules(stated: Mapping[str, Any]) -> Rules:
         raise InputError(f"The rule {error}") from None
     if not 0 < limits.get("max_drawdown", 1) <= 1:
         raise InputError("The rule max_drawdown is a fraction from 0 to 1: write 15% as 0.15.")
+    if abs(limits.get("fold_correlation", 0)) > 1 or limits.get("capital", 1) <= 0:
+        raise InputError("The rule fold_correlation must lie from -1 to 1, and capital above 0.")
     return Rules(**limits, waive=tuple(sorted({_WAIVABLE[gate] for gate in waive})))
 
 
@@ -87,7 +89,10 @@ def tidied(evidence: Evidence, rules: Rules, annualise: float | None) -> Evidenc
     elif not isinstance(flags, list | tuple | set):
         flags = None
     raised = list(flags or ())
-    if (figures["gross_exposure"] or 0) > rules.capital or (figures["max_drawdown"] or 0) > 1:
+    exposure = abs(evidence.gross_exposure or 0)
+    if math.isnan(exposure):  # measured, and the measurement failed
+        flags = None
+    if exposure > rules.capital or (figures["max_drawdown"] or 0) > 1:
         raised.append("OVER_CAPITAL")
     for side in ("pass_a", "pass_b"):
         sharpe, periods = figures[f"{side}_sharpe"], figures[f"{side}_periods"]
