@@ -155,7 +155,10 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_ends_quietly(workers, article):
         os.close(terminal)
         shown = os.read(screen, 1000)
         os.killpg(run.pid, signal.SIGINT)
-        assert run.wait(30) == 130
+        try:
+            assert run.wait(30) == 130
+        finally:
+            run.kill()
     with suppress(OSError):  # how a terminal says that nothing more was written
         shown += os.read(screen, 10_000)
     os.close(screen)

@@ -34,6 +34,7 @@ def test_add_compare_and_maximum(pairs):
     assert read(planes.add(left, right[:4])) == [(a + b % 16) & top for a, b in pairs]
     assert read(planes.add_capped(left, right)) == [min(a + b, top) for a, b in pairs]
     assert read(planes.maximum([left, right], every)) == list(map(max, pairs))
+    assert planes.lowest(left, every) == min(pairs)[0]
     greater = planes.exceeds(left, planes.invert(right, every))
     assert planes.lanes_of(greater) == [i for i, (a, b) in enumerate(pairs) if a > b]
     assert read(planes.select([(greater, right), (greater ^ every, left)], WIDTH)) == list(
@@ -57,14 +58,21 @@ def test_tally(rows):
     assert planes.to_ints(planes.tally(masks, weights), 20) == expected
 
 
-@given(st.data(), st.integers(1, 11), st.integers(1, 28))
-def test_weighted_sums(data, selectors, width):
+@given(st.data(), st.integers(1, 11), st.integers(5, planes.WIDEST))
+def test_weighted_sums_are_within_their_stated_error(data, selectors, width):
     halves = data.draw(st.lists(st.integers(0, 2**selectors - 1), min_size=1))
-    row = st.lists(st.integers(-(2**30), 2**30), min_size=selectors + 1, max_size=selectors + 1)
+    most = (2 ** (width - 1) - 3) / selectors
+    row = st.lists(st.floats(-most, most), min_size=selectors, max_size=selectors)
     terms = data.draw(st.lists(row, min_size=1, max_size=4))
     selections = planes.Selections(planes.from_ints(halves, selectors), 2 ** len(halves) - 1)
-    for (offset, *weights), found in zip(terms, selections.sums(terms, [width] * len(terms))):
-        totals = [
-            offset + sum(w for j, w in enumerate(weights) if half >> j & 1) for half in halves
-        ]
-        assert planes.to_ints(found, len(halves)) == [total % 2**width for total in totals]
+    for weights, found in zip(terms, selections.sums(terms, 1, [width] * len(terms))):
+        for half, code in zip(halves, planes.to_ints(found, len(halves))):
+            total = sum(weight for j, weight in enumerate(weights) if half >> j & 1)
+            error = code - (2**width - 1) / 2 - total
+            assert abs(error) <= planes.sum_error(selectors, half.bit_count())
+
+
+@given(st.integers(0, 2**16), st.integers(0, 2**16), st.integers(1, 6), st.integers(0, 8))
+def test_add_with_any_widths(a, b, left, right):
+    total = planes.add(planes.constant(a, left, 1), planes.constant(b, right, 1))
+    assert planes.to_ints(total, 1) == [(a + b % 2**right) % 2**left]

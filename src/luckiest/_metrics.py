@@ -70,10 +70,11 @@ class Metric:
         if max(squares) > 1e200:
             raise InputError("A value of over 1e96 cannot be a return. Correct it.")
         spreads = [square - total * total / length for total, square in zip(totals, squares)]
-        for j, block in enumerate(blocks):
-            if spreads[j] < _CANCELS * squares[j]:
-                totals[j] = math.fsum(block)
-                spreads[j] = math.dist(block, (totals[j] / length,) * length) ** 2
+        if min(spreads) < _CANCELS * max(squares):
+            for j, block in enumerate(blocks):
+                if spreads[j] < _CANCELS * squares[j]:
+                    totals[j] = math.fsum(block)
+                    spreads[j] = math.dist(block, (totals[j] / length,) * length) ** 2
         return Blocks(totals, squares, spreads, self.bottoms(blocks, squares))
 
 

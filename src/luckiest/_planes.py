@@ -12,6 +12,7 @@ A *centred* number is read from the middle of its range: with 3 planes, 0 to 7 s
 3.5. It compares as an unsigned one does, and inverting its planes negates it.
 """
 
+import math
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
@@ -22,6 +23,9 @@ from luckiest._lanes import Lanes
 
 Planes = list[int]
 
+WIDEST = 25
+_GUARD = 4  # fractional bits that a weight keeps until its group is summed
+
 _DIGIT_OF_BIT = [bytes(48 + (byte >> bit & 1) for byte in range(256)) for bit in range(8)]
 _ANY_BIT = b"\0" + b"\1" * 255
 _SET_BITS: list[list[int]] = [[]]
@@ -31,9 +35,12 @@ for _bit in range(8):
 
 def from_ints(values: Sequence[int], width: int) -> Planes:
     """Planes of `width` bits, with values[i] in lane i."""
-    size = (width + 7) // 8
-    raw = b"".join([value.to_bytes(size, "little") for value in reversed(values)])
-    columns = [raw[byte::size] for byte in range(size)]
+    size = 4 if width <= 32 else (width + 7) // 8
+    if size == 4:
+        raw = struct.pack(f"<{len(values)}I", *values)
+    else:
+        raw = b"".join([value.to_bytes(size, "little") for value in values])
+    columns = [raw[byte - size :: -size] for byte in range((width + 7) // 8)]
     return [int(columns[k // 8].translate(_DIGIT_OF_BIT[k % 8]), 2) for k in range(width)]
 
 
@@ -75,16 +82,17 @@ def add(left: Planes, right: Planes) -> Planes:
     """The sum, modulo the range of `left`."""
     if not right:
         return left
-    pairs = zip(left, right)
-    a, b = next(pairs)
-    total, carry = [a ^ b], a & b
-    for a, b in pairs:
+    total, carry = [left[0] ^ right[0]], left[0] & right[0]
+    for a, b in zip(left[1:-1], right[1:]):
         odd = a ^ b
         total.append(odd ^ carry)
         carry = (a & b) | (odd & carry)
-    for a in left[len(right) :]:
-        total.append(a ^ carry if a else carry)
+    for a in left[len(total) : -1]:
+        total.append(a ^ carry)
         carry &= a
+    if len(total) < len(left):  # nothing is carried out of the top plane
+        top = left[-1] ^ carry if left[-1] else carry
+        total.append(top ^ right[len(total)] if len(right) > len(total) else top)
     return total
 
 
@@ -96,8 +104,8 @@ def add_capped(left: Planes, right: Planes) -> Planes:
 
 def exceeds(left: Planes, inverted_right: Planes) -> int:
     """The lanes where left > right. One right side meets many left ones, so it comes inverted."""
-    carry = 0
-    for a, b in zip(left, inverted_right):
+    carry = left[0] & inverted_right[0]
+    for a, b in zip(left[1:], inverted_right[1:]):
         carry = (a & b) | (carry & (a | b))
     return carry
 
@@ -113,6 +121,15 @@ def maximum(vectors: Sequence[Planes], every: int) -> Planes:
         running = [has | (runs & nobody) for has, runs in zip(has_bit, running)]
         vectors, running = list(compress(vectors, running)), list(filter(None, running))
     return largest[::-1]
+
+
+def lowest(planes: Planes, every: int) -> int:
+    """The smallest number in any lane."""
+    value, running = 0, every
+    for plane in reversed(planes):
+        without_bit = running & (plane ^ every)
+        value, running = 2 * value + (not without_bit), without_bit or running
+    return value
 
 
 def select(choices: Iterable[tuple[int, Planes]], width: int) -> Planes:
@@ -180,17 +197,23 @@ class Selections:
             states = equal_masks([*selectors[start : start + 4], 0, 0, 0][:4], every)
             self._groups.append((_unions(states[:8]), _unions(states[8:])))
 
-    def sums(self, terms: Sequence[Sequence[int]], widths: Sequence[int]) -> Iterator[Planes]:
-        """For each row (offset, weight, weight, ...), the offset plus the selected weights.
+    def sums(
+        self, terms: Sequence[Sequence[float]], unit: float, widths: Sequence[int]
+    ) -> Iterator[Planes]:
+        """For each row of weights, the total of those selected, as a centred number of `unit`s.
 
-        Each sum is taken modulo 2**width, for a width of at most 28.
+        It must fit its width, of at most `WIDEST`, and is off by at most `sum_error`.
         """
         lanes, widest = Lanes(len(terms)), max(widths)
-        modulus = (1 << widest) - 1
-        offsets, *weights = [lanes.pack([x & modulus for x in column]) for column in zip(*terms)]
+        scale, modulus = 2**_GUARD / unit, (1 << widest + _GUARD) - 1
+        weights = [
+            lanes.pack([round(x * scale) & modulus for x in column]) for column in zip(*terms)
+        ]
+        # Half a unit more in each later group turns dropping the guard bits into rounding.
+        middles = lanes.pack([2 ** (width + _GUARD - 1) for width in widths])
         tables = []
         for start in range(0, len(weights), 4):
-            states = [offsets if start == 0 else 0]
+            states = [lanes.ones << _GUARD - 1 if start else middles]
             for weight in [*weights[start : start + 4], 0, 0, 0][:4]:
                 states += [state + weight for state in states]
             tables.append([_truth_bytes(part, lanes, widest) for part in (states[:8], states[8:])])
@@ -204,6 +227,11 @@ class Selections:
             )
 
 
+def sum_error(selectors: int, selected: int) -> float:
+    """Half a unit for each group of four, and a little for each weight."""
+    return math.ceil(selectors / 4) / 2 + (selected + 1) / (2 << _GUARD)
+
+
 def _unions(masks: list[int]) -> list[int]:
     unions = [0]
     for mask in masks:
@@ -212,12 +240,13 @@ def _unions(masks: list[int]) -> list[int]:
 
 
 def _truth_bytes(states: list[int], lanes: Lanes, width: int) -> list[bytes]:
-    """For each lane, `width` bytes: bit s of byte k is bit k of that lane in states[s]."""
+    """For each lane, `width` bytes: bit s of byte k is whole bit k of that lane in states[s]."""
     ones = lanes.ones * 0x01010101
     raw = bytearray(32 * lanes.count)
-    for k in range(min(8, width)):
+    for k in range(8):
         table = 0
         for s, state in enumerate(states):
             table |= (state >> k & ones) << s
         raw[k::8] = table.to_bytes(4 * lanes.count, "little")
-    return [bytes(raw[at : at + width]) for at in range(0, len(raw), 32)]
+    tables = bytes(raw)
+    return [tables[at : at + width] for at in range(_GUARD, len(raw), 32)]

@@ -27,9 +27,11 @@ def running(flags: Flags, size: int) -> Iterator[Flags]:
             import signal
             from concurrent.futures import ProcessPoolExecutor
 
-            # Ctrl-C reaches the workers too, and must end them without a traceback.
-            quietly = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_DFL)}
-            options["executor"] = ProcessPoolExecutor(workers, **quietly)  # type: ignore[call-overload]
+            # Ctrl-C reaches the workers too. One that died while sending a result would hang the
+            # pool, so they finish their chunk.
+            options["executor"] = ProcessPoolExecutor(
+                workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+            )
             stack.callback(options["executor"].shutdown, cancel_futures=True)
         yield options
 

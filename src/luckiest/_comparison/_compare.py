@@ -18,7 +18,7 @@ from luckiest._panel import Floats, Panel, panel_for
 from luckiest._parallel import Progress, Workers
 from luckiest.sharpe._estimate import influence
 from luckiest.sharpe._series import centre_and_deviation, whole_score
-from luckiest.sharpe._sweep import flat_notes
+from luckiest.sharpe._sweep import flat_notes, trade_notes
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -121,7 +121,7 @@ def compare(
     )
     level = round(1 - confidence, 12)
     notes = flat_notes([name for name in panel.names if name not in returns])
-    notes += cash_notes(list(returns), ratios)
+    notes += cash_notes(list(returns), ratios) + trade_notes(*list(returns.items())[best])
     notes += _test_notes(panel, [name for name in returns if name not in means], blocking)
     if 1 / (resamples + 1) > significance:
         text = f"With {resamples:,} resamples no p-value can reach {significance:g}. Raise "

@@ -18,7 +18,9 @@ def to_table(data: Any, rows: str | None) -> Table:
     table = _labelled(data)
     if table is None:
         series = _unlabelled(data, rows)
-        table = Table(list(map(Column, numbered(len(series)), series)), is_export=False)
+        table = Table(
+            list(map(Column, numbered(len(series)), series)), is_export=False, is_named=False
+        )
     elif rows is not None:
         raise InputError(
             Option("rows"), " is for lists and arrays. Leave it out for named columns."

@@ -35,7 +35,7 @@ class Wide(NamedTuple):
     columns: list[Column]
     others: list[Column]  # times, row numbers and labels
     timeline: Timeline | None
-    places: Sequence[int] | None  # each row's position in the table, unless that was long
+    places: Sequence[int] | None  # each row's position in a wide table, if there is any doubt
     notes: list[Note]
 
     @property
@@ -49,6 +49,8 @@ def to_wide(table: Table, options: PanelOptions) -> Wide:
     if long := options.get("long"):
         name, time, value = (table.columns[find(table.columns, "long", part)] for part in long)
         return _pivot(table, name, read_timeline(time, table, options), value)
+    if not table.is_named and options.get("time") is None:
+        return Wide(table.columns, [], None, None, [])
 
     values, labels, counters, times = _sort_columns(table, options)
     notes = []
@@ -57,7 +59,7 @@ def to_wide(table: Table, options: PanelOptions) -> Wide:
         if clock := next(filter(holds_clock, labels), None):
             labels.remove(clock)
             time = time._replace(cells=tuple(map(_joined, time.cells, clock.cells)))
-    else:
+    elif table.is_export:
         refuse_summary(values, labels, options)
     timeline = read_timeline(time, table, options) if times else None
     repeating = [column for column in counters if len(set(column.cells)) < len(column.cells)]

@@ -41,6 +41,7 @@ class Table(NamedTuple):
     lines: Sequence[int] | None = None  # each row's line in the file
     is_export: bool = True  # a file or a frame, which may hold more than returns
     notes: tuple[Note, ...] = ()
+    is_named: bool = True  # lists and arrays have no names, and hold nothing but variants
 
     def place(self, row: int) -> str:
         return f"row {row + 1:,}" if self.lines is None else f"line {self.lines[row]:,}"

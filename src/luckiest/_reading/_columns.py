@@ -13,7 +13,7 @@ from luckiest._reading._rows import Row
 
 _CLEAR_DOT = re.compile(r"\s*-?(0\.\d+|\d+\.(\d\d?|\d{4,}))\s*")
 _WIDEST_LONG_FORM = 12
-_BATCH_CELLS = 40_000  # few enough that a batch stays in the processor's cache
+_BATCH_CELLS = 60_000  # few enough that a batch stays in the processor's cache
 
 
 class _Builder:

@@ -14,13 +14,12 @@ from luckiest._reading._header import (
     numeric_header_lines,
     split_heading,
 )
-from luckiest._reading._numbers import is_number, is_text
+from luckiest._reading._numbers import PLAIN_NUMBER, is_number, is_text
 from luckiest._reading._rows import Row
 
 _REMARK = re.compile(
     r"\s*(#(?![a-z/0]+[!?]?\s*$|#).*|(grand )?totals?:?|sum|mean|average|avg|median)\s*$", re.I
 )
-_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?", re.I)
 _MOST_PROSE = 1_000
 
 
@@ -92,9 +91,7 @@ class Layout:
         width, keyless = len(first[1]), self.key is None
         for row in self._rows:
             cells = row[1]
-            is_plain = (
-                keyless and _PLAIN_NUMBER.fullmatch(cells[-1]) and not _REMARK.match(cells[0])
-            )
+            is_plain = keyless and PLAIN_NUMBER.fullmatch(cells[-1]) and not _REMARK.match(cells[0])
             if not (is_plain or self._is_data(cells)):
                 self._hold(row)
             elif not self._held:
@@ -143,7 +140,7 @@ class Layout:
 
 
 def _is_time_or_number(cell: str) -> bool:
-    return as_time(cell.strip()) is not None or _PLAIN_NUMBER.fullmatch(cell.strip()) is not None
+    return as_time(cell.strip()) is not None or PLAIN_NUMBER.fullmatch(cell.strip()) is not None
 
 
 def _is_header(cells: list[str], width: int) -> bool:

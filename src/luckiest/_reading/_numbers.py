@@ -6,6 +6,7 @@ from math import nan
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "#na", "<na>", "nan", "nat", "null", "none"])
 
+PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?", re.I)
 _TIDY = str.maketrans("\u2212\u2013", "--", "\u00a0\u202f\u2019'$€£¥")
 _SHAPE = re.compile(
     r"(\(?)([-+]?) ?([\d.,]*\d[\d.,]*(?: \d{3}[\d.,]*)*)(e[-+]?\d+)? ?(%?)(\)?)(-?)"
@@ -46,7 +47,7 @@ def parse_number(cell: str, mark: str) -> float | None:
 
 def is_number(cell: str) -> bool:
     """A value, under either decimal mark."""
-    value = parse_number(cell, ".")
+    value = 0.0 if PLAIN_NUMBER.fullmatch(cell) else parse_number(cell, ".")
     return parse_number(cell, ",") is not None if value is None else value == value
 
 

@@ -1,7 +1,6 @@
 """From lines of text to rows of cells."""
 
 import csv
-import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import IO
@@ -35,10 +34,12 @@ def read_rows(text: IO[str]) -> Iterator[Row]:
 def likely_mark(text: IO[str]) -> str:
     """The decimal mark, as the start of the file shows it."""
     lines = _sample(text)
+    if not any(";" in line for line in lines):
+        return "."  # elsewhere a decimal comma is rare, and shows itself as the table is read
     separator = _separator(lines)
     rows = csv.reader(lines[-40:], delimiter=separator, skipinitialspace=True)
     cells = [cell for row in rows for cell in row[:8]]
-    return decimal_mark(cells, semicolons=separator == ";" and ";" in "".join(lines))
+    return decimal_mark(cells, semicolons=separator == ";")
 
 
 def _lines(text: IO[str]) -> Iterator[str]:
@@ -61,7 +62,7 @@ def _sample(text: IO[str]) -> list[str]:
     lines = []
     for line in _lines(text):
         if line.strip():
-            start = line if len(line) <= 400 else re.sub(r"[^,;\t|]*$", "", line[:400])
+            start = line if len(line) <= 400 else line[: 1 + max(map(line[:400].rfind, ",;\t| "))]
             lines.append(start.strip("\r\n ") + '"' * (start.count('"') % 2))
         if len(lines) == 200:
             break

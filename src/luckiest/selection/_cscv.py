@@ -124,9 +124,7 @@ def cscv(
         _names=names,
         _scores={name: score_of[name] for name in panel.names},
         _run=run,
-        _means=BlockSums(
-            Mean(length * size), [s._replace(bottoms=s.squares) for s in summaries], copies, size
-        ),
+        _sums=sums,
         _scale=scale,
     )
 
@@ -161,7 +159,7 @@ def _distinct(
     alike: dict[tuple[float, ...], list[int]] = {}
     for name, series in sorted(zip(panel.names, panel.returns)):
         summary = metric.summarise(series, length)
-        candidates = alike.setdefault((*summary.totals, *summary.squares, series[0]), [])
+        candidates = alike.setdefault((sum(summary.totals), sum(summary.squares[::2])), [])
         twin = next((at for at in candidates if all(map(eq, returns[at], series))), None)
         if twin is None:
             candidates.append(len(groups))

@@ -4,7 +4,7 @@ Work comes as a list of halves whose second part holds the complements of its fi
 is the in-sample side of one split, and its *mate* is that split's out-of-sample side.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import compress, repeat
 from math import inf
@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 
 from luckiest import _planes as planes
 from luckiest._metrics import first_best, lowest_tie
+from luckiest._planes import Planes
 from luckiest.selection._keys import Keys, approximate_keys
 from luckiest.selection._scores import BlockSums, Scorer
 
@@ -75,6 +76,14 @@ def judge(sums: BlockSums, halves: list[int]) -> Verdicts:
     return Verdicts(detail.winners, [beaten < needed for beaten in detail.beaten])
 
 
+def _reaching(bar: Planes, every: int) -> Callable[[Planes], int]:
+    """A test for the lanes where keys exceed `bar`. All do where it was held at 0."""
+    inverted, held = planes.invert(bar, every), reduce(or_, bar) ^ every
+    if held:
+        return lambda keys: planes.exceeds(keys, inverted) | held
+    return lambda keys: planes.exceeds(keys, inverted)
+
+
 def _winners(sums: BlockSums, halves: list[int], keys: Keys, every: int) -> list[int] | None:
     reached = planes.maximum(
         [
@@ -83,12 +92,12 @@ def _winners(sums: BlockSums, halves: list[int], keys: Keys, every: int) -> list
         ],
         every,
     )
-    contends = [0] * len(keys.of)
+    contends, least = [0] * len(keys.of), planes.lowest(reached, every)
     for band, variants in keys.bands:
-        bar = band.below(reached, every)
-        inverted, lowest = planes.invert(bar, every), reduce(or_, bar) ^ every
+        reaches = _reaching(band.below(reached, every), every)
         for variant in variants:
-            contends[variant] = planes.exceeds(keys.of[variant], inverted) | lowest
+            if keys.ceilings[variant] >= least:
+                contends[variant] = reaches(keys.of[variant])
 
     seen = contested = 0
     for mask in contends:
@@ -127,11 +136,10 @@ def _overfit(
 
     below, close = [0] * len(keys.of), [0] * len(keys.of)
     for band, variants in keys.bands:
-        bar = band.below(low, every)
-        floor, lowest = planes.invert(bar, every), reduce(or_, bar) ^ every
+        reaches = _reaching(band.below(low, every), every)
         ceiling = planes.invert(band.above(high, every), every)
         for variant in variants:
-            not_below = planes.exceeds(keys.of[variant], floor) | lowest
+            not_below = reaches(keys.of[variant])
             below[variant] = not_below ^ every
             close[variant] = not_below ^ planes.exceeds(keys.of[variant], ceiling)
 

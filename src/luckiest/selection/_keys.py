@@ -20,8 +20,7 @@ from luckiest._metrics import FLAT, TIE, Blocks, Sharpe
 from luckiest._planes import Planes
 from luckiest.selection._scores import BlockSums
 
-_WIDEST = 26  # bits in a key
-_STEPS_PER_BLOCK = 256  # key steps across the middle half of the variants, for each block summed
+_STEPS_PER_BLOCK = 192  # key steps across the middle half of the variants, for each block summed
 
 
 class Band(NamedTuple):
@@ -42,6 +41,7 @@ class Band(NamedTuple):
 
 class Keys(NamedTuple):
     of: list[Planes]  # by variant
+    ceilings: list[float]  # no true key of the variant is higher, in any half
     bands: list[tuple[Band, list[int]]]  # each with the variants that it holds for
 
 
@@ -52,7 +52,7 @@ class _Fit(NamedTuple):
     departures: list[float]  # s, by block
     swings: list[float]
     tilts: list[float]
-    most_swing: float  # or s if that is more, in size, over all halves
+    most_swing: float  # bounds both swing and s, in size, over all halves
     most_tilt: float
     error: float  # of the straight line, relative
 
@@ -67,11 +67,21 @@ class _Scale(NamedTuple):
     step: float  # the value of one unit of a key
     width: int
     point: int  # a tilt's unit is 2**-point
-    rounding: float  # in a sum: half a unit for each block, and half for reading from the centre
+    rounding: float  # the most that a sum is off by, in its units
+
+    def planes_for(self, most: float) -> int:
+        """The width of a centred sum that reaches this many units."""
+        return int(most + self.rounding).bit_length() + 1
 
     def tilt_width(self, fit: _Fit) -> int:
-        most = int(fit.most_tilt * 2**self.point + self.rounding)
-        return most.bit_length() + 1 if fit.most_tilt else 0
+        return self.planes_for(fit.most_tilt * 2**self.point) if fit.most_tilt else 0
+
+    def swing_width(self, fit: _Fit) -> int:
+        return self.planes_for(fit.most_swing / self.step)
+
+    def ceiling(self, fit: _Fit) -> float:
+        key = fit.centre + fit.most_swing * (1 + fit.most_tilt)
+        return (key + abs(key) * fit.error) / self.step + (1 << self.width - 1) + 1
 
     def shortcut(self, fit: _Fit) -> float | None:
         """The error, in steps, of using swing for s. None if a third sum is the lesser cost."""
@@ -82,8 +92,8 @@ class _Scale(NamedTuple):
         bits, unit = self.tilt_width(fit), 2.0**-self.point
         in_sums = self.rounding * (1 + 2**bits * unit / 2 + fit.most_swing * unit / self.step)
         in_product = (bits + 1) / 2 + (self.shortcut(fit) or 0)
-        # Three more cover a tie, a strict comparison, and the rounding in `Band` itself.
-        steps = math.ceil((in_sums + in_product) * (1 + fit.error)) + 3
+        # Two more cover a strict comparison and the rounding in `Band`; a quarter covers a tie.
+        steps = math.ceil((in_sums + in_product) * (1 + fit.error) + 2.25)
         return Band(int(-math.log2(max(fit.error, unit))), steps)
 
 
@@ -94,10 +104,10 @@ def approximate_keys(sums: BlockSums, halves: Sequence[int]) -> Keys | None:
         return None
     reach = max(fit.reach for fit in fits.values())
     wanted, finest = _steps(sums, halves[0])
-    width = min(_WIDEST, round(math.log2(max(reach / wanted, 64 * (sums.size + 4)))) + 1)
+    width = min(planes.WIDEST, round(math.log2(max(reach / wanted, 64 * (sums.size + 4)))) + 1)
     margin = 4 * (sums.size + width)  # rounding must not wrap a key around
     step = max(reach / (2 ** (width - 1) - margin), finest)
-    scale = _Scale(step, width, point=width - 2, rounding=sums.size / 2 + 0.5)
+    scale = _Scale(step, width, point=width - 2, rounding=planes.sum_error(sums.blocks, sums.size))
 
     keys = dict(zip(fits, _fitted_keys(sums, halves, list(fits.values()), scale)))
     own_bands = {variant: scale.band(fit) for variant, fit in fits.items()}
@@ -105,14 +115,16 @@ def approximate_keys(sums: BlockSums, halves: Sequence[int]) -> Keys | None:
         if variant not in fits:
             keys[variant] = _from_scores(sums, sums.cells([variant] * len(halves), halves), scale)
             own_bands[variant] = Band(width, 4)
-    return Keys([keys[variant] for variant in range(len(keys))], _shared(own_bands))
+    everyone = range(len(keys))
+    ceilings = [scale.ceiling(fits[v]) if v in fits else math.inf for v in everyone]
+    return Keys([keys[variant] for variant in everyone], ceilings, _shared(own_bands))
 
 
 def _shared(own_bands: dict[int, Band]) -> list[tuple[Band, list[int]]]:
     """Variants with like bands take the widest among them: each band costs a few variants' work."""
     groups = defaultdict(list)
     for variant, band in own_bands.items():
-        groups[min(band.shift, 8), band.steps.bit_length()].append(variant)
+        groups[min(band.shift, 9), band.steps.bit_length()].append(variant)
     shared = []
     for variants in groups.values():
         shifts, steps = zip(*map(own_bands.__getitem__, variants))
@@ -128,18 +140,16 @@ def _fitted_keys(
     every, (step, width, point, _) = (1 << lanes) - 1, scale
     selections = planes.Selections(planes.from_ints(halves[:lanes], sums.blocks), every)
 
-    def centred_sums(terms: list[list[float]], unit: float, widths: list[int]) -> Iterator[Planes]:
-        rows = [[2**n // 2, *[round(x / unit) for x in row]] for row, n in zip(terms, widths)]
-        return selections.sums(rows, widths)
-
-    widths = [width] * len(fits)
-    swings = centred_sums([fit.swings for fit in fits], step, widths)
-    tilts = centred_sums([fit.tilts for fit in fits], 2**-point, list(map(scale.tilt_width, fits)))
-    wild = [fit.departures for fit in fits if scale.shortcut(fit) is None]
-    departures = centred_sums(wild, step, widths[: len(wild)])
+    swings = selections.sums([f.swings for f in fits], step, list(map(scale.swing_width, fits)))
+    tilts = selections.sums([f.tilts for f in fits], 2**-point, list(map(scale.tilt_width, fits)))
+    wild = [fit for fit in fits if scale.shortcut(fit) is None]
+    departures = selections.sums(
+        [f.departures for f in wild], step, list(map(scale.swing_width, wild))
+    )
     for fit, swing, tilt in zip(fits, swings, tilts):
         departure = next(departures) if scale.shortcut(fit) is None else swing
         product, offset = planes.multiply(departure, tilt, point, every)
+        offset += 2 ** (len(swing) - 1) - 2 ** (width - 1)
         base = planes.add(planes.constant(round(fit.centre / step - offset), width, every), product)
         key = planes.add(base, swing)
         if is_mirrored:
@@ -194,7 +204,7 @@ def _steps(sums: BlockSums, half: int) -> tuple[float, float]:
     keys = sorted(key for key in map(metric.key, next(sums.rows([half]))) if key < math.inf)
     spread = keys[-1 - len(keys) // 4] - keys[len(keys) // 4] if keys else 0.0
     scale = metric.tie_floor or math.sqrt(max(sum(v.squares) for v in sums.variants))
-    tie = 2 * TIE * scale * math.sqrt(metric.periods) or 1.0  # enough for any metric's key
+    tie = 8 * TIE * scale * math.sqrt(metric.periods) or 1.0  # four ties, in any metric's key
     return max(spread / (_STEPS_PER_BLOCK * sums.size), tie), tie
 
 

@@ -43,7 +43,7 @@ class SelectionReport(PanelReport):
     _names: list[str]  # of the distinct variants
     _scores: dict[str, float]
     _run: Run
-    _means: BlockSums
+    _sums: BlockSums
     _scale: float
 
     _headline = ("pbo", "splits", "best", "best_score")
@@ -80,7 +80,7 @@ class SelectionReport(PanelReport):
     @cached_property
     def oos_loss_share(self) -> float:
         """The share of splits in which the winner's mean return out of sample is negative."""
-        means = self._run.winner_scores(self._means, in_sample=False)
+        means = self._run.winner_scores(self._sums.of_means(), in_sample=False)
         return sum([mean < 0 for mean in means]) / self.splits
 
     @property

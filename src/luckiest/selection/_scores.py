@@ -7,7 +7,7 @@ from operator import add
 from typing import Protocol
 
 from luckiest._errors import InputError, quoted
-from luckiest._metrics import Blocks, Metric
+from luckiest._metrics import Blocks, Mean, Metric
 from luckiest._panel import Floats
 from luckiest.selection._splits import members
 
@@ -40,6 +40,10 @@ class BlockSums:
         self.size = size  # blocks in a half
         self.blocks = len(variants[0].totals)
         self.tie_floor = metric.tie_floor
+
+    def of_means(self) -> "BlockSums":
+        variants = [blocks._replace(bottoms=blocks.squares) for blocks in self.variants]
+        return BlockSums(Mean(self.metric.periods), variants, self.copies, self.size)
 
     def rows(self, halves: Sequence[int]) -> Iterator[list[float]]:
         count = len(self.variants)

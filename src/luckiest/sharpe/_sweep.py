@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from operator import mul
 
-from luckiest._errors import InputError, Note, Option, listed
+from luckiest._errors import InputError, Note, Option, counted, listed, quoted
 from luckiest._longrun import block_length
 from luckiest._metrics import Omega, Sortino, cash_notes, first_best
 from luckiest._panel import Floats, Panel
@@ -46,7 +46,7 @@ def from_returns(report: SharpeReport, panel: Panel) -> SharpeReport:
     name, at, found = defined[first_best(sharpes)]
     shape = moments_of(series[at])
     report = with_inference(
-        replace(report, best=name),
+        replace(report, best=name, notes=(*report.notes, *trade_notes(name, series[at]))),
         found,
         periods=len(series[at]),
         skewness=shape.skewness or 0.0,
@@ -65,6 +65,14 @@ def from_returns(report: SharpeReport, panel: Panel) -> SharpeReport:
 def flat_notes(names: Sequence[str]) -> list[Note]:
     text = f"These do not vary, so they have no Sharpe ratio and cannot win: {listed(names)}."
     return [Note("no-variation", text)] if names else []
+
+
+def trade_notes(name: str, values: Floats) -> list[Note]:
+    trades = len(values) - values.count(0.0)
+    text = (
+        f"{quoted(name)} moves in only {counted(trades, 'period')}, so its interval is too narrow."
+    )
+    return [Note("few-trades", text)] if trades < min(30, len(values) / 2) else []
 
 
 def _described(
