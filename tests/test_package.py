@@ -9,7 +9,7 @@ import luckiest
 
 SOURCE = Path(luckiest.__file__).parent
 LAYERS = [
-    "_errors _times _report _lanes _planes _streams _parallel _longrun _student _ranks",
+    "_errors _times _ranges _report _lanes _planes _streams _parallel _longrun _student _ranks",
     "_panel _article",
     "_reading",
     "_metrics sharpe",

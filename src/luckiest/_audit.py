@@ -14,7 +14,7 @@ from luckiest._comparison import ComparisonReport, compare
 from luckiest._errors import InputError, Note, Option, number, periods_a_year, total_trials
 from luckiest._panel import Panel, PanelReport, compact, panel_for
 from luckiest._parallel import Progress
-from luckiest._times import Window
+from luckiest._ranges import Window
 from luckiest.selection import SelectionReport, cscv
 from luckiest.selection._checks import fit_to_blocks, fitting_blocks
 from luckiest.selection._cscv import METRICS_WITH_CHANCE, MetricChoice

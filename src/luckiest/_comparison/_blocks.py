@@ -11,6 +11,7 @@ from luckiest.sharpe._estimate import bins_of
 
 # Blocks start on a grid of at least this many points. More would add time and no information.
 _STARTS = 256
+BLOCK_PER_REACH = 1.7  # studentised tests need longer blocks than Politis and White's
 
 
 class Blocking(NamedTuple):
@@ -20,9 +21,9 @@ class Blocking(NamedTuple):
 
     @classmethod
     def automatic(cls, periods: int, reach: float) -> "Blocking":
-        """`reach` is the largest Politis-White length. Studentised tests need longer blocks."""
+        """`reach` is the largest Politis-White length."""
         stride = max(1, periods // _STARTS)
-        length = min(math.ceil(1.7 * reach), periods // 5)
+        length = min(math.ceil(BLOCK_PER_REACH * reach), periods // 5)
         return cls(periods, stride * math.ceil(length / stride), stride)
 
     @classmethod

@@ -8,7 +8,7 @@ from operator import sub
 from typing import TYPE_CHECKING, Any
 
 from luckiest import _longrun
-from luckiest._comparison._blocks import Blocking
+from luckiest._comparison._blocks import BLOCK_PER_REACH, Blocking
 from luckiest._comparison._bootstrap import Statistic, run_bootstrap
 from luckiest._comparison._result import ComparisonReport, VariantComparison, Winner
 from luckiest._comparison._winner import corrected_sharpe, covariances
@@ -85,25 +85,15 @@ def compare(
     blocking = _blocking(panel, reach, block_length, resamples)
 
     metric = Sharpe(panel.periods, ddof)
-    means: dict[str, Statistic] = {}
-    sharpes, influences = [], []
-    for name, series in returns.items():
-        bins = blocking.bins(series)
-        influences.append(array("d", influence(bins, *shapes[name])))
-        sharpes.append(_statistic(whole_score(metric, series), influences[-1], blocking))
-        if lead := leads.get(name):
-            totals = list(map(sum, bins if lead is series else blocking.bins(lead)))
-            mean = _statistic(sum(lead) / panel.periods, totals, blocking)
-            if mean.error > FLAT * abs(mean.value):
-                means[name] = mean._replace(least_pvalue=0.5 ** (len(totals) - totals.count(0)))
+    sharpes, influences = _sharpe_statistics(returns, shapes, metric, blocking)
+    means = _mean_statistics(leads, blocking)
     workers = Workers(executor, progress)
     outcome = run_bootstrap(list(means.values()), sharpes, blocking, resamples, seed, workers)
 
     ratios = [sharpe.value for sharpe in sharpes]
     best, scale = first_best(ratios), math.sqrt(annualise or 1)
-    spread = covariances(
-        influences, best, blocking, reach if block_length is None else block_length / 1.7
-    )
+    reach = reach if block_length is None else block_length / BLOCK_PER_REACH
+    spread = covariances(influences, best, blocking, reach)
     expected = corrected_sharpe(ratios, best, *spread, outcome, confidence)
     adjusted, kept = dict(zip(means, outcome.adjusted)), dict(zip(returns, outcome.set_pvalues))
     annual = {name: ratio * scale for name, ratio in zip(returns, ratios)}
@@ -159,6 +149,32 @@ def _leads(
     return {k: v for k, v in leads.items() if centre_and_deviation(v)[1] > FLAT * shapes[k][1]}
 
 
+def _sharpe_statistics(
+    returns: dict[str, Floats],
+    shapes: dict[str, tuple[float, float]],
+    metric: Sharpe,
+    blocking: Blocking,
+) -> tuple[list[Statistic], list[Floats]]:
+    """With each variant's influence series, by bin."""
+    influences: list[Floats] = [
+        array("d", influence(blocking.bins(series), *shapes[name]))
+        for name, series in returns.items()
+    ]
+    ratios = (whole_score(metric, series) for series in returns.values())
+    return [_statistic(*pair, blocking) for pair in zip(ratios, influences)], influences
+
+
+def _mean_statistics(leads: dict[str, Floats], blocking: Blocking) -> dict[str, Statistic]:
+    """Of the leads whose blocks differ, so that they can be tested."""
+    means = {}
+    for name, lead in leads.items():
+        totals = list(map(sum, blocking.bins(lead)))
+        mean = _statistic(sum(lead) / blocking.periods, totals, blocking)
+        if mean.error > FLAT * abs(mean.value):
+            means[name] = mean._replace(least_pvalue=0.5 ** (len(totals) - totals.count(0)))
+    return means
+
+
 def _statistic(value: float, bins: Floats, blocking: Blocking) -> Statistic:
     sums = blocking.centred_sums(bins)
     return Statistic(value, blocking.error_of_mean(sums), array("d", sums))
@@ -174,8 +190,7 @@ def _blocking(panel: Panel, reach: float, length: int | None, resamples: int) ->
     if work > _MOST_WORK:
         raise InputError(
             f"{resamples:,} resamples of {blocking.blocks:,} blocks for {len(panel.names):,}"
-            " variants"
-            " would take too long. Lower ",
+            " variants would take too long. Lower ",
             Option("resamples"),
             " or raise ",
             Option("block_length"),
@@ -192,8 +207,7 @@ def _test_notes(panel: Panel, untested: list[str], blocking: Blocking) -> list[N
     if blocking.blocks < 10:
         text = (
             f"Blocks of {blocking.length:,} periods leave only {blocking.blocks} to resample, so"
-            " the"
-            " tests are weak and their p-values rough."
+            " the tests are weak and their p-values rough."
         )
         notes.append(Note("few-bootstrap-blocks", text))
     if panel.benchmark:

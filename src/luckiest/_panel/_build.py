@@ -14,7 +14,8 @@ from luckiest._panel._plausibility import refuse_counts, refuse_levels
 from luckiest._panel._roles import Wide, show_key, to_wide
 from luckiest._panel._table import Column, Floats, Table, find, floats, take
 from luckiest._panel._values import numbers_of, returns_from_prices
-from luckiest._times import Bound, Window, format_time, parse_window, rows_between, window_rows
+from luckiest._ranges import Bound, Window, parse_window, rows_between, window_rows
+from luckiest._times import format_time
 
 
 def build_panel(table: Table, options: PanelOptions) -> Panel:
@@ -198,8 +199,7 @@ def _in_excess(panel: Panel, name: str, rates: Floats) -> Panel:
     if annual and annual > 0.25 and not panel.scale_stated:
         raise InputError(
             f"The risk-free column {quoted(name)} adds up to {annual:.0%} a year, so it looks like"
-            " an"
-            " annual rate. Give each period's own return, or use ",
+            " an annual rate. Give each period's own return, or use ",
             Option("risk_free_annual"),
             ", or insist with ",
             Option("returns", True),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from luckiest._errors import InputError, Option, listed, number, one_of
-from luckiest._times import When
+from luckiest._ranges import When
 
 MISSING = ("refuse", "zero", "drop-rows", "drop-variants", "own-history")
 CALENDARS = ("weekdays", "daily")

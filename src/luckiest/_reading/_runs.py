@@ -8,8 +8,8 @@ from luckiest._panel import Panel
 from luckiest._panel._build import build_windows
 from luckiest._panel._options import PanelOptions, check_options
 from luckiest._panel._table import Column, Table, find, take
+from luckiest._ranges import Window, check_windows_apart
 from luckiest._reading._records import key_of, unused_notes
-from luckiest._times import Window, check_windows_apart
 
 _REQUIRED = ("candidate", "pass", "seed", "time", "return")
 _ALIASES = {"date": "time", "returns": "return", "gross_exposure": "exposure"}

@@ -41,8 +41,7 @@ def open_text(source: Source, encoding: str | None) -> Iterator[IO[str]]:
     except UnicodeError as error:
         raise InputError(
             f"{name} is not {encoding or 'UTF-8'} text ({getattr(error, 'reason', error)}). Name"
-            " its"
-            " encoding, such as ",
+            " its encoding, such as ",
             Option("encoding", "cp1252"),
             " or ",
             Option("encoding", "utf-16"),

@@ -39,12 +39,7 @@ def present(report: PromotionReport) -> Document:
             f" {expected:.1f}."
         )
     if closest := next((one for one in ranked if one.name == report.closest), None):
-        short = [
-            f"gate {g.number} ({g.status})"
-            for g in closest.gates
-            if g.status in ("failed", "no evidence")
-        ]
-        details.append(f"Closest: {closest.name}, stopped by {', '.join(short)}.")
+        details.append(f"Closest: {closest.name}, which {_shortfall(closest)}.")
     return Document(
         "Dual-pass validation",
         lead,
@@ -64,6 +59,14 @@ def present(report: PromotionReport) -> Document:
         ],
         report.notes,
     )
+
+
+def _shortfall(one: Candidate) -> str:
+    clauses = []
+    for status, verb in (("failed", "fails"), ("no evidence", "has no evidence for")):
+        if numbers := [str(gate.number) for gate in one.gates if gate.status == status]:
+            clauses.append(f"{verb} gate{'s' * (len(numbers) > 1)} {', '.join(numbers)}")
+    return " and ".join(clauses)
 
 
 def windows_in_words(setting: Setting) -> list[str]:

@@ -61,8 +61,7 @@ def pbo_in_words(report: SelectionReport) -> str:
     error = report.pbo_standard_error
     return (
         f"in {round(report.pbo * report.splits):,} of {report.splits:,} splits, the in-sample"
-        " winner"
-        " ranked no higher than the middle out of sample"
+        " winner ranked no higher than the middle out of sample"
         + ("." if error is None else f" (sampling error {error:.3f}).")
     )
 

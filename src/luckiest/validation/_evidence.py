@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from luckiest._errors import InputError, Note, Option, listed, number, periods_a_year, whole_number
 from luckiest._panel import Floats, Panel, panel_for
+from luckiest._ranges import Window, check_windows_apart, window_rows
 from luckiest._ranks import percentile, ranks
 from luckiest._reading._runs import PassRuns
-from luckiest._times import Window, check_windows_apart, window_rows
 from luckiest.sharpe._estimate import Estimate, estimate
 from luckiest.sharpe._series import drawdown_of
 

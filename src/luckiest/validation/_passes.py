@@ -7,7 +7,7 @@ from typing import Any
 
 from luckiest._errors import InputError, Option, one_of
 from luckiest._panel import Panel
-from luckiest._times import Window, check_windows_apart, window_rows
+from luckiest._ranges import Window, check_windows_apart, window_rows
 from luckiest.validation._purge import Labels, Length, listed_rows, without
 
 FORMS = ("cascade-strict", "cascade-excluded")
