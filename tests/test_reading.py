@@ -303,6 +303,13 @@ def test_benchmark_and_rate_are_never_variants_and_the_rate_comes_off_both(save)
     assert list(panel.benchmark) == [b / 2 - 0.0001 for b in B]
 
 
+def test_an_annual_yield_is_not_taken_off_each_day(save):
+    for rate, options in (("0.04", {}), ("4.0", {"percent": True})):
+        path = save(each_line(lambda at, line, rate=rate: f"{line},{rate if at else 'rf'}"))
+        with pytest.raises(InputError, match="looks like an annual rate"):
+            read_csv(path, risk_free_column="rf", **options)
+
+
 def test_prices_become_returns_before_any_filter_or_fill(save):
     prices = ['"1,000.00"', '"1,100.00"', "", "990", "1089", "1089"]
     path = save(

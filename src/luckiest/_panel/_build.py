@@ -69,7 +69,7 @@ def _from_wide(table: Table, wide: Wide, options: PanelOptions) -> Panel:
     )
     if "risk_free_column" not in extras:
         return panel
-    return _in_excess(panel, extras["risk_free_column"].name, extra["risk_free_column"])
+    return _in_excess(panel, extras["risk_free_column"].name, extra["risk_free_column"], options)
 
 
 def _choose(
@@ -192,11 +192,11 @@ def _refuse_mixed_scales(columns: list[Column], series: Sequence[Floats]) -> Non
         )
 
 
-def _in_excess(panel: Panel, name: str, rates: Floats) -> Panel:
+def _in_excess(panel: Panel, name: str, rates: Floats, options: PanelOptions) -> Panel:
     panel.require_fractions("the risk-free rate")
     a_year = panel.facts()["observed_periods_a_year"]
     annual = a_year and a_year * sum(rates) / len(rates)
-    if annual and annual > 0.25 and not panel.scale_stated:
+    if annual and annual > 0.25 and not options.get("returns"):
         raise InputError(
             f"The risk-free column {quoted(name)} adds up to {annual:.0%} a year, so it looks like"
             " an annual rate. Give each period's own return, or use ",

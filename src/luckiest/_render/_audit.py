@@ -16,9 +16,9 @@ def present(report: AuditReport) -> Document:
     verdict, found = report.verdict, report.comparison
     summary = (
         f"An edge over {verdict.against}: {_SHOWN[verdict.edge]}. Choosing tells the variants"
-        " apart:"
-        f" {_SHOWN[verdict.selection]}. Sharpe ratio to expect: {figure(found.winner.corrected)},"
-        f" where the backtest shows {figure(found.winner.sharpe)}."
+        f" apart: {_SHOWN[verdict.selection]}. Sharpe ratio to expect:"
+        f" {figure(found.winner.corrected)}, where the backtest shows"
+        f" {figure(found.winner.sharpe)}."
     )
     sections = [
         Section("Verdict", [Text(summary, is_answer=True)]),
