@@ -9,12 +9,14 @@ def outcomes(kind, seed, *, edge=0.0, **options):
     sweep = world(kind, seed, edge=edge)
     report = audit(sweep, blocks=10, metric="sharpe", seed=seed, **options)
     found, alone = report.comparison, sharpe_report(sweep[0])
+    has_trades = alone.sharpe is not None
     truth = edge if report.winner == "v00" else 0.0
     return {
         "deflated": report.sharpe.deflated > 0.95,
         "classic deflated": report.sharpe.deflated_iid > 0.95,
-        "interval": alone.low <= edge <= alone.high,
-        "classic interval": abs(alone.sharpe - edge) <= 1.96 * alone.standard_error_iid,
+        "interval": has_trades and alone.low <= edge <= alone.high,
+        "classic interval": has_trades
+        and abs(alone.sharpe - edge) <= 1.96 * alone.standard_error_iid,
         "PBO": report.verdict.selection,
         "SPA (edge)": report.verdict.edge,
         "Reality Check": found.reality_check_pvalue <= 0.05,
