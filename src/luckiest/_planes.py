@@ -80,19 +80,15 @@ def invert(planes: Planes, every: int) -> Planes:
 
 def add(left: Planes, right: Planes) -> Planes:
     """The sum, modulo the range of `left`."""
-    if not right:
-        return left
-    total, carry = [left[0] ^ right[0]], left[0] & right[0]
-    for a, b in zip(left[1:-1], right[1:]):
+    total = []
+    carry = 0
+    for a, b in zip(left, right):
         odd = a ^ b
-        total.append(odd ^ carry)
-        carry = (a & b) | (odd & carry)
-    for a in left[len(total) : -1]:
-        total.append(a ^ carry)
+        total.append(odd ^ carry if carry else odd)
+        carry = (a & b) | (odd & carry) if carry else a & b
+    for a in left[len(right) :]:
+        total.append(a ^ carry if a else carry)
         carry &= a
-    if len(total) < len(left):  # nothing is carried out of the top plane
-        top = left[-1] ^ carry if left[-1] else carry
-        total.append(top ^ right[len(total)] if len(right) > len(total) else top)
     return total
 
 

@@ -43,7 +43,7 @@ def main(worlds):
         coverage = ["interval", "classic interval", "set", "winner interval", "corrected too high"]
         show("Coverage", null, coverage)
         power = {kind: measure(partial(outcomes, kind, edge=EDGE), worlds // 4) for kind in KINDS}
-        show("Power", power, [*TESTS, "deflated", "classic deflated", "set", "winner interval"])
+        show("Power", power, [*TESTS, "deflated", "classic deflated"])
         extreme = {kind: measure(partial(outcomes, kind), worlds // 4) for kind in EXTREME_KINDS}
         show("Beyond the method", extreme, [*TESTS, "deflated", "interval", "winner interval"])
 

@@ -132,7 +132,7 @@ def _convert(
         return place
 
     def numbers(column: Column, rows: range) -> Floats:
-        part = column._replace(cells=take(column.cells, rows))
+        part = Column(column.name, take(column.cells, rows))
         return numbers_of(
             part, place_in(rows), codes=table.is_export and not options.get("returns")
         )
