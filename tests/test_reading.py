@@ -219,6 +219,7 @@ REFUSED = {
     "a,position\n0.01,1\n-0.02,0\n0.01,1": "whole numbers.*'position'",
     "n,2024-01-02,2024-01-03,2024-01-04\n5,0.01,-0.02,0.01\n10,-0.01,0.02,0.01": "Transpose",
     "s,r\na,0.01\na,-0.02\nb,-0.01\nb,0.02": "no time column",
+    "d,a\n2024-01-05 10:00+01:00,0.1\n01/02/2024,-0.1": "UTC offset",
     "": "no rows",
     "date,a,b\n": "no rows",
 }

@@ -123,11 +123,6 @@ def read_timeline(column: Column, table: Table, options: PanelOptions) -> Timeli
         notes: tuple[Note, ...] = ()
     else:
         times, notes = _times_from_text(distinct, column, table, options)
-    if len({time.tzinfo is None for time in times}) > 1:
-        raise InputError(
-            f"Some times in column {quoted(column.name)} have a UTC offset and some have none, so"
-            " their order is unknown. Write them all one way."
-        )
     time_of = dict(zip(distinct, times))
     return Timeline(tuple(map(time_of.__getitem__, cells)), is_dated=not notes, notes=notes)
 
@@ -157,6 +152,11 @@ def _times_from_text(
     times = max(readings, key=len)
     if len(times) < len(distinct):
         raise _unreadable(distinct[len(times)], column, table)
+    if len({time.tzinfo is None for time in times}) > 1:
+        raise InputError(
+            f"Some times in column {quoted(column.name)} have a UTC offset and some have none, so"
+            " their order is unknown. Write them all one way."
+        )
     _refuse_no_year(distinct)
     _refuse_year_first(distinct, times)
     rival = readings[-1]
