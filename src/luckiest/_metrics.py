@@ -19,7 +19,7 @@ FLAT = 1e-10  # a deviation this small beside the mean is rounding too
 _CANCELS = 0.01  # below this share of the sum of squares, a variance must come from centred sums
 
 # The total of two parts of a series, then their bottoms. Scores take parts, and add them on the
-# way, since a separate pass to add them would slow CSCV by a fifth.
+# way, since a separate pass to add them would slow CSCV's innermost loop.
 Cells = Iterable[tuple[float, float, float, float]]
 
 
@@ -41,7 +41,6 @@ class Metric:
 
     def __init__(self, periods: int, ddof: int = 1) -> None:
         self.periods = periods
-        self.ddof = ddof
 
     def bottoms(self, blocks: list[Sequence[float]], squares: list[float]) -> list[float]:
         return squares

@@ -205,10 +205,10 @@ class Selections:
         weights = [
             lanes.pack([round(x * scale) & modulus for x in column]) for column in zip(*terms)
         ]
-        # Half a unit more in each later group turns dropping the guard bits into rounding.
         middles = lanes.pack([2 ** (width + _GUARD - 1) for width in widths])
         tables = []
         for start in range(0, len(weights), 4):
+            # Half a unit more in each later group turns dropping the guard bits into rounding.
             states = [lanes.ones << _GUARD - 1 if start else middles]
             for weight in [*weights[start : start + 4], 0, 0, 0][:4]:
                 states += [state + weight for state in states]

@@ -35,7 +35,7 @@ class Wide(NamedTuple):
     columns: list[Column]
     others: list[Column]  # times, row numbers and labels
     timeline: Timeline | None
-    places: Sequence[int] | None  # each row's position in a wide table, if there is any doubt
+    places: Sequence[int] | None  # each row's position in the table; None for long form and lists
     notes: list[Note]
 
     @property

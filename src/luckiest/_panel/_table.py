@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from luckiest._errors import InputError, Note, Option, listed, quoted
 
 # Numbers come as an array, with NaN for a missing cell, or as the caller's own list of finite
-# floats: unboxing those only to box them again would slow CSCV by a fifth. Cells that are not all
+# floats: unboxing those only to box them again would slow CSCV. Cells that are not all
 # numbers come as a tuple.
 Floats = Sequence[float]
 NUMERIC = (array, list)

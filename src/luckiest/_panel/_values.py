@@ -8,7 +8,7 @@ from typing import Any
 from luckiest._errors import InputError, Option, quoted
 from luckiest._panel._table import NUMERIC, Column, Floats, compact, floats, is_ordinary
 
-# How Ken French's library and others write a missing value; the second pair went through float32.
+# How Ken French's library and others write a missing value; the last is -99.99 as a float32.
 _MISSING_CODES = (-99.99, -999.0, *struct.unpack("f", struct.pack("f", -99.99)))
 _CODE_BYTES = [struct.pack("d", code) for code in _MISSING_CODES]
 

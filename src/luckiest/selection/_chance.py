@@ -18,7 +18,7 @@ from luckiest._streams import sampled_pvalue, stream
 from luckiest.selection._judge import judge
 from luckiest.selection._run import pairs_in_a_chunk
 from luckiest.selection._scores import BlockSums
-from luckiest.selection._splits import complements
+from luckiest.selection._splits import complements, sampled_pairs
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,11 @@ class Chance:
     draws: tuple[float, ...]
 
 
-def affordable_pairs(variants: int, draws: int) -> int:
-    """A fixed sample of splits keeps the test exact, and one of 200 costs it little power."""
-    return max(100, min(1_000, 6_000_000 // (variants * draws)))
+def affordable_pairs(sums: BlockSums, pairs: list[int], draws: int, seed: int) -> list[int]:
+    """All pairs for a small job. Otherwise one fixed sample, which keeps the test valid."""
+    most = max(100, min(1_000, 6_000_000 // (len(sums.copies) * draws)))
+    is_small = sums.blocks <= 10 or len(pairs) <= most
+    return pairs if is_small else sampled_pairs(sums.blocks, most, seed)
 
 
 def by_chance(sums: BlockSums, pairs: list[int], draws: int, seed: int, workers: Workers) -> Chance:

@@ -92,10 +92,8 @@ def cscv(
     notes += cash_notes(names, sharpes)
     chance = None
     if null_draws is not None:
-        most = affordable_pairs(len(names), null_draws)
-        compared = pairs
-        if sampled_splits is None and len(pairs) > max(most, 126):
-            compared = sampled_pairs(blocks, most, seed)
+        compared = pairs if sampled_splits else affordable_pairs(sums, pairs, null_draws, seed)
+        # A draw skips the pass over every cell, so it costs at most a quarter as much.
         checks.check_cost(panel, 2 * len(compared) * null_draws // 4, is_function=False)
         chance = by_chance(sums, compared, null_draws, seed, workers)
         notes += chance_notes(returns, blocks, null_draws)
