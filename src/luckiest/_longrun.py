@@ -40,6 +40,10 @@ def block_length(values: Sequence[float]) -> float:
     return max(1.0, min(best, 3 * math.sqrt(count), count / 3))
 
 
+def bins_of(values: Sequence[float], width: int) -> list[Sequence[float]]:
+    return [values[start : start + width] for start in range(0, len(values), width)]
+
+
 def cosine_count(periods: int, block: float, most: int) -> int:
     """How many cosines are slow enough to see the long-run variance: the degrees of freedom."""
     return min(max(8, int(periods / (1.5 * block))), most, periods - 1)

@@ -13,6 +13,7 @@ from math import inf, nan, sqrt
 from typing import ClassVar, NamedTuple
 
 from luckiest._errors import InputError, Note, Option, listed
+from luckiest._longrun import bins_of
 
 TIE = 1e-10  # scores this close, relative to their size, differ only by rounding
 FLAT = 1e-10  # a deviation this small beside the mean is rounding too
@@ -63,7 +64,7 @@ class Metric:
         if isinstance(returns, array):
             blocks = list(struct.iter_unpack(f"{length}d", returns))
         else:
-            blocks = [returns[start : start + length] for start in range(0, len(returns), length)]
+            blocks = bins_of(returns, length)
         totals = list(map(sum, blocks))
         squares = [norm * norm for norm in starmap(math.hypot, blocks)]
         if max(squares) > 1e200:
@@ -117,7 +118,10 @@ class Sharpe(Metric):
         return score / math.hypot(self._correction, score)
 
     def score(self, blocks: Blocks, members: Sequence[int]) -> float:
-        mean, deviation = mean_and_deviation(blocks, members, self.periods)
+        return self.ratio(*mean_and_deviation(blocks, members, self.periods))
+
+    def ratio(self, mean: float, deviation: float) -> float:
+        """From the population deviation, for callers that already have it."""
         return self._correction * mean / deviation if deviation else 0.0
 
 

@@ -6,8 +6,8 @@ from itertools import accumulate
 from operator import sub
 from typing import NamedTuple
 
+from luckiest._longrun import bins_of
 from luckiest._streams import indices, stream
-from luckiest.sharpe._estimate import bins_of
 
 # Blocks start on a grid of at least this many points. More would add time and no information.
 _STARTS = 256

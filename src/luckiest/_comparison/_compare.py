@@ -17,7 +17,7 @@ from luckiest._metrics import FLAT, Sharpe, cash_notes, first_best
 from luckiest._panel import Floats, Panel, panel_for
 from luckiest._parallel import Progress, Workers
 from luckiest.sharpe._estimate import influence
-from luckiest.sharpe._series import centre_and_deviation, whole_score
+from luckiest.sharpe._series import centre_and_deviation
 from luckiest.sharpe._sweep import flat_notes, trade_notes
 
 if TYPE_CHECKING:
@@ -128,9 +128,7 @@ def compare(
         confidence=confidence,
         benchmark=panel.benchmark_name,
         against=panel.benchmark_name or ("cash" if panel.in_excess else "zero"),
-        benchmark_sharpe=whole_score(metric, panel.benchmark, annualise)
-        if panel.benchmark and base[1]
-        else None,
+        benchmark_sharpe=scale * metric.ratio(*base) if base[1] else None,
         spa_pvalue=outcome.spa,
         reality_check_pvalue=outcome.reality_check,
         confidence_set=tuple(row.name for row in table if kept.get(row.name, 0) >= level),
@@ -160,7 +158,7 @@ def _sharpe_statistics(
         array("d", influence(blocking.bins(series), *shapes[name]))
         for name, series in returns.items()
     ]
-    ratios = (whole_score(metric, series) for series in returns.values())
+    ratios = (metric.ratio(*shapes[name]) for name in returns)
     return [_statistic(*pair, blocking) for pair in zip(ratios, influences)], influences
 
 

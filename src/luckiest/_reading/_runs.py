@@ -68,14 +68,10 @@ def _rows_by_pass(
     kept = {known[find(known, "columns", name)].name for name in options.get("columns") or ()}
     left = {known[find(known, "exclude", name)].name for name in options.get("exclude") or ()}
     rows: dict[str, list[int]] = {"a": [], "b": []}
-    for row, (name, letter, seed) in enumerate(
-        zip(candidates, columns["pass"].labels(), columns["seed"].labels())
-    ):
-        own = (
-            rows.get(letter.lower())
-            if len(letter) == 1
-            else rows.get(key_of(letter).removeprefix("pass_"))
-        )
+    letters, seeds = columns["pass"].labels(), columns["seed"].labels()
+    rows_of = {letter: rows.get(key_of(letter).removeprefix("pass_")) for letter in set(letters)}
+    for row, (name, letter, seed) in enumerate(zip(candidates, letters, seeds)):
+        own = rows_of[letter]
         if own is None:
             raise InputError(f"The pass on {table.place(row)} is {quoted(letter)}. Write A or B.")
         if not name or not seed:

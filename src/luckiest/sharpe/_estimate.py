@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from itertools import repeat
 from typing import NamedTuple
 
-from luckiest._longrun import block_length, cosine_coefficients, cosine_count
+from luckiest._longrun import bins_of, block_length, cosine_coefficients, cosine_count
 from luckiest._metrics import Sharpe
 from luckiest._student import upper_tail
-from luckiest.sharpe._formulas import expected_max_sharpe
-from luckiest.sharpe._series import centre_and_deviation, whole_score
+from luckiest.sharpe._formulas import expected_max_sharpe, variance_factor
+from luckiest.sharpe._series import centre_and_deviation
 
 _MOST_COSINES = 40
 
@@ -32,8 +32,12 @@ class Estimate(NamedTuple):
         return expected_max_sharpe(trials, trial_variance=self.luck_variance(trial_variance))
 
 
-def bins_of(values: Sequence[float], width: int) -> list[Sequence[float]]:
-    return [values[start : start + width] for start in range(0, len(values), width)]
+def classic_estimate(
+    sharpe: float, periods: int, skewness: float, kurtosis: float, autocorrelation: float = 0.0
+) -> Estimate:
+    """The papers' standard error, from moments alone."""
+    factor = variance_factor(sharpe, skewness, kurtosis, autocorrelation)
+    return Estimate(sharpe, math.sqrt(factor / (periods - 1)), math.inf)
 
 
 def influence(bins: list[Sequence[float]], mean: float, deviation: float) -> list[float]:
@@ -61,7 +65,7 @@ def estimate(returns: Sequence[float], ddof: int = 1) -> Estimate | None:
     bins = influence(bins_of(values, width), mean, deviation)
     size = math.hypot(*cosine_coefficients(bins, periods, width, count))
     error = max(size / math.sqrt(count * periods), 1e-12)  # a series that only alternates gives 0
-    return Estimate(whole_score(Sharpe(periods, ddof), values), error, count)
+    return Estimate(Sharpe(periods, ddof).ratio(mean, deviation), error, count)
 
 
 def sample_variance(values: Sequence[float]) -> float | None:

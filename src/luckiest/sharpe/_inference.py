@@ -5,12 +5,11 @@ from dataclasses import replace
 
 from luckiest._errors import Note, Option
 from luckiest._student import critical_value, upper_tail
-from luckiest.sharpe._estimate import Estimate
+from luckiest.sharpe._estimate import Estimate, classic_estimate
 from luckiest.sharpe._formulas import (
     expected_max_sharpe,
     min_backtest_length,
     min_track_record_length,
-    variance_factor,
 )
 from luckiest.sharpe._haircuts import cut
 from luckiest.sharpe._result import SharpeReport
@@ -36,9 +35,7 @@ def with_inference(
     """Fill in the winner's figures. The arguments are per period; the report may be annual."""
     sharpe, error, degrees = found
     scale, trials = math.sqrt(report.annualise or 1), report.trials
-    classic = Estimate(
-        sharpe, math.sqrt(variance_factor(sharpe, skewness, kurtosis) / (periods - 1)), math.inf
-    )
+    classic = classic_estimate(sharpe, periods, skewness, kurtosis)
     classic_variance = classic.error**2 if trial_variance is None else trial_variance
     classic_luck = expected_max_sharpe(trials, trial_variance=classic_variance)
     luck = found.luck(trials, trial_variance)

@@ -14,8 +14,7 @@ from luckiest._errors import (
 )
 from luckiest._panel import panel_for
 from luckiest._panel._panel import Facts
-from luckiest.sharpe._estimate import Estimate
-from luckiest.sharpe._formulas import variance_factor
+from luckiest.sharpe._estimate import classic_estimate
 from luckiest.sharpe._haircuts import METHODS, adjust_pvalues
 from luckiest.sharpe._inference import two_sided, with_inference
 from luckiest.sharpe._result import SharpeReport
@@ -149,8 +148,9 @@ def _from_claim(
     report: SharpeReport, ratio: float, trial_variance: float | None, given: dict[str, float]
 ) -> SharpeReport:
     skewness, kurtosis = given.get("skewness", 0.0), given.get("kurtosis", 3.0)
-    factor = variance_factor(ratio, skewness, kurtosis, given.get("autocorrelation", 0.0))
-    found = Estimate(ratio, math.sqrt(factor / (report.periods - 1)), math.inf)
+    found = classic_estimate(
+        ratio, report.periods, skewness, kurtosis, given.get("autocorrelation", 0.0)
+    )
     alone = [two_sided(found)]
     return with_inference(
         report,

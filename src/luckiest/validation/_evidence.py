@@ -100,7 +100,6 @@ def weigh(
     booked = [[x / setting.overlap for x in run.returns] for run in (*a, *b)]
     lost_all = any(min(*run, *accumulate(run)) <= -1 for run in booked)
     exposures = [max(map(abs, run.exposures)) for run in (*a, *b) if run.exposures]
-    known = [pair for pair in folds if not math.isnan(pair[1])]
     return Evidence(
         name=name,
         pass_a_sharpe=median(found.sharpe for found in found_a),
@@ -115,7 +114,7 @@ def weigh(
         pass_b_degrees=min(found.degrees for found in found_b),
         pass_a_periods=setting.pass_a.periods,
         pass_b_periods=setting.pass_b.periods,
-        fold_sharpe=_typical([sharpe for _, sharpe in known]),
+        fold_sharpe=_typical([sharpe for _, sharpe in folds]),
         seeds=len(b),
         folds=len(folds),
         setting=setting,
