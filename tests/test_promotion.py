@@ -12,6 +12,7 @@ from worlds import world
 from luckiest import (
     InputError,
     PurgedKFold,
+    as_panel,
     dual_pass,
     max_drawdown,
     promote,
@@ -189,6 +190,14 @@ def test_ruin_is_flagged_and_spares_the_other_candidates():
         True,
         False,
     )
+
+
+def test_a_candidate_dropped_for_missing_cells_is_still_a_trial():
+    data = {"date": DAYS, "whole": SERIES[0], "gappy": [None, *SERIES[1][1:]]}
+    evidence = window_evidence(as_panel(data, missing="drop-variants"), annualise=365, **WINDOWS)
+    assert (len(evidence), promote(evidence).trials) == (1, 2)
+    with pytest.raises(InputError, match="fewer than the 2"):
+        promote(evidence, trials=1)
 
 
 def test_a_run_with_absent_rows_is_refused(cli, save):

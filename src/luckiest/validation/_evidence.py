@@ -38,6 +38,7 @@ class Setting:
     overlap: int
     pass_a: Span
     pass_b: Span
+    dropped: tuple[str, ...] = ()  # left out for missing cells; they were still tried
     notes: tuple[Note, ...] = ()
 
     _detail = ("notes",)
@@ -180,7 +181,12 @@ def evidence_of(
     if strangers := [name for name in folds if name not in a]:
         notes += (Note("unused-folds", f"These have folds but no returns: {listed(strangers)}."),)
     setting = Setting(
-        annualise=annualise, overlap=overlap, pass_a=spans[0], pass_b=spans[1], notes=notes
+        annualise=annualise,
+        overlap=overlap,
+        pass_a=spans[0],
+        pass_b=spans[1],
+        dropped=panels[0].dropped,
+        notes=notes,
     )
     return tuple(weigh(name, a[name], b[name], folds.get(name, ()), setting) for name in a)
 

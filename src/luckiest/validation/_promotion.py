@@ -132,7 +132,8 @@ def promote(
     name, count = Counter(one.name for one in evidence).most_common(1)[0]
     if count > 1:
         raise InputError(f"{count} candidates are named {quoted(name)}. Give each its own name.")
-    trials = total_trials(trials, len(evidence))
+    dropped = {name for one in evidence if one.setting for name in one.setting.dropped}
+    trials = total_trials(trials, len(evidence) + len(dropped))
     variance = sample_variance(
         [one.pass_b_sharpe for one in evidence if one.pass_b_sharpe is not None]
     )
