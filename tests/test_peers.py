@@ -4,7 +4,7 @@ import pytest
 from worlds import world
 
 from luckiest import CombinatorialPurgedCV, compare, cscv, sharpe
-from luckiest._longrun import block_length
+from luckiest._numerics._longrun import block_length
 
 np, holdout, skfolio, arch = (
     pytest.importorskip(name) for name in ("numpy", "holdout", "skfolio", "arch.bootstrap")

@@ -1,14 +1,18 @@
-"""How much of your best backtest is luck?"""
+"""How much of your best backtest is luck?
+
+Start with `audit`, which goes from the returns of every variant that you tried to a verdict.
+`read_csv` and `as_panel` take the input options. The subpackages hold the less common names.
+"""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from luckiest._audit import AuditReport, audit
-    from luckiest._comparison import ComparisonReport, compare
-    from luckiest._errors import InputError
-    from luckiest._panel import Panel, as_panel
-    from luckiest._reading import read_csv
+    from luckiest import comparison, data, selection, sharpe, validation
+    from luckiest._audit import AuditReport, BlockCount, Verdict, audit
+    from luckiest._core import InputError, Note, Report, WorkerError
+    from luckiest.comparison import ComparisonReport, compare
+    from luckiest.data import Panel, as_panel, read_csv
     from luckiest.selection import SelectionReport, cscv
     from luckiest.sharpe import (
         SharpeReport,
@@ -25,8 +29,10 @@ if TYPE_CHECKING:
     )
     from luckiest.validation import (
         CombinatorialPurgedCV,
+        Outcome,
         PromotionReport,
         PurgedKFold,
+        Rules,
         WalkForward,
         dual_pass,
         promote,
@@ -36,39 +42,30 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
-    "AuditReport", "CombinatorialPurgedCV", "ComparisonReport", "InputError", "Panel",
-    "PromotionReport", "PurgedKFold", "SelectionReport", "SharpeReport", "WalkForward", "as_panel",
-    "audit", "compare", "cscv", "deflated_sharpe_ratio", "dual_pass", "expected_max_sharpe",
+    "AuditReport", "BlockCount", "CombinatorialPurgedCV", "ComparisonReport", "InputError", "Note",
+    "Outcome", "Panel", "PromotionReport", "PurgedKFold", "Report", "Rules", "SelectionReport",
+    "SharpeReport", "Verdict", "WalkForward", "WorkerError", "as_panel", "audit", "compare",
+    "comparison", "cscv", "data", "deflated_sharpe_ratio", "dual_pass", "expected_max_sharpe",
     "max_drawdown", "min_backtest_length", "min_track_record_length", "omega_ratio",
-    "probabilistic_sharpe_ratio", "promote", "read_csv", "run_passes", "sharpe_ratio",
-    "sharpe_report", "sortino_ratio",
+    "probabilistic_sharpe_ratio", "promote", "read_csv", "run_passes", "selection", "sharpe",
+    "sharpe_ratio", "sharpe_report", "sortino_ratio", "validation",
 ]  # fmt: skip
 
-# A small job is mostly start-up, so a layer loads only when a name is first looked for in it.
-_LAYERS = (
-    "_errors",
-    "_panel",
-    "_reading",
-    "selection",
-    "sharpe",
-    "validation",
-    "_comparison",
-    "_audit",
-)
+_LAYERS = ("_core", "data", "sharpe", "selection", "comparison", "validation", "_audit")
+
+if not TYPE_CHECKING:  # hidden, so that a type checker still reports a misspelt name
+
+    def __getattr__(name):
+        """A small job is mostly start-up, so a layer loads when one of its names is first used."""
+        if name in _LAYERS:
+            return import_module(f"luckiest.{name}")
+        if name in __all__:
+            for layer in _LAYERS:
+                package = import_module(f"luckiest.{layer}")
+                if name in package.__all__:
+                    return globals().setdefault(name, getattr(package, name))
+        raise AttributeError(f"module 'luckiest' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
     return list(__all__)
-
-
-def _load(name: str) -> Any:
-    if name in ("selection", "sharpe", "validation"):
-        return import_module(f"luckiest.{name}")
-    for layer in _LAYERS if name in __all__ else ():
-        if hasattr(module := import_module(f"luckiest.{layer}"), name):
-            return globals().setdefault(name, getattr(module, name))
-    raise AttributeError(f"module 'luckiest' has no attribute {name!r}")
-
-
-if not TYPE_CHECKING:  # hidden, so that a type checker still reports a misspelt name
-    __getattr__ = _load

@@ -7,9 +7,8 @@ from importlib import import_module
 
 from luckiest import __version__
 from luckiest._cli._flags import Parser
-from luckiest._errors import InputError, spell
-from luckiest._parallel import WorkerError
-from luckiest._render._document import printable
+from luckiest._core import InputError, WorkerError, spell
+from luckiest._render import printable
 
 _COMMANDS = {
     "audit": "from a sweep to a verdict: is the best result more than luck?",

@@ -2,25 +2,27 @@
 
 from luckiest._audit import audit
 from luckiest._cli._compare import COMPARE_FLAGS
-from luckiest._cli._flags import INPUT_FLAGS, Flags, Parser, add, add_file, taken
+from luckiest._cli._flags import Flags, Parser, shared
+from luckiest._cli._input import INPUT_FLAGS, add_file, read_input
 from luckiest._cli._output import Output
 from luckiest._cli._pool import running
 from luckiest._cli._selection import SELECTION_FLAGS
-from luckiest._reading import read_csv
-from luckiest.selection._checks import count_splits
+from luckiest.selection import count_splits
 
 
 def add_flags(parser: Parser) -> None:
     add_file(parser)
-    add(parser, "analysis", [*SELECTION_FLAGS, "trials", *COMPARE_FLAGS, "workers"])
-    add(parser, "windows", ["tail", "cascade", "overlap"])
-    add(parser, "output", ["json", "html", "check"])
-    add(parser, "input", INPUT_FLAGS)
+    parser.add_flags("required", shared("blocks", "metric"), required=True)
+    parser.add_flags("analysis", shared(*SELECTION_FLAGS, "trials", *COMPARE_FLAGS, "workers"))
+    parser.add_flags("windows", shared("tail", "cascade", "overlap"))
+    parser.add_flags("output", shared("json", "html", "check"))
+    parser.add_flags("input", INPUT_FLAGS)
 
 
 def run(flags: Flags) -> int:
-    output, splits = Output(flags), count_splits(flags["blocks"], flags.get("sampled_splits"))
-    panel = read_csv(flags.pop("file"), **taken(flags, [*INPUT_FLAGS, "benchmark"]))
+    output = Output(flags)
+    splits = count_splits(flags["blocks"], flags.get("sampled_splits"))
+    panel = read_input(flags)
     with running(flags, len(panel.names) * (splits + 8_000)) as workers:
         report = audit(panel, **flags, **workers)
         return output.show(report, verdict=report.verdict.edge)

@@ -1,24 +1,24 @@
 """luckiest compare"""
 
-from luckiest._cli._flags import INPUT_FLAGS, Flags, Parser, add, add_file, taken
+from luckiest._cli._flags import Flags, Parser, shared
+from luckiest._cli._input import INPUT_FLAGS, add_file, read_input
 from luckiest._cli._output import Output
 from luckiest._cli._pool import running
-from luckiest._comparison import compare
-from luckiest._reading import read_csv
+from luckiest.comparison import compare
 
 COMPARE_FLAGS = ("benchmark", "resamples", "block_length", "significance", "confidence", "seed")
 
 
 def add_flags(parser: Parser) -> None:
     add_file(parser)
-    add(parser, "analysis", ["annualise", "ddof", *COMPARE_FLAGS, "workers"])
-    add(parser, "output", ["json", "html", "check"])
-    add(parser, "input", INPUT_FLAGS)
+    parser.add_flags("analysis", shared("annualise", "ddof", *COMPARE_FLAGS, "workers"))
+    parser.add_flags("output", shared("json", "html", "check"))
+    parser.add_flags("input", INPUT_FLAGS)
 
 
 def run(flags: Flags) -> int:
     output = Output(flags)
-    panel = read_csv(flags.pop("file"), **taken(flags, [*INPUT_FLAGS, "benchmark"]))
+    panel = read_input(flags)
     with running(flags, 4 * len(panel.names) * max(0, flags.get("resamples", 999))) as workers:
         report = compare(panel, **flags, **workers)
     return output.show(report, verdict=report.spa_pvalue <= report.significance)

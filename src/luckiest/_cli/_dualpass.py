@@ -2,21 +2,21 @@
 
 from typing import Any
 
-from luckiest._cli._flags import INPUT_FLAGS, Flags, Parser, add, add_file, taken
+from luckiest._cli._flags import Flags, Parser, shared, taken, value
+from luckiest._cli._input import INPUT_FLAGS, add_file
 from luckiest._cli._output import Output
-from luckiest._reading import read_table
-from luckiest._reading._records import read_folds
-from luckiest._reading._runs import read_passes
-from luckiest.validation import promote
-from luckiest.validation._evidence import evidence_of
+from luckiest.data import read_table
+from luckiest.validation import evidence_of, promote, read_folds, read_passes
+
+_FOLDS = value(str, "FILE", "gate 5's evidence: columns candidate, objective and sharpe")
 
 
 def add_flags(parser: Parser) -> None:
     add_file(parser)
-    add(parser, "passes", ["tail", "cascade", "annualise"], required=True)
-    add(parser, "gates", ["overlap", "folds", "trials", "rules"])
-    add(parser, "output", ["json", "html", "check"])
-    add(parser, "input", INPUT_FLAGS)
+    parser.add_flags("passes", shared("tail", "cascade", "annualise"), required=True)
+    parser.add_flags("gates", shared("overlap", "trials", "rules") | {"folds": _FOLDS})
+    parser.add_flags("output", shared("json", "html", "check"))
+    parser.add_flags("input", INPUT_FLAGS)
 
 
 def run(flags: Flags) -> int:

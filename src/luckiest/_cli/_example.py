@@ -3,8 +3,8 @@
 import csv
 import sys
 
-from luckiest._article import CASES, article_sweep
 from luckiest._cli._flags import Flags, Parser
+from luckiest.data import CASES, article_sweep
 
 
 def add_flags(parser: Parser) -> None:

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from luckiest._cli._flags import Flags, Parser, add, add_file
+from luckiest._cli._flags import Flags, Parser, shared
+from luckiest._cli._input import INPUT_FLAGS, add_file
 from luckiest._cli._output import Output
-from luckiest._reading._records import read_gates
-from luckiest.validation import promote
+from luckiest.validation import promote, read_gates
 
 
 def add_flags(parser: Parser) -> None:
     add_file(parser)
-    add(parser, "gates", ["rules", "trials", "annualise"])
-    add(parser, "output", ["json", "html", "check"])
-    add(parser, "input", ["encoding"])
+    parser.add_flags("gates", shared("rules", "trials", "annualise"))
+    parser.add_flags("output", shared("json", "html", "check"))
+    parser.add_flags("input", {"encoding": INPUT_FLAGS["encoding"]})
 
 
 def run(flags: Flags) -> int:

@@ -5,9 +5,8 @@ import sys
 from contextlib import suppress
 
 from luckiest._cli._flags import Flags
-from luckiest._errors import InputError, Option, quoted
+from luckiest._core import InputError, Option, Report, quoted
 from luckiest._render import as_page, as_text
-from luckiest._report import Report
 
 
 class Output:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from luckiest._cli._flags import Flags
-from luckiest._errors import whole_number
+from luckiest._core import whole_number
 
 _LARGE_JOB = 1_000_000  # variants x splits or resamples: below this, starting a pool costs more
 _QUIET_SECONDS = 0.5

@@ -1,25 +1,42 @@
 """luckiest sharpe"""
 
-from luckiest._cli._flags import INPUT_FLAGS, Flags, Parser, add, add_file, taken
+from luckiest._cli._flags import Flags, Parser, shared, value
+from luckiest._cli._input import INPUT_FLAGS, add_file, read_input
 from luckiest._cli._output import Output
-from luckiest._errors import InputError, Option
-from luckiest._reading import read_csv
+from luckiest._core import InputError, Option
 from luckiest.sharpe import sharpe_report
+
+_TARGET = {
+    "target": value(float, "RATIO", "a true per-period Sharpe ratio to report the power against"),
+    "annual_target": value(float, "RATIO", "the same, annual"),
+}
+_CLAIM = {
+    "sharpe": value(float, "RATIO", "the Sharpe ratio, per period"),
+    "annual_sharpe": value(float, "RATIO", "the Sharpe ratio, annual"),
+    "periods": value(int, "N", "the length of the record"),
+    "skewness": value(float, "X", "of the returns (default 0)"),
+    "kurtosis": value(float, "X", "raw, so 3 (default) if normal"),
+    "autocorrelation": value(float, "X", "at lag 1 (default 0)"),
+    "trial_variance": value(float, "X", "the variance of the trials' per-period Sharpe ratios"),
+    "annual_trial_variance": value(float, "X", "the variance of their annual Sharpe ratios"),
+}
 
 
 def add_flags(parser: Parser) -> None:
-    add_file(parser, nargs="?")
-    levels = ["confidence", "significance", "target", "annual_target"]
-    add(parser, "analysis", ["annualise", "trials", "ddof", *levels])
-    shape = ["skewness", "kurtosis", "autocorrelation", "trial_variance", "annual_trial_variance"]
-    add(parser, "a claim, in place of FILE", ["sharpe", "annual_sharpe", "periods", *shape])
-    add(parser, "output", ["json", "html"])
-    add(parser, "input", INPUT_FLAGS)
+    add_file(parser, optional=True)
+    analysis = shared("annualise", "trials", "ddof", "confidence", "significance")
+    parser.add_flags("analysis", analysis | _TARGET)
+    parser.add_flags("a claim, in place of FILE", _CLAIM)
+    parser.add_flags("output", shared("json", "html"))
+    parser.add_flags("input", INPUT_FLAGS)
 
 
 def run(flags: Flags) -> int:
-    output, reading = Output(flags), taken(flags, INPUT_FLAGS)
-    if reading and "file" not in flags:
-        raise InputError(Option(next(iter(reading))), " applies to a FILE, and none was given.")
-    panel = read_csv(flags.pop("file"), **reading) if "file" in flags else None
-    return output.show(sharpe_report(panel, **flags))
+    output = Output(flags)
+    if "file" in flags:
+        panel = read_input(flags)
+        return output.show(sharpe_report(panel, **flags))
+    for name in INPUT_FLAGS:
+        if name in flags:
+            raise InputError(Option(name), " applies to a FILE, and none was given.")
+    return output.show(sharpe_report(**flags))

@@ -1,40 +1,40 @@
-"""Reports as text and as HTML. A presenter says what to show; a writer knows only the format."""
+"""Reports as text and as HTML. A presenter says what to show; a writer knows only the format.
+
+The presenter of `XReport` is the function `present` in `_x.py`. It is found by that name, so that
+showing one report loads no other analysis.
+"""
 
 from importlib import import_module
 
-from luckiest._render._document import Document
-from luckiest._report import Report
+from luckiest._core import Report
+from luckiest._render._document import Document, printable
 
-# By name, so that showing one report loads no other analysis.
-_PRESENTERS = {
-    "SelectionReport": "_selection",
-    "SharpeReport": "_sharpe",
-    "ComparisonReport": "_comparison",
-    "PromotionReport": "_promotion",
-    "AuditReport": "_audit",
-}
+__all__ = ["as_fragment", "as_page", "as_text", "printable"]
 
 
 def _present(report: Report) -> Document:
-    document: Document = import_module(f"{__name__}.{_PRESENTERS[type(report).__name__]}").present(
-        report
-    )
+    subject = type(report).__name__.removesuffix("Report").lower()
+    presenter = import_module(f"{__name__}._{subject}")
+    document: Document = presenter.present(report)
     return document
 
 
 def as_text(report: Report, *, flags: bool = False) -> str:
+    """For a terminal. `flags` spells options as a shell takes them, and not as keywords."""
     from luckiest._render._text import write_text
 
     return write_text(_present(report), flags=flags)
 
 
 def as_page(report: Report, *, flags: bool = False) -> str:
+    """A whole HTML page."""
     from luckiest._render._html import write_page
 
     return write_page(_present(report), flags=flags)
 
 
 def as_fragment(report: Report) -> str:
+    """HTML to stand inside another page, such as a notebook."""
     from luckiest._render._html import write_fragment
 
     return write_fragment(_present(report), flags=False)

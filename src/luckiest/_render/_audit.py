@@ -1,10 +1,12 @@
 """Presents an audit: the verdict, then each question with its figures."""
 
 from luckiest._audit import AuditReport
-from luckiest._errors import counted
-from luckiest._render import _comparison as comparison
-from luckiest._render import _promotion as promotion
-from luckiest._render import _selection as selection
+from luckiest._core import counted
+from luckiest._render import (
+    _comparison as comparison,
+    _promotion as promotion,
+    _selection as selection,
+)
 from luckiest._render._document import Axis, Chart, Document, Facts, Item, Mark, Section, Text
 from luckiest._render._words import chance, figure, share, unit, what_was_read
 from luckiest.validation import PromotionReport

@@ -1,9 +1,9 @@
 """Presents a comparison."""
 
-from luckiest._comparison import ComparisonReport
-from luckiest._errors import counted
+from luckiest._core import counted
 from luckiest._render._document import Axis, Chart, Document, Facts, Mark, Section, Table, Text
 from luckiest._render._words import between, chance, figure, level, unit, what_was_read
+from luckiest.comparison import ComparisonReport
 
 
 def present(report: ComparisonReport) -> Document:

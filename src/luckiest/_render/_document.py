@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from luckiest._errors import Note
+from luckiest._core import Note
 
 Point = tuple[float, float]
 

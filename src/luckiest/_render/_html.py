@@ -2,7 +2,7 @@
 
 from html import escape
 
-from luckiest._errors import spell
+from luckiest._core import spell
 from luckiest._render._document import Chart, Document, Facts, Item, Table, Text, printable
 from luckiest._render._svg import write_svg
 

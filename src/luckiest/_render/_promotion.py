@@ -2,13 +2,10 @@
 
 from datetime import datetime
 
-from luckiest._errors import counted, listed
+from luckiest._core import counted, format_time, listed
 from luckiest._render._document import Axis, Chart, Document, Mark, Section, Table, Text
 from luckiest._render._words import chance, share
-from luckiest._times import format_time
-from luckiest.validation import Candidate, Gate, PromotionReport
-from luckiest.validation._evidence import Setting
-from luckiest.validation._promotion import by_merit
+from luckiest.validation import Candidate, Gate, PromotionReport, Setting, by_merit
 
 _TONES = {"passed": "good", "failed": "bad", "no evidence": "muted", "waived": "muted"}
 _MOST_IN_TEXT = 30

@@ -3,8 +3,8 @@
 from collections import Counter
 from itertools import pairwise
 
-from luckiest._parallel import chunks
-from luckiest._ranks import percentile
+from luckiest._core import chunks
+from luckiest._numerics import percentile
 from luckiest._render._document import (
     Axis,
     Chart,

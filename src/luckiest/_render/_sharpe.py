@@ -2,7 +2,7 @@
 
 import math
 
-from luckiest._errors import counted
+from luckiest._core import counted
 from luckiest._render._document import Axis, Chart, Document, Facts, Mark, Section, Table, Text
 from luckiest._render._words import between, chance, figure, level, share, unit, what_was_read
 from luckiest.sharpe import SharpeReport

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from unicodedata import combining, east_asian_width
 
-from luckiest._errors import spell
+from luckiest._core import spell
 from luckiest._render._document import Chart, Document, Facts, Item, Table, Text, printable
 
 _WIDTH = 80

@@ -2,9 +2,8 @@
 
 import math
 
-from luckiest._errors import counted
-from luckiest._panel import PanelReport
-from luckiest._times import format_time
+from luckiest._core import counted, format_time
+from luckiest.data import PanelReport
 
 
 def figure(value: float | None, places: int = 3) -> str:

@@ -8,17 +8,14 @@ import math
 from dataclasses import dataclass
 from functools import partial
 
-from luckiest._errors import Note, Option
-from luckiest._longrun import block_length
-from luckiest._metrics import FLAT, Blocks, Sharpe, mean_and_deviation
-from luckiest._panel import Floats
-from luckiest._parallel import Workers, chunks
-from luckiest._ranks import percentile
-from luckiest._streams import sampled_pvalue, stream
-from luckiest.selection._judge import judge
+from luckiest._core import Note, Option, Workers, chunks, sampled_pvalue, stream
+from luckiest._numerics import block_length, percentile
+from luckiest.data import Floats
+from luckiest.selection._fast._judge import judge
 from luckiest.selection._run import pairs_in_a_chunk
 from luckiest.selection._scores import BlockSums
 from luckiest.selection._splits import complements, sampled_pairs
+from luckiest.sharpe import FLAT, Blocks, Sharpe, mean_and_deviation
 
 
 @dataclass(frozen=True)

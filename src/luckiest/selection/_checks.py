@@ -2,10 +2,10 @@
 
 import math
 
-from luckiest._errors import InputError, Note, Option, counted, listed, one_of, whole_number
-from luckiest._metrics import FLAT, Blocks, Sharpe
-from luckiest._panel import Panel
+from luckiest._core import InputError, Note, Option, counted, listed, one_of, whole_number
+from luckiest.data import Panel
 from luckiest.selection._scores import BlockSums
+from luckiest.sharpe import FLAT, Blocks, Sharpe
 
 MOST_EXACT_BLOCKS = 24
 _MOST_CELLS = 4 * 10**9  # several minutes of one core

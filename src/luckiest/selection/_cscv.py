@@ -7,16 +7,25 @@ from collections.abc import Callable
 from operator import eq
 from typing import TYPE_CHECKING, Any
 
-from luckiest._errors import InputError, Note, Option, one_of, periods_a_year, quoted, whole_number
-from luckiest._metrics import METRICS, Blocks, Mean, Metric, Sharpe, cash_notes, first_best
-from luckiest._panel import Floats, Panel, compact, panel_for
-from luckiest._parallel import Progress, Workers
+from luckiest._core import (
+    InputError,
+    Note,
+    Option,
+    Progress,
+    Workers,
+    one_of,
+    periods_a_year,
+    quoted,
+    whole_number,
+)
+from luckiest.data import Floats, Panel, compact, panel_for
 from luckiest.selection import _checks as checks
 from luckiest.selection._chance import affordable_pairs, by_chance, chance_notes
 from luckiest.selection._result import SelectionReport
 from luckiest.selection._run import Run
 from luckiest.selection._scores import BlockSums, FunctionScores, Scorer
 from luckiest.selection._splits import all_pairs, sampled_pairs
+from luckiest.sharpe import METRICS, Blocks, Mean, Metric, Sharpe, cash_notes, first_best
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

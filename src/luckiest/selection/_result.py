@@ -7,12 +7,12 @@ from functools import cached_property
 from itertools import accumulate
 from operator import mul, sub
 
-from luckiest._metrics import TIE
-from luckiest._panel import PanelReport
-from luckiest._ranks import percentile
+from luckiest._numerics import percentile
+from luckiest.data import PanelReport
 from luckiest.selection._chance import Chance
 from luckiest.selection._run import Run
 from luckiest.selection._scores import BlockSums
+from luckiest.sharpe import TIE
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from functools import partial
 from itertools import chain
 from typing import TypeVar
 
-from luckiest._parallel import WorkerError, Workers, chunks
-from luckiest.selection._judge import Detail, judge, least_to_beat, score_every_cell
+from luckiest._core import WorkerError, Workers, chunks
+from luckiest.selection._fast._judge import Detail, judge, least_to_beat, score_every_cell
 from luckiest.selection._scores import BlockSums, Scorer
 from luckiest.selection._splits import complements
 

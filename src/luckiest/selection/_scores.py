@@ -6,10 +6,10 @@ from itertools import compress, product, repeat
 from operator import add
 from typing import Protocol
 
-from luckiest._errors import InputError, quoted
-from luckiest._metrics import Blocks, Mean, Metric
-from luckiest._panel import Floats
+from luckiest._core import InputError, quoted
+from luckiest.data import Floats
 from luckiest.selection._splits import members
+from luckiest.sharpe import Blocks, Mean, Metric
 
 _FLAGS = [flags[::-1] for flags in map(bytes, product((0, 1), repeat=8))]  # the bits of a byte
 _TABLE_CELLS = 2_000_000  # keeps the tables of subset sums near 130 MB

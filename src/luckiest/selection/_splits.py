@@ -3,7 +3,7 @@
 Splits come in complementary pairs, which share their two halves. We list one half of each pair.
 """
 
-from luckiest._streams import stream
+from luckiest._core import stream
 
 
 def all_pairs(blocks: int) -> list[int]:

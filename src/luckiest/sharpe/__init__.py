@@ -1,32 +1,94 @@
 """Metrics of one series, and how sure a Sharpe ratio is once the search for it is counted."""
 
-from luckiest.sharpe._formulas import (
-    annualising_factor,
-    deflated_sharpe_ratio,
-    expected_max_sharpe,
-    min_backtest_length,
-    min_track_record_length,
-    probabilistic_sharpe_ratio,
-    sharpe_power,
-    sharpe_standard_error,
-)
-from luckiest.sharpe._haircuts import Haircut, adjust_pvalues, haircut_sharpe
-from luckiest.sharpe._report import sharpe_report
-from luckiest.sharpe._result import SharpeReport, VariantSharpe
-from luckiest.sharpe._series import (
-    Moments,
-    max_drawdown,
-    mean_return,
-    moments,
-    omega_ratio,
-    sharpe_ratio,
-    sortino_ratio,
-)
+from typing import TYPE_CHECKING
+
+from luckiest._core import load_on_use
+
+if TYPE_CHECKING:
+    from luckiest.sharpe._estimate import (
+        Estimate as Estimate,
+        estimate as estimate,
+        influence as influence,
+        sample_variance as sample_variance,
+    )
+    from luckiest.sharpe._formulas import (
+        annualising_factor,
+        deflated_sharpe_ratio,
+        expected_max_sharpe,
+        min_backtest_length,
+        min_track_record_length,
+        probabilistic_sharpe_ratio,
+        sharpe_power,
+        sharpe_standard_error,
+    )
+    from luckiest.sharpe._haircuts import (
+        Haircut,
+        adjust_pvalues,
+        haircut_sharpe,
+        pvalue_of_best as pvalue_of_best,
+    )
+    from luckiest.sharpe._metrics import (
+        FLAT as FLAT,
+        METRICS as METRICS,
+        TIE as TIE,
+        Blocks as Blocks,
+        Mean as Mean,
+        Metric as Metric,
+        Sharpe as Sharpe,
+        cash_notes as cash_notes,
+        first_best as first_best,
+        lowest_tie as lowest_tie,
+        mean_and_deviation as mean_and_deviation,
+    )
+    from luckiest.sharpe._report import sharpe_report
+    from luckiest.sharpe._result import SharpeReport, VariantSharpe
+    from luckiest.sharpe._series import (
+        Moments,
+        centre_and_deviation as centre_and_deviation,
+        drawdown_of as drawdown_of,
+        max_drawdown,
+        mean_return,
+        moments,
+        omega_ratio,
+        sharpe_ratio,
+        sortino_ratio,
+    )
+    from luckiest.sharpe._sweep import flat_notes as flat_notes, trade_notes as trade_notes
+else:
+    __getattr__, __dir__ = load_on_use(
+        __name__,
+        [
+            "_metrics",
+            "_series",
+            "_formulas",
+            "_estimate",
+            "_haircuts",
+            "_result",
+            "_sweep",
+            "_report",
+        ],
+    )
 
 __all__ = [
-    "Haircut", "Moments", "SharpeReport", "VariantSharpe", "adjust_pvalues", "annualising_factor",
-    "deflated_sharpe_ratio", "expected_max_sharpe", "haircut_sharpe", "max_drawdown", "mean_return",
-    "min_backtest_length", "min_track_record_length", "moments", "omega_ratio",
-    "probabilistic_sharpe_ratio", "sharpe_power", "sharpe_ratio", "sharpe_report",
-    "sharpe_standard_error", "sortino_ratio",
-]  # fmt: skip
+    "Haircut",
+    "Moments",
+    "SharpeReport",
+    "VariantSharpe",
+    "adjust_pvalues",
+    "annualising_factor",
+    "deflated_sharpe_ratio",
+    "expected_max_sharpe",
+    "haircut_sharpe",
+    "max_drawdown",
+    "mean_return",
+    "min_backtest_length",
+    "min_track_record_length",
+    "moments",
+    "omega_ratio",
+    "probabilistic_sharpe_ratio",
+    "sharpe_power",
+    "sharpe_ratio",
+    "sharpe_report",
+    "sharpe_standard_error",
+    "sortino_ratio",
+]

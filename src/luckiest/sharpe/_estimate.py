@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from itertools import repeat
 from typing import NamedTuple
 
-from luckiest._longrun import bins_of, block_length, cosine_coefficients, cosine_count
-from luckiest._metrics import Sharpe
-from luckiest._student import upper_tail
+from luckiest._numerics import bins_of, block_length, cosine_coefficients, cosine_count, upper_tail
 from luckiest.sharpe._formulas import expected_max_sharpe, variance_factor
+from luckiest.sharpe._metrics import Sharpe
 from luckiest.sharpe._series import centre_and_deviation
 
 _MOST_COSINES = 40

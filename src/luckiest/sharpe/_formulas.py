@@ -6,8 +6,8 @@ Inputs are per period unless their name starts with `annual_`. Kurtosis is raw: 
 import math
 from collections.abc import Iterable
 
-from luckiest._errors import InputError, Option, number, whole_number
-from luckiest._student import critical_value, upper_tail
+from luckiest._core import InputError, Option, number, whole_number
+from luckiest._numerics import critical_value, upper_tail
 
 _EULER = 0.5772156649015329
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from luckiest._errors import InputError, number, one_of, total_trials, whole_number
-from luckiest._student import critical_value, upper_tail
+from luckiest._core import InputError, number, one_of, total_trials, whole_number
+from luckiest._numerics import critical_value, upper_tail
 
 METHODS = ("bonferroni", "holm", "benjamini-yekutieli")
 

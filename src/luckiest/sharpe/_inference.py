@@ -3,8 +3,8 @@
 import math
 from dataclasses import replace
 
-from luckiest._errors import Note, Option
-from luckiest._student import critical_value, upper_tail
+from luckiest._core import Note, Option
+from luckiest._numerics import critical_value, upper_tail
 from luckiest.sharpe._estimate import Estimate, classic_estimate
 from luckiest.sharpe._formulas import (
     expected_max_sharpe,

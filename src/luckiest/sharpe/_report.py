@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from luckiest._errors import (
+from luckiest._core import (
     InputError,
     Note,
     Option,
@@ -12,8 +12,7 @@ from luckiest._errors import (
     total_trials,
     whole_number,
 )
-from luckiest._panel import panel_for
-from luckiest._panel._panel import Facts
+from luckiest.data import Facts, panel_for
 from luckiest.sharpe._estimate import classic_estimate
 from luckiest.sharpe._haircuts import METHODS, adjust_pvalues
 from luckiest.sharpe._inference import two_sided, with_inference

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from luckiest._panel import PanelReport
+from luckiest.data import PanelReport
 from luckiest.sharpe._haircuts import Haircut
 
 

@@ -4,10 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from luckiest._errors import periods_a_year, whole_number
-from luckiest._metrics import Mean, Metric, Omega, Sharpe, Sortino, mean_and_deviation
-from luckiest._panel import one_series
-from luckiest._panel._plausibility import looks_like_percent, percent_error
+from luckiest._core import periods_a_year, whole_number
+from luckiest.data import looks_like_percent, one_series, percent_error
+from luckiest.sharpe._metrics import Mean, Metric, Omega, Sharpe, Sortino, mean_and_deviation
 
 
 class Moments(NamedTuple):

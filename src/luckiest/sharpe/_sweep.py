@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from operator import mul
 
-from luckiest._errors import InputError, Note, Option, counted, listed, quoted
-from luckiest._longrun import block_length
-from luckiest._metrics import Omega, Sortino, cash_notes, first_best
-from luckiest._panel import Floats, Panel
+from luckiest._core import InputError, Note, Option, counted, listed, quoted
+from luckiest._numerics import block_length
+from luckiest.data import Floats, Panel
 from luckiest.sharpe._estimate import estimate, sample_variance
 from luckiest.sharpe._formulas import annualising_factor
 from luckiest.sharpe._haircuts import METHODS, adjust_pvalues
 from luckiest.sharpe._inference import two_sided, with_inference
+from luckiest.sharpe._metrics import Omega, Sortino, cash_notes, first_best
 from luckiest.sharpe._result import SharpeReport, VariantSharpe
 from luckiest.sharpe._series import centre_and_deviation, drawdown_of, moments_of, whole_score
 

@@ -8,13 +8,22 @@ from itertools import accumulate
 from statistics import correlation, median
 from typing import Any, NamedTuple
 
-from luckiest._errors import InputError, Note, Option, listed, number, periods_a_year, whole_number
-from luckiest._panel import Floats, Panel, panel_for
-from luckiest._ranges import Window, check_windows_apart, window_rows
-from luckiest._ranks import percentile, ranks
-from luckiest._reading._runs import PassRuns
-from luckiest.sharpe._estimate import Estimate, estimate
-from luckiest.sharpe._series import drawdown_of
+from luckiest._core import (
+    InputError,
+    Note,
+    Option,
+    Window,
+    check_windows_apart,
+    listed,
+    number,
+    periods_a_year,
+    whole_number,
+    window_rows,
+)
+from luckiest._numerics import percentile, ranks
+from luckiest.data import Floats, Panel, panel_for
+from luckiest.sharpe import Estimate, drawdown_of, estimate
+from luckiest.validation._runs import PassRuns
 
 LEAST_FOLDS = 4  # with three, a perfect rank correlation is one chance in six
 

@@ -5,9 +5,8 @@ from datetime import datetime
 from itertools import combinations
 from typing import Any
 
-from luckiest._errors import InputError, Option, one_of
-from luckiest._panel import Panel
-from luckiest._ranges import Window, check_windows_apart, window_rows
+from luckiest._core import InputError, Option, Window, check_windows_apart, one_of, window_rows
+from luckiest.data import Panel
 from luckiest.validation._purge import Labels, Length, listed_rows, without
 
 FORMS = ("cascade-strict", "cascade-excluded")

@@ -7,12 +7,20 @@ from dataclasses import dataclass, fields
 from os import PathLike
 from typing import Any
 
-from luckiest._errors import InputError, Note, Option, listed, periods_a_year, quoted, total_trials
-from luckiest._reading._records import read_rules
-from luckiest._report import Report
-from luckiest._student import upper_tail
-from luckiest.sharpe._estimate import Estimate, sample_variance
+from luckiest._core import (
+    InputError,
+    Note,
+    Option,
+    Report,
+    listed,
+    periods_a_year,
+    quoted,
+    total_trials,
+)
+from luckiest._numerics import upper_tail
+from luckiest.sharpe import Estimate, sample_variance
 from luckiest.validation._evidence import LEAST_FOLDS, Evidence, Setting
+from luckiest.validation._records import read_rules
 from luckiest.validation._rules import (
     NO_EVIDENCE,
     PASSED,

@@ -12,9 +12,8 @@ from numbers import Real
 from operator import le
 from typing import Any
 
-from luckiest._errors import InputError, Option, quoted, whole_number
-from luckiest._panel._timeline import as_time
-from luckiest._times import parse_time
+from luckiest._core import InputError, Option, parse_time, quoted, whole_number
+from luckiest.data import as_time
 
 Length = int | timedelta  # rows, or a duration
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from luckiest._errors import InputError, listed, number, quoted
+from luckiest._core import InputError, listed, number, quoted
 from luckiest.validation._evidence import Evidence
 
 GATES = (

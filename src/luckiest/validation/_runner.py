@@ -8,10 +8,8 @@ from dataclasses import replace
 from statistics import median
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from luckiest._errors import InputError, Option, quoted, whole_number
-from luckiest._panel import compact, complete_numbers
-from luckiest._panel._plausibility import looks_like_percent
-from luckiest._parallel import Progress, Workers
+from luckiest._core import InputError, Option, Progress, Workers, quoted, whole_number
+from luckiest.data import compact, complete_numbers, looks_like_percent
 from luckiest.validation._evidence import (
     Evidence,
     Run,

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from itertools import combinations, pairwise
 from typing import Any, TypeVar
 
-from luckiest._errors import InputError, Option, whole_number
+from luckiest._core import InputError, Option, whole_number
 from luckiest.validation._purge import Labels, Length, listed_rows
 
 _Item = TypeVar("_Item")

@@ -1,0 +1,60 @@
+"""Checks of the arguments that many functions share."""
+
+import math
+import operator
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any
+
+from luckiest._core._errors import InputError, Option, listed, quoted
+
+
+def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
+    """Check an integer option."""
+    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value <= most:
+        allowed = f"of at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
+        raise InputError(Option(name), f" must be a whole number {allowed}, not {quoted(value)}.")
+    return operator.index(value)
+
+
+def number(name: str, value: object, above: float = -1e100, below: float = 1e100) -> float:
+    """Check a real option against an open interval."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not above < float(value) < below:
+        limits = [f" above {above:g}"] * (above > -1e100) + [f" below {below:g}"] * (below < 1e100)
+        raise InputError(
+            Option(name), f" must be a finite number{' and'.join(limits)}, not {quoted(value)}."
+        )
+    return float(value)
+
+
+def one_of(name: str, value: object, choices: Iterable[str]) -> None:
+    """Check an option that takes one of a few words."""
+    words = list(choices)
+    if value not in words:
+        raise InputError(Option(name), f" must be one of {listed(words, 9)}, not {quoted(value)}.")
+
+
+def periods_a_year(annualise: object) -> float | None:
+    """Check `annualise`, which is never inferred."""
+    if isinstance(annualise, bool):
+        raise InputError(
+            Option("annualise"),
+            " takes the number of periods in a year, such as ",
+            Option("annualise", 252),
+            " for trading days.",
+        )
+    return None if annualise is None else number("annualise", annualise, above=0)
+
+
+def total_trials(trials: object, given: int) -> int:
+    """Check `trials`: everything that was tried, so no fewer than what we can see."""
+    if trials is None:
+        return given
+    total = whole_number("trials", trials, 1, 10**15)
+    if total < given:
+        raise InputError(
+            Option("trials", total),
+            f" is fewer than the {given:,} in the data. Give the total that was tried,"
+            " or leave it out.",
+        )
+    return total

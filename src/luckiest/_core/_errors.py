@@ -1,0 +1,84 @@
+"""Errors and notes, whose advice reads as keywords in Python and as flags in a shell."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+_FLAG_NAMES = {"start": "from", "end": "to"}
+
+
+class Option(NamedTuple):
+    """An option that a message recommends, with or without a value."""
+
+    name: str
+    value: object = None
+
+    def as_keyword(self) -> str:
+        return f"{self.name}=" + ("" if self.value is None else repr(self.value))
+
+    def as_flag(self) -> str:
+        flag = "--" + _FLAG_NAMES.get(self.name, self.name).replace("_", "-")
+        if self.value is None or self.value is True:
+            return flag
+        values = self.value if isinstance(self.value, list) else [self.value]
+        words = [repr(v) if " " in str(v) or v == "" else str(v) for v in values]
+        return " ".join([flag, *words])
+
+
+Part = str | Option
+
+
+def spell(parts: Iterable[Part], *, flags: bool) -> str:
+    """Join a message, writing its options for a shell or for Python."""
+    write = Option.as_flag if flags else Option.as_keyword
+    return "".join(part if isinstance(part, str) else write(part) for part in parts)
+
+
+class InputError(ValueError):
+    """The data or an option cannot be used. The message says what is wrong, where, and what to do.
+
+    >>> print(InputError("3 periods are left over. Use ", Option("trim", "oldest"), "."))
+    3 periods are left over. Use trim='oldest'.
+    """
+
+    def __str__(self) -> str:
+        return spell(self.args, flags=False)
+
+
+class Note:
+    """A fact about this data that the reader must know: a stable `code` and a `message`."""
+
+    __slots__ = ("code", "parts")
+
+    def __init__(self, code: str, *parts: Part) -> None:
+        self.code = code
+        self.parts = parts
+
+    @property
+    def message(self) -> str:
+        return spell(self.parts, flags=False)
+
+    def __repr__(self) -> str:
+        return f"Note({self.code!r}, {self.message!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Note) and (self.code, self.parts) == (other.code, other.parts)
+
+    def __hash__(self) -> int:
+        return hash((self.code, self.message))
+
+
+def counted(count: int, noun: str) -> str:
+    """'1 row', '1,003 rows'."""
+    return f"{count:,} {noun}" + "s" * (count != 1)
+
+
+def quoted(value: object) -> str:
+    """A user's text or value, short enough for a message."""
+    text = repr(value)
+    return text if len(text) <= 70 else text[:66] + "..." + text[-1]
+
+
+def listed(names: Sequence[object], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quoted, names[:most])) + more

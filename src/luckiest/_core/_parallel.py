@@ -1,0 +1,75 @@
+"""An ordered map over any executor, with progress."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from luckiest._core._errors import InputError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+Progress = Callable[[str, int, int], object]
+
+# Tasks carry their data, so submitting all of them at once would multiply it in memory.
+_IN_FLIGHT = 128
+
+
+class WorkerError(RuntimeError):
+    """The executor could not finish a task. No partial result is returned."""
+
+
+class Workers(NamedTuple):
+    """Where tasks run, and who is told `progress(stage, done, total)`."""
+
+    executor: Executor | None = None
+    progress: Progress | None = None
+
+    def map(
+        self, stage: str, work: Callable[[Task], Result], tasks: Sequence[Task]
+    ) -> list[Result]:
+        if self.executor is None:
+            pending: Iterator[Result] = map(work, tasks)
+        else:
+            pending = _spread(self.executor, stage, work, tasks)
+        results = []
+        for result in pending:
+            results.append(result)
+            if self.progress is not None:
+                self.progress(stage, len(results), len(tasks))
+        return results
+
+    def __reduce__(self) -> tuple[type[Workers], tuple[()]]:
+        return Workers, ()  # a pickled report leaves its pool and its callback behind
+
+
+def _spread(
+    executor: Executor, stage: str, work: Callable[[Task], Result], tasks: Sequence[Task]
+) -> Iterator[Result]:
+    running: list[Future[Result]] = []
+    try:
+        for task in tasks:
+            running.append(executor.submit(work, task))
+            if len(running) == _IN_FLIGHT:
+                yield running.pop(0).result()
+        while running:
+            yield running.pop(0).result()
+    except InputError:
+        raise
+    except Exception as error:
+        raise WorkerError(
+            f"A worker failed during {stage} ({type(error).__name__}: {error}), so there is no"
+            " result. Run it again, with fewer workers if memory ran out."
+        ) from error
+    finally:
+        for future in running:
+            future.cancel()
+
+
+def chunks(count: int, most: int) -> list[range]:
+    """range(count) in near-equal pieces. They depend on the job alone, never on the workers."""
+    pieces = -(-count // max(1, most))
+    return [range(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]

@@ -1,0 +1,97 @@
+"""Ranges of time, and the rows that lie within them."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, timedelta
+from operator import sub
+from typing import NamedTuple
+
+from luckiest._core._errors import InputError, Option, quoted
+from luckiest._core._times import DAY, format_time, parse_time
+
+When = str | date | datetime
+Window = str | tuple[When, When]
+
+
+class Bound(NamedTuple):
+    """One end of a range: the first and last instant that its spelling covers."""
+
+    first: datetime
+    last: datetime
+
+    @classmethod
+    def parse(cls, option: str, when: object) -> "Bound":
+        """A bare date covers its whole day, a bare month or year the whole month or year."""
+        text = when.isoformat() if isinstance(when, date) else str(when).strip()
+        span = re.fullmatch(r"([12]\d{3})(?:[-/]?(0[1-9]|1[0-2]))?", text)
+        if span:
+            year, month = int(span[1]), int(span[2] or 12)
+            after = datetime(year + month // 12, month % 12 + 1, 1)
+            return cls(datetime(year, int(span[2] or 1), 1), after - timedelta.resolution)
+        readings = {parse_time(text, dayfirst=dayfirst) for dayfirst in (True, False)} - {None}
+        time = readings.pop() if len(readings) == 1 else None
+        if time is None or not re.search(r"\d+\D+\d+|\d{8}", text) or "q" in text.lower():
+            raise InputError(
+                Option(option), f" needs a date written as 2024-01-31, not {quoted(when)}."
+            )
+        return cls(time, time if ":" in text else time + (DAY - timedelta.resolution))
+
+
+def _like(time: datetime, bound: datetime) -> datetime:
+    """`time`, made comparable with `bound`: a bound with no zone means the data's own clock."""
+    if bound.tzinfo is None:
+        return time.replace(tzinfo=None)
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def rows_between(times: Sequence[datetime], start: Bound | None, end: Bound | None) -> range:
+    """The rows of ordered `times` from `start` to `end`, both included."""
+    first, stop = 0, len(times)
+    if start:
+        first = bisect_left(times, start.first, key=lambda time: _like(time, start.first))
+    if end:
+        stop = bisect_right(times, end.last, key=lambda time: _like(time, end.last))
+    return range(first, stop)
+
+
+def parse_window(option: str, window: object) -> tuple[Bound, Bound]:
+    ends = window.split("..") if isinstance(window, str) else window
+    if not isinstance(ends, list | tuple) or len(ends) != 2:
+        raise InputError(
+            Option(option),
+            " needs a first and a last date, as in ",
+            Option(option, "2026-02-01..2026-04-01"),
+            f", not {quoted(window)}.",
+        )
+    return Bound.parse(option, ends[0]), Bound.parse(option, ends[1])
+
+
+def window_rows(option: str, window: object, times: Sequence[datetime]) -> range:
+    """The rows in a window, which must hold some and lie within the data."""
+    start, end = parse_window(option, window)
+    rows = rows_between(times, start, end)
+    # A window may open on a weekend: allow the longest gap that the data itself has.
+    slack = max(map(sub, times[1:], times), default=DAY)
+    is_early = start.last < _like(times[0], start.last) - slack
+    is_late = end.first > _like(times[-1], end.first) + slack
+    if not rows or is_early or is_late:
+        raise InputError(
+            Option(option),
+            f" {'reaches outside the data' if rows else 'holds no row of the data'}, which runs"
+            " from"
+            f" {format_time(times[0])} to {format_time(times[-1])}. Choose dates within that, with"
+            " the earlier one first.",
+        )
+    return rows
+
+
+def check_windows_apart(tail: object, cascade: object) -> None:
+    opens, closes = parse_window("tail", tail)[0].first, parse_window("cascade", cascade)[1].last
+    if _like(closes, opens) >= opens:
+        raise InputError(
+            Option("cascade"),
+            " must end before ",
+            Option("tail"),
+            " begins: the two may not overlap.",
+        )

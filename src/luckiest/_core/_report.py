@@ -1,0 +1,79 @@
+"""What every report has in common: notes, a plain-data form, and display."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any, ClassVar
+
+from luckiest._core._errors import Note, spell
+from luckiest._core._times import format_time
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Report:
+    """A frozen result. Print it for the text report; Jupyter shows it with charts."""
+
+    notes: tuple[Note, ...] = ()
+
+    _headline: ClassVar[tuple[str, ...]] = ()  # what `repr` shows
+
+    def to_dict(self, *, flags: bool = False) -> dict[str, Any]:
+        """The report as strict JSON data, keyed by attribute name, without per-split detail.
+
+        An infinite figure becomes None. `flags` spells the options in notes for a shell.
+        """
+        return _record(self, flags)
+
+    def to_html(self) -> str:
+        """The report as one self-contained page, with no script and no network."""
+        from luckiest._render import as_page
+
+        return as_page(self)
+
+    def __str__(self) -> str:
+        from luckiest._render import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from luckiest._render import as_fragment
+
+        return as_fragment(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def __repr__(self) -> str:
+        values = {name: getattr(self, name) for name in self._headline}
+        shown = (f"{k}={v:.4g}" if type(v) is float else f"{k}={v!r}" for k, v in values.items())
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def _record(record: Any, flags: bool) -> dict[str, Any]:
+    """Public fields and properties, less those that the class lists in `_detail`."""
+    names = [field.name for field in fields(record)]
+    names += [k for k, v in vars(type(record)).items() if isinstance(v, property | cached_property)]
+    detail = getattr(record, "_detail", ())
+    return {
+        name: _plain(getattr(record, name), flags)
+        for name in sorted(names, key="notes".__eq__)
+        if not name.startswith("_") and name not in detail
+    }
+
+
+def _plain(value: Any, flags: bool) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, Note):
+        return {"code": value.code, "message": spell(value.parts, flags=flags)}
+    if isinstance(value, datetime):
+        return format_time(value)
+    if is_dataclass(value):
+        return _record(value, flags)
+    if isinstance(value, Mapping):
+        return {key: _plain(item, flags) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item, flags) for item in value]
+    return value

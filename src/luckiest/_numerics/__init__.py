@@ -1,0 +1,27 @@
+"""Arithmetic that knows nothing of returns: Student's t, long-run variance, ranks and lanes."""
+
+from luckiest._numerics._lanes import LIMIT, Lanes
+from luckiest._numerics._longrun import (
+    bins_of,
+    block_length,
+    cosine_coefficients,
+    cosine_count,
+    cosines,
+)
+from luckiest._numerics._ranks import percentile, ranks
+from luckiest._numerics._student import critical_value, solve, upper_tail
+
+__all__ = [
+    "LIMIT",
+    "Lanes",
+    "bins_of",
+    "block_length",
+    "cosine_coefficients",
+    "cosine_count",
+    "cosines",
+    "critical_value",
+    "percentile",
+    "ranks",
+    "solve",
+    "upper_tail",
+]

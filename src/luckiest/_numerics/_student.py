@@ -1,0 +1,66 @@
+"""Normal and Student t tails that stay accurate far from the centre.
+
+Infinite degrees of freedom mean the normal distribution.
+"""
+
+import math
+from collections.abc import Callable
+
+
+def upper_tail(t: float, degrees: float = math.inf) -> float:
+    """P(T > t).
+
+    >>> round(upper_tail(2.228139, 10), 6)
+    0.025
+    """
+    if degrees == math.inf:
+        return math.erfc(t / math.sqrt(2)) / 2  # NormalDist.cdf is 0 below about -8.3
+    if t < 0:
+        return 1 - upper_tail(-t, degrees)
+    if t * t > 3:
+        return _incomplete_beta(degrees / 2, 0.5, degrees / (degrees + t * t)) / 2
+    return (1 - _incomplete_beta(0.5, degrees / 2, t * t / (degrees + t * t))) / 2
+
+
+def critical_value(tail: float, degrees: float = math.inf) -> float:
+    """The t for which P(T > t) is `tail`.
+
+    >>> round(critical_value(0.025, 10), 6)
+    2.228139
+    """
+    from statistics import NormalDist  # slow to load, and PBO does not need it
+
+    if tail > 0.5:
+        return -critical_value(1 - tail, degrees)
+    low = high = abs(NormalDist().inv_cdf(tail))
+    if degrees == math.inf or tail == 0.5:
+        return low
+    while upper_tail(high, degrees) > tail:
+        low, high = high, 2 * high
+    return solve(lambda t: upper_tail(t, degrees), tail, low, high)
+
+
+def solve(falling: Callable[[float], float], target: float, low: float, high: float) -> float:
+    """Where a falling function crosses `target` between `low` and `high`, by bisection."""
+    for _ in range(50):
+        middle = (low + high) / 2
+        low, high = (middle, high) if falling(middle) > target else (low, middle)
+    return (low + high) / 2
+
+
+def _incomplete_beta(a: float, b: float, x: float) -> float:
+    """The regularised incomplete beta function, by the continued fraction of DLMF 8.17.22."""
+    if x == 0:
+        return 0.0
+    fraction, numerator, denominator = 1.0, 1.0, 0.0
+    for step in range(1, 1000):
+        m = step // 2
+        term = -(a + m) * (a + b + m) if step % 2 else m * (b - m)
+        term *= x / ((a + step - 1) * (a + step))
+        denominator = 1 / (1 + term * denominator)
+        numerator = 1 + term / numerator
+        fraction *= numerator * denominator
+        if abs(numerator * denominator - 1) < 1e-15:
+            break
+    log_beta = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+    return math.exp(a * math.log(x) + b * math.log1p(-x) - log_beta) / (a * fraction)

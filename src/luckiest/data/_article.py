@@ -1,0 +1,16 @@
+"""The seeded data of the article "Your Best Backtest Is the Luckiest One You Tried"."""
+
+from random import Random
+
+from luckiest.data._table import numbered
+
+CASES = ("equal", "edge")
+
+
+def article_sweep(case: str, seed: int = 20260922) -> dict[str, list[float]]:
+    """Twenty variants of 1,000 days. They are equally good, but for v07 in the "edge" case."""
+    random = Random(seed)
+    means = {name: 0.0009 if (case, name) == ("edge", "v07") else 0.0002 for name in numbered(20)}
+    return {
+        k: [round(random.gauss(mean, 0.01), 10) for _ in range(1000)] for k, mean in means.items()
+    }

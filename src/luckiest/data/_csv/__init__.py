@@ -1,0 +1,1 @@
+"""From CSV text to a table of cells."""

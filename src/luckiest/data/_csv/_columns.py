@@ -1,0 +1,131 @@
+"""From a table's rows of text to columns of numbers, a batch at a time."""
+
+import re
+from array import array
+from collections.abc import Iterator, Sequence
+from itertools import islice, repeat
+from typing import Any
+
+from luckiest._core import InputError, quoted
+from luckiest.data._csv._numbers import DecimalComma, parse_number
+from luckiest.data._csv._rows import Row
+from luckiest.data._table import Column, check_size, floats, is_missing
+
+_CLEAR_DOT = re.compile(r"\s*-?(0\.\d+|\d+\.(\d\d?|\d{4,}))\s*")
+_WIDEST_LONG_FORM = 12
+_BATCH_CELLS = 60_000  # few enough that a batch stays in the processor's cache
+
+
+class _Builder:
+    """One column so far: an array until a cell is not a number, then a list."""
+
+    def __init__(self, name: str, mark: str, *, may_name: bool) -> None:
+        self.name = name
+        self.cells: Any = array("d")
+        self.wants_comma = self.wants_dot = False
+        self._spellings: list[str] | None = [] if may_name else None
+        self._tidied: dict[str, str] = {}
+        self._mark = mark
+        self._seen: dict[str, Any] = {}  # names and times repeat all down a long file
+        self._with_percent: str | None = None
+        self._without_percent = False
+
+    def extend(self, texts: Sequence[str]) -> None:
+        self._keep_spellings(texts)
+        self.wants_dot = self.wants_dot or any(map(_CLEAR_DOT.fullmatch, texts[:20]))
+        values = self._plain(texts)
+        if values is None:
+            if len(self._seen) > 100_000 or isinstance(self.cells, array):
+                self._seen.clear()
+            for text in set(texts).difference(self._seen):
+                self._seen[text] = self._parse(text)
+            values = list(map(self._seen.__getitem__, texts))
+            if isinstance(self.cells, array) and str in map(type, values):
+                self.cells = list(self.cells)
+        else:
+            self._without_percent = self._without_percent or any(x and x == x for x in values)
+        self.cells += floats(values) if isinstance(self.cells, array) else values
+
+    def _keep_spellings(self, texts: Sequence[str]) -> None:
+        """007 and 1.10 are other names than 7 and 1.1. Many distinct cells are not names."""
+        if self._spellings is not None:
+            new = set(texts).difference(self._tidied)
+            if len(self._tidied) + len(new) > 20_000:
+                self._spellings, self._tidied = None, {}
+            else:
+                self._tidied |= {text: " ".join(text.split()) for text in new}
+                self._spellings += map(self._tidied.__getitem__, texts)
+
+    def _plain(self, texts: Sequence[str]) -> list[float] | None:
+        """The quick way, for cells that `float` reads just as `parse_number` would."""
+        joined = "".join(texts)
+        if "_" in joined or (self._mark == "," and "." in joined):
+            return None
+        plain = map(str.replace, texts, repeat(","), repeat(".")) if self._mark == "," else texts
+        try:
+            return list(map(float, plain))
+        except ValueError:
+            return None
+
+    def _parse(self, text: str) -> float | str:
+        plain = self._plain([text])
+        value = plain[0] if plain else parse_number(text, self._mark)
+        if value is None:
+            self.wants_comma |= self._mark == "." and parse_number(text, ",") is not None
+            return " ".join(text.split())
+        if "%" in text:
+            self._with_percent = text
+        elif value and value == value:
+            self._without_percent = True
+        return value
+
+    def column(self) -> Column:
+        if self._with_percent and self._without_percent:
+            raise InputError(
+                f"Column {quoted(self.name)} mixes cells such as {quoted(self._with_percent)} with"
+                " cells that have no % sign, so their scale is unknown. Write them all one way."
+            )
+        # A copy of the array has no spare capacity.
+        cells = self.cells[:] if isinstance(self.cells, array) else tuple(self.cells)
+        self.cells = None
+        return Column(
+            self.name, cells, in_percent=self._with_percent is not None, spellings=self._spellings
+        )
+
+
+def read_columns(
+    names: list[str], rows: Iterator[Row], mark: str
+) -> tuple[list[Column], Sequence[int]]:
+    """The columns that have a name or a value, and each row's line."""
+    batch = [next(rows)]
+    width = max(len(names), len(batch[0][1]))
+    builders = [
+        _Builder(name, mark, may_name=width <= _WIDEST_LONG_FORM)
+        for name in [*names, *[""] * width][:width]
+    ]
+    lines = array("L")
+    size = max(64, _BATCH_CELLS // width)
+    batch += islice(rows, size)
+    while batch:
+        numbers, cells = zip(*batch)
+        lines.extend(numbers)
+        check_size(len(lines), width)
+        if set(map(len, cells)) != {width} or 0 < len(names) < width:
+            cells = tuple(_fitted(row, len(names) or width, width) for row in batch)
+        for builder, texts in zip(builders, zip(*cells)):
+            builder.extend(texts)
+        if any(b.wants_comma for b in builders) and not any(b.wants_dot for b in builders):
+            raise DecimalComma
+        batch = list(islice(rows, size))
+    columns = [builder.column() for builder in builders]
+    return [c for c in columns if c.name or not all(map(is_missing, c.cells))], lines
+
+
+def _fitted(row: Row, named: int, width: int) -> list[str]:
+    line, cells = row
+    if any(map(str.strip, cells[named:])):
+        raise InputError(
+            f"Line {line:,} has {len(cells):,} cells where the table has {named:,} columns."
+            " Look for a stray separator, or a decimal comma in a comma-separated file."
+        )
+    return [*cells, *[""] * (width - len(cells))][:width]

@@ -1,0 +1,99 @@
+"""Column names from the rows that stand above a table."""
+
+import re
+from typing import NamedTuple
+
+from luckiest.data._csv._numbers import is_text, parse_number
+from luckiest.data._csv._rows import Row
+
+
+class Heading(NamedTuple):
+    names: list[str]  # empty if there is no header
+    header: list[Row]
+    title: list[Row]
+
+
+def names_most_columns(cells: list[str], width: int) -> bool:
+    """The first column aside, which often has no name."""
+    if width == 1:
+        return len(cells) == 1 or not any(cells[1:])
+    return 2 * sum(bool(cell.strip()) for cell in cells[1:width]) >= width - 1
+
+
+def split_heading(above: list[Row], first: list[str], key: int | None) -> Heading:
+    """Tell the header, of one row or several, from the title above it."""
+    width = max(at for at, cell in enumerate(first) if cell.strip()) + 1
+    width = len(first) if width == 1 and key == 0 else width
+    title = [(line, [cell.strip() for cell in cells]) for line, cells in above]
+    if title and title[-1][1][0].startswith("#"):  # as NumPy writes a header
+        cells = title[-1][1]
+        cells[:1] = (
+            [] if cells[0] == "#" and len(cells) > len(first) else [cells[0].removeprefix("# ")]
+        )
+    if title and key == 0 and first[-1].strip() and _lacks_first_name(title[-1][1], width):
+        title[-1][1].insert(0, "")
+    is_header = [names_most_columns(cells, width) for _, cells in title[-2:]]
+    index_names = title.pop()[1] if is_header == [True, False] else []  # as pandas writes them
+    if not any(is_header):
+        return Heading([], [], title)
+
+    header = [title.pop()]
+    names = header[0][1]
+    named = [at for at, name in enumerate(names) if at and name]
+    while title and named and title[-1][0] == header[0][0] - 1:
+        level = title[-1][1]
+        if not all(at < len(level) and level[at] for at in named):
+            if len({names[at] for at in named}) == len(named) or not any(level[1:]):
+                break
+            level = _unmerged(level, len(names))
+        names = ["/".join(filter(None, pair)) for pair in zip([*level, *[""] * len(names)], names)]
+        header.insert(0, title.pop())
+    for at, name in enumerate(index_names[: len(names)]):
+        names[at] = name or names[at]
+    return Heading(names, header, title)
+
+
+def _lacks_first_name(cells: list[str], width: int) -> bool:
+    """R leaves the column of row names out of the header."""
+    return len(cells) == width - 1 > 1 and all(cells) and not re.search("(?i)date|time", cells[0])
+
+
+def _unmerged(level: list[str], width: int) -> list[str]:
+    """A merged cell saves its text in the first of its columns only."""
+    names = [*level, *[""] * width][:width]
+    for at in range(2, width):
+        names[at] = names[at] or names[at - 1]
+    return names
+
+
+def numeric_header_lines(sample: list[Row]) -> set[int]:
+    """Without a time column, a header such as 0,1,2 or 5,10,20 shows only by being out of line."""
+    start = next((i for i, (_, cells) in enumerate(sample) if not any(map(is_text, cells[:5]))), 0)
+    if len(sample) < start + 3:
+        return set()
+    rows = [cells[:20] for _, cells in sample[start:]]
+    has_header = start > 0 and names_most_columns(sample[start - 1][1], len(rows[0]))
+    if not has_header and len(rows[0]) > 1 and rows[0] == list(map(str, range(len(rows[0])))):
+        return {sample[start][0]}
+    for count in range(min(4, len(rows) - 2), 0, -1):
+        if all(
+            _stands_apart(row, rows[count:], is_only=not has_header and count == 1)
+            for row in rows[:count]
+        ):
+            return {line for line, _ in sample[start : start + count]}
+    return set()
+
+
+def _stands_apart(cells: list[str], below: list[list[str]], *, is_only: bool) -> bool:
+    """Is the row short in digits and far from the values below, as parameters are?"""
+    if not all(re.fullmatch(r"\s*-?\d+(\.\d\d?)?\s*", cell) for cell in cells):
+        return False
+    values = [x for row in below for cell in row if (x := parse_number(cell, ".")) and x == x]
+    if len(set(values)) < 2 or not any(value % 1 for value in values):
+        return False
+    low, high = min(values), max(values)
+    # A lone row of distinct whole numbers needs less proof than one that could be a wild first day.
+    is_names = is_only and len(set(cells)) == len(cells) and "." not in "".join(cells)
+    margin = (high - low) * (0.5 if is_names else 5)
+    outside = [not low - margin <= float(cell) <= high + margin for cell in cells if float(cell)]
+    return bool(outside) and (any(outside) if is_names else all(outside))

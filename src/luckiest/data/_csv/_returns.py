@@ -1,0 +1,98 @@
+"""A CSV file as a panel."""
+
+from collections import deque
+from typing import IO, Unpack
+
+from luckiest._core import InputError, Note, Option, counted, quoted, whole_number
+from luckiest.data._build import build_panel
+from luckiest.data._csv._columns import read_columns
+from luckiest.data._csv._layout import Layout
+from luckiest.data._csv._numbers import DecimalComma
+from luckiest.data._csv._rows import Row, likely_mark, read_rows
+from luckiest.data._csv._source import Source, open_text
+from luckiest.data._options import PanelOptions, check_options
+from luckiest.data._panel import Panel
+from luckiest.data._table import Table
+
+
+def read_csv(
+    path: Source,
+    *,
+    table: int | None = None,
+    encoding: str | None = None,
+    **options: Unpack[PanelOptions],
+) -> Panel:
+    """Read returns from a file as people save them: wide or long, plain or gzipped.
+
+    `path` may also be "-" for standard input, or an open file. `table` picks one of several
+    tables, from 1. Values are fractions unless `percent` or `prices` says otherwise; the other
+    options are those of `as_panel`. An ambiguous file raises InputError, naming the option that
+    settles it.
+
+    >>> from io import StringIO
+    >>> panel = read_csv(StringIO("Tag;A;B\\n03.01.2024;1,5%;0%\\n02.01.2024;-0,5%;2%"))
+    >>> panel.names, list(panel.returns[0])
+    (('A', 'B'), [-0.005, 0.015])
+    """
+    check_options(options)
+    return build_panel(read_table(path, table, encoding), options)
+
+
+def read_table(path: Source, table: int | None, encoding: str | None) -> Table:
+    if table is not None:
+        whole_number("table", table, 1)
+    with open_text(path, encoding) as text:
+        try:
+            return _read(text, table, likely_mark(text))
+        except DecimalComma:
+            return _read(text, table, ",")
+
+
+def _read(text: IO[str], wanted: int | None, mark: str) -> Table:
+    layout = Layout(read_rows(text))
+    titles, notes, found = [], [], None
+    for number, (heading, rows) in enumerate(layout.tables(), 1):
+        titles.append(_text_of(heading.title[-1]) if heading.title else "(no title)")
+        if number != (wanted or 1):
+            deque(rows, maxlen=0)
+            continue
+        columns, lines = read_columns(heading.names, rows, mark)
+        if not heading.names:
+            notes.append(Note("no-header", "The file has no header, so columns go by position."))
+        elif len(heading.header) > 1:
+            joined = (
+                f"Joined {len(heading.header)} header rows into names: {quoted(columns[-1].name)}."
+            )
+            notes.append(Note("header-rows", joined))
+        above = heading.header[-1][0] if heading.header else lines[0] - 1
+        if layout.key is None and (blank := lines[-1] - above - len(lines)):
+            notes.append(Note("blank-rows", f"Skipped {counted(blank, 'empty row')} in the data."))
+        found = Table(columns, lines)
+    if not titles:
+        raise InputError(
+            "The file holds no rows of numbers. It needs one column of returns for each variant,"
+            " and one row for each period."
+        )
+    if found is None or (wanted is None and len(titles) > 1):
+        menu = "".join(f"\n  {i}: {quoted(title)}" for i, title in enumerate(titles[:20], 1))
+        raise InputError(
+            f"The file holds {counted(len(titles), 'table')}. Choose with ",
+            Option("table", 1),
+            f":{menu}",
+        )
+    if len(titles) > 1:
+        title = quoted(titles[(wanted or 1) - 1])
+        notes.append(Note("table", f"Read table {wanted} of {len(titles)}, {title}."))
+    if skipped := layout.skipped:
+        ends = dict.fromkeys(quoted(_text_of(row)) for row in (skipped[0], skipped[-1]))
+        message = (
+            f"Skipped {counted(len(skipped), 'line')} of title or footer: {' ... '.join(ends)}."
+        )
+        notes.append(Note("skipped-lines", message))
+    if mark == ",":
+        notes.append(Note("decimal-comma", "Read the comma as the decimal mark."))
+    return found._replace(notes=tuple(notes))
+
+
+def _text_of(row: Row) -> str:
+    return ", ".join(filter(None, map(str.strip, row[1][:4])))

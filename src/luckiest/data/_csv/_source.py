@@ -1,0 +1,92 @@
+"""From a path or a stream to lines of text."""
+
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO, Any
+
+from luckiest._core import InputError, Option, quoted
+
+Source = str | os.PathLike[str] | IO[bytes] | IO[str]
+
+MAX_BYTES = 2**30
+_NOT_TEXT = {
+    b"PK\x03\x04": "an Excel workbook or a zip archive",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook",
+    b"PAR1": "a Parquet file",
+}
+
+
+@contextmanager
+def open_text(source: Source, encoding: str | None) -> Iterator[IO[str]]:
+    """The text, rewindable. Faults met while it is read become InputError."""
+    name = quoted(os.fspath(source)) if isinstance(source, str | os.PathLike) else "The input"
+    try:
+        with ExitStack() as stack:
+            stream = sys.stdin.buffer if source == "-" else source
+            if isinstance(stream, str | os.PathLike):
+                stream = stack.enter_context(open(stream, "rb"))
+            if not hasattr(stream, "read"):
+                raise InputError(
+                    "Expected a path or an open file. For data in Python, use as_panel."
+                )
+            if stream is source or source == "-" or not stream.seekable():
+                whole = stream.read(MAX_BYTES + 1)
+                if isinstance(whole, str):
+                    whole, encoding = whole.encode(), None
+                stream = io.BytesIO(whole)
+            yield _decoded(_unzipped(stream, name), name, encoding)
+    except UnicodeError as error:
+        raise InputError(
+            f"{name} is not {encoding or 'UTF-8'} text ({getattr(error, 'reason', error)}). Name"
+            " its encoding, such as ",
+            Option("encoding", "cp1252"),
+            " or ",
+            Option("encoding", "utf-16"),
+            ".",
+        ) from None
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror or error}.") from None
+
+
+def _unzipped(stream: Any, name: str) -> Any:
+    if _peek(stream).startswith(b"\x1f\x8b"):
+        import gzip
+        import zlib
+
+        stream = gzip.GzipFile(fileobj=stream)
+        size = 0
+        try:  # measured first, since parsing up to the limit would take far longer
+            while size <= MAX_BYTES and (piece := stream.read(2**20)):
+                size += len(piece)
+        except (EOFError, zlib.error) as error:
+            raise InputError(f"{name} is a damaged gzip file ({error}). Save it again.") from None
+    else:
+        size = stream.seek(0, os.SEEK_END)
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{name} holds more than the limit of {MAX_BYTES:,} bytes of text."
+            " Save fewer digits, periods or variants."
+        )
+    stream.seek(0)
+    return stream
+
+
+def _peek(stream: IO[bytes]) -> bytes:
+    start = stream.read(4)
+    stream.seek(0)
+    return start
+
+
+def _decoded(stream: Any, name: str, encoding: str | None) -> IO[str]:
+    if kind := _NOT_TEXT.get(_peek(stream)):
+        raise InputError(
+            f"{name} is {kind}, not text. Save it as CSV, or load it with pandas or polars and"
+            " pass the frame."
+        )
+    try:
+        return io.TextIOWrapper(stream, encoding or "utf-8", newline="")
+    except LookupError:
+        raise InputError(Option("encoding", encoding), " is not a known text encoding.") from None

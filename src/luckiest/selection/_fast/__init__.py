@@ -1,0 +1,1 @@
+"""The bit-sliced filter, which settles most splits without scoring them."""

@@ -1,0 +1,208 @@
+"""Each built-in metric, defined once as sums over blocks and a score.
+
+A whole series is the one-block case. Every score orders variants as total / bottom**power does,
+where `total` and `bottom` add up over blocks. That *key* is what makes CSCV fast.
+"""
+
+import math
+import struct
+from array import array
+from collections.abc import Iterable, Sequence
+from itertools import starmap
+from math import inf, nan, sqrt
+from typing import ClassVar, NamedTuple
+
+from luckiest._core import InputError, Note, Option, listed
+from luckiest._numerics import bins_of
+
+TIE = 1e-10  # scores this close, relative to their size, differ only by rounding
+FLAT = 1e-10  # a deviation this small beside the mean is rounding too
+_CANCELS = 0.01  # below this share of the sum of squares, a variance must come from centred sums
+
+# The total of two parts of a series, then their bottoms. Scores take parts, and add them on the
+# way, since a separate pass to add them would slow CSCV's innermost loop.
+Cells = Iterable[tuple[float, float, float, float]]
+
+
+class Blocks(NamedTuple):
+    """One variant's sums in each block."""
+
+    totals: list[float]
+    squares: list[float]
+    spreads: list[float]  # squares about the block's own mean
+    bottoms: list[float]
+
+
+class Metric:
+    """A way to score `periods` returns; higher is better."""
+
+    power: ClassVar[float] = 0.0
+    annual_power: ClassVar[float] = 0.0
+    tie_floor: ClassVar[float] = 1.0  # a ratio near 0 still carries rounding of this scale
+
+    def __init__(self, periods: int, ddof: int = 1) -> None:
+        self.periods = periods
+
+    def bottoms(self, blocks: list[Sequence[float]], squares: list[float]) -> list[float]:
+        return squares
+
+    def scores(self, cells: Cells) -> list[float]:
+        """NaN marks a score that needs `score`, because these sums have lost too many digits."""
+        raise NotImplementedError
+
+    def key(self, score: float) -> float:
+        """The total / bottom**power that gives this score."""
+        raise NotImplementedError
+
+    def score(self, blocks: Blocks, members: Sequence[int]) -> float:
+        """The score of the chosen blocks together."""
+        total = math.fsum([blocks.totals[j] for j in members])
+        return self.scores([(total, 0.0, math.fsum([blocks.bottoms[j] for j in members]), 0.0)])[0]
+
+    def summarise(self, returns: Sequence[float], length: int) -> Blocks:
+        blocks: list[Sequence[float]]
+        if isinstance(returns, array):
+            blocks = list(struct.iter_unpack(f"{length}d", returns))
+        else:
+            blocks = bins_of(returns, length)
+        totals = list(map(sum, blocks))
+        squares = [norm * norm for norm in starmap(math.hypot, blocks)]
+        if max(squares) > 1e200:
+            raise InputError("A value of over 1e96 cannot be a return. Correct it.")
+        spreads = [square - total * total / length for total, square in zip(totals, squares)]
+        if min(spreads) < _CANCELS * max(squares):
+            for j, block in enumerate(blocks):
+                if spreads[j] < _CANCELS * squares[j]:
+                    totals[j] = math.fsum(block)
+                    spreads[j] = math.dist(block, (totals[j] / length,) * length) ** 2
+        return Blocks(totals, squares, spreads, self.bottoms(blocks, squares))
+
+
+class Mean(Metric):
+    annual_power = 1.0
+    tie_floor = 0.0
+
+    def scores(self, cells: Cells) -> list[float]:
+        # 0.1 + 0.2 - 0.3 is 0: a total far below its own terms is only rounding.
+        n, noise = self.periods, 1e-28 * self.periods
+        return [s / n if (s := a + b) * s > noise * (c + d) else 0.0 for a, b, c, d in cells]
+
+    def key(self, score: float) -> float:
+        return score * self.periods
+
+
+class Sharpe(Metric):
+    power = annual_power = 0.5
+
+    def __init__(self, periods: int, ddof: int = 1) -> None:
+        if periods < max(2, ddof + 1):
+            raise InputError(
+                f"A Sharpe ratio needs at least {max(2, ddof + 1)} periods with ",
+                Option("ddof", ddof),
+                f", but would have {periods}. Give more periods.",
+            )
+        super().__init__(periods, ddof)
+        self._correction = sqrt((periods - ddof) / periods)
+
+    def bottoms(self, blocks: list[Sequence[float]], squares: list[float]) -> list[float]:
+        return [self.periods * square for square in squares]
+
+    def scores(self, cells: Cells) -> list[float]:
+        k, root, least = self._correction, sqrt, _CANCELS
+        return [
+            k * s / root(v) if (v := (q := c + d) - (s := a + b) * s) > least * q else q and nan
+            for a, b, c, d in cells
+        ]
+
+    def key(self, score: float) -> float:
+        return score / math.hypot(self._correction, score)
+
+    def score(self, blocks: Blocks, members: Sequence[int]) -> float:
+        return self.ratio(*mean_and_deviation(blocks, members, self.periods))
+
+    def ratio(self, mean: float, deviation: float) -> float:
+        """From the population deviation, for callers that already have it."""
+        return self._correction * mean / deviation if deviation else 0.0
+
+
+class Sortino(Metric):
+    power = annual_power = 0.5
+
+    def bottoms(self, blocks: list[Sequence[float]], squares: list[float]) -> list[float]:
+        return [math.hypot(*_losses(block)) ** 2 for block in blocks]
+
+    def scores(self, cells: Cells) -> list[float]:
+        n = self.periods
+        return [
+            (a + b) / sqrt(n * q) if (q := c + d) else inf if a + b > 0 else 0.0
+            for a, b, c, d in cells
+        ]
+
+    def key(self, score: float) -> float:
+        return score * sqrt(self.periods)
+
+
+class Omega(Metric):
+    power = 1.0
+
+    def bottoms(self, blocks: list[Sequence[float]], squares: list[float]) -> list[float]:
+        return [abs(sum(_losses(block), 0.0)) for block in blocks]
+
+    def scores(self, cells: Cells) -> list[float]:
+        return [
+            1 + (a + b) / q if (q := c + d) else inf if a + b > 0 else 1.0 for a, b, c, d in cells
+        ]
+
+    def key(self, score: float) -> float:
+        return score - 1
+
+
+METRICS: dict[str, type[Metric]] = {
+    "mean": Mean,
+    "sharpe": Sharpe,
+    "sortino": Sortino,
+    "omega": Omega,
+}
+
+
+def _losses(block: Sequence[float]) -> list[float]:
+    return [value for value in block if value < 0.0]
+
+
+def mean_and_deviation(blocks: Blocks, members: Sequence[int], periods: int) -> tuple[float, float]:
+    """Of the chosen blocks together, from centred sums. The deviation is 0 if they do not vary."""
+    length = periods // len(members)
+    totals = [blocks.totals[j] for j in members]
+    mean = math.fsum(totals) / periods
+    between = math.dist(totals, [mean * length] * len(totals)) ** 2 / length
+    deviation = sqrt((math.fsum([blocks.spreads[j] for j in members]) + between) / periods)
+    return mean, deviation if deviation > FLAT * abs(mean) else 0.0
+
+
+def lowest_tie(score: float, floor: float) -> float:
+    """Anything below this is strictly worse than `score`."""
+    return score - TIE * max(floor, abs(score)) if score < inf else inf
+
+
+def first_best(scores: Sequence[float], floor: float = 1.0) -> int:
+    """The position of the first score that ties with the highest."""
+    bar = lowest_tie(max(scores), floor)
+    return next(i for i, score in enumerate(scores) if score >= bar)
+
+
+def cash_notes(names: Sequence[str], sharpes: Iterable[float | None]) -> list[Note]:
+    """Point out variants whose mean exceeds their deviation, which few strategies manage."""
+    steady = [name for name, sharpe in zip(names, sharpes) if sharpe and sharpe > 1]
+    if not steady:
+        return []
+    return [
+        Note(
+            "steady-as-cash",
+            f"As steady as cash, with a mean above the deviation: {listed(steady)}. If that is"
+            " a rate and not a strategy, use ",
+            Option("risk_free_column"),
+            " or ",
+            Option("exclude"),
+            ".",
+        )
+    ]

@@ -1,0 +1,167 @@
+"""The bootstrap tests against a naive oracle on the same resamples, and on awkward sweeps."""
+
+import math
+from statistics import fmean, pstdev, stdev
+
+import pytest
+from worlds import world
+
+from luckiest import InputError, compare
+from luckiest._numerics._student import critical_value
+from luckiest.comparison._blocks import Blocking
+
+DRAWS = 99
+
+
+def naive(sweep, length):
+    """SPA, Reality Check, Romano-Wolf and confidence-set p-values, one step at a time."""
+    periods, everyone = len(sweep[0]), range(len(sweep))
+    blocking = Blocking.of_length(periods, length)
+    m = round(periods / length)
+    resamples = [blocking.resample(0, draw) for draw in range(DRAWS)]
+    widen = critical_value(0.05, m - 1) / critical_value(0.05) * math.sqrt(m / (m - 1))
+    widen /= math.sqrt(m * length * periods)
+
+    def blocks_of(series):
+        starts = range(0, periods, blocking.stride)
+        sums = [sum((series + series)[start : start + length]) for start in starts]
+        return [total - fmean(sums) for total in sums]
+
+    def noise_of(series):
+        mean, deviation = fmean(series), pstdev(series)
+        return [(z := (x - mean) / deviation) - mean / deviation * (z * z - 1) / 2 for x in series]
+
+    def pvalue(statistics, observed):
+        return (1 + sum(value >= observed for value in statistics)) / (DRAWS + 1)
+
+    blocks, noises = [blocks_of(s) for s in sweep], [blocks_of(noise_of(s)) for s in sweep]
+    t = [
+        fmean(s) * length * math.sqrt(periods / length - 1) / pstdev(b)
+        for s, b in zip(sweep, blocks)
+    ]
+    drawn = [[[b[start] for start in starts] for b in blocks] for starts in resamples]
+    t_draws = [[fmean(own) / stdev(own) * math.sqrt(m) for own in row] for row in drawn]
+    handicaps = [x * (x < -math.sqrt(2 * math.log(math.log(periods)))) for x in t]
+    spa = pvalue([max(0, *map(sum, zip(row, handicaps))) for row in t_draws], max(0, *t))
+    check = pvalue([widen * max(map(sum, row)) for row in drawn], max(map(fmean, sweep)))
+
+    adjusted, left, floor = {}, set(everyone), 0
+    for v in sorted(everyone, key=lambda v: -t[v]):
+        adjusted[v] = floor = max(
+            floor, pvalue([max(row[k] for k in left) for row in t_draws], t[v])
+        )
+        left.remove(v)
+
+    ratios = [fmean(s) / stdev(s) for s in sweep]
+    errors = [[widen * sum(n[start] for start in starts) for n in noises] for starts in resamples]
+    kept, left, floor = {}, set(everyone), 0
+    for v in sorted(everyone, key=ratios.__getitem__):
+        ranges = [max(row[k] for k in left) - min(row[k] for k in left) for row in errors]
+        kept[v] = floor = max(floor, pvalue(ranges, max(ratios) - ratios[v]))
+        left.remove(v)
+    return spa, check, [adjusted[v] for v in everyone], [kept[v] for v in everyone]
+
+
+@pytest.mark.parametrize(
+    ("kind", "periods", "length"),
+    [
+        ("normal", 200, 5),
+        ("70% zeros, skewed", 300, 7),
+        ("correlated 0.9", 780, 12),
+        ("AR(1) 0.3", 520, 26),
+    ],
+)
+def test_equals_the_naive_oracle_on_the_same_resamples(kind, periods, length):
+    sweep = world(kind, 5, variants=7, periods=periods, edge=0.08)
+    sweep[6] = [value - 0.003 for value in sweep[6]]
+    report = compare(sweep, resamples=DRAWS, block_length=length)
+    rows = sorted(report.table, key=lambda row: row.name)
+    found = [row.adjusted_pvalue for row in rows], [row.confidence_set_pvalue for row in rows]
+    assert (report.spa_pvalue, report.reality_check_pvalue, *found) == naive(sweep, length)
+
+
+def test_a_clear_winner_stands_alone_and_keeps_its_sharpe():
+    report = compare(world("normal", 1, edge=0.35))
+    assert report.significant == report.confidence_set == ("v00",)
+    assert report.winner.corrected == pytest.approx(report.winner.sharpe, abs=0.002)
+
+
+def test_the_confidence_set_is_about_sharpe_and_not_the_mean():
+    good, levered = world("normal", 2, variants=2, edge=0.3)
+    assert compare({"good": good, "levered": [30 * x + 0.02 for x in levered]}).confidence_set == (
+        "good",
+    )
+
+
+def test_when_everything_loses_spa_is_one_and_when_everything_wins_all_are_significant():
+    sweep = world("normal", 3, variants=6)
+    assert compare([[x - 0.003 for x in s] for s in sweep]).spa_pvalue == 1
+    assert len(compare([[x + 0.003 for x in s] for s in sweep]).significant) == 6
+
+
+def test_duplicates_and_leveraged_copies_change_nothing():
+    sweep = world("normal", 4, variants=5, edge=0.1)
+    plain, crowded = compare(sweep), compare([*sweep, sweep[0], [3 * x for x in sweep[0]]])
+    assert crowded.spa_pvalue == plain.spa_pvalue
+    assert vars(crowded.winner) == pytest.approx(vars(plain.winner))
+    assert {"v00", "v05", "v06"} <= set(crowded.confidence_set)
+
+
+@pytest.mark.parametrize("gap", [0, 1e-12, 1e-6, 1e-4])
+def test_a_near_tie_gives_a_sane_estimate_and_an_honest_width(gap):
+    first = world("normal", 6, variants=1, edge=0.2)[0]
+    winner = compare([first, [x - gap for x in first[::-1]]]).winner
+    error = 1 / math.sqrt(1000)
+    assert winner.sharpe - 2 * error < winner.corrected <= winner.sharpe
+    assert winner.low < winner.corrected < winner.high
+    assert 2.5 * error < winner.high - winner.low < 6 * error
+
+
+def test_a_benchmark_is_subtracted_and_is_no_variant():
+    market, *rest = world("normal", 7, variants=4, edge=0.2)
+    sweep = {f"s{i}": [m + x / 10 for m, x in zip(market, s)] for i, s in enumerate(rest)}
+    report = compare({**sweep, "copy": market, "market": market}, benchmark="market")
+    assert compare(sweep).spa_pvalue < 0.01 and report.spa_pvalue > 0.05
+    assert (report.against, report.variants, report.adjusted_pvalues["copy"]) == ("market", 4, None)
+    assert report.benchmark_sharpe == pytest.approx(fmean(market) / stdev(market))
+
+
+def test_idle_variants_neither_win_nor_hide_an_edge():
+    sweep = world("normal", 8, variants=3, edge=0.2)
+    report = compare([*sweep, [0.002] * 1000, [0.0] * 999 + [-0.01]])
+    assert report.winner.name == "v00" and report.spa_pvalue < 0.01
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"benchmark": "x"}, "not among"),
+        ({"block_length": 90}, "from 1 to 33"),
+        ({"resamples": 3}, "from 19"),
+    ],
+)
+def test_refusals(options, message):
+    with pytest.raises(InputError, match=message):
+        compare(world("normal", 0, periods=100), **options)
+
+
+def trades(**returns):
+    return [returns.get(f"at{row}", 0.0) for row in range(1000)]
+
+
+def test_a_rarely_trading_variant_does_not_hide_an_edge():
+    sweep = [*world("normal", 0, edge=0.3), trades(at100=-0.02, at400=-0.001)]
+    assert compare(sweep).spa_pvalue == 0.001
+
+
+def test_a_few_trades_or_a_few_crashes_cannot_be_significant():
+    assert compare(trades(at100=0.01, at400=0.01, at700=0.01)).spa_pvalue >= 1 / 8
+    premium = [0.001 + crash for crash in trades(at200=-0.2, at700=-0.2)]
+    assert compare(premium).spa_pvalue == pytest.approx(math.exp(-2), abs=0.04)
+
+
+def test_a_rounded_copy_is_no_rival():
+    for seed in range(10):
+        sweep = world("normal", seed, variants=3, edge=0.3)
+        winner = compare([*sweep, [round(x, 4) for x in sweep[0]]], resamples=99).winner
+        assert winner.corrected == pytest.approx(winner.sharpe, abs=0.002)
