@@ -11,7 +11,7 @@ from luckiest._core._errors import InputError, Option, quoted
 from luckiest._core._times import DAY, format_time, parse_time
 
 When = str | date | datetime
-Window = str | tuple[When, When]
+Window = str | tuple[When | None, When | None]
 
 
 class Bound(NamedTuple):
@@ -55,16 +55,20 @@ def rows_between(times: Sequence[datetime], start: Bound | None, end: Bound | No
     return range(first, stop)
 
 
-def parse_window(option: str, window: object) -> tuple[Bound, Bound]:
-    ends = window.split("..") if isinstance(window, str) else window
-    if not isinstance(ends, list | tuple) or len(ends) != 2:
+def parse_window(option: str, window: object) -> tuple[Bound | None, Bound | None]:
+    """The two ends of "FIRST..LAST" or of a pair. An end that is left open is None."""
+    ends = window
+    if isinstance(window, str):
+        ends = [end.strip() or None for end in window.split("..")]
+    if not isinstance(ends, list | tuple) or len(ends) != 2 or all(end is None for end in ends):
         raise InputError(
             Option(option),
             " needs a first and a last date, as in ",
             Option(option, "2026-02-01..2026-04-01"),
-            f", not {quoted(window)}.",
+            f", not {quoted(window)}. One of the two may be left out.",
         )
-    return Bound.parse(option, ends[0]), Bound.parse(option, ends[1])
+    start, end = (None if when is None else Bound.parse(option, when) for when in ends)
+    return start, end
 
 
 def window_rows(option: str, window: object, times: Sequence[datetime]) -> range:
@@ -73,8 +77,8 @@ def window_rows(option: str, window: object, times: Sequence[datetime]) -> range
     rows = rows_between(times, start, end)
     # A window may open on a weekend: allow the longest gap that the data itself has.
     slack = max(map(sub, times[1:], times), default=DAY)
-    is_early = start.last < _like(times[0], start.last) - slack
-    is_late = end.first > _like(times[-1], end.first) + slack
+    is_early = start is not None and start.last < _like(times[0], start.last) - slack
+    is_late = end is not None and end.first > _like(times[-1], end.first) + slack
     if not rows or is_early or is_late:
         raise InputError(
             Option(option),
@@ -87,8 +91,8 @@ def window_rows(option: str, window: object, times: Sequence[datetime]) -> range
 
 
 def check_windows_apart(tail: object, cascade: object) -> None:
-    opens, closes = parse_window("tail", tail)[0].first, parse_window("cascade", cascade)[1].last
-    if _like(closes, opens) >= opens:
+    opens, closes = parse_window("tail", tail)[0], parse_window("cascade", cascade)[1]
+    if opens is None or closes is None or _like(closes.last, opens.first) >= opens.first:
         raise InputError(
             Option("cascade"),
             " must end before ",

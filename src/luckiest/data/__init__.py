@@ -15,7 +15,13 @@ if TYPE_CHECKING:
     from luckiest.data._csv._returns import read_csv, read_table as read_table
     from luckiest.data._csv._rows import likely_mark as likely_mark, read_rows as read_rows
     from luckiest.data._csv._source import Source as Source, open_text as open_text
-    from luckiest.data._options import PanelOptions, check_options as check_options
+    from luckiest.data._options import (
+        Calendar,
+        Missing,
+        PanelOptions,
+        Rows,
+        check_options as check_options,
+    )
     from luckiest.data._panel import Facts as Facts, Panel, PanelReport as PanelReport
     from luckiest.data._plausibility import (
         looks_like_percent as looks_like_percent,
@@ -55,4 +61,4 @@ else:
         ],
     )
 
-__all__ = ["Panel", "PanelOptions", "as_panel", "read_csv"]
+__all__ = ["Calendar", "Missing", "Panel", "PanelOptions", "Rows", "as_panel", "read_csv"]

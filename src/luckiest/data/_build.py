@@ -44,7 +44,8 @@ def build_windows(table: Table, options: PanelOptions, windows: dict[str, Window
         times = _dated(wide, option, wide.times)
         window_rows(option, window, times)
         start, end = parse_window(option, window)
-        panel = _from_wide(table, wide, {**options, "start": start.first, "end": end.last})
+        first, last = start.first if start else None, end.last if end else None
+        panel = _from_wide(table, wide, {**options, "start": first, "end": last})
         panels.append(replace(panel, notes=tuple(n for n in panel.notes if n.code != "date-range")))
     return panels
 

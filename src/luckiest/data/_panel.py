@@ -15,7 +15,15 @@ from luckiest.data._table import Column, Floats, find, floats
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class PanelReport(Report):
-    """A report that opens with what was read."""
+    """A report that opens with what was read.
+
+    Attributes:
+        variants: how many variants were read.
+        periods: how many periods each has.
+        first_time: the time of the first period, or None if the data has no dates.
+        last_time: the time of the last period, or None.
+        observed_periods_a_year: the periods in a year as the times show them, or None.
+    """
 
     variants: int
     periods: int
@@ -36,8 +44,26 @@ class Facts(TypedDict):
 class Panel:
     """Returns of several variants over the same periods, oldest first.
 
-    Make one with `read_csv` or `as_panel`. `returns` holds one array of fractions for each of
-    `names`, and `notes` says what was dropped, filled, converted or reordered on the way.
+    Make one with `read_csv` or `as_panel`.
+
+    Attributes:
+        names: the variants' names, in the order given.
+        returns: one series for each name: each period's return, as a fraction.
+        times: each period's time, or None if the data has no dates.
+        notes: what was dropped, filled, converted or reordered on the way.
+        dropped: variants left out for missing cells. They still count as trials.
+        spans: the rows of each variant's own history, or None if all have every row.
+        benchmark_name: the name of the benchmark, or None.
+        benchmark: the benchmark's return in each period, as a fraction, or None.
+        risk_free_annual: a fraction a year that comes off once the periods in a year are known.
+        in_excess: whether a risk-free rate has come off.
+        is_export: whether the data came from a file or a frame.
+        scale_stated: whether the user has said that the values are percent or fractions.
+        labels: the user's own column label, by name, where it is not the name itself.
+        parameters: each variant's parameters, by name. Empty when none are known.
+        other_trials: how many more variants were tried, which have no returns here.
+        adaptive: whether the source says that an optimiser chose the variants.
+        unseen: the rows that the search never saw, or None.
 
     >>> from luckiest import as_panel
     >>> as_panel({"fast": [0.01, -0.02, 0.0], "slow": [0.0, 0.01, -0.01]})
@@ -48,28 +74,28 @@ class Panel:
     returns: tuple[Floats, ...]
     times: tuple[datetime, ...] | None = None
     notes: tuple[Note, ...] = ()
-    dropped: tuple[str, ...] = ()  # variants left out for missing cells; they were still tried
-    spans: tuple[range, ...] | None = None  # each variant's own history, where those differ
+    dropped: tuple[str, ...] = ()
+    spans: tuple[range, ...] | None = None
     benchmark_name: str | None = None
     benchmark: Floats | None = None
-    risk_free_annual: float | None = None  # comes off once the periods a year are known
-    in_excess: bool = False  # a risk-free rate has come off
-    is_export: bool = False  # from a file or a frame
-    scale_stated: bool = False  # the user has said whether values are percent or fractions
-
-    # What is known of the search. The mappings are by name, and empty when nothing is known.
-    labels: Mapping[str, Hashable] = field(default_factory=dict)  # the user's own column labels
+    risk_free_annual: float | None = None
+    in_excess: bool = False
+    is_export: bool = False
+    scale_stated: bool = False
+    labels: Mapping[str, Hashable] = field(default_factory=dict)
     parameters: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
-    other_trials: int = 0  # tried, but with no returns here
-    adaptive: bool = False  # the source says that an optimiser chose the variants
-    unseen: range | None = None  # the rows that the search never saw
+    other_trials: int = 0
+    adaptive: bool = False
+    unseen: range | None = None
 
     @property
     def periods(self) -> int:
+        """How many periods each variant has."""
         return len(self.returns[0])
 
     @property
     def trials(self) -> int:
+        """How many variants are known to have been tried, with returns here or not."""
         return len(self.names) + len(self.dropped) + self.other_trials
 
     def __repr__(self) -> str:

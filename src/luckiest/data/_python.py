@@ -8,17 +8,41 @@ from typing import Any, Unpack
 from luckiest._core import InputError, Option
 from luckiest.data._adapters import cells_of, to_table
 from luckiest.data._build import build_panel
-from luckiest.data._options import PanelOptions, check_options
+from luckiest.data._options import PanelOptions, Rows, check_options
 from luckiest.data._panel import Panel
 from luckiest.data._table import Column, Floats, compact, is_ordinary
 from luckiest.data._values import numbers_of
 
 
-def as_panel(data: Any, *, rows: str | None = None, **options: Unpack[PanelOptions]) -> Panel:
-    """Check returns held in Python, with the same options as `read_csv`.
+def as_panel(data: Any, *, rows: Rows | None = None, **options: Unpack[PanelOptions]) -> Panel:
+    """Check and clean returns held in Python, so that any analysis can take them.
 
-    `data` is a list of lists (one a variant), a mapping from name to series, a pandas or polars
-    frame, a 2-D array, or one series. `rows` is "periods" or "variants"; an array needs it.
+    Data that could be read in two ways raises InputError, naming the option that settles it.
+
+    Args:
+        data: a list of lists (one a variant), a mapping from name to series, a pandas or polars
+            frame, a 2-D array, or one series. Values are each period's return, as a fraction.
+        rows: whether each row of an array, or each inner list, is one of the "periods" or one of
+            the "variants". An array needs it. Default: each inner list is a variant.
+        columns: the variants to use, by name; the others are not trials. Default: all.
+        exclude: columns to leave out, by name; they are not trials. Default: none.
+        time: the name of the time column. Default: it is found.
+        start: the first date to use, included. Default: the first row.
+        end: the last date to use; a bare date is the whole day. Default: the last row.
+        dayfirst: read 01/02/2024 as 1 February. Default False: the dates must show which.
+        monthfirst: read 01/02/2024 as January 2. Default False.
+        long: the name, time and value columns of a table with one row for each variant and
+            time. Default: they are found.
+        prices: the values are prices or equity, to be converted to returns. Default False.
+        returns: the values are returns as fractions, whatever they look like. Default False.
+        percent: the values are returns in percent, so 1.2 is 0.012. Default False.
+        missing: what to do with missing cells: "refuse" (the default), "zero", "drop-rows",
+            "drop-variants", or "own-history" to keep each variant's own span.
+        calendar: "weekdays" or "daily", to add the dates that have no row as missing cells.
+            Default: none are added.
+        risk_free_annual: a rate to take off, as a fraction a year, such as 0.04. Default: none.
+        risk_free_column: a column of per-period returns to take off. Default: none.
+        benchmark: a column to test against, which is then no variant. Default: none.
 
     >>> panel = as_panel({"a": [1.0, None, -2.0], "b": [0.5, -0.5, 0.0]},
     ...                  percent=True, missing="zero")

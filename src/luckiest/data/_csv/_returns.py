@@ -24,10 +24,32 @@ def read_csv(
 ) -> Panel:
     """Read returns from a file as people save them: wide or long, plain or gzipped.
 
-    `path` may also be "-" for standard input, or an open file. `table` picks one of several
-    tables, from 1. Values are fractions unless `percent` or `prices` says otherwise; the other
-    options are those of `as_panel`. An ambiguous file raises InputError, naming the option that
-    settles it.
+    A file that could be read in two ways raises InputError, naming the option that settles it.
+
+    Args:
+        path: a path, "-" for standard input, or an open file. Values are each period's return,
+            as a fraction.
+        table: which of several tables in the file to read, from 1. Default: the only one.
+        encoding: the text encoding, such as "cp1252". Default UTF-8.
+        columns: the variants to use, by name; the others are not trials. Default: all.
+        exclude: columns to leave out, by name; they are not trials. Default: none.
+        time: the name of the time column. Default: it is found.
+        start: the first date to use, included. Default: the first row.
+        end: the last date to use; a bare date is the whole day. Default: the last row.
+        dayfirst: read 01/02/2024 as 1 February. Default False: the dates must show which.
+        monthfirst: read 01/02/2024 as January 2. Default False.
+        long: the name, time and value columns of a table with one row for each variant and
+            time. Default: they are found.
+        prices: the values are prices or equity, to be converted to returns. Default False.
+        returns: the values are returns as fractions, whatever they look like. Default False.
+        percent: the values are returns in percent, so 1.2 is 0.012. Default False.
+        missing: what to do with missing cells: "refuse" (the default), "zero", "drop-rows",
+            "drop-variants", or "own-history" to keep each variant's own span.
+        calendar: "weekdays" or "daily", to add the dates that have no row as missing cells.
+            Default: none are added.
+        risk_free_annual: a rate to take off, as a fraction a year, such as 0.04. Default: none.
+        risk_free_column: a column of per-period returns to take off. Default: none.
+        benchmark: a column to test against, which is then no variant. Default: none.
 
     >>> from io import StringIO
     >>> panel = read_csv(StringIO("Tag;A;B\\n03.01.2024;1,5%;0%\\n02.01.2024;-0,5%;2%"))
