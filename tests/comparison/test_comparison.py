@@ -1,83 +1,12 @@
-"""The bootstrap tests against a naive oracle on the same resamples, and on awkward sweeps."""
+"""The bootstrap tests on awkward sweeps."""
 
 import math
-from statistics import fmean, pstdev, stdev
+from statistics import fmean, stdev
 
 import pytest
 from worlds import world
 
 from luckiest import InputError, compare
-from luckiest._numerics._student import critical_value
-from luckiest.comparison._blocks import Blocking
-
-DRAWS = 99
-
-
-def naive(sweep, length):
-    """SPA, Reality Check, Romano-Wolf and confidence-set p-values, one step at a time."""
-    periods, everyone = len(sweep[0]), range(len(sweep))
-    blocking = Blocking.of_length(periods, length)
-    m = round(periods / length)
-    resamples = [blocking.resample(0, draw) for draw in range(DRAWS)]
-    widen = critical_value(0.05, m - 1) / critical_value(0.05) * math.sqrt(m / (m - 1))
-    widen /= math.sqrt(m * length * periods)
-
-    def blocks_of(series):
-        starts = range(0, periods, blocking.stride)
-        sums = [sum((series + series)[start : start + length]) for start in starts]
-        return [total - fmean(sums) for total in sums]
-
-    def noise_of(series):
-        mean, deviation = fmean(series), pstdev(series)
-        return [(z := (x - mean) / deviation) - mean / deviation * (z * z - 1) / 2 for x in series]
-
-    def pvalue(statistics, observed):
-        return (1 + sum(value >= observed for value in statistics)) / (DRAWS + 1)
-
-    blocks, noises = [blocks_of(s) for s in sweep], [blocks_of(noise_of(s)) for s in sweep]
-    t = [
-        fmean(s) * length * math.sqrt(periods / length - 1) / pstdev(b)
-        for s, b in zip(sweep, blocks)
-    ]
-    drawn = [[[b[start] for start in starts] for b in blocks] for starts in resamples]
-    t_draws = [[fmean(own) / stdev(own) * math.sqrt(m) for own in row] for row in drawn]
-    handicaps = [x * (x < -math.sqrt(2 * math.log(math.log(periods)))) for x in t]
-    spa = pvalue([max(0, *map(sum, zip(row, handicaps))) for row in t_draws], max(0, *t))
-    check = pvalue([widen * max(map(sum, row)) for row in drawn], max(map(fmean, sweep)))
-
-    adjusted, left, floor = {}, set(everyone), 0
-    for v in sorted(everyone, key=lambda v: -t[v]):
-        adjusted[v] = floor = max(
-            floor, pvalue([max(row[k] for k in left) for row in t_draws], t[v])
-        )
-        left.remove(v)
-
-    ratios = [fmean(s) / stdev(s) for s in sweep]
-    errors = [[widen * sum(n[start] for start in starts) for n in noises] for starts in resamples]
-    kept, left, floor = {}, set(everyone), 0
-    for v in sorted(everyone, key=ratios.__getitem__):
-        ranges = [max(row[k] for k in left) - min(row[k] for k in left) for row in errors]
-        kept[v] = floor = max(floor, pvalue(ranges, max(ratios) - ratios[v]))
-        left.remove(v)
-    return spa, check, [adjusted[v] for v in everyone], [kept[v] for v in everyone]
-
-
-@pytest.mark.parametrize(
-    ("kind", "periods", "length"),
-    [
-        ("normal", 200, 5),
-        ("70% zeros, skewed", 300, 7),
-        ("correlated 0.9", 780, 12),
-        ("AR(1) 0.3", 520, 26),
-    ],
-)
-def test_equals_the_naive_oracle_on_the_same_resamples(kind, periods, length):
-    sweep = world(kind, 5, variants=7, periods=periods, edge=0.08)
-    sweep[6] = [value - 0.003 for value in sweep[6]]
-    report = compare(sweep, resamples=DRAWS, block_length=length)
-    rows = sorted(report.table, key=lambda row: row.name)
-    found = [row.adjusted_pvalue for row in rows], [row.confidence_set_pvalue for row in rows]
-    assert (report.spa_pvalue, report.reality_check_pvalue, *found) == naive(sweep, length)
 
 
 def test_a_clear_winner_stands_alone_and_keeps_its_sharpe():

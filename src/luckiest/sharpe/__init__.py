@@ -34,6 +34,7 @@ if TYPE_CHECKING:
         Blocks as Blocks,
         Mean as Mean,
         Metric as Metric,
+        MetricName as MetricName,
         Sharpe as Sharpe,
         cash_notes as cash_notes,
         first_best as first_best,

@@ -10,10 +10,12 @@ from array import array
 from collections.abc import Iterable, Sequence
 from itertools import starmap
 from math import inf, nan, sqrt
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from luckiest._core import InputError, Note, Option, listed
 from luckiest._numerics import bins_of
+
+MetricName = Literal["mean", "sharpe", "sortino", "omega"]
 
 TIE = 1e-10  # scores this close, relative to their size, differ only by rounding
 FLAT = 1e-10  # a deviation this small beside the mean is rounding too

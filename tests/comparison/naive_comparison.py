@@ -1,0 +1,172 @@
+"""The comparison as docs/comparison.md states it: in floats, one resample and one step at a time.
+
+It shares with the library only the random numbers, Student's t and the Politis-White length.
+"""
+
+import math
+from statistics import NormalDist, fmean
+
+from luckiest._core import indices, stream
+from luckiest._numerics import block_length, critical_value
+
+NORMAL = NormalDist()
+
+
+def deviation(values):
+    mean = fmean(values)
+    return math.sqrt(fmean([(x - mean) ** 2 for x in values]))
+
+
+def quantile(values, share):
+    ordered, position = sorted(values), share * (len(values) - 1)
+    below = int(position)
+    return ordered[below] + (position - below) * (ordered[below + 1] - ordered[below])
+
+
+def widening(degrees):
+    return critical_value(0.05, degrees) / NORMAL.inv_cdf(0.95)
+
+
+class NaiveComparison:
+    def __init__(self, sweep, *, benchmark=None, length=None, resamples=99, seed=0, ddof=1):
+        self.periods = periods = len(sweep[0])
+        self.leads = [[x - b for x, b in zip(s, benchmark)] for s in sweep] if benchmark else sweep
+        self.stride = max(1, periods // 256)
+        if length is None:
+            self.dependence = max(map(block_length, sweep + self.leads))
+            length = min(math.ceil(1.7 * self.dependence), periods // 5)
+            length += -length % self.stride
+        else:
+            self.dependence = length / 1.7
+            while length % self.stride:
+                self.stride -= 1
+        self.length, self.m = length, round(periods / length)
+        starts = math.ceil(periods / self.stride)
+        self.draws = [
+            indices(stream(seed, "bootstrap", draw), self.m, starts) for draw in range(resamples)
+        ]
+        self.sharpes = [fmean(s) / deviation(s) * math.sqrt(1 - ddof / periods) for s in sweep]
+        self.influences = [self.influence(series) for series in sweep]
+        self.t = [fmean(lead) / self.error(lead) for lead in self.leads]
+        self.widen = widening(self.m - 1) * math.sqrt(self.m / (self.m - 1))
+
+    @staticmethod
+    def influence(series):
+        mean, spread = fmean(series), deviation(series)
+        return [(z := (x - mean) / spread) - mean / spread * (z * z - 1) / 2 for x in series]
+
+    def sums(self, series, length):
+        circle = series + series[: -self.periods % self.stride]
+        twice = circle + circle
+        return [sum(twice[at : at + length]) for at in range(0, len(circle), self.stride)]
+
+    def blocks(self, series):
+        sums = self.sums(series, self.length)
+        mean = fmean(sums)
+        return [total - mean for total in sums]
+
+    def error(self, series):
+        blocks = self.periods / self.length
+        return deviation(self.blocks(series)) / self.length / math.sqrt(blocks - 1)
+
+    def drawn(self, series):
+        blocks = self.blocks(series)
+        return [[blocks[start] for start in draw] for draw in self.draws]
+
+    def noise(self, series):
+        """How far the mean of `series` moves in each resample."""
+        scale = math.sqrt(self.m * self.length * self.periods)
+        return [sum(blocks) / scale for blocks in self.drawn(series)]
+
+    def pvalue(self, statistics, observed):
+        return (1 + sum(value >= observed for value in statistics)) / (len(self.draws) + 1)
+
+    def studentised(self, lead, observed):
+        """One variant's t in each resample, and the least p-value that it may have."""
+        floor = math.sqrt(self.m / (self.m + 10) / 4) * deviation(self.blocks(lead))
+        root, draws, reached = math.sqrt(self.m - 1), [], 0
+        for blocks in self.drawn(lead):
+            mean, spread = fmean(blocks), deviation(blocks)
+            draws.append(root * mean / max(spread, floor))
+            reached += spread < floor and root * mean >= observed * spread
+        trades = sum(total != 0 for total in self.sums(lead, self.stride))
+        return draws, max(0.5**trades, (1 + reached) / (len(self.draws) + 1))
+
+    def spa_and_romano_wolf(self):
+        columns, least = zip(*map(self.studentised, self.leads, self.t))
+        rows, poor = list(zip(*columns)), -math.sqrt(2 * math.log(math.log(self.periods)))
+        handicaps = [t if t < poor else 0 for t in self.t]
+        maxima = [max(0, *map(sum, zip(row, handicaps))) for row in rows]
+        spa = min(max(self.pvalue(maxima, t), p) for t, p in zip(self.t, least))
+        adjusted, left, so_far = {}, set(range(len(self.t))), 0
+        for v in sorted(left, key=lambda v: -self.t[v]):
+            so_far = max(so_far, self.pvalue([max(r[k] for k in left) for r in rows], self.t[v]))
+            adjusted[v] = max(so_far, least[v])
+            left.remove(v)
+        return spa, [adjusted[v] for v in sorted(adjusted)]
+
+    def reality_check(self):
+        maxima = [self.widen * max(row) for row in zip(*map(self.noise, self.leads))]
+        return self.pvalue(maxima, max(map(fmean, self.leads)))
+
+    def confidence_set(self):
+        rows = list(zip(*map(self.noise, self.influences)))
+        kept, left, so_far = {}, set(range(len(self.sharpes))), 0
+        for v in sorted(left, key=self.sharpes.__getitem__):
+            ranges = [max(row[k] for k in left) - min(row[k] for k in left) for row in rows]
+            gap = max(self.sharpes) - self.sharpes[v]
+            kept[v] = so_far = max(so_far, self.pvalue(ranges, gap / self.widen))
+            left.remove(v)
+        return [kept[v] for v in sorted(kept)]
+
+    def covariances_with(self, best):
+        bins = [self.sums(influence, self.stride) for influence in self.influences]
+        count = len(bins[0])
+        periods = count * self.stride
+        degrees = min(max(8, int(periods / 1.5 / self.dependence)), 200, count - 1)
+        covariances = [0.0] * len(bins)
+        for j in range(1, degrees + 1):
+            wave = [math.cos(math.pi * j * (at + 0.5) / count) for at in range(count)]
+            own = [sum(x * w for x, w in zip(series, wave)) for series in bins]
+            for v, coefficient in enumerate(own):
+                covariances[v] += 2 * coefficient * own[best] / degrees / periods**2
+        return covariances, degrees
+
+    def winner(self, confidence):
+        """The corrected ratio and its interval, by Andrews, Kitagawa and McCloskey's hybrid."""
+        raw = max(self.sharpes)
+        best = self.sharpes.index(raw)
+        covariances, degrees = self.covariances_with(best)
+        error = math.sqrt(covariances[best]) * widening(degrees)
+        # Had the winner shown x, a rival would have shown its own ratio + slope * (x - raw).
+        slopes = [covariance / covariances[best] for covariance in covariances]
+        crossings = [
+            (slope, (rival - slope * raw) / (1 - slope))
+            for slope, rival in zip(slopes, self.sharpes)
+            if abs(slope - 1) > 0.002
+        ]
+        floor = max((x for slope, x in crossings if slope < 1), default=-math.inf)
+        ceiling = min((x for slope, x in crossings if slope > 1), default=math.inf)
+        errors = list(map(self.error, self.influences))
+        noises = zip(*map(self.noise, self.influences))
+        rows = [[x / own for x, own in zip(row, errors)] for row in noises]
+        alpha, beta = 1 - confidence, (1 - confidence) / 10
+        bound = quantile([max(map(abs, row)) for row in rows], 1 - beta)
+        bound = error * max(bound, NORMAL.inv_cdf(1 - beta / 2))
+
+        def truth_at(share):
+            """The true ratio under which this share of winners would show less than `raw`."""
+            low, high = raw - bound, raw + bound
+            for _ in range(40):
+                truth = (low + high) / 2
+                cdf = NormalDist(truth, error).cdf
+                least, most = cdf(max(floor, truth - bound)), cdf(min(ceiling, truth + bound))
+                is_too_low = (cdf(raw) - least) / (most - least) > share
+                low, high = (truth, high) if is_too_low else (low, truth)
+            return truth
+
+        largest_cut = error * quantile([max(row) for row in rows], 0.9)
+        corrected = min(raw, max(truth_at(0.5), raw - largest_cut))
+        tail, margin = (alpha - beta) / (1 - beta) / 2, error * NORMAL.inv_cdf(1 - alpha / 2)
+        low = min(truth_at(1 - tail), corrected - margin)
+        return raw, corrected, low, max(truth_at(tail), corrected + margin)
