@@ -58,6 +58,16 @@ def test_windows_come_with_their_caveat():
     assert report.verdict.held_up and "only if the winner was chosen without them" in str(report)
 
 
+@pytest.mark.parametrize("losing_rows", [range(60, 214), range(425, 579)])
+def test_a_winner_that_loses_in_either_window_has_not_held_up(losing_rows):
+    days = [datetime(2024, 1, 1) + timedelta(day) for day in range(600)]
+    fading = [x + (-0.003 if row in losing_rows else 0.006) for row, x in enumerate(NOISE[0])]
+    windows = {"tail": "2025-03-01..2025-08-01", "cascade": "2024-03-01..2024-08-01"}
+    sweep = {"date": days, "fading": fading, "noise": NOISE[1]}
+    report = audit(sweep, annualise=365, **windows, **OPTIONS)
+    assert (report.winner, report.verdict.held_up) == ("fading", False)
+
+
 def test_the_record_repeats_the_run_and_the_hash_follows_the_data():
     report = audit(NOISE, blocks=14, metric="mean", trim="oldest", seed=3)
     assert audit(as_panel(NOISE), **report.settings).to_dict() == report.to_dict()

@@ -1,52 +1,84 @@
-"""How far serial dependence reaches, and the variance of a mean that allows for it."""
+"""How far serial dependence reaches, and the variance of a mean that allows for it.
+
+When returns are correlated over time, their mean is noisier than their variance alone suggests.
+The *long-run variance* is the figure to use in its place. We read it from the series' slowest
+swings: fit a few slow cosine waves, and take the mean square of their coefficients (Lazarus, Lewis,
+Stock and Watson 2018). With v waves, a mean over its error follows Student's t on v degrees.
+"""
 
 import math
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import repeat
 
+_QUIET_LAGS = 5  # the dependence has ended once this many lags in a row look like noise
+
+
+class _Autocorrelations:
+    """A series' correlation with its own rotations, each worked out when it is first needed."""
+
+    def __init__(self, series: tuple[float, ...], spread: float) -> None:
+        self._series = series
+        self._spread = spread  # the root of the sum of squares about the mean
+        self._known = [1.0]
+
+    def at(self, lag: int) -> float:
+        series = self._series
+        while len(self._known) <= lag:
+            shift = len(self._known) % len(series)
+            # |x - y|^2 = 2 spread^2 (1 - correlation), and math.dist needs no centred copy.
+            distance = math.dist(series, series[shift:] + series[:shift]) / self._spread
+            self._known.append(1 - distance * distance / 2)
+        return self._known[lag]
+
 
 def block_length(values: Sequence[float]) -> float:
-    """The stationary bootstrap's best block length, at least 1.
+    """About how many periods the dependence reaches: the best block length to resample with.
 
-    Politis and White (2004), as corrected by Patton, Politis and White (2009), with circular
-    autocorrelations.
+    It is at least 1. Politis and White (2004), as corrected by Patton, Politis and White (2009),
+    for the stationary bootstrap and with circular autocorrelations.
     """
-    series, count = tuple(values), len(values)
-    spread = math.dist(series, (sum(series) / count,) * count)
-    if count < 8 or spread == 0:
+    series, periods = tuple(values), len(values)
+    spread = math.dist(series, (sum(series) / periods,) * periods)
+    if periods < 8 or spread <= 1e-9 * abs(series[0]):  # a constant leaves only rounding
         return 1.0
-    correlations = [1.0]
+    correlations = _Autocorrelations(series, spread)
 
-    def correlation(lag: int) -> float:
-        while len(correlations) <= lag:
-            shift = len(correlations) % count
-            # The distance between a series and its rotation needs no centred copy.
-            gap = math.dist(series, series[shift:] + series[:shift]) / spread
-            correlations.append(1 - gap * gap / 2)
-        return correlations[lag]
-
-    quiet_run, noise = 5, 2 * math.sqrt(math.log10(count) / count)
-    most = min(math.ceil(math.sqrt(count)) + quiet_run, count // 2)
-    last_loud, lag = 0, 1
-    while lag <= min(last_loud + quiet_run, most):
-        if abs(correlation(lag)) >= noise:
-            last_loud = lag
+    # 1. Find the last lag that stands out from noise, and look twice as far.
+    noise = 2 * math.sqrt(math.log10(periods) / periods)
+    most_lags = min(math.ceil(math.sqrt(periods)) + _QUIET_LAGS, periods // 2)
+    last_significant, lag = 0, 1
+    while lag <= min(last_significant + _QUIET_LAGS, most_lags):
+        if abs(correlations.at(lag)) >= noise:
+            last_significant = lag
         lag += 1
-    window = min(2 * max(last_loud, 1), most)
-    terms = {k: 2 * min(1, 2 - 2 * k / window) * correlation(k) for k in range(1, window)}
-    reach, density = sum(k * term for k, term in terms.items()), 1 + sum(terms.values())
-    best = abs(reach / density) ** (2 / 3) * count ** (1 / 3) if density else math.inf
-    return max(1.0, min(best, 3 * math.sqrt(count), count / 3))
+    window = min(2 * max(last_significant, 1), most_lags)
+
+    # 2. Weigh the lags: fully in the first half of the window, then less and less.
+    weighted = {k: 2 * min(1, 2 - 2 * k / window) * correlations.at(k) for k in range(1, window)}
+    lag_weighted_sum = sum(k * term for k, term in weighted.items())  # G in the paper
+    variance_ratio = 1 + sum(weighted.values())  # g(0): the long-run over the plain variance
+
+    # 3. The length that balances bias against noise, within the usual limits.
+    longest = min(3 * math.sqrt(periods), periods / 3)
+    if variance_ratio == 0:
+        return longest
+    best = abs(lag_weighted_sum / variance_ratio) ** (2 / 3) * periods ** (1 / 3)
+    return max(1.0, min(best, longest))
 
 
 def bins_of(values: Sequence[float], width: int) -> list[Sequence[float]]:
+    """Consecutive pieces of `width` values. The last may be shorter."""
     return [values[start : start + width] for start in range(0, len(values), width)]
 
 
 def cosine_count(periods: int, block: float, most: int) -> int:
-    """How many cosines are slow enough to see the long-run variance: the degrees of freedom."""
-    return min(max(8, int(periods / (1.5 * block))), most, periods - 1)
+    """How many cosines are slow enough to see the long-run variance: the degrees of freedom.
+
+    `block` is the series' `block_length`. With fewer than 8, a test would have almost no power.
+    """
+    slow_enough = int(periods / (1.5 * block))
+    return min(max(8, slow_enough), most, periods - 1)
 
 
 @lru_cache(maxsize=8)
@@ -54,25 +86,23 @@ def cosines(periods: int, width: int, count: int) -> list[tuple[float, ...]]:
     """The `count` slowest cosines, of unit length, at the middle of each bin of `width` periods."""
     middles = [(start + min(start + width, periods)) / 2 for start in range(0, periods, width)]
     height = math.sqrt(2 / periods)
-    return [
-        tuple([height * math.cos(step * middle) for middle in middles])
-        for step in (math.pi * j / periods for j in range(1, count + 1))
-    ]
+    waves = []
+    for half_cycles in range(1, count + 1):
+        frequency = math.pi * half_cycles / periods
+        waves.append(tuple([height * math.cos(frequency * middle) for middle in middles]))
+    return waves
 
 
 def cosine_coefficients(bins: Sequence[float], periods: int, width: int, count: int) -> list[float]:
-    """The slowest cosine coefficients of a centred series, from its sums over bins.
-
-    Their mean square estimates the long-run variance with `count` degrees of freedom (Lazarus,
-    Lewis, Stock and Watson 2018).
-    """
+    """The `count` slowest cosine coefficients of a centred series, from its sums over bins."""
     size = math.hypot(*bins)
     if size == 0:
         return [0.0] * count
     unit = tuple([value / size for value in bins])
     waves = cosines(periods, width, count)
-    # A dot product from three lengths: several times faster than summing products in Python.
+    # Each is sum(wave * bins). Since u . w = (1 + |w|^2 - |u - w|^2) / 2 for a unit vector u, two
+    # lengths give it, several times faster than summing products in Python.
     return [
-        size * (1 + math.hypot(*wave) ** 2 - gap * gap) / 2
-        for wave, gap in zip(waves, map(math.dist, waves, repeat(unit)))
+        size * (1 + math.hypot(*wave) ** 2 - distance * distance) / 2
+        for wave, distance in zip(waves, map(math.dist, waves, repeat(unit)))
     ]

@@ -1,5 +1,6 @@
 """Order statistics."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
@@ -10,10 +11,12 @@ def percentile(ordered: Sequence[float], share: float) -> float:
     >>> percentile([1.0, 2.0, 4.0], 0.75)
     3.0
     """
-    below, part = divmod(share * (len(ordered) - 1), 1)
-    low = ordered[int(below)]
-    high = ordered[int(below) + 1] if part else low
-    return low if low == high else (1 - part) * low + part * high
+    position = share * (len(ordered) - 1)
+    below, above = ordered[math.floor(position)], ordered[math.ceil(position)]
+    if below == above:  # they may be infinite
+        return below
+    weight = position % 1
+    return (1 - weight) * below + weight * above
 
 
 def ranks(values: Sequence[float]) -> list[float]:

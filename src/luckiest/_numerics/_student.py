@@ -17,6 +17,7 @@ def upper_tail(t: float, degrees: float = math.inf) -> float:
         return math.erfc(t / math.sqrt(2)) / 2  # NormalDist.cdf is 0 below about -8.3
     if t < 0:
         return 1 - upper_tail(-t, degrees)
+    # Two forms of one identity. Each continued fraction converges quickly on its own side.
     if t * t > 3:
         return _incomplete_beta(degrees / 2, 0.5, degrees / (degrees + t * t)) / 2
     return (1 - _incomplete_beta(0.5, degrees / 2, t * t / (degrees + t * t))) / 2
@@ -52,6 +53,7 @@ def _incomplete_beta(a: float, b: float, x: float) -> float:
     """The regularised incomplete beta function, by the continued fraction of DLMF 8.17.22."""
     if x == 0:
         return 0.0
+    # Lentz's method: keep the ratios of successive numerators and denominators, not themselves.
     fraction, numerator, denominator = 1.0, 1.0, 0.0
     for step in range(1, 1000):
         m = step // 2
