@@ -10,7 +10,8 @@ from luckiest._cli._flags import Parser
 from luckiest._core import InputError, WorkerError, spell
 from luckiest._render import printable
 
-_COMMANDS = {
+# The module of a command is its name with an underscore before it, and has `add_flags` and `run`.
+COMMANDS = {
     "audit": "from a sweep to a verdict: is the best result more than luck?",
     "selection": "the probability of backtest overfitting (PBO), by CSCV",
     "sharpe": "the Sharpe ratio with its uncertainty, deflated for the search",
@@ -46,7 +47,7 @@ def _run(arguments: list[str]) -> int:
     parser = Parser(prog="luckiest", description="How much of your best backtest is luck?")
     parser.add_argument("--version", action="version", version=f"luckiest {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, summary in _COMMANDS.items():
+    for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if name in arguments[:1]:  # start-up matters, so only this command is loaded
             module = import_module(f"{__name__}._{name}")

@@ -31,7 +31,7 @@ class Output:
         if self._page is not None:
             _replace_file(self._page, as_page(report, flags=True))
         print(text)
-        return int(self._check and not verdict)
+        return 1 if self._check and not verdict else 0
 
 
 def _check_destination(page: str, inputs: list[str]) -> None:

@@ -3,28 +3,37 @@
 import math
 import operator
 from collections.abc import Iterable
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
 from luckiest._core._errors import InputError, Option, listed, quoted
 
+_HUGE = 1e100  # beyond this, squares and products overflow
+
 
 def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
     """Check an integer option."""
-    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value <= most:
+    is_integer = hasattr(value, "__index__") and not isinstance(value, bool)
+    if not (is_integer and least <= value <= most):
         allowed = f"of at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
         raise InputError(Option(name), f" must be a whole number {allowed}, not {quoted(value)}.")
     return operator.index(value)
 
 
-def number(name: str, value: object, above: float = -1e100, below: float = 1e100) -> float:
+def number(name: str, value: object, above: float = -_HUGE, below: float = _HUGE) -> float:
     """Check a real option against an open interval."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not above < float(value) < below:
-        limits = [f" above {above:g}"] * (above > -1e100) + [f" below {below:g}"] * (below < 1e100)
-        raise InputError(
-            Option(name), f" must be a finite number{' and'.join(limits)}, not {quoted(value)}."
-        )
-    return float(value)
+    if isinstance(value, Real) and not isinstance(value, bool):
+        with suppress(OverflowError):  # an integer of hundreds of digits
+            if above < float(value) < below:
+                return float(value)
+    limits = []
+    if above > -_HUGE:
+        limits.append(f" above {above:g}")
+    if below < _HUGE:
+        limits.append(f" below {below:g}")
+    wanted = "a finite number" + " and".join(limits)
+    raise InputError(Option(name), f" must be {wanted}, not {quoted(value)}.")
 
 
 def one_of(name: str, value: object, choices: Iterable[str]) -> None:

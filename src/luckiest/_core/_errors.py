@@ -13,15 +13,22 @@ class Option(NamedTuple):
     value: object = None
 
     def as_keyword(self) -> str:
-        return f"{self.name}=" + ("" if self.value is None else repr(self.value))
+        if self.value is None:
+            return f"{self.name}="
+        return f"{self.name}={self.value!r}"
 
     def as_flag(self) -> str:
         flag = "--" + _FLAG_NAMES.get(self.name, self.name).replace("_", "-")
         if self.value is None or self.value is True:
             return flag
         values = self.value if isinstance(self.value, list) else [self.value]
-        words = [repr(v) if " " in str(v) or v == "" else str(v) for v in values]
-        return " ".join([flag, *words])
+        return " ".join([flag, *map(_shell_word, values)])
+
+
+def _shell_word(value: object) -> str:
+    import shlex  # needed only once there is something to advise
+
+    return shlex.quote(str(value))
 
 
 Part = str | Option
@@ -45,7 +52,12 @@ class InputError(ValueError):
 
 
 class Note:
-    """A fact about this data that the reader must know: a stable `code` and a `message`."""
+    """A fact about this data that the reader must know.
+
+    Attributes:
+        code: a stable name for this kind of note, for programs to test. The reference lists them.
+        parts: the text and the options that the message is made of.
+    """
 
     __slots__ = ("code", "parts")
 
@@ -55,6 +67,7 @@ class Note:
 
     @property
     def message(self) -> str:
+        """The note in words, with any advice spelled as Python keywords."""
         return spell(self.parts, flags=False)
 
     def __repr__(self) -> str:
@@ -69,7 +82,7 @@ class Note:
 
 def counted(count: int, noun: str) -> str:
     """'1 row', '1,003 rows'."""
-    return f"{count:,} {noun}" + "s" * (count != 1)
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def quoted(value: object) -> str:

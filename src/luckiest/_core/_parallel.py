@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -31,6 +32,7 @@ class Workers(NamedTuple):
     def map(
         self, stage: str, work: Callable[[Task], Result], tasks: Sequence[Task]
     ) -> list[Result]:
+        """The result of `work` on each task, in order."""
         if self.executor is None:
             pending: Iterator[Result] = map(work, tasks)
         else:
@@ -71,5 +73,5 @@ def _spread(
 
 def chunks(count: int, most: int) -> list[range]:
     """range(count) in near-equal pieces. They depend on the job alone, never on the workers."""
-    pieces = -(-count // max(1, most))
+    pieces = math.ceil(count / max(1, most))
     return [range(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]

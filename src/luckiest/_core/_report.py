@@ -13,7 +13,11 @@ from luckiest._core._times import format_time
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Report:
-    """A frozen result. Print it for the text report; Jupyter shows it with charts."""
+    """A frozen result. Print it for the text report; Jupyter shows it with charts.
+
+    Attributes:
+        notes: what you must know about this data, such as what was dropped or assumed.
+    """
 
     notes: tuple[Note, ...] = ()
 
@@ -22,7 +26,10 @@ class Report:
     def to_dict(self, *, flags: bool = False) -> dict[str, Any]:
         """The report as strict JSON data, keyed by attribute name, without per-split detail.
 
-        An infinite figure becomes None. `flags` spells the options in notes for a shell.
+        An infinite figure becomes None.
+
+        Args:
+            flags: spell the options in notes as a shell takes them. By default they are keywords.
         """
         return _record(self, flags)
 
@@ -46,19 +53,24 @@ class Report:
         printer.text(str(self))
 
     def __repr__(self) -> str:
-        values = {name: getattr(self, name) for name in self._headline}
-        shown = (f"{k}={v:.4g}" if type(v) is float else f"{k}={v!r}" for k, v in values.items())
+        shown = []
+        for name in self._headline:
+            value = getattr(self, name)
+            shown.append(f"{name}={value:.4g}" if type(value) is float else f"{name}={value!r}")
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
 def _record(record: Any, flags: bool) -> dict[str, Any]:
     """Public fields and properties, less those that the class lists in `_detail`."""
     names = [field.name for field in fields(record)]
-    names += [k for k, v in vars(type(record)).items() if isinstance(v, property | cached_property)]
+    for name, member in vars(type(record)).items():
+        if isinstance(member, property | cached_property):
+            names.append(name)
+    names.sort(key=lambda name: name == "notes")  # the notes go last
     detail = getattr(record, "_detail", ())
     return {
         name: _plain(getattr(record, name), flags)
-        for name in sorted(names, key="notes".__eq__)
+        for name in names
         if not name.startswith("_") and name not in detail
     }
 

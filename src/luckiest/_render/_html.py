@@ -73,7 +73,8 @@ def write_fragment(document: Document, *, flags: bool) -> str:
     parts = [f"<h1>{_text(document.title)}</h1>"]
     parts += [f'<p class="lead">{_text(line)}</p>' for line in document.lead]
     for section in document.sections:
-        parts += [f"<h2>{_text(section.heading)}</h2>"] * bool(section.heading)
+        if section.heading:
+            parts.append(f"<h2>{_text(section.heading)}</h2>")
         parts += map(_item, section.items)
     if document.notes:
         notes = (f"<li>{_text(spell(note.parts, flags=flags))}</li>" for note in document.notes)
@@ -112,8 +113,7 @@ def _table(table: Table) -> str:
     for at, row in enumerate(table.rows[:_MOST_ROWS]):
         tones = table.tones[at] if table.tones else [""] * len(row)
         rows.append("".join(f'<td class="{t}">{_text(cell)}</td>' for cell, t in zip(row, tones)))
-    more = len(table.rows) - _MOST_ROWS
-    return (
-        f'<div class="scroll"><table><tr>{"</tr><tr>".join(rows)}</tr></table></div>'
-        + f'<p class="lead">... and {more:,} more</p>' * (more > 0)
-    )
+    html = f'<div class="scroll"><table><tr>{"</tr><tr>".join(rows)}</tr></table></div>'
+    if len(table.rows) > _MOST_ROWS:
+        html += f'<p class="lead">... and {len(table.rows) - _MOST_ROWS:,} more</p>'
+    return html

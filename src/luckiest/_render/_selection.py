@@ -1,5 +1,6 @@
 """Presents a CSCV report."""
 
+import math
 from collections import Counter
 from itertools import pairwise
 
@@ -17,7 +18,7 @@ from luckiest._render._document import (
     Text,
 )
 from luckiest._render._words import chance, figure, share, unit, what_was_read
-from luckiest.selection import Chance, SelectionReport
+from luckiest.selection import Chance, Dominance, SelectionReport
 
 
 def present(report: SelectionReport) -> Document:
@@ -49,7 +50,8 @@ def present(report: SelectionReport) -> Document:
 
 def settings(report: SelectionReport) -> str:
     kind = "splits" if report.pbo_standard_error is None else "sampled splits"
-    seed = f", seed {report.seed}" * (report.chance is not None or kind != "splits")
+    is_random = report.chance is not None or report.pbo_standard_error is not None
+    seed = f", seed {report.seed}" if is_random else ""
     units = "a ratio of gains to losses" if report.metric == "omega" else unit(report.annualise)
     return (
         f"{report.blocks} blocks, {report.splits:,} {kind}{seed}; {report.metric}, ddof"
@@ -75,24 +77,22 @@ def chance_in_words(found: Chance) -> str:
     )
 
 
+def _dominance_in_words(dominance: Dominance | None) -> str:
+    if dominance is None:
+        return "undefined"
+    if dominance.first_order:
+        return "first order"
+    return "second order" if dominance.second_order else "no"
+
+
 def scores(report: SelectionReport) -> Facts:
-    dominance = report.dominance
-    order = "undefined"
-    if dominance:
-        order = (
-            "first order"
-            if dominance.first_order
-            else "second order"
-            if dominance.second_order
-            else "no"
-        )
     return Facts(
         [
             ("Winner in sample", figure(report.mean_is_best, 6)),
             ("Winner out of sample", figure(report.mean_oos_of_is_best, 6)),
             ("Average variant out of sample", figure(report.mean_oos_all, 6)),
             ("Winner loses out of sample", f"{share(report.oos_loss_share)} of splits"),
-            ("Winner dominates the average", order),
+            ("Winner dominates the average", _dominance_in_words(report.dominance)),
             (
                 "Degradation slope",
                 f"{figure(report.degradation_slope, 6)} (no evidence either way)",
@@ -115,12 +115,10 @@ def charts(report: SelectionReport) -> list[Chart]:
 def _rank_bins(report: SelectionReport, each_side: int) -> list[tuple[range, float]]:
     """No bin straddles the middle, so the lower bins add up to PBO."""
     middle, counts = (report.variants + 1) // 2, Counter(report.ranks)
-    sides = range(1, middle + 1), range(middle + 1, report.variants + 1)
-    bins = [
-        side[p.start : p.stop]
-        for side in sides
-        for p in chunks(len(side), -(-len(side) // each_side))
-    ]
+    bins = []
+    for side in (range(1, middle + 1), range(middle + 1, report.variants + 1)):
+        for part in chunks(len(side), math.ceil(len(side) / each_side)):
+            bins.append(side[part.start : part.stop])
     return [(ranks, sum(counts[rank] for rank in ranks) / report.splits) for ranks in bins]
 
 
@@ -140,11 +138,12 @@ def _ranks(report: SelectionReport) -> Chart:
             Mark("bars", low, "accent", "middle or below"),
             Mark("bars", high, "main", "above the middle"),
         ],
-        [
-            ("-".join(map(str, dict.fromkeys((r[0], r[-1])))), part)
-            for r, part in _rank_bins(report, 2)
-        ],
+        [(_span_of(ranks), part) for ranks, part in _rank_bins(report, 2)],
     )
+
+
+def _span_of(ranks: range) -> str:
+    return str(ranks[0]) if len(ranks) == 1 else f"{ranks[0]}-{ranks[-1]}"
 
 
 def _by_chance(found: Chance) -> Chart:
@@ -167,7 +166,9 @@ def _by_chance(found: Chance) -> Chart:
 
 
 def _degradation(report: SelectionReport) -> Chart:
-    step = -(-report.splits // 1_500) | 1
+    step = math.ceil(report.splits / 1_500)
+    if step % 2 == 0:  # an even step would follow the pattern in the order of the splits
+        step += 1
     points = list(zip(report.is_scores[::step], report.oos_scores[::step]))
     which = "a split" if step == 1 else f"one split in {step:,}"
     return Chart(

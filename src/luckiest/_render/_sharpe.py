@@ -53,11 +53,16 @@ def _answer(report: SharpeReport) -> Text:
     who = "The claim" if report.best is None else report.best
     bar = 1 - report.significance
     clears = "clears" if (report.deflated or 0) > bar else "does not clear"
-    luck = f"Luck alone would show {figure(report.expected_max)} from {report.trials:,} trials. "
+    luck = ""
+    if report.trials > 1:
+        luck = (
+            f"Luck alone would show {figure(report.expected_max)} from {report.trials:,}"
+        luck += " trials. "
+        )
     return Text(
         f"{who} has a Sharpe ratio of {figure(report.sharpe)} ({level(report.confidence)} interval"
         f" {between(report.low, report.high)}, before allowing for any search). "
-        + luck * (report.trials > 1)
+        + luck
         + f"The deflated Sharpe ratio, {chance(report.deflated)}, {clears} {bar:g}.",
         is_answer=True,
     )

@@ -61,7 +61,9 @@ def _limits(axis: Axis, values: Sequence[float]) -> tuple[float, float]:
     finite = list(filter(math.isfinite, values))
     low, high = min(finite, default=0.0), max(finite, default=0.0)
     margin = max((high - low) / 25, abs(high) / 1e3) or 1.0
-    return low - margin * (low != 0 or high == 0), high + margin
+    if low == 0 < high:  # bars stand on the axis
+        return 0.0, high + margin
+    return low - margin, high + margin
 
 
 def _round_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:

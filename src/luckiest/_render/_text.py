@@ -58,10 +58,11 @@ def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     widths = [max(map(_columns, column)) for column in zip(*cells)]
     for row in cells:
         gaps = [" " * (width - _columns(cell)) for cell, width in zip(row, widths)]
-        yield "  ".join(
-            ["", row[0] + gaps[0], *(gap + cell for gap, cell in zip(gaps[1:], row[1:]))]
-        )
+        figures = [gap + cell for gap, cell in zip(gaps[1:], row[1:])]
+        yield "  " + "  ".join([row[0] + gaps[0], *figures])
 
 
 def _columns(text: str) -> int:
-    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
+    """How wide the text is in a terminal: an accent takes no column, and a CJK character two."""
+    letters = [char for char in text if not combining(char)]
+    return sum(2 if east_asian_width(char) in "WF" else 1 for char in letters)

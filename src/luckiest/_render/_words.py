@@ -19,7 +19,11 @@ def chance(value: float | None) -> str:
     """A probability, never rounded to a certainty."""
     if value is None:
         return "undefined"
-    return "<0.001" if value < 0.0005 else ">0.999" if 0.9995 <= value < 1 else f"{value:.3f}"
+    if value < 0.0005:
+        return "<0.001"
+    if 0.9995 <= value < 1:
+        return ">0.999"
+    return f"{value:.3f}"
 
 
 def share(value: float | None) -> str:
