@@ -55,10 +55,8 @@ def _answer(report: SharpeReport) -> Text:
     clears = "clears" if (report.deflated or 0) > bar else "does not clear"
     luck = ""
     if report.trials > 1:
-        luck = (
-            f"Luck alone would show {figure(report.expected_max)} from {report.trials:,}"
-        luck += " trials. "
-        )
+        from_luck = figure(report.expected_max)
+        luck = f"Luck alone would show {from_luck} from {report.trials:,} trials. "
     return Text(
         f"{who} has a Sharpe ratio of {figure(report.sharpe)} ({level(report.confidence)} interval"
         f" {between(report.low, report.high)}, before allowing for any search). "
