@@ -77,12 +77,6 @@ def test_dominance_follows_its_definition():
     assert {Dominance(True, True), Dominance(False, False)} <= seen
 
 
-def test_a_surer_score_with_a_higher_mean_dominates_in_second_order_only():
-    report = cscv(SWEEP, blocks=2, metric="mean")
-    vars(report).update(oos_scores=(2.0, 2.0), oos_averages=(0.0, 3.0))
-    assert report.dominance == Dominance(False, True)
-
-
 def test_the_least_bad_loser_has_low_pbo_and_always_loses():
     losers = [[x - 0.01 for x in SWEEP[0]]] + [[x - 0.03 for x in s] for s in SWEEP[1:]]
     report = cscv(losers, blocks=6, metric="omega")

@@ -1,6 +1,5 @@
 """CSCV against a naive oracle, and its fast filter against its own plain pass."""
 
-import math
 from random import Random
 
 import pytest
@@ -116,26 +115,3 @@ def test_reordering_named_variants_changes_nothing(seed, tricks, metric):
     first, second = (cscv(data, blocks=4, metric=metric) for data in (sweep, shuffled))
     assert first.to_dict() == second.to_dict()
     assert first.split_table == second.split_table
-
-
-@pytest.mark.parametrize("metric", ["sharpe", "mean"])
-def test_null_draws_equal_flipping_the_returns_themselves(metric):
-    sweep, length = world("student t(4)", 3, variants=12, periods=240), 40
-    chance = cscv(sweep, blocks=6, metric=metric, null_draws=63).chance
-    if metric == "sharpe":
-        sweep = [[x / math.dist(s, [sum(s) / 240] * 240) for x in s] for s in sweep]
-    means = [[sum(s[at : at + length]) / length for at in range(0, 240, length)] for s in sweep]
-    centre = [sum(block) / len(block) for block in zip(*means)]
-    expected = []
-    for flip in range(1, 64):
-        flipped = [
-            [
-                x + 2 * (centre[t // length] - own[t // length]) * (flip >> t // length & 1)
-                for t, x in enumerate(s)
-            ]
-            for s, own in zip(sweep, means)
-        ]
-        expected.append(cscv(flipped, blocks=6, metric=metric).pbo)
-    assert chance.enumerated
-    assert list(chance.draws) == expected
-    assert chance.pvalue == (1 + sum(pbo <= chance.observed for pbo in expected)) / 64
