@@ -15,15 +15,12 @@ from pathlib import Path
 from random import Random
 from statistics import median
 
-from luckiest import CombinatorialPurgedCV, dual_pass, promote, run_passes, sharpe_ratio
-from luckiest.validation import Outcome
+from luckiest import CombinatorialPurgedCV, Outcome, dual_pass, promote, run_passes, sharpe_ratio
 
 DAYS = [date(2019, 1, 1) + timedelta(day) for day in range(2557)]
-TAIL, CASCADE, VALIDATION = (
-    "2025-01-01..2025-12-31",
-    "2022-01-01..2022-12-31",
-    "2024-07-01..2024-12-31",
-)
+TAIL = "2025-01-01..2025-12-31"
+CASCADE = "2022-01-01..2022-12-31"
+VALIDATION = "2024-07-01..2024-12-31"
 SEEDS = 5
 
 
