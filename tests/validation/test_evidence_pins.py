@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from statistics import NormalDist
 
 import pytest
+from test_promotion import GOOD as CLEARS_EVERY_GATE
 from worlds import world
 
 from luckiest import InputError, Outcome, PurgedKFold, dual_pass, promote, run_passes, sharpe_report
@@ -17,17 +18,7 @@ TAIL, CASCADE = slice(335, 397), slice(60, 180)
 PASSES = dual_pass(DAYS, **WINDOWS)
 SERIES = world("normal", 0, variants=5, periods=400)
 NORMAL = NormalDist()
-GOOD = {
-    "name": "good",
-    "pass_a_sharpe": 1.5,
-    "pass_b_sharpe": 1.5,
-    "pass_b_p10": 1.0,
-    "max_drawdown": 0.1,
-    "fold_correlation": 0.8,
-    "flags": [],
-    "pass_a_error": 0.5,
-    "pass_b_error": 0.5,
-}
+GOOD = CLEARS_EVERY_GATE | {"pass_a_error": 0.5, "pass_b_error": 0.5}
 
 
 def seeded(train, validation, test, seed):

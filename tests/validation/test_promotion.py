@@ -211,7 +211,7 @@ def test_a_run_with_absent_rows_is_refused(cli, save):
     result = cli(
         "dualpass", [save("candidate,pass,seed,time,return\n" + "\n".join(rows[:-1]))], WINDOW_FLAGS
     )
-    assert result.status == 2 and "'m, seed 1' at 2024-04-30" in result.err
+    assert result.status == 2 and "'m, seed 1'" in result.err and "2024-04-30" in result.err
 
 
 def test_no_evidence_in_a_file_is_lost_unremarked(cli, save):
@@ -252,3 +252,67 @@ def test_the_synthetic_example_through_the_library_and_the_command(cli, tmp_path
         assert found.pop("gates") == expected.pop("gates")
         assert found.pop("flags") == expected.pop("flags")
         assert found == pytest.approx(expected)
+
+
+def runs_file(save, cell, rows=slice(None), header="candidate,pass,seed,time,return"):
+    """Two candidates with two seeds, over the whole history in both passes, newest first."""
+    lines = [
+        f"{name},{letter},{seed},{DAYS[row]:%Y-%m-%d},{cell(SERIES[2 * at + seed][row], row)}"
+        for at, name in enumerate(("m", "n"))
+        for letter in "AB"
+        for seed in (0, 1)
+        for row in range(400)[rows]
+    ]
+    return save("\n".join([header, *reversed(lines)]))
+
+
+@pytest.mark.parametrize(
+    ("cell", "flags"),
+    [
+        (lambda value, row: value, ""),
+        (lambda value, row: f"{100 * value}%", ""),
+        (lambda value, row: f"{100 * value}%", "--percent"),
+        (lambda value, row: 100 * value, "--percent"),
+        (lambda value, row: value if row else "", ""),  # a gap outside both windows
+    ],
+)
+def test_a_file_of_runs_is_judged_within_the_windows(cli, save, cell, flags):
+    found = cli("dualpass --exclude m --json", [runs_file(save, cell)], WINDOW_FLAGS, flags).json
+    (one,) = found["candidates"]
+    for key, split in (("pass_a_sharpe", PASSES.pass_a), ("pass_b_sharpe", PASSES.pass_b)):
+        ratios = [sharpe_ratio([s[row] for row in split.test], annualise=365) for s in SERIES[2:4]]
+        assert one[key] == pytest.approx(statistics.fmean(ratios))
+    codes = {note["code"] for note in found["notes"]}
+    assert one["name"] == "n" and "date-range" in codes and "long-form" not in codes
+
+
+@pytest.mark.parametrize(
+    ("last_line", "message"),
+    [
+        ("m,A,0,2025-01-31,0.01", "repeated for 'm, seed 0', on line 3,202"),
+        ("m,A,0,2025-01-31 00:00:00,0.01", "repeated for 'm, seed 0'"),
+        ("m,C,0,2025-01-31,0.01", "Write A or B"),
+        ("m,A,,2025-01-31,0.01", "seed is missing on line 3,202"),
+    ],
+)
+def test_a_bad_row_in_a_file_of_runs_is_named(cli, save, last_line, message):
+    good = Path(runs_file(save, lambda value, row: value)).read_text()
+    assert message in cli("dualpass", [save(f"{good}\n{last_line}")], WINDOW_FLAGS).err
+
+
+def test_a_window_beyond_a_file_of_runs_is_refused(cli, save):
+    path = runs_file(save, lambda value, row: value, rows=slice(380))
+    assert "--tail reaches outside the data" in cli("dualpass", [path], WINDOW_FLAGS).err
+
+
+def test_unused_columns_and_folds_are_noted(cli, save):
+    gates = save("candidate,pass_a_sharpe,pass_b_sharpe,drawdown\nx,1,2,0.1\ny,1,2,0.1", "g.csv")
+    notes = [note["code"] for note in cli("gates --json", [gates]).json["notes"]]
+    assert notes == ["ignored-columns", "no-evidence", "no-standard-error"]
+    runs = runs_file(save, lambda value, row: value)
+    for name, is_noted in (("m", False), ("stranger", True)):
+        folds = save(f"candidate,objective,sharpe\n{name},1,2\n{name},1,2", "folds.csv")
+        notes = cli("dualpass --json", [runs, "--folds", folds], WINDOW_FLAGS).json["notes"]
+        assert ("unused-folds" in [note["code"] for note in notes]) == is_noted
+    twice = save("candidate,fold,objective,sharpe\nm,1,1,2\nm,1,3,4", "folds.csv")
+    assert "Line 3 repeats a fold" in cli("dualpass", [runs, "--folds", twice], WINDOW_FLAGS).err

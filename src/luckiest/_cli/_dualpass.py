@@ -5,7 +5,6 @@ from typing import Any
 from luckiest._cli._flags import Flags, Parser, shared, taken, value
 from luckiest._cli._input import INPUT_FLAGS, add_file
 from luckiest._cli._output import Output
-from luckiest.data import read_table
 from luckiest.validation import evidence_of, promote, read_folds, read_passes
 
 _FOLDS = value(str, "FILE", "gate 5's evidence: columns candidate, objective and sharpe")
@@ -20,13 +19,18 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(flags: Flags) -> int:
-    output, encoding = Output(flags), flags.pop("encoding", None)
-    table = read_table(flags["file"], flags.pop("table", None), encoding)
+    output = Output(flags)
+    table, encoding = flags.pop("table", None), flags.pop("encoding", None)
     options: Any = taken(flags, INPUT_FLAGS)
-    passes = read_passes(table, options, flags["tail"], flags["cascade"])
-    folds = read_folds(flags["folds"], encoding) if "folds" in flags else {}
-    evidence = evidence_of(
-        passes, folds, annualise=flags["annualise"], overlap=flags.get("overlap", 1)
+    pass_a, pass_b = read_passes(
+        flags["file"],
+        options,
+        tail=flags["tail"],
+        cascade=flags["cascade"],
+        table=table,
+        encoding=encoding,
     )
+    folds = read_folds(flags["folds"], encoding) if "folds" in flags else {}
+    evidence = evidence_of(pass_a, pass_b, folds, **taken(flags, ["annualise", "overlap"]))
     report = promote(evidence, **taken(flags, ["rules", "trials"]))
     return output.show(report, verdict=bool(report.promoted))

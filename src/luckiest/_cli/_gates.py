@@ -1,7 +1,5 @@
 """luckiest gates"""
 
-from dataclasses import replace
-
 from luckiest._cli._flags import Flags, Parser, shared
 from luckiest._cli._input import INPUT_FLAGS, add_file
 from luckiest._cli._output import Output
@@ -17,7 +15,6 @@ def add_flags(parser: Parser) -> None:
 
 def run(flags: Flags) -> int:
     output = Output(flags)
-    records, notes = read_gates(flags.pop("file"), flags.pop("encoding", None))
-    report = promote(records, **flags)
-    report = replace(report, notes=(*notes, *report.notes))
+    evidence = read_gates(flags.pop("file"), flags.pop("encoding", None))
+    report = promote(evidence, **flags)
     return output.show(report, verdict=bool(report.promoted))

@@ -5,80 +5,90 @@ from datetime import datetime
 from luckiest._core import counted, format_time, listed
 from luckiest._render._document import Axis, Chart, Document, Mark, Section, Table, Text
 from luckiest._render._words import chance, share
-from luckiest.validation import Candidate, Gate, PromotionReport, Setting, by_merit
+from luckiest.validation import (
+    Candidate,
+    Gate,
+    PassSetting,
+    PassWindow,
+    PromotionReport,
+    Rules,
+    by_merit,
+)
 
 _TONES = {"passed": "good", "failed": "bad", "no evidence": "muted", "waived": "muted"}
 _MOST_IN_TEXT = 30
+_MOST_DOTS = 2_000
 
 
 def present(report: PromotionReport) -> Document:
     ranked = by_merit(report.candidates)
-    count = len(ranked)
-    lead = [
-        f"{counted(count, 'candidate')}, {counted(report.trials, 'trial')}; Sharpe ratios are"
-        " annual"
+    key = Text("Each column needs a pass; ? is no evidence. DD is the worst run's drawdown.")
+    sections = [
+        Section("", [Text(_answer(report), is_answer=True), *map(Text, _details(report))]),
+        Section("Passes, with standard errors", [_passes_table(ranked), *charts(report)]),
+        Section("Gates", [key, _gates_table(ranked, report.rules)]),
     ]
-    if report.setting:
-        lead[0] += (
-            f" ({report.setting.annualise:g} periods a year, overlap {report.setting.overlap},"
-            " ddof 1)"
-        )
-        lead += windows_in_words(report.setting)
-    cleared = "all six" if not report.rules.waive else "every gate that is not waived"
-    counts = (
-        f"{report.positive_in_both:,} of {count:,} positive in both, where noise would give"
-        f" {report.positive_in_both_by_chance:g}; {len(report.promoted):,} clear {cleared}."
+    return Document("Dual-pass validation", _lead(report), sections, report.notes)
+
+
+def _lead(report: PromotionReport) -> list[str]:
+    counts = f"{counted(len(report.candidates), 'candidate')}, {counted(report.trials, 'trial')}"
+    opening = f"{counts}; Sharpe ratios are annual"
+    setting = report.setting
+    if setting is None:
+        return [opening]
+    basis = f"{setting.annualise:g} periods a year, overlap {setting.overlap}, ddof 1"
+    return [f"{opening} ({basis})", *windows_in_words(setting)]
+
+
+def _answer(report: PromotionReport) -> str:
+    cleared = "every gate that is not waived" if report.rules.waive else "all six"
+    return (
+        f"{report.positive_in_both:,} of {len(report.candidates):,} positive in both, where noise"
+        f" would give {report.positive_in_both_by_chance:g}; {len(report.promoted):,} clear"
+        f" {cleared}."
     )
-    details = [f"Promoted: {listed(report.promoted, 10)}."] * bool(report.promoted)
+
+
+def _details(report: PromotionReport) -> list[str]:
+    lines = []
+    if report.promoted:
+        lines.append(f"Promoted: {listed(report.promoted, 10)}.")
     if (expected := report.through_sharpe_gates_by_chance) is not None:
-        details.append(
+        lines.append(
             f"{report.through_sharpe_gates:,} clear gates 1 and 2, where noise would give"
             f" {expected:.1f}."
         )
-    if closest := next((one for one in ranked if one.name == report.closest), None):
-        details.append(f"Closest: {closest.name}, which {_shortfall(closest)}.")
-    return Document(
-        "Dual-pass validation",
-        lead,
-        [
-            Section("", [Text(counts, is_answer=True), *map(Text, details)]),
-            Section("Passes, with standard errors", [passes(ranked), *charts(report)]),
-            Section(
-                "Gates",
-                [
-                    Text(
-                        "Each column needs a pass; ? is no evidence. DD is the worst run's"
-                        " drawdown."
-                    ),
-                    _grid(ranked),
-                ],
-            ),
-        ],
-        report.notes,
-    )
+    if (name := report.closest) is not None:
+        closest = next(one for one in report.candidates if one.name == name)
+        lines.append(f"Closest: {name}, which {_shortfall(closest)}.")
+    return lines
 
 
 def _shortfall(one: Candidate) -> str:
     clauses = []
     for status, verb in (("failed", "fails"), ("no evidence", "has no evidence for")):
         if numbers := [str(gate.number) for gate in one.gates if gate.status == status]:
-            clauses.append(f"{verb} gate{'s' * (len(numbers) > 1)} {', '.join(numbers)}")
+            noun = "gates" if len(numbers) > 1 else "gate"
+            clauses.append(f"{verb} {noun} {', '.join(numbers)}")
     return " and ".join(clauses)
 
 
-def windows_in_words(setting: Setting) -> list[str]:
+def windows_in_words(setting: PassSetting) -> list[str]:
     return [
-        f"Pass {name}: {counted(span.periods, 'period')}, {format_time(span.first)} to"
-        f" {format_time(span.last)}"
-        for name, span in (("A", setting.pass_a), ("B", setting.pass_b))
+        f"Pass {name}: {counted(window.periods, 'period')}, {format_time(window.first)} to"
+        f" {format_time(window.last)}"
+        for name, window in (("A", setting.pass_a), ("B", setting.pass_b))
     ]
 
 
 def with_error(sharpe: float | None, error: float | None) -> str:
-    return "?" if sharpe is None else f"{sharpe:.2f}" + (f" +/- {error:.2f}" if error else "")
+    if sharpe is None:
+        return "?"
+    return f"{sharpe:.2f} +/- {error:.2f}" if error else f"{sharpe:.2f}"
 
 
-def passes(ranked: list[Candidate]) -> Table:
+def _passes_table(ranked: list[Candidate]) -> Table:
     rows = [
         (
             one.name,
@@ -107,10 +117,16 @@ def _cell(one: Candidate, gate: Gate) -> str:
     return f"{value} {'pass' if gate.passed else 'FAIL'}"
 
 
-def _grid(ranked: list[Candidate]) -> Table:
-    a, b, low, drawdown, folds, _ = (gate.threshold for gate in ranked[0].gates)
-    header = ["Candidate", f"1: A >{a:g}", f"2: B >{b:g}", f"3: p10 >{low:g}"]
-    header += [f"4: DD <{100 * drawdown:g}%", f"5: corr >{folds:g}", "6: flags"]
+def _gates_table(ranked: list[Candidate], rules: Rules) -> Table:
+    header = [
+        "Candidate",
+        f"1: A >{rules.pass_a_sharpe:g}",
+        f"2: B >{rules.pass_b_sharpe:g}",
+        f"3: p10 >{rules.pass_b_p10:g}",
+        f"4: DD <{100 * rules.max_drawdown:g}%",
+        f"5: corr >{rules.fold_correlation:g}",
+        "6: flags",
+    ]
     return Table(
         header,
         [[one.name, *(_cell(one, gate) for gate in one.gates)] for one in ranked],
@@ -120,7 +136,7 @@ def _grid(ranked: list[Candidate]) -> Table:
 
 
 def charts(report: PromotionReport) -> list[Chart]:
-    placed = [one for one in report.candidates[:2_000] if one.quadrant != "unknown"]
+    placed = [one for one in report.candidates[:_MOST_DOTS] if one.quadrant != "unknown"]
     marks = [Mark("vertical", [(0, 0)], "muted"), Mark("horizontal", [(0, 0)], "muted")]
     for tone, label, in_both in (("muted", "others", False), ("main", "positive in both", True)):
         if group := [one for one in placed if (one.quadrant == "both") == in_both]:
@@ -137,18 +153,18 @@ def charts(report: PromotionReport) -> list[Chart]:
     return [quadrants, _time_line(report.setting)] if report.setting else [quadrants]
 
 
-def _time_line(setting: Setting) -> Chart:
+def _time_line(setting: PassSetting) -> Chart:
     origin = min(setting.pass_a.first, setting.pass_b.first)
 
     def days(time: datetime) -> float:
         return (time - origin).total_seconds() / 86_400
 
+    def bar(window: PassWindow, row: int) -> list[tuple[float, float]]:
+        return [(days(window.first), row - 0.25), (days(window.last), row + 0.25)]
+
     marks = [
-        Mark("bars", [(days(span.first), row - 0.25), (days(span.last), row + 0.25)], tone, label)
-        for row, span, tone, label in (
-            (1, setting.pass_a, "main", "the tail"),
-            (0, setting.pass_b, "accent", "the earlier regime"),
-        )
+        Mark("bars", bar(setting.pass_a, 1), "main", "the tail"),
+        Mark("bars", bar(setting.pass_b, 0), "accent", "the earlier regime"),
     ]
     end = max(setting.pass_a.last, setting.pass_b.last)
     ticks = [

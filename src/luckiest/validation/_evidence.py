@@ -1,38 +1,31 @@
 """From a candidate's test returns to the figures that the gates judge."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
 from statistics import correlation, median
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from luckiest._core import (
-    InputError,
-    Note,
-    Option,
-    Window,
-    check_windows_apart,
-    listed,
-    number,
-    periods_a_year,
-    whole_number,
-    window_rows,
-)
+from luckiest._core import InputError, Note, Option, number, periods_a_year, whole_number
 from luckiest._numerics import percentile, ranks
-from luckiest.data import Floats, Panel, panel_for
+from luckiest.data import Floats
 from luckiest.sharpe import Estimate, drawdown_of, estimate
-from luckiest.validation._runs import PassRuns
 
+LEAST_PERIODS = 4  # in a pass or a fold
 LEAST_FOLDS = 4  # with three, a perfect rank correlation is one chance in six
-
-Folds = Sequence[tuple[float, float]]  # each fold's objective and Sharpe ratio
 
 
 @dataclass(frozen=True)
-class Span:
-    """The rows that a pass was tested on."""
+class PassWindow:
+    """The periods that a pass was tested on.
+
+    Attributes:
+        first: the time of the first.
+        last: the time of the last.
+        periods: how many there were.
+    """
 
     first: datetime
     last: datetime
@@ -40,47 +33,89 @@ class Span:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Setting:
-    """How the evidence was gathered."""
+class PassSetting:
+    """How the two passes were run.
+
+    Attributes:
+        annualise: periods in a year.
+        overlap: how many periods each return spans.
+        pass_a: the periods that Pass A was tested on.
+        pass_b: the periods that Pass B was tested on.
+        dropped: candidates left out for missing cells, which still count as trials.
+    """
 
     annualise: float
     overlap: int
-    pass_a: Span
-    pass_b: Span
-    dropped: tuple[str, ...] = ()  # left out for missing cells; they were still tried
-    notes: tuple[Note, ...] = ()
-
-    _detail = ("notes",)
+    pass_a: PassWindow
+    pass_b: PassWindow
+    dropped: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    """What is known of one candidate. Sharpe ratios are annual; None or NaN is no evidence."""
+    """What is known of one candidate. A figure that is None or NaN is no evidence.
+
+    `run_passes` and `window_evidence` make these. If you have the figures already, make your own.
+
+    Attributes:
+        name: the candidate's name.
+        pass_a_sharpe: the annual Sharpe ratio in Pass A, as the median over seeds.
+        pass_b_sharpe: the same in Pass B.
+        pass_b_p10: the 10th percentile over seeds of Pass B's annual Sharpe ratio.
+        max_drawdown: the deepest fall from a peak in any pass or seed, as a fraction of either
+            sign.
+        fold_correlation: the rank correlation over folds, from -1 to 1, of the training objective
+            with the Sharpe ratio.
+        flags: the names of known faults, such as "OVER_CAPITAL"; empty if none was found, and
+            None if nobody looked.
+        gross_exposure: the largest total of long and short positions, as a multiple of capital.
+        pass_a_error: the standard error of `pass_a_sharpe`, annual.
+        pass_b_error: the standard error of `pass_b_sharpe`, annual.
+        pass_b_degrees: the degrees of freedom of `pass_b_error`; the fewer, the less sure it is.
+        pass_a_periods: how many periods Pass A was tested on.
+        pass_b_periods: how many periods Pass B was tested on.
+        fold_sharpe: the annual Sharpe ratio on a fold's test rows, as the median over folds.
+        seeds: how many seeds were run in Pass B.
+        folds: how many folds were run.
+        setting: how the passes were run; None for figures that were given ready-made.
+        notes: what was dropped, filled or converted as the evidence was read.
+    """
 
     name: str
-    pass_a_sharpe: float | None = None  # the median over seeds
+    pass_a_sharpe: float | None = None
     pass_b_sharpe: float | None = None
     pass_b_p10: float | None = None
-    max_drawdown: float | None = None  # a fraction, of either sign; the worst of all runs
+    max_drawdown: float | None = None
     fold_correlation: float | None = None
-    flags: Sequence[str] | None = None  # empty if checked and clean
-    gross_exposure: float | None = None  # the largest, as a multiple of capital
-    pass_a_error: float | None = None  # standard errors
+    flags: Sequence[str] | None = None
+    gross_exposure: float | None = None
+    pass_a_error: float | None = None
     pass_b_error: float | None = None
     pass_b_degrees: float | None = None
     pass_a_periods: float | None = None
     pass_b_periods: float | None = None
-    fold_sharpe: float | None = None  # the median over folds
+    fold_sharpe: float | None = None
     seeds: int | None = None
     folds: int | None = None
-    setting: Setting | None = None
+    setting: PassSetting | None = None
+    notes: tuple[Note, ...] = ()
 
-    _detail = ("setting",)
+    _detail = ("setting", "notes")  # the report gives these once, for all its candidates
 
 
-class Run(NamedTuple):
+class SeedRun(NamedTuple):
+    """What one candidate did with one seed, in one pass or fold."""
+
     returns: Floats
     exposures: Floats | None = None
+    objective: float = math.nan
+
+
+class FoldScore(NamedTuple):
+    """Both are measured on the fold's test rows."""
+
+    objective: float
+    sharpe: float
 
 
 def checked_rate(annualise: float | None, overlap: int) -> tuple[float, int]:
@@ -89,121 +124,78 @@ def checked_rate(annualise: float | None, overlap: int) -> tuple[float, int]:
     return number("annualise", periods_a_year(annualise)), whole_number("overlap", overlap, 1)
 
 
-def annual_estimate(returns: Floats, annualise: float, overlap: int) -> Estimate:
+def window_of(times: Sequence[datetime]) -> PassWindow:
+    return PassWindow(times[0], times[-1], len(times))
+
+
+def annual_estimate(returns: Floats, setting: PassSetting) -> Estimate:
     """A return booked `overlap` times is not that many bets. A run with no trade scores 0."""
-    found, scale = estimate(returns), math.sqrt(annualise / overlap)
+    found = estimate(returns)
     if found is None:
         return Estimate(0.0, math.nan, math.inf)
+    scale = math.sqrt(setting.annualise / setting.overlap)
     return Estimate(found.sharpe * scale, found.error * scale, found.degrees)
 
 
 def weigh(
-    name: str, a: Sequence[Run], b: Sequence[Run], folds: Folds, setting: Setting
+    name: str,
+    pass_a: Sequence[SeedRun],
+    pass_b: Sequence[SeedRun],
+    folds: Sequence[FoldScore],
+    setting: PassSetting,
+    notes: tuple[Note, ...] = (),
 ) -> Evidence:
-    """One candidate's evidence, from its runs in each pass, one for each seed."""
-    if min(len(run.returns) for run in (*a, *b)) < 4:
-        raise InputError("A pass needs at least 4 periods to test on. Widen its window.")
-    found_a, found_b = (
-        sorted(annual_estimate(run.returns, setting.annualise, setting.overlap) for run in runs)
-        for runs in (a, b)
-    )
-    booked = [[x / setting.overlap for x in run.returns] for run in (*a, *b)]
-    lost_all = any(min(*run, *accumulate(run)) <= -1 for run in booked)
-    exposures = [max(map(abs, run.exposures)) for run in (*a, *b) if run.exposures]
+    """One candidate's evidence, from its runs in each pass."""
+    runs = [*pass_a, *pass_b]
+    if any(len(run.returns) < LEAST_PERIODS for run in runs):
+        raise InputError(
+            f"A pass needs at least {LEAST_PERIODS} periods to test on. Widen its window."
+        )
+    in_a = [annual_estimate(run.returns, setting) for run in pass_a]
+    in_b = [annual_estimate(run.returns, setting) for run in pass_b]
+    sharpes_in_b = sorted(found.sharpe for found in in_b)
+    # With `overlap` positions open at once, each has that share of the capital.
+    on_capital = [[value / setting.overlap for value in run.returns] for run in runs]
+    exposures = [max(map(abs, run.exposures)) for run in runs if run.exposures]
     return Evidence(
         name=name,
-        pass_a_sharpe=median(found.sharpe for found in found_a),
-        pass_b_sharpe=median(found.sharpe for found in found_b),
-        pass_b_p10=percentile([found.sharpe for found in found_b], 0.1) if len(b) > 1 else None,
-        max_drawdown=max(map(drawdown_of, booked)),
+        pass_a_sharpe=median(found.sharpe for found in in_a),
+        pass_b_sharpe=median(sharpes_in_b),
+        pass_b_p10=percentile(sharpes_in_b, 0.1) if len(pass_b) > 1 else None,
+        max_drawdown=max(map(drawdown_of, on_capital)),
         fold_correlation=_rank_correlation(folds),
-        flags=("OVER_CAPITAL",) * lost_all,
+        flags=("OVER_CAPITAL",) if any(map(_loses_everything, on_capital)) else (),
         gross_exposure=max(exposures, default=None),
-        pass_a_error=_typical([found.error for found in found_a]),
-        pass_b_error=_typical([found.error for found in found_b]),
-        pass_b_degrees=min(found.degrees for found in found_b),
+        pass_a_error=_median_of_known([found.error for found in in_a]),
+        pass_b_error=_median_of_known([found.error for found in in_b]),
+        pass_b_degrees=min(found.degrees for found in in_b),
         pass_a_periods=setting.pass_a.periods,
         pass_b_periods=setting.pass_b.periods,
-        fold_sharpe=_typical([sharpe for _, sharpe in folds]),
-        seeds=len(b),
+        fold_sharpe=_median_of_known([fold.sharpe for fold in folds]),
+        seeds=len(pass_b),
         folds=len(folds),
         setting=setting,
+        notes=notes,
     )
 
 
-def _typical(values: list[float]) -> float | None:
-    known = [value for value in values if value == value]
+def _loses_everything(returns: Floats) -> bool:
+    """In one period, or in sum, as it would with stakes of a fixed size."""
+    return min(returns) <= -1 or min(accumulate(returns)) <= -1
+
+
+def _median_of_known(values: list[float]) -> float | None:
+    known = [value for value in values if not math.isnan(value)]
     return median(known) if known else None
 
 
-def _rank_correlation(folds: Folds) -> float | None:
-    if len(folds) < LEAST_FOLDS or any(value != value for pair in folds for value in pair):
+def _rank_correlation(folds: Sequence[FoldScore]) -> float | None:
+    """Spearman's, between the objective and the Sharpe ratio."""
+    objectives = [fold.objective for fold in folds]
+    sharpes = [fold.sharpe for fold in folds]
+    if len(folds) < LEAST_FOLDS or any(map(math.isnan, objectives + sharpes)):
         return None
-    objectives, sharpes = map(ranks, zip(*folds))
-    if min(len(set(objectives)), len(set(sharpes))) < 2:
+    if len(set(objectives)) == 1 or len(set(sharpes)) == 1:
         return None
-    return round(correlation(objectives, sharpes), 12)  # exactly 0.5 must not pass by rounding
-
-
-def span_of(times: Sequence[datetime]) -> Span:
-    return Span(times[0], times[-1], len(times))
-
-
-def window_evidence(
-    variants: Any, *, tail: Window, cascade: Window, annualise: float, overlap: int = 1
-) -> tuple[Evidence, ...]:
-    """How did fixed rules, with nothing to train, do in the two windows?
-
-    `variants` need times. Sharpe ratios come out annual. `overlap` is how many periods each
-    return spans when it is booked in every period. Pass the result to `promote`.
-
-    >>> days = [f"2025-01-{day:02d}" for day in range(1, 11)]
-    >>> rule = [0.01, 0.02, -0.01, 0.01, 0.0, 0.0, -0.02, 0.01, -0.01, 0.0]
-    >>> (found,) = window_evidence({"date": days, "rule": rule}, annualise=365,
-    ...                            tail="2025-01-07..2025-01-10", cascade="2025-01-01..2025-01-04")
-    >>> round(found.pass_a_sharpe, 1), round(found.pass_b_sharpe, 1)
-    (-7.4, 11.4)
-    """
-    panel = panel_for(variants, None, checked_rate(annualise, overlap)[0])
-    times = panel.require_times("A window")
-    windows = [window_rows("tail", tail, times), window_rows("cascade", cascade, times)]
-    check_windows_apart(tail, cascade)
-    passes = [PassRuns.of_fixed_rules(panel.rows(rows)) for rows in windows]
-    return evidence_of(passes, {}, annualise=annualise, overlap=overlap)
-
-
-def evidence_of(
-    passes: list[PassRuns], folds: Mapping[str, Folds], *, annualise: float, overlap: int
-) -> tuple[Evidence, ...]:
-    """Every candidate's evidence, from the series of passes A and B."""
-    annualise, overlap = checked_rate(annualise, overlap)
-    panels = [panel_for(runs.returns, None, annualise) for runs in passes]
-    a, b = (_by_candidate(panel, runs) for panel, runs in zip(panels, passes))
-    if lopsided := sorted(set(a) ^ set(b)):
-        raise InputError(
-            f"These have returns in only one pass: {listed(lopsided)}. Add the other, or use ",
-            Option("exclude"),
-            ".",
-        )
-    spans = [span_of(panel.require_times("A pass")) for panel in panels]
-    notes = tuple(dict.fromkeys(note for panel in panels for note in panel.notes))
-    if strangers := [name for name in folds if name not in a]:
-        notes += (Note("unused-folds", f"These have folds but no returns: {listed(strangers)}."),)
-    setting = Setting(
-        annualise=annualise,
-        overlap=overlap,
-        pass_a=spans[0],
-        pass_b=spans[1],
-        dropped=panels[0].dropped,
-        notes=notes,
-    )
-    return tuple(weigh(name, a[name], b[name], folds.get(name, ()), setting) for name in a)
-
-
-def _by_candidate(panel: Panel, runs: PassRuns) -> dict[str, list[Run]]:
-    panel.require_fractions("the drawdown")
-    exposures = dict(zip(runs.exposures.names, runs.exposures.returns)) if runs.exposures else {}
-    grouped: dict[str, list[Run]] = {}
-    for name, returns in zip(panel.names, panel.returns):
-        grouped.setdefault(runs.candidate_of[name], []).append(Run(returns, exposures.get(name)))
-    return grouped
+    # Rounded, so that exactly 0.5 cannot pass a strict gate by an error in the last digit.
+    return round(correlation(ranks(objectives), ranks(sharpes)), 12)

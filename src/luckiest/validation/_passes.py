@@ -3,18 +3,24 @@
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import combinations
-from typing import Any
+from typing import Any, Literal, get_args
 
 from luckiest._core import InputError, Option, Window, check_windows_apart, one_of, window_rows
 from luckiest.data import Panel
 from luckiest.validation._purge import Labels, Length, listed_rows, without
 
-FORMS = ("cascade-strict", "cascade-excluded")
+Form = Literal["cascade-strict", "cascade-excluded"]
 
 
 @dataclass(frozen=True, repr=False)
 class Split:
-    """Row numbers, from 0."""
+    """The rows of one pass, numbered from 0.
+
+    Attributes:
+        train: the rows to fit a model on.
+        validation: the rows to tune it on, or to stop its training early.
+        test: the rows to judge it on.
+    """
 
     train: list[int]
     validation: list[int]
@@ -27,12 +33,18 @@ class Split:
 
 @dataclass(frozen=True, repr=False)
 class DualPass:
-    """What `dual_pass` laid out."""
+    """The rows of both passes, as `dual_pass` laid them out.
+
+    Attributes:
+        pass_a: the rows of the pass that tests on the tail.
+        pass_b: the rows of the pass that tests on an earlier regime.
+        form: "cascade-strict" or "cascade-excluded".
+    """
 
     pass_a: Split
     pass_b: Split
-    form: str
-    labels: Labels
+    form: Form
+    _labels: Labels  # so that folds are purged by the same rule
 
     def __repr__(self) -> str:
         return f"DualPass(pass_a={self.pass_a}, pass_b={self.pass_b})"
@@ -47,15 +59,25 @@ def dual_pass(
     horizon: Length = 0,
     embargo: Length = 0,
     label_ends: Any = None,
-    form: str = "cascade-strict",
+    form: Form = "cascade-strict",
     test: Window | None = None,
 ) -> DualPass:
     """Which rows train, validate and test a model in each of two out-of-sample passes?
 
-    Pass A tests on the `tail`. Pass B tests on the `cascade`, an earlier regime that is cut out of
-    its training. With `form="cascade-excluded"` it tests on `test` instead, and the cascade is
-    left out altogether. Windows are "FROM..TO" or pairs, and include both ends. `horizon` and
-    `embargo` are rows or timedeltas. From the article "Dual-pass OOS: one backtest is not enough".
+    From the article "Dual-pass OOS: one backtest is not enough".
+
+    Args:
+        times: the time of each row, or a `Panel`.
+        tail: the window that Pass A tests on, at the end of the history, as "FROM..TO" or a pair
+            of dates. Every window includes both its ends.
+        cascade: the window that Pass B tests on: an earlier regime, cut out of its training.
+        validation: a window before the tail to tune on, kept out of training; default none.
+        horizon: how far each row's label looks ahead, in rows or as a timedelta; default 0.
+        embargo: how much more to drop after a test, in rows or as a timedelta; default 0.
+        label_ends: the time at which each row's label ends, in place of `horizon`; default None.
+        form: "cascade-strict" (the default), or "cascade-excluded", in which Pass B neither trains
+            nor tests on the cascade.
+        test: the window that Pass B tests on in the cascade-excluded form; default None.
 
     >>> days = [f"2025-01-{day:02d}" for day in range(1, 21)]
     >>> passes = dual_pass(days, tail="2025-01-17..2025-01-20", cascade="2025-01-05..2025-01-08",
@@ -63,8 +85,8 @@ def dual_pass(
     >>> passes.pass_b.train, passes.pass_b.validation, passes.pass_b.test
     ([0, 1, 2, 9, 10, 11], [13, 14], [4, 5, 6, 7])
     """
-    one_of("form", form, FORMS)
-    if (test is None) != (form == "cascade-strict"):
+    one_of("form", form, get_args(Form))
+    if (form == "cascade-excluded") != (test is not None):
         raise InputError(
             Option("test"), " and ", Option("form", "cascade-excluded"), " go together."
         )
@@ -87,23 +109,29 @@ def dual_pass(
 
     def split(name: str, tested: list[range], barred: list[range]) -> Split:
         usable = labels.purged([range(labels.rows)], barred)
-        chosen = without(usable, without([range(labels.rows)], held_out))
-        train = labels.purged(usable, held_out)
-        parts = {"training": train, "test": tested} | ({"validation": chosen} if held_out else {})
-        if empty := [part for part, runs in parts.items() if not runs]:
-            raise InputError(
-                f"Pass {name} has no {empty[0]} rows once labels are purged. Move or widen the"
-                " windows, or shorten ",
-                Option("horizon"),
-                ".",
-            )
-        return Split(*(listed_rows(runs, numbers) for runs in (train, chosen, tested)))
+        not_held_out = without([range(labels.rows)], held_out)
+        to_train, to_validate = labels.purged(usable, held_out), without(usable, not_held_out)
+        _require_rows(name, "training", to_train)
+        _require_rows(name, "test", tested)
+        if held_out:
+            _require_rows(name, "validation", to_validate)
+        return Split(*(listed_rows(runs, numbers) for runs in (to_train, to_validate, tested)))
 
     pass_a = split("A", [rows["tail"]], [future])
     pass_b = split("B", test_b, [future, regime, *test_b])
     if test is None and not pass_b.train[0] < regime.start < pass_b.train[-1]:
         raise InputError(Option("cascade"), " must leave training data on both sides. Move it.")
     return DualPass(pass_a, pass_b, form, labels)
+
+
+def _require_rows(name: str, part: str, runs: list[range]) -> None:
+    if not runs:
+        raise InputError(
+            f"Pass {name} has no {part} rows once labels are purged. Move or widen the windows, or"
+            " shorten ",
+            Option("horizon"),
+            ".",
+        )
 
 
 def _check_no_overlap(rows: dict[str, range]) -> None:

@@ -10,12 +10,17 @@ from datetime import timedelta
 from itertools import islice
 from numbers import Real
 from operator import le
-from typing import Any
+from typing import Any, Protocol, SupportsIndex
 
 from luckiest._core import InputError, Option, parse_time, quoted, whole_number
 from luckiest.data import as_time
 
-Length = int | timedelta  # rows, or a duration
+
+class _NumpyDuration(Protocol):
+    def astype(self, dtype: Any, /) -> Any: ...
+
+
+Length = SupportsIndex | timedelta | _NumpyDuration  # rows, or a duration
 
 
 def moments_of(option: str, values: Any) -> list[Any]:
@@ -35,7 +40,7 @@ def moments_of(option: str, values: Any) -> list[Any]:
     return times
 
 
-def _length(option: str, value: Any) -> Length:
+def _length(option: str, value: Any) -> int | timedelta:
     if type(value).__name__ == "timedelta64":
         value = value.astype("timedelta64[us]").item()
     if isinstance(value, timedelta) and value >= timedelta(0):
@@ -76,7 +81,7 @@ class Labels:
         if self.rows:
             self._after(self._end(0), self.embargo)
 
-    def _after(self, moment: Any, length: Length) -> Any:
+    def _after(self, moment: Any, length: int | timedelta) -> Any:
         if isinstance(length, timedelta):
             return moment + length
         row = bisect_right(self.starts, moment) - 1 + length
@@ -115,14 +120,16 @@ def runs_of(rows: Iterable[int]) -> list[range]:
     """Ascending rows as unbroken runs."""
     runs: list[range] = []
     for row in rows:
-        start = runs.pop().start if runs and runs[-1].stop == row else row
-        runs.append(range(start, row + 1))
+        if runs and runs[-1].stop == row:
+            runs[-1] = range(runs[-1].start, row + 1)
+        else:
+            runs.append(range(row, row + 1))
     return runs
 
 
 def listed_rows(runs: Iterable[range], numbers: list[int]) -> list[int]:
     """Slices of one shared list, which is far quicker than making new integers for each split."""
-    first, *rest = [numbers[run.start : run.stop] for run in runs] or [[]]
-    for part in rest:
-        first += part
-    return first
+    rows: list[int] = []
+    for run in runs:
+        rows += numbers[run.start : run.stop]
+    return rows

@@ -1,9 +1,9 @@
-"""Small files about candidates: their gate figures, their folds, and the rules that judge them."""
+"""Small files with a row for each candidate, or for each of a candidate's folds."""
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import islice
-from typing import Any
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
 
 from luckiest._core import InputError, Note, listed, quoted
 from luckiest.data import (
@@ -15,17 +15,36 @@ from luckiest.data import (
     parse_number,
     read_rows,
 )
+from luckiest.validation._evidence import Evidence, FoldScore
 
-Record = dict[str, Any]
-
-_GATE_FIGURES = (
-    "pass_a_sharpe", "pass_b_sharpe", "pass_b_p10", "max_drawdown", "fold_correlation",
-    "pass_a_periods", "pass_b_periods",
-)  # fmt: skip
 _MOST_RECORDS = 100_000
 
 
+class _Format(NamedTuple):
+    """The columns of a kind of file, beside `candidate`."""
+
+    required: tuple[str, ...]  # numbers
+    optional: tuple[str, ...]  # numbers
+    text: str  # the one optional column of text
+
+
+_GATES = _Format(
+    required=("pass_a_sharpe", "pass_b_sharpe"),
+    optional=("pass_b_p10", "max_drawdown", "fold_correlation", "pass_a_periods", "pass_b_periods"),
+    text="flags",
+)
+_FOLDS = _Format(required=("objective", "sharpe"), optional=(), text="fold")
+
+
+class _Record(NamedTuple):
+    line: int
+    candidate: str
+    figures: dict[str, Any]  # by column; NaN for an empty cell
+    text: str | None  # None if the file has no such column
+
+
 def key_of(name: str) -> str:
+    """A heading as we spell it: "Pass A Sharpe" is pass_a_sharpe."""
     return re.sub(r"[\s-]+", "_", name.strip().lower())
 
 
@@ -36,82 +55,94 @@ def unused_notes(keys: Iterable[str], known: Sequence[str]) -> list[Note]:
     return [Note("ignored-columns", text)] if unused else []
 
 
-def read_gates(path: Source, encoding: str | None) -> tuple[list[Record], list[Note]]:
-    """One record a candidate. An empty cell or an absent column is no evidence."""
-    records, notes = _read(path, encoding, _GATE_FIGURES, "flags")
-    for record in records.values():
-        text = record.get("flags", "").lower()
-        flags = re.findall(r"[^\s,;|+]+", text.upper())
-        record["flags"] = [] if text == "none" else None if text in MISSING else flags or None
-    return list(records.values()), notes
+def read_gates(path: Source, encoding: str | None) -> list[Evidence]:
+    """One row a candidate. An empty cell or an absent column is no evidence."""
+    records, notes = _read(path, encoding, _GATES)
+    return [
+        Evidence(name=row.candidate, flags=_flags_in(row.text or ""), notes=notes, **row.figures)
+        for row in records
+    ]
 
 
-def read_folds(path: Source, encoding: str | None) -> dict[str, list[tuple[float, float]]]:
-    """For each candidate, the objective and the Sharpe ratio on each fold's held-out rows."""
-    folds: dict[str, list[tuple[float, float]]] = {}
+def _flags_in(cell: str) -> list[str] | None:
+    if cell.lower() == "none":
+        return []
+    if cell.lower() in MISSING:
+        return None
+    return re.findall(r"[^\s,;|+]+", cell.upper()) or None
+
+
+def read_folds(path: Source, encoding: str | None) -> dict[str, list[FoldScore]]:
+    """For each candidate, the objective and the Sharpe ratio on each fold's test rows."""
+    records, _ = _read(path, encoding, _FOLDS)
+    folds: dict[str, list[FoldScore]] = {}
     seen = set()
-    for line, record in _read(path, encoding, ("objective", "sharpe"), "fold")[0].items():
-        fold = record["candidate"], record.get("fold", line)
-        if fold in seen:
+    for row in records:
+        if row.text is not None and (row.candidate, row.text) in seen:
             raise InputError(
-                f"Line {line:,} repeats a fold of {quoted(fold[0])}. Keep one row a fold."
+                f"Line {row.line:,} repeats a fold of {quoted(row.candidate)}. Keep one row a fold."
             )
-        seen.add(fold)
-        folds.setdefault(fold[0], []).append((record["objective"], record["sharpe"]))
+        seen.add((row.candidate, row.text))
+        folds.setdefault(row.candidate, []).append(FoldScore(**row.figures))
     return folds
 
 
-def read_rules(path: Source) -> dict[str, Any]:
-    import tomllib
-
-    with open_text(path, None) as text:
-        try:
-            return tomllib.loads(text.read().removeprefix("\ufeff"))
-        except tomllib.TOMLDecodeError as error:
-            raise InputError(f"The rules are not valid TOML: {error}.") from None
-
-
 def _read(
-    path: Source, encoding: str | None, figures: Sequence[str], label: str
-) -> tuple[dict[int, Record], list[Note]]:
-    """Records by line. The candidate and the first two figures must have a column."""
-    known = ["candidate", *figures, label]
+    path: Source, encoding: str | None, columns: _Format
+) -> tuple[list[_Record], tuple[Note, ...]]:
     with open_text(path, encoding) as text:
-        is_european, rows = likely_mark(text) == ",", read_rows(text)
-        headers = (list(map(key_of, cells)) for _, cells in rows)
-        keys = next((keys for keys in headers if set(known[:3]) <= set(keys)), None)
+        is_european = likely_mark(text) == ","
+        rows = read_rows(text)
+        header = _header((cells for _, cells in rows), columns)
         body = list(islice(rows, _MOST_RECORDS + 1))
-    if keys is None:
-        raise InputError(
-            f"The file needs a header with the columns {listed(known[:3])}. It may also have"
-            f" {listed(known[3:], 9)}."
-        )
-    if twice := [key for key in known if keys.count(key) > 1]:
-        raise InputError(f"Two columns are named {quoted(twice[0])}. Keep one.")
     if len(body) > _MOST_RECORDS:
         raise InputError(f"The file has more than the limit of {_MOST_RECORDS:,} rows.")
-    numbers = [cell for _, cells in body for key, cell in zip(keys, cells) if key in figures]
-    mark = decimal_mark(numbers, semicolons=is_european)
-    records = {line: _record(line, keys, cells, figures, mark) for line, cells in body}
-    used = {
-        line: {k: v for k, v in record.items() if k in known} for line, record in records.items()
-    }
-    return used, unused_notes(keys, known)
+    numeric = [key for key in header if key in columns.required + columns.optional]
+    named = {line: _by_column(line, header, cells) for line, cells in body}
+    mark = decimal_mark(
+        [row[key] for row in named.values() for key in numeric], semicolons=is_european
+    )
+    records = []
+    for line, row in named.items():
+        figures = {key: _number(row[key], mark, key, line) for key in numeric}
+        records.append(_Record(line, row["candidate"], figures, row.get(columns.text)))
+    return records, tuple(unused_notes(header, _known(columns)))
 
 
-def _record(
-    line: int, keys: list[str], cells: list[str], figures: Sequence[str], mark: str
-) -> Record:
-    record: Record = dict(zip(keys, [*map(str.strip, cells), *[""] * len(keys)]))
-    if any(map(str.strip, cells[len(keys) :])) or not record["candidate"] or len(cells) < 2:
+def _known(columns: _Format) -> list[str]:
+    return ["candidate", *columns.required, *columns.optional, columns.text]
+
+
+def _header(rows: Iterable[list[str]], columns: _Format) -> list[str]:
+    """The first row that names every required column. Any above it are a title."""
+    required = ["candidate", *columns.required]
+    for cells in rows:
+        header = list(map(key_of, cells))
+        if set(required) <= set(header):
+            if twice := [key for key in _known(columns) if header.count(key) > 1]:
+                raise InputError(f"Two columns are named {quoted(twice[0])}. Keep one.")
+            return header
+    raise InputError(
+        f"The file needs a header with the columns {listed(required)}. It may also have"
+        f" {listed([*columns.optional, columns.text], 9)}."
+    )
+
+
+def _by_column(line: int, header: list[str], cells: list[str]) -> dict[str, str]:
+    cells = [cell.strip() for cell in cells]
+    row = dict(zip_longest(header, cells[: len(header)], fillvalue=""))
+    if any(cells[len(header) :]) or not row["candidate"] or len(cells) < 2:
         raise InputError(
-            f"Line {line:,} does not fit the header: it needs a candidate, and {len(keys)} cells."
+            f"Line {line:,} does not fit the header: it needs a candidate, and {len(header)} cells."
             " Correct it, or delete it."
         )
-    for key in set(figures).intersection(record):
-        cell, record[key] = record[key], parse_number(record[key], mark)
-        if record[key] is None:
-            raise InputError(
-                f"{quoted(cell)} in {key!r} on line {line:,} is not a number. Correct it."
-            )
-    return record
+    return row
+
+
+def _number(cell: str, mark: str, column: str, line: int) -> float:
+    value = parse_number(cell, mark)
+    if value is None:
+        raise InputError(
+            f"{quoted(cell)} in {column!r} on line {line:,} is not a number. Correct it."
+        )
+    return value

@@ -1,28 +1,31 @@
-"""The thresholds of the six gates, and one candidate held against them."""
+"""The thresholds of the six gates, from Python or from a TOML file."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any
 
 from luckiest._core import InputError, listed, number, quoted
-from luckiest.validation._evidence import Evidence
+from luckiest.data import Source, open_text
 
-GATES = (
-    "pass_a_sharpe",
-    "pass_b_sharpe",
-    "pass_b_p10",
-    "max_drawdown",
-    "fold_correlation",
-    "flags",
-)
-PASSED, FAILED, NO_EVIDENCE, WAIVED = "passed", "failed", "no evidence", "waived"
-_WAIVABLE = {3: 3, 5: 5, "pass_b_p10": 3, "fold_correlation": 5}
+_WAIVABLE = {3: 3, 5: 5, "pass_b_p10": 3, "fold_correlation": 5}  # by number or by name
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    """Every comparison is strict. Sharpe ratios are annual."""
+    """What a candidate must show to be promoted. Every comparison is strict.
+
+    Attributes:
+        pass_a_sharpe: gate 1, the annual Sharpe ratio to exceed in Pass A; default 0.
+        pass_b_sharpe: gate 2, the annual Sharpe ratio to exceed in Pass B; default 1.
+        pass_b_p10: gate 3, the annual Sharpe ratio that Pass B's 10th percentile over seeds must
+            exceed; default 0.5.
+        max_drawdown: gate 4, the drawdown to stay under, as a fraction; default 0.15.
+        fold_correlation: gate 5, the rank correlation to exceed; default 0.5.
+        extreme_sharpe: gate 6, the size of annual Sharpe ratio that is too good, or too bad, to
+            believe; default 5.
+        capital: gate 6, the most gross exposure allowed, as a multiple of capital; default 1.
+        waive: the gates not to test, out of 3 and 5; default none.
+    """
 
     pass_a_sharpe: float = 0.0
     pass_b_sharpe: float = 1.0
@@ -30,95 +33,47 @@ class Rules:
     max_drawdown: float = 0.15
     fold_correlation: float = 0.5
     extreme_sharpe: float = 5.0
-    capital: float = 1.0  # the most gross exposure allowed
+    capital: float = 1.0
     waive: tuple[int, ...] = ()
 
 
-def checked_rules(stated: Mapping[str, Any]) -> Rules:
+def checked_rules(source: Mapping[str, Any] | Source | None, overrides: Mapping[str, Any]) -> Rules:
+    stated = {**_stated(source), **overrides}
     known = [field.name for field in fields(Rules)]
     if unknown := [name for name in stated if name not in known]:
         raise InputError(f"There is no rule {listed(unknown)}. The rules are {listed(known, 9)}.")
-    waive = stated.get("waive", ())
-    if not isinstance(waive, list | tuple | set) or any(
-        not isinstance(gate, int | str) or gate not in _WAIVABLE for gate in waive
-    ):
-        raise InputError(
-            f"Only gates 3 and 5 can be waived, as in waive = [3, 5], not {quoted(waive)}."
-        )
+    waive = _waived_gates(stated.pop("waive", ()))
     try:
-        limits: Any = {
-            name: number(name, value) for name, value in stated.items() if name != "waive"
-        }
+        thresholds = {name: number(name, value) for name, value in stated.items()}
     except InputError as error:  # a rule is spelled the same way in a file as in Python
         raise InputError(f"The rule {error}") from None
-    if not 0 < limits.get("max_drawdown", 1) <= 1:
+    rules = Rules(**thresholds, waive=waive)
+    if not 0 < rules.max_drawdown <= 1:
         raise InputError("The rule max_drawdown is a fraction from 0 to 1: write 15% as 0.15.")
-    if abs(limits.get("fold_correlation", 0)) > 1 or limits.get("capital", 1) <= 0:
+    if abs(rules.fold_correlation) > 1 or rules.capital <= 0:
         raise InputError("The rule fold_correlation must lie from -1 to 1, and capital above 0.")
-    return Rules(**limits, waive=tuple(sorted({_WAIVABLE[gate] for gate in waive})))
+    return rules
 
 
-@dataclass(frozen=True)
-class Gate:
-    number: int
-    name: str
-    status: str  # "passed", "failed", "no evidence" or "waived"
-    value: float | None  # for gate 6, the number of flags
-    threshold: float
+def _stated(source: Mapping[str, Any] | Source | None) -> Mapping[str, Any]:
+    if source is None:
+        return {}
+    if isinstance(source, Mapping):
+        return source
+    import tomllib
 
-    @property
-    def passed(self) -> bool:
-        return self.status == PASSED
-
-
-def tidied(evidence: Evidence, rules: Rules, annualise: float | None) -> Evidence:
-    """NaN as None, the drawdown as a depth, standard errors where possible, and all flags."""
-    figures: dict[str, Any] = {}
-    for name in (f.name for f in fields(Evidence) if f.name not in ("name", "flags", "setting")):
-        value = getattr(evidence, name)
-        is_absent = value is None or (isinstance(value, float) and not math.isfinite(value))
-        figures[name] = None if is_absent else value if type(value) is int else number(name, value)
-    if figures["max_drawdown"] is not None:
-        figures["max_drawdown"] = abs(figures["max_drawdown"])
-    if abs(figures["fold_correlation"] or 0) > 1:
-        raise InputError(f"The fold_correlation of {quoted(evidence.name)} must lie from -1 to 1.")
-
-    flags = evidence.flags
-    if isinstance(flags, str):
-        flags = [] if flags.strip().lower() == "none" else [flags] if flags.strip() else None
-    elif not isinstance(flags, list | tuple | set):
-        flags = None
-    raised = list(flags or ())
-    exposure = abs(evidence.gross_exposure or 0)
-    if math.isnan(exposure):  # measured, and the measurement failed
-        flags = None
-    if exposure > rules.capital or (figures["max_drawdown"] or 0) > 1:
-        raised.append("OVER_CAPITAL")
-    for side in ("pass_a", "pass_b"):
-        sharpe, periods = figures[f"{side}_sharpe"], figures[f"{side}_periods"]
-        if periods is not None and periods < 2:
-            raise InputError(f"The {side}_periods of {quoted(evidence.name)} must be at least 2.")
-        if None not in (sharpe, periods, annualise) and evidence.setting is None:
-            assumed = math.sqrt((annualise + sharpe**2 / 2) / periods)  # Lo (2002)
-            figures[f"{side}_error"] = figures[f"{side}_error"] or assumed
-        if abs(sharpe or 0) - (figures[f"{side}_error"] or 0) > rules.extreme_sharpe:
-            raised.append("EXTREME_SR")
-    known = tuple(dict.fromkeys(raised)) if raised or flags is not None else None
-    return replace(evidence, **figures, flags=known)
+    with open_text(source, None) as text:
+        try:
+            return tomllib.loads(text.read().removeprefix("\ufeff"))
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"The rules are not valid TOML: {error}.") from None
 
 
-def gates_of(evidence: Evidence, rules: Rules) -> tuple[Gate, ...]:
-    gates = []
-    for at, name in enumerate(GATES, 1):
-        value, threshold = getattr(evidence, name), getattr(rules, name, 1)
-        if name == "flags" and value is not None:
-            value = len(value)
-        if at in rules.waive:
-            status = WAIVED
-        elif value is None:
-            status = NO_EVIDENCE
-        else:
-            holds = value < threshold if name in ("max_drawdown", "flags") else value > threshold
-            status = PASSED if holds else FAILED
-        gates.append(Gate(at, name, status, value, threshold))
-    return tuple(gates)
+def _waived_gates(waive: object) -> tuple[int, ...]:
+    if isinstance(waive, list | tuple | set) and all(
+        isinstance(gate, int | str) and gate in _WAIVABLE for gate in waive
+    ):
+        return tuple(sorted({_WAIVABLE[gate] for gate in waive}))
+    raise InputError(
+        f"Only gates 3 and 5 can be waived, as in waive = [3, 5], not {quoted(waive)}."
+    )

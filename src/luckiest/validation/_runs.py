@@ -1,53 +1,181 @@
-"""The returns of the two passes: of fixed rules, or of trained models with a run for each seed."""
+"""The returns of the two passes, from a file: of fixed rules, or of models run with each seed."""
 
-from dataclasses import replace
+import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from luckiest._core import InputError, Note, Option, Window, check_windows_apart, listed, quoted
+from luckiest._core import (
+    InputError,
+    Note,
+    Option,
+    Window,
+    check_windows_apart,
+    listed,
+    parse_window,
+    quoted,
+    window_rows,
+)
 from luckiest.data import (
     Column,
     Panel,
     PanelOptions,
+    Source,
     Table,
+    as_panel,
+    as_time,
     build_windows,
     check_options,
     find,
-    take,
+    read_table,
 )
 from luckiest.validation._records import key_of, unused_notes
+from luckiest.validation._windows import PassReturns, of_fixed_rules
 
 _REQUIRED = ("candidate", "pass", "seed", "time", "return")
 _ALIASES = {"date": "time", "returns": "return", "gross_exposure": "exposure"}
+_ABOUT_THE_FILE = ("columns", "exclude", "time", "long")  # options that this module applies itself
+_MOST_VALUES = 100_000_000
 
 
-class PassRuns(NamedTuple):
-    """One pass: a series for each candidate and seed."""
+class _Places(NamedTuple):
+    """Where one pass lies in the file."""
 
-    returns: Panel
-    exposures: Panel | None
-    candidate_of: dict[str, str]  # by the series' name
-
-    @classmethod
-    def of_fixed_rules(cls, panel: Panel) -> "PassRuns":
-        return cls(panel, None, {name: name for name in panel.names})
+    times: list[Any]  # each distinct time, as it was written
+    rows: dict[str, list[int | None]]  # for each run, its row at each of those times
+    candidates: dict[str, str]  # for each run
 
 
 def read_passes(
-    table: Table, options: PanelOptions, tail: Window, cascade: Window
-) -> list[PassRuns]:
-    """Passes A and B."""
+    path: Source,
+    options: PanelOptions,
+    *,
+    tail: Window,
+    cascade: Window,
+    table: int | None = None,
+    encoding: str | None = None,
+) -> tuple[PassReturns, PassReturns]:
+    """Passes A and B. A file with the columns `candidate` and `pass` holds runs."""
+    cells = read_table(path, table, encoding)
     check_options(options)
     check_windows_apart(tail, cascade)
-    windows = {"tail": tail, "cascade": cascade}
-    columns = {key_of(column.name): column for column in table.columns}
-    if not {"candidate", "pass"} <= set(columns):
-        return list(map(PassRuns.of_fixed_rules, build_windows(table, options, windows)))
-    for alias, key in (_ALIASES | {key_of(options.get("time") or "time"): "time"}).items():
-        if alias in columns and key not in columns:
-            columns[key] = columns.pop(alias)
-    if absent := [name for name in _REQUIRED if name not in columns]:
+    if not {"candidate", "pass"} <= {key_of(column.name) for column in cells.columns}:
+        pass_a, pass_b = build_windows(cells, options, {"tail": tail, "cascade": cascade})
+        return of_fixed_rules(pass_a), of_fixed_rules(pass_b)
+    runs = _RunsFile(cells, options)
+    return runs.one_pass("A", "tail", tail), runs.one_pass("B", "cascade", cascade)
+
+
+class _RunsFile:
+    """A row for each candidate, pass, seed and time. A run is one candidate with one seed."""
+
+    def __init__(self, table: Table, options: PanelOptions) -> None:
+        _check_options_fit_runs(options)
+        self._table, self._options = table, options
+        self._columns = _columns_by_role(table, options)
+        self._candidates = self._columns["candidate"].labels()
+        self._seeds = self._columns["seed"].labels()
+        self._rows = self._rows_by_pass()
+
+    def one_pass(self, letter: str, option: str, window: Window) -> PassReturns:
+        places = self._places(letter)
+        returns = self._series("return", places)
+        start, end = parse_window(option, window)
+        within: PanelOptions = {"start": start.first, "end": end.last}
+        first_run = next(iter(returns))
+        every_time = self._unjudged(places, {first_run: returns[first_run]}, {})
+        window_rows(option, window, every_time.require_times("A pass"))
+
+        options: Any = {k: v for k, v in self._options.items() if k not in _ABOUT_THE_FILE}
+        notes = [*self._table.notes, *unused_notes(self._columns, (*_REQUIRED, "exposure"))]
+        if self._columns["return"].in_percent:  # and so fractions by now
+            options |= {"percent": False, "returns": not options.get("prices")}
+            notes.append(Note("percent", "Converted percent to fractions."))
+        panel = as_panel({"time": places.times} | returns, time="time", **options | within)
+        exposures = {}
+        if "exposure" in self._columns:
+            given = self._unjudged(places, self._series("exposure", places), within)
+            exposures = dict(zip(given.names, given.returns))
+        return PassReturns(panel.noted(*notes), places.candidates, exposures)
+
+    def _unjudged(
+        self, places: _Places, series: dict[str, list[float]], within: PanelOptions
+    ) -> Panel:
+        """The values in time order, whatever they look like, with 0 for a blank."""
+        options = within.copy()
+        options["dayfirst"] = self._options.get("dayfirst", False)
+        options["monthfirst"] = self._options.get("monthfirst", False)
+        options.update({"time": "time", "returns": True, "missing": "zero"})
+        return as_panel({"time": places.times} | series, **options)
+
+    def _rows_by_pass(self) -> dict[str, list[int]]:
+        wanted = _wanted(list(dict.fromkeys(self._candidates)), self._options)
+        passes = self._columns["pass"].labels()
+        letters = {cell: key_of(cell).removeprefix("pass_").upper() for cell in set(passes)}
+        rows: dict[str, list[int]] = {"A": [], "B": []}
+        for row, (candidate, cell, seed) in enumerate(zip(self._candidates, passes, self._seeds)):
+            if letters[cell] not in rows:
+                place = self._table.place(row)
+                raise InputError(f"The pass on {place} is {quoted(cell)}. Write A or B.")
+            if not candidate or not seed:
+                place = self._table.place(row)
+                raise InputError(f"The candidate or the seed is missing on {place}. Fill it in.")
+            if candidate in wanted:
+                rows[letters[cell]].append(row)
+        if empty := [letter for letter, own in rows.items() if not own]:
+            raise InputError(f"The file has no rows for pass {empty[0]}. Add them.")
+        return rows
+
+    def _places(self, letter: str) -> _Places:
+        cells = self._columns["time"].cells
+        times: list[Any] = []
+        period_of_cell: dict[Any, int] = {}
+        period_of_time: dict[Any, int] = {}  # one time may be spelled in two ways
+        for row in self._rows[letter]:
+            cell = cells[row]
+            if cell in period_of_cell:
+                continue
+            if cell != cell:
+                raise InputError(f"The time is missing on {self._table.place(row)}. Fill it in.")
+            period_of_cell[cell] = period_of_time.setdefault(as_time(cell) or cell, len(times))
+            if period_of_cell[cell] == len(times):
+                times.append(cell)
+
+        places = _Places(times, rows={}, candidates={})
+        for row in self._rows[letter]:
+            run = f"{self._candidates[row]}, seed {self._seeds[row]}"
+            if run not in places.rows:
+                _check_size(len(times) * (len(places.rows) + 1))
+                places.rows[run] = [None] * len(times)
+                places.candidates[run] = self._candidates[row]
+            own_rows, period = places.rows[run], period_of_cell[cells[row]]
+            if own_rows[period] is not None:
+                raise InputError(
+                    f"The time {quoted(cells[row])} is repeated for {quoted(run)}, on"
+                    f" {self._table.place(row)}. Keep one row for each run and time."
+                )
+            own_rows[period] = row
+        return places
+
+    def _series(self, role: str, places: _Places) -> dict[str, list[Any]]:
+        cells = self._columns[role].cells
+        return {
+            run: [math.nan if row is None else cells[row] for row in rows]
+            for run, rows in places.rows.items()
+        }
+
+
+def _check_size(values: int) -> None:
+    if values > _MOST_VALUES:
         raise InputError(
-            f"A file of runs needs the columns {listed(_REQUIRED)}. Add {listed(absent)}."
+            f"The runs and times of a pass make more than the limit of {_MOST_VALUES:,} values."
+            " Give every run the same times, or use longer periods."
+        )
+
+
+def _check_options_fit_runs(options: PanelOptions) -> None:
+    if options.get("start") or options.get("end"):
+        raise InputError(
+            "The windows choose the dates. Leave out ", Option("start"), " and ", Option("end"), "."
         )
     if options.get("missing") == "drop-variants":
         raise InputError(
@@ -56,68 +184,28 @@ def read_passes(
             Option("exclude"),
             ".",
         )
-    table = table._replace(notes=(*table.notes, *unused_notes(columns, (*_REQUIRED, "exposure"))))
-    rows = _rows_by_pass(table, columns, options)
-    options = {**options, "columns": None, "exclude": None, "time": None}
-    return [
-        _one_pass(table, columns, own, options, dict([window]))
-        for own, window in zip(rows, windows.items())
-    ]
 
 
-def _rows_by_pass(
-    table: Table, columns: dict[str, Column], options: PanelOptions
-) -> list[list[int]]:
-    candidates = columns["candidate"].labels()
-    known = [Column(name, ()) for name in dict.fromkeys(candidates)]
-    kept = {known[find(known, "columns", name)].name for name in options.get("columns") or ()}
-    left = {known[find(known, "exclude", name)].name for name in options.get("exclude") or ()}
-    rows: dict[str, list[int]] = {"a": [], "b": []}
-    letters, seeds = columns["pass"].labels(), columns["seed"].labels()
-    rows_of = {letter: rows.get(key_of(letter).removeprefix("pass_")) for letter in set(letters)}
-    for row, (name, letter, seed) in enumerate(zip(candidates, letters, seeds)):
-        own = rows_of[letter]
-        if own is None:
-            raise InputError(f"The pass on {table.place(row)} is {quoted(letter)}. Write A or B.")
-        if not name or not seed:
-            raise InputError(
-                f"The candidate or the seed is missing on {table.place(row)}. Fill it in."
-            )
-        if name not in left and (name in kept or not kept):
-            own.append(row)
-    if empty := [letter.upper() for letter, own in rows.items() if not own]:
-        raise InputError(f"The file has no rows for pass {empty[0]}. Add them.")
-    return list(rows.values())
+def _columns_by_role(table: Table, options: PanelOptions) -> dict[str, Column]:
+    columns = {key_of(column.name): column for column in table.columns}
+    aliases = _ALIASES | {key_of(options.get("time") or "time"): "time"}
+    for alias, role in aliases.items():
+        if alias in columns and role not in columns:
+            columns[role] = columns.pop(alias)
+    if absent := [role for role in _REQUIRED if role not in columns]:
+        raise InputError(
+            f"A file of runs needs the columns {listed(_REQUIRED)}. Add {listed(absent)}."
+        )
+    return columns
 
 
-def _one_pass(
-    table: Table,
-    columns: dict[str, Column],
-    rows: list[int],
-    options: PanelOptions,
-    window: dict[str, Window],
-) -> PassRuns:
-    candidates, seeds = columns["candidate"].labels(), columns["seed"].labels()
-    runs = [(candidates[row], seeds[row]) for row in rows]
-    names = {run: "{}, seed {}".format(*run) for run in dict.fromkeys(runs)}
-    keys = [
-        Column("run", tuple(map(names.__getitem__, runs))),
-        Column("time", take(columns["time"].cells, rows)),
-    ]
-    lines = table.lines and [table.lines[row] for row in rows]
+def _wanted(candidates: list[str], options: PanelOptions) -> set[str]:
+    """In a file of runs, `columns` and `exclude` name candidates."""
+    chosen = _named("columns", options.get("columns") or (), candidates)
+    excluded = _named("exclude", options.get("exclude") or (), candidates)
+    return (chosen or set(candidates)) - excluded
 
-    def panel_of(column: Column, options: PanelOptions) -> Panel:
-        value = Column("value", take(column.cells, rows), in_percent=column.in_percent)
-        part = table._replace(columns=[*keys, value], lines=lines)
-        (panel,) = build_windows(part, {**options, "long": ["run", "time", "value"]}, window)
-        return replace(panel, notes=tuple(note for note in panel.notes if note.code != "long-form"))
 
-    returns = panel_of(columns["return"], options)
-    if len(set(keys[1].cells)) > returns.periods:
-        text = "Some times in the file were not used: a pass is judged only within "
-        returns = returns.noted(Note("date-range", text, Option(*window), "."))
-    exposures = None
-    if "exposure" in columns:  # a blank is an exposure that was not given
-        dates: Any = {key: options.get(key) for key in ("dayfirst", "monthfirst")}
-        exposures = panel_of(columns["exposure"], dates | {"returns": True, "missing": "zero"})
-    return PassRuns(returns, exposures, {name: run[0] for run, name in names.items()})
+def _named(option: str, names: Sequence[str], candidates: list[str]) -> set[str]:
+    known = [Column(candidate, ()) for candidate in candidates]
+    return {candidates[find(known, option, name)] for name in names}

@@ -1,7 +1,7 @@
 """Cross-validation splitters for labels that span time. They work as `cv=` in scikit-learn."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import KW_ONLY, dataclass, field
 from itertools import combinations, pairwise
 from typing import Any, TypeVar
@@ -15,8 +15,14 @@ _MOST_SPLITS = 1_000_000
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Splitter:
-    """Labels span `horizon` past their row, or until `label_ends`. `horizon` and `embargo` are
-    numbers of rows or timedeltas. Durations need `times`, or data with a pandas time index."""
+    """What every splitter knows of the labels, in order to purge them.
+
+    Attributes:
+        horizon: how far each row's label looks ahead, in rows or as a timedelta; default 0.
+        embargo: how much more to drop after a test, in rows or as a timedelta; default 0.
+        times: the time of each row, which durations need; default the data's pandas time index.
+        label_ends: the time at which each row's label ends, in place of `horizon`; default None.
+    """
 
     horizon: Length = 0
     embargo: Length = 0
@@ -30,7 +36,13 @@ class Splitter:
     def split(
         self, X: Any, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[list[int], list[int]]]:
-        """The training and the test rows of each split. `X` is the data, or its number of rows."""
+        """The training and the test rows of each split, numbered from 0.
+
+        Args:
+            X: the data, or its number of rows.
+            y: not used; scikit-learn passes it.
+            groups: not used; scikit-learn passes it.
+        """
         rows, times = _count_rows(X), self.times
         if times is None and type(getattr(X, "index", None)).__name__ == "DatetimeIndex":
             times = X.index
@@ -49,7 +61,18 @@ class Splitter:
             yield listed_rows(train, numbers), listed_rows(tests, numbers)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        return sum(1 for _ in self._layout(_count_rows(self.times if X is None else X)))
+        """How many splits `split` gives.
+
+        Args:
+            X: the data, or its number of rows. Only `WalkForward` needs it, and only without
+                `times`.
+            y: not used; scikit-learn passes it.
+            groups: not used; scikit-learn passes it.
+        """
+        return self._count_splits(self.times if X is None else X)
+
+    def _count_splits(self, data: Any) -> int:
+        return sum(1 for _ in self._layout(_count_rows(data)))
 
 
 def _count_rows(data: Any) -> int:
@@ -63,14 +86,22 @@ def _groups(rows: int, count: int) -> list[range]:
     if rows < count:
         raise InputError(f"{rows:,} rows cannot fill {count:,} groups. Use fewer.")
     size, extra = divmod(rows, count)
-    return [range(*edges) for edges in pairwise(i * size + min(i, extra) for i in range(count + 1))]
+    edges = [group * size + min(group, extra) for group in range(count + 1)]
+    return [range(start, stop) for start, stop in pairwise(edges)]
 
 
 @dataclass(frozen=True, eq=False)
 class PurgedKFold(Splitter):
     """K-fold cross-validation in which no training label overlaps a test label.
 
-    `horizon` is how many rows, or how long, each label looks ahead. López de Prado (2018).
+    López de Prado (2018), chapter 7.
+
+    Attributes:
+        n_splits: how many consecutive folds, each tested once; default 5.
+        horizon: how far each row's label looks ahead, in rows or as a timedelta; default 0.
+        embargo: how much more to drop after a test, in rows or as a timedelta; default 0.
+        times: the time of each row, which durations need; default the data's pandas time index.
+        label_ends: the time at which each row's label ends, in place of `horizon`; default None.
 
     >>> for train, test in PurgedKFold(2, horizon=2).split(10):
     ...     print(train, test)
@@ -86,7 +117,7 @@ class PurgedKFold(Splitter):
     def _layout(self, rows: int) -> Iterator[tuple[range, list[range]]]:
         return ((range(rows), [group]) for group in _groups(rows, self.n_splits))
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def _count_splits(self, data: Any) -> int:
         return self.n_splits
 
 
@@ -95,6 +126,14 @@ class CombinatorialPurgedCV(Splitter):
     """Purged splits that test every choice of `n_test_groups` out of `n_groups`.
 
     The test results join into several whole backtest paths. López de Prado (2018), chapter 12.
+
+    Attributes:
+        n_groups: how many consecutive groups the data is cut into; default 6.
+        n_test_groups: how many of them each split tests on; default 2.
+        horizon: how far each row's label looks ahead, in rows or as a timedelta; default 0.
+        embargo: how much more to drop after a test, in rows or as a timedelta; default 0.
+        times: the time of each row, which durations need; default the data's pandas time index.
+        label_ends: the time at which each row's label ends, in place of `horizon`; default None.
 
     >>> cv = CombinatorialPurgedCV(4, 2)
     >>> cv.get_n_splits(), cv.paths
@@ -120,7 +159,7 @@ class CombinatorialPurgedCV(Splitter):
         groups = _groups(rows, self.n_groups)
         return ((range(rows), [groups[at] for at in tested]) for tested in self._tested())
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def _count_splits(self, data: Any) -> int:
         return math.comb(self.n_groups, self.n_test_groups)
 
     @property
@@ -132,8 +171,11 @@ class CombinatorialPurgedCV(Splitter):
                 suppliers[group].append(split)
         return list(zip(*suppliers))
 
-    def assemble(self, results: Sequence[Sequence[_Item]]) -> list[list[_Item]]:
-        """Join each split's results, one for each of its test rows, into whole paths.
+    def assemble(self, results: Collection[Collection[_Item]]) -> list[list[_Item]]:
+        """Join the splits' results into whole backtest paths, each with a result for every row.
+
+        Args:
+            results: for each split in turn, one result for each of its test rows.
 
         >>> cv = CombinatorialPurgedCV(3, 2)
         >>> cv.assemble([["a0", "b0"], ["a1", "c1"], ["b2", "c2"]])
@@ -160,9 +202,17 @@ class CombinatorialPurgedCV(Splitter):
 class WalkForward(Splitter):
     """Train on the past and test on the `test` rows that follow, again and again.
 
-    Training takes the `train` rows before each test, or all of them if `expanding`, less those
-    that are purged. The last test may be short. Nothing after a test is trained on, so an embargo
-    removes no row. Pardo (2008).
+    Nothing after a test is trained on, so an embargo removes no row. Pardo (2008).
+
+    Attributes:
+        train: how many rows before each test to train on, less those that are purged.
+        test: how many rows each test has. The last may have fewer.
+        expanding: whether to train on all the past, so that `train` is only the first length;
+            default False.
+        horizon: how far each row's label looks ahead, in rows or as a timedelta; default 0.
+        embargo: how much more to drop after a test, in rows or as a timedelta; default 0.
+        times: the time of each row, which durations need; default the data's pandas time index.
+        label_ends: the time at which each row's label ends, in place of `horizon`; default None.
 
     >>> for train, test in WalkForward(train=4, test=2, horizon=1).split(7):
     ...     print(train, test)
