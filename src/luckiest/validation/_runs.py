@@ -80,7 +80,7 @@ class _RunsFile:
         places = self._places(letter)
         returns = self._series("return", places)
         start, end = parse_window(option, window)
-        within: PanelOptions = {"start": start.first, "end": end.last}
+        within: PanelOptions = {"start": start and start.first, "end": end and end.last}
         first_run = next(iter(returns))
         every_time = self._unjudged(places, {first_run: returns[first_run]}, {})
         window_rows(option, window, every_time.require_times("A pass"))
