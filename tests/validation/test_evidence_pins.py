@@ -190,6 +190,7 @@ def test_each_gate_records_its_figure_and_threshold():
         ({"gross_exposure": 1}, {}, ()),
         ({"gross_exposure": 2}, {"capital": 2}, ()),
         ({"gross_exposure": 0.6}, {"capital": 0.5}, ("OVER_CAPITAL",)),
+        ({}, {"capital": 0.5}, ()),
         ({"max_drawdown": 1}, {}, ()),
         ({"max_drawdown": -1.01}, {}, ("OVER_CAPITAL",)),
         ({"pass_a_sharpe": 5.5}, {}, ()),
