@@ -7,7 +7,7 @@ from itertools import combinations
 import pytest
 from worlds import world
 
-from luckiest import InputError, as_panel, sharpe
+from luckiest import InputError, as_panel, read_csv, sharpe
 from luckiest._numerics._longrun import block_length
 from luckiest._numerics._student import critical_value, upper_tail
 from luckiest.sharpe import sharpe_report
@@ -243,3 +243,24 @@ def test_power_grows_with_the_target_from_the_significance():
 def test_refusals(options, message):
     with pytest.raises(InputError, match=message):
         sharpe_report(**options)
+
+
+def test_pvalues_in_an_array_or_a_sorted_series_are_taken_in_the_order_given():
+    pandas = pytest.importorskip("pandas")
+    ascending = pandas.Series([0.5, 0.01, 0.02]).sort_values()
+    named = ascending.set_axis(["b", "c", "a"])
+    for pvalues in (ascending, named, ascending.to_numpy(), iter(ascending)):
+        assert sharpe.adjust_pvalues(pvalues, method="holm") == [0.03, 0.04, 0.5]
+    for labelled in (pandas.DataFrame([0.5, 0.01]), {0: 0.5, 1: 0.01}, {0.5, 0.01}, 0.5):
+        with pytest.raises(InputError, match="a list, a 1-D array or a Series"):
+            sharpe.adjust_pvalues(labelled, method="holm")
+
+
+def test_only_the_public_report_refuses_a_file_that_looks_like_percent(save):
+    panel = read_csv(save("a\n" + "\n".join(f"{100 * x:.4f}" for x in SWEEP[0])))
+    with pytest.raises(InputError, match="percent"):
+        sharpe_report(panel)
+    settings = sharpe.SharpeSettings.checked(trials=1, annualise=None, ddof=1, significance=0.05)
+    report = sharpe.sharpe_report_of(panel, sharpe.estimate_variants(panel), settings)
+    assert report.sharpe == pytest.approx(sharpe.sharpe_ratio(SWEEP[0]), abs=1e-4)
+    assert report.max_drawdown is None

@@ -1,6 +1,12 @@
-"""What Sharpe ratio to expect from the variant that won.
+"""What Sharpe ratio should be expected from the variant that won?
 
-The hybrid method of Andrews, Kitagawa and McCloskey (2024), "Inference on winners".
+The hybrid method of Andrews, Kitagawa and McCloskey (2024), "Inference on winners":
+
+1. Find the range in which the winner's estimate could have fallen and still won. Given that it won,
+   the estimate is a normal draw about the truth, truncated to that range.
+2. Truncate it also to a bound that no variant's noise is likely to pass. This is the hybrid part.
+3. The corrected ratio is the truth under which the observed one is the median of that distribution.
+   The ends of the interval are the truths that put it in either tail.
 """
 
 import math
@@ -16,62 +22,113 @@ from luckiest._numerics import (
     solve,
     upper_tail,
 )
-from luckiest.comparison._blocks import Blocking
-from luckiest.comparison._bootstrap import Outcome, small_sample_widening
+from luckiest.comparison._blocks import Blocking, small_sample_widening
+from luckiest.comparison._observed import Ratio
+
+_MOST_COSINES = 200
+_COPY = 0.002  # a rival that follows the winner this closely is a copy of it, perhaps rounded
 
 
-def covariances(
-    influences: Sequence[Sequence[float]], winner: int, blocking: Blocking, reach: float
-) -> tuple[list[float], int]:
-    """Each Sharpe estimate's covariance with the winner's, and the degrees of freedom."""
-    periods, width = blocking.starts * blocking.stride, blocking.stride
-    degrees = cosine_count(periods, reach, min(200, blocking.starts - 1))
-    own = cosine_coefficients(influences[winner], periods, width, degrees)
-    smooth = [sum(map(mul, own, waves)) for waves in zip(*cosines(periods, width, degrees))]
-    return [sum(map(mul, smooth, bins)) / (degrees * periods) for bins in influences], degrees
+class WinnerNoise:
+    """The bootstrap's step: how far noise moves the luckiest Sharpe ratio, in standard errors."""
+
+    def __init__(self, errors: Sequence[float], unit: float) -> None:
+        self._units = [unit / error if error else 0.0 for error in errors]
+        self._upwards: list[float] = []
+        self._either_way: list[float] = []
+
+    def add(self, sharpe_sums: Sequence[int]) -> None:
+        noise = list(map(mul, sharpe_sums, self._units))
+        highest, lowest = max(noise), min(noise)
+        self._upwards.append(highest)
+        self._either_way.append(max(highest, -lowest))
+
+    def merge(self, other: "WinnerNoise") -> None:
+        self._upwards += other._upwards
+        self._either_way += other._either_way
+
+    def upwards(self, share: float) -> float:
+        """In this share of resamples, no ratio rises further."""
+        return percentile(sorted(self._upwards), share)
+
+    def either_way(self, share: float) -> float:
+        """In this share of resamples, no ratio rises or falls further."""
+        return percentile(sorted(self._either_way), share)
 
 
 def corrected_sharpe(
-    sharpes: Sequence[float],
-    winner: int,
-    with_winner: Sequence[float],
-    degrees: int,
-    outcome: Outcome,
-    confidence: float,
+    ratios: Sequence[Ratio], winner: int, blocking: Blocking, noise: WinnerNoise, confidence: float
 ) -> tuple[float, float, float]:
-    """The estimate, and the low and high end of its interval."""
-    raw, variance = sharpes[winner], max(with_winner[winner], 1e-24)
-    error = math.sqrt(variance) * small_sample_widening(degrees)
-    floor, ceiling = (edge / error for edge in _winning_range(sharpes, winner, with_winner))
-    spare = (1 - confidence) / 10  # the share of misses that is spent on bounding the answer
-    bound = max(percentile(outcome.largest_noise_either_way, 1 - spare), critical_value(spare / 2))
+    """The per-period estimate, and the low and high end of its interval."""
+    raw = ratios[winner].sharpe
+    covariances, degrees = _covariances_with_winner(ratios, winner, blocking)
+    error = math.sqrt(max(covariances[winner], 1e-24)) * small_sample_widening(degrees)
 
-    def share_below(shift: float) -> float:
-        """If the truth were `shift` errors from `raw`, how often would a winner show less?"""
-        low, high = max(floor - shift, -bound), min(ceiling - shift, bound)
-        total = upper_tail(low) - upper_tail(high)
-        return (upper_tail(low) - upper_tail(-shift)) / total if total > 1e-12 else 0.5
+    # From here on, figures are distances from `raw`, in standard errors.
+    floor, ceiling = _winning_range(ratios, winner, covariances)
+    floor, ceiling = floor / error, ceiling / error
+    alpha = 1 - confidence
+    beta = alpha / 10  # the part of alpha that is spent on the bound
+    bound = max(noise.either_way(1 - beta), critical_value(beta / 2))
 
-    tail = (1 - confidence - spare) / (1 - spare) / 2
-    low, middle, high = (solve(share_below, p, -bound, bound) for p in (1 - tail, 0.5, tail))
+    def share_below_raw(truth: float) -> float:
+        """If this were the truth, how often would the variant, when it won, show less than raw?"""
+        least, most = max(floor - truth, -bound), min(ceiling - truth, bound)
+        winning = upper_tail(least) - upper_tail(most)
+        if winning <= 1e-12:
+            return 0.5
+        return (upper_tail(least) - upper_tail(-truth)) / winning
+
+    tail = (alpha - beta) / (1 - beta) / 2
+    low = solve(share_below_raw, 1 - tail, -bound, bound)
+    median = solve(share_below_raw, 0.5, -bound, bound)
+    high = solve(share_below_raw, tail, -bound, bound)
+
     # After a near-tie the method shrinks to a point at its own bound. So cap the correction at
     # what luck seldom exceeds, and never claim more precision than a lone variant would have.
-    middle = min(0.0, max(middle, -percentile(outcome.largest_noise, 0.9)))
-    margin = critical_value((1 - confidence) / 2)
-    low, high = min(low, middle - margin), max(high, middle + margin)
-    return raw + middle * error, raw + low * error, raw + high * error
+    median = min(0.0, max(median, -noise.upwards(0.9)))
+    margin = critical_value(alpha / 2)
+    low, high = min(low, median - margin), max(high, median + margin)
+    return raw + median * error, raw + low * error, raw + high * error
+
+
+def _covariances_with_winner(
+    ratios: Sequence[Ratio], winner: int, blocking: Blocking
+) -> tuple[list[float], int]:
+    """Each Sharpe estimate's covariance with the winner's, and the degrees of freedom.
+
+    It is the mean product of the two influence series' cosine coefficients, over the periods.
+    Summing the winner's cosines into one smooth series first leaves one dot product a variant.
+    """
+    periods, width = blocking.starts * blocking.stride, blocking.stride
+    degrees = cosine_count(periods, blocking.dependence, min(_MOST_COSINES, blocking.starts - 1))
+    coefficients = cosine_coefficients(ratios[winner].influence, periods, width, degrees)
+    cosines_by_bin = zip(*cosines(periods, width, degrees))
+    smooth = [_dot(coefficients, heights) for heights in cosines_by_bin]
+    return [_dot(smooth, ratio.influence) / (degrees * periods) for ratio in ratios], degrees
+
+
+def _dot(first: Sequence[float], second: Sequence[float]) -> float:
+    total: float = sum(map(mul, first, second))
+    return total
 
 
 def _winning_range(
-    sharpes: Sequence[float], winner: int, with_winner: Sequence[float]
+    ratios: Sequence[Ratio], winner: int, covariances: Sequence[float]
 ) -> tuple[float, float]:
-    """How far the winner's estimate could move, taking correlated rivals along, and still win."""
-    floor, ceiling, variance = -math.inf, math.inf, with_winner[winner]
-    for sharpe, covariance in zip(sharpes, with_winner):
-        if abs(variance - covariance) > 0.002 * variance > 0:  # a copy, even rounded, is no rival
-            edge = -max(0.0, sharpes[winner] - sharpe) * variance / (variance - covariance)
-            if covariance < variance:
-                floor = max(floor, edge)
-            else:
-                ceiling = min(ceiling, edge)
+    """How far the winner's estimate could move, taking correlated rivals along, and still win.
+
+    If it moves by x, a rival moves by x times covariance / variance. A rival that moves less than
+    the winner catches it on the way down, and one that moves more overtakes it on the way up.
+    """
+    floor, ceiling, variance = -math.inf, math.inf, covariances[winner]
+    if variance <= 0:
+        return floor, ceiling
+    for rival, covariance in zip(ratios, covariances):
+        gain = 1 - covariance / variance  # on this rival, for each unit that the winner rises
+        gap = max(0.0, ratios[winner].sharpe - rival.sharpe)
+        if gain > _COPY:
+            floor = max(floor, -gap / gain)
+        elif gain < -_COPY:
+            ceiling = min(ceiling, -gap / gain)
     return floor, ceiling

@@ -7,8 +7,9 @@ from luckiest._core import load_on_use
 if TYPE_CHECKING:
     from luckiest.sharpe._estimate import (
         Estimate as Estimate,
+        VariantEstimate as VariantEstimate,
         estimate as estimate,
-        influence as influence,
+        estimate_variants as estimate_variants,
         sample_variance as sample_variance,
     )
     from luckiest.sharpe._formulas import (
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
         sharpe_standard_error,
     )
     from luckiest.sharpe._haircuts import (
+        Adjustment,
         Haircut,
         adjust_pvalues,
         haircut_sharpe,
@@ -54,7 +56,12 @@ if TYPE_CHECKING:
         sharpe_ratio,
         sortino_ratio,
     )
-    from luckiest.sharpe._sweep import flat_notes as flat_notes, trade_notes as trade_notes
+    from luckiest.sharpe._settings import SharpeSettings as SharpeSettings
+    from luckiest.sharpe._sweep import (
+        flat_notes as flat_notes,
+        sharpe_report_of as sharpe_report_of,
+        trade_notes as trade_notes,
+    )
 else:
     __getattr__, __dir__ = load_on_use(
         __name__,
@@ -65,12 +72,14 @@ else:
             "_estimate",
             "_haircuts",
             "_result",
+            "_settings",
             "_sweep",
             "_report",
         ],
     )
 
 __all__ = [
+    "Adjustment",
     "Haircut",
     "Moments",
     "SharpeReport",

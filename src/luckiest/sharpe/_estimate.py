@@ -1,4 +1,9 @@
-"""A Sharpe ratio with a standard error that holds on real returns, and the bar that luck sets."""
+"""A Sharpe ratio with a standard error that holds on real returns, and the bar that luck sets.
+
+To first order, a Sharpe ratio's error is the mean of its *influence series*, z - SR (z^2 - 1) / 2,
+where z is the standardised return. So any method for the error of a mean gives the error of a
+Sharpe ratio: cosines here, and a block bootstrap in `comparison`.
+"""
 
 import math
 from collections.abc import Sequence
@@ -6,6 +11,7 @@ from itertools import repeat
 from typing import NamedTuple
 
 from luckiest._numerics import bins_of, block_length, cosine_coefficients, cosine_count, upper_tail
+from luckiest.data import Floats, Panel
 from luckiest.sharpe._formulas import expected_max_sharpe, variance_factor
 from luckiest.sharpe._metrics import Sharpe
 from luckiest.sharpe._series import centre_and_deviation
@@ -21,6 +27,7 @@ class Estimate(NamedTuple):
     degrees: float
 
     def above(self, benchmark: float) -> float:
+        """The confidence that the true ratio is above `benchmark`."""
         return upper_tail((benchmark - self.sharpe) / self.error, self.degrees)
 
     def luck_variance(self, trial_variance: float | None) -> float:
@@ -28,7 +35,73 @@ class Estimate(NamedTuple):
         return max(trial_variance or 0.0, self.error**2)
 
     def luck(self, trials: int, trial_variance: float | None) -> float:
+        """The Sharpe ratio that the luckiest of so many worthless trials is expected to show."""
         return expected_max_sharpe(trials, trial_variance=self.luck_variance(trial_variance))
+
+
+class VariantEstimate(NamedTuple):
+    """What every analysis needs to know of one series. It is measured once, and shared."""
+
+    returns: Floats
+    mean: float
+    deviation: float  # of the population; 0 if the returns vary only by rounding
+    block_length: float  # Politis and White's measure of how long dependence lasts, in periods
+
+    @classmethod
+    def of(cls, returns: Floats) -> "VariantEstimate":
+        values = tuple(returns)
+        mean, deviation = centre_and_deviation(values)
+        return cls(returns, mean, deviation, block_length(values) if deviation else 1.0)
+
+    @property
+    def varies(self) -> bool:
+        return self.deviation > 0
+
+    def sharpe(self, ddof: int) -> float:
+        return Sharpe(len(self.returns), ddof).ratio(self.mean, self.deviation)
+
+    def influence(self, bins: list[Sequence[float]]) -> list[float]:
+        """The influence series' total in each bin of returns. Only the last bin may be shorter."""
+        mean, deviation = self.mean, self.deviation
+        half_sharpe = mean / deviation / 2
+        # sum(z) - SR (sum(z^2) - count) / 2, where sum(z^2) is the squared distance from the bin to
+        # the mean, in deviations. That leaves no Python arithmetic to do for each period.
+        centre = (mean,) * len(bins[0])
+        distances = list(map(math.dist, bins[:-1], repeat(centre)))
+        distances.append(math.dist(bins[-1], centre[: len(bins[-1])]))
+        return [
+            (total - count * mean) / deviation - half_sharpe * ((distance / deviation) ** 2 - count)
+            for total, distance, count in zip(map(sum, bins), distances, map(len, bins))
+        ]
+
+    def sharpe_with_error(self, ddof: int) -> Estimate | None:
+        """By the cosines of Lazarus, Lewis, Stock and Watson (2018). None if nothing varies."""
+        if not self.varies:
+            return None
+        periods = len(self.returns)
+        degrees = cosine_count(periods, self.block_length, _MOST_COSINES)
+        width = max(1, periods // (4 * _MOST_COSINES))  # slow cosines barely change within a bin
+        influence = self.influence(bins_of(tuple(self.returns), width))
+        # The mean square of the coefficients is the long-run variance of one period's influence.
+        coefficients = cosine_coefficients(influence, periods, width, degrees)
+        error = math.hypot(*coefficients) / math.sqrt(degrees * periods)
+        error = max(error, 1e-12)  # a series that only alternates gives 0
+        return Estimate(self.sharpe(ddof), error, degrees)
+
+
+def estimate_variants(panel: Panel) -> dict[str, VariantEstimate]:
+    """By name, in the panel's order, and each over its own history."""
+    histories = panel.returns
+    if panel.spans:
+        histories = tuple(
+            series[span.start : span.stop] for series, span in zip(histories, panel.spans)
+        )
+    return {name: VariantEstimate.of(series) for name, series in zip(panel.names, histories)}
+
+
+def estimate(returns: Floats, ddof: int = 1) -> Estimate | None:
+    """The per-period Sharpe ratio of one series, with its error. None if it does not vary."""
+    return VariantEstimate.of(returns).sharpe_with_error(ddof)
 
 
 def classic_estimate(
@@ -39,36 +112,9 @@ def classic_estimate(
     return Estimate(sharpe, math.sqrt(factor / (periods - 1)), math.inf)
 
 
-def influence(bins: list[Sequence[float]], mean: float, deviation: float) -> list[float]:
-    """Each bin's total of z - SR (z^2 - 1) / 2, whose mean is the Sharpe ratio's noise."""
-    half = mean / deviation / 2
-    centre = (mean,) * len(bins[0])
-    norms = [
-        *map(math.dist, bins[:-1], repeat(centre)),
-        math.dist(bins[-1], centre[: len(bins[-1])]),
-    ]
-    return [
-        (total - count * mean) / deviation - half * ((norm / deviation) ** 2 - count)
-        for total, norm, count in zip(map(sum, bins), norms, map(len, bins))
-    ]
-
-
-def estimate(returns: Sequence[float], ddof: int = 1) -> Estimate | None:
-    """None if the returns do not vary."""
-    values, periods = tuple(returns), len(returns)
-    mean, deviation = centre_and_deviation(values)
-    if not deviation:
-        return None
-    count = cosine_count(periods, block_length(values), _MOST_COSINES)
-    width = max(1, periods // (4 * _MOST_COSINES))  # slow cosines barely change within a bin
-    bins = influence(bins_of(values, width), mean, deviation)
-    size = math.hypot(*cosine_coefficients(bins, periods, width, count))
-    error = max(size / math.sqrt(count * periods), 1e-12)  # a series that only alternates gives 0
-    return Estimate(Sharpe(periods, ddof).ratio(mean, deviation), error, count)
-
-
 def sample_variance(values: Sequence[float]) -> float | None:
-    count = len(values)
-    return (
-        math.dist(values, [sum(values) / count] * count) ** 2 / (count - 1) if count > 1 else None
-    )
+    """None for fewer than two values."""
+    if len(values) < 2:
+        return None
+    mean = sum(values) / len(values)
+    return math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1)

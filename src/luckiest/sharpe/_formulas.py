@@ -10,6 +10,7 @@ from luckiest._core import InputError, Option, number, whole_number
 from luckiest._numerics import critical_value, upper_tail
 
 _EULER = 0.5772156649015329
+LEAST_LEAD = 1e-100  # a smaller Sharpe ratio counts as 0, since a length for it could overflow
 
 
 def variance_factor(
@@ -134,7 +135,7 @@ def min_track_record_length(
     factor = variance_factor(sharpe, skewness, kurtosis)
     z = critical_value(1 - number("confidence", confidence, above=0.5, below=1))
     lead = sharpe - number("benchmark", benchmark)
-    return 1 + factor * (z / lead) ** 2 if lead > 1e-100 else None
+    return 1 + factor * (z / lead) ** 2 if lead > LEAST_LEAD else None
 
 
 def min_backtest_length(trials: float, *, annual_target: float) -> float:

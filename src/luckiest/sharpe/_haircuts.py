@@ -1,66 +1,102 @@
 """P-values adjusted for many tests, and the Sharpe ratios that they leave (Harvey and Liu 2015)."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Literal, SupportsFloat, get_args
 
 from luckiest._core import InputError, number, one_of, total_trials, whole_number
 from luckiest._numerics import critical_value, upper_tail
 
-METHODS = ("bonferroni", "holm", "benjamini-yekutieli")
+Adjustment = Literal["bonferroni", "holm", "benjamini-yekutieli"]
+ADJUSTMENTS: tuple[Adjustment, ...] = get_args(Adjustment)
 
 
 @dataclass(frozen=True)
 class Haircut:
-    """A two-sided p-value adjusted by `method`, and the Sharpe ratio that a lone test with that
-    p-value would have shown. `haircut` is the share of the raw ratio that is lost."""
+    """What is left of a Sharpe ratio once its p-value is adjusted for the number of trials.
 
-    method: str
+    Attributes:
+        method: the adjustment; "independent" is the exact one for independent trials.
+        pvalue: the adjusted p-value, two-sided.
+        sharpe: the ratio that a lone test with this p-value would have shown, in the unit of the
+            raw ratio.
+        haircut: the share of the raw ratio that is lost, from 0 to 1.
+    """
+
+    method: Adjustment | Literal["independent"]
     pvalue: float
     sharpe: float
     haircut: float
 
 
 def adjust_pvalues(
-    pvalues: Sequence[float], *, method: str, trials: int | None = None
+    pvalues: Iterable[SupportsFloat], *, method: Adjustment, trials: int | None = None
 ) -> list[float]:
     """What are these p-values worth, given that `trials` tests were run?
 
-    `method` is "bonferroni", "holm" or "benjamini-yekutieli". Trials that are not listed count as
-    having found nothing. Harvey and Liu (2015).
+    The answers are in the order given, whatever a Series' index says. Harvey and Liu (2015).
+
+    Args:
+        pvalues: one for each test, from 0 to 1: a list, a 1-D array or a Series.
+        method: "bonferroni" or "holm", which limit the chance of any false discovery, or
+            "benjamini-yekutieli", which limits the expected share of false discoveries.
+        trials: how many tests were run in all. Those that are not listed count as having found
+            nothing. Default: those listed.
 
     >>> adjust_pvalues([0.01, 0.02, 0.5], method="holm")
     [0.03, 0.04, 0.5]
     """
-    one_of("method", method, METHODS)
-    if not all(0 <= number("pvalues", p) <= 1 for p in pvalues):
-        raise InputError("Every p-value must lie from 0 to 1.")
-    total = total_trials(trials, len(pvalues))
-    order = sorted(range(len(pvalues)), key=lambda i: pvalues[i])
-    ranked = [pvalues[i] for i in order]
+    one_of("method", method, ADJUSTMENTS)
+    raw = _checked_pvalues(pvalues)
+    total = total_trials(trials, len(raw))
+    order = sorted(range(len(raw)), key=raw.__getitem__)
+    ascending = [raw[position] for position in order]
     if method == "bonferroni":
-        adjusted = [total * p for p in ranked]
+        adjusted = [total * p for p in ascending]
     elif method == "holm":
-        adjusted = list(accumulate([(total - i) * p for i, p in enumerate(ranked)], max))
+        scaled = [(total - smaller) * p for smaller, p in enumerate(ascending)]
+        adjusted = list(accumulate(scaled, max))  # none may fall below an earlier one
     else:
-        scale = total * _harmonic(total)
-        scaled = [scale * p / rank for rank, p in enumerate(ranked, 1)]
-        adjusted = list(accumulate(reversed(scaled), min))[::-1]
-    return [min(1.0, p) for _, p in sorted(zip(order, adjusted))]
+        factor = total * _harmonic(total)
+        scaled = [factor * p / rank for rank, p in enumerate(ascending, 1)]
+        adjusted = list(accumulate(reversed(scaled), min))[::-1]  # none may exceed a later one
+    by_position = dict(zip(order, adjusted))
+    return [min(1.0, by_position[position]) for position in range(len(raw))]
+
+
+def _checked_pvalues(pvalues: Iterable[SupportsFloat]) -> list[float]:
+    # A mapping or a frame would yield its labels, and labels of 0 and 1 would pass for p-values.
+    is_labelled = isinstance(pvalues, Mapping) or hasattr(type(pvalues), "columns")
+    if is_labelled or isinstance(pvalues, Set) or not isinstance(pvalues, Iterable):
+        raise InputError("Give the p-values as a list, a 1-D array or a Series.")
+    values = [number("pvalues", p) for p in pvalues]
+    if not all(0 <= p <= 1 for p in values):
+        raise InputError("Every p-value must lie from 0 to 1.")
+    return values
 
 
 def _harmonic(count: int) -> float:
+    """1 + 1/2 + ... + 1/count."""
     summed = min(count, 100_000)  # beyond this the integral is right to ten digits
     return math.fsum(1 / k for k in range(1, summed + 1)) + math.log((count + 0.5) / (summed + 0.5))
 
 
 def pvalue_of_best(pvalue: float, tries: float) -> float:
     """The chance that at least one of so many independent tries does this well."""
+    # 1 - (1 - pvalue) ** tries, in a form that keeps a tiny p-value's digits
     return -math.expm1(tries * math.log1p(-pvalue)) if pvalue < 1 else 1.0
 
 
-def cut(method: str, sharpe: float, error: float, pvalue: float, degrees: float) -> Haircut:
+def haircut_at(
+    method: Adjustment | Literal["independent"],
+    pvalue: float,
+    sharpe: float,
+    error: float,
+    degrees: float,
+) -> Haircut:
+    """Turn an adjusted two-sided p-value back into a Sharpe ratio with this standard error."""
     # A p-value that underflows leaves a cut too small to see.
     left = error * critical_value(pvalue / 2, degrees) if pvalue > 1e-300 else sharpe
     return Haircut(method, pvalue, left, 1 - left / sharpe)
@@ -71,10 +107,15 @@ def haircut_sharpe(sharpe: float, *, periods: int, trials: int) -> Haircut:
 
     With normal tails and independent periods. Harvey and Liu (2015).
 
+    Args:
+        sharpe: the best Sharpe ratio, per period and above 0.
+        periods: the length of the record, in periods.
+        trials: how many variants were tried.
+
     >>> round(haircut_sharpe(0.75 / 12**0.5, periods=240, trials=200).sharpe * 12**0.5, 2)
     0.32
     """
     error = 1 / math.sqrt(whole_number("periods", periods, 2))
     alone = 2 * upper_tail(number("sharpe", sharpe, above=0) / error)
     adjusted = pvalue_of_best(alone, whole_number("trials", trials, 1))
-    return cut("independent", sharpe, error, adjusted, math.inf)
+    return haircut_at("independent", adjusted, sharpe, error, math.inf)

@@ -1,23 +1,19 @@
 """One call from returns, or from a claim, to a Sharpe report."""
 
-import math
-from typing import Any
+from __future__ import annotations
 
-from luckiest._core import (
-    InputError,
-    Note,
-    Option,
-    number,
-    periods_a_year,
-    total_trials,
-    whole_number,
-)
-from luckiest.data import Facts, panel_for
-from luckiest.sharpe._estimate import classic_estimate
-from luckiest.sharpe._haircuts import METHODS, adjust_pvalues
-from luckiest.sharpe._inference import two_sided, with_inference
+from typing import TYPE_CHECKING, Any
+
+from luckiest._core import InputError, Option, periods_a_year, total_trials
+from luckiest.data import panel_for
+from luckiest.sharpe._claim import Claim, per_period, report_of_claim
+from luckiest.sharpe._estimate import estimate_variants
 from luckiest.sharpe._result import SharpeReport
-from luckiest.sharpe._sweep import from_returns
+from luckiest.sharpe._settings import SharpeSettings
+from luckiest.sharpe._sweep import sharpe_report_of
+
+if TYPE_CHECKING:
+    from luckiest.data import Rows
 
 
 def sharpe_report(
@@ -30,7 +26,7 @@ def sharpe_report(
     significance: float = 0.05,
     target: float | None = None,
     annual_target: float | None = None,
-    rows: str | None = None,
+    rows: Rows | None = None,
     sharpe: float | None = None,
     annual_sharpe: float | None = None,
     periods: int | None = None,
@@ -42,12 +38,36 @@ def sharpe_report(
 ) -> SharpeReport:
     """How sure is the best Sharpe ratio here, once its noise and the search for it are counted?
 
-    Give one series or a whole sweep as `variants`, with `trials` if more were tried. Or check a
-    claim: leave `variants` out and give `sharpe` or `annual_sharpe`, `periods`, and whichever
-    later options are known. `target` is a true Sharpe ratio to report the power against. Inputs
-    are per period unless named `annual_`; results are annual if `annualise` is given.
+    Give one series or a whole sweep as `variants`. Or check a claim: leave `variants` out, and give
+    `sharpe` or `annual_sharpe`, `periods`, and whichever later options are known.
 
     Bailey and López de Prado (2012, 2014), Lo (2002), Harvey and Liu (2015).
+
+    Args:
+        variants: returns as fractions, at least 4 periods of each: a Panel, or anything that
+            `as_panel` takes. Default: none, for a claim.
+        annualise: the periods in a year, such as 252. Default: results are per period.
+        trials: how many variants were tried in all, here or not. Default: those in the data, or 1
+            for a claim.
+        ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
+        confidence: the coverage of the two-sided interval from `low` to `high`. Default 0.95.
+        significance: the level of the one-sided test behind the track record and the power, below
+            0.5. Default 0.05.
+        target: a true per-period Sharpe ratio, above 0, for which to report the power and the
+            minimum backtest length. Default: none.
+        annual_target: `target` as an annual ratio; it needs `annualise`. Default: none.
+        rows: whether each row of an array is one of the "periods" or one of the "variants". An
+            array needs it. Default: each inner list is a variant.
+        sharpe: the claimed Sharpe ratio, per period. Default: none.
+        annual_sharpe: the claimed ratio, annual; it needs `annualise`. Default: none.
+        periods: the length of the claimed record, in periods. A claim needs it.
+        skewness: of the claim's per-period returns. Default: 0 is assumed.
+        kurtosis: of the claim's per-period returns; raw, so 3 if normal. Default: 3 is assumed.
+        autocorrelation: of the claim's returns, at lag 1. Default: 0 is assumed.
+        trial_variance: the variance of the per-period Sharpe ratios of the claim's trials.
+            Default: the claimed ratio's own sampling variance is assumed.
+        annual_trial_variance: the variance of their annual ratios; it needs `annualise`.
+            Default: none.
 
     >>> claim = sharpe_report(annual_sharpe=2.5, periods=1250, annualise=250, trials=100,
     ...                       annual_trial_variance=0.5, skewness=-3, kurtosis=10)
@@ -55,108 +75,33 @@ def sharpe_report(
     0.9004
     """
     annualise = periods_a_year(annualise)
-    claim = {
-        "sharpe": sharpe,
-        "annual_sharpe": annual_sharpe,
-        "periods": periods,
-        "skewness": skewness,
-        "kurtosis": kurtosis,
-        "autocorrelation": autocorrelation,
-        "trial_variance": trial_variance,
-        "annual_trial_variance": annual_trial_variance,
-    }
-    given = {name: value for name, value in claim.items() if value is not None}
-    aim = _per_period("target", target, annual_target, annualise, power=0.5, above=0)
-
-    def blank(facts: Facts, notes: tuple[Note, ...], seen: int) -> SharpeReport:
-        return SharpeReport(
-            **facts,
-            notes=notes,
-            ddof=whole_number("ddof", ddof, 0, 1),
-            annualise=annualise,
-            confidence=number("confidence", confidence, above=0, below=1),
-            significance=number("significance", significance, above=1e-12, below=0.5),
-            trials=total_trials(trials, seen),
-            target=aim and aim * math.sqrt(annualise or 1),
-        )
-
+    target = per_period("target", target, annual_target, annualise, power=0.5, above=0)
+    claim = Claim(
+        sharpe=sharpe,
+        annual_sharpe=annual_sharpe,
+        periods=periods,
+        skewness=skewness,
+        kurtosis=kurtosis,
+        autocorrelation=autocorrelation,
+        trial_variance=trial_variance,
+        annual_trial_variance=annual_trial_variance,
+    )
+    panel = None
     if variants is not None:
-        if given:
-            raise InputError(
-                Option(next(iter(given))), " describes a claim. Give that or returns, not both."
-            )
+        if claimed := list(claim.given()):
+            advice = " describes a claim. Give that or returns, not both."
+            raise InputError(Option(claimed[0]), advice)
         panel = panel_for(variants, rows, annualise, own_history=True)
         if panel.is_export:
             panel.require_fractions("the drawdown")
-        return from_returns(blank(panel.facts(), panel.notes, panel.trials), panel)
-
-    ratio = _per_period("sharpe", sharpe, annual_sharpe, annualise, power=0.5)
-    if ratio is None or periods is None:
-        raise InputError(
-            "Give returns, or a claim: ", Option("annual_sharpe"), " with ", Option("annualise"),
-            " (or a per-period ", Option("sharpe"), "), and ", Option("periods"), ".",
-        )  # fmt: skip
-    facts = Facts(
-        variants=0,
-        periods=whole_number("periods", periods, 2, 10**12),
-        first_time=None,
-        last_time=None,
-        observed_periods_a_year=None,
+    settings = SharpeSettings.checked(
+        trials=total_trials(trials, 1 if panel is None else panel.trials),
+        annualise=annualise,
+        ddof=ddof,
+        significance=significance,
+        confidence=confidence,
+        target=target,
     )
-    variance = _per_period(
-        "trial_variance", trial_variance, annual_trial_variance, annualise, power=1
-    )
-    return _from_claim(blank(facts, _claim_notes(given, ratio), 1), ratio, variance, given)
-
-
-def _per_period(
-    name: str,
-    plain: float | None,
-    annual: float | None,
-    annualise: float | None,
-    *,
-    power: float,
-    above: float = -1e100,
-) -> float | None:
-    """A figure that has one option for each unit, so that the two cannot be confused."""
-    if annual is None:
-        return None if plain is None else number(name, plain, above)
-    if plain is not None:
-        raise InputError("Give ", Option(name), " or ", Option(f"annual_{name}"), ", not both.")
-    if annualise is None:
-        raise InputError(
-            Option(f"annual_{name}"), " needs the periods in a year: add ", Option("annualise"), "."
-        )
-    return number(f"annual_{name}", annual, above) / math.pow(annualise, power)
-
-
-def _claim_notes(given: dict[str, float], ratio: float) -> tuple[Note, ...]:
-    usual = {"skewness": 0, "kurtosis": 3, "autocorrelation": 0}
-    assumed = [f"{name} {value}" for name, value in usual.items() if name not in given]
-    notes = []
-    if assumed:
-        text = f"Assumed {', '.join(assumed)}. Real returns often make a Sharpe ratio less sure."
-        notes.append(Note("assumed-moments", text))
-    if "sharpe" in given and abs(ratio) > 0.5:
-        text = f"A Sharpe ratio of {ratio:g} for each period is very high. If it is annual, use "
-        notes.append(Note("looks-annual", text, Option("annual_sharpe"), "."))
-    return tuple(notes)
-
-
-def _from_claim(
-    report: SharpeReport, ratio: float, trial_variance: float | None, given: dict[str, float]
-) -> SharpeReport:
-    skewness, kurtosis = given.get("skewness", 0.0), given.get("kurtosis", 3.0)
-    found = classic_estimate(
-        ratio, report.periods, skewness, kurtosis, given.get("autocorrelation", 0.0)
-    )
-    alone = [two_sided(found)]
-    return with_inference(
-        report,
-        found,
-        periods=report.periods,
-        skewness=skewness,
-        kurtosis=kurtosis,
-        trial_variance=trial_variance,
-        adjusted={m: adjust_pvalues(alone, method=m, trials=report.trials)[0] for m in METHODS},
-    )
+    if panel is None:
+        return report_of_claim(claim, settings)
+    return sharpe_report_of(panel, estimate_variants(panel), settings)

@@ -82,16 +82,20 @@ def moments(returns: Any) -> Moments:
     >>> round(moments([0.01, -0.01, 0.01, -0.01]).kurtosis, 3)
     1.0
     """
-    return moments_of(one_series(returns))
-
-
-def moments_of(values: Sequence[float]) -> Moments:
+    values = one_series(returns)
     mean, deviation = centre_and_deviation(values)
     if not deviation:
         return Moments(mean, 0.0, None, None)
-    standard = [(value - mean) / deviation for value in values]
-    skewness, kurtosis = (math.fsum([z**k for z in standard]) / len(values) for k in (3, 4))
-    return Moments(mean, deviation, skewness, kurtosis)
+    return Moments(mean, deviation, *skewness_and_kurtosis(values, mean, deviation))
+
+
+def skewness_and_kurtosis(
+    values: Sequence[float], mean: float, deviation: float
+) -> tuple[float, float]:
+    standardised = [(value - mean) / deviation for value in values]
+    skewness = math.fsum([z**3 for z in standardised]) / len(values)
+    kurtosis = math.fsum([z**4 for z in standardised]) / len(values)
+    return skewness, kurtosis
 
 
 def max_drawdown(returns: Any) -> float:

@@ -1,65 +1,133 @@
-"""The Sharpe report's figures that need the returns themselves."""
+"""The Sharpe report of a sweep of returns."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import replace
-from operator import mul
+from collections.abc import Mapping, Sequence
 
-from luckiest._core import InputError, Note, Option, counted, listed, quoted
-from luckiest._numerics import block_length
+from luckiest._core import InputError, Note, counted, listed, quoted
 from luckiest.data import Floats, Panel
-from luckiest.sharpe._estimate import estimate, sample_variance
-from luckiest.sharpe._formulas import annualising_factor
-from luckiest.sharpe._haircuts import METHODS, adjust_pvalues
-from luckiest.sharpe._inference import two_sided, with_inference
-from luckiest.sharpe._metrics import Omega, Sortino, cash_notes, first_best
+from luckiest.sharpe._description import describe
+from luckiest.sharpe._estimate import Estimate, VariantEstimate, sample_variance
+from luckiest.sharpe._haircuts import ADJUSTMENTS, Adjustment, adjust_pvalues
+from luckiest.sharpe._inference import Best, inference_fields, inference_notes, two_sided_pvalue
+from luckiest.sharpe._metrics import cash_notes, first_best
 from luckiest.sharpe._result import SharpeReport, VariantSharpe
-from luckiest.sharpe._series import centre_and_deviation, drawdown_of, moments_of, whole_score
+from luckiest.sharpe._series import centre_and_deviation, skewness_and_kurtosis
+from luckiest.sharpe._settings import SharpeSettings
+
+_LEAST_PERIODS = 4
 
 
-def from_returns(report: SharpeReport, panel: Panel) -> SharpeReport:
-    spans = panel.spans or [range(panel.periods)] * len(panel.names)
-    series = [
-        values[s.start : s.stop] if panel.spans else values
-        for values, s in zip(panel.returns, spans)
-    ]
-    if short := [name for name, values in zip(panel.names, series) if len(values) < 4]:
+def sharpe_report_of(
+    panel: Panel, variants: Mapping[str, VariantEstimate], settings: SharpeSettings
+) -> SharpeReport:
+    """`sharpe_report`, given `estimate_variants(panel)`.
+
+    Values that look like percent are not refused here: they get a note in place of a drawdown.
+    """
+    short = [name for name, variant in variants.items() if len(variant.returns) < _LEAST_PERIODS]
+    if short:
         raise InputError(
-            f"Sharpe inference needs at least 4 periods. These have fewer: {listed(short)}."
+            f"Sharpe inference needs at least {_LEAST_PERIODS} periods. These have fewer:"
+            f" {listed(short)}."
         )
-    estimates = [estimate(values, report.ddof) for values in series]
-    pvalues = list(map(two_sided, estimates))
-    adjusted = {m: adjust_pvalues(pvalues, method=m, trials=report.trials) for m in METHODS}
-    scale = math.sqrt(report.annualise or 1)
+    estimates = {name: one.sharpe_with_error(settings.ddof) for name, one in variants.items()}
+    defined = {name: estimate for name, estimate in estimates.items() if estimate is not None}
+    adjusted = _adjusted_pvalues(estimates, settings.trials)
     table = tuple(
-        VariantSharpe(name, len(values), e and e.sharpe * scale, e and e.error * scale, *ps)
-        for name, values, e, *ps in zip(panel.names, series, estimates, pvalues, *adjusted.values())
+        _row(name, len(variant.returns), estimates[name], adjusted[name], settings.scale)
+        for name, variant in variants.items()
     )
-    notes = [*flat_notes([name for name, e in zip(panel.names, estimates) if e is None])]
-    notes += cash_notes(panel.names, [e and e.sharpe for e in estimates])
-    report = replace(report, notes=(*report.notes, *notes), table=table)
-
-    defined = sorted((panel.names[at], at, e) for at, e in enumerate(estimates) if e)
+    notes = [
+        *panel.notes,
+        *flat_notes([name for name in variants if name not in defined]),
+        *cash_notes(list(defined), [estimate.sharpe for estimate in defined.values()]),
+    ]
     if not defined:
-        return report
-    sharpes = [e.sharpe for _, _, e in defined]
-    name, at, found = defined[first_best(sharpes)]
-    shape = moments_of(series[at])
-    report = with_inference(
-        replace(report, best=name, notes=(*report.notes, *trade_notes(name, series[at]))),
-        found,
-        periods=len(series[at]),
-        skewness=shape.skewness or 0.0,
-        kurtosis=shape.kurtosis or 3.0,
+        return SharpeReport(**panel.facts(), **settings.fields(), table=table, notes=tuple(notes))
+
+    names = sorted(defined)  # so that the order of the columns cannot settle a tie
+    sharpes = [defined[name].sharpe for name in names]
+    name = names[first_best(sharpes)]
+    winner = variants[name]
+    skewness, kurtosis = skewness_and_kurtosis(winner.returns, winner.mean, winner.deviation)
+    best = Best(
+        estimate=defined[name],
+        periods=len(winner.returns),
+        skewness=skewness,
+        kurtosis=kurtosis,
         trial_variance=sample_variance(sharpes),
-        adjusted={method: values[at] for method, values in adjusted.items()},
+        adjusted_pvalues=adjusted[name],
     )
-    shared = slice(max(span.start for span in spans), min(span.stop for span in spans))
-    correlation = _mean_correlation(panel.returns, shared)
-    if correlation is not None:
-        independent = min(report.trials, correlation + (1 - correlation) * report.trials)
-        report = replace(report, mean_correlation=correlation, independent_trials=independent)
-    return _described(report, series[at], found.sharpe, scale_in_doubt=panel.scale_in_doubt())
+    description, caveats = describe(winner, settings, scale_in_doubt=panel.scale_in_doubt())
+    notes += [*trade_notes(name, winner.returns), *inference_notes(best, settings), *caveats]
+    correlation = _mean_correlation(panel, variants)
+    return SharpeReport(
+        **panel.facts(),
+        **settings.fields(),
+        **inference_fields(best, settings),
+        **description,
+        best=name,
+        mean_correlation=correlation,
+        independent_trials=_independent_trials(settings.trials, correlation),
+        table=table,
+        notes=tuple(notes),
+    )
+
+
+def _adjusted_pvalues(
+    estimates: Mapping[str, Estimate | None], trials: int
+) -> dict[str, dict[Adjustment, float]]:
+    """By variant, then by method."""
+    pvalues = [two_sided_pvalue(estimate) for estimate in estimates.values()]
+    columns = [adjust_pvalues(pvalues, method=method, trials=trials) for method in ADJUSTMENTS]
+    return {name: dict(zip(ADJUSTMENTS, row)) for name, row in zip(estimates, zip(*columns))}
+
+
+def _row(
+    name: str,
+    periods: int,
+    estimate: Estimate | None,
+    adjusted: Mapping[Adjustment, float],
+    scale: float,
+) -> VariantSharpe:
+    return VariantSharpe(
+        name=name,
+        periods=periods,
+        sharpe=None if estimate is None else estimate.sharpe * scale,
+        standard_error=None if estimate is None else estimate.error * scale,
+        pvalue=two_sided_pvalue(estimate),
+        bonferroni=adjusted["bonferroni"],
+        holm=adjusted["holm"],
+        benjamini_yekutieli=adjusted["benjamini-yekutieli"],
+    )
+
+
+def _mean_correlation(panel: Panel, variants: Mapping[str, VariantEstimate]) -> float | None:
+    """Over the periods that all share, and with no work for each pair.
+
+    The sum of n series of unit variance has variance n + n (n - 1) times their mean correlation.
+    """
+    spans = panel.spans or [range(panel.periods)]
+    start, stop = max(span.start for span in spans), min(span.stop for span in spans)
+    if stop - start < _LEAST_PERIODS:
+        return None
+    total, count = [0.0] * (stop - start), 0
+    for name, series in zip(panel.names, panel.returns):
+        values = series[start:stop]
+        deviation = centre_and_deviation(values)[1] if panel.spans else variants[name].deviation
+        if deviation:
+            total = [so_far + value / deviation for so_far, value in zip(total, values)]
+            count += 1
+    if count < 2:
+        return None
+    variance = centre_and_deviation(total)[1] ** 2
+    return min(1.0, (variance - count) / (count * (count - 1)))
+
+
+def _independent_trials(trials: int, correlation: float | None) -> float | None:
+    """From 1 for copies to `trials` for unrelated variants (Bailey and López de Prado 2014)."""
+    if correlation is None:
+        return None
+    return min(trials, correlation + (1 - correlation) * trials)
 
 
 def flat_notes(names: Sequence[str]) -> list[Note]:
@@ -67,64 +135,9 @@ def flat_notes(names: Sequence[str]) -> list[Note]:
     return [Note("no-variation", text)] if names else []
 
 
-def trade_notes(name: str, values: Floats) -> list[Note]:
-    trades = len(values) - values.count(0.0)
+def trade_notes(name: str, returns: Floats) -> list[Note]:
+    trades = len(returns) - returns.count(0.0)
     text = (
         f"{quoted(name)} moves in only {counted(trades, 'period')}, so its interval is too narrow."
     )
-    return [Note("few-trades", text)] if trades < min(30, len(values) / 2) else []
-
-
-def _described(
-    report: SharpeReport, values: Floats, sharpe: float, *, scale_in_doubt: bool
-) -> SharpeReport:
-    periods, annualise = len(values), report.annualise
-    # A year of daily lags would be mostly noise, so stop where the dependence does.
-    lags = min(max(11, math.ceil(block_length(values))), max(1, periods // 4))
-    correlations = _autocorrelations(values, lags)
-    factor = annualise and annualising_factor(annualise, autocorrelations=correlations)
-    sortino = whole_score(Sortino(periods), values, annualise)
-    notes = []
-    if annualise and not factor:
-        notes.append(Note("no-lo-sharpe", "Returns reverse too strongly for Lo's annualisation."))
-    if math.isinf(sortino):
-        notes.append(Note("infinite-score", "With no loss, Sortino and Omega are infinite."))
-    elif min(values) <= -1 and not scale_in_doubt:
-        notes.append(Note("ruin", "A return of -100% or worse is ruin, so the drawdown is 100%."))
-    if scale_in_doubt:
-        text = "The values look like percent, so there is no drawdown. Tell as_panel "
-        notes.append(
-            Note(
-                "scale-unknown", text, Option("percent", True), " or ", Option("returns", True), "."
-            )
-        )
-    return replace(
-        report,
-        notes=(*report.notes, *notes),
-        autocorrelation=correlations[0],
-        lo_sharpe=factor and factor * sharpe,
-        sortino=sortino,
-        omega=whole_score(Omega(periods), values),
-        max_drawdown=None if scale_in_doubt else drawdown_of(values),
-    )
-
-
-def _autocorrelations(values: Floats, lags: int) -> list[float]:
-    mean, deviation = centre_and_deviation(values)
-    z = [(value - mean) / deviation for value in values]
-    return [sum(map(mul, z, z[lag:])) / len(z) for lag in range(1, lags + 1)]
-
-
-def _mean_correlation(returns: Sequence[Floats], shared: slice) -> float | None:
-    """Over all pairs at once: it fixes the variance of the standardised variants' sum."""
-    if shared.stop - shared.start < 4:
-        return None
-    total, count = [0.0] * (shared.stop - shared.start), 0
-    for series in returns:
-        values = tuple(series[shared])
-        if deviation := centre_and_deviation(values)[1]:
-            total = [so_far + value / deviation for so_far, value in zip(total, values)]
-            count += 1
-    if count < 2:
-        return None
-    return min(1.0, (centre_and_deviation(total)[1] ** 2 - count) / (count * (count - 1)))
+    return [Note("few-trades", text)] if trades < min(30, len(returns) / 2) else []

@@ -1,0 +1,45 @@
+"""The options of a comparison, once they are checked."""
+
+import math
+from typing import NamedTuple
+
+from luckiest._core import number, periods_a_year, whole_number
+
+
+class ComparisonSettings(NamedTuple):
+    """Make one with `checked`. `compare` explains the fields."""
+
+    annualise: float | None
+    resamples: int
+    block_length: int | None  # its limit depends on the data, so it is checked with them
+    significance: float
+    confidence: float
+    ddof: int
+    seed: int
+
+    @classmethod
+    def checked(
+        cls,
+        *,
+        annualise: float | None,
+        resamples: int,
+        block_length: int | None,
+        significance: float,
+        confidence: float,
+        ddof: int,
+        seed: int,
+    ) -> "ComparisonSettings":
+        return cls(
+            annualise=periods_a_year(annualise),
+            resamples=whole_number("resamples", resamples, 19, 10**6),
+            block_length=block_length,
+            significance=number("significance", significance, above=0, below=1),
+            confidence=number("confidence", confidence, above=0.5, below=1 - 1e-9),
+            ddof=whole_number("ddof", ddof, 0, 1),
+            seed=whole_number("seed", seed, 0),
+        )
+
+    @property
+    def scale(self) -> float:
+        """What multiplies a per-period Sharpe ratio to give the one that is reported."""
+        return math.sqrt(self.annualise or 1)
