@@ -8,7 +8,8 @@ from oracle import naive_cscv
 from worlds import KINDS, world
 
 from luckiest import cscv
-from luckiest.selection._fast import _judge
+from luckiest.selection import _judge
+from luckiest.selection._fast import _filter
 
 METRICS = ["mean", "sharpe", "sortino", "omega"]
 TRICKS = [
@@ -64,7 +65,7 @@ def assert_equals_oracle(sweep, blocks, metric):
         found = row["is_score"], row["oos_score"], row["oos_average"]
         assert found == pytest.approx((inside, outside, average), rel=1e-9, abs=1e-13 * size)
     overfit = [2 * rank <= len(sweep) + 1 for *_, rank in expected]
-    assert report._run.overfit == overfit
+    assert report._results.overfit == overfit
     assert report.pbo == sum(overfit) / len(overfit)
 
 
@@ -98,11 +99,11 @@ def test_awkward_variants_among_ordinary_ones_equal_the_oracle(seed, tricks, met
 def test_the_filter_decides_every_split_as_plain_scoring_does(kind, metric, monkeypatch):
     sweep = world(kind, 1, variants=60, periods=1200, edge=0.03)
     with monkeypatch.context() as patch:
-        patch.setattr(_judge, "_PLAIN_SHARE", 1)  # the filter must finish by itself
+        patch.setattr(_filter, "_PLAIN_SHARE", 1)  # the filter must finish by itself
         patch.setattr(_judge, "score_every_cell", None)
-        fast = cscv(sweep, blocks=12, metric=metric)._run
+        fast = cscv(sweep, blocks=12, metric=metric)._results
     monkeypatch.setattr(_judge, "approximate_keys", lambda *_: None)
-    plain = cscv(sweep, blocks=12, metric=metric)._run
+    plain = cscv(sweep, blocks=12, metric=metric)._results
     assert (fast.winners, fast.overfit) == (plain.winners, plain.overfit)
 
 

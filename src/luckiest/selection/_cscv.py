@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from operator import eq
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from luckiest._core import (
     InputError,
@@ -18,19 +17,21 @@ from luckiest._core import (
     quoted,
     whole_number,
 )
-from luckiest.data import Floats, Panel, compact, panel_for
-from luckiest.selection import _checks as checks
+from luckiest.data import Floats, Panel, Rows, compact, panel_for
 from luckiest.selection._chance import affordable_pairs, by_chance, chance_notes
+from luckiest.selection._checks import Trim, check_cost, count_splits, fit_to_blocks
+from luckiest.selection._distinct import Distinct, distinct_variants
+from luckiest.selection._notes import half_notes, variant_notes
 from luckiest.selection._result import SelectionReport
-from luckiest.selection._run import Run
 from luckiest.selection._scores import BlockSums, FunctionScores, Scorer
+from luckiest.selection._split_results import SplitResults
 from luckiest.selection._splits import all_pairs, sampled_pairs
-from luckiest.sharpe import METRICS, Blocks, Mean, Metric, Sharpe, cash_notes, first_best
+from luckiest.sharpe import METRICS, Mean, Metric, MetricName, Sharpe, cash_notes, first_best
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-MetricChoice = str | Callable[[list[float]], float]
+MetricChoice = MetricName | Callable[[list[float]], float]
 METRICS_WITH_CHANCE = ("sharpe", "mean")
 
 
@@ -41,8 +42,8 @@ def cscv(
     metric: MetricChoice,
     ddof: int = 1,
     annualise: float | None = None,
-    trim: str | None = None,
-    rows: str | None = None,
+    trim: Trim | None = None,
+    rows: Rows | None = None,
     null_draws: int | None = None,
     sampled_splits: int | None = None,
     seed: int = 0,
@@ -52,134 +53,181 @@ def cscv(
     """How often does the variant that looks best on half the history fall to the middle or below
     on the other half? That share is the probability of backtest overfitting, `pbo`.
 
-    The history is cut into an even number of `blocks`, and every way to pick half of them is one
-    split. `metric` is "mean", "sharpe", "sortino", "omega", or a function of one list of returns.
-    Scores are per period unless `annualise` gives the periods in a year. `trim` ("oldest" or
-    "newest") drops periods that do not fill a block. `null_draws` adds what PBO would be by
-    chance, and `sampled_splits` uses a seeded sample of the splits.
+    The history is cut into equal blocks, and every way to pick half of them is one split. This is
+    combinatorially symmetric cross-validation, from Bailey, Borwein, López de Prado and Zhu (2017),
+    "The probability of backtest overfitting". Equally good variants give a PBO of about 0.5, with
+    a wide scatter, so add `null_draws` to see what chance alone would give.
 
-    Bailey, Borwein, López de Prado and Zhu (2017), "The probability of backtest overfitting".
+    Args:
+        variants: the returns of every variant that was tried, oldest first: a `Panel`, a mapping
+            from name to series, a list with one series a variant, a pandas or polars frame, or a
+            2-D array.
+        blocks: how many equal blocks to cut the history into: an even number from 2 to 24, or to
+            1,000 with `sampled_splits`. It has no default, since it changes the answer.
+        metric: the score by which a winner is chosen: "mean", "sharpe", "sortino", "omega", or a
+            function of one list of returns in time order, where higher is better. It has no
+            default. A function is far slower.
+        ddof: a Sharpe ratio's variance divides by the number of periods less this, 0 or 1. The
+            default is 1. It scales all Sharpe ratios alike, and other metrics ignore it.
+        annualise: the periods in a year, such as 252, to report annual scores. By default scores
+            are per period. A function must do its own annualising.
+        trim: the end, "oldest" or "newest", from which to drop periods that do not fill a block.
+            By default such a remainder is refused.
+        rows: what the rows of an array or of nested lists are, "periods" or "variants". An array
+            needs it; by default each inner list is a variant.
+        null_draws: how many draws to make of PBO by chance, from 1 to 100,000; 199 is a good
+            start. It works for "sharpe" and "mean". By default none are made.
+        sampled_splits: how many splits to draw at random, an even number from 4 to 1,000,000. By
+            default all splits are used.
+        seed: a whole number from 0 that fixes the null draws and sampled splits. The default is 0.
+        executor: a `concurrent.futures` executor to share the work; the results are the same. By
+            default all work is done in this process.
+        progress: a function that is called as `progress(stage, done, total)` after each task. By
+            default nothing is called.
 
     >>> early = [0.03, 0.01, -0.02, 0.00]
     >>> late = [-0.02, 0.00, 0.03, 0.01]
     >>> cscv({"early": early, "late": late}, blocks=2, metric="sharpe").pbo
     1.0
     """
-    splits = checks.count_splits(blocks, sampled_splits)
-    blocks, ddof = int(blocks), whole_number("ddof", ddof, 0, 1)
-    seed, annualise = whole_number("seed", seed, 0), periods_a_year(annualise)
-    name = _metric_name(metric, annualise, null_draws)
+    splits = count_splits(blocks, sampled_splits)
+    blocks = int(blocks)
+    ddof = whole_number("ddof", ddof, 0, 1)
+    seed = whole_number("seed", seed, 0)
+    annualise = periods_a_year(annualise)
+    metric_name = _metric_name(metric, annualise)
+    _check_null_draws(null_draws, metric_name)
     panel = panel_for(variants, rows, annualise)
-    if len(panel.names) < 2:
-        raise InputError(
-            f"There is one variant, {quoted(panel.names[0])}, so nothing to choose between. Give"
-            " every variant that was tried, or use the Sharpe report for one series."
-        )
-    panel = checks.fit_to_blocks(panel, blocks, trim)
-    checks.check_cost(panel, splits, is_function=callable(metric))
+    _require_a_choice(panel)
+    panel = fit_to_blocks(panel, blocks, trim)
+    check_cost(panel, splits, is_function=callable(metric))
 
-    length, size, everything = panel.periods // blocks, blocks // 2, range(blocks)
-    kind = Mean if callable(metric) else METRICS[metric]
-    in_half = kind(length * size, ddof)
-    groups, returns, summaries = _distinct(panel, in_half, length)
-    names, copies = [group[0] for group in groups], list(map(len, groups))
-    sums = BlockSums(in_half, summaries, copies, size)
-    scorer: Scorer = sums
-    if callable(metric):
-        scorer = FunctionScores(metric, names, list(map(compact, returns)), copies, length)
-        whole = next(scorer.rows([2**blocks - 1]))
-    else:
-        in_whole = kind(panel.periods, ddof)
-        whole = [in_whole.score(one, everything) for one in summaries]
-
-    is_sample = splits < math.comb(blocks, size)
+    scoring = _scoring(panel, blocks, metric, ddof)
+    is_sample = splits < math.comb(blocks, blocks // 2)
     pairs = sampled_pairs(blocks, splits // 2, seed) if is_sample else all_pairs(blocks)
     workers = Workers(executor, progress)
-    in_sharpe = Sharpe(panel.periods, ddof)
-    sharpes = whole if kind is Sharpe else [in_sharpe.score(s, everything) for s in summaries]
-    notes = [*checks.variant_notes(groups), *checks.half_notes(sums, groups)]
-    notes += cash_notes(names, sharpes)
+    notes = _data_notes(scoring)
     chance = None
     if null_draws is not None:
-        compared = pairs if sampled_splits else affordable_pairs(sums, pairs, null_draws, seed)
+        compared = pairs
+        if sampled_splits is None:
+            compared = affordable_pairs(scoring.sums, pairs, null_draws, seed)
         # A draw skips the pass over every cell, so it costs at most a quarter as much.
-        checks.check_cost(panel, 2 * len(compared) * null_draws // 4, is_function=False)
-        chance = by_chance(sums, compared, null_draws, seed, workers)
-        notes += chance_notes(returns, blocks, null_draws)
+        check_cost(panel, 2 * len(compared) * null_draws // 4, is_function=False)
+        chance = by_chance(scoring.sums, compared, null_draws, seed, workers)
+        notes += chance_notes(scoring.distinct.returns, blocks, null_draws)
     if sampled_splits is not None and not is_sample:
         notes.append(Note("all-splits", f"There are only {splits:,} splits, so all were used."))
 
-    run = Run(scorer, pairs, blocks, workers)
-    scale = (annualise or 1) ** kind.annual_power
-    best = first_best(whole, scorer.tie_floor)
-    score_of = {name: score * scale for group, score in zip(groups, whole) for name in group}
+    results = SplitResults(scoring.scorer, pairs, blocks, workers)
+    scale = (annualise or 1) ** scoring.sums.metric.annual_power
+    names = scoring.distinct.names
+    best = names[first_best(scoring.whole_scores, scoring.scorer.tie_floor)]
+    score_of = {
+        name: score * scale
+        for group, score in zip(scoring.distinct.groups, scoring.whole_scores)
+        for name in group
+    }
     return SelectionReport(
         **panel.facts(),
         notes=(*panel.notes, *notes),
         blocks=blocks,
-        metric=name,
+        metric=metric_name,
         ddof=ddof,
         annualise=annualise,
         trim=trim,
         seed=seed,
         splits=splits,
-        pbo=sum(run.overfit) / splits,
-        pbo_standard_error=_sampling_error(run.overfit) if is_sample else None,
-        best=names[best],
-        best_score=whole[best] * scale,
+        pbo=sum(results.overfit) / splits,
+        pbo_standard_error=_sampling_error(results.overfit) if is_sample else None,
+        best=best,
+        best_score=score_of[best],
         chance=chance,
         _names=names,
         _scores={name: score_of[name] for name in panel.names},
-        _run=run,
-        _sums=sums,
+        _results=results,
+        _sums=scoring.sums,
         _scale=scale,
     )
 
 
-def _metric_name(metric: MetricChoice, annualise: float | None, null_draws: int | None) -> str:
-    if callable(metric):
-        name = f"{getattr(metric, '__name__', type(metric).__name__)}()"
-        if annualise is not None:
-            raise InputError(
-                Option("annualise"), f" cannot know how {name} scales. Annualise inside it."
-            )
-    else:
-        one_of("metric", name := metric, METRICS)
-    if null_draws is not None:
-        whole_number("null_draws", null_draws, 1, 100_000)
-        if metric not in METRICS_WITH_CHANCE:
-            raise InputError(
-                Option("null_draws"),
-                f" works for 'sharpe' and 'mean', not {quoted(name)}, which block sums cannot"
-                " rebuild after a sign flip. Leave it out, or change the metric.",
-            )
+def _metric_name(metric: MetricChoice, annualise: float | None) -> str:
+    """Check the metric, and give its name for the report."""
+    if not callable(metric):
+        one_of("metric", metric, METRICS)
+        return metric
+    name = f"{getattr(metric, '__name__', type(metric).__name__)}()"
+    if annualise is not None:
+        raise InputError(
+            Option("annualise"), f" cannot know how {name} scales. Annualise inside it."
+        )
     return name
 
 
-def _distinct(
-    panel: Panel, metric: Metric, length: int
-) -> tuple[list[list[str]], list[Floats], list[Blocks]]:
-    """Identical variants grouped, and the groups in name order, which settles ties."""
-    groups: list[list[str]] = []
-    returns: list[Floats] = []
-    summaries: list[Blocks] = []
-    alike: dict[tuple[float, ...], list[int]] = {}
-    for name, series in sorted(zip(panel.names, panel.returns)):
-        summary = metric.summarise(series, length)
-        candidates = alike.setdefault((sum(summary.totals), sum(summary.squares[::2])), [])
-        twin = next((at for at in candidates if all(map(eq, returns[at], series))), None)
-        if twin is None:
-            candidates.append(len(groups))
-            groups.append([name])
-            returns.append(series)
-            summaries.append(summary)
-        else:
-            groups[twin].append(name)
-    return groups, returns, summaries
+def _check_null_draws(null_draws: int | None, metric_name: str) -> None:
+    if null_draws is None:
+        return
+    whole_number("null_draws", null_draws, 1, 100_000)
+    if metric_name not in METRICS_WITH_CHANCE:
+        raise InputError(
+            Option("null_draws"),
+            f" works for 'sharpe' and 'mean', not {quoted(metric_name)}, which block sums cannot"
+            " rebuild after a sign flip. Leave it out, or change the metric.",
+        )
+
+
+def _require_a_choice(panel: Panel) -> None:
+    if len(panel.names) < 2:
+        raise InputError(
+            f"There is one variant, {quoted(panel.names[0])}, so nothing to choose between. Give"
+            " every variant that was tried, or use the Sharpe report for one series."
+        )
+
+
+class _Scoring(NamedTuple):
+    """The distinct variants, ready to be scored in any half."""
+
+    distinct: Distinct
+    sums: BlockSums
+    scorer: Scorer  # the sums, unless the metric is a function
+    whole_scores: list[float]  # on the whole history, per period
+    whole_sharpes: list[float]
+
+
+def _scoring(panel: Panel, blocks: int, metric: MetricChoice, ddof: int) -> _Scoring:
+    length, size = panel.periods // blocks, blocks // 2
+    # Whatever a function scores, the report needs each half's mean for `oos_loss_share`.
+    kind = Mean if callable(metric) else METRICS[metric]
+    in_half = kind(length * size, ddof)
+    distinct = distinct_variants(panel, in_half, length)
+    sums = BlockSums(in_half, distinct.summaries, distinct.copies, size)
+
+    def on_whole_history(kind: type[Metric]) -> list[float]:
+        in_whole = kind(panel.periods, ddof)
+        return [in_whole.score(summary, range(blocks)) for summary in distinct.summaries]
+
+    sharpes = on_whole_history(Sharpe)
+    if callable(metric):
+        returns: list[Floats] = [compact(series) for series in distinct.returns]
+        scorer = FunctionScores(metric, distinct.names, returns, distinct.copies, length)
+        every_block = 2**blocks - 1
+        return _Scoring(distinct, sums, scorer, next(scorer.rows([every_block])), sharpes)
+    scores = sharpes if kind is Sharpe else on_whole_history(kind)
+    return _Scoring(distinct, sums, sums, scores, sharpes)
+
+
+def _data_notes(scoring: _Scoring) -> list[Note]:
+    return [
+        *variant_notes(scoring.distinct.groups),
+        *half_notes(scoring.sums, scoring.distinct.groups),
+        *cash_notes(scoring.distinct.names, scoring.whole_sharpes),
+    ]
 
 
 def _sampling_error(overfit: list[bool]) -> float:
-    """Pairs are drawn independently; the two splits of a pair are not."""
+    """The standard error of a mean over pairs: they are independent, and their splits are not."""
     count = len(overfit) // 2
-    pairs = [(first + second) / 2 for first, second in zip(overfit[:count], reversed(overfit))]
-    return math.dist(pairs, [sum(pairs) / count] * count) / math.sqrt(count * (count - 1))
+    shares = [(first + second) / 2 for first, second in zip(overfit[:count], reversed(overfit))]
+    mean = sum(shares) / count
+    root_sum_of_squares = math.dist(shares, [mean] * count)
+    return root_sum_of_squares / math.sqrt(count * (count - 1))

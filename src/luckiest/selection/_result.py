@@ -10,14 +10,24 @@ from operator import mul, sub
 from luckiest._numerics import percentile
 from luckiest.data import PanelReport
 from luckiest.selection._chance import Chance
-from luckiest.selection._run import Run
+from luckiest.selection._checks import Trim
 from luckiest.selection._scores import BlockSums
+from luckiest.selection._split_results import SplitResults
 from luckiest.sharpe import TIE
 
 
 @dataclass(frozen=True)
 class Dominance:
-    """Do the winner's out-of-sample scores stochastically dominate the average variant's?"""
+    """Do the winner's out-of-sample scores stochastically dominate the average variant's?
+
+    Both compare the two sets of scores, one score for each split, sorted from worst to best.
+
+    Attributes:
+        first_order: whether the winner's score is as high at every percentile, and higher at some.
+            Anyone who prefers more would then choose, and not pick at random.
+        second_order: whether the mean of the winner's k worst scores is as high for every k, and
+            higher for some. Anyone who also dislikes risk would then choose.
+    """
 
     first_order: bool
     second_order: bool
@@ -25,88 +35,112 @@ class Dominance:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class SelectionReport(PanelReport):
-    """What `cscv` found. Scores are annual if `annualise` was given, else per period."""
+    """What `cscv` found. Scores are annual if `annualise` was given, else per period.
+
+    A split's *winner* is the variant with the best score on its in-sample half.
+
+    Attributes:
+        blocks: the number of equal blocks that the history was cut into.
+        metric: the name of the score; a function's name ends in "()".
+        ddof: what was taken from the number of periods in a Sharpe ratio's variance, 0 or 1.
+        annualise: the periods in a year, or None if scores are per period.
+        trim: the end from which spare periods could be dropped, or None if none could be.
+        seed: the seed of the null draws and of any sample of splits.
+        splits: the number of splits that were judged.
+        pbo: the probability of backtest overfitting, from 0 to 1: the share of splits whose winner
+            ranked no higher than the middle out of sample.
+        pbo_standard_error: the standard error that sampling the splits adds to `pbo`, or None if
+            all were used. It does not measure how PBO would vary on other data.
+        best: the name of the variant with the best score on the whole history.
+        best_score: that variant's score on the whole history.
+        chance: what PBO would be if no variant were better, or None without `null_draws`.
+    """
 
     blocks: int
     metric: str
     ddof: int
     annualise: float | None
-    trim: str | None
+    trim: Trim | None
     seed: int
     splits: int
-    pbo: float  # the share of splits whose winner ranked no better than the middle out of sample
-    pbo_standard_error: float | None  # from sampling the splits; None when all were used
-    best: str  # on the whole history
+    pbo: float
+    pbo_standard_error: float | None
+    best: str
     best_score: float
     chance: Chance | None
 
     _names: list[str]  # of the distinct variants
-    _scores: dict[str, float]
-    _run: Run
+    _scores: dict[str, float]  # on the whole history
+    _results: SplitResults
     _sums: BlockSums
-    _scale: float
+    _scale: float  # from a score per period to the one reported
 
     _headline = ("pbo", "splits", "best", "best_score")
     _detail = ("logits", "ranks", "is_scores", "oos_scores", "oos_averages", "table", "split_table")
 
     @cached_property
     def mean_is_best(self) -> float | None:
-        """The winner's score in sample, averaged over splits."""
+        """The winner's score in sample, averaged over splits; None if any is infinite."""
         return _mean(self.is_scores)
 
     @cached_property
     def mean_oos_of_is_best(self) -> float | None:
-        """The winner's score out of sample, averaged over splits."""
+        """The winner's score out of sample, averaged over splits; None if any is infinite."""
         return _mean(self.oos_scores)
 
     @cached_property
     def mean_oos_all(self) -> float | None:
-        """The average variant's score out of sample: what choosing at random gives."""
+        """The mean score of a pick at random, out of sample; None if any score is infinite."""
         return _mean(self.oos_averages)
 
     @cached_property
     def degradation_slope(self) -> float | None:
         """The winner's out-of-sample score regressed on its in-sample one.
 
-        A winner that never changes gives about -1, so this is no evidence of overfitting.
+        A winner that never changes gives about -1, so this is no evidence of overfitting. It is
+        None if a score is infinite, or if the in-sample score never varies.
         """
         if self.mean_is_best is None or self.mean_oos_of_is_best is None:
             return None
-        inside = [score - self.mean_is_best for score in self.is_scores]
-        if max(map(abs, inside)) <= self._tolerance(self.is_scores):
+        centred = [score - self.mean_is_best for score in self.is_scores]
+        if max(map(abs, centred)) <= self._tolerance(self.is_scores):
             return None
-        return math.fsum(map(mul, inside, self.oos_scores)) / math.hypot(*inside) ** 2
+        sxy = math.fsum(map(mul, centred, self.oos_scores))
+        sxx = math.hypot(*centred) ** 2
+        return sxy / sxx
 
     @cached_property
     def oos_loss_share(self) -> float:
         """The share of splits in which the winner's mean return out of sample is negative."""
-        means = self._run.winner_scores(self._sums.of_means(), in_sample=False)
+        means = self._results.winner_scores(self._sums.of_means(), in_sample=False)
         return sum([mean < 0 for mean in means]) / self.splits
 
     @property
     def chosen(self) -> dict[str, int]:
         """How many splits each winner won, most first."""
-        wins = sorted(Counter(self._run.winners).items(), key=lambda item: (-item[1], item[0]))
+        wins = sorted(Counter(self._results.winners).items(), key=lambda item: (-item[1], item[0]))
         return {self._names[variant]: count for variant, count in wins}
 
     @cached_property
     def median_logit(self) -> float:
+        """The median of `logits`: above 0 if the winner usually ranks above the middle."""
         return percentile(sorted(self.logits), 0.5)
 
     @cached_property
     def dominance(self) -> Dominance | None:
+        """Whether choosing beats a pick at random at every percentile; None if one is infinite."""
         if self.mean_oos_all is None:
             return None
         # With equally many points in both, comparing distributions is comparing sorted values.
         gaps = list(map(sub, sorted(self.oos_scores), sorted(self.oos_averages)))
-        areas = [total / count for count, total in enumerate(accumulate(gaps), 1)]
+        mean_gaps = [total / count for count, total in enumerate(accumulate(gaps), 1)]
         tie = self._tolerance(self.oos_scores)
-        return Dominance(*(min(each) >= -tie and max(each) > tie for each in (gaps, areas)))
+        return Dominance(first_order=_dominates(gaps, tie), second_order=_dominates(mean_gaps, tie))
 
     @cached_property
     def ranks(self) -> tuple[int, ...]:
         """The winner's out-of-sample rank in each split, from 1 (worst) to `variants`."""
-        return tuple([beaten + 1 for beaten in self._run.detail().beaten])
+        return tuple([beaten + 1 for beaten in self._results.ranking().beaten])
 
     @cached_property
     def logits(self) -> tuple[float, ...]:
@@ -117,29 +151,35 @@ class SelectionReport(PanelReport):
     @cached_property
     def is_scores(self) -> tuple[float, ...]:
         """The winner's in-sample score in each split."""
-        return self._scaled(self._run.winner_scores(self._run.scorer, in_sample=True))
+        return self._scaled(self._results.winner_scores(self._results.scorer, in_sample=True))
 
     @cached_property
     def oos_scores(self) -> tuple[float, ...]:
         """The winner's out-of-sample score in each split."""
-        return self._scaled(self._run.winner_scores(self._run.scorer, in_sample=False))
+        return self._scaled(self._results.winner_scores(self._results.scorer, in_sample=False))
 
     @cached_property
     def oos_averages(self) -> tuple[float, ...]:
         """The average variant's out-of-sample score in each split."""
-        return self._scaled(self._run.detail().averages)
+        return self._scaled(self._results.ranking().averages)
 
     @property
     def table(self) -> list[dict[str, object]]:
-        """One row a variant: its score on the whole history, and the splits that it won."""
+        """One row a variant: `name`, `score` on the whole history, and `wins` in splits."""
         wins = self.chosen
-        return [{"name": k, "score": v, "wins": wins.get(k, 0)} for k, v in self._scores.items()]
+        return [
+            {"name": name, "score": score, "wins": wins.get(name, 0)}
+            for name, score in self._scores.items()
+        ]
 
     @property
     def split_table(self) -> list[dict[str, object]]:
-        """One row a split, with in-sample blocks in the order of `itertools.combinations`."""
+        """One row a split: `winner`, `is_score`, `oos_score`, `oos_average`, `rank` and `logit`.
+
+        Unless splits were sampled, their in-sample blocks follow `itertools.combinations`.
+        """
         keys = ("winner", "is_score", "oos_score", "oos_average", "rank", "logit")
-        winners = map(self._names.__getitem__, self._run.winners)
+        winners = map(self._names.__getitem__, self._results.winners)
         columns = self.is_scores, self.oos_scores, self.oos_averages, self.ranks, self.logits
         return [dict(zip(keys, row)) for row in zip(winners, *columns)]
 
@@ -147,7 +187,14 @@ class SelectionReport(PanelReport):
         return tuple([score * self._scale for score in scores])
 
     def _tolerance(self, scores: tuple[float, ...]) -> float:
-        return TIE * max(self._run.scorer.tie_floor * self._scale, max(scores), -min(scores))
+        """The largest difference among these scores that is only rounding."""
+        floor = self._results.scorer.tie_floor * self._scale
+        return TIE * max(floor, max(scores), -min(scores))
+
+
+def _dominates(gaps: list[float], tie: float) -> bool:
+    """Never behind, and somewhere ahead."""
+    return min(gaps) >= -tie and max(gaps) > tie
 
 
 def _mean(scores: tuple[float, ...]) -> float | None:

@@ -42,25 +42,29 @@ class BlockSums:
         self.tie_floor = metric.tie_floor
 
     def of_means(self) -> "BlockSums":
+        """The same variants, scored by their mean return."""
         variants = [blocks._replace(bottoms=blocks.squares) for blocks in self.variants]
         return BlockSums(Mean(self.metric.periods), variants, self.copies, self.size)
 
     def rows(self, halves: Sequence[int]) -> Iterator[list[float]]:
+        # Blocks are cut into groups, each with a table of sums for all its subsets. A half's sums
+        # then take one look-up for each group, and not one addition for each block.
         count = len(self.variants)
         width = _group_width(self.blocks, len(halves), _TABLE_CELLS // count)
         zeros = [0.0] * count
         totals = _subset_tables([blocks.totals for blocks in self.variants], width)
         bottoms = _subset_tables([blocks.bottoms for blocks in self.variants], width)
-        last = (1 << width) - 1
+        group_mask = (1 << width) - 1
         shifts = range(0, self.blocks, width)
         for half in halves:
-            keys = [half >> shift & last for shift in shifts]
-            parts = (*_two_parts(totals, keys, zeros), *_two_parts(bottoms, keys, zeros))
+            subsets = [half >> shift & group_mask for shift in shifts]
+            parts = (*_two_parts(totals, subsets, zeros), *_two_parts(bottoms, subsets, zeros))
             scores = self.metric.scores(zip(*parts))
             yield self._mended(scores, range(count), repeat(half))
 
     def cells(self, variants: Sequence[int], halves: Sequence[int]) -> list[float]:
-        # A complex number carries the total and the bottom through one addition.
+        # Each cell sums the totals and the bottoms of its half's blocks. This loop is hot, so a
+        # complex number carries both through one addition.
         pairs = {
             v: list(map(complex, self.variants[v].totals, self.variants[v].bottoms))
             for v in set(variants)
@@ -71,7 +75,7 @@ class BlockSums:
         return self._mended(scores, variants, halves)
 
     def _holds(self, half: int) -> bytes:
-        """A flag for each block."""
+        """A flag for each block: 1 if the half holds it."""
         if self.blocks <= 24:
             return _FLAGS[half & 255] + _FLAGS[half >> 8 & 255] + _FLAGS[half >> 16]
         return b"".join([_FLAGS[byte] for byte in half.to_bytes(self.blocks // 8 + 1, "little")])
@@ -79,20 +83,23 @@ class BlockSums:
     def _mended(
         self, scores: list[float], variants: Iterable[int], halves: Iterable[int]
     ) -> list[float]:
+        """Recompute with more care the scores that the quick formula marked with NaN."""
         if not math.isnan(sum(scores)):
             return scores
         return [
-            score if score == score else self.metric.score(self.variants[variant], members(half))
+            self.metric.score(self.variants[variant], members(half)) if math.isnan(score) else score
             for score, variant, half in zip(scores, variants, halves)
         ]
 
 
 def _group_width(blocks: int, uses: int, room: int) -> int:
     """How many blocks share a table: wide tables cost more to fill, and less to use."""
-    widest = max(1, min(uses.bit_length(), 12, blocks))
-    costs = {width: -(-blocks // width) for width in range(1, widest + 1)}
-    fitting = [width for width, groups in costs.items() if width == 1 or groups << width <= room]
-    return min(fitting, key=lambda width: costs[width] * ((1 << width) + 2 * uses))
+    costs = {}
+    for width in range(1, min(uses.bit_length(), 12, blocks) + 1):
+        groups, subsets = math.ceil(blocks / width), 2**width
+        if groups * subsets <= room:
+            costs[width] = groups * (subsets + 2 * uses)
+    return min(costs, key=costs.__getitem__, default=1)
 
 
 def _subset_tables(sums: list[list[float]], width: int) -> list[list[list[float]]]:
@@ -108,12 +115,13 @@ def _subset_tables(sums: list[list[float]], width: int) -> list[list[list[float]
 
 
 def _two_parts(
-    tables: list[list[list[float]]], keys: list[int], zeros: list[float]
+    tables: list[list[list[float]]], subsets: list[int], zeros: list[float]
 ) -> tuple[Iterable[float], Iterable[float]]:
-    rest: Iterable[float] = tables[1][keys[1]] if len(keys) > 1 else zeros
-    for group in range(2, len(keys)):
-        rest = map(add, rest, tables[group][keys[group]])
-    return tables[0][keys[0]], rest
+    """Every variant's sum over the first group of blocks, and over all the other groups."""
+    rest: Iterable[float] = tables[1][subsets[1]] if len(subsets) > 1 else zeros
+    for group in range(2, len(subsets)):
+        rest = map(add, rest, tables[group][subsets[group]])
+    return tables[0][subsets[0]], rest
 
 
 class FunctionScores:

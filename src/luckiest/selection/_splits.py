@@ -9,30 +9,35 @@ from luckiest._core import stream
 def all_pairs(blocks: int) -> list[int]:
     """Every half that holds the first block, in the order of `itertools.combinations`."""
     size = blocks // 2
-    subsets: dict[int, list[int]] = {0: [0]}  # of the blocks seen so far, by their number
+    # Work back from the last block, keeping the subsets of the blocks seen so far by their size.
+    # A subset that the remaining blocks could not fill to a half is dropped.
+    subsets: dict[int, list[int]] = {0: [0]}
     for block in range(blocks - 1, 0, -1):
-        bit = 1 << block
-        subsets = {
-            count: [mask | bit for mask in subsets.get(count - 1, ())] + subsets.get(count, [])
-            for count in range(max(0, size - block), size)
-        }
+        bit, grown = 1 << block, {}
+        for count in range(max(0, size - block), size):
+            with_block = [mask | bit for mask in subsets.get(count - 1, [])]
+            grown[count] = with_block + subsets.get(count, [])
+        subsets = grown
     return [mask | 1 for mask in subsets[size - 1]]
 
 
 def sampled_pairs(blocks: int, count: int, seed: int) -> list[int]:
-    """Independent, uniform draws."""
+    """One half of each of `count` pairs, drawn uniformly and independently."""
     halves = []
     for draw in range(count):
         random = stream(seed, "splits", draw).random
+        # Unlike `shuffle`, `random` is promised to give the same on every version of Python.
         shuffled = sorted(range(blocks), key=lambda _: random())
         halves.append(sum(1 << block for block in shuffled[: blocks // 2]))
     return halves
 
 
 def complements(halves: list[int], blocks: int) -> list[int]:
+    """For each half, the blocks that it leaves out."""
     everything = (1 << blocks) - 1
     return [half ^ everything for half in halves]
 
 
 def members(half: int) -> list[int]:
+    """The blocks that a half holds, in time order."""
     return [block for block in range(half.bit_length()) if half >> block & 1]

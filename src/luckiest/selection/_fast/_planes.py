@@ -23,10 +23,11 @@ from luckiest._numerics import Lanes
 
 Planes = list[int]
 
-WIDEST = 25
+WIDEST = 25  # with its guard bits, a sum of five such numbers fits a 32-bit lane
 _GUARD = 4  # fractional bits that a weight keeps until its group is summed
 
-_DIGIT_OF_BIT = [bytes(48 + (byte >> bit & 1) for byte in range(256)) for bit in range(8)]
+# Tables by byte: its bit k as the digit "0" or "1"; whether it has any bit; and the bits it has.
+_DIGIT_OF_BIT = [bytes(ord("0") + (byte >> k & 1) for byte in range(256)) for k in range(8)]
 _ANY_BIT = b"\0" + b"\1" * 255
 _SET_BITS: list[list[int]] = [[]]
 for _bit in range(8):
@@ -40,6 +41,7 @@ def from_ints(values: Sequence[int], width: int) -> Planes:
         raw = struct.pack(f"<{len(values)}I", *values)
     else:
         raw = b"".join([value.to_bytes(size, "little") for value in values])
+    # Plane k is bit k of every value, last lane first, read as a binary numeral.
     columns = [raw[byte - size :: -size] for byte in range((width + 7) // 8)]
     return [int(columns[k // 8].translate(_DIGIT_OF_BIT[k % 8]), 2) for k in range(width)]
 
@@ -51,6 +53,7 @@ def to_ints(planes: Planes, count: int) -> list[int]:
     for start in range(0, len(planes), 8):
         packed = 0
         for bit, plane in enumerate(planes[start : start + 8]):
+            # A binary numeral has one byte for each lane, whose lowest bit is that lane's.
             packed |= (int.from_bytes(f"{plane:b}".encode(), "big") & ones) << bit
         raw[start // 8 :: 4] = packed.to_bytes(count, "little")
     return list(struct.unpack(f"<{count}I", raw))
@@ -124,7 +127,10 @@ def lowest(planes: Planes, every: int) -> int:
     value, running = 0, every
     for plane in reversed(planes):
         without_bit = running & (plane ^ every)
-        value, running = 2 * value + (not without_bit), without_bit or running
+        if without_bit:
+            value, running = 2 * value, without_bit
+        else:
+            value = 2 * value + 1
     return value
 
 
@@ -146,6 +152,14 @@ def equal_masks(planes: Planes, every: int) -> list[int]:
     return masks
 
 
+def from_masks(masks: Sequence[int]) -> Planes:
+    """The reverse of `equal_masks`: in each lane, the position of the one mask that is set."""
+    return [
+        reduce(or_, [mask for number, mask in enumerate(masks) if number >> k & 1])
+        for k in range((len(masks) - 1).bit_length())
+    ]
+
+
 def tally(masks: Iterable[int], weights: Sequence[int]) -> Planes:
     """In each lane, the total weight of the masks that are set there."""
     columns: list[list[int]] = [[] for _ in range(sum(weights).bit_length() + 1)]
@@ -153,6 +167,7 @@ def tally(masks: Iterable[int], weights: Sequence[int]) -> Planes:
         for k in range(weight.bit_length()):
             if weight >> k & 1:
                 columns[k].append(mask)
+    # Column k holds the masks worth 2**k. A full adder folds in two at a time.
     planes = []
     for column, carries in pairwise(columns):
         total = 0
@@ -190,7 +205,7 @@ class Selections:
     def __init__(self, selectors: Planes, every: int) -> None:
         self._groups = []
         for start in range(0, len(selectors), 4):
-            states = equal_masks([*selectors[start : start + 4], 0, 0, 0][:4], every)
+            states = equal_masks(_four_from(selectors, start), every)
             self._groups.append((_unions(states[:8]), _unions(states[8:])))
 
     def sums(
@@ -210,25 +225,34 @@ class Selections:
         for start in range(0, len(weights), 4):
             # Half a unit more in each later group turns dropping the guard bits into rounding.
             states = [lanes.ones << _GUARD - 1 if start else middles]
-            for weight in [*weights[start : start + 4], 0, 0, 0][:4]:
+            for weight in _four_from(weights, start):
                 states += [state + weight for state in states]
             tables.append([_truth_bytes(part, lanes, widest) for part in (states[:8], states[8:])])
         for row, width in enumerate(widths):
-            yield reduce(
-                add,
-                [
-                    [first[a] | second[b] for a, b in zip(low[row][:width], high[row])]
-                    for (first, second), (low, high) in zip(self._groups, tables)
-                ],
-            )
+            group_sums = [
+                [first[a] | second[b] for a, b in zip(low[row][:width], high[row])]
+                for (first, second), (low, high) in zip(self._groups, tables)
+            ]
+            yield reduce(add, group_sums)
 
 
 def sum_error(selectors: int, selected: int) -> float:
-    """Half a unit for each group of four, and a little for each weight."""
-    return math.ceil(selectors / 4) / 2 + (selected + 1) / (2 << _GUARD)
+    """The most that `Selections.sums` is off by, in its units.
+
+    Each group of four is rounded to a whole unit. Before that, each selected weight is rounded to
+    2**-_GUARD of a unit. One more such rounding is allowed for the floats that it starts from.
+    """
+    groups = math.ceil(selectors / 4)
+    return groups / 2 + (selected + 1) * 2.0**-_GUARD / 2
+
+
+def _four_from(values: list[int], start: int) -> list[int]:
+    """Four values in a row, with zeros once they run out."""
+    return [*values[start : start + 4], 0, 0, 0][:4]
 
 
 def _unions(masks: list[int]) -> list[int]:
+    """Entry s is the union of the masks whose bits are set in s."""
     unions = [0]
     for mask in masks:
         unions += [union | mask for union in unions]

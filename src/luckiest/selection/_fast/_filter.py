@@ -1,0 +1,144 @@
+"""Decides splits from approximate keys, and scores plainly only the cells that stay in doubt.
+
+Each half has one lane. A true key lies strictly inside the band around its approximate key, and
+the other way round (see `_bound`). So two bands, one for each variant, are enough to tell that one
+variant surely scores below another. Both functions give None if too much stays in doubt.
+"""
+
+from collections.abc import Callable
+from functools import reduce
+from itertools import compress
+from math import inf
+from operator import or_, xor
+
+from luckiest.selection._fast import _planes as planes
+from luckiest.selection._fast._keys import Keys
+from luckiest.selection._fast._planes import Planes
+from luckiest.selection._plain import least_to_beat
+from luckiest.selection._scores import BlockSums
+from luckiest.sharpe import lowest_tie
+
+_PLAIN_SHARE = 0.1  # with more of the cells in doubt than this, whole rows are quicker
+
+_Cell = tuple[int, int, float]  # a variant, a lane, and its plain score there
+
+
+def find_winners(sums: BlockSums, halves: list[int], keys: Keys) -> list[int] | None:
+    """For each half, the first variant that ties with the best score there."""
+    contends = _contenders(keys, every=(1 << len(halves)) - 1)
+    seen = contested = 0
+    for lanes in contends:
+        contested |= seen & lanes
+        seen |= lanes
+    cells = _score_plainly(sums, halves, [lanes & contested for lanes in contends])
+    if cells is None:
+        return None
+
+    # This is right where there is one contender. The contested lanes are overwritten below.
+    winners = planes.to_ints(planes.from_masks(contends), len(halves))
+    best: dict[int, float] = {}
+    for _, lane, score in cells:
+        if score > best.get(lane, -inf):
+            best[lane] = score
+    bars = {lane: lowest_tie(score, sums.tie_floor) for lane, score in best.items()}
+    for variant, lane, score in reversed(cells):  # the first of a tie is written last
+        if score >= bars[lane]:
+            winners[lane] = variant
+    return winners
+
+
+def find_overfit(
+    sums: BlockSums, halves: list[int], keys: Keys, winners: list[int]
+) -> list[bool] | None:
+    """For each half, whether the winner given for it fails to rank above the middle there."""
+    every = (1 << len(halves)) - 1
+    is_winner = planes.equal_masks(planes.from_ints(winners, len(keys.of).bit_length()), every)
+    below, close = _beside_the_winner(keys, is_winner, every)
+
+    # The winner beats all that are surely below it, and at most the close rivals as well.
+    close_rivals = map(xor, close, is_winner)
+    fewest_beaten = planes.tally(below, sums.copies)
+    most_beaten = planes.add(fewest_beaten, planes.tally(close_rivals, sums.copies))
+    needed = least_to_beat(sums.copies)
+    too_few = planes.invert(planes.constant(needed - 1, len(fewest_beaten), every), every)
+    in_doubt = planes.exceeds(most_beaten, too_few) ^ planes.exceeds(fewest_beaten, too_few)
+    cells = _score_plainly(sums, halves, [lanes & in_doubt for lanes in close])
+    if cells is None:
+        return None
+
+    beaten = planes.to_ints(fewest_beaten, len(halves))
+    bars = {
+        lane: lowest_tie(score, sums.tie_floor)
+        for variant, lane, score in cells
+        if variant == winners[lane]
+    }
+    for variant, lane, score in cells:
+        if score < bars[lane]:
+            beaten[lane] += sums.copies[variant]
+    return [count < needed for count in beaten]
+
+
+def _contenders(keys: Keys, every: int) -> list[int]:
+    """For each variant, the lanes in which it may have the best score, or tie with it."""
+    lower_edges = [
+        band.below(planes.maximum([keys.of[variant] for variant in variants], every), every)
+        for band, variants in keys.bands
+    ]
+    best_at_least = planes.maximum(lower_edges, every)
+    in_any_half = planes.lowest(best_at_least, every)
+    contends = [0] * len(keys.of)
+    for band, variants in keys.bands:
+        may_reach = _lanes_above(band.below(best_at_least, every), every)
+        for variant in variants:
+            if keys.ceilings[variant] >= in_any_half:
+                contends[variant] = may_reach(keys.of[variant])
+    return contends
+
+
+def _beside_the_winner(keys: Keys, is_winner: list[int], every: int) -> tuple[list[int], list[int]]:
+    """For each variant, the lanes where it is surely below the winner, and too close to tell."""
+    width = keys.grid.width
+    lower_edges, upper_edges = [], []
+    for band, variants in keys.bands:
+        won = reduce(or_, [is_winner[variant] for variant in variants])
+        winner_keys = planes.select([(is_winner[v], keys.of[v]) for v in variants], width)
+        lower_edges.append((won, band.below(winner_keys, every)))
+        upper_edges.append((won, band.above(winner_keys, every)))
+    winner_at_least = planes.select(lower_edges, width)
+    winner_at_most = planes.select(upper_edges, width)
+
+    below, close = [0] * len(keys.of), [0] * len(keys.of)
+    for band, variants in keys.bands:
+        may_reach = _lanes_above(band.below(winner_at_least, every), every)
+        upper_edge = planes.invert(band.above(winner_at_most, every), every)
+        for variant in variants:
+            not_below = may_reach(keys.of[variant])
+            surely_above = planes.exceeds(keys.of[variant], upper_edge)
+            below[variant] = not_below ^ every
+            close[variant] = not_below ^ surely_above
+    return below, close
+
+
+def _lanes_above(edge: Planes, every: int) -> Callable[[Planes], int]:
+    """A test for the lanes where keys exceed `edge`. All do where it was held at the grid's end."""
+    inverted = planes.invert(edge, every)
+    held = reduce(or_, edge) ^ every
+    if held:
+        return lambda keys: planes.exceeds(keys, inverted) | held
+    return lambda keys: planes.exceeds(keys, inverted)
+
+
+def _score_plainly(sums: BlockSums, halves: list[int], masks: list[int]) -> list[_Cell] | None:
+    """The cells in which each variant's mask is set, by variant. None if they are too many."""
+    variants: list[int] = []
+    lanes: list[int] = []
+    for variant in compress(range(len(masks)), masks):
+        own_lanes = planes.lanes_of(masks[variant])
+        lanes += own_lanes
+        variants += [variant] * len(own_lanes)
+        # Give up early, but not on the evidence of less than a quarter of the variants.
+        cells_seen = max(variant + 1, len(masks) / 4) * len(halves)
+        if len(lanes) > _PLAIN_SHARE * cells_seen:
+            return None
+    scores = sums.cells(variants, [halves[lane] for lane in lanes])
+    return list(zip(variants, lanes, scores))

@@ -1,0 +1,112 @@
+"""Every approximate key against the true one, in every half, by each step of the derivation."""
+
+import math
+from random import Random
+
+import pytest
+from hypothesis import given, settings, strategies as st
+
+from luckiest import as_panel
+from luckiest.selection._chance import _with_flipped_blocks
+from luckiest.selection._cscv import _scoring
+from luckiest.selection._fast import _planes as planes
+from luckiest.selection._fast._bound import Band, finest_step
+from luckiest.selection._fast._keys import approximate_keys
+from luckiest.selection._fast._line import fit_line
+from luckiest.selection._splits import complements, members, sampled_pairs
+from luckiest.sharpe import METRICS, lowest_tie
+
+
+def job(seed, metric, blocks, drift, unevenness, is_flipped):
+    """Block sums and halves. The last variant's first blocks are idle, so it may have no line."""
+    random = Random(seed)
+    sweep, scale = {}, 10.0 ** random.randint(-8, 0)
+    for variant in range(14):
+        mean = random.uniform(-drift, drift)
+        sizes = [scale * unevenness ** random.random() for _ in range(blocks)]
+        sweep[f"v{variant:02d}"] = [
+            size * random.gauss(mean, 1) for size in sizes for _ in range(16)
+        ]
+    sweep["v13"][: 8 * blocks] = [0.0] * (8 * blocks)
+    sums = _scoring(as_panel(sweep), blocks, metric, 1).sums
+    pairs = sampled_pairs(blocks, 20, seed)
+    halves = pairs + complements(pairs, blocks)
+    if is_flipped and metric in ("mean", "sharpe"):
+        flip = random.getrandbits(blocks)
+        return _with_flipped_blocks(sums), [h & ~flip | (h & flip) << blocks for h in halves]
+    return sums, halves
+
+
+def over(half, values):
+    return math.fsum(values[block] for block in members(half))
+
+
+def assert_bounded(sums, halves, keys):
+    grid, every = keys.grid, 2 ** len(halves) - 1
+    top = 2**grid.width - 1
+    assert sorted(v for _, variants in keys.bands for v in variants) == list(range(len(keys.of)))
+    for band, variants in keys.bands:
+        for variant in variants:
+            blocks, own = sums.variants[variant], keys.of[variant]
+            line = fit_line(sums, blocks)
+            read = [own, band.below(own, every), band.above(own, every)]
+            columns = [planes.to_ints(column, len(halves)) for column in read]
+            for half, code, low, high in zip(halves, *columns):
+                key = sums.metric.key(sums.metric.score(blocks, members(half)))
+                true = key / grid.step + top / 2
+                # A tie's width inside the edges, unless one is held at an end of the grid.
+                assert low == 0 or low < true - 1 / 4
+                assert high == top or true + 1 / 4 < high
+                if line is None:
+                    assert abs(code - min(max(true, 0), top)) <= 1 / 2 + 1e-6
+                    continue
+                assert true + 1 / 4 < keys.ceilings[variant]
+                assert abs(code - true) < band.steps - 1 + abs(true - top / 2) / 2**band.shift
+                line_key = (line.constant + over(half, line.x)) * (1 + over(half, line.y))
+                assert abs(code - top / 2 - line_key / grid.step) <= sum(grid.errors(line))
+                allowed = line.relative_error * min(abs(key), abs(line_key))
+                assert abs(line_key - key) <= allowed + grid.errors(line).floating_point * grid.step
+
+
+@settings(max_examples=100)
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from(sorted(METRICS)),
+    st.sampled_from([2, 4, 8, 14, 30]),
+    st.sampled_from([0, 0.2, 0.7]),
+    st.sampled_from([1, 2, 4]),
+    st.booleans(),
+)
+def test_every_key_lies_within_its_bound(seed, metric, blocks, drift, unevenness, is_flipped):
+    sums, halves = job(seed, metric, blocks, drift, unevenness, is_flipped)
+    keys = approximate_keys(sums, halves)
+    if keys is None:
+        assert sum(fit_line(sums, blocks) is None for blocks in sums.variants) > 1
+    else:
+        assert_bounded(sums, halves, keys)
+
+
+@pytest.mark.parametrize("metric", ["sharpe", "sortino", "omega"])
+def test_the_bound_holds_with_the_shortcut_without_it_and_with_no_line(metric):
+    sums, halves = job(1, metric, 8, 0.7, 3, is_flipped=False)
+    keys = approximate_keys(sums, halves)
+    lines = [fit_line(sums, blocks) for blocks in sums.variants]
+    assert {line and keys.grid.takes_shortcut(line) for line in lines} == {None, False, True}
+    assert_bounded(sums, halves, keys)
+
+
+@pytest.mark.parametrize("metric", ["sharpe", "sortino", "omega"])
+@pytest.mark.parametrize("score", [-1, -0.3, 0, 0.5, 1])
+def test_a_tie_spans_at_most_a_quarter_of_the_finest_step(metric, score):
+    sums, _ = job(0, metric, 2, 0, 1, is_flipped=False)
+    tie = sums.metric.key(score) - sums.metric.key(lowest_tie(score, sums.tie_floor))
+    assert 0 < tie <= finest_step(sums) / 4
+
+
+@pytest.mark.parametrize("band", [Band(0, 1), Band(2, 5), Band(6, 3), Band(25, 40)])
+def test_a_bands_edges_are_its_steps_and_its_share_away(band):
+    keys, every = planes.from_ints(range(128), 7), 2**128 - 1
+    widths = [band.steps + int(abs(code - 63.5) / 2**band.shift) for code in range(128)]
+    above, below = (planes.to_ints(edge(keys, every), 128) for edge in (band.above, band.below))
+    assert above == [min(code + width, 127) for code, width in enumerate(widths)]
+    assert below == [max(code - width, 0) for code, width in enumerate(widths)]
