@@ -7,7 +7,17 @@ from luckiest.data import PanelReport
 
 @dataclass(frozen=True)
 class Winner:
-    """The best Sharpe ratio, and what to expect of it given that it was picked as the best."""
+    """The best Sharpe ratio, and what to expect of it given that it was picked as the best.
+
+    Ratios are annual if `annualise` was given.
+
+    Attributes:
+        name: the variant with the highest Sharpe ratio. A tie goes to the first by name.
+        sharpe: the ratio that its backtest shows.
+        corrected: the ratio to expect once the luck of winning is taken off; never above `sharpe`.
+        low: the low end of an interval for the true ratio, at the report's `confidence`.
+        high: the high end of that interval.
+    """
 
     name: str
     sharpe: float
@@ -18,7 +28,18 @@ class Winner:
 
 @dataclass(frozen=True)
 class VariantComparison:
-    """One variant. `mean` and `t` are of its return less the benchmark's."""
+    """One variant. Its *lead* is its return less the benchmark's.
+
+    Attributes:
+        name: the variant's name.
+        sharpe: its own Sharpe ratio, annual if `annualise` was given. None if it does not vary.
+        mean: its mean lead, as a fraction, annual if `annualise` was given.
+        t: the mean lead in standard errors. None if it was not tested.
+        adjusted_pvalue: Romano and Wolf's one-sided p-value for the lead, given the whole search.
+            None if it was not tested.
+        confidence_set_pvalue: it is in the confidence set if this is at least 1 - `confidence`.
+            None if it has no Sharpe ratio.
+    """
 
     name: str
     sharpe: float | None
@@ -30,7 +51,25 @@ class VariantComparison:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ComparisonReport(PanelReport):
-    """What `compare` found. Means and Sharpe ratios are annual if `annualise` was given."""
+    """What `compare` found. Means and Sharpe ratios are annual if `annualise` was given.
+
+    Attributes:
+        annualise: the periods in a year, or None if figures are per period.
+        ddof: 1 if deviations are the sample's, or 0 if the population's.
+        resamples: how many histories the bootstrap drew.
+        block_length: the periods in each resampled block, as given or as chosen.
+        seed: the number that fixed the resamples.
+        significance: the highest p-value that counts as significant.
+        confidence: the coverage of the confidence set and of the winner's interval.
+        benchmark: the name of the benchmark column, or None for zero or cash.
+        against: "zero", "cash" if a risk-free rate came off, or the benchmark's name.
+        benchmark_sharpe: the benchmark column's Sharpe ratio. None without one that varies.
+        spa_pvalue: the chance of a best t this high if no variant's mean beats the benchmark's.
+        reality_check_pvalue: the same for the best mean, which volatile variants dominate.
+        confidence_set: the variants whose Sharpe ratio cannot be told from the best, best first.
+        winner: the best Sharpe ratio, and what to expect of it.
+        table: one row for each variant, best Sharpe ratio first.
+    """
 
     annualise: float | None
     ddof: int
@@ -39,14 +78,14 @@ class ComparisonReport(PanelReport):
     seed: int
     significance: float
     confidence: float
-    benchmark: str | None  # the column; None for zero or cash
-    against: str  # "zero", "cash", or the benchmark's name
+    benchmark: str | None
+    against: str
     benchmark_sharpe: float | None
-    spa_pvalue: float  # the chance of a best result this good if no mean beats the benchmark's
+    spa_pvalue: float
     reality_check_pvalue: float
-    confidence_set: tuple[str, ...]  # Sharpe ratios that cannot be told from the best, best first
+    confidence_set: tuple[str, ...]
     winner: Winner
-    table: tuple[VariantComparison, ...]  # best Sharpe ratio first
+    table: tuple[VariantComparison, ...]
 
     _headline = ("spa_pvalue", "reality_check_pvalue", "against")
 
@@ -58,4 +97,8 @@ class ComparisonReport(PanelReport):
     @property
     def significant(self) -> tuple[str, ...]:
         """The variants whose mean beats the benchmark's at `significance`."""
-        return tuple(k for k, p in self.adjusted_pvalues.items() if p and p <= self.significance)
+        return tuple(
+            name
+            for name, pvalue in self.adjusted_pvalues.items()
+            if pvalue is not None and pvalue <= self.significance
+        )

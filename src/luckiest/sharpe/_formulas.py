@@ -50,6 +50,13 @@ def sharpe_standard_error(
 
     Lo (2002) for normal returns; López de Prado, Lipton and Zoonekynd (2025) in general.
 
+    Args:
+        sharpe: the observed Sharpe ratio, per period.
+        periods: the length of the record, in periods; at least 2.
+        skewness: of the per-period returns. Default 0.
+        kurtosis: of the per-period returns; raw, so 3 (the default) if normal.
+        autocorrelation: of the returns at lag 1, between -1 and 1. Default 0.
+
     >>> round(sharpe_standard_error(1.5, periods=60), 4)
     0.1882
     """
@@ -64,6 +71,13 @@ def probabilistic_sharpe_ratio(
 
     It is one minus a p-value, for independent periods. Bailey and López de Prado (2012).
 
+    Args:
+        sharpe: the observed Sharpe ratio, per period.
+        periods: the length of the record, in periods; at least 2.
+        benchmark: the per-period Sharpe ratio to beat. Default 0.
+        skewness: of the per-period returns. Default 0.
+        kurtosis: of the per-period returns; raw, so 3 (the default) if normal.
+
     >>> round(probabilistic_sharpe_ratio(0.5 / 252**0.5, periods=252), 4)
     0.6911
     """
@@ -76,8 +90,11 @@ def probabilistic_sharpe_ratio(
 def expected_max_sharpe(trials: float, *, trial_variance: float) -> float:
     """What Sharpe ratio is the best of `trials` worthless variants expected to show?
 
-    `trial_variance` is the variance of their per-period Sharpe ratios, and the answer is per
-    period too. Bailey and López de Prado (2014).
+    The answer is per period. Bailey and López de Prado (2014).
+
+    Args:
+        trials: how many variants were tried; at least 1.
+        trial_variance: the variance of the trials' per-period Sharpe ratios.
 
     >>> round(expected_max_sharpe(100, trial_variance=1), 4)
     2.5306
@@ -104,8 +121,16 @@ def deflated_sharpe_ratio(
 ) -> float:
     """How sure can we be that the best of `trials` Sharpe ratios is more than luck would show?
 
-    `sharpe` and `trial_variance` are per period, and periods are taken as independent.
-    `sharpe_report` works these out from returns. Bailey and López de Prado (2014).
+    Periods are taken as independent. `sharpe_report` works these inputs out from returns.
+    Bailey and López de Prado (2014).
+
+    Args:
+        sharpe: the observed Sharpe ratio, per period.
+        periods: the length of the record, in periods; at least 2.
+        trials: how many variants were tried; at least 1.
+        trial_variance: the variance of the trials' per-period Sharpe ratios.
+        skewness: of the per-period returns. Default 0.
+        kurtosis: of the per-period returns; raw, so 3 (the default) if normal.
 
     >>> round(deflated_sharpe_ratio(2.5 / 250**0.5, periods=1250, trials=100,
     ...                             trial_variance=0.5 / 250, skewness=-3, kurtosis=10), 4)
@@ -129,6 +154,13 @@ def min_track_record_length(
 
     None if it is not above it, since no length suffices. Bailey and López de Prado (2012).
 
+    Args:
+        sharpe: the observed Sharpe ratio, per period.
+        benchmark: the per-period Sharpe ratio to beat. Default 0.
+        skewness: of the per-period returns. Default 0.
+        kurtosis: of the per-period returns; raw, so 3 (the default) if normal.
+        confidence: how sure the one-sided test must be, between 0.5 and 1. Default 0.95.
+
     >>> round(min_track_record_length(0.1), 1)
     272.9
     """
@@ -143,6 +175,10 @@ def min_backtest_length(trials: float, *, annual_target: float) -> float:
     is no longer expected to show a Sharpe ratio of `annual_target`.
 
     Bailey, Borwein, López de Prado and Zhu (2014).
+
+    Args:
+        trials: how many variants were tried; at least 1.
+        annual_target: the annual Sharpe ratio that luck should fall short of.
 
     >>> round(min_backtest_length(45, annual_target=1.0), 1)
     5.0
@@ -166,6 +202,15 @@ def sharpe_power(
 
     López de Prado, Lipton and Zoonekynd (2025).
 
+    Args:
+        target: the true Sharpe ratio to find, per period.
+        periods: the length of the record, in periods; at least 2.
+        benchmark: the per-period Sharpe ratio to beat. Default 0.
+        skewness: of the per-period returns. Default 0.
+        kurtosis: of the per-period returns; raw, so 3 (the default) if normal.
+        autocorrelation: of the returns at lag 1, between -1 and 1. Default 0.
+        significance: the level of the one-sided test. Default 0.05.
+
     >>> round(sharpe_power(1 / 252**0.5, periods=5 * 252), 2)
     0.72
     """
@@ -186,8 +231,11 @@ def sharpe_power(
 def annualising_factor(annualise: float, *, autocorrelations: Iterable[float]) -> float | None:
     """What multiplies a per-period Sharpe ratio to make it annual, under serial correlation?
 
-    `autocorrelations` start at lag 1, and later ones count as 0. None if they imply no variance.
-    Lo (2002).
+    None if the autocorrelations imply no variance. Lo (2002).
+
+    Args:
+        annualise: the periods in a year, such as 252.
+        autocorrelations: of the returns, from lag 1 on. Later lags count as 0.
 
     >>> round(annualising_factor(12, autocorrelations=[0.5**k for k in range(1, 12)]), 4)
     2.1213

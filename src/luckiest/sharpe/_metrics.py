@@ -1,7 +1,8 @@
 """Each built-in metric, defined once as sums over blocks and a score.
 
 A whole series is the one-block case. Every score orders variants as total / bottom**power does,
-where `total` and `bottom` add up over blocks. That *key* is what makes CSCV fast.
+where `total` and `bottom` add up over blocks. That *key* is what makes CSCV fast. The total is the
+sum of returns, and the *bottom* is the sum in the denominator, which each metric's class defines.
 """
 
 import math
@@ -72,6 +73,7 @@ class Metric:
         if max(squares) > 1e200:
             raise InputError("A value of over 1e96 cannot be a return. Correct it.")
         spreads = [square - total * total / length for total, square in zip(totals, squares)]
+        # Where the mean dwarfs the deviation, that subtraction loses its digits: centre first.
         if min(spreads) < _CANCELS * max(squares):
             for j, block in enumerate(blocks):
                 if spreads[j] < _CANCELS * squares[j]:
@@ -81,6 +83,8 @@ class Metric:
 
 
 class Mean(Metric):
+    """total / periods. The bottom is the sum of squares, used only to recognise rounding."""
+
     annual_power = 1.0
     tie_floor = 0.0
 
@@ -94,6 +98,8 @@ class Mean(Metric):
 
 
 class Sharpe(Metric):
+    """mean / deviation. The bottom is the periods times the sum of squares."""
+
     power = annual_power = 0.5
 
     def __init__(self, periods: int, ddof: int = 1) -> None:
@@ -110,9 +116,13 @@ class Sharpe(Metric):
         return [self.periods * square for square in squares]
 
     def scores(self, cells: Cells) -> list[float]:
+        # correction * total / sqrt(bottom - total**2), or 0 for all zeros. Where the subtraction
+        # would cancel most of the digits, NaN.
         k, root, least = self._correction, sqrt, _CANCELS
         return [
-            k * s / root(v) if (v := (q := c + d) - (s := a + b) * s) > least * q else q and nan
+            k * s / root(v)
+            if (v := (q := c + d) - (s := a + b) * s) > least * q
+            else (nan if q else 0.0)
             for a, b, c, d in cells
         ]
 
@@ -128,6 +138,8 @@ class Sharpe(Metric):
 
 
 class Sortino(Metric):
+    """total / sqrt(periods * bottom), where the bottom is the sum of squared losses."""
+
     power = annual_power = 0.5
 
     def bottoms(self, blocks: list[Sequence[float]], squares: list[float]) -> list[float]:
@@ -145,6 +157,8 @@ class Sortino(Metric):
 
 
 class Omega(Metric):
+    """gains / losses = 1 + total / bottom, where the bottom is the sum of losses."""
+
     power = 1.0
 
     def bottoms(self, blocks: list[Sequence[float]], squares: list[float]) -> list[float]:

@@ -10,7 +10,14 @@ from luckiest.sharpe._metrics import Mean, Metric, Omega, Sharpe, Sortino, mean_
 
 
 class Moments(NamedTuple):
-    """Population moments. Kurtosis is raw (3 if normal); the last two need some variation."""
+    """The population moments of one series of returns.
+
+    Attributes:
+        mean: the mean return, per period.
+        deviation: the standard deviation with ddof 0, per period.
+        skewness: 0 if returns are symmetric, and None if they do not vary.
+        kurtosis: raw, so 3 if returns are normal, and None if they do not vary.
+    """
 
     mean: float
     deviation: float
@@ -24,12 +31,18 @@ def whole_score(metric: Metric, values: Sequence[float], annualise: float | None
 
 
 def centre_and_deviation(values: Sequence[float]) -> tuple[float, float]:
+    """The mean and the population deviation, which is 0 if values vary only by rounding."""
     periods = len(values)
     return mean_and_deviation(Mean(periods).summarise(values, periods), [0], periods)
 
 
 def mean_return(returns: Any, *, annualise: float | None = None) -> float:
     """What did a period return on average? `annualise` multiplies it by the periods in a year.
+
+    Args:
+        returns: one series of per-period returns, as fractions, with none missing: a list, a 1-D
+            array, a Series, or a Panel of one variant.
+        annualise: the periods in a year, such as 252. Default: the answer is per period.
 
     >>> mean_return([0.01, 0.03], annualise=12)
     0.24
@@ -42,6 +55,12 @@ def sharpe_ratio(returns: Any, *, ddof: int = 1, annualise: float | None = None)
     """How large is the mean return beside its standard deviation? None if returns do not vary.
 
     Per period, or times the square root of `annualise`. Sharpe (1994).
+
+    Args:
+        returns: one series of per-period returns, as fractions, with none missing: a list, a 1-D
+            array, a Series, or a Panel of one variant.
+        ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
+        annualise: the periods in a year, such as 252. Default: the answer is per period.
 
     >>> round(sharpe_ratio([0.01, -0.02, 0.03, 0.02], annualise=12), 3)
     1.604
@@ -57,6 +76,11 @@ def sortino_ratio(returns: Any, *, annualise: float | None = None) -> float:
     Per period, or times the square root of `annualise`. It is 0 for all zeros, and infinite with
     gains and no loss. Sortino and Price (1994).
 
+    Args:
+        returns: one series of per-period returns, as fractions, with none missing: a list, a 1-D
+            array, a Series, or a Panel of one variant.
+        annualise: the periods in a year, such as 252. Default: the answer is per period.
+
     >>> round(sortino_ratio([0.01, -0.02, 0.03, 0.02]), 3)
     1.0
     """
@@ -69,6 +93,10 @@ def omega_ratio(returns: Any) -> float:
 
     It has no unit, and is infinite with gains and no loss. Keating and Shadwick (2002).
 
+    Args:
+        returns: one series of per-period returns, as fractions, with none missing: a list, a 1-D
+            array, a Series, or a Panel of one variant.
+
     >>> round(omega_ratio([0.01, -0.02, 0.03, 0.02]), 3)
     3.0
     """
@@ -78,6 +106,10 @@ def omega_ratio(returns: Any) -> float:
 
 def moments(returns: Any) -> Moments:
     """What shape do the returns have? These are the inputs that the Sharpe formulas take.
+
+    Args:
+        returns: one series of per-period returns, as fractions, with none missing: a list, a 1-D
+            array, a Series, or a Panel of one variant.
 
     >>> round(moments([0.01, -0.01, 0.01, -0.01]).kurtosis, 3)
     1.0
@@ -103,12 +135,16 @@ def max_drawdown(returns: Any) -> float:
 
     The starting capital is a peak. A return of -100% or worse is ruin, which gives 1.
 
+    Args:
+        returns: one series of per-period returns, as fractions, with none missing: a list, a 1-D
+            array, a Series, or a Panel of one variant.
+
     >>> round(max_drawdown([-0.3, 0.05]), 3)
     0.3
     """
     values = one_series(returns)
-    is_checked = len(values) < 20 or getattr(returns, "scale_stated", False)
-    if not is_checked and looks_like_percent([values]):
+    scale_is_stated = getattr(returns, "scale_stated", False)
+    if len(values) >= 20 and not scale_is_stated and looks_like_percent([values]):
         raise percent_error("a drawdown (these are options of as_panel)")
     return drawdown_of(values)
 
