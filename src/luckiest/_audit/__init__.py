@@ -1,5 +1,6 @@
 """Runs the analyses together, and reaches the verdict."""
 
-from luckiest._audit._run import AuditReport, BlockCount, Verdict, audit
+from luckiest._audit._audit import audit
+from luckiest._audit._result import AuditReport, BlockCount, Verdict
 
 __all__ = ["AuditReport", "BlockCount", "Verdict", "audit"]

@@ -131,7 +131,7 @@ def _windows(windows: PromotionReport) -> Section:
 
 
 def _equity(report: AuditReport) -> Chart:
-    rows, times, totals = report.curves
+    rows, times, totals = report._curves
     lines = [list(zip(rows, running)) for running in totals.values()]
     marks = [
         Mark("line", line, "muted", f"{len(lines) - 1} others, best to worst") for line in lines[1:]

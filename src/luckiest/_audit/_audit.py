@@ -1,0 +1,113 @@
+"""One call from a sweep to an audit."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from luckiest._audit._result import AuditReport
+from luckiest._audit._run import run_audit
+from luckiest._audit._settings import (
+    AuditSettings,
+    PboSettings,
+    checked_windows,
+    enough_null_draws,
+    enough_resamples,
+)
+from luckiest._core import Progress, Window, Workers, number, periods_a_year, total_trials
+from luckiest.comparison import ComparisonSettings
+from luckiest.data import Rows, panel_for
+from luckiest.selection import MetricChoice, Trim
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+
+def audit(
+    variants: Any,
+    *,
+    blocks: int,
+    metric: MetricChoice,
+    annualise: float | None = None,
+    trials: int | None = None,
+    benchmark: str | None = None,
+    tail: Window | None = None,
+    cascade: Window | None = None,
+    overlap: int = 1,
+    ddof: int = 1,
+    trim: Trim | None = None,
+    null_draws: int | None = None,
+    sampled_splits: int | None = None,
+    resamples: int | None = None,
+    block_length: int | None = None,
+    significance: float = 0.05,
+    confidence: float = 0.9,
+    seed: int = 0,
+    rows: Rows | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> AuditReport:
+    """Is the best result more than luck, can choosing tell the variants apart, and what Sharpe
+    ratio should be expected?
+
+    It runs `compare`, `cscv` and `sharpe_report`, whose docstrings name the papers.
+
+    Args:
+        variants: each period's return for every variant that was tried, as fractions: a Panel, or
+            anything that `as_panel` takes.
+        blocks: how many equal blocks to cut the history into for PBO: an even number, such as 10.
+        metric: what the winner of a split is chosen by: "sharpe", "mean", "sortino", "omega", or a
+            function of one list of returns, where higher is better.
+        annualise: the periods in a year, such as 252. Default: figures are per period.
+        trials: how many variants were tried in all. Default: those in the data.
+        benchmark: the name of the column to beat. Default: the panel's own, or else zero.
+        tail: a window at the end of the history, as "FROM..TO" or a pair of dates, in which the
+            winner should be positive. It needs `cascade` and `annualise`. Default: none.
+        cascade: an earlier window of another regime, likewise. Default: none.
+        overlap: how many periods each return spans, if it is booked in each of them. Only the two
+            windows use it. Default 1.
+        ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
+        trim: the end, "oldest" or "newest", from which PBO drops periods that do not fill a block.
+            Default: such a remainder is refused.
+        null_draws: how many draws to make of PBO by chance. Default: 199, or more if
+            `significance` needs it.
+        sampled_splits: how many splits to draw at random for PBO. Default: all are used.
+        resamples: how many histories the bootstrap draws. Default: 999, or more if `trials` and
+            `significance` need it.
+        block_length: how many consecutive periods the bootstrap resamples together. Default:
+            chosen from the serial correlation of the returns.
+        significance: the highest p-value that counts as a yes, below 0.5. Default 0.05.
+        confidence: the coverage of the winner's interval and the confidence set. Default 0.9.
+        seed: a whole number that fixes all random draws, with any executor. Default 0.
+        rows: whether each row of an array is one of the "periods" or one of the "variants". An
+            array needs it. Default: each inner list is a variant.
+        executor: a `concurrent.futures` executor to share out the work. Default: none.
+        progress: called as `progress(stage, done, total)` after each task. Default: none.
+
+    >>> from random import Random
+    >>> random = Random(2)
+    >>> sweep = [[random.gauss(0.002, 0.01) for _ in range(500)] for _ in range(10)]
+    >>> verdict = audit(sweep, blocks=10, metric="sharpe").verdict
+    >>> verdict.edge, verdict.selection  # all are good, so the choice among them is pointless
+    (True, False)
+    """
+    annualise = periods_a_year(annualise)
+    significance = number("significance", significance, above=1e-12, below=0.5)
+    windows = checked_windows(tail, cascade, overlap)
+    panel = panel_for(variants, rows, annualise).against(benchmark)
+    trials = total_trials(trials, panel.trials)
+    if resamples is None:
+        resamples = enough_resamples(trials / len(panel.names), significance)
+    if null_draws is None:
+        null_draws = enough_null_draws(metric, significance)
+    tests = ComparisonSettings.checked(
+        annualise=annualise,
+        resamples=resamples,
+        block_length=block_length,
+        significance=significance,
+        confidence=confidence,
+        ddof=ddof,
+        seed=seed,
+    )
+    pbo = PboSettings(blocks, metric, trim, null_draws, sampled_splits)
+    settings = AuditSettings(trials, pbo, tests, windows)
+    return run_audit(panel, settings, Workers(executor, progress))

@@ -1,0 +1,100 @@
+"""The report of an audit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from luckiest._audit._curves import Curves
+from luckiest.comparison import ComparisonReport
+from luckiest.data import PanelReport
+from luckiest.selection import SelectionReport
+from luckiest.sharpe import SharpeReport
+from luckiest.validation import PromotionReport
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """The audit's answers. False means "not proven", which is not "proven false".
+
+    Attributes:
+        edge: some variant beats `against` by more than the luck of the search.
+        selection: choosing tells the variants apart. None if the metric has no such test.
+        held_up: the winner was positive in both the tail and the cascade. None without them.
+        edge_pvalue: the chance of a result this good with no edge, given all the trials.
+        selection_pvalue: the chance of a PBO this low if no variant is better than another.
+        significance: the highest p-value that counts as a yes.
+        against: what an edge must beat: "zero", "cash", or the benchmark's name.
+    """
+
+    edge: bool
+    selection: bool | None
+    held_up: bool | None
+    edge_pvalue: float
+    selection_pvalue: float | None
+    significance: float
+    against: str
+
+
+@dataclass(frozen=True)
+class BlockCount:
+    """PBO with the history cut another way, to show how much it depends on the cut.
+
+    Attributes:
+        blocks: how many blocks the history was cut into.
+        pbo: the probability of backtest overfitting, from 0 to 1.
+        standard_error: the error that sampling the splits adds. None if all were used.
+    """
+
+    blocks: int
+    pbo: float
+    standard_error: float | None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class AuditReport(PanelReport):
+    """What `audit` found, with all that is needed to repeat it.
+
+    Attributes:
+        verdict: the answers, and the p-values behind them.
+        trials: how many variants were tried in all.
+        seed: what fixed the random draws.
+        version: the version of luckiest that made this report.
+        data_hash: the SHA-256 of the names, times and returns that were analysed.
+        settings: the options in force. `audit(data, **report.settings)` repeats the run.
+        selection: PBO and its chance range, as `cscv` gives them.
+        comparison: the bootstrap tests and the winner, as `compare` gives them.
+        sharpe: the deflated Sharpe ratio and the rest, as `sharpe_report` gives them.
+        windows: the winner in the tail and the cascade, as `promote` judges it. None without them.
+        block_counts: PBO at each even count from 4 to 24 that divides the history.
+    """
+
+    verdict: Verdict
+    trials: int
+    seed: int
+    version: str
+    data_hash: str
+    settings: dict[str, Any]
+    selection: SelectionReport
+    comparison: ComparisonReport
+    sharpe: SharpeReport
+    windows: PromotionReport | None
+    block_counts: tuple[BlockCount, ...]
+    _curves: Curves
+
+    _headline = ("edge", "winner")
+    _detail = ("table", "edge", "winner")
+
+    @property
+    def edge(self) -> bool:
+        """Short for `verdict.edge`."""
+        return self.verdict.edge
+
+    @property
+    def winner(self) -> str:
+        """The name of the variant that the audit is about."""
+        return self.comparison.winner.name
+
+    @property
+    def table(self) -> list[dict[str, object]]:
+        """One row a variant, best Sharpe ratio first."""
+        wins = self.selection.chosen
+        return [vars(row) | {"wins": wins.get(row.name, 0)} for row in self.comparison.table]
