@@ -10,7 +10,7 @@ from dataclasses import fields, is_dataclass
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import get_args, get_type_hints, is_typeddict
+from typing import Unpack, get_args, get_origin, is_typeddict
 
 import luckiest
 from luckiest._cli import COMMANDS
@@ -58,8 +58,8 @@ def parameters(function):
     """With the input options spelled out, where it takes them."""
     names = []
     for name, parameter in inspect.signature(function).parameters.items():
-        if parameter.kind is parameter.VAR_KEYWORD and "Unpack" in str(parameter.annotation):
-            names += get_args(get_type_hints(function)[name])[0].__annotations__
+        if parameter.kind is parameter.VAR_KEYWORD and get_origin(parameter.annotation) is Unpack:
+            names += get_args(parameter.annotation)[0].__annotations__
         elif name not in ("self", "cls"):
             names.append(name)
     return names
@@ -81,6 +81,8 @@ def needs_explaining(thing):
 def members(thing):
     """The public methods and properties that a class or its private bases define."""
     found = {}
+    # A panel's methods serve the analyses. Users need only its fields and properties.
+    kinds = property if thing is luckiest.Panel else FunctionType | property | cached_property
     for owner in reversed(getattr(thing, "__mro__", ())):
         is_listed = owner is not thing and owner.__name__ in luckiest.__all__
         if owner.__module__.startswith("luckiest") and not is_listed:
