@@ -10,6 +10,7 @@ from dataclasses import fields, is_dataclass
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
+from types import FunctionType
 from typing import Unpack, get_args, get_origin, is_typeddict
 
 import luckiest
@@ -87,10 +88,7 @@ def members(thing):
         is_listed = owner is not thing and owner.__name__ in luckiest.__all__
         if owner.__module__.startswith("luckiest") and not is_listed:
             for name, member in vars(owner).items():
-                is_code = inspect.isfunction(member) or isinstance(
-                    member, property | cached_property
-                )
-                if is_code and not name.startswith("_"):
+                if isinstance(member, kinds) and not name.startswith("_"):
                     found[name] = member
     return found
 
