@@ -3,6 +3,8 @@
 1. Take the variant with the largest t. Its p-value is the share of resamples in which the largest
    t of the remaining variants, itself included, reaches its own.
 2. Remove it, and repeat. A p-value is never below that of a variant removed earlier.
+3. Last, raise each to the least p-value that `Studentiser` allows that variant. This can break the
+   order: a leader with three trades may end above the runner-up.
 """
 
 import math

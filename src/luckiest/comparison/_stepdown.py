@@ -2,7 +2,8 @@
 
 Variants are in ascending order of their observed statistic, and are removed from the last to the
 first. So step k tests variant k while variants 0 to k remain. Its p-value is the share of resamples
-whose statistic over those variants reaches `observed[k]`, or an earlier step's if that is higher.
+whose statistic over those variants reaches `observed[k]`. Steps run from the last k down to 0, and
+each p-value is raised to the largest so far.
 
 A resample's statistic over variants 0 to k, such as their maximum, changes at only a few k: its
 *records*. Between two records it is constant while `observed` ascends, so the steps that it reaches

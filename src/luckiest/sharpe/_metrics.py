@@ -98,7 +98,11 @@ class Mean(Metric):
 
 
 class Sharpe(Metric):
-    """mean / deviation. The bottom is the periods times the sum of squares."""
+    """mean / deviation. The bottom is the periods times the sum of squares.
+
+    That makes the key mean / root mean square, which rises with the Sharpe ratio and, unlike a
+    variance, adds up over blocks.
+    """
 
     power = annual_power = 0.5
 

@@ -4,8 +4,9 @@
 on a `Grid` of whole numbers, which gives the approximate key A. Keys and errors are counted here
 in the grid's *steps*.
 
-1. From A to L. A sum over a half's blocks is off by at most r of its own units (`sum_error`).
-   Write x' and y' for the sums as computed, and note that
+1. From A to L. A sum over a half's blocks is off by at most r of its own units (`sum_error`):
+   half a unit for each group of four blocks, and a little for each block. For y that unit, a
+   *y-unit*, is 2^-y_point. Write x' and y' for the sums as computed, and note that
 
        x' * y' - x * y = (x' - x) * y' + x * (y' - y).
 
@@ -20,8 +21,10 @@ in the grid's *steps*.
                                                 linear * y = x * y + constant * y^2
        floating_point  1/16                     the line and the plain scores are themselves floats
 
-   A key has under 2^24 steps. A sum of at most 2,000 floats of that size, each of them the result
-   of a few operations, loses under 2^24 * 2,000^2 * 2^-53 = 1/134 of a step.
+   A key has under 2^24 steps, and a sum has at most n = 2,000 terms: 1,000 blocks, and their
+   flipped twins in a null draw. Each of n additions rounds a total of at most n terms, so the sum
+   loses under 2^24 * n^2 * 2^-53 = 1/134 of a step. The few roundings within each term add only a
+   few times 1 / n of that, so 1/16 is ample.
 
 2. From L to K. The line is off by a share e < 1, its `relative_error`: |L - K| <= e * |L|, and
    also <= e * |K|. With |L| <= |A| + E, and likewise for K,

@@ -59,6 +59,7 @@ def _shared(bands: list[Band]) -> list[tuple[Band, list[int]]]:
     """Variants with like bands take the widest among them: each band costs a few variants' work."""
     groups = defaultdict(list)
     for variant, band in enumerate(bands):
+        # From a shift of 9 on, the relative part of a band is too small to be worth telling apart.
         groups[min(band.shift, 9), band.steps.bit_length()].append(variant)
     shared = []
     for variants in groups.values():
