@@ -10,7 +10,7 @@ from luckiest import as_panel
 from luckiest.selection._chance import _with_flipped_blocks
 from luckiest.selection._cscv import _scoring
 from luckiest.selection._fast import _planes as planes
-from luckiest.selection._fast._bound import Band, finest_step
+from luckiest.selection._fast._bound import ROUNDED_BAND, Band, finest_step
 from luckiest.selection._fast._keys import approximate_keys
 from luckiest.selection._fast._line import fit_line
 from luckiest.selection._splits import complements, members, sampled_pairs
@@ -110,3 +110,28 @@ def test_a_bands_edges_are_its_steps_and_its_share_away(band):
     above, below = (planes.to_ints(edge(keys, every), 128) for edge in (band.above, band.below))
     assert above == [min(code + width, 127) for code, width in enumerate(widths)]
     assert below == [max(code - width, 0) for code, width in enumerate(widths)]
+
+
+def test_each_term_of_the_bound_has_the_size_that_the_derivation_gives():
+    sums, halves = job(1, "sharpe", 8, 0.7, 3, is_flipped=False)
+    keys = approximate_keys(sums, halves)
+    grid, r = keys.grid, 2 / 2 + 5 / 32  # two groups of four blocks; four weights and a middle
+    y_unit = 2.0 ** (2 - grid.width)
+    assert (grid.sum_error, grid.y_point) == (r, grid.width - 2)
+    for line in filter(None, (fit_line(sums, blocks) for blocks in sums.variants)):
+        y_bits = math.floor(math.log2(line.largest_y / y_unit + r)) + 2
+        shortcut = abs(line.constant) * line.largest_y**2 / grid.step
+        terms = [
+            1 / 2,
+            r,
+            r * 2 ** (y_bits - 1) * y_unit,
+            line.largest_sum / grid.step * r * y_unit,
+            y_bits / 2,
+            shortcut if shortcut < 4 * r else 0,
+            1 / 16,
+        ]
+        assert list(grid.errors(line)) == pytest.approx(terms)
+        band, e = grid.band(line), line.relative_error
+        assert band.steps == math.ceil((sum(terms) + 1 / 4) * (1 + e)) + 2
+        assert 2**-band.shift >= max(e, y_unit) > 2**-band.shift / 2
+    assert ROUNDED_BAND.steps == math.ceil(1 / 2 + 1 / 16 + 1 / 4) + 2
