@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from luckiest._audit import AuditReport, BlockCount, Verdict, audit
     from luckiest._core import InputError, Note, Report, WorkerError
     from luckiest.comparison import ComparisonReport, compare
-    from luckiest.data import Panel, as_panel, read_csv
+    from luckiest.data import Panel, as_panel, read_csv, read_freqtrade
     from luckiest.selection import SelectionReport, cscv
     from luckiest.sharpe import (
         SharpeReport,
@@ -47,8 +47,8 @@ __all__ = [
     "SharpeReport", "Verdict", "WalkForward", "WorkerError", "as_panel", "audit", "compare",
     "comparison", "cscv", "data", "deflated_sharpe_ratio", "dual_pass", "expected_max_sharpe",
     "max_drawdown", "min_backtest_length", "min_track_record_length", "omega_ratio",
-    "probabilistic_sharpe_ratio", "promote", "read_csv", "run_passes", "selection", "sharpe",
-    "sharpe_ratio", "sharpe_report", "sortino_ratio", "validation",
+    "probabilistic_sharpe_ratio", "promote", "read_csv", "read_freqtrade", "run_passes",
+    "selection", "sharpe", "sharpe_ratio", "sharpe_report", "sortino_ratio", "validation",
 ]  # fmt: skip
 
 _LAYERS = ("_core", "data", "sharpe", "selection", "comparison", "validation", "_audit")

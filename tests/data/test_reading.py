@@ -131,6 +131,7 @@ def test_same_as_a_clean_file(form, save):
         (long(names=("007", "12")), ("007", "12")),
         (long(names=('"(5,20)"', '"(5,50)"')), ("(5,20)", "(5,50)")),
         (long(names=("None", "a\u00a0b")), ("None", "a b")),
+        (long(names=("é", "b")).replace("é", "e\u0301", 1), ("é", "b")),
         (wide(",5,5\n,0.01,0.02"), ("5/0.01", "5/0.02")),
         (wide("date,day,month"), ("day", "month")),
         ("5,5\n20,50\n" + BARE, ("5/20", "5/50")),
@@ -216,7 +217,7 @@ REFUSED = {
     wide("date,a,b\n,0,0"): "Line 2 .* not a time",
     wide() + "2024-02-O4,30,10": "Line 8 .* not a time",
     "a,b\n1.2%,-0.5\n-0.5%,0.2": "percent=True",
-    "a,position\n0.01,1\n-0.02,0\n0.01,1": "whole numbers.*'position'",
+    "a,position\n0.01,1\n-0.02,0\n0.01,1": "another scale.*'position'",
     "n,2024-01-02,2024-01-03,2024-01-04\n5,0.01,-0.02,0.01\n10,-0.01,0.02,0.01": "Transpose",
     "s,r\na,0.01\na,-0.02\nb,-0.01\nb,0.02": "no time column",
     "d,a\n2024-01-05 10:00+01:00,0.1\n01/02/2024,-0.1": "UTC offset",
@@ -336,10 +337,8 @@ def test_days_without_a_trade_show_in_the_rate_and_can_be_added(save):
     path = save(
         "date,a\n" + "\n".join(f"{day:%Y-%m-%d},{A[at % 6]}" for at, day in enumerate(days))
     )
-    (note,) = [
-        n for n in sharpe_report(read_csv(path), annualise=252).notes if n.code == "rate-mismatch"
-    ]
-    assert "157 periods a year" in note.message and "calendar=" in note.message
+    with pytest.raises(InputError, match=r"(?s)157 periods a year.*calendar='weekdays'"):
+        sharpe_report(read_csv(path), annualise=252)
     full = read_csv(path, calendar="weekdays", missing="zero")
     assert full.periods == 260 and "rate-mismatch" not in codes(sharpe_report(full, annualise=252))
 
@@ -351,7 +350,7 @@ def test_streams_and_named_encodings(save, monkeypatch):
 
 
 def test_a_panel_holds_about_eight_bytes_a_value(save):
-    panel = read_csv(save("a,b,c,d\n" + "0.01,-0.02,0.03,-0.04\n-0.01,0.02,0,0\n" * 5_000))
+    panel = read_csv(save("a,b,c,d\n" + "0.01,-0.02,0.03,-0.04\n-0.01,0.02,-0.01,0\n" * 5_000))
     assert sum(series.__sizeof__() for series in panel.returns) < 8.1 * 40_000
     assert pickle.loads(pickle.dumps(panel)) == panel
 
@@ -362,7 +361,7 @@ def test_limits(save, monkeypatch):
         with pytest.raises(InputError, match="limit of 10,000 bytes"):
             read_csv(save(content))
     monkeypatch.setattr(_table, "MAX_VALUES", 500)
-    diagonal = "".join(f"v{at},{DAYS[0] + timedelta(at // 2):%Y-%m-%d},0.1\n" for at in range(100))
+    diagonal = "".join(f"v{at // 2},{DAYS[0] + timedelta(at):%Y-%m-%d},0.1\n" for at in range(100))
     for content in ("0.1,-0.1\n" * 300, "n,t,v\n" + diagonal):
         with pytest.raises(InputError, match="500 values"):
             read_csv(save(content))

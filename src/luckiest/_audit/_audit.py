@@ -15,13 +15,14 @@ from luckiest._audit._settings import (
 )
 from luckiest._core import Progress, Window, Workers, number, periods_a_year, total_trials
 from luckiest.comparison import ComparisonSettings
-from luckiest.data import Rows, panel_for
+from luckiest.data import Rows, analysis, panel_for
 from luckiest.selection import MetricChoice, Trim
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 
+@analysis
 def audit(
     variants: Any,
     *,
@@ -29,7 +30,7 @@ def audit(
     metric: MetricChoice,
     annualise: float | None = None,
     trials: int | None = None,
-    benchmark: str | None = None,
+    benchmark: object = None,
     tail: Window | None = None,
     cascade: Window | None = None,
     overlap: int = 1,
@@ -59,7 +60,8 @@ def audit(
             function of one list of returns, where higher is better.
         annualise: the periods in a year, such as 252. Default: figures are per period.
         trials: how many variants were tried in all. Default: those in the data.
-        benchmark: the name of the column to beat. Default: the panel's own, or else zero.
+        benchmark: what to beat: the name of a column, or a series of returns as fractions.
+            Default: the panel's own, or else zero.
         tail: a window at the end of the history, as "FROM..TO" or a pair of dates, in which the
             winner should be positive. It needs `cascade` and `annualise`. Default: none.
         cascade: an earlier window of another regime, likewise. Default: none.

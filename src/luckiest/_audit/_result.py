@@ -84,6 +84,11 @@ class AuditReport(PanelReport):
     _detail = ("table", "edge", "winner")
 
     @property
+    def winner_label(self) -> Any:
+        """Your own label for the winner, such as an integer or a tuple, to index your data with."""
+        return self.label(self.winner)
+
+    @property
     def edge(self) -> bool:
         """Short for `verdict.edge`."""
         return self.verdict.edge

@@ -3,7 +3,7 @@
 from luckiest._audit import audit
 from luckiest._cli._compare import COMPARE_FLAGS
 from luckiest._cli._flags import Flags, Parser, shared
-from luckiest._cli._input import INPUT_FLAGS, add_file, read_input
+from luckiest._cli._input import INPUT_FLAGS, add_files, read_input
 from luckiest._cli._output import Output
 from luckiest._cli._pool import running
 from luckiest._cli._selection import SELECTION_FLAGS
@@ -11,7 +11,7 @@ from luckiest.selection import count_splits
 
 
 def add_flags(parser: Parser) -> None:
-    add_file(parser)
+    add_files(parser)
     parser.add_flags("required", shared("blocks", "metric"), required=True)
     parser.add_flags("analysis", shared(*SELECTION_FLAGS, "trials", *COMPARE_FLAGS, "workers"))
     parser.add_flags("windows", shared("tail", "cascade", "overlap"))

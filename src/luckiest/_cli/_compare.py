@@ -1,7 +1,7 @@
 """luckiest compare"""
 
 from luckiest._cli._flags import Flags, Parser, shared
-from luckiest._cli._input import INPUT_FLAGS, add_file, read_input
+from luckiest._cli._input import INPUT_FLAGS, add_files, read_input
 from luckiest._cli._output import Output
 from luckiest._cli._pool import running
 from luckiest.comparison import compare
@@ -10,7 +10,7 @@ COMPARE_FLAGS = ("benchmark", "resamples", "block_length", "significance", "conf
 
 
 def add_flags(parser: Parser) -> None:
-    add_file(parser)
+    add_files(parser)
     parser.add_flags("analysis", shared("annualise", "ddof", *COMPARE_FLAGS, "workers"))
     parser.add_flags("output", shared("json", "html", "check"))
     parser.add_flags("input", INPUT_FLAGS)

@@ -1,27 +1,40 @@
 """The file that a command reads, and the flags that say how."""
 
+from collections.abc import Sequence
+
 from luckiest._cli._flags import Flags, Parser, switch, taken, value
+from luckiest._core import InputError, Option
 from luckiest.data import Panel, read_csv
 
 INPUT_FLAGS = {
-    "columns": value(str, "NAME", "use only these variants", nargs="+", action="extend"),
+    "columns": value(
+        str, "NAME", "use only these; a pattern such as 'Close/*' works", nargs="+", action="extend"
+    ),
     "exclude": value(str, "NAME", "leave these columns out", nargs="+", action="extend"),
     "time": value(str, "COLUMN", "the time column, if it is not found"),
     "start": value(str, "DATE", "the first date to use"),
     "end": value(str, "DATE", "the last date to use, whole"),
     "dayfirst": switch("01/02/2024 is 1 February"),
     "monthfirst": switch("01/02/2024 is January 2"),
-    "long": {"nargs": 3, "metavar": ("NAME", "TIME", "VALUE"), "help": "a long file's columns"},
+    "long": value(str, "COLUMN", "a long file's columns: NAME... TIME VALUE", nargs="+"),
     "table": value(int, "N", "which of several tables to read, from 1"),
     "encoding": value(str, "NAME", "the text encoding (default UTF-8)"),
     "prices": switch("the values are prices or equity: convert them to returns"),
     "returns": switch("the values are returns as fractions, whatever they look like"),
     "percent": switch("the values are returns in percent"),
+    "log": switch("the values are log returns"),
+    "capital": value(float, "MONEY", "the values are profit in money, on this starting capital"),
+    "flows": value(str, "COLUMN", "with --prices: money paid in or out, included in the level"),
+    "every": value(str, "PERIOD", "join rows into periods: day, week or month"),
     "missing": value(str, "HOW", "refuse (default), zero, drop-rows, drop-variants or own-history"),
     "calendar": value(str, "DAYS", "add the dates that have no row: weekdays or daily"),
     "risk_free_annual": value(float, "RATE", "take off an annual rate, such as 0.04"),
     "risk_free_column": value(str, "NAME", "take off this column of per-period returns"),
 }
+_FREQTRADE_SUFFIXES = (".fthypt", ".json", ".zip")
+_FREQTRADE_FLAGS = (
+    "columns", "exclude", "start", "end", "every", "missing", "risk_free_annual", "benchmark",
+)  # fmt: skip
 
 
 def add_file(parser: Parser, *, optional: bool = False) -> None:
@@ -29,6 +42,38 @@ def add_file(parser: Parser, *, optional: bool = False) -> None:
     parser.add_argument("file", metavar="FILE", nargs="?" if optional else None, help=text)
 
 
+def add_files(parser: Parser, *, optional: bool = False) -> None:
+    text = (
+        "CSV (gzipped, or - for standard input), a freqtrade result, or several files or a folder"
+    )
+    parser.add_argument("file", metavar="FILE", nargs="*" if optional else "+", help=text)
+
+
 def read_input(flags: Flags) -> Panel:
-    """Read the file, and take the flags that say how out of `flags`."""
-    return read_csv(flags.pop("file"), **taken(flags, [*INPUT_FLAGS, "benchmark"]))
+    """Read the files, and take them and the flags that say how out of `flags`."""
+    files = flags.pop("file")
+    return read_files([files] if isinstance(files, str) else files, input_options(flags))
+
+
+def input_options(flags: Flags) -> Flags:
+    """Take the flags that say how to read out of `flags`."""
+    return taken(flags, [*INPUT_FLAGS, "benchmark"])
+
+
+def read_files(paths: Sequence[str], options: Flags) -> Panel:
+    """One panel from these paths. A command with two inputs calls this for each."""
+    is_freqtrade = [path.lower().endswith(_FREQTRADE_SUFFIXES) for path in paths]
+    if not any(is_freqtrade):
+        return read_csv(paths[0] if len(paths) == 1 else paths, **options)
+    if not all(is_freqtrade):
+        raise InputError("Give CSV files or freqtrade results, not both.")
+    for name in options:
+        if name not in _FREQTRADE_FLAGS:
+            raise InputError(
+                Option(name),
+                " does not apply to freqtrade's JSON, which gives a return for"
+                " every day. Leave it out.",
+            )
+    from luckiest.data import read_freqtrade  # only now, since start-up matters
+
+    return read_freqtrade(paths, **options)

@@ -7,6 +7,9 @@ from contextlib import suppress
 from luckiest._cli._flags import Flags
 from luckiest._core import InputError, Option, Report, quoted
 from luckiest._render import as_page, as_text
+from luckiest.data import files_in
+
+_DATA_SUFFIXES = (".csv", ".tsv", ".gz", ".toml", ".json", ".zip", ".fthypt")
 
 
 class Output:
@@ -17,9 +20,7 @@ class Output:
         self._check = flags.pop("check", False)
         self._page = flags.pop("html", None)
         if self._page is not None:
-            _check_destination(
-                self._page, [flags[k] for k in ("file", "folds", "rules") if k in flags]
-            )
+            _check_destination(self._page, _inputs(flags))
 
     def show(self, report: Report, *, verdict: bool = True) -> int:
         if self._as_json:
@@ -32,6 +33,13 @@ class Output:
             _replace_file(self._page, as_page(report, flags=True))
         print(text)
         return 1 if self._check and not verdict else 0
+
+
+def _inputs(flags: Flags) -> list[str]:
+    """Every file that the command may read. A folder stands for the tables in it."""
+    given = [flags[name] for name in ("file", "folds", "rules") if name in flags]
+    paths = [path for one in given for path in ([one] if isinstance(one, str) else one)]
+    return files_in(paths)[0] if paths else []
 
 
 def _check_destination(page: str, inputs: list[str]) -> None:
@@ -53,7 +61,7 @@ def _check_destination(page: str, inputs: list[str]) -> None:
                     Option("html", page), " would overwrite the input. Choose another name."
                 )
     # A slip such as `--html other.csv` would destroy data that this run never opened.
-    if os.path.exists(page) and page.lower().endswith((".csv", ".tsv", ".gz", ".toml")):
+    if os.path.exists(page) and page.lower().endswith(_DATA_SUFFIXES):
         raise InputError(Option("html", page), " would overwrite a data file. Choose another name.")
 
 

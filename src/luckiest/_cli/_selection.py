@@ -1,7 +1,7 @@
 """luckiest selection"""
 
 from luckiest._cli._flags import Flags, Parser, shared
-from luckiest._cli._input import INPUT_FLAGS, add_file, read_input
+from luckiest._cli._input import INPUT_FLAGS, add_files, read_input
 from luckiest._cli._output import Output
 from luckiest._cli._pool import running
 from luckiest.selection import count_splits, cscv
@@ -10,7 +10,7 @@ SELECTION_FLAGS = ("ddof", "annualise", "trim", "null_draws", "sampled_splits")
 
 
 def add_flags(parser: Parser) -> None:
-    add_file(parser)
+    add_files(parser)
     parser.add_flags("required", shared("blocks", "metric"), required=True)
     parser.add_flags("analysis", shared(*SELECTION_FLAGS, "seed", "workers"))
     parser.add_flags("output", shared("json", "html"))

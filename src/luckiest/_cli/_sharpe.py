@@ -1,7 +1,7 @@
 """luckiest sharpe"""
 
 from luckiest._cli._flags import Flags, Parser, shared, value
-from luckiest._cli._input import INPUT_FLAGS, add_file, read_input
+from luckiest._cli._input import INPUT_FLAGS, add_files, read_input
 from luckiest._cli._output import Output
 from luckiest._core import InputError, Option
 from luckiest.sharpe import sharpe_report
@@ -23,7 +23,7 @@ _CLAIM = {
 
 
 def add_flags(parser: Parser) -> None:
-    add_file(parser, optional=True)
+    add_files(parser, optional=True)
     analysis = shared("annualise", "trials", "ddof", "confidence", "significance")
     parser.add_flags("analysis", analysis | _TARGET)
     parser.add_flags("a claim, in place of FILE", _CLAIM)

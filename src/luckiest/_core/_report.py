@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from datetime import datetime
 from functools import cached_property
+from numbers import Integral, Real
 from typing import Any, ClassVar
 
 from luckiest._core._errors import Note, spell
@@ -61,7 +62,7 @@ class Report:
 
 
 def _record(record: Any, flags: bool) -> dict[str, Any]:
-    """Public fields and properties, less those that the class lists in `_detail`."""
+    """Public fields and properties, less the user's own labels and those listed in `_detail`."""
     names = [field.name for field in fields(record)]
     for name, member in vars(type(record)).items():
         if isinstance(member, property | cached_property):
@@ -71,13 +72,15 @@ def _record(record: Any, flags: bool) -> dict[str, Any]:
     return {
         name: _plain(getattr(record, name), flags)
         for name in names
-        if not name.startswith("_") and name not in detail
+        if not name.startswith("_") and not name.endswith("_label") and name not in detail
     }
 
 
 def _plain(value: Any, flags: bool) -> Any:
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
+    if isinstance(value, Integral) and not isinstance(value, bool):  # NumPy's too
+        return int(value)
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return float(value) if math.isfinite(value) else None
     if isinstance(value, Note):
         return {"code": value.code, "message": spell(value.parts, flags=flags)}
     if isinstance(value, datetime):

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta, timezone
+from functools import lru_cache
 from typing import Any
 
 DAY = timedelta(days=1)
 _MONTHS = "january february march april may june july august september october november december"
-_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
+_WEEKDAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 CLOCK = (
     r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([ap]m)?"
     r" ?(z|utc|[a-z]{1,3}t\b)?(?:([+-])(\d\d):?(\d\d)?)?"
 )
+_FINAL_CLOCK = re.compile(rf"[t ,_]+{CLOCK}$")
 
 
 def parse_time(text: str, *, dayfirst: bool) -> datetime | None:
@@ -28,15 +30,17 @@ def parse_time(text: str, *, dayfirst: bool) -> datetime | None:
                 pass
         if len(text) > 60:
             return None
-        found = re.fullmatch(rf"(?:{_WEEKDAY})?(.+?)(?:[t ,_]+{CLOCK})?", text.strip().lower())
-        day = found and _day(found[1], dayfirst)
-        if not found or not day:
-            return None
-        return _with_clock(day, *found.groups()[1:]) if found[2] else day
+        text = text.strip().lower()
+        if weekday := _WEEKDAY.match(text):
+            text = text[weekday.end() :]
+        clock = _FINAL_CLOCK.search(text) if ":" in text else None
+        day = _day(text[: clock.start()] if clock else text, dayfirst)
+        return _with_clock(day, *clock.groups()) if day and clock else day
     except ValueError:  # the right shape, but no such day or hour
         return None
 
 
+@lru_cache(maxsize=1024)  # the rows of one day lie together
 def _day(text: str, dayfirst: bool) -> datetime | None:
     if found := re.fullmatch(r"(\d{4})([-/.]?)(\d\d)\2(\d\d)", text):
         return datetime(int(found[1]), int(found[3]), int(found[4]))
@@ -82,23 +86,22 @@ def _with_clock(day: datetime, *clock: str | None) -> datetime:
     if sign:
         offset = timedelta(hours=int(zone_hours or 0), minutes=int(zone_minutes or 0))
         zone = timezone(offset if sign == "+" else -offset)
-    return day.replace(
-        hour=hours % 12 + 12 * (noon == "pm") if noon else hours,
-        minute=int(minute or 0),
-        second=int(second or 0),
-        microsecond=int((fraction or "").ljust(6, "0")[:6]),
-        tzinfo=zone,
+    if noon:
+        hours = hours % 12 + (12 if noon == "pm" else 0)
+    micro = int(fraction.ljust(6, "0")[:6]) if fraction else 0
+    return datetime(
+        day.year, day.month, day.day, hours, int(minute or 0), int(second or 0), micro, zone
     )
 
 
 def time_from_number(value: float) -> datetime | None:
     """YYYYMM, YYYYMMDD, YYYYMMDDhhmm[ss], or epoch seconds to nanoseconds since 1980."""
     digits = f"{value:.0f}"
-    if value % 1 == 0 and len(digits) in (6, 8, 12, 14) and "1800" <= digits[:4] <= "2200":
-        year, rest = int(digits[:4]), digits[4:].ljust(4, "1" if len(digits) == 6 else "0")
-        parts: list[Any] = [int(rest[at : at + 2]) for at in range(0, len(rest), 2)]
+    if len(digits) in (6, 8, 12, 14) and "1800" <= digits[:4] <= "2200" and value % 1 == 0:
+        digits += "01" if len(digits) == 6 else ""
+        parts: list[Any] = [int(digits[at : at + 2]) for at in range(4, len(digits), 2)]
         try:
-            return datetime(year, parts[0], 1) if len(digits) == 6 else datetime(year, *parts)
+            return datetime(int(digits[:4]), *parts)
         except ValueError:
             return None
     for unit in (1, 1e3, 1e6, 1e9):
@@ -109,6 +112,8 @@ def time_from_number(value: float) -> datetime | None:
 
 def time_from_object(value: Any) -> datetime | None:
     """A plain datetime from a date, a datetime, or their pandas and NumPy counterparts."""
+    if type(value) is datetime and value.tzinfo is None:
+        return value
     if hasattr(value, "to_timestamp"):
         value = value.to_timestamp()
     elif type(value).__name__ == "datetime64":

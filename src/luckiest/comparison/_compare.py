@@ -8,7 +8,7 @@ from luckiest._core import Progress, Workers
 from luckiest.comparison._report import comparison_of
 from luckiest.comparison._result import ComparisonReport
 from luckiest.comparison._settings import ComparisonSettings
-from luckiest.data import panel_for
+from luckiest.data import analysis, panel_for
 from luckiest.sharpe import estimate_variants
 
 if TYPE_CHECKING:
@@ -17,11 +17,12 @@ if TYPE_CHECKING:
     from luckiest.data import Rows
 
 
+@analysis
 def compare(
     variants: Any,
     *,
     annualise: float | None = None,
-    benchmark: str | None = None,
+    benchmark: object = None,
     resamples: int = 999,
     block_length: int | None = None,
     significance: float = 0.05,
@@ -42,8 +43,8 @@ def compare(
         variants: returns, not losses, over at least 20 periods: a Panel, or anything that
             `as_panel` takes.
         annualise: the periods in a year, such as 252. Default: figures are per period.
-        benchmark: the name of the column to beat, which is then no variant. Default: the panel's
-            own benchmark, or else zero.
+        benchmark: what to beat: the name of a column, which is then no variant, or a series of
+            returns as fractions. Default: the panel's own benchmark, or else zero.
         resamples: how many histories the bootstrap draws, from 19 to a million. No p-value can be
             below 1 / (resamples + 1). Default 999.
         block_length: how many consecutive periods are resampled together, up to a third of all.

@@ -1,6 +1,7 @@
 """The report of a comparison."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from luckiest.data import PanelReport
 
@@ -88,6 +89,11 @@ class ComparisonReport(PanelReport):
     table: tuple[VariantComparison, ...]
 
     _headline = ("spa_pvalue", "reality_check_pvalue", "against")
+
+    @property
+    def winner_label(self) -> Any:
+        """Your own label for the winner, such as an integer or a tuple, to index your data with."""
+        return self.label(self.winner.name)
 
     @property
     def adjusted_pvalues(self) -> dict[str, float | None]:

@@ -1,4 +1,9 @@
-"""The `Panel`, and all that makes one: the one place where input is cleaned and checked."""
+"""The `Panel`, and all that makes one: the one place where input is cleaned and checked.
+
+A source (`_csv`, `_adapters`) gives a table of cells. `_columns` gives each column its role, and
+makes sheets of series in time order. `_build` takes those through the steps in `_cleaning` to a
+panel. A format that needs no guessing, such as `_freqtrade`, makes its sheets directly.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -7,6 +12,11 @@ from luckiest._core import load_on_use
 if TYPE_CHECKING:
     from luckiest.data._article import CASES as CASES, article_sweep as article_sweep
     from luckiest.data._build import build_windows as build_windows
+    from luckiest.data._cleaning._scale import (
+        looks_like_percent as looks_like_percent,
+        percent_error as percent_error,
+    )
+    from luckiest.data._columns._clues import as_time as as_time
     from luckiest.data._csv._numbers import (
         MISSING as MISSING,
         decimal_mark as decimal_mark,
@@ -15,18 +25,19 @@ if TYPE_CHECKING:
     from luckiest.data._csv._returns import read_csv, read_table as read_table
     from luckiest.data._csv._rows import likely_mark as likely_mark, read_rows as read_rows
     from luckiest.data._csv._source import Source as Source, open_text as open_text
+    from luckiest.data._entry import analysis as analysis
+    from luckiest.data._files import files_in as files_in
+    from luckiest.data._freqtrade import read_freqtrade
+    from luckiest.data._names import find as find
     from luckiest.data._options import (
         Calendar,
+        Every,
         Missing,
         PanelOptions,
         Rows,
         check_options as check_options,
     )
     from luckiest.data._panel import Facts as Facts, Panel, PanelReport as PanelReport
-    from luckiest.data._plausibility import (
-        looks_like_percent as looks_like_percent,
-        percent_error as percent_error,
-    )
     from luckiest.data._python import (
         as_panel,
         complete_numbers as complete_numbers,
@@ -38,19 +49,19 @@ if TYPE_CHECKING:
         Floats as Floats,
         Table as Table,
         compact as compact,
-        find as find,
         take as take,
     )
-    from luckiest.data._timeline import as_time as as_time
 else:
     __getattr__, __dir__ = load_on_use(
         __name__,
         [
             "_table",
             "_options",
+            "_entry",
+            "_names",
+            "_columns._clues",
             "_panel",
-            "_plausibility",
-            "_timeline",
+            "_cleaning._scale",
             "_build",
             "_python",
             "_csv._source",
@@ -58,7 +69,18 @@ else:
             "_csv._rows",
             "_csv._returns",
             "_article",
+            "_freqtrade",
         ],
     )
 
-__all__ = ["Calendar", "Missing", "Panel", "PanelOptions", "Rows", "as_panel", "read_csv"]
+__all__ = [
+    "Calendar",
+    "Every",
+    "Missing",
+    "Panel",
+    "PanelOptions",
+    "Rows",
+    "as_panel",
+    "read_csv",
+    "read_freqtrade",
+]

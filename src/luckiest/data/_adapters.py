@@ -4,23 +4,41 @@ import struct
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from datetime import date
 from math import nan
 from os import PathLike
 from typing import Any
 
 from luckiest._core import InputError, Option, one_of, quoted
-from luckiest.data._table import Column, Table, check_size, column_name, floats, numbered
+from luckiest.data._names import column_name, numbered, parameters_of
+from luckiest.data._table import Column, Mixed, Table, check_size, floats, is_missing
+
+# Objects that hold returns without being a table yet, by the method that gives them away.
+_CONVERSIONS = {
+    "compute": "a lazy frame or array. Pass data.compute()",
+    "collect": "a lazy frame. Pass data.collect()",
+    "returns": "a portfolio. Pass its returns, such as portfolio.returns()",
+    "trials_dataframe": "a study, which keeps only scores. Pass each trial's returns",
+}
 
 
 def to_table(data: Any, rows: str | None) -> Table:
     if rows is not None:
         one_of("rows", rows, ("periods", "variants"))
+    if hasattr(type(data), "dims") and rows is None:  # xarray
+        if len(data.dims) != 1:
+            raise InputError(
+                "This is an xarray object. Pass data.to_pandas(), with time as the first of two"
+                " dimensions."
+            )
+        data = data.to_pandas()
+    elif not hasattr(type(data), "dims"):
+        for method, advice in _CONVERSIONS.items():
+            if hasattr(type(data), method):
+                raise InputError(f"A {type(data).__name__} is {advice}.")
     table = _labelled(data)
     if table is None:
-        series = _unlabelled(data, rows)
-        table = Table(
-            list(map(Column, numbered(len(series)), series)), is_export=False, is_named=False
-        )
+        table = _unlabelled(data, rows)
     elif rows is not None:
         raise InputError(
             Option("rows"), " is for lists and arrays. Leave it out for named columns."
@@ -40,14 +58,25 @@ def to_table(data: Any, rows: str | None) -> Table:
 
 def _labelled(data: Any) -> Table | None:
     if hasattr(data, "iloc"):  # pandas
-        named = data.items() if hasattr(data, "columns") else [(data.name or "v00", data)]
-        return Table(_index_columns(data.index) + _columns(named))
+        if not hasattr(data, "columns"):
+            label = "v00" if data.name is None else data.name
+            return Table(_index_columns(data.index) + _columns([(label, data)]))
+        return Table(_index_columns(data.index) + _columns(data.items(), data.columns.names))
     if hasattr(data, "get_columns"):  # polars
         return Table(_columns((series.name, series) for series in data.get_columns()))
+    if hasattr(data, "column_names") and hasattr(data, "columns"):  # Arrow
+        return Table(_columns(zip(data.column_names, data.columns)))
     if not isinstance(data, Mapping):
         return None
     index = _shared_index(data.values())
     return Table(index + _columns(data.items()), is_export=bool(index))
+
+
+def in_order_already(data: Any) -> bool:
+    """Is this a pandas series whose dates rise, so that reading each would change nothing?"""
+    if not hasattr(data, "iloc") or not hasattr(type(data.index), "to_pydatetime"):
+        return False
+    return bool(data.ndim == 1 and data.index.is_monotonic_increasing and data.index.is_unique)
 
 
 def _shared_index(series: Iterable[Any]) -> list[Column]:
@@ -61,23 +90,46 @@ def _shared_index(series: Iterable[Any]) -> list[Column]:
 
 
 def _index_columns(index: Any) -> list[Column]:
-    if type(index).__name__ == "RangeIndex":
-        return []
+    if type(index).__name__ == "RangeIndex" and index.step > 0:
+        is_years = index.start >= 1900 and index.stop <= date.today().year + 2
+        if not is_years:
+            return []
     return [
         Column(column_name(name), cells_of(index.get_level_values(level)), is_index=True)
         for level, name in enumerate(index.names)
     ]
 
 
-def _columns(named: Iterable[tuple[Any, Any]]) -> list[Column]:
-    return [Column(column_name(label), cells_of(series)) for label, series in named]
+def _columns(named: Iterable[tuple[Any, Any]], levels: Sequence[object] = ()) -> list[Column]:
+    """`levels` are the titles of a label's parts, as a pandas MultiIndex has them."""
+    columns = []
+    for label, series in named:
+        name, parts = column_name(label), label if isinstance(label, tuple) else (label,)
+        titles = levels if len(levels) == len(parts) else [None] * len(parts)
+        is_parameter = len(parts) > 1 or (any(titles) and not isinstance(label, str))
+        parameters = parameters_of(titles, parts) if is_parameter else {}
+        own = None if isinstance(label, str) and label == name else label
+        columns.append(Column(name, cells_of(series), label=own, parameters=parameters))
+    return columns
 
 
 def _is_series(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | set)
 
 
-def _unlabelled(data: Any, rows: str | None) -> list[Sequence[Any]]:
+def _unlabelled(data: Any, rows: str | None) -> Table:
+    """Lists and arrays. A variant's label is its position."""
+    if _is_series(data) and not hasattr(data, "__len__"):
+        data = list(data)
+    series = _series_in(data, rows)
+    names = numbered(len(series))
+    columns = [Column(names[at], cells, label=at) for at, cells in enumerate(series)]
+    is_nested = isinstance(data, list | tuple) and data and hasattr(data[0], "iloc")
+    index = _shared_index(data) if is_nested and rows != "periods" else []
+    return Table(index + columns, is_export=bool(index), is_named=bool(index))
+
+
+def _series_in(data: Any, rows: str | None) -> list[Sequence[Any]]:
     if isinstance(data, str | PathLike):
         raise InputError(f"{quoted(data)} is not data. To read a file, pass read_csv(path).")
     if not _is_series(data):
@@ -87,13 +139,18 @@ def _unlabelled(data: Any, rows: str | None) -> list[Sequence[Any]]:
         raise _orientation_error(f"An array of shape {tuple(data.shape)} could be read either way.")
     if is_array:
         return list(map(cells_of, data.T if rows == "periods" else data))
-    inner = data if hasattr(data, "__len__") else list(data)
-    if not len(inner):
+    if not len(data):
         return []
-    if not _is_series(next(iter(inner))):
-        return [cells_of(inner)]
-    _shared_index(inner)
-    series = list(map(cells_of, inner))
+    first = next(iter(data))
+    if isinstance(first, Mapping):
+        raise InputError(
+            "These are records. Pass pandas.DataFrame(records), or a list for each column."
+        )
+    if not _is_series(first):
+        return [cells_of(data)]
+    if rows == "periods":
+        _shared_index(data)
+    series = list(map(cells_of, data))
     if rows == "periods":
         for row, cells in enumerate(series):
             if len(cells) != len(series[0]):
@@ -128,21 +185,25 @@ def cells_of(series: Any) -> Sequence[Any]:
     if hasattr(series, "notna"):  # pandas, which has several kinds of missing value
         if kind in ("f", "i", "u"):
             return array("d", series.to_numpy("float64", na_value=nan).tobytes())
+        if kind == "M" and hasattr(series, "to_pydatetime") and not series.hasnans:
+            return Mixed(series.floor("us").to_pydatetime() if series.tz is None else series)
         series = series.astype(object).where(series.notna(), None)
     elif kind in ("f", "i", "u") and series.ndim == 1 and not hasattr(series, "mask"):
         return array("d", series.astype("float64").tobytes())
-    if hasattr(series, "to_list"):
-        series = series.to_list()
+    for method in ("to_list", "to_pylist"):  # pandas and polars; Arrow
+        if hasattr(series, method):
+            series = getattr(series, method)()
     cells = series if isinstance(series, list | tuple) else list(series)
-    if kind == "M" or (cells and type(cells[0]).__name__ in ("bool", "bool_")):
-        return tuple(cells)  # these would pass for numbers
+    first = next((cell for cell in cells if cell is not None and not is_missing(cell)), None)
+    if kind == "M" or type(first).__name__ in ("bool", "bool_"):  # these would pass for numbers
+        return Mixed([nan if cell is None else cell for cell in cells])
     if isinstance(cells, list) and cells and type(cells[0]) is float:
         with suppress(TypeError, OverflowError):
             if type(total := sum(cells)) is float and 1e-90 < abs(total) < 1e90:
                 return cells
     with suppress(struct.error):
         return floats(cells)
-    cells = tuple([nan if cell is None else cell for cell in cells])
+    cells = Mixed([nan if cell is None else cell for cell in cells])
     with suppress(struct.error):
         return floats(cells)
     return cells

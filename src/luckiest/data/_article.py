@@ -2,7 +2,7 @@
 
 from random import Random
 
-from luckiest.data._table import numbered
+from luckiest.data._names import numbered
 
 CASES = ("equal", "edge")
 

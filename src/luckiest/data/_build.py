@@ -1,36 +1,41 @@
-"""The one path from a table to a panel."""
+"""The one path from series to a panel. The order of its steps is what keeps every move."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from math import nan
 
 from luckiest._core import (
     Bound,
     InputError,
     Note,
     Option,
+    Part,
     Window,
     counted,
     format_time,
-    listed,
     parse_window,
     quoted,
     rows_between,
     window_rows,
 )
-from luckiest.data._missing import Grid, add_calendar, handle_missing
-from luckiest.data._options import PanelOptions
+from luckiest.data._cleaning._missing import Filled, handle_missing, without_incomplete_prices
+from luckiest.data._cleaning._periods import aligned, joined, on_calendar
+from luckiest.data._cleaning._plausibility import refuse_implausible
+from luckiest.data._cleaning._scale import check_scale, is_named_percent, is_scale_stated
+from luckiest.data._cleaning._values import (
+    numbers_of,
+    returns_from_logs,
+    returns_from_prices,
+    returns_from_profits,
+    without_flows,
+)
+from luckiest.data._columns._roles import Role
+from luckiest.data._columns._shapes import dataset_of
+from luckiest.data._options import PanelOptions, also_excluding
 from luckiest.data._panel import Panel
-from luckiest.data._plausibility import refuse_counts, refuse_levels
-from luckiest.data._roles import Wide, show_key, to_wide
-from luckiest.data._table import Column, Floats, Table, find, floats, take
-from luckiest.data._values import numbers_of, returns_from_prices
-
-
-def build_panel(table: Table, options: PanelOptions) -> Panel:
-    return _from_wide(table, to_wide(table, options), options)
+from luckiest.data._sheet import Dataset, Series, Sheet
+from luckiest.data._table import Floats, Table, floats
 
 
 def build_windows(table: Table, options: PanelOptions, windows: dict[str, Window]) -> list[Panel]:
@@ -39,192 +44,201 @@ def build_windows(table: Table, options: PanelOptions, windows: dict[str, Window
         raise InputError(
             "The windows choose the dates. Leave out ", Option("start"), " and ", Option("end"), "."
         )
-    wide, panels = to_wide(table, options), []
+    data, panels = dataset_of([table], options), []
     for option, window in windows.items():
-        times = _dated(wide, option, wide.times)
-        window_rows(option, window, times)
+        window_rows(option, window, _all_dates(data.sheets, option))
         start, end = parse_window(option, window)
         first, last = start.first if start else None, end.last if end else None
-        panel = _from_wide(table, wide, {**options, "start": first, "end": last})
+        panel = build_panel(data, {**options, "start": first, "end": last})
         panels.append(replace(panel, notes=tuple(n for n in panel.notes if n.code != "date-range")))
     return panels
 
 
-def _from_wide(table: Table, wide: Wide, options: PanelOptions) -> Panel:
-    notes = [*table.notes, *wide.notes, *(wide.timeline.notes if wide.timeline else ())]
-    variants, extras = _choose(wide, options, notes)
-    grid = _convert(table, wide, variants + list(extras.values()), options, notes)
-    grid = grid._replace(variants=len(variants))
-    if not options.get("prices") and not options.get("returns"):
-        refuse_levels(grid.names, grid.series, is_export=table.is_export)
-        if table.is_export:
-            refuse_counts(grid.names, grid.series)
-    if calendar := options.get("calendar"):
-        grid, note = add_calendar(grid, _dated(wide, "calendar", grid.times), calendar)
-        notes.append(note)
-    grid, more_notes, dropped, spans = handle_missing(grid, options.get("missing", "refuse"))
-
-    extra = dict(zip(extras, grid.series[grid.variants :]))
-    panel = Panel(
-        names=tuple(grid.names[: grid.variants]),
-        returns=tuple(grid.series[: grid.variants]),
-        times=tuple(grid.times) if grid.times else None,
-        notes=(*notes, *more_notes),
-        dropped=dropped,
-        spans=spans,
-        benchmark_name=extras["benchmark"].name if "benchmark" in extras else None,
-        benchmark=extra.get("benchmark"),
-        risk_free_annual=options.get("risk_free_annual"),
-        is_export=table.is_export,
-        scale_stated=any(map(options.get, ("percent", "prices", "returns")))
-        or all(column.in_percent for column in variants),
-    )
-    if "risk_free_column" not in extras:
-        return panel
-    return _in_excess(panel, extras["risk_free_column"].name, extra["risk_free_column"], options)
-
-
-def _choose(
-    wide: Wide, options: PanelOptions, notes: list[Note]
-) -> tuple[list[Column], dict[str, Column]]:
-    """The variants, and the benchmark and risk-free columns by option."""
-    columns = wide.columns
-    everything = columns + wide.others
-
-    def positions(option: str) -> list[int]:
-        names: Any = options.get(option)
-        return [] if names is None else [find(everything, option, name) for name in names]
-
-    extras = {
-        option: find(columns, option, name)
-        for option in ("benchmark", "risk_free_column")
-        if (name := options.get(option)) is not None
-    }
-    wanted = dict.fromkeys(positions("columns") or range(len(columns)))
-    unwanted = {*positions("exclude"), *extras.values()}
-    variants = [columns[at] for at in wanted if at < len(columns) and at not in unwanted]
-    if not variants:
-        raise InputError(
-            f"No column of returns is left among {listed([c.name for c in everything])}."
-            " The data needs one column of numbers for each variant."
-        )
-    name, count = Counter(column.name for column in variants).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"{count} variants are named {quoted(name)}. Give each its own name.")
-    kept = {*extras.values(), *(at for at in wanted if at not in unwanted)}
-    if left := [column.name for at, column in enumerate(columns) if at not in kept]:
-        notes.append(
-            Note("excluded", f"Left out as asked, and not counted as trials: {listed(left)}.")
-        )
-    return variants, {option: columns[at] for option, at in extras.items()}
-
-
-def _dated(wide: Wide, option: str, times: Sequence[datetime] | None) -> Sequence[datetime]:
-    if times is not None:
-        return times
-    if wide.timeline and wide.timeline.notes:
-        raise InputError(*wide.timeline.notes[0].parts[:-1])
-    raise InputError(Option(option), " needs a column of dates. Name it with ", Option("time"), ".")
-
-
-def _convert(
-    table: Table, wide: Wide, columns: list[Column], options: PanelOptions, notes: list[Note]
-) -> Grid:
-    """The chosen dates, as fractions."""
-    times, rows = wide.times, range(len(columns[0].cells))
-
-    def place_in(rows: range) -> Callable[[int], str]:
-        def place(row: int) -> str:
-            at = rows[row]
-            if wide.places is None and wide.timeline:
-                return show_key(wide.timeline.keys[at])
-            line = table.place(wide.places[at] if wide.places else at)
-            return f"{line} ({format_time(times[at])})" if times else line
-
-        return place
-
-    def numbers(column: Column, rows: range) -> Floats:
-        part = Column(column.name, take(column.cells, rows))
-        return numbers_of(
-            part, place_in(rows), codes=table.is_export and not options.get("returns")
-        )
-
-    used = rows[1:] if options.get("prices") else rows
+def build_panel(data: Dataset, options: PanelOptions) -> Panel:
     start, end = (
         None if (when := options.get(option)) is None else Bound.parse(option, when)
         for option in ("start", "end")
     )
-    if start or end:
-        between = rows_between(_dated(wide, "start" if start else "end", times), start, end)
-        kept = range(max(used.start, between.start), between.stop)
-        if len(kept) < len(used):
-            left = counted(len(used) - len(kept), "period")
-            notes.append(Note("date-range", f"Left out {left} outside the dates asked for."))
-        used = kept
-    if not used:
-        span = (
-            f" It runs from {format_time(times[0])} to {format_time(times[-1])}." if times else ""
+    has_prices, every = bool(options.get("prices")), options.get("every")
+    notes = [*data.notes, *_range_notes(data.sheets, start, end, has_prices)]
+
+    # 1. Numbers. A price or a balance depends on the rows before the first date, so those stay.
+    looks_back = has_prices or options.get("capital")
+    sheets = [_between(sheet, None if looks_back else start, end) for sheet in data.sheets]
+    codes = data.is_export and not options.get("returns") and not options.get("capital")
+    sheets = [_as_numbers(sheet, codes) for sheet in sheets]
+    refuse_implausible(data._replace(sheets=sheets), options)
+
+    # 2. Each row as a fraction. Prices stay prices until the periods are settled.
+    check_scale(sheets, options)
+    notes += _unit_notes(sheets, options)
+    sheets = [_as_fractions(sheet, options) for sheet in sheets]
+    if not has_prices:
+        sheets = [_between(sheet, start, None) for sheet in sheets]
+
+    # 3. The periods.
+    if every:
+        sheets, joining_notes = joined(
+            sheets, every, gaps_are_zero=options.get("missing") == "zero"
         )
-        raise InputError(f"The data has no return in the periods asked for.{span}")
+        notes += joining_notes
+    sheet = aligned(sheets)
+    if calendar := options.get("calendar"):
+        sheet, note = on_calendar(sheet, calendar, every)
+        notes.append(note)
 
-    series: list[Floats]
-    if options.get("prices"):
-        known = rows[: used.stop]
-        series = [
-            returns_from_prices(c.name, numbers(c, known), place_in(known))[used.start - 1 :]
-            for c in columns
-        ]
-        notes.append(Note("prices", "Converted prices to returns from the last known price."))
-    else:
-        series = [numbers(column, used) for column in columns]
-    if options.get("percent"):
-        series = [
-            values if column.in_percent else floats([value / 100 for value in values])
-            for column, values in zip(columns, series)
-        ]
-    elif any(column.in_percent for column in columns) and not options.get("returns"):
-        _refuse_mixed_scales(columns, series)
-    if options.get("percent") or any(column.in_percent for column in columns):
-        notes.append(Note("percent", "Converted percent to fractions."))
-    names = [column.name for column in columns]
-    return Grid(names, series, len(series), times and take(times, used), place_in(used))
+    # 4. Prices become returns.
+    if has_prices:
+        sheet = _from_last_price_before(sheet, start)
+        if options.get("missing") == "drop-rows":
+            sheet, dropped_notes = without_incomplete_prices(sheet)
+            notes += dropped_notes
+        sheet = sheet.holding(
+            returns_from_prices(s.values) if s.role is Role.LEVEL else s.values
+            for s in sheet.series
+        ).only(range(1, sheet.periods))
+    if not sheet.periods:
+        raise InputError("The data has no return: one price is only a start. Give more periods.")
+
+    # 5. Missing cells.
+    advice: list[Part] = []
+    share_no_time = sum(own.periods for own in sheets) <= sheet.periods + has_prices
+    if data.split_by and share_no_time:
+        advice = ["\n  ", also_excluding(data.split_by, options), " if this is really one series"]
+    filled = handle_missing(sheet, options.get("missing", "refuse"), advice)
+    return _panel_of(filled, notes, data, options)
 
 
-def _refuse_mixed_scales(columns: list[Column], series: Sequence[Floats]) -> None:
-    bare = [
-        c.name for c, v in zip(columns, series) if not c.in_percent and any(abs(x) > 0 for x in v)
-    ]
-    if bare:
+def _all_dates(sheets: Sequence[Sheet], option: str) -> Sequence[datetime]:
+    if len(sheets) == 1:
+        return sheets[0].dates(option)
+    times = set().union(*(sheet.dates(option) for sheet in sheets))
+    if len({time.tzinfo is None for time in times}) > 1:
+        aligned(sheets)  # which refuses, and names the two runs
+    return sorted(times)
+
+
+def _range_notes(
+    sheets: Sequence[Sheet], start: Bound | None, end: Bound | None, has_prices: bool
+) -> list[Note]:
+    if not start and not end:
+        return []
+    times = _all_dates(sheets, "start" if start else "end")
+    with_returns = times[1:] if has_prices else times
+    kept = len(rows_between(with_returns, start, end))
+    if not kept:
         raise InputError(
-            f"Some columns have % signs and these have none: {listed(bare)}. Say ",
-            Option("percent", True),
-            " if they are percent too, or ",
-            Option("returns", True),
-            " if they are fractions.",
+            "The data has no return in the periods asked for. It runs from"
+            f" {format_time(times[0])} to {format_time(times[-1])}."
         )
+    text = f"Left out {counted(len(with_returns) - kept, 'period')} outside the dates asked for."
+    return [Note("date-range", text)] if kept < len(with_returns) else []
 
 
-def _in_excess(panel: Panel, name: str, rates: Floats, options: PanelOptions) -> Panel:
+def _between(sheet: Sheet, start: Bound | None, end: Bound | None) -> Sheet:
+    return sheet.only(rows_between(sheet.dates("start"), start, end)) if start or end else sheet
+
+
+def _as_numbers(sheet: Sheet, codes: bool) -> Sheet:
+    return sheet.holding(
+        numbers_of(s.name, s.values, sheet.place, codes=codes and s.role is not Role.FLOWS)
+        for s in sheet.series
+    )
+
+
+def _unit_notes(sheets: Sequence[Sheet], options: PanelOptions) -> list[Note]:
+    notes = []
+    if options.get("percent") or any(s.in_percent for sheet in sheets for s in sheet.series):
+        notes.append(Note("percent", "Converted percent to fractions."))
+    if options.get("log"):
+        notes.append(Note("log-returns", "Converted log returns to simple returns."))
+    if capital := options.get("capital"):
+        text = f"Each return is the profit over the balance before it, from {capital:,.10g}."
+        notes.append(Note("capital", text))
+    if (flows := options.get("flows")) is not None:
+        notes.append(Note("flows", f"Took the money in {quoted(flows)} out of each row's gain."))
+    if options.get("prices"):
+        notes.append(Note("prices", "Converted prices to returns from the last known price."))
+    return notes
+
+
+def _as_fractions(sheet: Sheet, options: PanelOptions) -> Sheet:
+    flows = next((series.values for series in sheet.series if series.role is Role.FLOWS), None)
+    capital = options.get("capital")
+
+    def convert(series: Series) -> Floats:
+        name, values = series.name, series.values
+        if series.role is Role.LEVEL:
+            has_flows = flows is not None and series.is_variant
+            return without_flows(name, values, flows or (), sheet.place) if has_flows else values
+        if series.role is Role.PROFIT and capital and not series.in_percent:
+            advice = ("Give a larger ", Option("capital"), ".")
+            return returns_from_profits(name, values, capital, sheet.place, advice)
+        if options.get("percent") and not series.in_percent:
+            values = floats([value / 100 for value in values])
+        if options.get("log") and series.role is Role.RETURNS:
+            values = returns_from_logs(name, values)
+        return values
+
+    if not any(map(options.get, ("flows", "capital", "percent", "log"))) and flows is None:
+        return sheet
+    sheet = sheet._replace(series=[s for s in sheet.series if s.role is not Role.FLOWS])
+    return sheet.holding(map(convert, sheet.series))
+
+
+def _from_last_price_before(sheet: Sheet, start: Bound | None) -> Sheet:
+    """The rows from `start` on, after one that holds each series' last known price."""
+    base = rows_between(sheet.dates("start"), start, None).start - 1 if start else 0
+    if base <= 0:
+        return sheet
+
+    def rebased(values: Floats) -> Floats:
+        last = next((price for price in reversed(values[: base + 1]) if price == price), nan)
+        return floats([last, *values[base + 1 :]])
+
+    return sheet.only(range(base, sheet.periods)).holding(rebased(s.values) for s in sheet.series)
+
+
+def _panel_of(filled: Filled, notes: list[Note], data: Dataset, options: PanelOptions) -> Panel:
+    sheet, variants = filled.sheet, filled.sheet.variants
+    benchmark = next((series for series in sheet.series if series.is_benchmark), None)
+    is_stated = is_scale_stated(options) or all(series.in_percent for series in variants)
+    panel = Panel(
+        names=tuple(series.name for series in variants),
+        returns=tuple(series.values for series in variants),
+        times=tuple(sheet.timeline.keys) if sheet.timeline and sheet.timeline.is_dated else None,
+        notes=(*notes, *filled.notes),
+        dropped=filled.dropped,
+        spans=filled.spans,
+        benchmark_name=benchmark.name if benchmark else None,
+        benchmark=benchmark.values if benchmark else None,
+        risk_free_annual=options.get("risk_free_annual"),
+        is_export=data.is_export,
+        scale_stated=is_stated,
+        named_percent=not is_stated and any(map(is_named_percent, variants)),
+        labels={series.name: series.label for series in variants if series.label is not None},
+        parameters={series.name: series.parameters for series in variants if series.parameters},
+    )
+    if data.benchmark is not None:
+        panel = panel.against(data.benchmark)
+    rate = next((series for series in sheet.series if series.role is Role.RATE), None)
+    return _in_excess(panel, rate, options) if rate else panel
+
+
+def _in_excess(panel: Panel, rate: Series, options: PanelOptions) -> Panel:
     panel.require_fractions("the risk-free rate")
     a_year = panel.facts()["observed_periods_a_year"]
-    annual = a_year and a_year * sum(rates) / len(rates)
-    if annual and annual > 0.25 and not options.get("returns"):
+    annual = a_year * sum(rate.values) / len(rate.values) if a_year else 0.0
+    if annual > 0.25 and not options.get("returns"):
+        insist = () if options.get("prices") else (", or insist with ", Option("returns", True))
         raise InputError(
-            f"The risk-free column {quoted(name)} adds up to {annual:.0%} a year, so it looks like"
-            " an annual rate. Give each period's own return, or use ",
+            f"The risk-free column {quoted(rate.name)} adds up to {annual:.0%} a year, so it looks"
+            " like an annual rate. Give each period's own return as a fraction, or use ",
             Option("risk_free_annual"),
-            ", or insist with ",
-            Option("returns", True),
+            " in its place",
+            *insist,
             ".",
         )
-
-    def less(series: Floats) -> Floats:
-        return floats([value - rate for value, rate in zip(series, rates)])
-
     size = f", about {annual:.1%} a year" if annual else ""
-    return replace(
-        panel.noted(Note("risk-free", f"Returns are in excess of {quoted(name)}{size}.")),
-        returns=tuple(map(less, panel.returns)),
-        benchmark=panel.benchmark and less(panel.benchmark),
-        in_excess=True,
-    )
+    note = Note("risk-free", f"Returns are in excess of {quoted(rate.name)}{size}.")
+    return panel.noted(note).less(rate.values)

@@ -1,82 +1,117 @@
 """The input options, defined once for `read_csv`, `as_panel` and every command."""
 
-from collections.abc import Sequence
-from typing import Literal, TypedDict, get_args
+from collections.abc import Iterable, Sequence
+from typing import Any, Final, Literal, TypedDict, get_args
 
 from luckiest._core import InputError, Option, When, listed, number, one_of
 
+Label = Any  # a column's name, or in Python its own label, such as an integer or a tuple
 Rows = Literal["periods", "variants"]
 Missing = Literal["refuse", "zero", "drop-rows", "drop-variants", "own-history"]
 Calendar = Literal["weekdays", "daily"]
+Every = Literal["day", "week", "month"]
 
 
 class PanelOptions(TypedDict, total=False):
     """The keywords of `read_csv` and `as_panel` that say what to make of the columns.
 
     Attributes:
-        columns: the variants to use, by name; the others are not trials. Default: all.
-        exclude: columns to leave out, by name; they are not trials. Default: none.
+        columns: the variants to use, by name or by a pattern such as "Close/*"; the others are
+            not trials. Default: all.
+        exclude: columns to leave out, by name or pattern; they are not trials. Default: none.
         time: the name of the time column. Default: it is found.
         start: the first date to use, included. Default: the first row.
         end: the last date to use; a bare date is the whole day. Default: the last row.
         dayfirst: read 01/02/2024 as 1 February. Default False: the dates must show which.
         monthfirst: read 01/02/2024 as January 2. Default False.
-        long: the name, time and value columns of a table with one row for each variant and
-            time. Default: they are found.
+        long: the columns of a table with one row for each variant and time: one or more that name
+            the variant, then the time, then the value. Default: they are found.
         prices: the values are prices or equity, to be converted to returns. Default False.
-        returns: the values are returns as fractions, whatever they look like. Default False.
+        returns: the values are returns as fractions (or profit, with `capital`), whatever they
+            look like. Default False.
         percent: the values are returns in percent, so 1.2 is 0.012. Default False.
+        capital: the starting capital. The values are then profit in money, and a return is a
+            period's profit over the balance before it. Default: the values are not money.
+        log: the values are log returns. Default False.
+        flows: with `prices`, a column of money paid in (or out, if negative), which that row's
+            level includes. Default: none.
+        every: "day", "week" or "month", to join rows into such periods. Default: a row is a period.
         missing: what to do with missing cells: "refuse" (the default), "zero", "drop-rows",
             "drop-variants", or "own-history" to keep each variant's own span.
         calendar: "weekdays" or "daily", to add the dates that have no row as missing cells.
             Default: none are added.
         risk_free_annual: a rate to take off, as a fraction a year, such as 0.04. Default: none.
         risk_free_column: a column of per-period returns to take off. Default: none.
-        benchmark: a column to test against, which is then no variant. Default: none.
+        benchmark: what to test against: a column, which is then no variant, or a series in the
+            same unit as the values. Default: none.
     """
 
-    columns: Sequence[str] | None
-    exclude: Sequence[str] | None
-    time: str | None
+    columns: Sequence[Label] | None
+    exclude: Sequence[Label] | None
+    time: Label
     start: When | None
     end: When | None
     dayfirst: bool
     monthfirst: bool
-    long: Sequence[str] | None
+    long: Sequence[Label] | None
     prices: bool
     returns: bool
     percent: bool
+    capital: float | None
+    log: bool
+    flows: Label
+    every: Every | None
     missing: Missing
     calendar: Calendar | None
     risk_free_annual: float | None
-    risk_free_column: str | None
-    benchmark: str | None
+    risk_free_column: Label
+    benchmark: object
 
 
+_LISTS: Final = ("columns", "exclude", "long")
 _EXCLUSIVE = [
     ("dayfirst", "monthfirst"),
     ("prices", "returns"),
     ("prices", "percent"),
+    ("prices", "log"),
+    ("prices", "capital"),
+    ("capital", "percent"),
+    ("capital", "log"),
     ("risk_free_annual", "risk_free_column"),
     ("long", "time"),
 ]
 
 
 def check_options(options: PanelOptions) -> None:
+    """Refuse what cannot be used. Names given as an array or an index become a list, in place."""
     known = list(PanelOptions.__annotations__)
     if unknown := [name for name in options if name not in known]:
         raise InputError(f"Unknown option {listed(unknown)}. Choose from {listed(known, 20)}.")
     for first, second in _EXCLUSIVE:
         if options.get(first) and options.get(second):
             raise InputError("Give ", Option(first), " or ", Option(second), ", not both.")
-    for name in ("columns", "exclude", "long"):
-        if isinstance(text := options.get(name), str):
-            raise InputError(Option(name), " takes a list of names: ", Option(name, [text]), ".")
+    for key in _LISTS:
+        labels = options.get(key)
+        if labels is None:
+            continue
+        if isinstance(labels, str) or not isinstance(labels, Iterable):
+            raise InputError(Option(key), " takes a list of names: ", Option(key, [labels]), ".")
+        options[key] = list(labels)
     one_of("missing", options.get("missing", "refuse"), get_args(Missing))
-    if options.get("calendar") is not None:
-        one_of("calendar", options["calendar"], get_args(Calendar))
-    if (long := options.get("long")) is not None and len(set(long)) != 3:
-        raise InputError(Option("long"), " takes three columns: the name, the time and the value.")
+    for name, choices in (("calendar", Calendar), ("every", Every)):
+        if options.get(name) is not None:
+            one_of(name, options.get(name), get_args(choices))
+    long = options.get("long")
+    if long is not None and (len(long) < 3 or len(set(long)) < len(long)):
+        raise InputError(
+            Option("long"), " takes different columns: one or more names, the time and the value."
+        )
+    if (capital := options.get("capital")) is not None:
+        number("capital", capital, above=0)
+    if options.get("flows") is not None and not options.get("prices"):
+        raise InputError(
+            Option("flows"), " corrects an equity curve, so add ", Option("prices", True), "."
+        )
     rate = options.get("risk_free_annual")
     if rate is not None and abs(number("risk_free_annual", rate)) >= 1:
         raise InputError(
@@ -85,3 +120,8 @@ def check_options(options: PanelOptions) -> None:
             Option("risk_free_annual", rate / 100),
             ".",
         )
+
+
+def also_excluding(names: Sequence[str], options: PanelOptions) -> Option:
+    """Advice that keeps what the user has left out already."""
+    return Option("exclude", [*(options.get("exclude") or ()), *names])

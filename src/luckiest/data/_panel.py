@@ -3,14 +3,29 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import TypedDict
+from operator import sub
+from typing import Any, NotRequired, TypedDict, TypeVar
 
-from luckiest._core import InputError, Note, Option, Report, counted, listed, observed_rate, quoted
-from luckiest.data._plausibility import looks_like_percent, percent_error
-from luckiest.data._table import Column, Floats, find, floats
+from luckiest._core import (
+    InputError,
+    Note,
+    Option,
+    Report,
+    counted,
+    format_time,
+    listed,
+    observed_rate,
+    quoted,
+)
+from luckiest.data._annual import rate_notes
+from luckiest.data._cleaning._scale import looks_like_percent, percent_error
+from luckiest.data._names import Names, is_label
+from luckiest.data._table import Floats, floats
+
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -30,6 +45,15 @@ class PanelReport(Report):
     first_time: datetime | None
     last_time: datetime | None
     observed_periods_a_year: float | None
+    _labels: Mapping[str, Hashable] = field(default_factory=dict, compare=False)
+
+    def label(self, name: str) -> Any:
+        """Your own label for a variant, such as an integer or a tuple, to index your data with.
+
+        Args:
+            name: the variant's name in this report.
+        """
+        return self._labels.get(name, name)
 
 
 class Facts(TypedDict):
@@ -38,6 +62,7 @@ class Facts(TypedDict):
     first_time: datetime | None
     last_time: datetime | None
     observed_periods_a_year: float | None
+    _labels: NotRequired[Mapping[str, Hashable]]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -59,6 +84,7 @@ class Panel:
         in_excess: whether a risk-free rate has come off.
         is_export: whether the data came from a file or a frame.
         scale_stated: whether the user has said that the values are percent or fractions.
+        named_percent: whether a column's name and size suggest percent, and the user has not said.
         labels: the user's own column label, by name, where it is not the name itself.
         parameters: each variant's parameters, by name. Empty when none are known.
         other_trials: how many more variants were tried, which have no returns here.
@@ -82,6 +108,7 @@ class Panel:
     in_excess: bool = False
     is_export: bool = False
     scale_stated: bool = False
+    named_percent: bool = False
     labels: Mapping[str, Hashable] = field(default_factory=dict)
     parameters: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     other_trials: int = 0
@@ -109,6 +136,7 @@ class Panel:
             first_time=times[0] if times else None,
             last_time=times[-1] if times else None,
             observed_periods_a_year=observed_rate(times),
+            _labels=self.labels,
         )
 
     def noted(self, *notes: Note) -> Panel:
@@ -117,54 +145,102 @@ class Panel:
     def rows(self, rows: range) -> Panel:
         """Only these consecutive periods."""
         part = slice(rows.start, rows.stop)
+
+        def within(span: range) -> range:
+            first, stop = max(span.start, rows.start), min(span.stop, rows.stop)
+            return range(first - rows.start, max(first, stop) - rows.start)
+
         return replace(
             self,
             returns=tuple(series[part] for series in self.returns),
-            times=self.times and self.times[part],
-            benchmark=self.benchmark and self.benchmark[part],
+            times=None if self.times is None else self.times[part],
+            spans=None if self.spans is None else tuple(map(within, self.spans)),
+            benchmark=None if self.benchmark is None else self.benchmark[part],
+            unseen=None if self.unseen is None else within(self.unseen) or None,
         )
 
-    def against(self, benchmark: str | None) -> Panel:
-        """Set one column aside as the benchmark, so that it is neither a variant nor a trial."""
-        if benchmark is None or str(benchmark).casefold() == str(self.benchmark_name).casefold():
+    def against(self, benchmark: object) -> Panel:
+        """With a benchmark: a series, or a column, which is then neither a variant nor a trial."""
+        if benchmark is None:
             return self
-        try:
-            at = find([Column(name, ()) for name in self.names], "benchmark", benchmark)
-        except InputError:
+        if isinstance(benchmark, Panel) or not is_label(benchmark):
+            return self._against_series(benchmark)
+        if self.benchmark_name is not None and Names([self.benchmark_name]).named(benchmark):
+            return self
+        names = Names(self.names)
+        if not names.named(benchmark):
             raise InputError(
                 f"The benchmark {quoted(benchmark)} is not among {listed(self.names, 12)}. To keep"
                 " a column that is not a variant, give ",
                 Option("benchmark"),
                 " to read_csv or as_panel.",
-            ) from None
+            )
         if len(self.names) == 1:
             raise InputError("There is no variant beside the benchmark. Add one.")
+        at = names.one("benchmark", benchmark)
+
+        def others(by_name: Mapping[str, _Value]) -> dict[str, _Value]:
+            return {name: value for name, value in by_name.items() if name != self.names[at]}
+
         return replace(
             self,
             names=self.names[:at] + self.names[at + 1 :],
             returns=self.returns[:at] + self.returns[at + 1 :],
+            spans=None if self.spans is None else self.spans[:at] + self.spans[at + 1 :],
+            labels=others(self.labels),
+            parameters=others(self.parameters),
             benchmark_name=self.names[at],
             benchmark=self.returns[at],
         )
 
-    def at_rate(self, annualise: float | None) -> Panel:
-        """Take off any annual risk-free rate, and hold `annualise` against the times."""
-        panel = (
-            self if self.risk_free_annual is None else self._less(self.risk_free_annual, annualise)
-        )
-        observed = observed_rate(self.times or ())
-        if annualise is None or observed is None or abs(observed / annualise - 1) <= 0.1:
-            return panel
-        text = (
-            f"The times show {observed:,.0f} periods a year, but annual figures use {annualise:g}."
-        )
-        if not observed < annualise <= 366:
-            return panel.noted(Note("rate-mismatch", text))
-        advice = " If days without a trade have no row, add them with "
-        options = Option("calendar", "weekdays"), " and ", Option("missing", "zero")
-        return panel.noted(Note("rate-mismatch", text, advice, *options, "."))
+    def _against_series(self, series: object) -> Panel:
+        from luckiest.data._python import benchmark_panel  # that module builds on this one
 
-    def _less(self, annual: float, annualise: float | None) -> Panel:
+        other = benchmark_panel(series, {})
+        if self.in_excess:
+            raise InputError(
+                "The risk-free rate must come off the benchmark too. Give ",
+                Option("benchmark"),
+                " to read_csv or as_panel, along with the rate.",
+            )
+        if other.scale_in_doubt() and not looks_like_percent(self.returns):
+            raise InputError(
+                "The benchmark looks like percent. Pass it as as_panel(series, percent=True)."
+            )
+        name = "benchmark" if other.names == ("v00",) else other.names[0]
+        return replace(self, benchmark_name=name, benchmark=other._over_periods_of(self))
+
+    def _over_periods_of(self, panel: Panel) -> Floats:
+        """This one series, for exactly the periods of `panel`: by time, or else by position."""
+        if self.times is None or panel.times is None:
+            if self.periods != panel.periods or "reordered" in (n.code for n in panel.notes):
+                raise InputError(
+                    f"The benchmark's {self.periods:,} periods cannot be matched with the variants'"
+                    f" {panel.periods:,}, which are in time order. Give both dates, or make the"
+                    " benchmark a column beside the variants."
+                )
+            return self.returns[0]
+        start = self.times.index(panel.times[0]) if panel.times[0] in self.times else 0
+        own = self.times[start : start + panel.periods]
+        if own != panel.times:
+            time = next((b for a, b in zip(own, panel.times) if a != b), panel.times[-1])
+            raise InputError(
+                f"The benchmark's periods differ from the variants' by {format_time(time)}. Make"
+                " it a column beside the variants, where ",
+                Option("missing"),
+                " can settle the gaps.",
+            )
+        return self.returns[0][start : start + panel.periods]
+
+    def at_rate(self, annualise: float | None) -> Panel:
+        """Hold `annualise` against the times, and take off any annual risk-free rate."""
+        panel = self
+        if annualise is not None and self.times:
+            codes = {note.code for note in self.notes}
+            has_holes = "dropped-rows" in codes and "prices" not in codes
+            panel = self.noted(*rate_notes(self.times, annualise, has_holes=has_holes))
+        if self.risk_free_annual is None:
+            return panel
         if annualise is None:
             raise InputError(
                 Option("risk_free_annual"),
@@ -173,18 +249,31 @@ class Panel:
                 ".",
             )
         self.require_fractions("the risk-free rate")
+        annual = self.risk_free_annual
         rate = math.expm1(math.log1p(annual) / annualise)
         text = f"Returns are in excess of {annual:.2%} a year, compounded: {rate:.4%} a period."
+        return panel.noted(Note("risk-free", text)).less([rate] * self.periods)
+
+    def less(self, rates: Sequence[float]) -> Panel:
+        """In excess of each period's risk-free return, the benchmark included."""
+
+        def excess(series: Floats) -> Floats:
+            return floats(list(map(sub, series, rates)))
+
         return replace(
-            self.noted(Note("risk-free", text)),
-            returns=tuple(floats([x - rate for x in series]) for series in self.returns),
-            benchmark=self.benchmark and floats([x - rate for x in self.benchmark]),
+            self,
+            returns=tuple(map(excess, self.returns)),
+            benchmark=None if self.benchmark is None else excess(self.benchmark),
             risk_free_annual=None,
             in_excess=True,
         )
 
     def scale_in_doubt(self) -> bool:
-        return not self.scale_stated and looks_like_percent(self.returns)
+        if self.scale_stated:
+            return False
+        return self.named_percent or looks_like_percent(
+            self.returns, observed_rate(self.times or ())
+        )
 
     def require_fractions(self, purpose: str) -> None:
         if self.scale_in_doubt():

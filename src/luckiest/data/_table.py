@@ -3,30 +3,45 @@
 import struct
 import sys
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from luckiest._core import InputError, Note, Option, listed, quoted
+from luckiest._core import InputError, Note, Option
 
-# Numbers come as an array, with NaN for a missing cell, or as the caller's own list of finite
-# floats: unboxing those only to box them again would slow CSCV. Cells that are not all
-# numbers come as a tuple.
+# An array, with NaN for a missing cell, or the caller's own list of finite floats: packing those
+# only to unpack them again would slow CSCV.
 Floats = Sequence[float]
-NUMERIC = (array, list)
 
 MAX_VALUES = 100_000_000
 MAX_COLUMNS = 100_000
+MAX_EMPTY = 10_000_000
 
 # First bytes of doubles that are zero or within about 1e-96 to 1e96 in size.
 _ORDINARY = bytes(top + sign for top in (0, *range(0x2C, 0x54)) for sign in (0, 0x80))
+_BELOW_TWO = bytes(top + sign for top in range(0x40) for sign in (0, 0x80))
+
+
+class Mixed(tuple[Any, ...]):
+    """Cells that are not all numbers: text, dates or anything else, with NaN for a missing one."""
+
+
+def are_numbers(cells: Sequence[Any]) -> bool:
+    return not isinstance(cells, Mixed)
 
 
 class Column(NamedTuple):
+    """Two columns are the same only if they are one object, whatever their cells."""
+
     name: str
-    cells: Sequence[Any]
+    cells: Sequence[Any]  # Floats or Mixed
     is_index: bool = False  # a frame's index is never a variant
     in_percent: bool = False  # the cells had % signs, and are fractions already
     spellings: Sequence[str] | None = None  # the cells as written, kept where they may be names
+    label: Hashable = None  # what the user calls it in Python, if that is not `name`
+    parameters: Mapping[str, object] = {}
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
 
     def labels(self) -> Sequence[str]:
         """The cells as names; a missing one is empty."""
@@ -42,9 +57,13 @@ class Table(NamedTuple):
     is_export: bool = True  # a file or a frame, which may hold more than returns
     notes: tuple[Note, ...] = ()
     is_named: bool = True  # lists and arrays have no names, and hold nothing but variants
+    run: str = ""  # the file's name, where it is one of several
 
     def place(self, row: int) -> str:
         return f"row {row + 1:,}" if self.lines is None else f"line {self.lines[row]:,}"
+
+    def noted(self, note: Note) -> "Table":
+        return self._replace(notes=(*self.notes, note))
 
 
 def floats(values: Sequence[Any]) -> "array[float]":
@@ -59,10 +78,17 @@ def compact(values: Floats) -> "array[float]":
 
 def is_ordinary(values: Floats) -> bool:
     """Quickly: is there no NaN, no infinity, and nothing whose square leaves floating point?"""
-    if not isinstance(values, array):
-        return True
-    tops = values.tobytes()[7 if sys.byteorder == "little" else 0 :: 8]
-    return not tops.translate(None, _ORDINARY)
+    return not isinstance(values, array) or not _first_bytes(values).translate(None, _ORDINARY)
+
+
+def is_below_two(values: Floats) -> bool:
+    """Quickly: is every value less than 2 in size?"""
+    return not _first_bytes(compact(values)).translate(None, _BELOW_TWO)
+
+
+def _first_bytes(values: "array[float]") -> bytes:
+    """A double's first byte holds its sign and the top of its exponent."""
+    return values.tobytes()[7 if sys.byteorder == "little" else 0 :: 8]
 
 
 def is_missing(cell: object) -> bool:
@@ -80,35 +106,27 @@ def check_size(rows: int, columns: int) -> None:
         )
 
 
-def find(columns: Sequence[Column], option: str, name: object) -> int:
-    """The column that an option names. Letter case matters only where it tells two apart."""
-    wanted = column_name(name)
-    for same in (str, str.casefold):
-        matches = [i for i, column in enumerate(columns) if same(column.name) == same(wanted)]
-        if len(matches) == 1:
-            return matches[0]
-        if matches:
-            raise InputError(f"{len(matches)} columns are named {quoted(wanted)}. Rename them.")
-    raise InputError(
-        Option(option),
-        f" names {quoted(wanted)}, but the columns are {listed([c.name for c in columns], 12)}.",
-    )
-
-
-def column_name(label: object) -> str:
-    """Several levels, as in a pandas MultiIndex, join into one name."""
-    if isinstance(label, tuple):
-        return "/".join(filter(None, map(column_name, label)))
-    return "" if label is None else str(label).strip()
-
-
-def numbered(count: int) -> list[str]:
-    """v00, v01, ..., padded so that sorted order is list order."""
-    return [f"v{i:0{max(2, len(str(count - 1)))}d}" for i in range(count)]
+def check_filling(rows: int, columns: int, known: int) -> None:
+    """A small file must not grow into a vast grid with next to nothing in it."""
+    check_size(rows, columns)
+    if rows * columns - known > max(MAX_EMPTY, 20 * known):
+        raise InputError(
+            f"Lined up by time, {known:,} values would lie in {columns:,} columns of {rows:,}"
+            f" periods, which is past the limit of {MAX_EMPTY:,} empty cells. Look for a mistyped"
+            " date, or join rows into longer periods with ",
+            Option("every"),
+            ".",
+        )
 
 
 def take(cells: Sequence[Any], rows: Iterable[int]) -> Sequence[Any]:
+    """These rows, in the same type."""
     if isinstance(rows, range) and rows.step == 1:
-        return cells if len(rows) == len(cells) else cells[rows.start : rows.stop]
-    picked = [cells[row] for row in rows]
-    return floats(picked) if isinstance(cells, NUMERIC) else tuple(picked)
+        if len(rows) == len(cells):
+            return cells
+        picked = cells[rows.start : rows.stop]
+    else:
+        picked = [cells[row] for row in rows]
+    if isinstance(cells, array):
+        return array(cells.typecode, picked)
+    return type(cells)(picked) if isinstance(cells, tuple) else picked

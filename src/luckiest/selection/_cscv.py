@@ -17,7 +17,7 @@ from luckiest._core import (
     quoted,
     whole_number,
 )
-from luckiest.data import Floats, Panel, Rows, compact, panel_for
+from luckiest.data import Floats, Panel, Rows, analysis, compact, panel_for
 from luckiest.selection._chance import affordable_pairs, by_chance, chance_notes
 from luckiest.selection._checks import Trim, check_cost, count_splits, fit_to_blocks
 from luckiest.selection._distinct import Distinct, distinct_variants
@@ -35,6 +35,7 @@ MetricChoice = MetricName | Callable[[list[float]], float]
 METRICS_WITH_CHANCE = ("sharpe", "mean")
 
 
+@analysis
 def cscv(
     variants: Any,
     *,

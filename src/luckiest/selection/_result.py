@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from operator import mul, sub
+from typing import Any
 
 from luckiest._numerics import percentile
 from luckiest.data import PanelReport
@@ -77,6 +78,11 @@ class SelectionReport(PanelReport):
 
     _headline = ("pbo", "splits", "best", "best_score")
     _detail = ("logits", "ranks", "is_scores", "oos_scores", "oos_averages", "table", "split_table")
+
+    @property
+    def best_label(self) -> Any:
+        """Your own label for `best`, such as an integer or a tuple, to index your data with."""
+        return self.label(self.best)
 
     @cached_property
     def mean_is_best(self) -> float | None:

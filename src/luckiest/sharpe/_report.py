@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from luckiest._core import InputError, Option, periods_a_year, total_trials
-from luckiest.data import panel_for
+from luckiest.data import analysis, panel_for
 from luckiest.sharpe._claim import Claim, per_period, report_of_claim
 from luckiest.sharpe._estimate import estimate_variants
 from luckiest.sharpe._result import SharpeReport
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from luckiest.data import Rows
 
 
+@analysis
 def sharpe_report(
     variants: Any = None,
     *,

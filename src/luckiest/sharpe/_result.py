@@ -1,6 +1,7 @@
 """The Sharpe report."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from luckiest.data import PanelReport
 from luckiest.sharpe._haircuts import Haircut
@@ -129,3 +130,8 @@ class SharpeReport(PanelReport):
     table: tuple[VariantSharpe, ...] = ()
 
     _headline = ("best", "sharpe", "deflated", "trials")
+
+    @property
+    def best_label(self) -> Any:
+        """Your own label for `best`, such as an integer or a tuple, to index your data with."""
+        return None if self.best is None else self.label(self.best)

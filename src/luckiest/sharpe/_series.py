@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from luckiest._core import periods_a_year, whole_number
-from luckiest.data import looks_like_percent, one_series, percent_error
+from luckiest.data import analysis, looks_like_percent, one_series, percent_error
 from luckiest.sharpe._metrics import Mean, Metric, Omega, Sharpe, Sortino, mean_and_deviation
 
 
@@ -36,6 +36,7 @@ def centre_and_deviation(values: Sequence[float]) -> tuple[float, float]:
     return mean_and_deviation(Mean(periods).summarise(values, periods), [0], periods)
 
 
+@analysis
 def mean_return(returns: Any, *, annualise: float | None = None) -> float:
     """What did a period return on average? `annualise` multiplies it by the periods in a year.
 
@@ -51,6 +52,7 @@ def mean_return(returns: Any, *, annualise: float | None = None) -> float:
     return whole_score(Mean(len(values)), values, annualise)
 
 
+@analysis
 def sharpe_ratio(returns: Any, *, ddof: int = 1, annualise: float | None = None) -> float | None:
     """How large is the mean return beside its standard deviation? None if returns do not vary.
 
@@ -70,6 +72,7 @@ def sharpe_ratio(returns: Any, *, ddof: int = 1, annualise: float | None = None)
     return score if centre_and_deviation(values)[1] else None
 
 
+@analysis
 def sortino_ratio(returns: Any, *, annualise: float | None = None) -> float:
     """How large is the mean return beside the root mean square of losses, over all periods?
 
@@ -88,6 +91,7 @@ def sortino_ratio(returns: Any, *, annualise: float | None = None) -> float:
     return whole_score(Sortino(len(values)), values, annualise)
 
 
+@analysis
 def omega_ratio(returns: Any) -> float:
     """How many units were gained for each unit lost? Break-even is 1, as are all zeros.
 
@@ -104,6 +108,7 @@ def omega_ratio(returns: Any) -> float:
     return whole_score(Omega(len(values)), values)
 
 
+@analysis
 def moments(returns: Any) -> Moments:
     """What shape do the returns have? These are the inputs that the Sharpe formulas take.
 
@@ -130,6 +135,7 @@ def skewness_and_kurtosis(
     return skewness, kurtosis
 
 
+@analysis
 def max_drawdown(returns: Any) -> float:
     """What was the deepest fall from a peak, as a fraction of it, with returns compounded?
 

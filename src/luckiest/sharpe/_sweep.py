@@ -1,5 +1,6 @@
 """The Sharpe report of a sweep of returns."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from luckiest._core import InputError, Note, counted, listed, quoted
@@ -140,4 +141,14 @@ def trade_notes(name: str, returns: Floats) -> list[Note]:
     text = (
         f"{quoted(name)} moves in only {counted(trades, 'period')}, so its interval is too narrow."
     )
-    return [Note("few-trades", text)] if trades < min(30, len(returns) / 2) else []
+    if trades < min(30, len(returns) / 2):
+        return [Note("few-trades", text)]
+    extreme = max(min(returns), max(returns), key=abs)
+    if trades >= 20 and extreme**2 > math.hypot(*returns) ** 2 / 2:
+        text = (
+            f"One period decides the result of {quoted(name)}: its return of {extreme:.3g}, in"
+            f" period {returns.index(extreme) + 1:,}, makes most of its variance. Check"
+            " that it is real."
+        )
+        return [Note("one-period", text)]
+    return []

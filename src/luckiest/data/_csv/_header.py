@@ -1,16 +1,20 @@
 """Column names from the rows that stand above a table."""
 
 import re
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from luckiest.data._columns._clues import is_time_name
 from luckiest.data._csv._numbers import is_text, parse_number
 from luckiest.data._csv._rows import Row
+from luckiest.data._names import parameters_of
 
 
 class Heading(NamedTuple):
     names: list[str]  # empty if there is no header
     header: list[Row]
     title: list[Row]
+    parameters: Sequence[Mapping[str, object]] = ()  # of each column, under several header rows
 
 
 def names_most_columns(cells: list[str], width: int) -> bool:
@@ -40,17 +44,33 @@ def split_heading(above: list[Row], first: list[str], key: int | None) -> Headin
     header = [title.pop()]
     names = header[0][1]
     named = [at for at, name in enumerate(names) if at and name]
+    levels = [names]
     while title and named and title[-1][0] == header[0][0] - 1:
         level = title[-1][1]
+        if _is_title(level, names):
+            break
         if not all(at < len(level) and level[at] for at in named):
             if len({names[at] for at in named}) == len(named) or not any(level[1:]):
                 break
             level = _unmerged(level, len(names))
         names = ["/".join(filter(None, pair)) for pair in zip([*level, *[""] * len(names)], names)]
         header.insert(0, title.pop())
+        levels.insert(0, [*level, *[""] * len(names)])
     for at, name in enumerate(index_names[: len(names)]):
         names[at] = name or names[at]
-    return Heading(names, header, title)
+    if len(levels) == 1:
+        return Heading(names, header, title)
+    # Above the times, each row's first cell says which parameter the row holds.
+    titles = [level[0] if key == 0 and not is_time_name(level[0]) else "" for level in levels]
+    return Heading(names, header, title, [parameters_of(titles, parts) for parts in zip(*levels)])
+
+
+def _is_title(cells: list[str], names: list[str]) -> bool:
+    """A sentence with commas can have as many cells as the header below it has names."""
+    if len(set(names)) < len(names) or not cells[0] or not all(map(is_text, filter(None, cells))):
+        return False
+    is_sentence = cells[-1].endswith(".") or sum(" " in cell for cell in cells) > len(cells) / 2
+    return is_sentence or is_time_name(names[0])
 
 
 def _lacks_first_name(cells: list[str], width: int) -> bool:
@@ -92,6 +112,9 @@ def _stands_apart(cells: list[str], below: list[list[str]], *, is_only: bool) ->
     if len(set(values)) < 2 or not any(value % 1 for value in values):
         return False
     low, high = min(values), max(values)
+    is_long = sum(round(value, 2) != value for value in values) > 0.9 * len(values) >= 18
+    if is_only and is_long and low < 0 and len(set(cells)) == len(cells) > 1:
+        return True  # thresholds such as 0.1, 0.2, above returns with many digits
     # A lone row of distinct whole numbers needs less proof than one that could be a wild first day.
     is_names = is_only and len(set(cells)) == len(cells) and "." not in "".join(cells)
     margin = (high - low) * (0.5 if is_names else 5)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import chain, islice
 
 from luckiest._core import InputError, quoted
+from luckiest.data._columns._clues import as_time, is_time_name
 from luckiest.data._csv._header import (
     Heading,
     names_most_columns,
@@ -15,11 +16,15 @@ from luckiest.data._csv._header import (
 )
 from luckiest.data._csv._numbers import PLAIN_NUMBER, is_number, is_text
 from luckiest.data._csv._rows import Row
-from luckiest.data._timeline import as_time, is_time_name
 
 _REMARK = re.compile(
     r"\s*(#(?![a-z/0]+[!?]?\s*$|#).*|(grand )?totals?:?|sum|mean|average|avg|median)\s*$", re.I
 )
+_SUMMARY_ROW = (
+    r"(?i)total|sum|mean|av|med|std|st\.? ?dev|var|vol|sharpe|sortino|m[ai][xn]|count|rows|cagr"
+    r"|annual|cum|drawdown|ytd|source|page|generated|export|copyright|note"
+)
+_DATE_SHAPE = re.compile(r"\d\d?[-/](\d\d?|[A-Za-z]{3})[-/]\d{4} \d\d?:\d\d(:\d\d)?( [AP]M)?$")
 _MOST_PROSE = 1_000
 
 
@@ -40,6 +45,7 @@ class Layout:
         self._rows = chain(sample, rows)
         self._held: list[Row] = []
         self._first: Row | None = None
+        self._last: Row = (0, [])  # the last row of data
         self.skipped: list[Row] = []
 
     def tables(self) -> Iterator[tuple[Heading, Iterator[Row]]]:
@@ -56,8 +62,16 @@ class Layout:
             self._held, self._first = [], None
             yield heading, self._body(first)
         for row in self._held:
-            self._refuse_broken_time(row, is_suspect=not self._label(row[1]))
+            self._refuse_broken_time(row, is_suspect=self._continues_table(row))
         self.skipped += self._held
+
+    def _continues_table(self, row: Row) -> bool:
+        """A row with data in it is no footer, unless its label says what it sums up."""
+        line, cells = row
+        label = self._label(cells)
+        is_full = sum(map(is_number, cells)) >= sum(map(is_number, self._last[1])) > 0
+        is_next = line == self._last[0] + 1
+        return not label or (is_next and is_full and not re.search(_SUMMARY_ROW, label))
 
     def _hold(self, row: Row) -> None:
         self._held.append(row)
@@ -87,21 +101,30 @@ class Layout:
         )
 
     def _body(self, first: Row) -> Iterator[Row]:
+        self._last = first
         yield first
         width, keyless = len(first[1]), self.key is None
+        # In a long table a variant may be called "mean". Its rows have a period's number.
+        counters = [at for at, cell in enumerate(first[1]) if cell.isdecimal()]
+        is_long = keyless and is_text(first[1][0]) and bool(counters)
         for row in self._rows:
             cells = row[1]
-            is_plain = keyless and PLAIN_NUMBER.fullmatch(cells[-1]) and not _REMARK.match(cells[0])
-            if not (is_plain or self._is_data(cells)):
-                self._hold(row)
-            elif not self._held:
-                yield row
-            elif width > 1 and any(_is_header(held, width) for _, held in self._held):
-                self._first = row
-                return
+            if is_long and len(cells) == width and cells[counters[0]].isdecimal():
+                is_data = True
+            elif keyless and PLAIN_NUMBER.fullmatch(cells[-1]):
+                is_data = not _REMARK.match(cells[0])
             else:
+                is_data = self._is_data(cells)
+            if not is_data:
+                self._hold(row)
+                continue
+            if self._held:
+                if width > 1 and any(_is_header(held, width) for _, held in self._held):
+                    self._first = row
+                    return
                 self._skip_remarks()
-                yield row
+            self._last = row
+            yield row
 
     def _skip_remarks(self) -> None:
         for line, cells in self._held:
@@ -140,7 +163,9 @@ class Layout:
 
 
 def _is_time_or_number(cell: str) -> bool:
-    return as_time(cell.strip()) is not None or PLAIN_NUMBER.fullmatch(cell.strip()) is not None
+    """A date that has the right shape but no such day is refused later, with its line."""
+    text = cell.strip()
+    return bool(PLAIN_NUMBER.fullmatch(text) or _DATE_SHAPE.match(text) or as_time(text))
 
 
 def _is_header(cells: list[str], width: int) -> bool:

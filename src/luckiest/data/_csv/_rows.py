@@ -6,9 +6,9 @@ from itertools import chain
 from typing import IO
 
 from luckiest._core import InputError, Option
+from luckiest.data._columns._clues import as_time
 from luckiest.data._csv._numbers import decimal_mark, is_number
 from luckiest.data._table import MAX_COLUMNS, check_size
-from luckiest.data._timeline import as_time
 
 Row = tuple[int, list[str]]  # the line number, and the cells
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,10 +13,16 @@ from luckiest._core import InputError, Option, quoted
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]
 
 MAX_BYTES = 2**30
-_NOT_TEXT = {
-    b"PK\x03\x04": "an Excel workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"PAR1": "a Parquet file",
+_AS_CSV = "Save it as CSV, or load it with pandas or polars and pass the frame."
+_EXPORT = "Export each period's returns, or the list of trades, as CSV."
+_FREQTRADE = " A freqtrade result needs its own suffix, or read_freqtrade in Python."
+_OTHER_FORMATS = {
+    rb"PK\x03\x04": f"an Excel workbook or a zip archive. {_AS_CSV}{_FREQTRADE}",
+    rb"\xd0\xcf\x11\xe0": f"an Excel workbook. {_AS_CSV}",
+    rb"PAR1": f"a Parquet file. {_AS_CSV}",
+    rb"(?i)\W*<(!doctype|html|head|body|table|div)\b": f"an HTML page. {_EXPORT}",
+    rb"\W*<\?xml": f"XML. {_EXPORT}",
+    rb'[^\w"]*(\{\s*"|\[\s*(\[|-?\d+\.\d))': f"JSON. {_EXPORT}{_FREQTRADE}",
 }
 
 
@@ -33,10 +40,13 @@ def open_text(source: Source, encoding: str | None) -> Iterator[IO[str]]:
                     "Expected a path or an open file. For data in Python, use as_panel."
                 )
             if stream is source or source == "-" or not stream.seekable():
-                whole = stream.read(MAX_BYTES + 1)
-                if isinstance(whole, str):
-                    whole, encoding = whole.encode(), None
-                stream = io.BytesIO(whole)
+                copy = io.BytesIO()
+                while copy.tell() <= MAX_BYTES and (piece := stream.read(2**20)):
+                    if isinstance(piece, str):
+                        piece, encoding = piece.encode(), None
+                    copy.write(piece)
+                copy.seek(0)
+                stream = copy
             yield _decoded(_unzipped(stream, name), name, encoding)
     except UnicodeError as error:
         raise InputError(
@@ -75,17 +85,16 @@ def _unzipped(stream: Any, name: str) -> Any:
 
 
 def _peek(stream: IO[bytes]) -> bytes:
-    start = stream.read(4)
+    start = stream.read(200)
     stream.seek(0)
     return start
 
 
 def _decoded(stream: Any, name: str, encoding: str | None) -> IO[str]:
-    if kind := _NOT_TEXT.get(_peek(stream)):
-        raise InputError(
-            f"{name} is {kind}, not text. Save it as CSV, or load it with pandas or polars and"
-            " pass the frame."
-        )
+    start = _peek(stream).replace(b"\0", b"")  # MetaTrader writes its reports in UTF-16
+    for signature, kind in _OTHER_FORMATS.items():
+        if re.match(signature, start):
+            raise InputError(f"{name} is not CSV but {kind}")
     try:
         return io.TextIOWrapper(stream, encoding or "utf-8", newline="")
     except LookupError:

@@ -2,18 +2,30 @@
 
 import re
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, repeat
 from typing import Any
 
 from luckiest._core import InputError, quoted
+from luckiest.data._csv._header import Heading
 from luckiest.data._csv._numbers import DecimalComma, parse_number
 from luckiest.data._csv._rows import Row
-from luckiest.data._table import Column, check_size, floats, is_missing
+from luckiest.data._table import Column, Mixed, check_size, floats, is_missing
 
 _CLEAR_DOT = re.compile(r"\s*-?(0\.\d+|\d+\.(\d\d?|\d{4,}))\s*")
+_SURELY_A_TIME = re.compile(r"\d+[-/](\d+|[A-Za-z]{3})[-/]\d")
 _WIDEST_LONG_FORM = 12
 _BATCH_CELLS = 60_000  # few enough that a batch stays in the processor's cache
+
+
+def _tidy(text: str) -> str:
+    """One spelling for text that looks the same, so that one name is never two variants."""
+    spaced = " ".join(text.split())
+    if spaced.isascii():
+        return spaced
+    import unicodedata
+
+    return unicodedata.normalize("NFC", spaced)
 
 
 class _Builder:
@@ -34,6 +46,8 @@ class _Builder:
         self._keep_spellings(texts)
         self.wants_dot = self.wants_dot or any(map(_CLEAR_DOT.fullmatch, texts[:20]))
         values = self._plain(texts)
+        if values is None and not all(texts):
+            values = self._plain([text or "nan" for text in texts])
         if values is None:
             if len(self._seen) > 100_000 or isinstance(self.cells, array):
                 self._seen.clear()
@@ -42,9 +56,7 @@ class _Builder:
             values = list(map(self._seen.__getitem__, texts))
             if isinstance(self.cells, array) and str in map(type, values):
                 self.cells = list(self.cells)
-        else:
-            self._without_percent = self._without_percent or any(x and x == x for x in values)
-        self.cells += floats(values) if isinstance(self.cells, array) else values
+        self.cells.extend(floats(values) if isinstance(self.cells, array) else values)
 
     def _keep_spellings(self, texts: Sequence[str]) -> None:
         """007 and 1.10 are other names than 7 and 1.1. Many distinct cells are not names."""
@@ -53,7 +65,7 @@ class _Builder:
             if len(self._tidied) + len(new) > 20_000:
                 self._spellings, self._tidied = None, {}
             else:
-                self._tidied |= {text: " ".join(text.split()) for text in new}
+                self._tidied |= {text: _tidy(text) for text in new}
                 self._spellings += map(self._tidied.__getitem__, texts)
 
     def _plain(self, texts: Sequence[str]) -> list[float] | None:
@@ -61,18 +73,33 @@ class _Builder:
         joined = "".join(texts)
         if "_" in joined or (self._mark == "," and "." in joined):
             return None
-        plain = map(str.replace, texts, repeat(","), repeat(".")) if self._mark == "," else texts
+        plain: Iterable[str] = texts
+        if self._mark == ",":
+            plain = map(str.replace, plain, repeat(","), repeat("."))
+        signs = "%" in joined
+        if signs:
+            if sum(map(str.endswith, texts, repeat("%"))) + texts.count("nan") < len(texts):
+                return None
+            plain = map(str.replace, plain, repeat("%"), repeat("e-2"))
         try:
-            return list(map(float, plain))
+            values = list(map(float, plain))
         except ValueError:
             return None
+        if signs:
+            self._with_percent = next(text for text in texts if "%" in text)
+        elif not self._without_percent:
+            self._without_percent = any(x and x == x for x in values)
+        return values
 
     def _parse(self, text: str) -> float | str:
-        plain = self._plain([text])
-        value = plain[0] if plain else parse_number(text, self._mark)
+        if _SURELY_A_TIME.match(text):
+            return _tidy(text)
+        if plain := self._plain([text]):
+            return plain[0]
+        value = parse_number(text, self._mark)
         if value is None:
             self.wants_comma |= self._mark == "." and parse_number(text, ",") is not None
-            return " ".join(text.split())
+            return _tidy(text)
         if "%" in text:
             self._with_percent = text
         elif value and value == value:
@@ -86,7 +113,7 @@ class _Builder:
                 " cells that have no % sign, so their scale is unknown. Write them all one way."
             )
         # A copy of the array has no spare capacity.
-        cells = self.cells[:] if isinstance(self.cells, array) else tuple(self.cells)
+        cells = self.cells[:] if isinstance(self.cells, array) else Mixed(self.cells)
         self.cells = None
         return Column(
             self.name, cells, in_percent=self._with_percent is not None, spellings=self._spellings
@@ -94,10 +121,10 @@ class _Builder:
 
 
 def read_columns(
-    names: list[str], rows: Iterator[Row], mark: str
+    heading: Heading, rows: Iterator[Row], mark: str
 ) -> tuple[list[Column], Sequence[int]]:
     """The columns that have a name or a value, and each row's line."""
-    batch = [next(rows)]
+    names, batch = heading.names, [next(rows)]
     width = max(len(names), len(batch[0][1]))
     builders = [
         _Builder(name, mark, may_name=width <= _WIDEST_LONG_FORM)
@@ -118,6 +145,8 @@ def read_columns(
             raise DecimalComma
         batch = list(islice(rows, size))
     columns = [builder.column() for builder in builders]
+    for at, parameters in enumerate(heading.parameters[:width]):
+        columns[at] = columns[at]._replace(parameters=parameters)
     return [c for c in columns if c.name or not all(map(is_missing, c.cells))], lines
 
 

@@ -1,0 +1,1 @@
+"""The steps that `_build` takes from series to returns: checks, units, periods and gaps."""

@@ -1,0 +1,225 @@
+"""freqtrade's hyperopt and backtest results."""
+
+import json
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from luckiest._core import DAY, InputError, Note, When, counted, quoted
+from luckiest.data._build import build_panel
+from luckiest.data._cleaning._values import returns_from_profits
+from luckiest.data._columns._choosing import Wanted, choose_variants
+from luckiest.data._columns._exports import CLOSED_TRADES
+from luckiest.data._columns._roles import Role
+from luckiest.data._columns._timeline import Timeline
+from luckiest.data._csv._source import MAX_BYTES
+from luckiest.data._files import Path, run_names
+from luckiest.data._names import parameters_of
+from luckiest.data._options import Every, Missing, PanelOptions, check_options
+from luckiest.data._panel import Panel
+from luckiest.data._python import split_benchmark
+from luckiest.data._sheet import Dataset, Series, Sheet
+from luckiest.data._table import check_size
+
+
+class _Result(NamedTuple):
+    """One epoch, or one strategy's backtest."""
+
+    name: str
+    figures: Mapping[str, Any]
+    parameters: Mapping[str, object]
+
+
+def read_freqtrade(
+    path: Path | Sequence[Path],
+    *,
+    columns: Sequence[str] | None = None,
+    exclude: Sequence[str] | None = None,
+    start: When | None = None,
+    end: When | None = None,
+    every: Every | None = None,
+    missing: Missing = "refuse",
+    risk_free_annual: float | None = None,
+    benchmark: object = None,
+) -> Panel:
+    """Read freqtrade's results, as a return for each day of the backtest.
+
+    A return is the day's closed profit over the balance before it, so use `annualise=365`. Each
+    epoch of a hyperopt is a variant, with its parameters; one without trades counts as a trial.
+
+    Args:
+        path: a hyperopt's .fthypt file, a backtest's .json or .zip file, or a list of them.
+        columns: the variants to use, by name or by a pattern such as "epoch 1*". Default: all.
+        exclude: variants to leave out, by name or pattern; they are not trials. Default: none.
+        start: the first date to use, included. Default: the backtest's first.
+        end: the last date to use, included. Default: the backtest's last.
+        every: "week" or "month", to join days into such periods. Default: days.
+        missing: what to do where results cover different days: "refuse" (the default), "zero",
+            "drop-rows", "drop-variants" or "own-history".
+        risk_free_annual: a rate to take off, as a fraction a year, such as 0.04. Default: none.
+        benchmark: what to test against: a variant's name, or a series of returns. Default: none.
+
+    >>> import json, pathlib, tempfile
+    >>> result = {"starting_balance": 1000, "daily_profit": [["2025-01-02", 20.0]],
+    ...           "backtest_start": "2025-01-01 00:00:00", "backtest_end": "2025-01-03 00:00:00"}
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "backtest.json")
+    ...     _ = path.write_text(json.dumps({"strategy": {"Breakout": result}}))
+    ...     panel = read_freqtrade(path)
+    >>> panel.names, list(panel.returns[0])
+    (('Breakout',), [0.0, 0.02, 0.0])
+    """
+    options = PanelOptions(
+        columns=columns,
+        exclude=exclude,
+        start=start,
+        end=end,
+        every=every,
+        missing=missing,
+        risk_free_annual=risk_free_annual,
+        benchmark=benchmark,
+        returns=True,
+    )
+    check_options(options)
+    options, benchmark_series = split_benchmark(options)
+    files = [os.fspath(one) for one in ([path] if isinstance(path, str | os.PathLike) else path)]
+    sheets, idle = [], 0
+    for file, run in zip(files, run_names(files)):
+        for sheet in _sheets(file, f"{run}/" if len(files) > 1 else ""):
+            if sheet is None:
+                idle += 1
+            else:
+                sheets.append(sheet)
+                check_size(sheet.periods, len(sheets))
+    if not sheets:
+        raise InputError("No result has a trade, so there are no returns to test.")
+    notes = [CLOSED_TRADES]
+    if idle:
+        text = f"Counted {counted(idle, 'result')} without a trade among the trials."
+        notes.append(Note("no-trades", text))
+    data = Dataset(sheets, notes, benchmark=benchmark_series)
+    panel = build_panel(choose_variants(data, Wanted.of(options), options), options)
+    return replace(panel, other_trials=idle, adaptive=any(map(_is_hyperopt, files)))
+
+
+def _is_hyperopt(file: str) -> bool:
+    return file.lower().endswith(".fthypt")
+
+
+def _sheets(file: str, prefix: str) -> Iterator[Sheet | None]:
+    """A sheet for each result, or None for one without trades."""
+    try:
+        for result in _epochs(file) if _is_hyperopt(file) else _backtests(file):
+            yield _daily_returns(result._replace(name=prefix + result.name))
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"{quoted(file)} cannot be read: {error.strerror or error}.") from None
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
+        fault = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+        raise InputError(
+            f"{quoted(file)} is not the JSON of a freqtrade result ({fault}). From another tool,"
+            " export each period's returns, or the list of trades, as CSV."
+        ) from None
+
+
+def _epochs(file: str) -> Iterator[_Result]:
+    """One line at a time, since each holds all its trades and a file can be gigabytes."""
+    with open(file, encoding="utf-8-sig") as text:
+        for number, line in enumerate(iter(lambda: text.readline(MAX_BYTES), ""), 1):
+            if not line.strip():
+                continue
+            try:
+                epoch = json.loads(line)
+            except json.JSONDecodeError:
+                raise InputError(
+                    f"Line {number:,} of {quoted(file)} is not a whole epoch in JSON. If the"
+                    " hyperopt was cut off there, delete the line."
+                ) from None
+            given = epoch.get("params_dict", {})
+            name = f"epoch {epoch.get('current_epoch', number)}"
+            yield _Result(
+                name, epoch["results_metrics"], parameters_of(list(given), list(given.values()))
+            )
+
+
+def _backtests(file: str) -> Iterator[_Result]:
+    if file.lower().endswith(".zip"):
+        document = _zipped_backtest(file)
+    else:
+        _check_length(file, os.path.getsize(file))
+        with open(file, encoding="utf-8-sig") as text:
+            document = json.load(text)
+    for name, figures in document["strategy"].items():
+        yield _Result(name, figures, {})
+
+
+def _zipped_backtest(file: str) -> Any:
+    """Only JSON is opened. The archive may also hold pickles, which can run code."""
+    import zipfile
+    import zlib
+
+    try:
+        with zipfile.ZipFile(file) as archive:
+            for member in archive.infolist():
+                if member.filename.endswith(".json"):
+                    _check_length(file, member.file_size)
+                    document = json.loads(archive.read(member))
+                    if isinstance(document, dict) and isinstance(document.get("strategy"), dict):
+                        return document
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"{quoted(file)} cannot be unzipped ({error}). Save it again.") from None
+    raise InputError(
+        f"{quoted(file)} is a zip archive with no freqtrade backtest in it. Unpack it, and give"
+        " the CSV files."
+    )
+
+
+def _check_length(file: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{quoted(file)} holds more than the limit of {MAX_BYTES:,} bytes of text."
+        )
+
+
+def _daily_returns(result: _Result) -> Sheet | None:
+    """`daily_profit` runs only from the first closed trade to the last; the backtest is longer."""
+    name, figures = result.name, result.figures
+    if not figures.get("daily_profit") and not figures["total_trades"]:
+        return None
+    booked = {_day(day): float(profit) for day, profit in figures["daily_profit"]}
+    total = sum(booked.values())
+    if not math.isclose(total, figures.get("profit_total_abs", total), rel_tol=1e-3, abs_tol=1e-4):
+        raise InputError(
+            f"The daily profits of {quoted(name)} do not add up to its total in money. Run it"
+            " again with a current freqtrade, or export its trades as CSV."
+        )
+    first = min(_day(figures["backtest_start"]), *booked)
+    last = max(_day(figures["backtest_end"]), *booked)
+    if (last - first).days > 100 * 366:
+        raise ValueError("it spans over 100 years")
+    timeline = Timeline(tuple(first + DAY * at for at in range((last - first).days + 1)), True)
+    sheet = Sheet.on(timeline, [])
+    returns = returns_from_profits(
+        name,
+        [booked.get(day, 0.0) for day in timeline.keys],
+        float(figures["starting_balance"]),
+        sheet.place,
+        ["Run it again with a larger wallet."],
+    )
+    series = Series(name, Role.RETURNS, returns, header=name, parameters=result.parameters)
+    return sheet._replace(series=[series])
+
+
+def _day(text: str) -> datetime:
+    return datetime.fromisoformat(text[:10])

@@ -1,0 +1,114 @@
+"""Names of columns and variants: making them, finding them, and the parameters in them."""
+
+import re
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from fnmatch import fnmatchcase
+from numbers import Integral, Real
+
+from luckiest._core import InputError, Option, listed, quoted
+from luckiest.data._table import Column
+
+
+def column_name(label: object) -> str:
+    """Several levels, as in a pandas MultiIndex, join into one name."""
+    if isinstance(label, tuple):
+        return "/".join(filter(None, map(column_name, label)))
+    return "" if label is None else str(label).strip()
+
+
+def numbered(count: int) -> list[str]:
+    """v00, v01, ..., padded so that sorted order is list order."""
+    width = max(2, len(str(count - 1)))
+    return [f"v{i:0{width}d}" for i in range(count)]
+
+
+def words(name: str) -> str:
+    """A name in the one spelling that the rules are written for.
+
+    >>> words("Net P&L_USD"), words("ExitTime"), words("PnL")
+    ('net p l usd', 'exit time', 'pnl')
+    """
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+|[%#]", spaced.lower()))
+
+
+def is_label(value: object) -> bool:
+    """Could this name a column? A series could not."""
+    if isinstance(value, tuple):
+        return not any(isinstance(part, float) for part in value) or len(value) < 10
+    return isinstance(value, str) or (
+        not isinstance(value, Iterable) and isinstance(value, Hashable)
+    )
+
+
+class Names:
+    """Looks up what an option names. Letter case matters only where it tells two names apart."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = list(names)
+        self._exact: dict[str, list[int]] = {}
+        self._folded: dict[str, list[int]] = {}
+        for at, name in enumerate(self.names):
+            self._exact.setdefault(name, []).append(at)
+            self._folded.setdefault(name.casefold(), []).append(at)
+
+    def named(self, label: object) -> list[int]:
+        name = column_name(label)
+        return self._exact.get(name) or self._folded.get(name.casefold(), [])
+
+    def matching(self, label: object, among: Collection[int] | None = None) -> list[int]:
+        """By name or, failing that, as a shell pattern. A pattern looks only `among` these."""
+        pattern = column_name(label).casefold()
+        candidates = range(len(self.names)) if among is None else among
+        return self.named(label) or [
+            at for at in candidates if fnmatchcase(self.names[at].casefold(), pattern)
+        ]
+
+    def one(self, option: str, label: object) -> int:
+        found = self.named(label)
+        if not found:
+            raise self.absent(option, label)
+        if len(found) > 1:
+            name = quoted(column_name(label))
+            raise InputError(f"{len(found)} columns are named {name}. Rename them.")
+        return found[0]
+
+    def absent(self, option: str, label: object) -> InputError:
+        return InputError(
+            Option(option),
+            f" names {quoted(column_name(label))}, but the columns are {listed(self.names, 12)}.",
+        )
+
+
+def find(columns: Sequence[Column], option: str, name: object) -> int:
+    """The position of the one column that an option names."""
+    return Names(column.name for column in columns).one(option, name)
+
+
+def parameters_of(titles: Sequence[object], values: Sequence[object]) -> dict[str, object]:
+    """One parameter for each level of a name. A level without a title goes by its position."""
+    names = [column_name(title) for title in titles]
+    return {
+        name if name and names.count(name) == 1 else f"level {at + 1}": _number_or_text(value)
+        for at, (name, value) in enumerate(zip(names, values))
+    }
+
+
+def parameters_in(name: str) -> dict[str, object]:
+    """The parameters that a name spells out.
+
+    >>> parameters_in("ma(fast=5, slow_window=20.5, side=long)"), parameters_in("a=1_b=x_c=2")
+    ({'fast': 5, 'slow_window': 20.5, 'side': 'long'}, {'a': 1, 'b': 'x', 'c': 2})
+    """
+    # After a value, an underscore parts it from the next parameter, if there is one.
+    pairs = re.findall(r"([^\W\d_]\w*) ?= ?([\w.+-]+?)(?=_[^\W\d]\w*=|[^\w.+-]|$)", name[:1000])
+    return {key: _number_or_text(value) for key, value in pairs}
+
+
+def _number_or_text(value: object) -> object:
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return int(value) if isinstance(value, Integral) else float(value)
+    text = str(value)
+    if re.fullmatch(r"[-+]?\d{1,18}", text):
+        return int(text)
+    return float(text) if re.fullmatch(r"[-+]?\d*\.?\d+(e[-+]?\d\d?)?", text) else text

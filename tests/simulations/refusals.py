@@ -1,0 +1,40 @@
+"""How often are real strategies refused as not returns, and cumulative returns let through?
+
+python tests/simulations/refusals.py [SWEEPS [VARIANTS [PERIODS]]]
+"""
+
+import sys
+from itertools import accumulate
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
+from worlds import EXTREME_KINDS, KINDS, world
+
+from luckiest import InputError, as_panel
+from luckiest.data import Column, Table
+from luckiest.data._python import panel_from
+
+
+def refused(sweep):
+    """As lists, or as a file, whose rules are the strictest. Real text would be slow."""
+    columns = [Column(f"v{at}", series) for at, series in enumerate(sweep)]
+    try:
+        as_panel(sweep)
+        panel_from([Table(columns, lines=range(len(sweep[0])))], {})
+    except InputError:
+        return True
+    return False
+
+
+def main(sweeps=1000, variants=20, periods=1000):
+    print(f"Refused, of {sweeps:,} sweeps of {variants} x {periods:,}")
+    for kind in KINDS + EXTREME_KINDS:
+        worlds = (world(kind, seed, variants=variants, periods=periods) for seed in range(sweeps))
+        print(f"{kind}: {sum(map(refused, worlds))}", flush=True)
+    series = (world("normal", seed, variants=1, periods=periods)[0] for seed in range(sweeps))
+    print(f"one cumulative series: {sum(refused([list(accumulate(one))]) for one in series)}")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
