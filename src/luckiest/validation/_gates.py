@@ -1,18 +1,22 @@
 """One candidate's evidence, held against the rules."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from operator import gt, lt
 from typing import Any, Literal
 
 from luckiest._core import InputError, number, quoted
+from luckiest.data import MISSING
 from luckiest.validation._evidence import Evidence
 from luckiest.validation._rules import Rules
 
 GateStatus = Literal["passed", "failed", "no evidence", "waived"]
 
 _NOT_FIGURES = ("name", "flags", "setting", "notes")
+_NO_FLAGS = ("none", "no flags", "no", "clean", "ok", "false", "0", "0.0")
+_EMPTY_LIST = r"[a-z]*[\[({][\s\[\](){}'\"]*[\])}]|character\(0\)"  # [], set(), R's character(0)
 
 
 @dataclass(frozen=True)
@@ -133,6 +137,18 @@ def _all_flags(evidence: Evidence, exposure: float, rules: Rules) -> tuple[str, 
 def _stated_flags(flags: object) -> list[str] | None:
     if isinstance(flags, list | tuple | set):
         return list(flags)
-    if not isinstance(flags, str) or not flags.strip():
+    return flags_in(flags) if isinstance(flags, str) else None
+
+
+def flags_in(cell: str) -> list[str] | None:
+    """The flags that a cell of text lists, as a person or a program would write them.
+
+    >>> flags_in("['OVER_CAPITAL', 'leak']"), flags_in("[]"), flags_in("n/a")
+    (['OVER_CAPITAL', 'LEAK'], [], None)
+    """
+    text = cell.strip().lower()
+    if text in _NO_FLAGS or re.fullmatch(_EMPTY_LIST, text):
+        return []
+    if text in MISSING or not re.search(r"\w", text):  # such as a dash, or a question mark
         return None
-    return [] if flags.strip().lower() == "none" else [flags]
+    return re.findall(r"[^\s,;|+\[\](){}'\"]+", text.upper())

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from luckiest._core import InputError, Note, listed, quoted
 from luckiest.data import (
-    MISSING,
     Source,
     decimal_mark,
     likely_mark,
@@ -16,6 +15,8 @@ from luckiest.data import (
     read_rows,
 )
 from luckiest.validation._evidence import Evidence, FoldScore
+from luckiest.validation._gates import flags_in
+from luckiest.validation._summaries import without_summaries
 
 _MOST_RECORDS = 100_000
 
@@ -50,7 +51,7 @@ def key_of(name: str) -> str:
 
 def unused_notes(keys: Iterable[str], known: Sequence[str]) -> list[Note]:
     """A misspelt column would otherwise vanish, and its evidence with it."""
-    unused = [key for key in keys if key and key not in known]
+    unused = [key for key in keys if key]
     text = f"These columns were not used: {listed(unused)}. Those known are {listed(known, 9)}."
     return [Note("ignored-columns", text)] if unused else []
 
@@ -58,18 +59,11 @@ def unused_notes(keys: Iterable[str], known: Sequence[str]) -> list[Note]:
 def read_gates(path: Source, encoding: str | None) -> list[Evidence]:
     """One row a candidate. An empty cell or an absent column is no evidence."""
     records, notes = _read(path, encoding, _GATES)
-    return [
-        Evidence(name=row.candidate, flags=_flags_in(row.text or ""), notes=notes, **row.figures)
+    rows = [
+        Evidence(name=row.candidate, flags=flags_in(row.text or ""), notes=notes, **row.figures)
         for row in records
     ]
-
-
-def _flags_in(cell: str) -> list[str] | None:
-    if cell.lower() == "none":
-        return []
-    if cell.lower() in MISSING:
-        return None
-    return re.findall(r"[^\s,;|+]+", cell.upper()) or None
+    return without_summaries(rows)
 
 
 def read_folds(path: Source, encoding: str | None) -> dict[str, list[FoldScore]]:
@@ -106,7 +100,8 @@ def _read(
     for line, row in named.items():
         figures = {key: _number(row[key], mark, key, line) for key in numeric}
         records.append(_Record(line, row["candidate"], figures, row.get(columns.text)))
-    return records, tuple(unused_notes(header, _known(columns)))
+    known = _known(columns)
+    return records, tuple(unused_notes([key for key in header if key not in known], known))
 
 
 def _known(columns: _Format) -> list[str]:

@@ -54,15 +54,20 @@ def read_passes(
     table: int | None = None,
     encoding: str | None = None,
 ) -> tuple[PassReturns, PassReturns]:
-    """Passes A and B. A file with the columns `candidate` and `pass` holds runs."""
+    """Passes A and B, from a file of runs or of fixed rules' returns."""
     cells = read_table(path, table, encoding)
     check_options(options)
     check_windows_apart(tail, cascade)
-    if not {"candidate", "pass"} <= {key_of(column.name) for column in cells.columns}:
+    if not _holds_runs(cells, options):
         pass_a, pass_b = build_windows(cells, options, {"tail": tail, "cascade": cascade})
         return of_fixed_rules(pass_a), of_fixed_rules(pass_b)
     runs = _RunsFile(cells, options)
     return runs.one_pass("A", "tail", tail), runs.one_pass("B", "cascade", cascade)
+
+
+def _holds_runs(table: Table, options: PanelOptions) -> bool:
+    keys = {key_of(column.name) for column in table.columns}
+    return "pass" in keys and ("candidate" in keys or bool(options.get("long")))
 
 
 class _RunsFile:
@@ -71,7 +76,7 @@ class _RunsFile:
     def __init__(self, table: Table, options: PanelOptions) -> None:
         _check_options_fit_runs(options)
         self._table, self._options = table, options
-        self._columns = _columns_by_role(table, options)
+        self._columns, self._unused = _columns_by_role(table, options)
         self._candidates = self._columns["candidate"].labels()
         self._seeds = self._columns["seed"].labels()
         self._rows = self._rows_by_pass()
@@ -86,7 +91,7 @@ class _RunsFile:
         window_rows(option, window, every_time.require_times("A pass"))
 
         options: Any = {k: v for k, v in self._options.items() if k not in _ABOUT_THE_FILE}
-        notes = [*self._table.notes, *unused_notes(self._columns, (*_REQUIRED, "exposure"))]
+        notes = [*self._table.notes, *self._unused]
         if self._columns["return"].in_percent:  # and so fractions by now
             options |= {"percent": False, "returns": not options.get("prices")}
             notes.append(Note("percent", "Converted percent to fractions."))
@@ -186,17 +191,35 @@ def _check_options_fit_runs(options: PanelOptions) -> None:
         )
 
 
-def _columns_by_role(table: Table, options: PanelOptions) -> dict[str, Column]:
-    columns = {key_of(column.name): column for column in table.columns}
-    aliases = _ALIASES | {key_of(options.get("time") or "time"): "time"}
-    for alias, role in aliases.items():
-        if alias in columns and role not in columns:
-            columns[role] = columns.pop(alias)
-    if absent := [role for role in _REQUIRED if role not in columns]:
+def _columns_by_role(table: Table, options: PanelOptions) -> tuple[dict[str, Column], list[Note]]:
+    """The options come first, then the usual names, then their aliases."""
+    place_of = _stated_roles(table, options)
+    keys = [key_of(column.name) for column in table.columns]
+    known = (*_REQUIRED, "exposure")
+    for key, role in [*zip(known, known), *_ALIASES.items()]:
+        free = [at for at, own in enumerate(keys) if own == key and at not in place_of.values()]
+        if free and role not in place_of:
+            if len(free) > 1:
+                raise InputError(f"Two columns are named {quoted(key)}. Keep one.")
+            place_of[role] = free[0]
+    if absent := [role for role in _REQUIRED if role not in place_of]:
         raise InputError(
             f"A file of runs needs the columns {listed(_REQUIRED)}. Add {listed(absent)}."
         )
-    return columns
+    unused = [key for at, key in enumerate(keys) if at not in place_of.values()]
+    return {role: table.columns[at] for role, at in place_of.items()}, unused_notes(unused, known)
+
+
+def _stated_roles(table: Table, options: PanelOptions) -> dict[str, int]:
+    if long := options.get("long"):
+        if len(long) != 3:
+            raise InputError(
+                "In a file of runs, ", Option("long"), " names the candidate, time and return."
+            )
+        places = [find(table.columns, "long", name) for name in long]
+        return dict(zip(("candidate", "time", "return"), places))
+    time = options.get("time")
+    return {} if time is None else {"time": find(table.columns, "time", time)}
 
 
 def _wanted(candidates: list[str], options: PanelOptions) -> set[str]:
