@@ -62,6 +62,7 @@ NOTE_CODES = {
     "untested": "Some variants' lead over the benchmark does not vary, so it has no test.",
     # Validation
     "drawdown-above-capital": "A drawdown above 1 was given, perhaps in percent.",
+    "named-like-summary": "A candidate is named like a summary row, but its figures are its own.",
     "no-evidence": "Gate 3 or gate 5 has no evidence.",
     "no-standard-error": "The passes have no standard errors, for want of their lengths.",
     "unused-folds": "Some candidates have folds but no returns.",
