@@ -167,6 +167,18 @@ TRADES = {
     "NinjaTrader": "Trade number,Qty,Entry time,Exit time,Profit,Cum. net profit,\n"
     '1,1,12/29/2023 9:54:00 AM,1/2/2024 9:54:00 AM,"$1,000.00","$1,000.00",\n'
     '2,2,1/3/2024 9:54:00 AM,1/4/2024 1:00:00 PM,"($1,010.00)",($10.00),',
+    "vectorbt": "Exit Trade Id,Column,Entry Timestamp,Exit Timestamp,PnL\n"
+    "0,slow,2024-01-01,2024-01-02,1000\n1,slow,2024-01-03,2024-01-04,-1010",
+    # These three write the profit before costs.
+    "MetaTrader deals": "Time,Deal,Type,Commission,Swap,Profit,Balance\n"
+    "2024.01.01 00:00,1,balance,0,0,100 000.00,100 000.00\n"
+    "2024.01.02 10:00,2,sell,-7,2,1 005.00,101 000.00\n2024.01.04 10:00,3,buy,-7,-3,-1000,99990",
+    "MetaTrader positions": "Time,Position,Type,Price,Time,Price,Commission,Swap,Profit\n"
+    "2024.01.01 09:00,71,buy,1.1,2024.01.02 10:00,1.2,-7,2,1005\n"
+    "2024.01.03 09:00,75,buy,1.2,2024.01.04 10:00,1.1,-7,-3,-1000",
+    "QuantConnect": "Entry Time,Symbols,Exit Time,P&L,Fees,IsWin\n"
+    "2024-01-01T15:00:00Z,SPY,2024-01-02T15:00:00Z,1002,2,1\n"
+    "2024-01-03T15:00:00Z,SPY,2024-01-04T15:00:00Z,-1008,2,0",
     "two columns": "date,profit\n2024-01-02,1500\n2024-01-02,-500\n2024-01-04,-1010",
     "backtesting.py": ",Size,EntryPrice,PnL,ReturnPct,EntryTime,ExitTime,Duration\n"
     "0,10,50.5,1000.0,0.04,2024-01-01,2024-01-02,1 days\n"
@@ -234,3 +246,36 @@ def test_a_backtest_is_read_from_its_zip_or_its_json(save, tmp_path):
         read_freqtrade(save(in_ratios, "old.json"))
     with pytest.raises(InputError, match="cannot be unzipped"):
         read_freqtrade(save("text", "d.zip"))
+
+
+def as_advised(text, **options):
+    with pytest.raises(InputError, match="list of trades") as raised:
+        read_csv(StringIO(text), **options)
+    advice = dict(part for part in raised.value.args if not isinstance(part, str))
+    del advice["annualise"]
+    return read_csv(StringIO(text), **options | advice)
+
+
+def test_a_list_of_trades_in_percent_is_not_told_to_add_a_capital():
+    assert returns_of(as_advised(TRADES["TradingView"], percent=True)) == [[0.04, 0, -0.02]]
+
+
+def test_leaving_some_columns_out_does_not_make_variants_of_a_trades_size_and_price():
+    panel = as_advised(TRADES["backtesting.py"], exclude=["ReturnPct"], capital=100_000)
+    assert panel.names == ("PnL",)
+
+
+def test_the_trades_of_several_variants_are_not_run_together():
+    text = TRADES["vectorbt"] + "\n2,fast,2024-01-01,2024-01-03,500"
+    panel = as_advised(text, capital=100_000)
+    assert panel.names == ("slow", "fast") and returns_of(panel) == [
+        [0.01, 0, -0.01],
+        [0, 0.005, 0],
+    ]
+    with pytest.raises(InputError, match="long="):
+        read_csv(StringIO(text), columns=["PnL"], capital=100_000, every="day")
+
+
+def test_a_later_deposit_is_no_profit():
+    with pytest.raises(InputError, match="deposit or withdrawal on line 5"):
+        read_csv(StringIO(TRADES["MetaTrader deals"] + "\n2024.01.05 10:00,4,balance,0,0,5000,0"))

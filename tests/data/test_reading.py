@@ -204,7 +204,7 @@ REFUSED = {
     wide(number=lambda x: repr(0.91 + x)): "prices=True.*returns=True",
     wide("date,é,b").encode("cp1252"): "not UTF-8.*encoding='cp1252'",
     wide().encode("utf-16"): "encoding='utf-16'",
-    wide().encode("utf-16-le"): "encoding='utf-16'",
+    wide().encode("utf-16-le"): "no rows of numbers.*encoding=",
     b"PK\x03\x04rest": "Excel",
     b"PAR1rest": "Parquet",
     gzip.compress(wide().encode())[:-12]: "damaged gzip",
@@ -221,6 +221,8 @@ REFUSED = {
     "n,2024-01-02,2024-01-03,2024-01-04\n5,0.01,-0.02,0.01\n10,-0.01,0.02,0.01": "Transpose",
     "s,r\na,0.01\na,-0.02\nb,-0.01\nb,0.02": "no time column",
     "d,a\n2024-01-05 10:00+01:00,0.1\n01/02/2024,-0.1": "UTC offset",
+    "year,nav\n2020,1.0\n2021,1.6\n2022,2.5": "prices=True",
+    "s,t,r\na,1,.01\na,2,-.02\n,3,.01\nb,4,-.01\nb,5,.02\nb,6,0": "no variant name on line 4",
     "": "no rows",
     "date,a,b\n": "no rows",
 }

@@ -211,7 +211,7 @@ def choices_in(error):
             if not joins:
                 choices.append({})
             choices[-1][part.name] = part.value
-        joins = bool(choices) and (isinstance(part, Option) or part in (" ", " with "))
+        joins = bool(choices) and (isinstance(part, Option) or part.split()[:1] in ([], ["with"]))
     return choices
 
 
@@ -237,3 +237,38 @@ def test_following_any_advice_gives_a_result_or_another_cause(mishaps, random):
         if not (choices := choices_in(error)):
             break  # the advice is to correct the file
         options = options | random.choice(choices)
+
+
+@pytest.mark.parametrize("prefix", ["", "Adj "])
+def test_the_parts_of_a_bar_are_not_variants(prefix):
+    bar = {"Open": curve(B), "High": curve(A, 101), "Low": curve(A, 99), "Close": curve(B, 50)}
+    columns = {"date": DAYS, **bar, f"{prefix}Close": curve(A)}
+    panel = read(columns, prices=True, **first_advice(columns, prices=True))
+    assert panel.names == (f"{prefix}Close",) and list(panel.returns[0]) == pytest.approx(A[1:])
+    assert read({"high": curve(A), "low": curve(B)}, prices=True).names == ("high", "low")
+
+
+def test_an_equity_curve_beside_its_drawdown_and_a_remark():
+    """As backtesting.py's `_equity_curve`, which has a duration only where a drawdown ends."""
+    columns = {"date": DAYS, "Equity": curve(A), "DrawdownPct": [0, *map(abs, B[1:])]}
+    columns["DrawdownDuration"] = [None, None, "4 days"] * 100
+    for options in (first_advice(columns), {"prices": True, "exclude": ["DrawdownPct"]}):
+        assert list(read(columns, **options).returns[0]) == pytest.approx(A[1:])
+    pd = pytest.importorskip("pandas")
+    columns["DrawdownDuration"] = pd.to_timedelta(columns["DrawdownDuration"])
+    assert as_panel(pd.DataFrame(columns), **options).names == ("Equity",)
+
+
+def first_advice(columns, /, **options):
+    with pytest.raises(InputError) as raised:
+        read(columns, **options)
+    return choices_in(raised.value)[0]
+
+
+@pytest.mark.parametrize(("name", "periods"), [("x", 60), ("total_return", 15)])
+def test_one_short_cumulative_series_is_refused(name, periods):
+    total = list(accumulate(gain + 0.005 for gain in A[:periods]))
+    with pytest.raises(InputError, match="each period's own return") as raised:
+        read({"date": DAYS[:periods], name: total})
+    assert "prices=" not in str(raised.value)
+    assert read({"date": DAYS[:periods], name: A[:periods]}).periods == periods

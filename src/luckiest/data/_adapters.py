@@ -25,17 +25,14 @@ _CONVERSIONS = {
 def to_table(data: Any, rows: str | None) -> Table:
     if rows is not None:
         one_of("rows", rows, ("periods", "variants"))
-    if hasattr(type(data), "dims") and rows is None:  # xarray
-        if len(data.dims) != 1:
-            raise InputError(
-                "This is an xarray object. Pass data.to_pandas(), with time as the first of two"
-                " dimensions."
-            )
-        data = data.to_pandas()
-    elif not hasattr(type(data), "dims"):
+    if not hasattr(type(data), "dims"):
         for method, advice in _CONVERSIONS.items():
             if hasattr(type(data), method):
                 raise InputError(f"A {type(data).__name__} is {advice}.")
+    elif rows is None:  # xarray
+        if len(data.dims) != 1:
+            raise InputError("Pass this xarray object as data.to_pandas(), with a row a period.")
+        data = data.to_pandas()
     table = _labelled(data)
     if table is None:
         table = _unlabelled(data, rows)
@@ -148,10 +145,9 @@ def _series_in(data: Any, rows: str | None) -> list[Sequence[Any]]:
         )
     if not _is_series(first):
         return [cells_of(data)]
-    if rows == "periods":
-        _shared_index(data)
     series = list(map(cells_of, data))
     if rows == "periods":
+        _shared_index(data)
         for row, cells in enumerate(series):
             if len(cells) != len(series[0]):
                 raise InputError(

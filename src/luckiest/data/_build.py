@@ -37,6 +37,8 @@ from luckiest.data._panel import Panel
 from luckiest.data._sheet import Dataset, Series, Sheet
 from luckiest.data._table import Floats, Table, floats
 
+_HIGHEST_RATE = 0.25  # a year; more is likelier an annual rate written in each row
+
 
 def build_windows(table: Table, options: PanelOptions, windows: dict[str, Window]) -> list[Panel]:
     """One panel for each option's window, so that cells outside the windows do not matter."""
@@ -180,7 +182,7 @@ def _as_fractions(sheet: Sheet, options: PanelOptions) -> Sheet:
             values = returns_from_logs(name, values)
         return values
 
-    if not any(map(options.get, ("flows", "capital", "percent", "log"))) and flows is None:
+    if flows is None and not any(map(options.get, ("capital", "percent", "log"))):
         return sheet
     sheet = sheet._replace(series=[s for s in sheet.series if s.role is not Role.FLOWS])
     return sheet.holding(map(convert, sheet.series))
@@ -229,7 +231,7 @@ def _in_excess(panel: Panel, rate: Series, options: PanelOptions) -> Panel:
     panel.require_fractions("the risk-free rate")
     a_year = panel.facts()["observed_periods_a_year"]
     annual = a_year * sum(rate.values) / len(rate.values) if a_year else 0.0
-    if annual > 0.25 and not options.get("returns"):
+    if annual > _HIGHEST_RATE and not options.get("returns"):
         insist = () if options.get("prices") else (", or insist with ", Option("returns", True))
         raise InputError(
             f"The risk-free column {quoted(rate.name)} adds up to {annual:.0%} a year, so it looks"

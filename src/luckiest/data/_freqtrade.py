@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from luckiest._core import DAY, InputError, Note, When, counted, quoted
 from luckiest.data._build import build_panel
 from luckiest.data._cleaning._values import returns_from_profits
-from luckiest.data._columns._choosing import Wanted, choose_variants
-from luckiest.data._columns._exports import CLOSED_TRADES
+from luckiest.data._columns._choosing import choose_variants
 from luckiest.data._columns._roles import Role
 from luckiest.data._columns._timeline import Timeline
+from luckiest.data._columns._trades import CLOSED_TRADES
 from luckiest.data._csv._source import MAX_BYTES
 from luckiest.data._files import Path, run_names
 from luckiest.data._names import parameters_of
@@ -23,6 +23,8 @@ from luckiest.data._panel import Panel
 from luckiest.data._python import split_benchmark
 from luckiest.data._sheet import Dataset, Series, Sheet
 from luckiest.data._table import check_size
+
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 class _Result(NamedTuple):
@@ -101,7 +103,7 @@ def read_freqtrade(
         text = f"Counted {counted(idle, 'result')} without a trade among the trials."
         notes.append(Note("no-trades", text))
     data = Dataset(sheets, notes, benchmark=benchmark_series)
-    panel = build_panel(choose_variants(data, Wanted.of(options), options), options)
+    panel = build_panel(choose_variants(data, options), options)
     return replace(panel, other_trials=idle, adaptive=any(map(_is_hyperopt, files)))
 
 
@@ -118,14 +120,7 @@ def _sheets(file: str, prefix: str) -> Iterator[Sheet | None]:
         raise
     except OSError as error:
         raise InputError(f"{quoted(file)} cannot be read: {error.strerror or error}.") from None
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        OverflowError,
-        RecursionError,
-    ) as error:
+    except _MALFORMED as error:
         fault = f"it has no {error}" if isinstance(error, KeyError) else str(error)
         raise InputError(
             f"{quoted(file)} is not the JSON of a freqtrade result ({fault}). From another tool,"

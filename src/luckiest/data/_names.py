@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from numbers import Integral, Real
 
 from luckiest._core import InputError, Option, listed, quoted
@@ -22,6 +23,7 @@ def numbered(count: int) -> list[str]:
     return [f"v{i:0{width}d}" for i in range(count)]
 
 
+@lru_cache(maxsize=1024)  # several rules ask about each name
 def words(name: str) -> str:
     """A name in the one spelling that the rules are written for.
 
@@ -64,16 +66,25 @@ class Names:
             at for at in candidates if fnmatchcase(self.names[at].casefold(), pattern)
         ]
 
+    def every(self, option: str, labels: Iterable[object]) -> list[int]:
+        """All that these names or patterns fit. Each must fit something."""
+        found = []
+        for label in labels:
+            if not (matches := self.matching(label)):
+                raise self._absent(option, label)
+            found += matches
+        return found
+
     def one(self, option: str, label: object) -> int:
         found = self.named(label)
         if not found:
-            raise self.absent(option, label)
+            raise self._absent(option, label)
         if len(found) > 1:
             name = quoted(column_name(label))
             raise InputError(f"{len(found)} columns are named {name}. Rename them.")
         return found[0]
 
-    def absent(self, option: str, label: object) -> InputError:
+    def _absent(self, option: str, label: object) -> InputError:
         return InputError(
             Option(option),
             f" names {quoted(column_name(label))}, but the columns are {listed(self.names, 12)}.",

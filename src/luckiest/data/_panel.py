@@ -129,6 +129,7 @@ class Panel:
         return f"Panel({counted(len(self.names), 'variant')}, {counted(self.periods, 'period')})"
 
     def facts(self) -> Facts:
+        """What was read, as the fields that every `PanelReport` opens with."""
         times = self.times or ()
         return Facts(
             variants=len(self.names),
@@ -140,6 +141,7 @@ class Panel:
         )
 
     def noted(self, *notes: Note) -> Panel:
+        """With these notes too, each once."""
         return replace(self, notes=tuple(dict.fromkeys(self.notes + notes)))
 
     def rows(self, rows: range) -> Panel:
@@ -194,6 +196,7 @@ class Panel:
         )
 
     def _against_series(self, series: object) -> Panel:
+        """With a benchmark that is given apart from the variants."""
         from luckiest.data._python import benchmark_panel  # that module builds on this one
 
         other = benchmark_panel(series, {})
@@ -269,6 +272,7 @@ class Panel:
         )
 
     def scale_in_doubt(self) -> bool:
+        """Might the values be percent or money, though the user has not said so?"""
         if self.scale_stated:
             return False
         return self.named_percent or looks_like_percent(
@@ -276,10 +280,12 @@ class Panel:
         )
 
     def require_fractions(self, purpose: str) -> None:
+        """Refuse a scale that is in doubt, since `purpose` depends on it."""
         if self.scale_in_doubt():
             raise percent_error(purpose)
 
     def require_times(self, purpose: str) -> tuple[datetime, ...]:
+        """Each period's time, or a refusal that says why `purpose` cannot have it."""
         if self.times is not None:
             return self.times
         doubts = [note.parts for note in self.notes if note.code == "ambiguous-dates"]

@@ -1,8 +1,7 @@
 """Data held in Python, as a panel or as one series."""
 
 from array import array
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -105,24 +104,18 @@ def benchmark_panel(series: object, options: PanelOptions) -> Panel:
     return panel
 
 
-@contextmanager
-def _pointing_to_as_panel() -> Iterator[None]:
-    """The analyses take no input options, so say where those in a message belong."""
-    try:
-        yield
-    except InputError as error:
-        names = {part.name for part in error.args if isinstance(part, Option)}
-        if names.isdisjoint(PanelOptions.__annotations__):
-            raise
-        raise InputError(*error.args, "\nGive such options to as_panel(data, ...).") from None
-
-
 def panel_for(
     data: Any, rows: str | None, annualise: float | None, *, own_history: bool = False
 ) -> Panel:
     """What an analysis makes of its first argument. It may share the caller's lists."""
-    with _pointing_to_as_panel():
+    try:
         panel = _checked(data, rows, {})
+    except InputError as error:
+        names = {part.name for part in error.args if isinstance(part, Option)}
+        if names.isdisjoint(PanelOptions.__annotations__):
+            raise
+        # The analyses take no input options, so say where those in the message belong.
+        raise InputError(*error.args, "\nGive such options to as_panel(data, ...).") from None
     if panel.spans is not None and not own_history:
         raise InputError(
             "Only the Sharpe report accepts ",

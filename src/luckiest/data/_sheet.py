@@ -9,6 +9,8 @@ from luckiest.data._columns._roles import Role
 from luckiest.data._columns._timeline import Timeline, show_key
 from luckiest.data._table import take
 
+_NEVER_VARIANTS = (Role.RATE, Role.FLOWS)
+
 
 class Series(NamedTuple):
     name: str
@@ -22,7 +24,7 @@ class Series(NamedTuple):
 
     @property
     def is_variant(self) -> bool:
-        return self.role not in (Role.RATE, Role.FLOWS) and not self.is_benchmark
+        return self.role not in _NEVER_VARIANTS and not self.is_benchmark
 
 
 class Sheet(NamedTuple):
@@ -45,7 +47,9 @@ class Sheet(NamedTuple):
 
     def holding(self, values: Iterable[Sequence[Any]]) -> "Sheet":
         """The same series with other values."""
-        return self._replace(series=[s._replace(values=new) for s, new in zip(self.series, values)])
+        pairs = zip(self.series, values)
+        series = [s if new is s.values else s._replace(values=new) for s, new in pairs]
+        return self._replace(series=series)
 
     def only(self, rows: Sequence[int]) -> "Sheet":
         if rows == range(self.periods):
@@ -72,6 +76,7 @@ class Dataset(NamedTuple):
     sheets: list[Sheet]
     notes: Sequence[Note] = ()
     is_export: bool = True  # from a file or a frame, which may hold more than returns
+    is_named: bool = True  # lists and arrays have no names, and hold nothing but variants
     is_file: bool = False
     split_by: Sequence[str] = ()  # the columns that were taken, unasked, to name variants
     benchmark: object = None  # a series given apart from the data

@@ -45,10 +45,23 @@ class Column(NamedTuple):
 
     def labels(self) -> Sequence[str]:
         """The cells as names; a missing one is empty."""
-        return self.spellings or [
+        if self.spellings:
+            tidied = {text: tidy(text) for text in set(self.spellings)}
+            return list(map(tidied.__getitem__, self.spellings))
+        return [
             cell if isinstance(cell, str) else "" if cell != cell else str(cell).removesuffix(".0")
             for cell in self.cells
         ]
+
+
+def tidy(text: str) -> str:
+    """One spelling for text that looks the same, so that one name is never two variants."""
+    spaced = " ".join(text.split())
+    if spaced.isascii():
+        return spaced
+    import unicodedata
+
+    return unicodedata.normalize("NFC", spaced)
 
 
 class Table(NamedTuple):
@@ -121,10 +134,10 @@ def check_filling(rows: int, columns: int, known: int) -> None:
 
 def take(cells: Sequence[Any], rows: Iterable[int]) -> Sequence[Any]:
     """These rows, in the same type."""
-    if isinstance(rows, range) and rows.step == 1:
-        if len(rows) == len(cells):
-            return cells
-        picked = cells[rows.start : rows.stop]
+    if rows == range(len(cells)):
+        return cells
+    if isinstance(rows, range) and rows.step > 0:
+        picked = cells[rows.start : rows.stop : rows.step]
     else:
         picked = [cells[row] for row in rows]
     if isinstance(cells, array):

@@ -100,7 +100,7 @@ def handle_missing(sheet: Sheet, choice: Missing, more_advice: Sequence[Part]) -
         lengths = sorted(map(len, spans))
         text = f"Each variant uses its own history, of {lengths[0]:,} to {lengths[-1]:,} periods."
         return Filled(sheet, (Note("own-history", text),), spans=spans)
-    raise InputError(*_choices(sheet, gaps), *_later_starts(sheet, gaps), *more_advice)
+    raise InputError(*_choices(sheet, gaps), *_later_start(sheet, gaps), *more_advice)
 
 
 def _leaves(variants: int, rows: int) -> str:
@@ -127,20 +127,11 @@ def _choices(sheet: Sheet, gaps: _Gaps) -> list[Part]:
     return parts
 
 
-def _later_starts(sheet: Sheet, gaps: _Gaps) -> list[Part]:
-    """Where histories start at different dates: the start that keeps most, and that keeps all."""
+def _later_start(sheet: Sheet, gaps: _Gaps) -> list[Part]:
+    """Where histories start at different dates: the first date from which none has a gap."""
     is_ragged = len({gaps.span(mask).start for mask in gaps.masks}) > 1
-    if not is_ragged or sheet.timeline is None or not sheet.timeline.is_dated:
+    start = max(mask.rfind(1) + 1 for mask in gaps.masks)
+    if not (is_ragged and start < sheet.periods - 1 and sheet.timeline and sheet.timeline.is_dated):
         return []
-    # From each variant's last gap on, it and those that were complete earlier have no gaps.
-    earliest = max((mask.rfind(1) + 1 for mask in gaps.of_extras), default=0)
-    starts = sorted(max(earliest, mask.rfind(1) + 1) for mask in gaps.of_variants)
-    most = max(enumerate(starts, 1), key=lambda pair: pair[0] * (sheet.periods - pair[1]))
-    parts: list[Part] = []
-    for kept, start in dict.fromkeys([most, (len(starts), starts[-1])]):
-        if 0 < start < sheet.periods - 1:
-            parts += ["\n  ", Option("start", format_time(sheet.timeline.keys[start]))]
-            if kept < len(starts):
-                parts += [" with ", Option("missing", "drop-variants")]
-            parts.append(_leaves(kept, sheet.periods - start))
-    return parts
+    option = Option("start", format_time(sheet.timeline.keys[start]))
+    return ["\n  ", option, _leaves(len(gaps.of_variants), sheet.periods - start)]

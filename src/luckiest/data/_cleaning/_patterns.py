@@ -7,9 +7,17 @@ from operator import mul, sub
 from luckiest.data._table import Floats
 
 MANY = 20  # periods, before a pattern counts as evidence
+LONG = 100  # periods, before one series can be told from a random walk
+
+# n(1 - persistence) is about n for returns, and under this for 99 random walks in 100 (Dickey and
+# Fuller 1979).
+_RANDOM_WALK = 20
+_SHORTEST_OVERLAP = 60  # periods, before an overlap can be told from chance
+_LONGEST_LAG = 500
 
 
 def thinned(values: Floats, count: int) -> Floats:
+    """About `count` values, evenly spaced."""
     return values[:: max(1, len(values) // count)]
 
 
@@ -17,19 +25,19 @@ def changes(values: Floats) -> list[float]:
     return list(map(sub, values[1:], values))
 
 
-def first_moves(values: Floats, count: int) -> list[float]:
+def first_moves(values: Floats, count: int = 2 * MANY) -> list[float]:
     """The sizes of the first values that are not 0, from small to large."""
     return sorted(map(abs, islice(filter(None, values), count)))
 
 
 def typical_move(values: Floats) -> float:
-    sizes = first_moves(values, 2 * MANY)
+    sizes = first_moves(values)
     return sizes[(len(sizes) - 1) // 2] if sizes else 0.0
 
 
 def persistence(values: Floats) -> float:
     """About the correlation of each value with the next: 0 for returns, and near 1 for a level."""
-    if len(values) < 3 or min(values) == max(values):
+    if len(values) < 3 or values.count(values[0]) == len(values):
         return 0.0
     spread = math.dist(values, [sum(values) / len(values)] * len(values))
     return 1 - (math.dist(values[1:], values[:-1]) / spread) ** 2 / 2
@@ -55,19 +63,15 @@ def longest_gain(values: Floats) -> int:
 
 
 def wanders(values: Floats) -> bool:
-    """Does it drift from its mean like a random walk, rather than keep coming back?
-
-    n(1 - persistence) is about n for returns, and under 20 for 99 random walks in 100 (Dickey and
-    Fuller 1979). The first, thinner sample only saves time.
-    """
-    if len(values) < 100:
+    """Does it drift from its mean like a random walk, rather than keep coming back?"""
+    if len(values) < LONG:
         return False
-    samples = (thinned(values, count) for count in (50, 400))
-    return all(len(sample) * (1 - persistence(sample)) < 20 for sample in samples)
+    samples = (thinned(values, count) for count in (50, 400))  # the first only saves time
+    return all(len(sample) * (1 - persistence(sample)) < _RANDOM_WALK for sample in samples)
 
 
 def starts_from_zero(values: Floats) -> bool:
-    """Is the first value no larger than a step, as in a running total?"""
+    """Is the first value about as small as a step, as in a running total?"""
     steps = first_moves(changes(values[:1000]), MANY)
     return 2 * len(steps) >= MANY and abs(values[0]) <= 1.2 * steps[-1]
 
@@ -78,18 +82,21 @@ def overlaps(values: Floats) -> bool:
     What enters such a return leaves it a fixed number of periods later, so its changes have a
     correlation near -0.5 at that lag. A level forgets nothing.
     """
-    steps = changes(thinned(values, 1500))
-    lags = range(1, min(500, max(25, len(steps) // 3)) + 1)
+    if len(values) < _SHORTEST_OVERLAP:
+        return False
+    steps = changes(thinned(values, 3 * _LONGEST_LAG))
+    lags = range(1, min(_LONGEST_LAG, max(25, len(steps) // 3)) + 1)
     # Between chance and -0.5; a short series needs more, since chance reaches further there.
-    limit = -0.38 if len(values) < 100 else -max(0.15, min(0.3, 5 / math.sqrt(len(steps))))
+    limit = -0.38 if len(values) < LONG else -max(0.15, min(0.3, 5 / math.sqrt(len(steps))))
     return any(similarity(steps[lag:], steps[:-lag]) < limit for lag in lags)
 
 
 def accumulates(total: Floats, parts: Floats) -> bool:
     """Does `total` change by `parts` in each period, added or compounded?"""
     start = next((row for row, value in enumerate(parts) if value), 0)
-    own, steps = parts[start + 1 : start + 60], changes(total[start : start + 60])
+    stop = start + 3 * MANY
+    own, steps = parts[start + 1 : stop], changes(total[start:stop])
     # One crash that both share would be enough for the correlation, so the signs must agree too.
     agreements = [part * step >= 0 for part, step in zip(own, steps) if part]
-    is_usual = len(agreements) >= 10 and sum(agreements) >= 0.85 * len(agreements)
+    is_usual = 2 * len(agreements) >= MANY and sum(agreements) >= 0.85 * len(agreements)
     return is_usual and similarity(own, steps) > 0.98

@@ -11,6 +11,11 @@ from luckiest.data._options import PanelOptions
 from luckiest.data._sheet import Series, Sheet
 from luckiest.data._table import Floats
 
+_LARGE_MOVE = 0.2
+_LARGE_A_YEAR = 1.5  # as a volatility, provided that the moves exceed `_ORDINARY_MOVE`
+_ORDINARY_MOVE = 0.03
+_LARGE_UNDER_NAME = 0.04  # enough under a name that says percent
+
 
 def is_scale_stated(options: PanelOptions) -> bool:
     return any(map(options.get, ("returns", "percent", "prices", "capital")))
@@ -42,12 +47,12 @@ def looks_like_percent(series: Sequence[Floats], periods_a_year: float | None = 
     sample = series[:: math.ceil(len(series) / 20)]
     values = [x for one in sample for x in one[-2000:] if x == x]
     moves = len(values) - values.count(0.0)
-    large, ruins = sum(abs(x) > 0.2 for x in values), sum(x < -1 for x in values)
+    large, ruins = sum(abs(x) > _LARGE_MOVE for x in values), sum(x < -1 for x in values)
     if moves >= 6 and (2 * large > moves or ruins > max(2, moves / 100)):
         return True
     if not periods_a_year or len(values) < 60:
         return False
-    limit = max(0.03, 1.5 / math.sqrt(periods_a_year))
+    limit = max(_ORDINARY_MOVE, _LARGE_A_YEAR / math.sqrt(periods_a_year))
     return 2 * sum(abs(x) > limit for x in values) > len(values)
 
 
@@ -55,7 +60,8 @@ def is_named_percent(series: Series) -> bool:
     """A name such as "return_pct" often stands over fractions, so the size must agree."""
     if series.in_percent or not re.search(r"(?i)%|pct|percent", series.header):
         return False
-    return typical_move(known(series.values)) > 0.04 and "change" not in series.header.lower()
+    is_large = typical_move(known(series.values)) > _LARGE_UNDER_NAME
+    return is_large and "change" not in series.header.lower()
 
 
 def percent_error(purpose: str) -> InputError:

@@ -5,66 +5,63 @@ Each may name a column of a table. Failing that, it names a variant: one of a lo
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
 
 from luckiest._core import InputError, Note, listed, quoted
 from luckiest.data._columns._clues import is_time_name
 from luckiest.data._columns._roles import Choice, Role
 from luckiest.data._names import Names
 from luckiest.data._options import PanelOptions
-from luckiest.data._sheet import Dataset, Series
+from luckiest.data._sheet import Dataset
 from luckiest.data._table import Table, are_numbers
 
 
-class Wanted(NamedTuple):
-    """Names and patterns."""
-
-    columns: Sequence[Hashable]
-    exclude: Sequence[Hashable]
-
-    @classmethod
-    def of(cls, options: PanelOptions) -> "Wanted":
-        return cls(options.get("columns") or (), options.get("exclude") or ())
-
-
-def choose_columns(tables: Sequence[Table], options: PanelOptions) -> tuple[list[Choice], Wanted]:
-    """Each table's choice, and the names that are left for the variants."""
-    wanted = Wanted.of(options)
-    if options.get("long") or not any(wanted):
-        return [Choice(None, ())] * len(tables), wanted
-    chosen = [_matches(table, wanted.columns) for table in tables]
-    excluded = [_matches(table, wanted.exclude) for table in tables]
-    selects = any(chosen)
+def choose_columns(
+    tables: Sequence[Table], options: PanelOptions
+) -> tuple[list[Choice], PanelOptions]:
+    """Each table's choice, and the options with only those names that fit no column."""
+    if options.get("long") or not (options.get("columns") or options.get("exclude")):
+        return [Choice(None, ())] * len(tables), options
+    selected, other_columns = _find_columns(tables, options.get("columns") or ())
+    excluded, other_exclude = _find_columns(tables, options.get("exclude") or ())
     choices = [
-        Choice(_positions(kept) if selects else None, _positions(left))
-        for kept, left in zip(chosen, excluded)
+        Choice(own if any(selected) else None, left) for own, left in zip(selected, excluded)
     ]
-    return choices, Wanted(_unmatched(wanted.columns, chosen), _unmatched(wanted.exclude, excluded))
+    return choices, {**options, "columns": other_columns, "exclude": other_exclude}
 
 
-def _matches(table: Table, labels: Sequence[Hashable]) -> dict[Hashable, list[int]]:
-    """A pattern chooses among columns of values, so "d*" never takes the dates."""
-    names = Names(column.name for column in table.columns)
-    values = [
-        at
-        for at, column in enumerate(table.columns)
-        if are_numbers(column.cells) and not column.is_index and not is_time_name(column.name)
-    ]
-    among = values if len(values) > 1 else []
-    return {label: found for label in labels if (found := names.matching(label, among))}
+def _find_columns(
+    tables: Sequence[Table], labels: Sequence[Hashable]
+) -> tuple[list[dict[int, None]], list[Hashable]]:
+    """The positions that the labels name in each table, in order, and the labels that name none."""
+    positions, unmatched = [], dict.fromkeys(labels)
+    for table in tables:
+        names, found = Names(column.name for column in table.columns), []
+        # A pattern chooses among columns of values, so "d*" never takes the dates.
+        values = [
+            at
+            for at, column in enumerate(table.columns)
+            if are_numbers(column.cells) and not column.is_index and not is_time_name(column.name)
+        ]
+        for label in labels:
+            if matches := names.matching(label, values if len(values) > 1 else []):
+                found += matches
+                unmatched.pop(label, None)
+        positions.append(dict.fromkeys(found))
+    return positions, list(unmatched)
 
 
-def _positions(matches: dict[Hashable, list[int]]) -> dict[int, None]:
-    return dict.fromkeys(at for found in matches.values() for at in found)
+def choose_variants(data: Dataset, options: PanelOptions) -> Dataset:
+    has_extra = any(options.get(name) is not None for name in ("benchmark", "risk_free_column"))
+    if has_extra or options.get("columns") or options.get("exclude"):
+        data = _chosen(data, options)
+    names = [variant.name for sheet in data.sheets for variant in sheet.variants]
+    if len(set(names)) < len(names):
+        name, count = Counter(names).most_common(1)[0]
+        raise InputError(f"{count} variants are named {quoted(name)}. Give each its own name.")
+    return data
 
 
-def _unmatched(
-    labels: Sequence[Hashable], matches: list[dict[Hashable, list[int]]]
-) -> list[Hashable]:
-    return [label for label in labels if not any(label in found for found in matches)]
-
-
-def choose_variants(data: Dataset, wanted: Wanted, options: PanelOptions) -> Dataset:
+def _chosen(data: Dataset, options: PanelOptions) -> Dataset:
     series = [one for sheet in data.sheets for one in sheet.series]
     names = Names(one.name for one in series)
     if (label := options.get("benchmark")) is not None and not any(s.is_benchmark for s in series):
@@ -75,40 +72,21 @@ def choose_variants(data: Dataset, wanted: Wanted, options: PanelOptions) -> Dat
         at = names.one("risk_free_column", label)
         series[at] = series[at]._replace(role=Role.RATE)
 
-    def positions(option: str, labels: Sequence[Hashable]) -> list[int]:
-        found = []
-        for label in labels:
-            if not (matches := names.matching(label)):
-                raise names.absent(option, label)
-            found += matches
-        return found
-
-    excluded = set(positions("exclude", wanted.exclude))
-    selected = positions("columns", wanted.columns) or range(len(series))
+    excluded = set(names.every("exclude", options.get("exclude") or ()))
+    selected = names.every("columns", options.get("columns") or ()) or range(len(series))
     variants = [at for at in selected if series[at].is_variant and at not in excluded]
-    extras = [at for at, one in enumerate(series) if not one.is_variant]
-    rank = {at: place for place, at in enumerate(dict.fromkeys(variants + extras))}
-    _check_names([series[at] for at in rank if series[at].is_variant], names.names)
-
-    sheets, start = [], 0
-    for sheet in data.sheets:
-        own = sorted(rank.keys() & range(start, start + len(sheet.series)), key=rank.__getitem__)
-        start += len(sheet.series)
-        if own:
-            sheets.append((rank[own[0]], sheet._replace(series=[series[at] for at in own])))
-    left = [one.name for at, one in enumerate(series) if at not in rank]
-    return data._replace(
-        sheets=[sheet for _, sheet in sorted(sheets, key=lambda pair: pair[0])],
-        notes=[*data.notes, *excluded_notes(left)],
-    )
-
-
-def _check_names(variants: list[Series], known: Sequence[str]) -> None:
     if not variants:
-        raise no_variant_error(known)
-    name, count = Counter(variant.name for variant in variants).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"{count} variants are named {quoted(name)}. Give each its own name.")
+        raise no_variant_error(names.names)
+    extras = [at for at, one in enumerate(series) if not one.is_variant]
+
+    # Each sheet keeps its own series, and both come in the order in which they were asked for.
+    sheet_of = [number for number, sheet in enumerate(data.sheets) for _ in sheet.series]
+    kept = dict.fromkeys(variants + extras)
+    sheets = {sheet_of[at]: data.sheets[sheet_of[at]]._replace(series=[]) for at in kept}
+    for at in kept:
+        sheets[sheet_of[at]].series.append(series[at])
+    left = [one.name for at, one in enumerate(series) if at not in kept]
+    return data._replace(sheets=list(sheets.values()), notes=[*data.notes, *excluded_notes(left)])
 
 
 def no_variant_error(known: Sequence[str]) -> InputError:

@@ -7,17 +7,22 @@ from enum import IntEnum, auto
 from itertools import islice, pairwise
 from operator import sub
 
-from luckiest._core import CLOCK, parse_time, time_from_number, time_from_object
+from luckiest._core import CLOCK, DAY, parse_time, time_from_number, time_from_object
 from luckiest.data._names import words
 from luckiest.data._table import Column, Table, are_numbers, is_missing
 
-_TIME_NAME = re.compile(
+_TIME_NAME = (
     r"(.* )?(date|time|datetime|timestamp)s?|(date|timestamp) .*|time \w{1,3}"
     r"|ts|epoch|year|quarter|month|week|day|hour|minute"
 )
-_PERIOD_NAME = re.compile(r"period|bar|step|t")
-_ROW_NAME = re.compile(r"unnamed \d+.*|index|idx|level \d|row|row nr|(trade )?#|trade number")
+_PERIOD_NAMES = ("period", "bar", "step", "t")
+_ROW_NAME = r"unnamed \d+.*|index|idx|level \d|row|row nr|(trade )?#|trade number"
+
+FIRST_YEAR, LAST_YEAR = 1800, 2200
 _SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30)
+_FIRST_SERIAL, _LAST_SERIAL = 10_000, 80_000  # a spreadsheet's days, from 1927 to 2119
+SPELLED_DATES = 100_000  # from here up lie YYYYMM, YYYYMMDD and epoch times
+_SAMPLE = 20  # cells, which tell what a column holds
 
 
 class Clue(IntEnum):
@@ -41,7 +46,7 @@ def as_time(cell: object) -> datetime | None:
 
 
 def is_time_name(name: str) -> bool:
-    return _TIME_NAME.fullmatch(words(name)) is not None
+    return re.fullmatch(_TIME_NAME, words(name)) is not None
 
 
 def holds_clock(column: Column) -> bool:
@@ -51,103 +56,74 @@ def holds_clock(column: Column) -> bool:
 
 
 def _first_known(column: Column) -> list[object]:
-    return list(islice((cell for cell in column.cells if not is_missing(cell)), 9))
+    return list(islice((cell for cell in column.cells if not is_missing(cell)), _SAMPLE))
 
 
 def time_clue(column: Column, table: Table, *, prices: bool, by_name: bool) -> Clue | None:
     """`by_name` is for a column that the user selected: its numbers alone make it no time."""
+    name = words(column.name)
     if not are_numbers(column.cells):
         sample = _first_known(column)
-        if 2 * sum(as_time(cell) is not None for cell in sample) > len(sample):
+        if sum(as_time(cell) is not None for cell in sample) > len(sample) / 2:
             return Clue.WRITTEN_DATES
-        is_part = holds_clock(column) or words(column.name) in ("month", "quarter")
-        return Clue.PART if is_part else None
-
-    name = words(column.name)
-    if _TIME_NAME.fullmatch(name):
-        return _named_clue(column)
+        return Clue.PART if holds_clock(column) or name in ("month", "quarter") else None
+    if is_time_name(name):
+        return _named_clue(column, table, is_dates=True)
     if by_name:
         return None
-    is_blank_corner = not name and column is table.columns[0] and table.columns[-1].name != ""
-    is_index = (column.is_index and not name) or is_blank_corner
-    if is_index or _PERIOD_NAME.fullmatch(name) or _ROW_NAME.fullmatch(name):
-        return _numbering_clue(column, table)
-    return _unnamed_clue(column, table, prices) if table.is_export else None
+    is_corner = column is table.columns[0] and table.columns[-1].name != ""
+    is_index = not name and (column.is_index or is_corner)
+    if is_index or name in _PERIOD_NAMES or re.fullmatch(_ROW_NAME, name):
+        return _named_clue(column, table, is_dates=False)
+    return _unnamed_clue(column.cells, table, prices) if table.is_export else None
 
 
-def _named_clue(column: Column) -> Clue | None:
-    """A time, unless these are returns that happen to be called "day" or "month"."""
-    distinct = _distinct(column)
-    is_whole = _are_whole(distinct)
-    if not is_whole and not (len(distinct) > 2 and runs_one_way(distinct)):
+def _named_clue(column: Column, table: Table, *, is_dates: bool) -> Clue | None:
+    """A time, unless these are returns that happen to be called "day" or "index"."""
+    distinct = _distinct(column.cells)
+    is_steady = len(distinct) >= (3 if is_dates else _SAMPLE) and runs_one_way(distinct)
+    if not any(distinct) or not (is_steady or _are_whole(distinct)):
         return None
-    if len(distinct) < 2 and not any(distinct):
-        return None
-    return _dates_clue(distinct, serials=True) or Clue.PERIODS
-
-
-def _numbering_clue(column: Column, table: Table) -> Clue | None:
-    """An index, or a column with a name such as "period" or "row"."""
-    distinct = _distinct(column)
-    is_period = _PERIOD_NAME.fullmatch(words(column.name)) is not None
-    if not _are_whole(distinct):
-        is_steady = len(distinct) == len(column.cells) >= 20 and runs_one_way(distinct)
-        return (_dates_clue(distinct, serials=False) or Clue.PERIODS) if is_steady else None
-    if len(distinct) < 2:
-        return None
-    if clue := _dates_clue(distinct, serials=False):
-        return clue
-    if is_period:
+    # The rows of a sliced frame have the numbers of spreadsheet dates, so those need the name.
+    if dates_from_numbers([*distinct[:_SAMPLE], *distinct[-_SAMPLE:]], serials=is_dates):
+        return Clue.YEARS if distinct[0] <= LAST_YEAR else Clue.NUMERIC_DATES
+    if is_dates or words(column.name) in _PERIOD_NAMES or not _are_whole(distinct):
         return Clue.PERIODS
-    if len(distinct) < len(column.cells):
-        return Clue.COUNTER if _may_be_long(table) and runs_one_way(column.cells) else Clue.PART
-    return Clue.ROW_NUMBERS if runs_one_way(distinct) else Clue.PART
+    if not runs_one_way(column.cells):
+        return Clue.PART
+    if len(distinct) == len(column.cells):
+        return Clue.ROW_NUMBERS
+    return Clue.COUNTER if _may_be_long(table) else Clue.PART
 
 
-def _unnamed_clue(column: Column, table: Table, prices: bool) -> Clue | None:
+def _unnamed_clue(cells: Sequence[float], table: Table, prices: bool) -> Clue | None:
     """Numbers that run one way, and either spell dates or count by one."""
-    cells = column.cells
-    if not _could_be_times(cells):
+    sample = cells[:: len(cells) // _SAMPLE + 1]  # it rules out returns and most prices at once
+    if not all(x >= _FIRST_SERIAL or (x >= 0 and x % 1 == 0) for x in sample):
         return None
-    distinct = sorted(_distinct(column))
-    if len(distinct) < 3 or not runs_one_way(cells):
+    if not runs_one_way(cells) or len(distinct := sorted(_distinct(cells))) < 3:
         return None
-    is_unique = len(distinct) == len(cells)
     times = dates_from_numbers(distinct[:500], serials=True)
-    if times and distinct[0] > 1e5 and not prices:
+    if times and distinct[0] >= SPELLED_DATES and not prices:
         return Clue.NUMERIC_DATES
+    is_unique = len(distinct) == len(cells)
     if not is_unique and not _may_be_long(table):
         return None
     # An equity curve can pass through the range of a date, but not a day or a month at a time.
     if times and has_calendar_steps(times):
-        return Clue.YEARS if distinct[0] < 1e4 else Clue.NUMERIC_DATES
+        return Clue.YEARS if distinct[0] <= LAST_YEAR else Clue.NUMERIC_DATES
     counts_by_one = _are_whole(distinct) and distinct[-1] - distinct[0] == len(distinct) - 1
     if not counts_by_one or (prices and distinct[0] > 1):
         return None
     return Clue.ROW_NUMBERS if is_unique else Clue.COUNTER
 
 
-def _could_be_times(cells: Sequence[float]) -> bool:
-    """A quick look, which rules out returns and nearly all prices."""
-    sample = cells[:: len(cells) // 50 + 1]
-    if cells[0] == cells[-1] or not all(x >= 1e4 or (x >= 0 and x % 1 == 0) for x in sample):
-        return False
-    return len(set(cells[:50])) < 50 or runs_one_way(cells[:50])
-
-
 def _may_be_long(table: Table) -> bool:
     return any(not are_numbers(c.cells) or (c.is_index and c.name) for c in table.columns)
 
 
-def _dates_clue(distinct: Sequence[float], *, serials: bool) -> Clue | None:
-    """The rows of a sliced frame have the numbers of spreadsheet dates, hence `serials`."""
-    if not dates_from_numbers([*distinct[:20], *distinct[-20:]], serials=serials):
-        return None
-    return Clue.YEARS if distinct[0] < 1e4 else Clue.NUMERIC_DATES
-
-
-def _distinct(column: Column) -> list[float]:
-    return [cell for cell in dict.fromkeys(column.cells) if cell == cell]
+def _distinct(cells: Sequence[float]) -> list[float]:
+    return [cell for cell in dict.fromkeys(cells) if cell == cell]
 
 
 def _are_whole(values: Sequence[float]) -> bool:
@@ -158,29 +134,28 @@ def runs_one_way(values: Sequence[float]) -> bool:
     """Always up or always down. In a long table, times repeat and start again for each variant."""
     steps = list(map(sub, values[1:], values))
     rises, falls = sum(step > 0 for step in steps), sum(step < 0 for step in steps)
-    if 3 * len(set(values)) > 2 * len(values):
-        return not rises or not falls
-    return 2 * min(rises, falls) <= max(rises, falls)
+    may_start_again = len(set(values)) <= 2 / 3 * len(values)
+    return min(rises, falls) <= (max(rises, falls) / 2 if may_start_again else 0)
 
 
 def has_calendar_steps(times: Sequence[datetime]) -> bool:
     """Are most steps whole seconds up to a day, or else all a week, month, quarter or year?"""
     steps = sorted(abs(later - earlier) for earlier, later in pairwise(times))
     usual = steps[(len(steps) - 1) // 2]
-    if usual <= timedelta(days=1):
+    if usual <= DAY:
         return not usual.microseconds
-    is_even = all(abs(step - usual) <= timedelta(days=5) for step in steps)
+    is_even = all(abs(step - usual) <= 5 * DAY for step in steps)  # holidays and short months
     return is_even and any(abs(usual.days - days) <= days / 15 for days in (7, 30, 91, 365))
 
 
 def dates_from_numbers(values: Sequence[float], *, serials: bool) -> list[datetime]:
     """One time for each value, or nothing if they are not all times of one spelling."""
     low, high = min(values), max(values)
-    if 1800 <= low <= high <= (2200 if serials else date.today().year + 1) and _are_whole(values):
+    last_year = LAST_YEAR if serials else date.today().year + 1
+    if FIRST_YEAR <= low <= high <= last_year and _are_whole(values):
         return [datetime(int(value), 1, 1) for value in values]
-    if serials and 10_000 <= low <= high <= 80_000:
+    if serials and _FIRST_SERIAL <= low <= high <= _LAST_SERIAL:
         return [_SPREADSHEET_DAY_ZERO + timedelta(seconds=round(x * 86400)) for x in values]
-    if low < 1e5 or high >= 20 * low:
-        return []
-    times = list(filter(None, map(time_from_number, values)))
+    is_one_spelling = low >= SPELLED_DATES and high < 20 * low  # two differ by 100 times or more
+    times = list(filter(None, map(time_from_number, values))) if is_one_spelling else []
     return times if len(times) == len(values) else []

@@ -1,32 +1,42 @@
-"""Whether a table is long, with a row for each variant and time, and which columns name them."""
+"""Long tables, with a row for each variant and time: which columns name them, and the split."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from luckiest._core import InputError, Option, Part, listed, quoted
-from luckiest.data._columns._roles import Cast, Role
+from luckiest.data._columns._roles import Cast, Choice, Role
 from luckiest.data._columns._timeline import Timeline, show_key
+from luckiest.data._names import find, parameters_in, parameters_of
 from luckiest.data._options import PanelOptions, also_excluding
 from luckiest.data._sheet import Sheet
-from luckiest.data._table import Column, Table, are_numbers
+from luckiest.data._table import Column, Table, are_numbers, check_size
+
+_MOST_TIMES = 0.75  # distinct times for each row; with more, the few repeats are mistakes
+_FULL_GRID = 0.8  # rows for each pair of a name and a time
 
 
 def name_columns(
     table: Table,
     cast: Cast,
+    choice: Choice,
     timeline: Timeline | None,
     spare_times: list[Column],
     values: list[Column],
     options: PanelOptions,
 ) -> list[Column]:
     """The columns that name the variants, or none if the table is wide."""
+    if long := options.get("long"):
+        return [table.columns[find(table.columns, "long", label)] for label in long[:-2]]
     texts = [table.columns[at] for at in cast.playing(Role.NAME)]
     rows = len(values[0].cells)
     times = len(set(timeline.keys)) if timeline else rows
     names = [column for column in texts if 1 < _count([column]) < rows]
     if times == rows:
         # Variants need share no time, so one series beside names that repeat is still long.
-        names = [column for column in names if 2 * _count([column]) <= rows and len(values) == 1]
+        # A remark, which most rows leave blank, names nothing.
+        names = [c for c in names if len(values) == 1 and _repeats(c)]
+        names = [c for c in names if c.labels().count("") < rows / 2]
         if names and timeline is None:
             raise InputError(
                 f"Column {quoted(names[0].name)} seems to name variants, but there is no time"
@@ -34,15 +44,17 @@ def name_columns(
                 also_excluding([name.name for name in names], options),
                 ".",
             )
-    elif timeline and 4 * times <= 3 * rows:
-        value = max(values, key=lambda column: _count([column]))
-        numbers = [c for c in spare_times if are_numbers(c.cells)] + [
-            c for c in values if c is not value
-        ]
-        numbers = [column for column in numbers if 1 < _count([column]) <= rows // 2]
-        names = _telling_apart(timeline.keys, names, numbers)
+    elif timeline and times <= _MOST_TIMES * rows:
+        value = values[0] if len(values) == 1 else max(values, key=lambda c: _count([c]))
+        numbers = [column for column in spare_times if are_numbers(column.cells)]
+        numbers += [column for column in values if column is not value]
+        names = _telling_apart(timeline.keys, names, list(filter(_repeats, numbers)))
     if not names:
-        return []
+        # Selecting the column of values must not run the variants together into one series.
+        if timeline is None or times == rows or len(values) > 1:
+            return []
+        others = [table.columns[at] for at in cast.playing(Role.OTHER) if at not in choice.excluded]
+        return [column for column in others if _fills_grid(column, timeline.keys)][:1]
 
     names = [column for column in table.columns if column in names]
     values = [column for column in values if column not in names]
@@ -60,14 +72,14 @@ def name_columns(
     return names
 
 
-def plainly_long_by(unselected: list[Column], timeline: Timeline) -> list[Column]:
-    """Selecting the column of values must not run the variants together into one series."""
-    rows, times = len(timeline.keys), len(set(timeline.keys))
-    for column in unselected if times < rows else ():
-        is_full_grid = not are_numbers(column.cells) and 4 * times * _count([column]) <= 5 * rows
-        if is_full_grid and _count([column], timeline.keys) == rows:
-            return [column]
-    return []
+def _fills_grid(names: Column, keys: Sequence[Any]) -> bool:
+    """Is this text, with one row for nearly every pair of a name and a time?"""
+    is_full = len(keys) >= _FULL_GRID * len(set(keys)) * _count([names])
+    return is_full and not are_numbers(names.cells) and _count([names], keys) == len(keys)
+
+
+def _repeats(column: Column) -> bool:
+    return 1 < _count([column]) <= len(column.cells) / 2
 
 
 def _count(columns: Sequence[Column], keys: Sequence[Any] | None = None) -> int:
@@ -91,6 +103,34 @@ def _telling_apart(keys: Sequence[Any], texts: list[Column], numbers: list[Colum
         if others and _count(others, keys) == len(keys):
             needed = others
     return [column for column in candidates if _count([*needed, column]) == _count(needed)]
+
+
+def split(sheet: Sheet, names: list[Column], table: Table) -> list[Sheet]:
+    """A long table as one sheet a variant, in the order in which they first appear."""
+    rows_of: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for row, parts in enumerate(zip(*(name.labels() for name in names))):
+        rows_of[parts].append(row)
+    check_size(1, len(rows_of))
+    titles = [column.name for column in names]
+    is_plain_name = len(names) == 1 and not are_numbers(names[0].cells)
+    sheets = []
+    for parts, rows in rows_of.items():
+        if not any(parts):
+            raise InputError(f"There is no variant name on {table.place(rows[0])}. Fill it in.")
+        name, own = "/".join(parts), sheet.only(rows)
+        variant = own.series[0]._replace(
+            name=name,
+            label=None if table.lines else _label_in(rows[0], names),
+            parameters=parameters_in(name) if is_plain_name else parameters_of(titles, parts),
+        )
+        sheets.append(own._replace(series=[variant, *own.series[1:]]))
+    return sheets
+
+
+def _label_in(row: int, names: list[Column]) -> Hashable:
+    cells = [column.cells[row] for column in names]
+    parts = [int(x) if isinstance(x, float) and x.is_integer() else x for x in cells]
+    return tuple(parts) if len(parts) > 1 else parts[0]
 
 
 def repeated_time_error(sheet: Sheet) -> InputError:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from datetime import timedelta
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -114,9 +115,12 @@ def _position(names: Names, option: str, options: PanelOptions) -> int | None:
 
 
 def _holds_text(column: Column) -> bool:
+    """A duration counts as text, as it would in a file."""
     if are_numbers(column.cells):
         return False
-    if not all(issubclass(kind, str | float) for kind in set(map(type, column.cells))):
+    if not all(issubclass(kind, str | float | timedelta) for kind in set(map(type, column.cells))):
         return False
     known = [cell for cell in set(column.cells) if not is_missing(cell)]
-    return not any(isinstance(x, float) or re.fullmatch(_ALMOST_NUMBER, x.lower()) for x in known)
+    return not any(
+        isinstance(cell, float) or re.fullmatch(_ALMOST_NUMBER, str(cell).lower()) for cell in known
+    )

@@ -1,9 +1,8 @@
 """From tables, wide or long, to sheets of series in time order."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from operator import lt
-from typing import Any
 
 from luckiest._core import InputError, Note, Option, counted, format_time, listed, quoted
 from luckiest.data._columns._choosing import (
@@ -14,20 +13,20 @@ from luckiest.data._columns._choosing import (
 )
 from luckiest.data._columns._clues import Clue, as_time
 from luckiest.data._columns._exports import recognised, refuse_summary
-from luckiest.data._columns._long import name_columns, plainly_long_by, repeated_time_error
+from luckiest.data._columns._long import name_columns, repeated_time_error, split
 from luckiest.data._columns._roles import Cast, Choice, Role, cast_of, value_role
 from luckiest.data._columns._timeline import Timeline, read_timeline
-from luckiest.data._names import find, parameters_in, parameters_of
+from luckiest.data._names import parameters_in
 from luckiest.data._options import PanelOptions
 from luckiest.data._sheet import Dataset, Series, Sheet
-from luckiest.data._table import Column, Table, are_numbers, check_size
+from luckiest.data._table import Column, Table
 
 
 def dataset_of(tables: Sequence[Table], options: PanelOptions) -> Dataset:
     if not all(table.columns and table.columns[0].cells for table in tables):
         raise InputError("The data has no periods. Give one row of returns for each period.")
     tables, own_options = zip(*(recognised(table, options) for table in tables))
-    choices, wanted = choose_columns(tables, options)
+    choices, remaining = choose_columns(tables, options)
     parts = []
     for table, choice, own in zip(tables, choices, own_options):
         try:
@@ -38,7 +37,7 @@ def dataset_of(tables: Sequence[Table], options: PanelOptions) -> Dataset:
         sheets=[sheet for part in parts for sheet in part.sheets],
         notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
     )
-    return choose_variants(data, wanted, options)
+    return choose_variants(data, remaining)
 
 
 def in_run(run: str, error: InputError) -> InputError:
@@ -49,7 +48,8 @@ def _from_table(table: Table, choice: Choice, options: PanelOptions) -> Dataset:
     cast = cast_of(table, choice, options)
     values = [at for at in cast.playing(value_role(options)) if at != cast.benchmark]
     if choice.selected is not None:
-        values = sorted(values, key={at: i for i, at in enumerate(choice.selected)}.__getitem__)
+        place_of = {at: place for place, at in enumerate(choice.selected)}
+        values.sort(key=place_of.__getitem__)
     if not values:
         raise no_variant_error([column.name for column in table.columns])
 
@@ -66,25 +66,17 @@ def _from_table(table: Table, choice: Choice, options: PanelOptions) -> Dataset:
     if table.is_export and not has_periods and not options.get("returns"):
         refuse_summary(columns(values), texts)
 
-    if long := options.get("long"):
-        names = columns([find(table.columns, "long", label) for label in long[:-2]])
-    else:
-        periods = timeline if has_periods else None
-        names = name_columns(table, cast, periods, spare, columns(values), options)
-        if not names and periods and len(values) == 1:
-            passed_over = [at for at in cast.playing(Role.OTHER) if at not in choice.excluded]
-            names = plainly_long_by(columns(passed_over), periods)
-        values = [at for at in values if table.columns[at] not in names]
-
+    periods = timeline if has_periods else None
+    names = name_columns(table, cast, choice, periods, spare, columns(values), options)
+    values = [at for at in values if table.columns[at] not in names]
     sheet = _whole_sheet(table, cast, values, timeline)
     notes = [*table.notes, *(timeline.notes() if timeline else ())]
-    unused = [c for c in spare + texts if not c.is_index and c not in names]
-    if unused:
+    if unused := [c for c in spare + texts if not c.is_index and c not in names]:
         shown = listed([column.name or "(unnamed)" for column in unused])
         text = f"Left out as times, row numbers or text, not returns: {shown}."
         notes.append(Note("ignored-columns", text))
     if names:
-        sheets = [_in_order(one, options)[0] for one in _split(sheet, names, table)]
+        sheets = [_in_order(one, options)[0] for one in split(sheet, names, table)]
         text = (
             f"Read {counted(sheet.periods, 'row')} in long form, with names from"
             f" {listed([name.name for name in names])} and values from"
@@ -94,13 +86,13 @@ def _from_table(table: Table, choice: Choice, options: PanelOptions) -> Dataset:
     else:
         sheet, order_notes = _in_order(sheet, options)
         sheets, notes = [sheet], notes + order_notes
-    if not long:
-        left_out = [column for column in columns(cast.playing(Role.OTHER)) if column not in names]
-        notes += excluded_notes([column.name for column in left_out if column.name])
+    if not options.get("long"):
+        left_out = columns(cast.playing(Role.OTHER))
+        notes += excluded_notes([c.name for c in left_out if c.name and c not in names])
     if table.run:
         sheets = [_named_after(table.run, one, is_alone=len(sheets) == 1) for one in sheets]
-    split_by = [] if long else [name.name for name in names]
-    return Dataset(sheets, notes, table.is_export, table.lines is not None, split_by)
+    split_by = [] if options.get("long") else [name.name for name in names]
+    return Dataset(sheets, notes, table.is_export, table.is_named, bool(table.lines), split_by)
 
 
 def _refuse_hidden_order(excluded: list[Column]) -> None:
@@ -147,34 +139,6 @@ def _whole_sheet(table: Table, cast: Cast, values: list[int], timeline: Timeline
     return Sheet(series, timeline, place)
 
 
-def _split(sheet: Sheet, names: list[Column], table: Table) -> list[Sheet]:
-    """A long table as one sheet a variant, in the order in which they first appear."""
-    rows_of: dict[tuple[str, ...], list[int]] = {}
-    for row, parts in enumerate(zip(*(name.labels() for name in names))):
-        rows_of.setdefault(parts, []).append(row)
-    check_size(1, len(rows_of))
-    sheets = []
-    for parts, rows in rows_of.items():
-        if not any(parts):
-            raise InputError(f"There is no variant name on {table.place(rows[0])}. Fill it in.")
-        name, own = "/".join(parts), sheet.only(rows)
-        is_plain_name = len(names) == 1 and not are_numbers(names[0].cells)
-        titles = [column.name for column in names]
-        cells = [_as_label(column.cells[rows[0]]) for column in names]
-        label = tuple(cells) if len(cells) > 1 else cells[0]
-        variant = own.series[0]._replace(
-            name=name,
-            label=None if table.lines else label,
-            parameters=parameters_in(name) if is_plain_name else parameters_of(titles, parts),
-        )
-        sheets.append(own._replace(series=[variant, *own.series[1:]]))
-    return sheets
-
-
-def _as_label(cell: Any) -> Hashable:
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
-
-
 def _in_order(sheet: Sheet, options: PanelOptions) -> tuple[Sheet, list[Note]]:
     """The one rule: rows are sorted by their time, whatever holds it."""
     if sheet.timeline is None:
@@ -184,15 +148,14 @@ def _in_order(sheet: Sheet, options: PanelOptions) -> tuple[Sheet, list[Note]]:
         return sheet, []
     if not options.get("every") and len(set(keys)) < len(keys):
         raise repeated_time_error(sheet)
-    order = sorted(range(len(keys)), key=keys.__getitem__)
-    if order == sorted(order):
+    if sorted(keys) == list(keys):
         return sheet, []
-    was = "newest first" if list(keys) == sorted(keys, reverse=True) else "out of order"
-    if was == "newest first":
-        order = list(reversed(range(len(keys))))  # rows that share a time are reversed too
-    return sheet.only(order), [
-        Note("reordered", f"The rows were {was}, and were put in time order.")
-    ]
+    if sorted(keys, reverse=True) == list(keys):
+        was, order = "newest first", list(reversed(range(len(keys))))  # ties are reversed too
+    else:
+        was, order = "out of order", sorted(range(len(keys)), key=keys.__getitem__)
+    note = Note("reordered", f"The rows were {was}, and were put in time order.")
+    return sheet.only(order), [note]
 
 
 def _named_after(run: str, sheet: Sheet, *, is_alone: bool) -> Sheet:

@@ -16,12 +16,19 @@ from luckiest._core import (
     quoted,
     time_from_object,
 )
-from luckiest.data._columns._clues import Clue, dates_from_numbers, holds_clock, runs_one_way
+from luckiest.data._columns._clues import (
+    SPELLED_DATES,
+    Clue,
+    dates_from_numbers,
+    holds_clock,
+    runs_one_way,
+)
 from luckiest.data._names import words
 from luckiest.data._options import PanelOptions
 from luckiest.data._table import Column, Mixed, Table, are_numbers, take
 
-_DAY_AND_MONTH = re.compile(r"(?<![\d:])\d\d?[-/.]\d\d?[-/.]\d\d")
+_DAY_AND_MONTH = r"(?<![\d:])\d\d?[-/.]\d\d?[-/.]\d\d"
+_MINUTES_A_DAY = 1440
 
 
 class Timeline(NamedTuple):
@@ -71,7 +78,7 @@ def read_timeline(
     if spare and not any(key.hour or key.minute for key in timeline.keys):
         for name, unit in (("hour", timedelta(hours=1)), ("minute", timedelta(minutes=1))):
             if column := part(name):
-                if not are_numbers(column.cells) or max(column.cells) > 1440:
+                if not are_numbers(column.cells) or max(column.cells) > _MINUTES_A_DAY:
                     raise _unreadable(column.cells[-1], column, table)
                 keys = tuple(key + unit * cell for key, cell in zip(timeline.keys, column.cells))
                 timeline = timeline._replace(keys=keys)
@@ -125,7 +132,8 @@ def _read_column(column: Column, clue: Clue, table: Table, options: PanelOptions
     if are_numbers(cells):
         times = dates_from_numbers(distinct, serials=True) if clue <= Clue.YEARS else []
         if not times:
-            if min(distinct) > 1e5 and len(distinct) == len(cells) and not runs_one_way(cells):
+            is_misspelled = min(distinct) >= SPELLED_DATES and len(distinct) == len(cells)
+            if is_misspelled and not runs_one_way(cells):  # such as 31012024, which sorts wrongly
                 raise _unreadable(cells[0], column, table)
             return Timeline(cells, is_dated=False)
     else:
@@ -163,7 +171,7 @@ def _times_from_text(
     is_complete = len(readings[0]) == len(distinct)
     # Dotted dates are day first wherever they are used, unless the file shows otherwise.
     is_dotted = re.match(r"\d\d?\.\d\d?\.", first)
-    has_two_readings = any(_DAY_AND_MONTH.search(str(cell)) for cell in distinct)
+    has_two_readings = re.search(_DAY_AND_MONTH, "\n".join(map(str, distinct)))
     if has_two_readings and not is_stated and not (is_complete and is_dotted):
         readings.append(read(False))
     times = max(readings, key=len)

@@ -10,22 +10,14 @@ from luckiest._core import InputError, quoted
 from luckiest.data._csv._header import Heading
 from luckiest.data._csv._numbers import DecimalComma, parse_number
 from luckiest.data._csv._rows import Row
-from luckiest.data._table import Column, Mixed, check_size, floats, is_missing
+from luckiest.data._table import Column, Mixed, check_size, floats, is_missing, tidy
 
 _CLEAR_DOT = re.compile(r"\s*-?(0\.\d+|\d+\.(\d\d?|\d{4,}))\s*")
 _SURELY_A_TIME = re.compile(r"\d+[-/](\d+|[A-Za-z]{3})[-/]\d")
 _WIDEST_LONG_FORM = 12
-_BATCH_CELLS = 60_000  # few enough that a batch stays in the processor's cache
-
-
-def _tidy(text: str) -> str:
-    """One spelling for text that looks the same, so that one name is never two variants."""
-    spaced = " ".join(text.split())
-    if spaced.isascii():
-        return spaced
-    import unicodedata
-
-    return unicodedata.normalize("NFC", spaced)
+_MOST_NAMES = 20_000
+_MOST_REMEMBERED = 100_000  # cells that have been parsed
+_BATCH_ROWS = 256  # few enough to stay in the processor's cache, and to spare the garbage collector
 
 
 class _Builder:
@@ -36,7 +28,7 @@ class _Builder:
         self.cells: Any = array("d")
         self.wants_comma = self.wants_dot = False
         self._spellings: list[str] | None = [] if may_name else None
-        self._tidied: dict[str, str] = {}
+        self._distinct: dict[str, str] = {}
         self._mark = mark
         self._seen: dict[str, Any] = {}  # names and times repeat all down a long file
         self._with_percent: str | None = None
@@ -49,7 +41,7 @@ class _Builder:
         if values is None and not all(texts):
             values = self._plain([text or "nan" for text in texts])
         if values is None:
-            if len(self._seen) > 100_000 or isinstance(self.cells, array):
+            if len(self._seen) > _MOST_REMEMBERED or isinstance(self.cells, array):
                 self._seen.clear()
             for text in set(texts).difference(self._seen):
                 self._seen[text] = self._parse(text)
@@ -61,12 +53,9 @@ class _Builder:
     def _keep_spellings(self, texts: Sequence[str]) -> None:
         """007 and 1.10 are other names than 7 and 1.1. Many distinct cells are not names."""
         if self._spellings is not None:
-            new = set(texts).difference(self._tidied)
-            if len(self._tidied) + len(new) > 20_000:
-                self._spellings, self._tidied = None, {}
-            else:
-                self._tidied |= {text: _tidy(text) for text in new}
-                self._spellings += map(self._tidied.__getitem__, texts)
+            self._spellings += map(self._distinct.setdefault, texts, texts)  # one copy of each
+            if len(self._distinct) > _MOST_NAMES:
+                self._spellings, self._distinct = None, {}
 
     def _plain(self, texts: Sequence[str]) -> list[float] | None:
         """The quick way, for cells that `float` reads just as `parse_number` would."""
@@ -93,13 +82,13 @@ class _Builder:
 
     def _parse(self, text: str) -> float | str:
         if _SURELY_A_TIME.match(text):
-            return _tidy(text)
+            return tidy(text)
         if plain := self._plain([text]):
             return plain[0]
         value = parse_number(text, self._mark)
         if value is None:
             self.wants_comma |= self._mark == "." and parse_number(text, ",") is not None
-            return _tidy(text)
+            return tidy(text)
         if "%" in text:
             self._with_percent = text
         elif value and value == value:
@@ -131,7 +120,7 @@ def read_columns(
         for name in [*names, *[""] * width][:width]
     ]
     lines = array("L")
-    size = max(64, _BATCH_CELLS // width)
+    size = _BATCH_ROWS if width < _BATCH_ROWS else _BATCH_ROWS // 4
     batch += islice(rows, size)
     while batch:
         numbers, cells = zip(*batch)

@@ -9,6 +9,11 @@ from luckiest.data._csv._numbers import is_text, parse_number
 from luckiest.data._csv._rows import Row
 from luckiest.data._names import parameters_of
 
+_MOST_NUMERIC_ROWS = 4  # in a header
+# How far outside the values below a row must lie to be a header, in units of their range. A lone
+# row of distinct whole numbers needs less proof than one that could be a wild first day.
+_NAMES_MARGIN, _LEVELS_MARGIN = 0.5, 5
+
 
 class Heading(NamedTuple):
     names: list[str]  # empty if there is no header
@@ -29,13 +34,12 @@ def split_heading(above: list[Row], first: list[str], key: int | None) -> Headin
     width = max(at for at, cell in enumerate(first) if cell.strip()) + 1
     width = len(first) if width == 1 and key == 0 else width
     title = [(line, [cell.strip() for cell in cells]) for line, cells in above]
-    if title and title[-1][1][0].startswith("#"):  # as NumPy writes a header
-        cells = title[-1][1]
-        cells[:1] = (
-            [] if cells[0] == "#" and len(cells) > len(first) else [cells[0].removeprefix("# ")]
-        )
-    if title and key == 0 and first[-1].strip() and _lacks_first_name(title[-1][1], width):
-        title[-1][1].insert(0, "")
+    last = title[-1][1] if title else [""]
+    if last[0] == "#" and len(last) > len(first):  # as NumPy writes a header
+        del last[0]
+    last[0] = last[0].removeprefix("# ")
+    if key == 0 and first[-1].strip() and _lacks_first_name(last, width):
+        last.insert(0, "")
     is_header = [names_most_columns(cells, width) for _, cells in title[-2:]]
     index_names = title.pop()[1] if is_header == [True, False] else []  # as pandas writes them
     if not any(is_header):
@@ -95,7 +99,7 @@ def numeric_header_lines(sample: list[Row]) -> set[int]:
     has_header = start > 0 and names_most_columns(sample[start - 1][1], len(rows[0]))
     if not has_header and len(rows[0]) > 1 and rows[0] == list(map(str, range(len(rows[0])))):
         return {sample[start][0]}
-    for count in range(min(4, len(rows) - 2), 0, -1):
+    for count in range(min(_MOST_NUMERIC_ROWS, len(rows) - 2), 0, -1):
         if all(
             _stands_apart(row, rows[count:], is_only=not has_header and count == 1)
             for row in rows[:count]
@@ -112,11 +116,11 @@ def _stands_apart(cells: list[str], below: list[list[str]], *, is_only: bool) ->
     if len(set(values)) < 2 or not any(value % 1 for value in values):
         return False
     low, high = min(values), max(values)
-    is_long = sum(round(value, 2) != value for value in values) > 0.9 * len(values) >= 18
-    if is_only and is_long and low < 0 and len(set(cells)) == len(cells) > 1:
+    is_distinct = is_only and len(set(cells)) == len(cells)
+    share_long = sum(round(value, 2) != value for value in values) / len(values)
+    if is_distinct and len(cells) > 1 and len(values) >= 20 and share_long > 0.9 and low < 0:
         return True  # thresholds such as 0.1, 0.2, above returns with many digits
-    # A lone row of distinct whole numbers needs less proof than one that could be a wild first day.
-    is_names = is_only and len(set(cells)) == len(cells) and "." not in "".join(cells)
-    margin = (high - low) * (0.5 if is_names else 5)
+    is_names = is_distinct and "." not in "".join(cells)
+    margin = (high - low) * (_NAMES_MARGIN if is_names else _LEVELS_MARGIN)
     outside = [not low - margin <= float(cell) <= high + margin for cell in cells if float(cell)]
     return bool(outside) and (any(outside) if is_names else all(outside))

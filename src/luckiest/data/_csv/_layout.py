@@ -25,7 +25,10 @@ _SUMMARY_ROW = (
     r"|annual|cum|drawdown|ytd|source|page|generated|export|copyright|note"
 )
 _DATE_SHAPE = re.compile(r"\d\d?[-/](\d\d?|[A-Za-z]{3})[-/]\d{4} \d\d?:\d\d(:\d\d)?( [AP]M)?$")
-_MOST_PROSE = 1_000
+_MOST_PROSE = 1_000  # rows of title or footer
+_SAMPLE_ROWS = 30
+_FEW_CELLS = 5  # which tell what a row is
+_EDGE = 8  # the times lie within this many columns of either side
 
 
 class Layout:
@@ -35,11 +38,11 @@ class Layout:
         sample, with_numbers = [], 0
         for row in islice(rows, _MOST_PROSE):
             sample.append(row)
-            with_numbers += any(map(is_number, row[1][:3] + row[1][-2:]))
-            if with_numbers == 30:
+            with_numbers += _has_numbers(row[1])
+            if with_numbers == _SAMPLE_ROWS:
                 break
         # The column of times or row numbers, if there is one, tells data from everything else.
-        self.key = _key_column([cells for _, cells in sample[-30:]])
+        self.key = _key_column([cells for _, cells in sample[-_SAMPLE_ROWS:]])
         self._header_lines = numeric_header_lines(sample) if self.key is None else set()
         self._is_key = lru_cache(maxsize=100_000)(_is_time_or_number)
         self._rows = chain(sample, rows)
@@ -85,7 +88,7 @@ class Layout:
     def _is_data(self, cells: list[str]) -> bool:
         if self.key is not None:
             return len(cells) > self.key and self._is_key(cells[self.key])
-        few = cells[:5]
+        few = cells[:_FEW_CELLS]
         if _REMARK.match(few[0]):
             return False
         return not any(map(is_text, few)) or 2 * sum(map(is_number, few)) >= len(few)
@@ -103,15 +106,17 @@ class Layout:
     def _body(self, first: Row) -> Iterator[Row]:
         self._last = first
         yield first
-        width, keyless = len(first[1]), self.key is None
+        width, key, is_key = len(first[1]), self.key, self._is_key
         # In a long table a variant may be called "mean". Its rows have a period's number.
         counters = [at for at, cell in enumerate(first[1]) if cell.isdecimal()]
-        is_long = keyless and is_text(first[1][0]) and bool(counters)
+        is_long = is_text(first[1][0]) and bool(counters)
         for row in self._rows:
             cells = row[1]
-            if is_long and len(cells) == width and cells[counters[0]].isdecimal():
+            if key is not None:  # as in `_is_data`, but this runs for every row
+                is_data = len(cells) > key and is_key(cells[key])
+            elif is_long and len(cells) == width and cells[counters[0]].isdecimal():
                 is_data = True
-            elif keyless and PLAIN_NUMBER.fullmatch(cells[-1]):
+            elif PLAIN_NUMBER.fullmatch(cells[-1]):
                 is_data = not _REMARK.match(cells[0])
             else:
                 is_data = self._is_data(cells)
@@ -168,17 +173,22 @@ def _is_time_or_number(cell: str) -> bool:
     return bool(PLAIN_NUMBER.fullmatch(text) or _DATE_SHAPE.match(text) or as_time(text))
 
 
+def _has_numbers(cells: list[str]) -> bool:
+    return any(map(is_number, cells[:3] + cells[-2:]))
+
+
 def _is_header(cells: list[str], width: int) -> bool:
-    return names_most_columns(cells, width) and not any(map(is_number, cells[:6]))
+    return names_most_columns(cells, width) and not any(map(is_number, cells[: _FEW_CELLS + 1]))
 
 
 def _key_column(rows: list[list[str]]) -> int | None:
-    rows = [cells for cells in rows if any(map(is_number, cells[:3] + cells[-2:]))] or rows
+    """The first column of written times, or else a first column of row numbers."""
+    rows = [cells for cells in rows if _has_numbers(cells)] or rows
     middle = rows[len(rows) // 2 :][:5]
     found: Counter[int] = Counter(
         at
         for cells in middle
-        for at in {*range(min(8, len(cells))), *range(len(cells))[-8:]}
+        for at in {*range(min(_EDGE, len(cells))), *range(len(cells))[-_EDGE:]}
         if not is_number(cells[at]) and as_time(cells[at].strip())
     )
     for at, count in sorted(found.items()):

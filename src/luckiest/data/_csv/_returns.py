@@ -120,7 +120,9 @@ def _read(text: IO[str], wanted: int | None, mark: str) -> Table:
     if not titles:
         raise InputError(
             "The file holds no rows of numbers. It needs one column of returns for each variant,"
-            " and one row for each period."
+            " and one row for each period. If it has those, it may need ",
+            Option("encoding"),
+            ".",
         )
     if found is None or (wanted is None and len(titles) > 1):
         menu = "".join(f"\n  {i}: {quoted(title)}" for i, title in enumerate(titles[:20], 1))

@@ -2,10 +2,11 @@
 
 import csv
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from typing import IO
 
-from luckiest._core import InputError, Option
+from luckiest._core import InputError
 from luckiest.data._columns._clues import as_time
 from luckiest.data._csv._numbers import decimal_mark, is_number
 from luckiest.data._table import MAX_COLUMNS, check_size
@@ -13,6 +14,7 @@ from luckiest.data._table import MAX_COLUMNS, check_size
 Row = tuple[int, list[str]]  # the line number, and the cells
 
 _LONGEST_LINE = 64 * MAX_COLUMNS
+_SAMPLE_LINES, _SAMPLE_WIDTH = 200, 400
 
 
 def read_rows(text: IO[str]) -> Iterator[Row]:
@@ -45,13 +47,7 @@ def likely_mark(text: IO[str]) -> str:
 def _lines(text: IO[str]) -> Iterator[str]:
     text.seek(0)
     first = text.readline(_LONGEST_LINE).removeprefix("\ufeff")
-    if "\0" in first:
-        raise InputError(
-            "The file holds NUL bytes, so it is not plain text. If it is UTF-16, say ",
-            Option("encoding", "utf-16"),
-            ".",
-        )
-    for line in chain([first], iter(lambda: text.readline(_LONGEST_LINE), "")):
+    for line in chain([first], iter(partial(text.readline, _LONGEST_LINE), "")):
         if len(line) >= _LONGEST_LINE - 1:
             raise InputError(f"A line is longer than the limit of {_LONGEST_LINE:,} characters.")
         yield line
@@ -62,9 +58,11 @@ def _sample(text: IO[str]) -> list[str]:
     lines = []
     for line in _lines(text):
         if line.strip():
-            start = line if len(line) <= 400 else line[: 1 + max(map(line[:400].rfind, ",;\t| "))]
-            lines.append(start.strip("\r\n ") + '"' * (start.count('"') % 2))
-        if len(lines) == 200:
+            if len(line) > _SAMPLE_WIDTH:
+                line = line[: 1 + max(map(line[:_SAMPLE_WIDTH].rfind, ",;\t| "))]
+            closing_quote = '"' if line.count('"') % 2 else ""
+            lines.append(line.strip("\r\n ") + closing_quote)
+        if len(lines) == _SAMPLE_LINES:
             break
     return lines
 
@@ -79,9 +77,8 @@ def _separator(lines: list[str]) -> str:
     def cleanness(separator: str) -> float:
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         cells = [cell for row in rows for cell in row[:6] if cell.strip()]
-        return sum(is_number(cell) or as_time(cell) is not None for cell in cells) / (
-            len(cells) or 1
-        )
+        readable = sum(is_number(cell) or as_time(cell) is not None for cell in cells)
+        return readable / len(cells) if cells else 0.0
 
     marks = [mark for mark in present if mark != " "] or present or [","]
     return marks[0] if len(marks) == 1 else max(marks, key=cleanness)

@@ -91,7 +91,7 @@ def _peek(stream: IO[bytes]) -> bytes:
 
 
 def _decoded(stream: Any, name: str, encoding: str | None) -> IO[str]:
-    start = _peek(stream).replace(b"\0", b"")  # MetaTrader writes its reports in UTF-16
+    start = _peek(stream).replace(b"\0", b"")  # MetaTrader writes its HTML reports in UTF-16
     for signature, kind in _OTHER_FORMATS.items():
         if re.match(signature, start):
             raise InputError(f"{name} is not CSV but {kind}")
