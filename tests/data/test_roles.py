@@ -55,6 +55,8 @@ def test_a_column_that_is_not_returns_is_refused_by_name_whatever_it_is_called(k
     columns = {"date": DAYS, "a": A, "x": NOT_RETURNS[kind], "b": B}
     with pytest.raises(InputError, match=r": 'x'\..*exclude=\['x'\].*returns=True"):
         read(columns)
+    with pytest.raises(InputError, match=r": 'x'\."):
+        as_panel(columns)
     assert read(columns, exclude=["x"]).names == read(columns, columns=["a", "b"]).names
     assert read(columns, returns=True).names == ("a", "x", "b")
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings, strategies as st
 from oracle import naive_cscv
 from worlds import KINDS, world
 
-from luckiest import cscv
+from luckiest import as_panel, cscv
 from luckiest.selection import _judge
 from luckiest.selection._fast import _filter
 
@@ -56,7 +56,7 @@ def awkward_sweep(seed, tricks, blocks, length):
 
 
 def assert_equals_oracle(sweep, blocks, metric):
-    report = cscv(sweep, blocks=blocks, metric=metric)
+    report = cscv(as_panel(sweep, returns=True), blocks=blocks, metric=metric)
     expected = naive_cscv(sweep, blocks, metric)
     size = max(abs(x) for series in sweep.values() for x in series) if metric == "mean" else 100
     assert len(report.split_table) == len(expected)
@@ -113,6 +113,7 @@ def test_the_filter_decides_every_split_as_plain_scoring_does(kind, metric, monk
 def test_reordering_named_variants_changes_nothing(seed, tricks, metric):
     sweep = awkward_sweep(seed, tricks, 4, 5)
     shuffled = dict(Random(seed).sample(sorted(sweep.items()), len(sweep)))
-    first, second = (cscv(data, blocks=4, metric=metric) for data in (sweep, shuffled))
+    panels = (as_panel(data, returns=True) for data in (sweep, shuffled))
+    first, second = (cscv(panel, blocks=4, metric=metric) for panel in panels)
     assert first.to_dict() == second.to_dict()
     assert first.split_table == second.split_table

@@ -62,7 +62,7 @@ def refuse_implausible(data: Dataset, options: PanelOptions) -> None:
         if found:
             raise _refusal(found, cause, remedies, _INSIST, suspects, options)
 
-    if data.is_export or _lists_need_a_look(suspects):
+    if data.is_named or _lists_need_a_look(suspects):
         cause = "add up another column, so they are cumulative returns or a balance"
         refuse([s for s in suspects if _is_running_total(s)], cause)
         if levels := _without_peers([s for s in suspects if _is_high(s) or _is_slow(s)], suspects):
