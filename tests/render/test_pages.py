@@ -18,9 +18,13 @@ FAULTS = """() => {
   for (const element of document.querySelectorAll("h1, h2, p, li, dt, dd, td, th, figure, div"))
     if (element.scrollWidth > element.clientWidth + 1)
       faults.push("overflows: " + element.textContent);
-  for (const svg of document.querySelectorAll("svg")) {
-    const frame = box(svg), labels = [...svg.querySelectorAll("text")];
-    for (const element of svg.querySelectorAll("text, circle, polyline, path")) {
+  for (const row of document.querySelectorAll(".charts")) {
+    const last = box(row.lastElementChild);
+    if (last.right < box(row).right - 1) faults.push("part of a row stands empty");
+  }
+  for (const plot of document.querySelectorAll(".plot")) {
+    const frame = box(plot), labels = [...plot.querySelectorAll("text")];
+    for (const element of plot.querySelectorAll("text, circle, polyline, line, rect")) {
       const a = box(element);
       if (a.left < frame.left - 1 || a.right > frame.right + 1
           || a.top < frame.top - 1 || a.bottom > frame.bottom + 1)

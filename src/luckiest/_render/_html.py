@@ -1,59 +1,27 @@
 """A document as HTML, with no script and nothing to fetch."""
 
+from collections.abc import Sequence
 from html import escape
+from itertools import groupby
 
 from luckiest._core import spell
-from luckiest._render._document import Chart, Document, Facts, Item, Table, Text, printable
+from luckiest._render._document import (
+    Answer,
+    Chart,
+    Document,
+    Facts,
+    Item,
+    Remark,
+    Section,
+    Table,
+    Text,
+    printable,
+)
+from luckiest._render._style import STYLE
 from luckiest._render._svg import write_svg
 
 _MOST_ROWS = 200
-
-# Text takes its colour from the host, and the rest reads on light and dark alike, so the same
-# rules serve a notebook of either theme.
-_STYLE = """
-.luckiest{font:15px/1.5 system-ui,sans-serif;max-width:62rem;overflow-wrap:anywhere;
---main:#3b82d6;--accent:#dd6b1a;--muted:#8b919b;--rule:#8884}
-.luckiest h1{font-size:1.5em;line-height:1.2;margin:0 0 .3em}
-.luckiest h2{font-size:1.12em;margin:1.5em 0 .4em;padding-top:.7em;border-top:1px solid var(--rule)}
-.luckiest p{margin:.5em 0}
-.luckiest .lead,.luckiest figcaption{opacity:.8;font-size:.9em;margin:.1em 0}
-.luckiest .answer{font-weight:600;border-left:4px solid var(--main);padding:.3em .7em;
-background:#3b82d61a}
-.luckiest dl{display:grid;grid-template-columns:minmax(0,2fr) minmax(0,3fr);gap:.2em 1em;
-max-width:46rem;margin:.8em 0}
-.luckiest dt{opacity:.8;font-weight:400;width:auto;float:none}
-.luckiest dd{margin:0;width:auto;float:none}
-.luckiest .scroll{overflow-x:auto;margin:.8em 0}
-.luckiest table{border-collapse:collapse;font-size:.9em;font-variant-numeric:tabular-nums}
-.luckiest th,.luckiest td{padding:.25em .6em;text-align:right;border-bottom:1px solid var(--rule);
-overflow-wrap:normal}
-.luckiest td{white-space:nowrap}
-.luckiest tr>:first-child{text-align:left;white-space:normal;overflow-wrap:anywhere;min-width:7em}
-.luckiest td.good{background:#2fa05a38}.luckiest td.bad{background:#e0484838}
-.luckiest td.muted{background:#8882}
-.luckiest figure{display:inline-block;vertical-align:top;width:min(100%,28rem);margin:.8em 0;
-padding-right:min(1rem,2vw);box-sizing:border-box}
-.luckiest svg{display:block;width:100%;height:auto}
-.luckiest svg text{fill:currentColor;font-size:11px}
-.luckiest .grid{stroke:var(--rule);stroke-width:.6}
-.luckiest .main{--ink:var(--main)}.luckiest .accent{--ink:var(--accent)}
-.luckiest .muted{--ink:var(--muted)}
-.luckiest g.line,.luckiest g.vertical,.luckiest g.horizontal,.luckiest g.spans{fill:none;
-stroke:var(--ink);stroke-width:2}
-.luckiest g.vertical,.luckiest g.horizontal{stroke-dasharray:5 3;stroke-width:1.5}
-.luckiest g.line.muted{stroke-width:.8;opacity:.6}
-.luckiest g.dots{fill:var(--ink);fill-opacity:.75}
-.luckiest g.bars{fill:var(--ink);fill-opacity:.75;stroke:var(--ink);stroke-width:.6}
-.luckiest .key{display:inline-block;margin-right:1em;font-size:.85em}
-.luckiest .key::before{content:"";display:inline-block;width:.8em;height:.8em;margin-right:.35em;
-background:var(--ink)}
-@media(max-width:44rem){
-.luckiest table,.luckiest tbody{display:block;font-size:12px}
-.luckiest tr{display:flex;flex-wrap:wrap;border-bottom:1px solid var(--rule)}
-.luckiest th,.luckiest td{flex:1 1 0;min-width:0;border:0;padding:.2em .25em;white-space:normal;
-overflow-wrap:anywhere}
-.luckiest tr>:first-child{flex-basis:100%;font-weight:600}}
-"""
+_MOST_COLUMNS_ON_A_PHONE = 3  # a wider table gives each row's name a line of its own there
 
 
 def write_page(document: Document, *, flags: bool) -> str:
@@ -64,7 +32,7 @@ def write_page(document: Document, *, flags: bool) -> str:
         '<meta http-equiv="Content-Security-Policy" content="default-src \'none\';'
         " style-src 'unsafe-inline'\">"
         f"<title>{_text(document.title)}</title>"
-        "<style>body{max-width:62rem;margin:1.5rem auto;padding:0 1rem}</style></head>"
+        "<style>body{max-width:62rem;margin:1rem auto;padding:0 1rem}</style></head>"
         f"<body>{write_fragment(document, flags=flags)}</body></html>\n"
     )
 
@@ -72,40 +40,53 @@ def write_page(document: Document, *, flags: bool) -> str:
 def write_fragment(document: Document, *, flags: bool) -> str:
     parts = [f"<h1>{_text(document.title)}</h1>"]
     parts += [f'<p class="lead">{_text(line)}</p>' for line in document.lead]
-    for section in document.sections:
-        if section.heading:
-            parts.append(f"<h2>{_text(section.heading)}</h2>")
-        parts += map(_item, section.items)
+    parts += [_section(one, flags) for one in document.sections if not one.is_folded]
     if document.notes:
         notes = (f"<li>{_text(spell(note.parts, flags=flags))}</li>" for note in document.notes)
         parts.append(f"<h2>Notes</h2><ul>{''.join(notes)}</ul>")
+    parts += [_section(one, flags) for one in document.sections if one.is_folded]
     # The last two classes keep a notebook from typesetting a name with dollar signs in it.
     classes = "luckiest tex2jax_ignore mathjax_ignore"
-    return f'<div class="{classes}"><style>{_STYLE}</style>{"".join(parts)}</div>'
+    return f'<div class="{classes}"><style>{STYLE}</style>{"".join(parts)}</div>'
 
 
 def _text(text: str) -> str:
     return escape(printable(text))
 
 
-def _item(item: Item) -> str:
+def _section(section: Section, flags: bool) -> str:
+    body, heading = _items(section.items, flags), _text(section.heading)
+    if section.is_folded:
+        return f"<details><summary>{heading}</summary>{body}</details>"
+    return f"<h2>{heading}</h2>{body}" if heading else body
+
+
+def _items(items: Sequence[Item], flags: bool) -> str:
+    parts = []
+    for are_charts, run in groupby(items, key=lambda item: isinstance(item, Chart)):
+        html = "".join(_item(item, flags) for item in run)
+        parts.append(f'<div class="charts">{html}</div>' if are_charts else html)
+    return "".join(parts)
+
+
+def _item(item: Item, flags: bool) -> str:
     match item:
         case Text():
             return f'<p class="{"answer" if item.is_answer else "plain"}">{_text(item.text)}</p>'
+        case Answer():
+            label, text = _text(item.label), _text(item.text)
+            return f'<div class="verdict {item.state}"><b>{label}</b> {text}</div>'
+        case Remark():
+            kind = "warning" if item.is_warning else "plain"
+            text = _text(spell(item.parts, flags=flags))
+            return f'<p class="{kind}"><b>{_text(item.label)}:</b> {text}</p>'
         case Facts():
             rows = (f"<dt>{_text(label)}</dt><dd>{_text(value)}</dd>" for label, value in item.rows)
             return f"<dl>{''.join(rows)}</dl>"
         case Table():
             return _table(item)
         case Chart():
-            keys = dict.fromkeys((mark.tone, mark.label) for mark in item.marks if mark.label)
-            legend = "".join(
-                f'<span class="key {tone}">{_text(text)}</span>' for tone, text in keys
-            )
-            return (
-                f"<figure><b>{_text(item.title)}</b>{write_svg(item)}{legend}"
-                f"<figcaption>{_text(item.reading)}</figcaption></figure>"
-            )
+            return _figure(item)
 
 
 def _table(table: Table) -> str:
@@ -113,7 +94,19 @@ def _table(table: Table) -> str:
     for at, row in enumerate(table.rows[:_MOST_ROWS]):
         tones = table.tones[at] if table.tones else [""] * len(row)
         rows.append("".join(f'<td class="{t}">{_text(cell)}</td>' for cell, t in zip(row, tones)))
-    html = f'<div class="scroll"><table><tr>{"</tr><tr>".join(rows)}</tr></table></div>'
+    kind = "wide" if len(table.header) > _MOST_COLUMNS_ON_A_PHONE else "narrow"
+    html = f'<table class="{kind}"><tr>{"</tr><tr>".join(rows)}</tr></table>'
     if len(table.rows) > _MOST_ROWS:
         html += f'<p class="lead">... and {len(table.rows) - _MOST_ROWS:,} more</p>'
     return html
+
+
+def _figure(chart: Chart) -> str:
+    keys = {mark.label: f"{mark.tone} {mark.shape}" for mark in chart.marks if mark.label}
+    legend = (f'<span class="legend {kind}">{_text(label)}</span>' for label, kind in keys.items())
+    return (
+        f'<figure class="{"alone" if chart.is_main else "paired"}"><b>{_text(chart.title)}</b>'
+        f'<div class="axis">{_text(chart.y.label)}</div>{write_svg(chart)}'
+        f'<div class="axis across">{_text(chart.x.label)}</div>{"".join(legend)}'
+        f"<figcaption>{_text(chart.reading)}</figcaption></figure>"
+    )

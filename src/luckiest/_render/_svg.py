@@ -1,58 +1,54 @@
-"""A chart as inline SVG. Users' names appear only in tooltips, where they cannot overlap."""
+"""A chart as inline SVG that stretches to any width while its text keeps its size.
+
+Places are percentages of the plot. Tick labels hang outside it, in the margins of its frame.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
 from html import escape
 from typing import NamedTuple
 
-from luckiest._render._document import Axis, Chart, Mark, printable
+from luckiest._render._document import Axis, Chart, Mark, printable, shortened
 
-_WIDTH, _HEIGHT = 360, 240
-_TOP, _RIGHT, _BOTTOM = 10, 34, 42
-_CHARACTER = 6.8  # a generous width for one character of a tick's label
+_CHARACTER = 7.2  # pixels: a generous width for one character of a tick's label
+_LONGEST_TICK = 10  # characters
+_NARROWEST = 300  # pixels across a figure on a small phone, where labels must still not collide
+_LOWEST = 170  # pixels of height in a plot
+_LINE = 16  # pixels of height in a label
+
+_Ticks = Sequence[tuple[float, str]]
 
 
 class _Scale(NamedTuple):
-    low: float
-    high: float
+    """From a value to a percentage: `start` is 0 and `end` is 100."""
+
     start: float
     end: float
 
     def __call__(self, value: float) -> float:
-        part = (value - self.low) / (self.high - self.low)
-        return round(self.start + part * (self.end - self.start), 1)
+        return round(100 * (value - self.start) / (self.end - self.start), 2)
 
 
 def write_svg(chart: Chart) -> str:
     xs = [x for mark in chart.marks if mark.shape != "horizontal" for x, _ in mark.points]
-    ys = [y for mark in chart.marks if mark.shape != "vertical" for _, y in mark.points]
+    ys = [y for m in chart.marks if m.shape not in ("vertical", "zone") for _, y in m.points]
     across, up = _limits(chart.x, xs), _limits(chart.y, ys)
-    y_ticks = chart.y.ticks or _round_ticks(*up, most=6)
-    left = 26 + _CHARACTER * max(len(label) for _, label in y_ticks)
-    x, y = _Scale(*across, left, _WIDTH - _RIGHT), _Scale(*up, _HEIGHT - _BOTTOM, _TOP)
-    parts = []
-    for value, label in y_ticks:
-        parts.append(f'<path class="grid" d="M{x.start} {y(value)}H{x.end}"/>')
-        parts.append(_label(label, x.start - 5, y(value) + 4, "end"))
-    room = -math.inf
-    for value, label in chart.x.ticks or _round_ticks(*across, most=6):
-        parts.append(f'<path class="grid" d="M{x(value)} {y.start}V{y.end}"/>')
-        half = _CHARACTER * len(label) / 2
-        if room <= x(value) - half and x(value) + half <= _WIDTH + 1:
-            parts.append(_label(label, x(value), y.start + 18, "middle"))
-            room = x(value) + half + 4
+    x, y = _Scale(*across), _Scale(*reversed(up))
+    x_ticks, y_ticks = _ticks(chart.x, across), _ticks(chart.y, up)
+    left = round(8 + _CHARACTER * max((len(label) for _, label in y_ticks), default=0))
+    right = 8
+
+    parts = [*_y_axis(y_ticks, y), *_x_axis(x_ticks, x, _NARROWEST - left - right)]
     for mark in chart.marks:
         parts.append(f'<g class="{mark.tone} {mark.shape}">{"".join(_shapes(mark, x, y))}</g>')
-    parts.append(_label(chart.x.label, (x.start + x.end) / 2, _HEIGHT - 6, "middle"))
-    turned = _label(chart.y.label, -(y.start + y.end) / 2, 13, "middle")
     return (
-        f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{escape(chart.title)}">'
-        f'{"".join(parts)}<g transform="rotate(-90)">{turned}</g></svg>'
+        f'<div class="plot" style="padding-left:{left}px;padding-right:{right}px">'
+        f'<svg role="img" aria-label="{_text(chart.title)}">{"".join(parts)}</svg></div>'
     )
 
 
-def _label(text: str, x: float, y: float, anchor: str) -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}">{escape(text)}</text>'
+def _text(text: str) -> str:
+    return escape(printable(text))
 
 
 def _limits(axis: Axis, values: Sequence[float]) -> tuple[float, float]:
@@ -66,29 +62,87 @@ def _limits(axis: Axis, values: Sequence[float]) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def _round_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
+def _ticks(axis: Axis, limits: tuple[float, float]) -> _Ticks:
+    if not axis.ticks:
+        return _round_ticks(*limits, most=6)
+    return [(at, shortened(printable(label), _LONGEST_TICK)) for at, label in sorted(axis.ticks)]
+
+
+def _round_ticks(low: float, high: float, most: int) -> _Ticks:
     power = 10.0 ** math.floor(math.log10((high - low) / most))
     step = next(power * k for k in (1, 2, 5, 10, 20) if (high - low) / (power * k) <= most)
     values = [step * k for k in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)]
     return [(value, f"{value:.5g}") for value in values]
 
 
+def _y_axis(ticks: _Ticks, y: _Scale) -> Iterator[str]:
+    last = math.inf
+    for value, label in ticks:
+        if (last - y(value)) * _LOWEST / 100 >= _LINE:
+            last = y(value)
+            yield _line(0, last, 100, last, ' class="grid"')
+            yield f'<text x="-5" y="{last}%" dy="4" text-anchor="end">{escape(label)}</text>'
+
+
+def _x_axis(ticks: _Ticks, x: _Scale, pixels: float) -> Iterator[str]:
+    """Those labels that fit side by side when the plot is only `pixels` wide."""
+    free_from = -math.inf
+    for value, label in ticks:
+        place, width = x(value) * pixels / 100, _CHARACTER * len(label)
+        anchor, begins = "middle", place - width / 2
+        if begins < -8:
+            anchor, begins = "start", place
+        elif begins + width > pixels + 8:
+            anchor, begins = "end", place - width
+        if begins >= free_from:
+            free_from = begins + width + 4
+            yield _line(x(value), 0, x(value), 100, ' class="grid"')
+            yield (
+                f'<text x="{x(value)}%" y="100%" dy="15" text-anchor="{anchor}">'
+                f"{escape(label)}</text>"
+            )
+
+
+def _line(x1: float, y1: float, x2: float, y2: float, more: str = "") -> str:
+    return f'<line x1="{x1}%" y1="{y1}%" x2="{x2}%" y2="{y2}%"{more}/>'
+
+
+def _box(x1: float, y1: float, x2: float, y2: float, more: str = "", name: str = "") -> str:
+    return (
+        f'<rect x="{min(x1, x2)}%" y="{min(y1, y2)}%" width="{abs(x2 - x1):.2f}%"'
+        f' height="{abs(y2 - y1):.2f}%"{more}>{_tooltip(name)}</rect>'
+    )
+
+
+def _tooltip(name: str) -> str:
+    return f"<title>{_text(shortened(name, 80))}</title>" if name else ""
+
+
 def _shapes(mark: Mark, x: _Scale, y: _Scale) -> Iterator[str]:
     named = zip(mark.points, mark.names or [""] * len(mark.points))
     shown = [(x(a), y(b), name) for (a, b), name in named if math.isfinite(a + b)]
-    if mark.shape == "line":
-        yield f'<polyline points="{" ".join(f"{a},{b}" for a, b, _ in shown)}"/>'
-    elif mark.shape == "dots":
-        for a, b, name in dict.fromkeys(shown):
-            tip = f"<title>{escape(printable(name))}</title>" if name else ""
-            yield f'<circle cx="{a}" cy="{b}" r="{2 if len(shown) > 100 else 3.5}">{tip}</circle>'
-    elif mark.shape in ("vertical", "horizontal"):
-        for a, b, _ in shown:
-            path = (
-                f"M{a} {y.start}V{y.end}" if mark.shape == "vertical" else f"M{x.start} {b}H{x.end}"
-            )
-            yield f'<path d="{path}"/>'
-    else:
-        for (a, b, _), (c, d, _) in zip(shown[::2], shown[1::2]):
-            path = f"M{a} {b}H{c}V{d}H{a}z" if mark.shape == "bars" else f"M{a} {b}L{c} {d}"
-            yield f'<path d="{path}"/>'
+    pairs = [(a, b, c, d) for (a, b, _), (c, d, _) in zip(shown[::2], shown[1::2])]
+    match mark.shape:
+        case "line" | "band":
+            # A list of points cannot hold percentages, so it is drawn in a square that stretches.
+            points = " ".join(f"{a:.1f},{b:.1f}" for a, b, _ in shown)
+            yield '<svg viewBox="0 0 100 100" preserveAspectRatio="none">'
+            yield f'<polyline points="{points}"/></svg>'
+        case "dots":
+            radius = 2 if len(shown) > 100 else 4
+            for a, b, name in dict.fromkeys(shown):
+                yield f'<circle cx="{a}%" cy="{b}%" r="{radius}">{_tooltip(name)}</circle>'
+        case "vertical":
+            yield from (_line(a, 0, a, 100) for a, _, _ in shown)
+        case "horizontal":
+            yield from (_line(0, b, 100, b) for _, b, _ in shown)
+        case "spans":
+            yield from (_line(*pair) for pair in pairs)
+        case "bars":
+            yield from (_box(*pair) for pair in pairs)
+        case "zone":
+            yield from (_box(a, 0, c, 100) for a, _, c, _ in pairs)
+        case "cells":
+            for (a, b), (_, _, name), strength in zip(mark.points, shown, mark.strengths):
+                corners = x(a - 0.5), y(b - 0.5), x(a + 0.5), y(b + 0.5)
+                yield _box(*corners, f' fill-opacity="{0.06 + 0.84 * strength:.2f}"', name)

@@ -5,7 +5,18 @@ from collections.abc import Iterator, Sequence
 from unicodedata import combining, east_asian_width
 
 from luckiest._core import spell
-from luckiest._render._document import Chart, Document, Facts, Item, Table, Text, printable
+from luckiest._render._document import (
+    Answer,
+    Chart,
+    Document,
+    Facts,
+    Item,
+    Remark,
+    Section,
+    Table,
+    Text,
+    printable,
+)
 
 _WIDTH = 80
 
@@ -15,13 +26,22 @@ def write_text(document: Document, *, flags: bool) -> str:
     for text in document.lead:
         lines += _wrapped(text)
     for section in document.sections:
-        if body := [line for item in section.items for line in _lines(item)]:
-            lines += ["", *_wrapped(section.heading), *body]
+        if not section.is_folded:
+            lines += _section(section, flags)
     if document.notes:
         lines += ["", "Notes"]
     for note in document.notes:
         lines += _wrapped(spell(note.parts, flags=flags), "  - ")
+    for section in document.sections:
+        if section.is_folded:
+            lines += _section(section, flags)
     return "\n".join(line.rstrip() for line in lines)
+
+
+def _section(section: Section, flags: bool) -> list[str]:
+    """Nothing, if all that it holds is charts."""
+    body = [line for item in section.items for line in _lines(item, flags)]
+    return ["", *_wrapped(section.heading), *body] if body else []
 
 
 def _wrapped(text: str, lead: str = "") -> list[str]:
@@ -34,10 +54,15 @@ def _wrapped(text: str, lead: str = "") -> list[str]:
     )
 
 
-def _lines(item: Item) -> Iterator[str]:
+def _lines(item: Item, flags: bool) -> Iterator[str]:
     match item:
         case Text():
             yield from _wrapped(item.text, "  ")
+        case Answer():
+            yield from _wrapped(f"{item.label.upper()}. {item.text}", "  ")
+        case Remark():
+            text = f"{item.label}: {spell(item.parts, flags=flags)}"
+            yield from _wrapped(text, "! " if item.is_warning else "  ")
         case Facts():
             width = max(len(label) for label, _ in item.rows)
             for label, value in item.rows:
