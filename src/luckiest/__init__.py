@@ -8,11 +8,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from luckiest import comparison, data, selection, sharpe, validation
+    from luckiest import comparison, data, search, selection, sharpe, validation
     from luckiest._audit import AuditReport, BlockCount, Verdict, audit
     from luckiest._core import InputError, Note, Report, WorkerError
     from luckiest.comparison import ComparisonReport, compare
     from luckiest.data import Panel, as_panel, read_csv, read_freqtrade
+    from luckiest.search import Ledger
     from luckiest.selection import SelectionReport, cscv
     from luckiest.sharpe import (
         SharpeReport,
@@ -42,16 +43,17 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
-    "AuditReport", "BlockCount", "CombinatorialPurgedCV", "ComparisonReport", "InputError", "Note",
+    "AuditReport", "BlockCount", "CombinatorialPurgedCV", "ComparisonReport", "InputError",
+    "Ledger", "Note",
     "Outcome", "Panel", "PromotionReport", "PurgedKFold", "Report", "Rules", "SelectionReport",
     "SharpeReport", "Verdict", "WalkForward", "WorkerError", "as_panel", "audit", "compare",
     "comparison", "cscv", "data", "deflated_sharpe_ratio", "dual_pass", "expected_max_sharpe",
     "max_drawdown", "min_backtest_length", "min_track_record_length", "omega_ratio",
     "probabilistic_sharpe_ratio", "promote", "read_csv", "read_freqtrade", "run_passes",
-    "selection", "sharpe", "sharpe_ratio", "sharpe_report", "sortino_ratio", "validation",
+    "search", "selection", "sharpe", "sharpe_ratio", "sharpe_report", "sortino_ratio", "validation",
 ]  # fmt: skip
 
-_LAYERS = ("_core", "data", "sharpe", "selection", "comparison", "validation", "_audit")
+_LAYERS = ("_core", "data", "sharpe", "selection", "search", "comparison", "validation", "_audit")
 
 if not TYPE_CHECKING:  # hidden, so that a type checker still reports a misspelt name
 

@@ -51,11 +51,13 @@ def test_a_metric_without_a_chance_range_has_no_selection_verdict():
     assert report.verdict.selection is None and "Not tested" in str(report)
 
 
-def test_windows_come_with_their_caveat():
+def test_windows_name_the_variant_that_they_judge():
     days = [datetime(2024, 1, 1) + timedelta(day) for day in range(600)]
     windows = {"tail": "2025-03-01..2025-08-01", "cascade": "2024-03-01..2024-08-01"}
     report = audit({"date": days, **dict(enumerate(ALL_GOOD))}, annualise=365, **windows, **OPTIONS)
-    assert report.verdict.held_up and "only if the winner was chosen without them" in str(report)
+    assert report.verdict.held_up and "once both windows are left out" in " ".join(
+        str(report).split()
+    )
 
 
 @pytest.mark.parametrize("losing_rows", [range(60, 214), range(425, 579)])

@@ -1,6 +1,7 @@
 """The audit's defaults, notes, other block counts and chart data, each from a worked value."""
 
 from datetime import datetime, timedelta
+from statistics import pstdev
 
 import pytest
 from worlds import world
@@ -8,6 +9,7 @@ from worlds import world
 from luckiest import InputError, as_panel, audit, cscv
 from luckiest._audit._curves import curves_of
 from luckiest._audit._settings import enough_null_draws, enough_resamples
+from luckiest.sharpe import estimate_variants
 
 NOISE = world("normal", 0, variants=4, periods=112)
 QUICK = {"blocks": 4, "metric": "sharpe", "resamples": 19, "null_draws": 3}
@@ -67,8 +69,9 @@ def test_curves_are_running_totals_at_the_time_of_their_last_period():
     days = [datetime(2024, 1, 1) + timedelta(day) for day in range(400)]
     sweep = dict(enumerate(world("normal", 0, variants=60, periods=400)))
     panel = as_panel({"date": days, **sweep})
-    curves = curves_of(panel, panel.names)
+    curves = curves_of(panel, "2", estimate_variants(panel))
     assert curves.rows == list(range(0, 401, 2))
     assert curves.times == [days[0], *days[1::2]]
-    assert list(curves.totals) == list(panel.names[::2])
-    assert curves.totals["2"] == pytest.approx([sum(sweep[2][:row]) for row in curves.rows])
+    crowd = sorted((s for v, s in sweep.items() if v != 2), key=lambda s: -sum(s) / pstdev(s))[::2]
+    assert [totals[-1] for totals in curves.others] == pytest.approx(list(map(sum, crowd)))
+    assert curves.winner == pytest.approx([sum(sweep[2][:row]) for row in curves.rows])

@@ -15,8 +15,10 @@ from luckiest._audit._settings import (
 )
 from luckiest._core import Progress, Window, Workers, number, periods_a_year, total_trials
 from luckiest.comparison import ComparisonSettings
-from luckiest.data import Rows, analysis, panel_for
+from luckiest.data import Rows, analysis
+from luckiest.search import open_sweep
 from luckiest.selection import MetricChoice, Trim
+from luckiest.sharpe import Search
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -31,6 +33,9 @@ def audit(
     annualise: float | None = None,
     trials: int | None = None,
     benchmark: object = None,
+    search: Search | None = None,
+    unseen: Window | float | None = None,
+    sweep: str | None = None,
     tail: Window | None = None,
     cascade: Window | None = None,
     overlap: int = 1,
@@ -53,8 +58,8 @@ def audit(
     It runs `compare`, `cscv` and `sharpe_report`, whose docstrings name the papers.
 
     Args:
-        variants: each period's return for every variant that was tried, as fractions: a Panel, or
-            anything that `as_panel` takes.
+        variants: each period's return for every variant that was tried, as fractions: a Panel, a
+            Ledger, or anything that `as_panel` takes.
         blocks: how many equal blocks to cut the history into for PBO: an even number, such as 10.
         metric: what the winner of a split is chosen by: "sharpe", "mean", "sortino", "omega", or a
             function of one list of returns, where higher is better.
@@ -62,8 +67,17 @@ def audit(
         trials: how many variants were tried in all. Default: those in the data.
         benchmark: what to beat: the name of a column, or a series of returns as fractions.
             Default: the panel's own, or else zero.
+        search: "fixed" if all the variants were listed before any was run, or "adaptive" if an
+            optimiser chose each from the results so far. Default: adaptive if the source says so
+            or the order of the columns shows it. Without unseen periods, the audit then says
+            that it cannot tell.
+        unseen: periods that the search never saw: a window such as "2025-01-01..", or a final
+            share such as 0.3. The winner is chosen on the rest, and tested and forecast on these.
+            Default: a ledger's own, or else none.
+        sweep: which of a ledger's sweeps to take. Default: the latest.
         tail: a window at the end of the history, as "FROM..TO" or a pair of dates, in which the
-            winner should be positive. It needs `cascade` and `annualise`. Default: none.
+            variant that is best without the windows should be positive. It needs
+            `cascade` and `annualise`. Default: none.
         cascade: an earlier window of another regime, likewise. Default: none.
         overlap: how many periods each return spans, if it is booked in each of them. Only the two
             windows use it. Default 1.
@@ -94,11 +108,13 @@ def audit(
     """
     annualise = periods_a_year(annualise)
     significance = number("significance", significance, above=1e-12, below=0.5)
-    windows = checked_windows(tail, cascade, overlap)
-    panel = panel_for(variants, rows, annualise).against(benchmark)
+    windows = checked_windows(tail, cascade, overlap, annualise)
+    panel, source = open_sweep(variants, sweep=sweep, unseen=unseen, rows=rows, annualise=annualise)
+    panel = panel.against(benchmark)
     trials = total_trials(trials, panel.trials)
     if resamples is None:
-        resamples = enough_resamples(trials / len(panel.names), significance)
+        trials_a_variant = 1 if panel.unseen else trials / len(panel.names)
+        resamples = enough_resamples(trials_a_variant, significance)
     if null_draws is None:
         null_draws = enough_null_draws(metric, significance)
     tests = ComparisonSettings.checked(
@@ -111,5 +127,6 @@ def audit(
         seed=seed,
     )
     pbo = PboSettings(blocks, metric, trim, null_draws, sampled_splits)
-    settings = AuditSettings(trials, pbo, tests, windows)
-    return run_audit(panel, settings, Workers(executor, progress))
+    sweep = None if source is None else source.sweep
+    settings = AuditSettings(trials, search, unseen, sweep, pbo, tests, windows)
+    return run_audit(panel, source, settings, Workers(executor, progress))

@@ -7,7 +7,7 @@ from luckiest._audit._curves import Curves
 from luckiest.comparison import ComparisonReport
 from luckiest.data import PanelReport
 from luckiest.selection import SelectionReport
-from luckiest.sharpe import SharpeReport
+from luckiest.sharpe import Search, SearchKind, SharpeReport, ranked
 from luckiest.validation import PromotionReport
 
 
@@ -16,10 +16,15 @@ class Verdict:
     """The audit's answers. False means "not proven", which is not "proven false".
 
     Attributes:
-        edge: some variant beats `against` by more than the luck of the search.
+        edge: some variant beats `against` by more than the luck of the search. False where no
+            valid test exists.
         selection: choosing tells the variants apart. None if the metric has no such test.
-        held_up: the winner was positive in both the tail and the cascade. None without them.
-        edge_pvalue: the chance of a result this good with no edge, given all the trials.
+        held_up: the variant that was best without the tail and the cascade was positive in both.
+            None without them, or if an optimiser saw them.
+        search: "fixed" if the variants are taken as listed beforehand, or "adaptive" if an
+            optimiser chose them.
+        edge_pvalue: the chance of a result this good with no edge, given all the trials. None after
+            an adaptive search with no unseen periods.
         selection_pvalue: the chance of a PBO this low if no variant is better than another.
         significance: the highest p-value that counts as a yes.
         against: what an edge must beat: "zero", "cash", or the benchmark's name.
@@ -28,7 +33,8 @@ class Verdict:
     edge: bool
     selection: bool | None
     held_up: bool | None
-    edge_pvalue: float
+    search: Search
+    edge_pvalue: float | None
     selection_pvalue: float | None
     significance: float
     against: str
@@ -55,33 +61,37 @@ class AuditReport(PanelReport):
 
     Attributes:
         verdict: the answers, and the p-values behind them.
+        winner: the name of the variant that the audit is about.
         trials: how many variants were tried in all.
         seed: what fixed the random draws.
         version: the version of luckiest that made this report.
         data_hash: the SHA-256 of the names, times and returns that were analysed.
         settings: the options in force. `audit(data, **report.settings)` repeats the run.
         selection: PBO and its chance range, as `cscv` gives them.
-        comparison: the bootstrap tests and the winner, as `compare` gives them.
+        comparison: the bootstrap tests and the winner, as `compare` gives them. None after an
+            adaptive search with no unseen periods.
         sharpe: the deflated Sharpe ratio and the rest, as `sharpe_report` gives them.
-        windows: the winner in the tail and the cascade, as `promote` judges it. None without them.
+        windows: the variant behind `verdict.held_up`, as `promote` judges it, or None.
         block_counts: PBO at each even count from 4 to 24 that divides the history.
     """
 
     verdict: Verdict
+    winner: str
     trials: int
     seed: int
     version: str
     data_hash: str
     settings: dict[str, Any]
     selection: SelectionReport
-    comparison: ComparisonReport
+    comparison: ComparisonReport | None
     sharpe: SharpeReport
     windows: PromotionReport | None
     block_counts: tuple[BlockCount, ...]
+    _search: SearchKind
     _curves: Curves
 
     _headline = ("edge", "winner")
-    _detail = ("table", "edge", "winner")
+    _detail = ("table", "edge")
 
     @property
     def winner_label(self) -> Any:
@@ -94,12 +104,11 @@ class AuditReport(PanelReport):
         return self.verdict.edge
 
     @property
-    def winner(self) -> str:
-        """The name of the variant that the audit is about."""
-        return self.comparison.winner.name
-
-    @property
     def table(self) -> list[dict[str, object]]:
-        """One row a variant, best Sharpe ratio first."""
+        """One row a variant, best Sharpe ratio first, with its tests if all were tested."""
+        if self.comparison is None or self.comparison.unseen is not None:
+            rows = [{"name": row.name, "sharpe": row.sharpe} for row in ranked(self.sharpe.table)]
+        else:
+            rows = [vars(row) for row in self.comparison.table]
         wins = self.selection.chosen
-        return [vars(row) | {"wins": wins.get(row.name, 0)} for row in self.comparison.table]
+        return [{**row, "wins": wins.get(str(row["name"]), 0)} for row in rows]

@@ -1,37 +1,64 @@
 """From a checked panel to a verdict: the analyses run together, and their questions kept apart."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 
 from luckiest import __version__
 from luckiest._audit._curves import curves_of
 from luckiest._audit._pbo import block_counts, selection_of
-from luckiest._audit._result import AuditReport, Verdict
+from luckiest._audit._result import AuditReport
 from luckiest._audit._settings import AuditSettings, data_hash
-from luckiest._core import InputError, Note, Option, Workers
-from luckiest.comparison import ComparisonReport, comparison_of
+from luckiest._audit._verdict import audit_notes, verdict_of
+from luckiest._audit._windows import in_windows, rows_of
+from luckiest._core import Workers
+from luckiest.comparison import comparison_of, comparison_on_unseen
 from luckiest.data import Panel
-from luckiest.selection import SelectionReport
-from luckiest.sharpe import SharpeSettings, estimate_variants, pvalue_of_best, sharpe_report_of
-from luckiest.validation import PromotionReport, promote, window_evidence
+from luckiest.search import SweepSource, seen_part, without_rows
+from luckiest.sharpe import (
+    SearchKind,
+    SharpeSettings,
+    VariantEstimate,
+    best_variant,
+    estimate_variants,
+    search_kind,
+    sharpe_report_of,
+)
+from luckiest.validation import PromotionReport
 
 
-def run_audit(panel: Panel, settings: AuditSettings, workers: Workers) -> AuditReport:
+def run_audit(
+    panel: Panel, source: SweepSource | None, settings: AuditSettings, workers: Workers
+) -> AuditReport:
+    # 1. The search, on the periods that it saw. Only the winner is ever shown on the others.
     tests = settings.tests
-    selection = selection_of(panel, settings, workers)
-    estimates = estimate_variants(panel)
-    comparison = comparison_of(panel, estimates, tests, workers)
+    seen = seen_part(panel)
+    selection = selection_of(seen, settings, workers)
+    estimates = estimate_variants(seen)
+    search = search_kind(seen, estimates, settings.search)
     sharpe_settings = SharpeSettings.checked(
         trials=settings.trials,
         annualise=tests.annualise,
         ddof=tests.ddof,
         significance=tests.significance,
     )
-    windows = _in_windows(panel, comparison.winner.name, settings)
-    notes = [*selection.notes, *comparison.notes, *_notes(panel, selection, settings)]
+    sharpe = sharpe_report_of(seen, estimates, sharpe_settings, search)
+
+    # 2. The winner, and the variant that the windows judge.
+    winner, windows = _winner_and_windows(panel, estimates, search, settings)
+
+    # 3. The test for an edge, where a valid one exists.
+    comparison = None
+    if panel.unseen is not None:
+        comparison = comparison_on_unseen(panel, winner, estimates[winner], source, tests, workers)
+    elif not search.is_adaptive:
+        comparison = comparison_of(panel, estimates, tests, workers)
+
+    notes = [*selection.notes, *(comparison.notes if comparison else ())]
+    notes += audit_notes(panel, search, selection, windows, settings)
     return AuditReport(
         **panel.facts(),
         notes=tuple(dict.fromkeys(notes)),
-        verdict=_verdict(comparison, selection, windows, settings.trials),
+        verdict=verdict_of(panel, search, comparison, selection, windows, settings),
+        winner=winner,
         trials=settings.trials,
         seed=tests.seed,
         version=__version__,
@@ -39,62 +66,30 @@ def run_audit(panel: Panel, settings: AuditSettings, workers: Workers) -> AuditR
         settings=settings.as_options(panel, selection.metric),
         selection=selection,
         comparison=comparison,
-        sharpe=sharpe_report_of(panel, estimates, sharpe_settings),
+        sharpe=sharpe,
         windows=windows,
-        block_counts=block_counts(panel, selection, settings, workers),
-        _curves=curves_of(panel, [row.name for row in comparison.table]),
+        block_counts=block_counts(seen, selection, settings, workers),
+        _search=search,
+        _curves=curves_of(panel, winner, estimates),
     )
 
 
-def _in_windows(panel: Panel, winner: str, settings: AuditSettings) -> PromotionReport | None:
-    if settings.windows is None:
-        return None
-    tail, cascade, overlap = settings.windows
-    annualise = settings.tests.annualise
-    if annualise is None:
-        raise InputError("The windows use annual Sharpe ratios. Give ", Option("annualise"), ".")
-    alone = replace(panel, names=(winner,), returns=(panel.returns[panel.names.index(winner)],))
-    evidence = window_evidence(
-        alone, tail=tail, cascade=cascade, annualise=annualise, overlap=overlap
-    )
-    return promote(evidence, trials=settings.trials)
-
-
-def _verdict(
-    comparison: ComparisonReport,
-    selection: SelectionReport,
-    windows: PromotionReport | None,
-    trials: int,
-) -> Verdict:
-    significance, edge_pvalue = comparison.significance, comparison.spa_pvalue
-    if trials > comparison.variants:  # as if the sweep were one of several like it
-        edge_pvalue = pvalue_of_best(edge_pvalue, trials / comparison.variants)
-    selection_pvalue = selection.chance.pvalue if selection.chance else None
-    return Verdict(
-        edge=edge_pvalue <= significance,
-        selection=None if selection_pvalue is None else selection_pvalue <= significance,
-        held_up=None if windows is None else windows.positive_in_both == 1,
-        edge_pvalue=edge_pvalue,
-        selection_pvalue=selection_pvalue,
-        significance=significance,
-        against=comparison.against,
-    )
-
-
-def _notes(panel: Panel, selection: SelectionReport, settings: AuditSettings) -> list[Note]:
-    notes, variants, trials = [], len(panel.names), settings.trials
-    if selection.periods < panel.periods:
-        text = "Only PBO uses the trimmed periods; the other tests use all."
-        notes.append(Note("trim-scope", text))
-    if trials > variants:
-        text = (
-            f"Only {variants:,} of {trials:,} trials are here. The test for an edge and the"
-            " deflated Sharpe ratio allow for the rest; the corrected Sharpe ratio cannot, so it"
-            " errs high."
-        )
-        notes.append(Note("unseen-trials", text))
-    least_pvalue = pvalue_of_best(1 / (settings.tests.resamples + 1), trials / variants)
-    if least_pvalue > settings.tests.significance:
-        text = "For so many trials, no result could be significant with these resamples. Raise "
-        notes.append(Note("few-resamples", text, Option("resamples"), "."))
-    return notes
+def _winner_and_windows(
+    panel: Panel,
+    estimates: Mapping[str, VariantEstimate],
+    search: SearchKind,
+    settings: AuditSettings,
+) -> tuple[str, PromotionReport | None]:
+    """The windows judge the variant that is best without them, which may not be the winner."""
+    winner, windows = best_variant(estimates), settings.windows
+    if windows is None:
+        return winner, None
+    rows, unseen = rows_of(windows, panel), panel.unseen or range(0)
+    are_unseen = all(window[0] in unseen and window[-1] in unseen for window in rows)
+    if search.is_adaptive and not are_unseen:
+        return winner, None  # the optimiser has already fitted them
+    outside = without_rows(panel, [*rows, unseen])
+    candidate = best_variant(estimate_variants(outside))
+    if panel.unseen is not None:
+        winner = candidate  # the unseen periods are opened for one variant only
+    return winner, in_windows(panel, candidate, windows, settings.trials)

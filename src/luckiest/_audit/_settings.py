@@ -8,6 +8,7 @@ from luckiest._core import InputError, Option, Window
 from luckiest.comparison import ComparisonSettings
 from luckiest.data import Panel, compact
 from luckiest.selection import METRICS_WITH_CHANCE, MetricChoice, Trim
+from luckiest.sharpe import Search
 
 
 class PboSettings(NamedTuple):
@@ -24,10 +25,14 @@ class Windows(NamedTuple):
     tail: Window
     cascade: Window
     overlap: int
+    annualise: float
 
 
 class AuditSettings(NamedTuple):
     trials: int
+    search: Search | None
+    unseen: Window | float | None
+    sweep: str | None
     pbo: PboSettings
     tests: ComparisonSettings  # these hold the units and the seed for every analysis
     windows: Windows | None
@@ -36,12 +41,16 @@ class AuditSettings(NamedTuple):
         """The keywords of `audit` that repeat this run, as plain data."""
         windows: dict[str, Any] = {"tail": None, "cascade": None, "overlap": 1}
         if self.windows is not None:
-            tail, cascade, overlap = self.windows
+            tail, cascade, overlap, _ = self.windows
             windows = {"tail": _spelled(tail), "cascade": _spelled(cascade), "overlap": overlap}
+        unseen = _spelled(self.unseen) if isinstance(self.unseen, tuple | list) else self.unseen
         return {
             **self.pbo._asdict(),
             "metric": metric_name,
             "trials": self.trials,
+            "search": self.search,
+            "unseen": unseen,
+            "sweep": self.sweep,
             "benchmark": panel.benchmark_name,
             **self.tests._asdict(),
             **windows,
@@ -54,9 +63,13 @@ def _spelled(window: Window) -> str:
     return "..".join("" if end is None else str(end) for end in window)
 
 
-def checked_windows(tail: Window | None, cascade: Window | None, overlap: int) -> Windows | None:
+def checked_windows(
+    tail: Window | None, cascade: Window | None, overlap: int, annualise: float | None
+) -> Windows | None:
     if tail is not None and cascade is not None:
-        return Windows(tail, cascade, overlap)
+        if annualise is None:
+            raise InputError("The windows use annual ratios. Give ", Option("annualise"), ".")
+        return Windows(tail, cascade, overlap, annualise)
     if tail is not None or cascade is not None:
         raise InputError("Give both ", Option("tail"), " and ", Option("cascade"), ", or neither.")
     if overlap != 1:

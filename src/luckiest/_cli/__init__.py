@@ -16,6 +16,7 @@ COMMANDS = {
     "selection": "the probability of backtest overfitting (PBO), by CSCV",
     "sharpe": "the Sharpe ratio with its uncertainty, deflated for the search",
     "compare": "bootstrap tests against a benchmark, and the Sharpe ratio to expect",
+    "trials": "the sweeps, trials and looks that a ledger holds",
     "dualpass": "two out-of-sample windows and six promotion gates, from returns",
     "gates": "the six promotion gates, from one row of figures a candidate",
     "example": "the article's seeded data as CSV, on standard output",

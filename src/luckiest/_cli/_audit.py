@@ -1,12 +1,13 @@
 """luckiest audit"""
 
 from luckiest._audit import audit
-from luckiest._cli._compare import COMPARE_FLAGS
+from luckiest._cli._compare import COMPARE_FLAGS, SEARCH_FLAGS
 from luckiest._cli._flags import Flags, Parser, shared
-from luckiest._cli._input import INPUT_FLAGS, add_files, read_input
+from luckiest._cli._input import INPUT_FLAGS, add_files
 from luckiest._cli._output import Output
 from luckiest._cli._pool import running
 from luckiest._cli._selection import SELECTION_FLAGS
+from luckiest._cli._sweep import read_sweep
 from luckiest.selection import count_splits
 
 
@@ -14,6 +15,7 @@ def add_flags(parser: Parser) -> None:
     add_files(parser)
     parser.add_flags("required", shared("blocks", "metric"), required=True)
     parser.add_flags("analysis", shared(*SELECTION_FLAGS, "trials", *COMPARE_FLAGS, "workers"))
+    parser.add_flags("the search", shared(*SEARCH_FLAGS))
     parser.add_flags("windows", shared("tail", "cascade", "overlap"))
     parser.add_flags("output", shared("json", "html", "check"))
     parser.add_flags("input", INPUT_FLAGS)
@@ -22,7 +24,7 @@ def add_flags(parser: Parser) -> None:
 def run(flags: Flags) -> int:
     output = Output(flags)
     splits = count_splits(flags["blocks"], flags.get("sampled_splits"))
-    panel = read_input(flags)
-    with running(flags, len(panel.names) * (splits + 8_000)) as workers:
-        report = audit(panel, **flags, **workers)
+    sweep, variants = read_sweep(flags)
+    with running(flags, variants * (splits + 8_000)) as workers:
+        report = audit(sweep, **flags, **workers)
         return output.show(report, verdict=report.verdict.edge)

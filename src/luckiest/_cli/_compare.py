@@ -1,24 +1,27 @@
 """luckiest compare"""
 
 from luckiest._cli._flags import Flags, Parser, shared
-from luckiest._cli._input import INPUT_FLAGS, add_files, read_input
+from luckiest._cli._input import INPUT_FLAGS, add_files
 from luckiest._cli._output import Output
 from luckiest._cli._pool import running
+from luckiest._cli._sweep import read_sweep
 from luckiest.comparison import compare
 
 COMPARE_FLAGS = ("benchmark", "resamples", "block_length", "significance", "confidence", "seed")
+SEARCH_FLAGS = ("search", "unseen", "sweep")
 
 
 def add_flags(parser: Parser) -> None:
     add_files(parser)
     parser.add_flags("analysis", shared("annualise", "ddof", *COMPARE_FLAGS, "workers"))
+    parser.add_flags("the search", shared(*SEARCH_FLAGS))
     parser.add_flags("output", shared("json", "html", "check"))
     parser.add_flags("input", INPUT_FLAGS)
 
 
 def run(flags: Flags) -> int:
     output = Output(flags)
-    panel = read_input(flags)
-    with running(flags, 4 * len(panel.names) * max(0, flags.get("resamples", 999))) as workers:
-        report = compare(panel, **flags, **workers)
+    sweep, variants = read_sweep(flags)
+    with running(flags, 4 * variants * max(0, flags.get("resamples", 999))) as workers:
+        report = compare(sweep, **flags, **workers)
     return output.show(report, verdict=report.spa_pvalue <= report.significance)

@@ -4,7 +4,7 @@ A flag is its keyword with hyphens. One that is not given leaves the library's d
 """
 
 import argparse
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn
 
 from luckiest._core import InputError, Option
@@ -32,7 +32,7 @@ class Parser(argparse.ArgumentParser):
             group.add_argument(*spellings, dest=name, required=required, **definition)
 
 
-def value(kind: type, metavar: str, text: str, **more: Any) -> Definition:
+def value(kind: Callable[[str], object], metavar: str, text: str, **more: Any) -> Definition:
     """A flag that takes a value."""
     return {"type": kind, "metavar": metavar, "help": text, **more}
 
@@ -40,6 +40,13 @@ def value(kind: type, metavar: str, text: str, **more: Any) -> Definition:
 def switch(text: str) -> Definition:
     """A flag that is on when it is given."""
     return {"action": "store_true", "help": text}
+
+
+def _share_or_window(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
 _SHARED = {
@@ -52,6 +59,13 @@ _SHARED = {
     "sampled_splits": value(int, "N", "use a seeded sample of this many splits"),
     "trials": value(int, "N", "how many were tried in all, if more than are given"),
     "benchmark": value(str, "COLUMN", "the column to beat (default zero)"),
+    "search": value(str, "KIND", "fixed, or adaptive for an optimiser (default: from the data)"),
+    "unseen": value(
+        _share_or_window,
+        "FROM..TO",
+        "periods that the search never saw, or a final share such as 0.3",
+    ),
+    "sweep": value(str, "NAME", "which of a ledger's sweeps to take (default: the latest)"),
     "resamples": value(int, "N", "bootstrap resamples (default 999)"),
     "block_length": value(int, "N", "periods in a bootstrap block (default automatic)"),
     "significance": value(float, "P", "the level of tests (default 0.05)"),

@@ -24,7 +24,7 @@ _CLAIM = {
 
 def add_flags(parser: Parser) -> None:
     add_files(parser, optional=True)
-    analysis = shared("annualise", "trials", "ddof", "confidence", "significance")
+    analysis = shared("annualise", "trials", "search", "ddof", "confidence", "significance")
     parser.add_flags("analysis", analysis | _TARGET)
     parser.add_flags("a claim, in place of FILE", _CLAIM)
     parser.add_flags("output", shared("json", "html"))

@@ -55,6 +55,14 @@ NOTE_CODES = {
     "few-variants": "With under 10 variants, PBO is coarse.",
     "short-blocks": "Blocks are short beside the returns' serial dependence.",
     "trimmed": "Periods that did not fill a block were dropped.",
+    # The search
+    "adaptive-search": "An optimiser chose the variants, so nothing allows for the search.",
+    "ledger-sweep": "Which of a ledger's sweeps was read, and what else counts as a trial.",
+    "repeated-looks": "The unseen periods have judged more than one choice.",
+    "search-overruled": "The source says that the search was adaptive, and you that it was not.",
+    "unseen-gap": "Unseen periods that border on the seen ones were left out of the test.",
+    "unseen-not-covered": "The sweep has none of the periods that its ledger holds back.",
+    "windows-seen": "An optimiser saw the tail or the cascade, so they test nothing.",
     # Comparison
     "few-bootstrap-blocks": "There are under 10 blocks to resample, so the tests are weak.",
     "few-resamples": "There are too few resamples for any result to be significant.",

@@ -1,14 +1,26 @@
 """Presents an audit: the verdict, then each question with its figures."""
 
 from luckiest._audit import AuditReport
-from luckiest._core import counted
+from luckiest._core import counted, quoted
 from luckiest._render import (
     _comparison as comparison,
     _promotion as promotion,
     _selection as selection,
 )
-from luckiest._render._document import Axis, Chart, Document, Facts, Item, Mark, Section, Text
+from luckiest._render._document import (
+    Answer,
+    Axis,
+    Chart,
+    Document,
+    Facts,
+    Item,
+    Mark,
+    Remark,
+    Section,
+    Text,
+)
 from luckiest._render._words import chance, figure, share, unit, what_was_read
+from luckiest.comparison import ComparisonReport
 from luckiest.validation import PromotionReport
 
 _SHOWN = {True: "yes", False: "not shown", None: "not tested"}
@@ -16,18 +28,21 @@ _SHOWN = {True: "yes", False: "not shown", None: "not tested"}
 
 def present(report: AuditReport) -> Document:
     verdict, found = report.verdict, report.comparison
-    summary = (
-        f"An edge over {verdict.against}: {_SHOWN[verdict.edge]}. Choosing tells the variants"
-        f" apart: {_SHOWN[verdict.selection]}. Sharpe ratio to expect:"
-        f" {figure(found.winner.corrected)}, where the backtest shows"
-        f" {figure(found.winner.sharpe)}."
-    )
-    sections = [
-        Section("Verdict", [Text(summary, is_answer=True)]),
-        _edge(report),
-        _choice(report),
-        comparison.expectation("3. What Sharpe ratio should I expect?", found),
-    ]
+    if found is None:
+        sections = [_cannot_tell(report), _choice(report)]
+    else:
+        summary = (
+            f"An edge over {verdict.against}: {_SHOWN[verdict.edge]}. Choosing tells the variants"
+            f" apart: {_SHOWN[verdict.selection]}. Sharpe ratio to expect:"
+            f" {figure(found.winner.corrected)}, where the backtest shows"
+            f" {figure(found.winner.sharpe)}."
+        )
+        sections = [
+            Section("Verdict", [Text(summary, is_answer=True), Text(comparison.assumption(found))]),
+            _edge(report, found),
+            _choice(report),
+            comparison.expectation("3. What Sharpe ratio should I expect?", found),
+        ]
     if report.windows:
         sections.append(_windows(report.windows))
     settings = ", ".join(
@@ -43,17 +58,25 @@ def present(report: AuditReport) -> Document:
     sections.append(Section("To repeat this run", [Facts(record)]))
     lead = [
         what_was_read(report),
-        f"{counted(report.trials, 'trial')}; ratios are {unit(found.annualise)}",
+        f"{counted(report.trials, 'trial')}; ratios are {unit(report.sharpe.annualise)}",
     ]
     return Document("Audit of a backtest sweep", lead, sections, report.notes)
 
 
-def _edge(report: AuditReport) -> Section:
-    verdict, found, sharpe = report.verdict, report.comparison, report.sharpe
+def _cannot_tell(report: AuditReport) -> Section:
+    text = (
+        f"{report._search.cause} It has fitted their noise, so no test on these periods is valid."
+    )
+    ways_out = Remark("Next step", report._search.ways_out())
+    return Section("Verdict", [Answer("unknown", "Cannot tell", text), ways_out, _equity(report)])
+
+
+def _edge(report: AuditReport, found: ComparisonReport) -> Section:
+    verdict, sharpe = report.verdict, report.sharpe
     spa = f"p = {chance(found.spa_pvalue)}"
     if report.trials > report.variants:
         spa += f" among these, {chance(verdict.edge_pvalue)} for all {report.trials:,} trials"
-    facts = [
+    facts = comparison.unseen_facts(found) or [
         ("Hansen's SPA, which decides", spa),
         ("The winner's own adjusted p", chance(found.adjusted_pvalues[report.winner])),
         (
@@ -61,10 +84,10 @@ def _edge(report: AuditReport) -> Section:
             f"{chance(sharpe.deflated)} (classic {chance(sharpe.deflated_iid)})",
         ),
         ("Sharpe expected from luck", figure(sharpe.expected_max)),
-        *comparison.benchmark_facts(found),
     ]
+    facts += comparison.benchmark_facts(found)
     items: list[Item] = [
-        Text(comparison.edge_in_words(found, verdict.edge, verdict.edge_pvalue), is_answer=True)
+        Text(comparison.edge_in_words(found, verdict.edge_pvalue or 1), is_answer=True)
     ]
     if verdict.edge and found.benchmark is None:
         items.append(
@@ -92,7 +115,6 @@ def _choice(report: AuditReport) -> Section:
     moves = ", ".join(f"{one.blocks}: {one.pbo:.2f}" for one in report.block_counts)
     facts = [
         ("Winner loses out of sample", f"{share(found.oos_loss_share)} of splits"),
-        comparison.confidence_set(report.comparison),
         ("PBO by block count", moves),
     ]
     items: list[Item] = [
@@ -102,10 +124,12 @@ def _choice(report: AuditReport) -> Section:
     if found.chance:
         items.append(Text(selection.chance_in_words(found.chance)))
     items += [Facts(facts), *(chart._replace(text_bars=()) for chart in selection.charts(found))]
-    return Section(
-        "2. Can choosing tell these variants apart?",
-        [*items, comparison.variants(report.comparison, 5)],
-    )
+    if report.comparison and not report.comparison.unseen:
+        items += [
+            Facts([comparison.confidence_set(report.comparison)]),
+            comparison.variants(report.comparison, 5),
+        ]
+    return Section("2. Can choosing tell these variants apart?", items)
 
 
 def _windows(windows: PromotionReport) -> Section:
@@ -119,10 +143,7 @@ def _windows(windows: PromotionReport) -> Section:
         f" {promotion.with_error(winner.pass_a_sharpe, winner.pass_a_error)} in the tail, and"
         f" {promotion.with_error(winner.pass_b_sharpe, winner.pass_b_error)} in the cascade."
     )
-    caveat = (
-        "These windows are out of sample only if the winner was chosen without them. This audit"
-        " picked it on the whole history, windows included."
-    )
+    caveat = f"This is {quoted(winner.name)}, the best variant once both windows are left out."
     spans = promotion.windows_in_words(windows.setting) if windows.setting else []
     items = [Text(answer, is_answer=True), Text(caveat), *map(Text, spans)]
     return Section(
@@ -131,16 +152,19 @@ def _windows(windows: PromotionReport) -> Section:
 
 
 def _equity(report: AuditReport) -> Chart:
-    rows, times, totals = report._curves
-    lines = [list(zip(rows, running)) for running in totals.values()]
-    marks = [
-        Mark("line", line, "muted", f"{len(lines) - 1} others, best to worst") for line in lines[1:]
-    ]
+    curves = report._curves
+    rows, times = curves.rows, curves.times
+    crowd = f"{len(curves.others)} others, best to worst"
+    marks = [Mark("line", list(zip(rows, totals)), "muted", crowd) for totals in curves.others]
+    if curves.unseen:
+        marks.append(
+            Mark("zone", [(curves.unseen.start, 0), (curves.unseen.stop, 0)], label="unseen")
+        )
     ticks = [(rows[at], f"{times[at]:%Y-%m-%d}") for at in (0, len(rows) // 2, -1) if times]
     return Chart(
         "Equity curves",
         "The best of many always stands out, so ask whether it leaves the crowd behind.",
         Axis("date" if times else "period", ticks),
         Axis("sum of returns"),
-        [*marks, Mark("line", lines[0], "accent", next(iter(totals)))],
+        [*marks, Mark("line", list(zip(rows, curves.winner)), "accent", report.winner)],
     )

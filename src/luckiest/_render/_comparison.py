@@ -1,21 +1,20 @@
 """Presents a comparison."""
 
-from luckiest._core import counted
+from luckiest._core import counted, format_time
 from luckiest._render._document import Axis, Chart, Document, Facts, Mark, Section, Table, Text
 from luckiest._render._words import between, chance, figure, level, unit, what_was_read
 from luckiest.comparison import ComparisonReport
 
 
 def present(report: ComparisonReport) -> Document:
-    is_shown = report.spa_pvalue <= report.significance
-    answer = edge_in_words(report, is_shown, report.spa_pvalue)
-    facts = [
+    answer = edge_in_words(report, report.spa_pvalue)
+    facts = unseen_facts(report) or [
         ("Hansen's SPA", f"p = {chance(report.spa_pvalue)}"),
         ("White's Reality Check", f"p = {chance(report.reality_check_pvalue)}"),
         ("Significant by Romano-Wolf", counted(len(report.significant), "variant")),
-        *benchmark_facts(report),
         confidence_set(report),
     ]
+    facts += benchmark_facts(report)
     settings = (
         f"{report.resamples:,} resamples in blocks of {report.block_length:,}, seed {report.seed};"
         f" ddof {report.ddof}; ratios are {unit(report.annualise)}"
@@ -26,7 +25,7 @@ def present(report: ComparisonReport) -> Document:
         [
             Section(
                 f"Does anything beat {report.against}?",
-                [Text(answer, is_answer=True), Facts(facts)],
+                [Text(answer, is_answer=True), Text(assumption(report)), Facts(facts)],
             ),
             expectation("What Sharpe ratio should I expect?", report),
             Section("", [variants(report)]),
@@ -35,8 +34,34 @@ def present(report: ComparisonReport) -> Document:
     )
 
 
-def edge_in_words(report: ComparisonReport, is_shown: bool, pvalue: float) -> str:
+def assumption(report: ComparisonReport) -> str:
+    if report.unseen is None:
+        return "This takes the variants as fixed beforehand, and not chosen by an optimiser."
+    return "This takes the unseen periods as having played no part in the search."
+
+
+def unseen_facts(report: ComparisonReport) -> list[tuple[str, str]]:
+    test = report.unseen
+    if test is None:
+        return []
+    tested = counted(test.periods, "period")
+    if test.first_time and test.last_time:
+        tested += f", {format_time(test.first_time)} to {format_time(test.last_time)}"
+    facts = [("Tested on", tested), ("Sharpe ratio there", figure(test.sharpe))]
+    if test.looks is not None:
+        opened = f"{counted(test.looks, 'time')}, for {counted(test.distinct_looks or 1, 'choice')}"
+        facts.append(("Unseen periods opened", opened))
+    return facts
+
+
+def edge_in_words(report: ComparisonReport, pvalue: float) -> str:
+    is_shown = pvalue <= report.significance
     test = f"(p = {chance(pvalue)}, at significance {report.significance:g})"
+    if report.unseen is not None:
+        found = (
+            "Yes. The winner beats" if is_shown else "Not shown. The winner does not clearly beat"
+        )
+        return f"{found} {report.against} on periods that the search never saw {test}."
     if is_shown:
         return (
             f"Yes. Some variant has a higher mean return than {report.against}, by more than the"

@@ -1,11 +1,9 @@
 """Presents a Sharpe report."""
 
-import math
-
 from luckiest._core import counted
 from luckiest._render._document import Axis, Chart, Document, Facts, Mark, Section, Table, Text
 from luckiest._render._words import between, chance, figure, level, share, unit, what_was_read
-from luckiest.sharpe import SharpeReport
+from luckiest.sharpe import SharpeReport, ranked
 
 
 def present(report: SharpeReport) -> Document:
@@ -36,12 +34,9 @@ def present(report: SharpeReport) -> Document:
             Section("", [Table(("Haircut", "two-sided p", "Sharpe left", "cut"), cuts)])
         )
     if report.variants > 1:
-        ranked = sorted(
-            report.table, key=lambda row: math.inf if row.sharpe is None else -row.sharpe
-        )
         rows = [
             (r.name, f"{r.periods:,}", figure(r.sharpe), figure(r.standard_error), chance(r.holm))
-            for r in ranked
+            for r in ranked(report.table)
         ]
         sections.append(
             Section("", [Table(("Variant", "periods", "Sharpe", "error", "Holm p"), rows)])
@@ -51,6 +46,12 @@ def present(report: SharpeReport) -> Document:
 
 def _answer(report: SharpeReport) -> Text:
     who = "The claim" if report.best is None else report.best
+    measured = (
+        f"{who} has a Sharpe ratio of {figure(report.sharpe)} ({level(report.confidence)} interval"
+        f" {between(report.low, report.high)}, before allowing for any search). "
+    )
+    if report.search == "adaptive":
+        return Text(measured + "An optimiser found it, so it may be all luck.", is_answer=True)
     bar = 1 - report.significance
     clears = "clears" if (report.deflated or 0) > bar else "does not clear"
     luck = ""
@@ -58,8 +59,7 @@ def _answer(report: SharpeReport) -> Text:
         from_luck = figure(report.expected_max)
         luck = f"Luck alone would show {from_luck} from {report.trials:,} trials. "
     return Text(
-        f"{who} has a Sharpe ratio of {figure(report.sharpe)} ({level(report.confidence)} interval"
-        f" {between(report.low, report.high)}, before allowing for any search). "
+        measured
         + luck
         + f"The deflated Sharpe ratio, {chance(report.deflated)}, {clears} {bar:g}.",
         is_answer=True,
@@ -98,7 +98,7 @@ def _facts(report: SharpeReport) -> list[tuple[str, str]]:
         rows.append(("Maximum drawdown", share(report.max_drawdown)))
     if report.target:
         rows.append((f"Power to find {report.target:.3g}", share(report.power)))
-    if report.trials > 1:
+    if report.trials > 1 and report.search == "fixed":
         rows.append(("Minimum backtest length", _length(report.min_backtest, report.annualise)))
     if report.independent_trials:
         like = f"like {report.independent_trials:,.0f} independent trials; the bar is not lowered"

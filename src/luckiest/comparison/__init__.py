@@ -1,8 +1,9 @@
 """Bootstrap tests across variants, and the winner's corrected Sharpe ratio."""
 
 from luckiest.comparison._compare import compare
-from luckiest.comparison._report import comparison_of as comparison_of
-from luckiest.comparison._result import ComparisonReport, VariantComparison, Winner
+from luckiest.comparison._report import comparison_of as comparison_of, what_to_beat as what_to_beat
+from luckiest.comparison._result import ComparisonReport, UnseenTest, VariantComparison, Winner
 from luckiest.comparison._settings import ComparisonSettings as ComparisonSettings
+from luckiest.comparison._unseen import comparison_on_unseen as comparison_on_unseen
 
-__all__ = ["ComparisonReport", "VariantComparison", "Winner", "compare"]
+__all__ = ["ComparisonReport", "UnseenTest", "VariantComparison", "Winner", "compare"]

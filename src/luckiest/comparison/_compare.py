@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from luckiest._core import Progress, Workers
+from luckiest._core import Progress, Window, Workers
 from luckiest.comparison._report import comparison_of
 from luckiest.comparison._result import ComparisonReport
 from luckiest.comparison._settings import ComparisonSettings
-from luckiest.data import analysis, panel_for
-from luckiest.sharpe import estimate_variants
+from luckiest.comparison._unseen import comparison_on_unseen
+from luckiest.data import analysis
+from luckiest.search import open_sweep, seen_part
+from luckiest.sharpe import Search, best_variant, estimate_variants, search_kind
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -23,6 +25,9 @@ def compare(
     *,
     annualise: float | None = None,
     benchmark: object = None,
+    search: Search | None = None,
+    unseen: Window | float | None = None,
+    sweep: str | None = None,
     resamples: int = 999,
     block_length: int | None = None,
     significance: float = 0.05,
@@ -40,11 +45,18 @@ def compare(
     Andrews, Kitagawa and McCloskey (2024). `docs/comparison.md` lists our departures.
 
     Args:
-        variants: returns, not losses, over at least 20 periods: a Panel, or anything that
-            `as_panel` takes.
+        variants: returns, not losses, over at least 20 periods: a Panel, a Ledger, or anything
+            that `as_panel` takes.
         annualise: the periods in a year, such as 252. Default: figures are per period.
         benchmark: what to beat: the name of a column, which is then no variant, or a series of
             returns as fractions. Default: the panel's own benchmark, or else zero.
+        search: "fixed" if all the variants were listed before any was run, or "adaptive" if an
+            optimiser chose each from the results so far. Default: adaptive if the source says so
+            or the order of the columns shows it. That is refused without unseen periods.
+        unseen: periods that the search never saw: a window such as "2025-01-01..", or a final
+            share such as 0.3. The winner is chosen on the rest, and tested and forecast on these.
+            Default: a ledger's own, or else none.
+        sweep: which of a ledger's sweeps to take. Default: the latest.
         resamples: how many histories the bootstrap draws, from 19 to a million. No p-value can be
             below 1 / (resamples + 1). Default 999.
         block_length: how many consecutive periods are resampled together, up to a third of all.
@@ -76,5 +88,16 @@ def compare(
         ddof=ddof,
         seed=seed,
     )
-    panel = panel_for(variants, rows, settings.annualise).against(benchmark)
-    return comparison_of(panel, estimate_variants(panel), settings, Workers(executor, progress))
+    panel, source = open_sweep(
+        variants, sweep=sweep, unseen=unseen, rows=rows, annualise=settings.annualise
+    )
+    panel, workers = panel.against(benchmark), Workers(executor, progress)
+    seen = seen_part(panel)
+    estimates = estimate_variants(seen)
+    kind = search_kind(seen, estimates, search)
+    if panel.unseen is not None:
+        winner = best_variant(estimates)
+        return comparison_on_unseen(panel, winner, estimates[winner], source, settings, workers)
+    if kind.is_adaptive:
+        raise kind.refusal("It has fitted their noise, so no test on the same periods is valid.")
+    return comparison_of(panel, estimates, settings, workers)

@@ -55,7 +55,7 @@ def comparison_of(
         significance=settings.significance,
         confidence=settings.confidence,
         benchmark=panel.benchmark_name,
-        against=panel.benchmark_name or ("cash" if panel.in_excess else "zero"),
+        against=what_to_beat(panel),
         benchmark_sharpe=benchmark_sharpe,
         spa_pvalue=results.spa_pvalue,
         reality_check_pvalue=results.reality_check_pvalue,
@@ -65,6 +65,10 @@ def comparison_of(
         winner=winner,
         table=table,
     )
+
+
+def what_to_beat(panel: Panel) -> str:
+    return panel.benchmark_name or ("cash" if panel.in_excess else "zero")
 
 
 def _varying(panel: Panel, variants: Mapping[str, VariantEstimate]) -> dict[str, VariantEstimate]:

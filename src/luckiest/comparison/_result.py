@@ -1,6 +1,7 @@
 """The report of a comparison."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from luckiest.data import PanelReport
@@ -50,6 +51,32 @@ class VariantComparison:
     confidence_set_pvalue: float | None
 
 
+@dataclass(frozen=True, kw_only=True)
+class UnseenTest:
+    """The winner on periods that the search never saw.
+
+    Attributes:
+        first_time: the time of the first period tested, or None if the data has no dates.
+        last_time: the time of the last, or None.
+        periods: how many periods were tested.
+        gap: how many more unseen periods were left out, since they border on the seen ones.
+        sharpe: the winner's Sharpe ratio on the periods tested, annual if `annualise` was given.
+        pvalue: of this test alone, before any other look at these periods is paid for.
+        looks: how often a ledger's unseen periods have been opened, this time included. None
+            without a ledger.
+        distinct_looks: how many different winners or questions those looks tested, or None.
+    """
+
+    first_time: datetime | None
+    last_time: datetime | None
+    periods: int
+    gap: int
+    sharpe: float
+    pvalue: float
+    looks: int | None
+    distinct_looks: int | None
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ComparisonReport(PanelReport):
     """What `compare` found. Means and Sharpe ratios are annual if `annualise` was given.
@@ -70,6 +97,9 @@ class ComparisonReport(PanelReport):
         confidence_set: the variants whose Sharpe ratio cannot be told from the best, best first.
         winner: the best Sharpe ratio, and what to expect of it.
         table: one row for each variant, best Sharpe ratio first.
+        unseen: the test on periods that the search never saw, or None if there were none. With
+            one, the p-values, the forecast and `table` are of the winner alone on those periods,
+            `winner.sharpe` is still its backtest's, and the confidence set is empty.
     """
 
     annualise: float | None
@@ -87,6 +117,7 @@ class ComparisonReport(PanelReport):
     confidence_set: tuple[str, ...]
     winner: Winner
     table: tuple[VariantComparison, ...]
+    unseen: UnseenTest | None = None
 
     _headline = ("spa_pvalue", "reality_check_pvalue", "against")
 

@@ -161,6 +161,11 @@ class Panel:
             unseen=None if self.unseen is None else within(self.unseen) or None,
         )
 
+    def only(self, name: str) -> Panel:
+        """One variant, as if nothing else had been tried."""
+        at = self.names.index(name)
+        return replace(self, names=(name,), returns=(self.returns[at],), dropped=(), other_trials=0)
+
     def against(self, benchmark: object) -> Panel:
         """With a benchmark: a series, or a column, which is then neither a variant nor a trial."""
         if benchmark is None:

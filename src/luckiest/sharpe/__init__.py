@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from luckiest.sharpe._estimate import (
         Estimate as Estimate,
         VariantEstimate as VariantEstimate,
+        best_variant as best_variant,
         estimate as estimate,
         estimate_variants as estimate_variants,
         sample_variance as sample_variance,
@@ -44,7 +45,8 @@ if TYPE_CHECKING:
         mean_and_deviation as mean_and_deviation,
     )
     from luckiest.sharpe._report import sharpe_report
-    from luckiest.sharpe._result import SharpeReport, VariantSharpe
+    from luckiest.sharpe._result import SharpeReport, VariantSharpe, ranked as ranked
+    from luckiest.sharpe._search import Search, SearchKind as SearchKind, search_kind as search_kind
     from luckiest.sharpe._series import (
         Moments,
         centre_and_deviation as centre_and_deviation,
@@ -71,6 +73,7 @@ else:
             "_formulas",
             "_estimate",
             "_haircuts",
+            "_search",
             "_result",
             "_settings",
             "_sweep",
@@ -82,6 +85,7 @@ __all__ = [
     "Adjustment",
     "Haircut",
     "Moments",
+    "Search",
     "SharpeReport",
     "VariantSharpe",
     "adjust_pvalues",

@@ -6,14 +6,15 @@ Sharpe ratio: cosines here, and a block bootstrap in `comparison`.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import repeat
 from typing import NamedTuple
 
+from luckiest._core import InputError
 from luckiest._numerics import bins_of, block_length, cosine_coefficients, cosine_count, upper_tail
 from luckiest.data import Floats, Panel
 from luckiest.sharpe._formulas import expected_max_sharpe, variance_factor
-from luckiest.sharpe._metrics import Sharpe
+from luckiest.sharpe._metrics import Sharpe, first_best
 from luckiest.sharpe._series import centre_and_deviation
 
 _MOST_COSINES = 40
@@ -97,6 +98,14 @@ def estimate_variants(panel: Panel) -> dict[str, VariantEstimate]:
             series[span.start : span.stop] for series, span in zip(histories, panel.spans)
         )
     return {name: VariantEstimate.of(series) for name, series in zip(panel.names, histories)}
+
+
+def best_variant(variants: Mapping[str, VariantEstimate]) -> str:
+    """The name of the highest Sharpe ratio. A tie goes to the first by name."""
+    names = sorted(name for name, variant in variants.items() if variant.varies)
+    if not names:
+        raise InputError("No variant's returns vary, so there is no winner. Check the data.")
+    return names[first_best([variants[name].sharpe(1) for name in names])]
 
 
 def estimate(returns: Floats, ddof: int = 1) -> Estimate | None:

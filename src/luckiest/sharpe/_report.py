@@ -9,6 +9,7 @@ from luckiest.data import analysis, panel_for
 from luckiest.sharpe._claim import Claim, per_period, report_of_claim
 from luckiest.sharpe._estimate import estimate_variants
 from luckiest.sharpe._result import SharpeReport
+from luckiest.sharpe._search import Search, search_kind
 from luckiest.sharpe._settings import SharpeSettings
 from luckiest.sharpe._sweep import sharpe_report_of
 
@@ -22,6 +23,7 @@ def sharpe_report(
     *,
     annualise: float | None = None,
     trials: int | None = None,
+    search: Search | None = None,
     ddof: int = 1,
     confidence: float = 0.95,
     significance: float = 0.05,
@@ -50,6 +52,9 @@ def sharpe_report(
         annualise: the periods in a year, such as 252. Default: results are per period.
         trials: how many variants were tried in all, here or not. Default: those in the data, or 1
             for a claim.
+        search: "fixed" if all the variants were listed before any was run, or "adaptive" if an
+            optimiser chose each from the results so far. Default: adaptive if the source says so
+            or the order of the columns shows it. Nothing is deflated after an adaptive search.
         ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
         confidence: the coverage of the two-sided interval from `low` to `high`. Default 0.95.
         significance: the level of the one-sided test behind the track record and the power, below
@@ -104,5 +109,10 @@ def sharpe_report(
         target=target,
     )
     if panel is None:
+        if search not in (None, "fixed"):
+            raise InputError(
+                "A claim can be deflated only for a fixed search. Leave out ", Option("search"), "."
+            )
         return report_of_claim(claim, settings)
-    return sharpe_report_of(panel, estimate_variants(panel), settings)
+    estimates = estimate_variants(panel)
+    return sharpe_report_of(panel, estimates, settings, search_kind(panel, estimates, search))

@@ -1,15 +1,20 @@
 """The Sharpe report."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from luckiest.data import PanelReport
 from luckiest.sharpe._haircuts import Haircut
+from luckiest.sharpe._search import Search
 
 
 @dataclass(frozen=True)
 class VariantSharpe:
     """One variant. P-values are two-sided, and 1 where the Sharpe ratio is not positive.
+
+    The adjusted p-values are None after an adaptive search.
 
     Attributes:
         name: the variant's name.
@@ -27,9 +32,14 @@ class VariantSharpe:
     sharpe: float | None
     standard_error: float | None
     pvalue: float
-    bonferroni: float
-    holm: float
-    benjamini_yekutieli: float
+    bonferroni: float | None
+    holm: float | None
+    benjamini_yekutieli: float | None
+
+
+def ranked(table: Iterable[VariantSharpe]) -> list[VariantSharpe]:
+    """Best Sharpe ratio first, and those that have none last."""
+    return sorted(table, key=lambda row: math.inf if row.sharpe is None else -row.sharpe)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -46,6 +56,8 @@ class SharpeReport(PanelReport):
         confidence: the coverage of the interval from `low` to `high`.
         significance: the level of the one-sided test behind the track record and the power.
         trials: how many variants were tried in all.
+        search: "fixed", or "adaptive" if an optimiser chose the variants. Then the figures that
+            allow for the search, such as `deflated`, are None.
         best: the name of the variant with the highest Sharpe ratio. A tie goes to the first by
             name.
         best_periods: the length of its history, in periods.
@@ -94,6 +106,7 @@ class SharpeReport(PanelReport):
     confidence: float
     significance: float
     trials: int
+    search: Search = "fixed"
 
     best: str | None = None
     best_periods: int | None = None

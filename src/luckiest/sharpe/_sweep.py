@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from luckiest._core import InputError, Note, counted, listed, quoted
 from luckiest.data import Floats, Panel
 from luckiest.sharpe._description import describe
-from luckiest.sharpe._estimate import Estimate, VariantEstimate, sample_variance
+from luckiest.sharpe._estimate import Estimate, VariantEstimate, best_variant, sample_variance
 from luckiest.sharpe._haircuts import ADJUSTMENTS, Adjustment, adjust_pvalues
 from luckiest.sharpe._inference import Best, inference_fields, inference_notes, two_sided_pvalue
-from luckiest.sharpe._metrics import cash_notes, first_best
+from luckiest.sharpe._metrics import cash_notes
 from luckiest.sharpe._result import SharpeReport, VariantSharpe
+from luckiest.sharpe._search import SearchKind
 from luckiest.sharpe._series import centre_and_deviation, skewness_and_kurtosis
 from luckiest.sharpe._settings import SharpeSettings
 
@@ -18,12 +20,42 @@ _LEAST_PERIODS = 4
 
 
 def sharpe_report_of(
-    panel: Panel, variants: Mapping[str, VariantEstimate], settings: SharpeSettings
+    panel: Panel,
+    variants: Mapping[str, VariantEstimate],
+    settings: SharpeSettings,
+    search: SearchKind,
 ) -> SharpeReport:
     """`sharpe_report`, given `estimate_variants(panel)`.
 
     Values that look like percent are not refused here: they get a note in place of a drawdown.
     """
+    report = _for_fixed_variants(panel, variants, settings)
+    return _without_allowance_for_luck(report, search) if search.is_adaptive else report
+
+
+def _without_allowance_for_luck(report: SharpeReport, search: SearchKind) -> SharpeReport:
+    """An optimiser can climb far above the luck of as many fixed trials, so no bar holds."""
+    text = f"{search.cause} Nothing can be deflated for such a search. "
+    return replace(
+        report,
+        search="adaptive",
+        deflated=None,
+        deflated_iid=None,
+        expected_max=None,
+        expected_max_iid=None,
+        min_backtest=None,
+        haircuts=(),
+        table=tuple(
+            replace(row, bonferroni=None, holm=None, benjamini_yekutieli=None)
+            for row in report.table
+        ),
+        notes=(*report.notes, Note("adaptive-search", text, *search.ways_out())),
+    )
+
+
+def _for_fixed_variants(
+    panel: Panel, variants: Mapping[str, VariantEstimate], settings: SharpeSettings
+) -> SharpeReport:
     short = [name for name, variant in variants.items() if len(variant.returns) < _LEAST_PERIODS]
     if short:
         raise InputError(
@@ -45,9 +77,7 @@ def sharpe_report_of(
     if not defined:
         return SharpeReport(**panel.facts(), **settings.fields(), table=table, notes=tuple(notes))
 
-    names = sorted(defined)  # so that the order of the columns cannot settle a tie
-    sharpes = [defined[name].sharpe for name in names]
-    name = names[first_best(sharpes)]
+    name = best_variant(variants)
     winner = variants[name]
     skewness, kurtosis = skewness_and_kurtosis(winner.returns, winner.mean, winner.deviation)
     best = Best(
@@ -55,7 +85,7 @@ def sharpe_report_of(
         periods=len(winner.returns),
         skewness=skewness,
         kurtosis=kurtosis,
-        trial_variance=sample_variance(sharpes),
+        trial_variance=sample_variance([estimate.sharpe for estimate in defined.values()]),
         adjusted_pvalues=adjusted[name],
     )
     description, caveats = describe(winner, settings, scale_in_doubt=panel.scale_in_doubt())

@@ -1,0 +1,77 @@
+"""The audit's answers, and the notes that qualify them."""
+
+from luckiest._audit._result import Verdict
+from luckiest._audit._settings import AuditSettings
+from luckiest._core import Note, Option
+from luckiest.comparison import ComparisonReport, what_to_beat
+from luckiest.data import Panel
+from luckiest.selection import SelectionReport
+from luckiest.sharpe import SearchKind, pvalue_of_best
+from luckiest.validation import PromotionReport
+
+
+def verdict_of(
+    panel: Panel,
+    search: SearchKind,
+    comparison: ComparisonReport | None,
+    selection: SelectionReport,
+    windows: PromotionReport | None,
+    settings: AuditSettings,
+) -> Verdict:
+    significance = settings.tests.significance
+    edge_pvalue = None if comparison is None else _edge_pvalue(comparison, settings.trials)
+    selection_pvalue = selection.chance.pvalue if selection.chance else None
+    return Verdict(
+        edge=edge_pvalue is not None and edge_pvalue <= significance,
+        selection=None if selection_pvalue is None else selection_pvalue <= significance,
+        held_up=None if windows is None else windows.positive_in_both == 1,
+        search=search.kind,
+        edge_pvalue=edge_pvalue,
+        selection_pvalue=selection_pvalue,
+        significance=significance,
+        against=what_to_beat(panel),
+    )
+
+
+def _edge_pvalue(comparison: ComparisonReport, trials: int) -> float:
+    """Trials that are not in the data count as further sweeps like this one."""
+    if comparison.unseen is not None or trials == comparison.variants:
+        return comparison.spa_pvalue
+    return pvalue_of_best(comparison.spa_pvalue, trials / comparison.variants)
+
+
+def audit_notes(
+    panel: Panel,
+    search: SearchKind,
+    selection: SelectionReport,
+    windows: PromotionReport | None,
+    settings: AuditSettings,
+) -> list[Note]:
+    notes = []
+    if any(note.code == "trimmed" for note in selection.notes):
+        notes.append(Note("trim-scope", "Only PBO drops those periods; the other tests use them."))
+    if settings.windows is not None and windows is None:
+        text = "The optimiser saw the tail or the cascade, so they cannot test its winner."
+        notes.append(Note("windows-seen", text))
+    if panel.adaptive and not search.is_adaptive:
+        text = "The source says that an optimiser chose these variants. If so, no test holds with "
+        notes.append(Note("search-overruled", text, Option("search", "fixed"), "."))
+    if panel.unseen is None and not search.is_adaptive:
+        notes += _trial_notes(len(panel.names), settings)
+    return notes
+
+
+def _trial_notes(variants: int, settings: AuditSettings) -> list[Note]:
+    notes, trials = [], settings.trials
+    if trials > variants:
+        text = (
+            f"Only {variants:,} of {trials:,} trials are here. The test for an edge and the"
+            " deflated Sharpe ratio allow for the rest; the corrected Sharpe ratio cannot, so it"
+            " errs high."
+        )
+        notes.append(Note("unseen-trials", text))
+    least_pvalue = pvalue_of_best(1 / (settings.tests.resamples + 1), trials / variants)
+    if trials > variants and least_pvalue > settings.tests.significance:
+        text = "For so many trials, no result could be significant with these resamples. Raise "
+        notes.append(Note("few-resamples", text, Option("resamples"), "."))
+    return notes

@@ -1,0 +1,48 @@
+"""Presents what a ledger holds."""
+
+from luckiest._core import counted, format_time
+from luckiest._render._document import Document, Facts, Item, Section, Table, Text
+from luckiest._render._words import figure
+from luckiest.search import SweepSummary, TrialsReport
+
+
+def present(report: TrialsReport) -> Document:
+    count = f"{counted(report.trials, 'trial')} in {counted(len(report.sweeps), 'sweep')}"
+    return Document(
+        "Ledger of trials",
+        [f"{count}. The ledger holds back {report.unseen}."],
+        [*map(_sweep, report.sweeps), Section("Looks at the unseen periods", _looks(report))],
+        report.notes,
+    )
+
+
+def _sweep(sweep: SweepSummary) -> Section:
+    states = {
+        "complete": sweep.complete,
+        "pruned": sweep.pruned,
+        "failed": sweep.failed,
+        "crashed or still running": sweep.unfinished,
+    }
+    counts = ", ".join(f"{count:,} {state}" for state, count in states.items() if count)
+    facts = [("Trials", counts + ("; from an optimiser" if sweep.adaptive else ""))]
+    if sweep.best is not None:
+        periods = f"{sweep.periods - sweep.unseen_periods:,} seen, {sweep.unseen_periods:,} unseen"
+        if sweep.first_time and sweep.last_time:
+            periods += f"; {format_time(sweep.first_time)} to {format_time(sweep.last_time)}"
+        best = f"{sweep.best}, with a Sharpe ratio of {figure(sweep.best_score)} per seen period"
+        facts += [("Periods", periods), ("Best", best)]
+    return Section(f"Sweep {sweep.name}", [Facts(facts)])
+
+
+def _looks(report: TrialsReport) -> list[Item]:
+    if not report.looks:
+        return [Text("None so far.")]
+    tests = counted(report.distinct_looks, "different test")
+    rows = [
+        (f"{look.time:%Y-%m-%d %H:%M}", look.sweep, look.winner, look.question)
+        for look in report.looks
+    ]
+    return [
+        Text(f"Opened {counted(len(rows), 'time')}, for {tests}."),
+        Table(("When (UTC)", "sweep", "winner", "question"), rows, rows_in_text=len(rows)),
+    ]

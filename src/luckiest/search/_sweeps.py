@@ -1,0 +1,149 @@
+"""A sweep read back whole, for a test, and the record of each such look at the unseen periods.
+
+These are not methods of the ledger: only the analyses call them, so that no look goes unrecorded.
+"""
+
+from __future__ import annotations
+
+import json
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from luckiest._core import InputError, Note, Option, counted, listed, quoted
+from luckiest.data import Panel
+from luckiest.search._holdout import Holdout
+from luckiest.search._store import damaged, digest_of, now, transaction, unpack_returns
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+    from luckiest.search._ledger import Ledger
+
+
+class Looks(NamedTuple):
+    """A test is a winner's returns with a question. Repeating one reveals nothing new."""
+
+    total: int  # looks so far, this one included
+    distinct: int  # the different tests among them, over all sweeps
+    position: int  # of this look's test among those, from 1, by when each was first made
+
+
+def trial_name(number: int) -> str:
+    return f"t{number}"
+
+
+def chosen_sweep(ledger: Ledger, sweep: str | None = None) -> str:
+    """The name of the sweep asked for, or by default of the one with the latest trial."""
+    with transaction(ledger.path) as db:
+        query = (
+            "SELECT name FROM sweeps"
+            " ORDER BY (SELECT max(id) FROM trials WHERE sweep = sweeps.id) DESC"
+        )
+        names: list[str] = [name for (name,) in db.execute(query)]
+    if not names:
+        raise InputError(f"The ledger {quoted(ledger.path)} has no trials yet. Record some first.")
+    if sweep is not None and sweep not in names:
+        raise InputError(
+            Option("sweep"), f" names {quoted(sweep)}, but the sweeps are {listed(names, 12)}."
+        )
+    return names[0] if sweep is None else sweep
+
+
+def ledger_panel(ledger: Ledger, sweep: str | None = None) -> Panel:
+    """The complete trials of a sweep, over all periods, in the order in which they were started.
+
+    Call `note_look` before showing anything that depends on the unseen rows.
+    """
+    sweep = chosen_sweep(ledger, sweep)
+    with transaction(ledger.path) as db:
+        key, periods, times = sweep_periods(db, ledger.path, sweep)
+        if periods is None:
+            raise InputError(
+                f"No trial of sweep {quoted(sweep)} has completed. Record one, or name another ",
+                Option("sweep"),
+                ".",
+            )
+        parameters, returns = {}, []
+        for number, text, digest, content in db.execute(
+            "SELECT number, parameters, digest, returns FROM trials"
+            " WHERE sweep = ? AND state = 'complete' ORDER BY number",
+            (key,),
+        ):
+            if not isinstance(content, bytes) or digest_of(content) != digest:
+                raise damaged(ledger.path)
+            try:
+                parameters[trial_name(number)] = json.loads(text)
+            except ValueError:
+                raise damaged(ledger.path) from None
+            returns.append(unpack_returns(content))
+        holdout = Holdout.load(db)
+        everywhere, here, last = db.execute(
+            "SELECT (SELECT count(*) FROM trials), count(*), max(id) FROM trials WHERE sweep = ?",
+            (key,),
+        ).fetchone()
+        # A grid laid round an optimiser's winner has been fitted to the same noise.
+        query = "SELECT 1 FROM trials WHERE adaptive AND id <= ? LIMIT 1"
+        is_adaptive = db.execute(query, (last,)).fetchone() is not None
+    unseen = holdout.rows(periods, times)
+    notes = [_count_note(sweep, len(returns), here - len(returns), everywhere - here)]
+    if not unseen and holdout != Holdout():
+        text = f"The ledger holds back {holdout.in_words()}, but this sweep covers none of them."
+        notes.append(Note("unseen-not-covered", text))
+    return Panel(
+        names=tuple(parameters),
+        returns=tuple(returns),
+        times=times,
+        notes=tuple(notes),
+        parameters=parameters,
+        other_trials=everywhere - len(returns),
+        adaptive=is_adaptive,
+        unseen=unseen or None,
+    )
+
+
+def sweep_periods(
+    db: Connection, path: str, sweep: str
+) -> tuple[int, int | None, tuple[datetime, ...] | None]:
+    """The sweep's key, and its number of periods and their times, where it has them."""
+    query = "SELECT id, periods, times_digest, times FROM sweeps WHERE name = ?"
+    key, periods, digest, text = db.execute(query, (sweep,)).fetchone()
+    if digest != (text and digest_of(text.encode())):
+        raise damaged(path)
+    return key, periods, text and tuple(map(datetime.fromisoformat, text.split("\n")))
+
+
+def _count_note(sweep: str, complete: int, incomplete: int, elsewhere: int) -> Note:
+    text = f"Sweep {quoted(sweep)} of the ledger has {counted(complete, 'complete trial')}."
+    others = []
+    if incomplete:
+        others.append(f"{incomplete:,} pruned, failed or unfinished")
+    if elsewhere:
+        others.append(f"{elsewhere:,} in other sweeps")
+    if others:
+        text += f" Also counted as trials: {' and '.join(others)}."
+    return Note("ledger-sweep", text)
+
+
+def note_look(ledger: Ledger, sweep: str, winner: str, question: str = "") -> Looks:
+    """Record that the trial named `winner` is about to be tested on the unseen periods.
+
+    `question` is whatever else makes it a different test, such as the benchmark.
+    """
+    with transaction(ledger.path, write=True) as db:
+        trial, digest = db.execute(
+            "SELECT trials.id, digest FROM trials JOIN sweeps ON sweeps.id = sweep"
+            " WHERE name = ? AND number = ?",
+            (sweep, int(winner.removeprefix("t"))),
+        ).fetchone()
+        db.execute(
+            "INSERT INTO looks (time, trial, question) VALUES (?, ?, ?)", (now(), trial, question)
+        )
+        made = tests_made(db)
+    distinct = list(dict.fromkeys(made))
+    return Looks(len(made), len(distinct), distinct.index((digest, question)) + 1)
+
+
+def tests_made(db: Connection) -> list[tuple[bytes, str]]:
+    """The test of each look. A trial recorded again with the same returns is the same winner."""
+    query = "SELECT digest, question FROM looks JOIN trials ON trials.id = trial ORDER BY looks.id"
+    return db.execute(query).fetchall()

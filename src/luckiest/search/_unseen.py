@@ -1,0 +1,79 @@
+"""Keeping the periods that a search never saw apart from those that it did."""
+
+import math
+from array import array
+from collections.abc import Iterable
+from dataclasses import replace
+from numbers import Real
+
+from luckiest._core import InputError, Option, Window, counted, number, window_rows
+from luckiest.data import Floats, Panel, compact
+from luckiest.sharpe import VariantEstimate
+
+_LEAST_PERIODS = 20
+
+
+def with_unseen(panel: Panel, unseen: Window | float | None) -> Panel:
+    """The panel with its unseen rows marked: a window in time, or a final share of the periods."""
+    if unseen is None:
+        return panel
+    if isinstance(unseen, Real):
+        share = number("unseen", unseen, above=0, below=1)
+        rows = range(panel.periods - round(share * panel.periods), panel.periods)
+    else:
+        rows = window_rows("unseen", unseen, panel.require_times("A window of unseen periods"))
+    return replace(panel, unseen=rows)
+
+
+def seen_part(panel: Panel) -> Panel:
+    """The periods that the search saw: all of them, if none are marked as unseen."""
+    if panel.unseen is None:
+        return panel
+    seen = panel.periods - len(panel.unseen)
+    if min(seen, len(panel.unseen)) < _LEAST_PERIODS:
+        raise InputError(
+            f"Of {panel.periods:,} periods, {len(panel.unseen):,} are unseen. Choosing the winner"
+            f" and testing it each need at least {_LEAST_PERIODS}. Give more periods, or another ",
+            Option("unseen"),
+            ".",
+        )
+    return without_rows(panel, [panel.unseen])
+
+
+def without_rows(panel: Panel, holes: Iterable[range]) -> Panel:
+    """The other rows, joined up. They keep their times only if they are consecutive."""
+    pieces, start = [], 0
+    for hole in sorted(holes, key=lambda hole: hole.start):
+        pieces.append(range(start, hole.start))
+        start = max(start, hole.stop)
+    pieces = [piece for piece in [*pieces, range(start, panel.periods)] if piece]
+    if len(pieces) == 1:
+        return replace(panel.rows(pieces[0]), unseen=None)
+
+    def joined(series: Floats) -> Floats:
+        kept = array("d")
+        for piece in pieces:
+            kept += compact(series[piece.start : piece.stop])
+        return kept
+
+    benchmark = None if panel.benchmark is None else joined(panel.benchmark)
+    returns = tuple(map(joined, panel.returns))
+    return replace(panel, returns=returns, benchmark=benchmark, times=None, unseen=None)
+
+
+def rows_to_test(unseen: range, periods: int, seen: VariantEstimate) -> range:
+    """The unseen rows, less those that still depend on the seen ones beside them.
+
+    With overlapping returns, the first unseen periods repeat moves that the search was scored on.
+    So we leave out as many as the winner's own dependence reaches, at each boundary.
+    """
+    gap = math.ceil(seen.block_length) - 1
+    start = unseen.start + gap if unseen.start > 0 else 0
+    stop = unseen.stop - gap if unseen.stop < periods else periods
+    if stop - start < _LEAST_PERIODS:
+        raise InputError(
+            f"The winner's returns depend on each other over about {counted(gap, 'period')}, which"
+            f" leaves under {_LEAST_PERIODS} of the {len(unseen):,} unseen ones to test it on."
+            " Add newer periods, or hold back more."
+        )
+    return range(start, stop)
