@@ -50,7 +50,7 @@ def test_an_optimisers_trials_get_no_verdict_unless_the_user_insists(climbed):
 
 
 def test_compare_refuses_and_the_sharpe_report_deflates_nothing(climbed):
-    with pytest.raises(InputError, match="optimiser.*unseen=.*rerun_search.*search='fixed'"):
+    with pytest.raises(InputError, match=r"optimiser.*unseen=.*rerun_search.*search='fixed'"):
         compare(climbed)
     report = sharpe_report(climbed)
     assert (report.search, report.deflated_iid, report.haircuts) == ("adaptive", None, ())

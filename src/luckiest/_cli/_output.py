@@ -9,8 +9,6 @@ from luckiest._core import InputError, Option, Report, quoted
 from luckiest._render import as_page, as_text
 from luckiest.data import files_in
 
-_DATA_SUFFIXES = (".csv", ".tsv", ".gz", ".toml", ".json", ".zip", ".fthypt")
-
 
 class Output:
     """Takes its flags before any work is done, so that a bad destination fails at once."""
@@ -61,8 +59,17 @@ def _check_destination(page: str, inputs: list[str]) -> None:
                     Option("html", page), " would overwrite the input. Choose another name."
                 )
     # A slip such as `--html other.csv` would destroy data that this run never opened.
-    if os.path.exists(page) and page.lower().endswith(_DATA_SUFFIXES):
+    if os.path.exists(page) and _holds_data(page):
         raise InputError(Option("html", page), " would overwrite a data file. Choose another name.")
+
+
+def _holds_data(path: str) -> bool:
+    """Anything that is not empty, and is a page neither by its name nor by its start."""
+    if path.lower().endswith((".html", ".htm")):
+        return False
+    with suppress(OSError), open(path, "rb") as file:
+        return file.read(14).lower() not in (b"", b"<!doctype html")
+    return True
 
 
 def _replace_file(path: str, text: str) -> None:

@@ -19,6 +19,7 @@ _FREQTRADE = " A freqtrade result needs its own suffix, or read_freqtrade in Pyt
 _OTHER_FORMATS = {
     rb"PK\x03\x04": f"an Excel workbook or a zip archive. {_AS_CSV}{_FREQTRADE}",
     rb"\xd0\xcf\x11\xe0": f"an Excel workbook. {_AS_CSV}",
+    rb"SQLite format 3": "a database. If it is a ledger, use audit, compare or trials on it alone.",
     rb"PAR1": f"a Parquet file. {_AS_CSV}",
     rb"(?i)\W*<(!doctype|html|head|body|table|div)\b": f"an HTML page. {_EXPORT}",
     rb"\W*<\?xml": f"XML. {_EXPORT}",
