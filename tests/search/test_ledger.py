@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import closing
 from datetime import date, timedelta
+from itertools import accumulate
 from pathlib import Path
 from random import Random
 from statistics import fmean, stdev
@@ -204,3 +205,10 @@ def test_a_command_makes_no_ledger_and_never_overwrites_one(path, cli, tmp_path)
     other = shutil.copy(FORMAT_1, tmp_path / "other.ledger")
     assert "overwrite" in cli("trials", [str(path), "--html", str(other)]).err
     assert "ledger" in cli("sharpe", [str(path)]).err
+
+
+def test_an_equity_curve_is_refused_and_counts_as_a_failed_trial(path):
+    ledger = Ledger(path)
+    with pytest.raises(InputError, match="prices"):
+        ledger.record(list(accumulate(FIRST, initial=100)))
+    assert ledger.trials().sweeps[0].failed == 1

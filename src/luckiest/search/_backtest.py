@@ -149,7 +149,6 @@ def checked_returns(values: Any, unseen: range) -> tuple[Floats, Floats]:
             "A score needs at least 2 periods that the search may see, and this trial has"
             f" {len(seen)}. Run the backtest over the seen and the unseen periods together."
         )
-    panel_for([seen], None, None)  # refuses prices and equity
     return returns, seen
 
 

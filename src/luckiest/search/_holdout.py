@@ -22,11 +22,6 @@ from luckiest._core import (
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-_NEEDS_DATES = (
-    " Give a pandas Series with a DatetimeIndex, a frame with a column of dates, or the pair"
-    " (dates, returns)."
-)
-
 
 class Holdout(NamedTuple):
     """A share becomes a time, or a row if there are no dates, when the first trial completes."""
@@ -94,12 +89,12 @@ class Holdout(NamedTuple):
             return range(0)
         if times is None:
             raise InputError(
-                f"This ledger holds back {self.in_words()}, so the returns need dates.",
-                _NEEDS_DATES,
+                f"This ledger holds back {self.in_words()}, so the returns need dates. Give a"
+                " pandas Series with a DatetimeIndex, a frame with a column of dates, or the pair"
+                " (dates, returns)."
             )
-        start, end = (
-            Bound(time, time) if time else None for time in (self.first_time, self.last_time)
-        )
+        ends = self.first_time, self.last_time
+        start, end = (Bound(time, time) if time else None for time in ends)
         return rows_between(times, start, end)
 
     def in_words(self) -> str:

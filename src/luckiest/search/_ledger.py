@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from luckiest._core import InputError, Option, Window, quoted
+from luckiest.data import Panel, panel_for
 from luckiest.search._backtest import (
     Calendar,
     CalendarReader,
@@ -158,7 +159,9 @@ class Ledger:
             times, values = split_times(returns)
             calendar = None if times is None else self._calendars.read(times)
             with transaction(self.path, write=True) as db:
-                return _score_and_keep(db, trial, values, calendar)
+                return _score_and_keep(
+                    db, trial, values, calendar, is_checked=isinstance(returns, Panel)
+                )
         except FileError:
             raise  # nothing more may be written
         except InputError:
@@ -245,13 +248,17 @@ def _row_of(db: Connection, trial: _Trial) -> int | None:
     ).lastrowid
 
 
-def _score_and_keep(db: Connection, trial: _Trial, values: Any, calendar: Calendar | None) -> float:
+def _score_and_keep(
+    db: Connection, trial: _Trial, values: Any, calendar: Calendar | None, *, is_checked: bool
+) -> float:
     """A refusal undoes the whole transaction, so a refused trial fixes no boundary."""
     row = _row_of(db, trial)
     periods, times = len(values), calendar.times if calendar else None
     before = Holdout.load(db)
     holdout = before.fixed_by(periods, times)
     returns, seen = checked_returns(values, holdout.rows(periods, times))
+    if not is_checked:
+        panel_for({"returns": seen}, None, None)  # refuses equity, which would score high
     _join_sweep(db, trial.sweep, periods, calendar)
     if holdout != before:
         holdout.save(db)
