@@ -1,24 +1,29 @@
 """Seeded markets, trading rules with 3 or 15 parameters, and the searches that tune them."""
 
+import warnings
 from itertools import product
 
 import numpy as np
 import optuna
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
+warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
 
 OPTIMISERS = ["TPE", "CMA-ES", "NSGA", "hill climber"]
 SIZES = [3, 15]
 RULES = ["weights", "crossovers"]
 MARKETS = ["normal", "fat tails", "volatility clusters", "drift"]
+SKEWED_MARKETS = ["drift, left-skewed", "drift, right-skewed"]
 DRIFT = 0.08  # a Sharpe ratio per period, or 1.3 a year
 
 
 def market(kind, seed, periods, *, momentum=0.0):
     """Returns with a deviation near 1%. Without `momentum`, the past says nothing of the future."""
-    random = np.random.default_rng([MARKETS.index(kind), seed])
+    random = np.random.default_rng([[*MARKETS, *SKEWED_MARKETS].index(kind), seed])
     if kind == "fat tails":
         returns = random.standard_t(4, periods) / np.sqrt(2)
+    elif kind in SKEWED_MARKETS:  # a skewness of 1, either way
+        returns = (random.gamma(4, size=periods) - 4) / (-2 if "left" in kind else 2)
     else:
         returns = random.standard_normal(periods)
     if kind == "volatility clusters":  # GARCH(1, 1) with weights 0.1 and 0.85
@@ -29,7 +34,7 @@ def market(kind, seed, periods, *, momentum=0.0):
     if momentum:
         for row in range(3, periods):
             returns[row] += momentum * returns[row - 3 : row].sum()
-    return (returns + DRIFT * (kind == "drift")) / 100
+    return (returns + DRIFT * kind.startswith("drift")) / 100
 
 
 def backtester(returns, rule, size, *, long_only=False):
