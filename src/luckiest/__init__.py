@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from luckiest._core import InputError, Note, Report, WorkerError
     from luckiest.comparison import ComparisonReport, compare
     from luckiest.data import Panel, as_panel, read_csv, read_freqtrade
-    from luckiest.search import Ledger
+    from luckiest.search import Ledger, RerunReport, rerun_search
     from luckiest.selection import SelectionReport, cscv
     from luckiest.sharpe import (
         SharpeReport,
@@ -44,7 +44,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "AuditReport", "BlockCount", "CombinatorialPurgedCV", "ComparisonReport", "InputError",
-    "Ledger", "Note",
+    "Ledger", "Note", "RerunReport", "rerun_search",
     "Outcome", "Panel", "PromotionReport", "PurgedKFold", "Report", "Rules", "SelectionReport",
     "SharpeReport", "Verdict", "WalkForward", "WorkerError", "as_panel", "audit", "compare",
     "comparison", "cscv", "data", "deflated_sharpe_ratio", "dual_pass", "expected_max_sharpe",

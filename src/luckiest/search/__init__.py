@@ -6,6 +6,8 @@ from luckiest._core import load_on_use
 
 if TYPE_CHECKING:
     from luckiest.search._ledger import Ledger, open_ledger as open_ledger
+    from luckiest.search._rerun import rerun_search
+    from luckiest.search._rerun_result import RerunReport
     from luckiest.search._source import SweepSource as SweepSource, open_sweep as open_sweep
     from luckiest.search._store import is_ledger as is_ledger
     from luckiest.search._sweeps import (
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
     )
 else:
     __getattr__, __dir__ = load_on_use(
-        __name__, ["_store", "_unseen", "_sweeps", "_trials", "_ledger", "_source"]
+        __name__, ["_store", "_unseen", "_sweeps", "_trials", "_ledger", "_source", "_rerun"]
     )
 
-__all__ = ["Ledger", "Look", "SweepSummary", "TrialsReport"]
+__all__ = ["Ledger", "Look", "RerunReport", "SweepSummary", "TrialsReport", "rerun_search"]

@@ -1,0 +1,99 @@
+"""Presents a search's real score beside those that it gets on scrambled markets."""
+
+from collections import Counter
+
+from luckiest._core import counted
+from luckiest._render._document import (
+    Answer,
+    Axis,
+    Chart,
+    Document,
+    Facts,
+    Item,
+    Mark,
+    Point,
+    Remark,
+    Section,
+)
+from luckiest._render._words import chance, figure, level
+from luckiest.search import RerunReport
+
+_BINS = 20
+
+
+def present(report: RerunReport) -> Document:
+    lead = f"{counted(report.assets, 'asset')} x {counted(report.periods, 'period')}"
+    method = (
+        "The scrambled markets keep the real drift and volatility, but their direction cannot be"
+        " forecast. The test holds if a higher score is better, and the search uses only the"
+        " returns that it is handed."
+    )
+    items: list[Item] = [
+        _answer(report),
+        _facts(report),
+        _scores(report),
+        Remark("Method", [method]),
+        Remark("Next step", [_next_step(report)]),
+    ]
+    return Document(
+        "A search, run again on scrambled markets",
+        [f"{lead}; seed {report.seed}"],
+        [Section("Did the search find more than luck?", items)],
+        report.notes,
+    )
+
+
+def _answer(report: RerunReport) -> Answer:
+    markets = f"{counted(report.reruns, 'market')} with nothing to find"
+    text = f"The same search did as well on {report.as_good or 'none'} of {markets}"
+    if report.edge:
+        text += ". Luck and the market's drift are unlikely to explain its real score."
+        return Answer("yes", "Yes", text)
+    return Answer("no", "Not shown", f"{text}. Luck and the market's drift could explain it.")
+
+
+def _facts(report: RerunReport) -> Facts:
+    pvalue = f"{chance(report.pvalue)}; a yes needs {level(report.significance)} or less"
+    reruns = f"{report.reruns:,}"
+    if report.reruns < report.draws:
+        pvalue = f"about {pvalue}"
+        reruns += f" of {report.draws:,}; stopped once a yes was out of reach"
+    return Facts(
+        [
+            ("Best score, real market", figure(report.score)),
+            ("Typical best, scrambled", figure(report.luck_score)),
+            ("Highest best, scrambled", figure(max(report.rerun_scores))),
+            ("p-value", pvalue),
+            ("Reruns", reruns),
+        ]
+    )
+
+
+def _next_step(report: RerunReport) -> str:
+    if report.edge:
+        return (
+            "Check the backtest for look-ahead and costs, which this test cannot judge. Expect less"
+            " than the real score, since luck is still part of it."
+        )
+    return "Do not trade on this score. Try fewer parameters, or a longer history."
+
+
+def _scores(report: RerunReport) -> Chart:
+    scores = [report.score, *report.rerun_scores]
+    low = min(scores)
+    width = max(max(scores) - low, 1e-3 * abs(low)) / _BINS or 1.0
+    counts = Counter(min(_BINS - 1, int((score - low) / width)) for score in report.rerun_scores)
+    corners: list[Point] = []
+    for at, count in sorted(counts.items()):
+        corners += [(low + at * width, 0), (low + (at + 1) * width, 100 * count / report.reruns)]
+    return Chart(
+        "The real best score beside those that luck gives",
+        "A line to the right of nearly all the bars shows that the search found something.",
+        Axis("best score of the search", limits=(low - width, low + (_BINS + 1) * width)),
+        Axis("% of reruns"),
+        [
+            Mark("bars", corners, "muted", "scrambled markets"),
+            Mark("vertical", [(report.score, 0)], "accent", "the real market"),
+        ],
+        is_main=True,
+    )

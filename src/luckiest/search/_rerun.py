@@ -1,0 +1,220 @@
+"""Running a whole search again, on markets with nothing to find."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+
+from luckiest._core import (
+    InputError,
+    Note,
+    Option,
+    Progress,
+    Workers,
+    counted,
+    number,
+    quoted,
+    sampled_pvalue,
+    stream,
+    whole_number,
+)
+from luckiest.data import analysis
+from luckiest.search._rerun_market import Market
+from luckiest.search._rerun_result import RerunReport, count_as_good, is_tie
+from luckiest.search._rerun_scramble import LARGEST_FLIPPED, Scrambler
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+    from typing import SupportsFloat
+
+_Returns = TypeVar("_Returns")
+_STAGE = "searches"
+
+
+@analysis
+def rerun_search(
+    search: Callable[[_Returns], SupportsFloat],
+    market_returns: _Returns,
+    *,
+    draws: int = 99,
+    significance: float = 0.05,
+    seed: int = 0,
+    rows: Literal["periods", "assets"] | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> RerunReport:
+    """Does the search score better on the real market than on markets with nothing to find?
+
+    It runs the search on the real returns, and then on scrambled ones that keep each asset's
+    drift and volatility, but whose direction cannot be forecast. So it holds for any optimiser,
+    and needs no unseen periods. It stops as soon as a yes is out of reach.
+
+    Masters (2020), Permutation and Randomization Tests for Trading System Development; Besag and
+    Clifford (1991), Sequential Monte Carlo p-values.
+
+    Args:
+        search: your whole search, as a function from market returns to the best score that it
+            finds. Higher must be better. It must start afresh on each call, and work out every
+            price and signal from the returns that it is handed.
+        market_returns: the return of each period, as fractions, for one asset or several: a list,
+            a tuple, a dict, a NumPy array, or a pandas or polars series or frame. The search gets
+            a fresh copy of the same kind each time, with any index or date column unchanged.
+        draws: the most reruns to make. The least possible p-value is 1 / (draws + 1). Default 99.
+        significance: the highest p-value that counts as a yes, below 0.5. Default 0.05.
+        seed: a whole number that fixes the scrambled markets, with any executor. It does not seed
+            your optimiser. Default 0.
+        rows: whether each row of an array, or each inner list, is one of the "periods" or one of
+            the "assets". Default: a side shorter than 20 is the assets, and otherwise you must say.
+        executor: a `concurrent.futures` executor to run several searches at once. For a pool of
+            processes, define `search` at the top level of a module. Default: none.
+        progress: called as `progress(stage, done, total)` after each search. Default: none.
+
+    >>> from random import Random
+    >>> random = Random(1)
+    >>> noise = [random.gauss(0.001, 0.01) for _ in range(500)]
+    >>> def best_profit(returns):  # of being long after a rise, 1 to 10 periods ago
+    ...     return max(
+    ...         sum(now for before, now in zip(returns, returns[lag:]) if before > 0)
+    ...         for lag in range(1, 11)
+    ...     )
+    >>> report = rerun_search(best_profit, noise)
+    >>> report.score > 0, report.edge
+    (True, False)
+    """
+    if not callable(search):
+        raise InputError(f"The search comes first, and must be a function, not {quoted(search)}.")
+    significance = number("significance", significance, above=1e-6, below=0.5)
+    draws = _checked_draws(draws, significance)
+    seed = whole_number("seed", seed, 0)
+    market = Market(market_returns, rows)
+    scrambler = Scrambler(market.returns)
+    if not scrambler.has_moves:
+        raise InputError("The market's returns do not vary, so there is nothing to scramble.")
+
+    # With this many reruns as good as the real search, the p-value must exceed `significance`.
+    enough = math.floor(significance * draws) + 1
+    runs = _Runs(_Job(search, market, scrambler, seed), draws + 1, Workers(executor, progress))
+    scores = iter(runs)
+    score, rerun_scores, as_good = next(scores), [], 0
+    for rerun_score in scores:
+        rerun_scores.append(rerun_score)
+        as_good += count_as_good([rerun_score], score)
+        if as_good == enough:
+            pvalue = as_good / len(rerun_scores)  # Besag and Clifford's, for a stop of this kind
+            runs.end_early()
+            break
+    else:
+        pvalue = sampled_pvalue(as_good, draws)
+    return RerunReport(
+        notes=tuple(_notes(score, rerun_scores, scrambler)),
+        pvalue=pvalue,
+        score=score,
+        rerun_scores=tuple(rerun_scores),
+        draws=draws,
+        significance=significance,
+        periods=market.periods,
+        assets=len(market.returns),
+        seed=seed,
+    )
+
+
+def _checked_draws(draws: int, significance: float) -> int:
+    draws = whole_number("draws", draws, 1, 10**6)
+    if sampled_pvalue(0, draws) > significance:
+        raise InputError(
+            f"With {counted(draws, 'rerun')}, no p-value can be as low as {significance:g}. Use ",
+            Option("draws", math.ceil(1 / significance) - 1),
+            " or more.",
+        )
+    return draws
+
+
+class _Job(NamedTuple):
+    search: Callable[[Any], object]
+    market: Market
+    scrambler: Scrambler
+    seed: int
+
+    def run(self, draw: int) -> float | InputError:
+        """The score on one market, where draw 0 is the real one.
+
+        A failure is handed back, and not raised, since an executor may run draws that lie past
+        the stop. Those must not change the outcome.
+        """
+        where, returns = "the real market", self.market.returns
+        if draw:
+            where = f"scrambled market {draw:,}"
+            returns = self.scrambler.scrambled(stream(self.seed, "rerun", draw))
+        data = self.market.holding(returns)
+        advice = "If no trial is usable, have it give a finite score below any real one."
+        try:
+            score = self.search(data)
+        except Exception as error:
+            failure = InputError(
+                f"The search raised {type(error).__name__} on {where}: {error}\nIt must finish on"
+                f" every market. {advice}"
+            )
+            failure.__cause__ = error
+            return failure
+        if getattr(score, "ndim", None) == 0 and hasattr(score, "item"):  # NumPy, PyTorch, JAX
+            score = score.item()
+        if not isinstance(score, Real) or isinstance(score, bool):
+            return InputError(
+                f"The search gave {quoted(score)} on {where}. Have it return its best score, as one"
+                " number, such as study.best_value."
+            )
+        if not math.isfinite(score):
+            return InputError(f"The search gave a score of {score} on {where}. {advice}")
+        return float(score)
+
+
+class _Runs:
+    """The scores in the order drawn, each worked out no sooner than keeps the workers busy."""
+
+    def __init__(self, job: _Job, total: int, workers: Workers) -> None:
+        self._job, self._total, self._workers = job, total, workers
+        self._done = 0
+
+    def __iter__(self) -> Iterator[float]:
+        executor = self._workers.executor
+        while self._done < self._total:
+            # Batches double, so a large pool is soon full, and an early stop wastes at most half.
+            size = 1 if executor is None else max(os.cpu_count() or 1, self._done)
+            batch = range(self._done, min(self._done + size, self._total))
+            for result in Workers(executor, self._count).map(_STAGE, self._job.run, batch):
+                if isinstance(result, InputError):
+                    raise result
+                yield result
+
+    def end_early(self) -> None:
+        """Lets a progress bar finish."""
+        if self._done < self._total:
+            self._total = self._done
+            self._tell()
+
+    def _count(self, *_: object) -> None:
+        self._done += 1
+        self._tell()
+
+    def _tell(self) -> None:
+        if self._workers.progress is not None:
+            self._workers.progress(_STAGE, self._done, self._total)
+
+
+def _notes(score: float, rerun_scores: list[float], scrambler: Scrambler) -> Iterator[Note]:
+    if all(is_tie(other, score) for other in rerun_scores):
+        yield Note(
+            "same-score",
+            "Every rerun gave the real score. Either the best rule just holds the market, or the"
+            " search reads data or results of its own in place of the returns that it is handed.",
+        )
+    if scrambler.too_large:
+        yield Note(
+            "large-moves-kept",
+            f"Every rerun keeps {counted(scrambler.too_large, 'move')} of over"
+            f" {LARGEST_FLIPPED:.0%} unchanged, since a flipped gain that large could lose more"
+            " than everything. The search gets no credit for catching such a move.",
+        )

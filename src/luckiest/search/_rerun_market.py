@@ -1,0 +1,198 @@
+"""A market's returns, taken out of the user's own kind of object and put back into a copy of it."""
+
+from array import array
+from collections.abc import Callable, Mapping, Sequence, Sized
+from copy import deepcopy
+from itertools import pairwise
+from numbers import Integral
+from typing import Any
+
+from luckiest._core import InputError, Option, one_of, quoted
+from luckiest.data import Floats, as_time, compact, complete_numbers, panel_for
+
+_LEAST_PERIODS = 20
+
+# Takes a series' name and cells. Gives its new values, or None to keep those that it has.
+_Change = Callable[[str, Any], Floats | None]
+
+
+class Market:
+    """`returns` has one series for each asset. Dates are carried along as they are."""
+
+    def __init__(self, data: Any, rows: str | None) -> None:
+        if rows is not None:
+            one_of("rows", rows, ("periods", "assets"))
+        self._data, self._rows = data, rows
+        self.returns: list[Floats] = []
+        self._is_returns: list[bool] = []  # for each series, in the order that they are visited
+        _copied(data, rows, self._read)
+        lengths = sorted({len(series) for series in self.returns})
+        if len(lengths) > 1:
+            raise InputError(
+                f"The assets have from {lengths[0]:,} to {lengths[-1]:,} returns. Give them all"
+                " the same periods, with 0 before an asset was listed."
+            )
+        self.periods = lengths[0] if lengths else 0
+        if self.periods < _LEAST_PERIODS:
+            raise InputError(
+                f"A rerun needs at least {_LEAST_PERIODS} periods of returns, not {self.periods}."
+            )
+
+    def holding(self, returns: Sequence[Floats]) -> Any:
+        """A fresh object like the user's, with these returns in it."""
+        remaining = iter(returns)
+        changes = iter([next(remaining) if wanted else None for wanted in self._is_returns])
+        return _copied(self._data, self._rows, lambda name, cells: next(changes))
+
+    def _read(self, name: str, cells: Any) -> None:
+        if not _is_series(cells):
+            raise InputError(f"Expected a series of returns for {name}, not {quoted(cells)}.")
+        is_returns = not _holds_times(name, cells)
+        self._is_returns.append(is_returns)
+        if is_returns:
+            self.returns.append(_checked_returns(name, cells))
+
+
+def _is_series(value: object) -> bool:
+    is_flat = getattr(value, "ndim", 1) == 1 and not hasattr(value, "columns")
+    return (
+        is_flat and isinstance(value, Sized) and not isinstance(value, str | bytes | Mapping | set)
+    )
+
+
+def _holds_times(name: str, cells: Any) -> bool:
+    """Dates, or whole numbers that only rise, such as 20240131 or a count of seconds."""
+    first = next(iter(cells), None)
+    if isinstance(first, Integral):
+        return all(isinstance(b, Integral) and a < b for a, b in pairwise(cells))
+    if as_time(first) is None:
+        return False
+    if len(set(cells)) < len(cells):
+        raise _long_form(f"Times repeat in {name}.")
+    return True
+
+
+def _long_form(cause: str) -> InputError:
+    return InputError(f"{cause} Give one row for each period, and one column for each asset.")
+
+
+def _checked_returns(name: str, cells: Any) -> Floats:
+    try:
+        returns = compact(complete_numbers(cells, f"returns of {name}"))
+    except InputError as error:
+        if str(next(iter(cells), "")) in ("nan", "None", "<NA>"):
+            raise InputError(
+                f"The first return of {name} is missing, as it is after pct_change(). Drop that"
+                " row, with dropna() or drop_nulls(), or put 0 before an asset was listed."
+            ) from None
+        raise InputError(*error.args, " Give only returns and their dates.") from None
+    if min(returns) < max(returns):
+        try:
+            panel_for([returns], None, None)
+        except InputError:
+            raise InputError(
+                f"The values of {name} look like prices, volumes or running totals. Give only each"
+                " period's return, such as prices.pct_change().dropna(). A search that needs"
+                " prices can build them with (1 + returns).cumprod()."
+            ) from None
+    return returns
+
+
+def _copied(data: Any, rows: str | None, change: _Change) -> Any:
+    """A copy of the data, in which `change` has had its say on each series in turn."""
+    if hasattr(data, "iloc"):
+        _check_index(data.index)
+    if hasattr(data, "iloc") and data.ndim == 2:  # pandas; by position, since names may repeat
+        frame = data.copy()
+        for at, (name, column) in enumerate(data.items()):
+            frame.isetitem(at, _series(quoted(name), column, change).array)
+        return frame
+    if hasattr(data, "get_columns"):  # polars
+        return type(data)([_series(quoted(one.name), one, change) for one in data.get_columns()])
+    if isinstance(data, Mapping):
+        return _mapping(data, change)
+    if hasattr(data, "flags") and getattr(data, "ndim", 1) == 2:  # NumPy
+        grid = data.astype(_float_type(data))
+        for at, asset in enumerate(grid.T if _rows_are_periods(grid.shape, rows) else grid):
+            asset[:] = _series(f"asset {at + 1}", asset, change)
+        return grid
+    if isinstance(data, list | tuple) and data and _is_series(data[0]):
+        return _nested(data, rows, change)
+    return _series("the market", data, change)
+
+
+def _check_index(index: Any) -> None:
+    if index.nlevels > 1 or not index.is_unique:
+        raise _long_form("The index has several levels, or repeats itself.")
+
+
+def _mapping(data: Mapping[Any, Any], change: _Change) -> dict[Any, Any]:
+    if not any(isinstance(value, Sized) for value in data.values()):  # from date to return
+        return dict(zip(data, _series("the market", list(data.values()), change)))
+    _check_lined_up(list(data.values()))
+    return {name: _series(quoted(name), cells, change) for name, cells in data.items()}
+
+
+def _nested(data: Sequence[Any], rows: str | None, change: _Change) -> Any:
+    if not all(_is_series(inner) and len(inner) == len(data[0]) for inner in data):
+        raise InputError("The inner lists differ in length. Give each asset the same periods.")
+    if _rows_are_periods((len(data), len(data[0])), rows):
+        columns = enumerate(map(list, zip(*data)), start=1)
+        assets = [_series(f"asset {at}", column, change) for at, column in columns]
+        return _like(data, [_like(row, values) for row, values in zip(data, zip(*assets))])
+    _check_lined_up(data)
+    return _like(data, [_series(f"asset {at}", one, change) for at, one in enumerate(data, 1)])
+
+
+def _check_lined_up(assets: Sequence[Any]) -> None:
+    indexes = [asset.index for asset in assets if hasattr(asset, "iloc")]
+    if not all(index.equals(indexes[0]) for index in indexes):
+        raise InputError("The series have different indexes. Join them first, with pandas.concat.")
+
+
+def _rows_are_periods(shape: tuple[int, ...], rows: str | None) -> bool:
+    """It goes without saying if only one side is long enough to be the periods."""
+    if rows is not None:
+        return rows == "periods"
+    if min(shape) < _LEAST_PERIODS:
+        return shape[0] > shape[1]
+    raise InputError(
+        f"{shape[0]:,} rows of {shape[1]:,} values could be read either way. Say ",
+        Option("rows", "periods"),
+        " if each row is a period, or ",
+        Option("rows", "assets"),
+        " if each row is an asset.",
+    )
+
+
+def _series(name: str, cells: Any, change: _Change) -> Any:
+    values = change(name, cells)
+    return deepcopy(cells) if values is None else _like(cells, values)
+
+
+def _like(original: Any, values: Sequence[Any]) -> Any:
+    """The values, in a new series of the original's kind."""
+    if hasattr(original, "iloc"):  # pandas
+        index, dtype = original.index.copy(), _float_type(original)
+        return type(original)(values, index=index, name=original.name, dtype=dtype)
+    if hasattr(original, "null_count") and hasattr(original, "alias"):  # polars
+        dtype = original.dtype if original.dtype.is_float() else None
+        return type(original)(original.name, list(values), dtype=dtype)
+    if hasattr(original, "flags"):  # NumPy
+        series = original.astype(_float_type(original))
+        series[:] = values
+        return series
+    if isinstance(original, array):
+        return array("d", values)
+    if hasattr(original, "_make"):  # a named tuple
+        return original._make(values)
+    if isinstance(original, list | tuple):
+        return type(original)(values)
+    raise InputError(
+        f"A {type(original).__name__} cannot be rebuilt with other returns. Give a list, a dict,"
+        " a NumPy array, or a pandas or polars series or frame."
+    )
+
+
+def _float_type(series: Any) -> Any:
+    return series.dtype if series.dtype.kind == "f" else "float64"
