@@ -44,13 +44,13 @@ __version__ = "0.1.0"
 
 __all__ = [
     "AuditReport", "BlockCount", "CombinatorialPurgedCV", "ComparisonReport", "InputError",
-    "Ledger", "Note", "RerunReport", "rerun_search",
-    "Outcome", "Panel", "PromotionReport", "PurgedKFold", "Report", "Rules", "SelectionReport",
-    "SharpeReport", "Verdict", "WalkForward", "WorkerError", "as_panel", "audit", "compare",
-    "comparison", "cscv", "data", "deflated_sharpe_ratio", "dual_pass", "expected_max_sharpe",
-    "max_drawdown", "min_backtest_length", "min_track_record_length", "omega_ratio",
-    "probabilistic_sharpe_ratio", "promote", "read_csv", "read_freqtrade", "run_passes",
-    "search", "selection", "sharpe", "sharpe_ratio", "sharpe_report", "sortino_ratio", "validation",
+    "Ledger", "Note", "Outcome", "Panel", "PromotionReport", "PurgedKFold", "Report", "RerunReport",
+    "Rules", "SelectionReport", "SharpeReport", "Verdict", "WalkForward", "WorkerError", "as_panel",
+    "audit", "compare", "comparison", "cscv", "data", "deflated_sharpe_ratio", "dual_pass",
+    "expected_max_sharpe", "max_drawdown", "min_backtest_length", "min_track_record_length",
+    "omega_ratio", "probabilistic_sharpe_ratio", "promote", "read_csv", "read_freqtrade",
+    "rerun_search", "run_passes", "search", "selection", "sharpe", "sharpe_ratio", "sharpe_report",
+    "sortino_ratio", "validation",
 ]  # fmt: skip
 
 _LAYERS = ("_core", "data", "sharpe", "selection", "search", "comparison", "validation", "_audit")

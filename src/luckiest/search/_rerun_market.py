@@ -11,6 +11,7 @@ from luckiest._core import InputError, Option, one_of, quoted
 from luckiest.data import Floats, as_time, compact, complete_numbers, panel_for
 
 _LEAST_PERIODS = 20
+_KINDS = "Give a list, a dict, a NumPy array, or a pandas or polars series or frame."
 
 # Takes a series' name and cells. Gives its new values, or None to keep those that it has.
 _Change = Callable[[str, Any], Floats | None]
@@ -46,7 +47,7 @@ class Market:
 
     def _read(self, name: str, cells: Any) -> None:
         if not _is_series(cells):
-            raise InputError(f"Expected a series of returns for {name}, not {quoted(cells)}.")
+            raise InputError(f"Expected returns for {name}, not {quoted(cells)}. {_KINDS}")
         is_returns = not _holds_times(name, cells)
         self._is_returns.append(is_returns)
         if is_returns:
@@ -112,7 +113,7 @@ def _copied(data: Any, rows: str | None, change: _Change) -> Any:
     if isinstance(data, Mapping):
         return _mapping(data, change)
     if hasattr(data, "flags") and getattr(data, "ndim", 1) == 2:  # NumPy
-        grid = data.astype(_float_type(data))
+        grid = data.astype("float64") if data.dtype.kind in "iu" else data.copy()
         for at, asset in enumerate(grid.T if _rows_are_periods(grid.shape, rows) else grid):
             asset[:] = _series(f"asset {at + 1}", asset, change)
         return grid
@@ -188,10 +189,7 @@ def _like(original: Any, values: Sequence[Any]) -> Any:
         return original._make(values)
     if isinstance(original, list | tuple):
         return type(original)(values)
-    raise InputError(
-        f"A {type(original).__name__} cannot be rebuilt with other returns. Give a list, a dict,"
-        " a NumPy array, or a pandas or polars series or frame."
-    )
+    raise InputError(f"A {type(original).__name__} cannot be rebuilt with other returns. {_KINDS}")
 
 
 def _float_type(series: Any) -> Any:
