@@ -20,7 +20,8 @@ from luckiest.data import Floats
 _FEWEST_TRIALS = 12
 _CLIMB = 2.5  # standard errors; a random order exceeds it 0.6% of the time
 _CROWDING, _CROWDING_NOISE = 0.29, 0.5
-_SORTED = 0.97  # a rank correlation with position that sorting gives, and searching does not
+_SORTED = 0.97  # a rank correlation with position; sorting gives it, and so can a steady climb
+_CLIMBERS_CROWDING = 1.5  # such a climb crowds the leader by about 2.5, a sorted sweep by under 1
 _GRID_LAGS, _GRID_SHARE = 4, 0.55
 
 # Samples of these sizes bound the work, however large the sweep is.
@@ -35,8 +36,14 @@ def shows_optimiser(returns: Sequence[Floats], sharpes: Sequence[float | None]) 
         return False
     trials = _Trials(returns, scores)
     trend = _trend(list(scores.values()))
-    has_sign = trend * math.sqrt(len(scores) - 1) > _CLIMB or _crowds_the_leader(trials)
-    return has_sign and not _is_sorted(trials, trend) and not _is_grid(trials)
+    crowding = _crowding(trials)
+    climbs = trend * math.sqrt(len(scores) - 1) > _CLIMB
+    crowds = crowding > _CROWDING + _CROWDING_NOISE / math.sqrt(min(len(scores) - 2, _PROBES))
+    if not climbs and not crowds:
+        return False
+    if crowding < _CLIMBERS_CROWDING and _is_sorted(trials, trend):
+        return False
+    return not _is_grid(trials)
 
 
 class _Trials:
@@ -89,8 +96,8 @@ def _trend(values: Sequence[float]) -> float:
         return 0.0
 
 
-def _crowds_the_leader(trials: _Trials) -> bool:
-    """Of the trials before each one, is the leader among those that it resembles most?
+def _crowding(trials: _Trials) -> float:
+    """How much more does each trial resemble the leader than the other trials before it?
 
     If the leader is nothing special, the share p of them that are more alike is uniform, and
     -log(p) - 1 averages 0.
@@ -106,8 +113,8 @@ def _crowds_the_leader(trials: _Trials) -> bool:
         more_alike = sum(rival > own for rival in rivals) + rivals.count(own) / 2
         surprises.append(-math.log((more_alike + 0.5) / (len(rivals) + 1)) - 1)
         if len(surprises) >= _PROBES // 2 and sum(surprises) < 0:
-            return False  # most fixed sweeps end here, at a quarter of the cost
-    return fmean(surprises) > _CROWDING + _CROWDING_NOISE / math.sqrt(len(probes))
+            break  # most fixed sweeps end here, at a quarter of the cost
+    return fmean(surprises)
 
 
 def _is_sorted(trials: _Trials, trend: float) -> bool:
