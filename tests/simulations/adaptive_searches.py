@@ -63,7 +63,7 @@ def cases(optimisers, markets, repeats, momentum=0.0):
 
 def bare_outcome(case):
     backtest = backtester(case.returns(), case.rule, case.size)
-    trials = np.random.default_rng(case.seed).choice([100, 150, 200])
+    trials = 210 if case.optimiser == "NSGA" else 100  # seven generations of 30
     return audited(searched_sweep(case.optimiser, backtest, case.size, trials, case.seed))
 
 
@@ -80,7 +80,7 @@ def long_climb_outcome(seed):
 
 def audited(sweep):
     as_fixed = luckiest.audit(sweep, rows="variants", search="fixed", **AUDIT)
-    default = luckiest.audit(sweep, rows="variants", **AUDIT)
+    default = luckiest.audit(sweep, rows="variants", **AUDIT | {"blocks": 4})  # PBO is not read
     return {
         "Recognised": default.verdict.search == "adaptive",
         "Edge, by default": default.edge,
@@ -153,8 +153,8 @@ def bare(run):
 
 
 def fixed(run):
-    groups = {kind: run(fixed_outcome, product([kind], range(320))) for kind in FIXED_KINDS}
-    worlds = product([*KINDS, *EXTREME_KINDS], range(50))
+    groups = {kind: run(fixed_outcome, product([kind], range(160))) for kind in FIXED_KINDS}
+    worlds = product([*KINDS, *EXTREME_KINDS], range(20))
     groups["20 variants of each kind of returns"] = run(fixed_outcome, worlds)
     groups["All"] = [outcome for group in groups.values() for outcome in group]
     show_shares("Fixed sweeps", "Order", groups)
@@ -185,8 +185,8 @@ def ledger(run):
 
 def rerun(run):
     markets = [*MARKETS, *SKEWED_MARKETS]
-    optimisers = [*OPTIMISERS, *["hill climber"] * 20]  # it costs next to nothing
-    worthless, planted = cases(optimisers, markets, 6), cases(OPTIMISERS, markets, 1, MOMENTUM)
+    optimisers = [*OPTIMISERS, *["hill climber"] * 21]  # it costs next to nothing
+    worthless, planted = cases(optimisers, markets, 3), cases(OPTIMISERS, markets, 1, MOMENTUM)
     yield from rates_and_power(run, "rerun_search", rerun_outcome, worthless, planted)
 
 

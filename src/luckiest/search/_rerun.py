@@ -24,7 +24,7 @@ from luckiest._core import (
 from luckiest.data import analysis
 from luckiest.search._rerun_market import Market
 from luckiest.search._rerun_result import RerunReport, count_as_good, is_tie
-from luckiest.search._rerun_scramble import LARGEST_FLIPPED, Scrambler
+from luckiest.search._rerun_scramble import Scrambler
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -109,7 +109,7 @@ def rerun_search(
     else:
         pvalue = sampled_pvalue(as_good, draws)
     return RerunReport(
-        notes=tuple(_notes(score, rerun_scores, scrambler)),
+        notes=tuple(_notes(score, rerun_scores)),
         pvalue=pvalue,
         score=score,
         rerun_scores=tuple(rerun_scores),
@@ -204,17 +204,10 @@ class _Runs:
             self._workers.progress(_STAGE, self._done, self._total)
 
 
-def _notes(score: float, rerun_scores: list[float], scrambler: Scrambler) -> Iterator[Note]:
+def _notes(score: float, rerun_scores: list[float]) -> Iterator[Note]:
     if all(is_tie(other, score) for other in rerun_scores):
         yield Note(
             "same-score",
             "Every rerun gave the real score. Either the best rule just holds the market, or the"
             " search reads data or results of its own in place of the returns that it is handed.",
-        )
-    if scrambler.too_large:
-        yield Note(
-            "large-moves-kept",
-            f"Every rerun keeps {counted(scrambler.too_large, 'move')} of over"
-            f" {LARGEST_FLIPPED:.0%} unchanged, since a flipped gain that large could lose more"
-            " than everything. The search gets no credit for catching such a move.",
         )
