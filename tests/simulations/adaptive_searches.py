@@ -1,6 +1,6 @@
 """Error rates and power after an optimiser, as the Markdown tables in docs/error-rates.md.
 
-    python tests/simulations/adaptive_searches.py [bare] [fixed] [ledger] [rerun] [--workers N]
+python tests/simulations/adaptive_searches.py [bare] [fixed] [ledger] [rerun] [assets] [--workers N]
 
 It needs NumPy, Optuna and cmaes, and exits with 1 if a rate misses its bound. The signs of an
 optimiser were tuned on seeds from 10,000 up, so every seed here is below that.
@@ -123,6 +123,23 @@ def rerun_outcome(case):
     return luckiest.rerun_search(search, case.returns(1000), draws=19, seed=case.seed).edge
 
 
+def assets_outcome(task):
+    """Long-only momentum over four correlated assets, whose drifts differ."""
+    kind, seed = task
+    common, *own = (market(kind, 5 * seed + at, PERIODS) for at in range(5))
+    drifts = np.linspace(-0.001, 0.002, 4)
+
+    def search(returns):
+        totals, scores = returns.cumsum(axis=0), []
+        for window in range(2, 61, 3):
+            leaders = (totals[60:-1] - totals[60 - window : -1 - window]).argmax(axis=1)
+            scores.append(sharpe(returns[np.arange(61, PERIODS), leaders]))
+        return max(scores)
+
+    returns = (common + np.array(own)).T + drifts
+    return {"False edges": luckiest.rerun_search(search, returns, draws=19, seed=seed).edge}
+
+
 def show(title, header, rows):
     print(f"\n{title}\n\n| {' | '.join(header)} |\n| --- |{' ---: |' * (len(header) - 1)}")
     for row in rows:
@@ -190,8 +207,17 @@ def rerun(run):
     yield from rates_and_power(run, "rerun_search", rerun_outcome, worthless, planted)
 
 
+def assets(run):
+    markets = [*MARKETS, *SKEWED_MARKETS]
+    groups = {kind: run(assets_outcome, product([kind], range(200))) for kind in markets}
+    groups["All"] = [outcome for group in groups.values() for outcome in group]
+    show_shares("rerun_search on four assets", "Market", groups)
+    if shares(groups["All"])["False edges"] > MOST_FALSE_EDGES:
+        yield "rerun_search on four assets"
+
+
 def main():
-    parts = {part.__name__: part for part in (bare, fixed, ledger, rerun)}
+    parts = {part.__name__: part for part in (bare, fixed, ledger, rerun, assets)}
     parser = argparse.ArgumentParser(description="Error rates and power after an optimiser.")
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)} (default: all)")
     parser.add_argument("--workers", type=int, help="processes (default: one a core)")
