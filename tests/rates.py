@@ -7,7 +7,7 @@ from luckiest import audit, sharpe_report
 
 def outcomes(kind, seed, *, edge=0.0, **options):
     sweep = world(kind, seed, edge=edge)
-    report = audit(sweep, blocks=10, metric="sharpe", seed=seed, **options)
+    report = audit(sweep, blocks=10, metric="sharpe", search="fixed", seed=seed, **options)
     found, alone = report.comparison, sharpe_report(sweep[0])
     has_trades = alone.sharpe is not None
     truth = edge if report.winner == "v00" else 0.0
@@ -28,7 +28,7 @@ def outcomes(kind, seed, *, edge=0.0, **options):
 
 
 def near_copy_outcomes(seed, *, variants=616, edge=0.0):
-    report = sharpe_report(world("near-copies", seed, variants=variants, edge=edge))
+    report = sharpe_report(world("near-copies", seed, variants=variants, edge=edge), search="fixed")
     return {"deflated": report.deflated > 0.95, "classic deflated": report.deflated_iid > 0.95}
 
 

@@ -261,6 +261,7 @@ def test_only_the_public_report_refuses_a_file_that_looks_like_percent(save):
     with pytest.raises(InputError, match="percent"):
         sharpe_report(panel)
     settings = sharpe.SharpeSettings.checked(trials=1, annualise=None, ddof=1, significance=0.05)
-    report = sharpe.sharpe_report_of(panel, sharpe.estimate_variants(panel), settings)
+    estimates, fixed = sharpe.estimate_variants(panel), sharpe.SearchKind("fixed")
+    report = sharpe.sharpe_report_of(panel, estimates, settings, fixed)
     assert report.sharpe == pytest.approx(sharpe.sharpe_ratio(SWEEP[0]), abs=1e-4)
     assert report.max_drawdown is None

@@ -59,6 +59,7 @@ NOTE_CODES = {
     "adaptive-search": "An optimiser chose the variants, so nothing allows for the search.",
     "ledger-sweep": "Which of a ledger's sweeps was read, and what else counts as a trial.",
     "repeated-looks": "The unseen periods have judged more than one choice.",
+    "same-score": "Every rerun gave the real score, so the search may ignore its argument.",
     "search-overruled": "The source says that the search was adaptive, and you that it was not.",
     "unseen-gap": "Unseen periods that border on the seen ones were left out of the test.",
     "unseen-not-covered": "The sweep has none of the periods that its ledger holds back.",
