@@ -56,8 +56,8 @@ class Ledger:
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     ledger = Ledger(f"{folder}/research.db", unseen=0.4)
-    ...     ledger.record([0.01, 0.02, 0.03, -0.5, -0.5], {"fast": 5})  # the losses are unseen
-    2.0...
+    ...     round(ledger.record([0.01, 0.02, 0.03, -0.5, -0.5]), 3)  # the losses are unseen
+    2.0
     """
 
     def __init__(
