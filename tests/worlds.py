@@ -4,7 +4,8 @@ Every series has mean 0 and a deviation near 1%, so `edge` is close to a Sharpe 
 """
 
 import math
-from itertools import accumulate
+from itertools import accumulate, product
+from operator import mul
 from random import Random
 
 
@@ -56,13 +57,16 @@ _INDEPENDENT = {
     "70% zeros": _sparse(_normal),
     "70% zeros, skewed": _sparse(_skewed),
 }
-KINDS = [*_INDEPENDENT, "correlated 0.9"]
+# The trades to expect in 1,000 periods, and how each is drawn.
+RARE = {
+    f"about {count} trades{label}": (count, draw)
+    for count in (5, 15, 30, 60)
+    for label, draw in (("", _normal), (", skewed", _skewed))
+}
+KINDS = [*_INDEPENDENT, "correlated 0.9", "about 5 trades", "about 30 trades, skewed"]
 
 # Too few events for any method to be exact. These show how the tests degrade.
 _EXTREME = {
-    "about 5 trades": lambda random, periods: [
-        random.gauss(0, 14) * (random.random() < 0.005) for _ in range(periods)
-    ],
     "premium with about 5 crashes": lambda random, periods: [
         0.07 - 14 * (random.random() < 0.005) + random.gauss(0, 0.01) for _ in range(periods)
     ],
@@ -76,9 +80,60 @@ def _correlated(random, variants, periods, correlation):
     return [[x + random.gauss(0, own) for x in common] for _ in range(variants)]
 
 
+def smooth_grid(seed, *, side=10, periods=1000, peak=0.05):
+    """A square grid of two parameters, and each variant's true Sharpe ratio.
+
+    Neighbours are correlated about 0.98. The true ratio falls away from `peak` at a random point.
+    """
+    random = Random(f"grid/{seed}")
+    knots = [(x / 3, y / 3) for x in range(4) for y in range(4)]
+    shocks = list(zip(*[_student(random, periods) for _ in knots]))
+    top, sweep, truths = (random.random(), random.random()), [], []
+    for point in product([step / (side - 1) for step in range(side)], repeat=2):
+        weights = [math.exp(-((math.dist(point, knot) / 0.6) ** 2)) for knot in knots]
+        size = math.hypot(*weights)
+        truths.append(peak * math.exp(-((math.dist(point, top) / 0.5) ** 2)))
+        sweep.append([(sum(map(mul, weights, row)) / size + truths[-1]) / 100 for row in shocks])
+    return sweep, truths
+
+
+def market_world(
+    seed, *, variants=10, periods=1000, market="normal", sharpe=0.06, betas=(0.5, 3), alpha=0.0
+):
+    """Copies of a rising market plus noise, and the "market". No `betas` means long-or-flat rules.
+
+    `alpha` is for the first variant alone, which then has a beta of 0.45.
+    """
+    random = Random(f"market/{seed}")
+    moves = [(sharpe + shock) / 100 for shock in _INDEPENDENT[market](random, periods)]
+    totals, sweep = list(accumulate(moves, initial=0.0)), {"market": moves}
+    for v in range(variants):
+        if betas is None:  # long if the market rose over the last so many periods
+            rose = [totals[t] > totals[max(0, t - 5 - 10 * v)] for t in range(periods)]
+            sweep[f"v{v:02}"] = [move if is_long else 0.0 for move, is_long in zip(moves, rose)]
+        else:
+            beta, mean = (0.45, alpha) if alpha and v == 0 else (random.uniform(*betas), 0)
+            sweep[f"v{v:02}"] = [beta * move + random.gauss(mean, 0.003) for move in moves]
+    return sweep
+
+
+def _rare_trader(random, kind, periods, edge):
+    """It earns its edge in its trades alone, so its Sharpe ratio is `rare_sharpe`."""
+    count, draw = RARE[kind]
+    rate = count / 1000
+    trades = [x / math.sqrt(rate) + edge / rate for x in draw(random, periods)]
+    return [trade / 100 if random.random() < rate else 0.0 for trade in trades]
+
+
+def rare_sharpe(kind, edge):
+    return edge / math.sqrt(1 + edge**2 * (1000 / RARE[kind][0] - 1))
+
+
 def world(kind, seed, *, variants=20, periods=1000, edge=0.0):
     """One list a variant. `edge` is added to the first variant alone."""
     random = Random(f"{kind}/{seed}")
+    if kind in RARE:
+        return [_rare_trader(random, kind, periods, 0 if v else edge) for v in range(variants)]
     if kind == "correlated 0.9":
         sweep = _correlated(random, variants, periods, 0.9)
     elif kind == "near-copies":

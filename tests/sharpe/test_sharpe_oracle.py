@@ -114,8 +114,11 @@ def assert_fields(record, expected):
     assert {name: getattr(record, name) for name in expected} == pytest.approx(expected)
 
 
+METHODS = ["bonferroni", "holm", "benjamini-yekutieli"]
+
+
 def assert_haircuts(report, pvalues, degrees):
-    assert [cut.method for cut in report.haircuts] == ["bonferroni", "holm", "benjamini-yekutieli"]
+    assert [cut.method for cut in report.haircuts] == METHODS[: len(pvalues)]
     for cut, pvalue in zip(report.haircuts, pvalues):
         left = report.standard_error * critical_value(pvalue / 2, degrees)
         assert_fields(cut, {"pvalue": pvalue, "sharpe": left, "haircut": 1 - left / report.sharpe})
@@ -160,7 +163,7 @@ def test_a_claim_equals_the_oracle(spread):
     report = sharpe_report(sharpe=0.3, trial_variance=spread, **shape, **options)
     error = math.sqrt((1.2 / 0.8 + 1.24 / 0.96 * 0.3 + 1.04 / 0.96 * 0.09) / 120)
     assert_fields(report, naive_inference(0.3, error, math.inf, 121, -1, 5, spread, options))
-    assert_haircuts(report, naive_adjustments([2 * NORMAL.cdf(-0.3 / error)], 4)[0], math.inf)
+    assert_haircuts(report, [4 * 2 * NORMAL.cdf(-0.3 / error)], math.inf)
     assert (report.variants, report.periods, report.best, report.table) == (0, 121, None, ())
     normal = sharpe_report(sharpe=0.3, periods=121)
     assert normal.standard_error == pytest.approx(math.sqrt(1.045 / 120))
@@ -197,8 +200,16 @@ def test_a_loser_has_no_haircut_and_no_track_record():
     assert report.haircuts == ()
 
 
+def test_ranked_adjustments_need_most_of_the_trials():
+    sweep = world("normal", 0, variants=3, periods=100, edge=0.4)
+    most, half = sharpe_report(sweep, trials=5), sharpe_report(sweep, trials=6)
+    assert [cut.method for cut in most.haircuts] == METHODS and "Holm p" in str(most)
+    assert [cut.method for cut in half.haircuts] == ["bonferroni"] and "Bonferroni p" in str(half)
+    assert half.table[0].holm is half.table[0].benjamini_yekutieli is None
+
+
 def traded(count, periods):
-    return NOISE[0][:count] + [0.0] * (periods - count)
+    return [math.copysign(0.01, x) for x in NOISE[0][:count]] + [0.0] * (periods - count)
 
 
 CLAIM = {"sharpe": 0.1, "periods": 99}
@@ -212,6 +223,7 @@ PERCENT = [100 * x for x in NOISE[0]]
         ("one-trial", CLAIM, CLAIM | {"trials": 2}),
         ("assumed-variance", CLAIM | {"trials": 2}, CLAIM),
         ("assumed-variance", CLAIM | {"trials": 2}, CLAIM | {"trials": 2, "trial_variance": 1}),
+        ("bonferroni-only", CLAIM | {"trials": 2}, CLAIM),
         ("assumed-moments", CLAIM, CLAIM | {"skewness": 0, "kurtosis": 3, "autocorrelation": 0}),
         ("not-positive", CLAIM | {"sharpe": 0}, CLAIM | {"sharpe": 0.001}),
         ("few-periods", CLAIM | {"periods": 29}, CLAIM | {"periods": 30}),

@@ -5,6 +5,10 @@ from typing import TYPE_CHECKING
 from luckiest._core import load_on_use
 
 if TYPE_CHECKING:
+    from luckiest.sharpe._difference import (
+        estimate_difference as estimate_difference,
+        pvalue_either_way as pvalue_either_way,
+    )
     from luckiest.sharpe._estimate import (
         Estimate as Estimate,
         VariantEstimate as VariantEstimate,
@@ -57,13 +61,14 @@ if TYPE_CHECKING:
         omega_ratio,
         sharpe_ratio,
         sortino_ratio,
+        whole_score as whole_score,
     )
     from luckiest.sharpe._settings import SharpeSettings as SharpeSettings
     from luckiest.sharpe._sweep import (
         flat_notes as flat_notes,
         sharpe_report_of as sharpe_report_of,
-        trade_notes as trade_notes,
     )
+    from luckiest.sharpe._trades import trade_notes as trade_notes
 else:
     __getattr__, __dir__ = load_on_use(
         __name__,
@@ -71,6 +76,7 @@ else:
             "_metrics",
             "_series",
             "_formulas",
+            "_trades",
             "_estimate",
             "_haircuts",
             "_search",
@@ -78,6 +84,7 @@ else:
             "_settings",
             "_sweep",
             "_report",
+            "_difference",
         ],
     )
 

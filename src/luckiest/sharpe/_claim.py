@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from luckiest._core import InputError, Note, Option, number, whole_number
 from luckiest.sharpe._estimate import classic_estimate
-from luckiest.sharpe._haircuts import ADJUSTMENTS, adjust_pvalues
+from luckiest.sharpe._haircuts import adjust_pvalues, defined_adjustments
 from luckiest.sharpe._inference import Best, inference_fields, inference_notes, two_sided_pvalue
 from luckiest.sharpe._result import SharpeReport
 from luckiest.sharpe._settings import SharpeSettings
@@ -47,7 +47,7 @@ def report_of_claim(claim: Claim, settings: SharpeSettings) -> SharpeReport:
     pvalues = [two_sided_pvalue(estimate)]
     adjusted = {
         method: adjust_pvalues(pvalues, method=method, trials=settings.trials)[0]
-        for method in ADJUSTMENTS
+        for method in defined_adjustments(1, settings.trials)
     }
     best = Best(estimate, periods, skewness, kurtosis, trial_variance, adjusted)
     return SharpeReport(

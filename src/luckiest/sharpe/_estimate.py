@@ -16,6 +16,7 @@ from luckiest.data import Floats, Panel
 from luckiest.sharpe._formulas import expected_max_sharpe, variance_factor
 from luckiest.sharpe._metrics import Sharpe, first_best
 from luckiest.sharpe._series import centre_and_deviation
+from luckiest.sharpe._trades import rare_trades
 
 _MOST_COSINES = 40
 
@@ -47,12 +48,16 @@ class VariantEstimate(NamedTuple):
     mean: float
     deviation: float  # of the population; 0 if the returns vary only by rounding
     block_length: float  # Politis and White's measure of how long dependence lasts, in periods
+    rare_trades: tuple[int, ...]  # the periods in which it trades, if they are few; or else empty
 
     @classmethod
     def of(cls, returns: Floats) -> "VariantEstimate":
         values = tuple(returns)
         mean, deviation = centre_and_deviation(values)
-        return cls(returns, mean, deviation, block_length(values) if deviation else 1.0)
+        if not deviation:
+            return cls(returns, mean, deviation, 1.0, ())
+        trades = rare_trades(values, mean, deviation)
+        return cls(returns, mean, deviation, block_length(values), trades)
 
     @property
     def varies(self) -> bool:
@@ -70,10 +75,16 @@ class VariantEstimate(NamedTuple):
         centre = (mean,) * len(bins[0])
         distances = list(map(math.dist, bins[:-1], repeat(centre)))
         distances.append(math.dist(bins[-1], centre[: len(bins[-1])]))
-        return [
-            (total - count * mean) / deviation - half_sharpe * ((distance / deviation) ** 2 - count)
-            for total, distance, count in zip(map(sum, bins), distances, map(len, bins))
+        z_totals = [(sum(values) - len(values) * mean) / deviation for values in bins]
+        totals = [
+            z_total - half_sharpe * ((distance / deviation) ** 2 - count)
+            for z_total, distance, count in zip(z_totals, distances, map(len, bins))
         ]
+        # A few trades that all went one way make the two terms cancel, which halves the error just
+        # when luck was greatest. So a rare trader gets at least the error of a true ratio of 0.
+        if self.rare_trades and math.hypot(*z_totals) > math.hypot(*totals):
+            return z_totals
+        return totals
 
     def sharpe_with_error(self, ddof: int) -> Estimate | None:
         """By the cosines of Lazarus, Lewis, Stock and Watson (2018). None if nothing varies."""
@@ -87,6 +98,8 @@ class VariantEstimate(NamedTuple):
         coefficients = cosine_coefficients(influence, periods, width, degrees)
         error = math.hypot(*coefficients) / math.sqrt(degrees * periods)
         error = max(error, 1e-12)  # a series that only alternates gives 0
+        if self.rare_trades:  # however many cosines see them, a few trades tell only so much
+            degrees = min(degrees, max(2, len(self.rare_trades) - 1))
         return Estimate(self.sharpe(ddof), error, degrees)
 
 

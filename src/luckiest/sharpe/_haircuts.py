@@ -31,6 +31,12 @@ class Haircut:
     haircut: float
 
 
+def defined_adjustments(known: int, trials: int) -> tuple[Adjustment, ...]:
+    """Bonferroni's needs only the count. The others rank every trial's p-value, so most of those
+    must be `known`."""
+    return ADJUSTMENTS if 2 * known > trials else ("bonferroni",)
+
+
 def adjust_pvalues(
     pvalues: Iterable[SupportsFloat], *, method: Adjustment, trials: int | None = None
 ) -> list[float]:

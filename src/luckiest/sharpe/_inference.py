@@ -140,6 +140,12 @@ def inference_notes(best: Best, settings: SharpeSettings) -> list[Note]:
             f" one's sampling variance: a deviation of {best.estimate.error * settings.scale:.3g}."
         )
         notes.append(Note("assumed-variance", text))
+    if "holm" not in best.adjusted_pvalues:
+        text = (
+            "Holm's and Benjamini and Yekutieli's adjustments need the other trials' results, and"
+            " too few of those are here. Only Bonferroni's is given."
+        )
+        notes.append(Note("bonferroni-only", text))
     if best.estimate.sharpe <= 0:
         text = (
             "The Sharpe ratio is not positive, so it has no haircut, and no track record suffices."

@@ -23,8 +23,10 @@ class VariantSharpe:
         standard_error: of `sharpe`, in the same unit, allowing for serial correlation; or None.
         pvalue: against a true ratio of 0, as if nothing else had been tried.
         bonferroni: `pvalue` times the number of trials, and at most 1.
-        holm: `pvalue` adjusted by Holm's method, which is never harsher than Bonferroni's.
+        holm: `pvalue` adjusted by Holm's method, which is never harsher than Bonferroni's. None
+            unless most of the trials are in the data.
         benjamini_yekutieli: `pvalue` adjusted to limit the expected share of false discoveries.
+            None when `holm` is.
     """
 
     name: str
@@ -85,7 +87,8 @@ class SharpeReport(PanelReport):
             unknown.
         min_backtest: the periods after which luck is expected to fall short of `target`, or else of
             `sharpe`. None unless that is positive.
-        haircuts: what is left of `sharpe` after each adjustment. Empty unless it is positive.
+        haircuts: what is left of `sharpe` after each adjustment. Empty unless it is positive, and
+            only Bonferroni's unless most of the trials are in the data.
         mean_correlation: of the returns, over all pairs of variants. None without two that vary
             over 4 shared periods.
         independent_trials: the number of unrelated trials that this correlation implies. It is

@@ -1,20 +1,20 @@
 """The Sharpe report of a sweep of returns."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from luckiest._core import InputError, Note, counted, listed, quoted
-from luckiest.data import Floats, Panel
+from luckiest._core import InputError, Note, listed
+from luckiest.data import Panel
 from luckiest.sharpe._description import describe
 from luckiest.sharpe._estimate import Estimate, VariantEstimate, best_variant, sample_variance
-from luckiest.sharpe._haircuts import ADJUSTMENTS, Adjustment, adjust_pvalues
+from luckiest.sharpe._haircuts import Adjustment, adjust_pvalues, defined_adjustments
 from luckiest.sharpe._inference import Best, inference_fields, inference_notes, two_sided_pvalue
 from luckiest.sharpe._metrics import cash_notes
 from luckiest.sharpe._result import SharpeReport, VariantSharpe
 from luckiest.sharpe._search import SearchKind
 from luckiest.sharpe._series import centre_and_deviation, skewness_and_kurtosis
 from luckiest.sharpe._settings import SharpeSettings
+from luckiest.sharpe._trades import trade_notes
 
 _LEAST_PERIODS = 4
 
@@ -24,18 +24,21 @@ def sharpe_report_of(
     variants: Mapping[str, VariantEstimate],
     settings: SharpeSettings,
     search: SearchKind,
+    chosen: str | None = None,
 ) -> SharpeReport:
     """`sharpe_report`, given `estimate_variants(panel)`.
 
     Values that look like percent are not refused here: they get a note in place of a drawdown.
+    `chosen` names the variant to report on, if not the one with the best Sharpe ratio.
     """
-    report = _for_fixed_variants(panel, variants, settings)
+    report = _for_fixed_variants(panel, variants, settings, chosen)
     return _without_allowance_for_luck(report, search) if search.is_adaptive else report
 
 
 def _without_allowance_for_luck(report: SharpeReport, search: SearchKind) -> SharpeReport:
     """An optimiser can climb far above the luck of as many fixed trials, so no bar holds."""
     text = f"{search.cause} Nothing can be deflated for such a search. "
+    notes = [note for note in report.notes if note.code != "bonferroni-only"]
     return replace(
         report,
         search="adaptive",
@@ -49,12 +52,15 @@ def _without_allowance_for_luck(report: SharpeReport, search: SearchKind) -> Sha
             replace(row, bonferroni=None, holm=None, benjamini_yekutieli=None)
             for row in report.table
         ),
-        notes=(*report.notes, Note("adaptive-search", text, *search.ways_out())),
+        notes=(*notes, Note("adaptive-search", text, *search.ways_out())),
     )
 
 
 def _for_fixed_variants(
-    panel: Panel, variants: Mapping[str, VariantEstimate], settings: SharpeSettings
+    panel: Panel,
+    variants: Mapping[str, VariantEstimate],
+    settings: SharpeSettings,
+    chosen: str | None,
 ) -> SharpeReport:
     short = [name for name, variant in variants.items() if len(variant.returns) < _LEAST_PERIODS]
     if short:
@@ -77,7 +83,7 @@ def _for_fixed_variants(
     if not defined:
         return SharpeReport(**panel.facts(), **settings.fields(), table=table, notes=tuple(notes))
 
-    name = best_variant(variants)
+    name = chosen if chosen in defined else best_variant(variants)
     winner = variants[name]
     skewness, kurtosis = skewness_and_kurtosis(winner.returns, winner.mean, winner.deviation)
     best = Best(
@@ -89,7 +95,11 @@ def _for_fixed_variants(
         adjusted_pvalues=adjusted[name],
     )
     description, caveats = describe(winner, settings, scale_in_doubt=panel.scale_in_doubt())
-    notes += [*trade_notes(name, winner.returns), *inference_notes(best, settings), *caveats]
+    notes += [
+        *trade_notes(name, winner.returns, winner.rare_trades),
+        *inference_notes(best, settings),
+        *caveats,
+    ]
     correlation = _mean_correlation(panel, variants)
     return SharpeReport(
         **panel.facts(),
@@ -109,8 +119,9 @@ def _adjusted_pvalues(
 ) -> dict[str, dict[Adjustment, float]]:
     """By variant, then by method."""
     pvalues = [two_sided_pvalue(estimate) for estimate in estimates.values()]
-    columns = [adjust_pvalues(pvalues, method=method, trials=trials) for method in ADJUSTMENTS]
-    return {name: dict(zip(ADJUSTMENTS, row)) for name, row in zip(estimates, zip(*columns))}
+    methods = defined_adjustments(len(pvalues), trials)
+    columns = [adjust_pvalues(pvalues, method=method, trials=trials) for method in methods]
+    return {name: dict(zip(methods, row)) for name, row in zip(estimates, zip(*columns))}
 
 
 def _row(
@@ -127,8 +138,8 @@ def _row(
         standard_error=None if estimate is None else estimate.error * scale,
         pvalue=two_sided_pvalue(estimate),
         bonferroni=adjusted["bonferroni"],
-        holm=adjusted["holm"],
-        benjamini_yekutieli=adjusted["benjamini-yekutieli"],
+        holm=adjusted.get("holm"),
+        benjamini_yekutieli=adjusted.get("benjamini-yekutieli"),
     )
 
 
@@ -164,21 +175,3 @@ def _independent_trials(trials: int, correlation: float | None) -> float | None:
 def flat_notes(names: Sequence[str]) -> list[Note]:
     text = f"These do not vary, so they have no Sharpe ratio and cannot win: {listed(names)}."
     return [Note("no-variation", text)] if names else []
-
-
-def trade_notes(name: str, returns: Floats) -> list[Note]:
-    trades = len(returns) - returns.count(0.0)
-    text = (
-        f"{quoted(name)} moves in only {counted(trades, 'period')}, so its interval is too narrow."
-    )
-    if trades < min(30, len(returns) / 2):
-        return [Note("few-trades", text)]
-    extreme = max(min(returns), max(returns), key=abs)
-    if trades >= 20 and extreme**2 > math.hypot(*returns) ** 2 / 2:
-        text = (
-            f"One period decides the result of {quoted(name)}: its return of {extreme:.3g}, in"
-            f" period {returns.index(extreme) + 1:,}, makes most of its variance. Check"
-            " that it is real."
-        )
-        return [Note("one-period", text)]
-    return []
