@@ -4,10 +4,11 @@ It shares with the library only the random numbers, Student's t and the Politis-
 """
 
 import math
-from statistics import NormalDist, fmean
+from operator import sub
+from statistics import NormalDist, fmean, median
 
 from luckiest._core import indices, stream
-from luckiest._numerics import block_length, critical_value
+from luckiest._numerics import block_length, critical_value, upper_tail
 
 NORMAL = NormalDist()
 
@@ -25,6 +26,21 @@ def quantile(values, share):
 
 def widening(degrees):
     return critical_value(0.05, degrees) / NORMAL.inv_cdf(0.95)
+
+
+def rare_trades(series):
+    """For short series, of which the library samples every period."""
+    idle = median(series)
+    moves = [abs(x - idle) for x in series]
+    least = max(8 * median(moves), deviation(series) / 2)
+    trades = [at for at, move in enumerate(moves) if move > least]
+    size = math.sqrt(sum(moves[at] ** 2 for at in trades))
+    is_rare = (
+        len(trades) < min(100, len(series) / 2)
+        and size**2 >= 2 / 3 * len(series) * deviation(series) ** 2
+        and sum(x for at, x in enumerate(series) if at not in trades) <= size
+    )
+    return trades if is_rare else []
 
 
 class NaiveComparison:
@@ -45,15 +61,19 @@ class NaiveComparison:
         self.draws = [
             indices(stream(seed, "bootstrap", draw), self.m, starts) for draw in range(resamples)
         ]
-        self.sharpes = [fmean(s) / deviation(s) * math.sqrt(1 - ddof / periods) for s in sweep]
-        self.influences = [self.influence(series) for series in sweep]
+        self.sharpes = [fmean(s) / deviation(s) * math.sqrt(1 - ddof / periods) for s in self.leads]
+        self.influences = [self.influence(series) for series in self.leads]
         self.t = [fmean(lead) / self.error(lead) for lead in self.leads]
         self.widen = widening(self.m - 1) * math.sqrt(self.m / (self.m - 1))
 
-    @staticmethod
-    def influence(series):
+    def influence(self, series):
         mean, spread = fmean(series), deviation(series)
-        return [(z := (x - mean) / spread) - mean / spread * (z * z - 1) / 2 for x in series]
+        plain = [(x - mean) / spread for x in series]
+        full = [z - mean / spread * (z * z - 1) / 2 for z in plain]
+        if trades := rare_trades(series):
+            larger = max(full, plain, key=lambda one: math.hypot(*self.sums(one, self.stride)))
+            return [x * (1 + len(trades) ** -0.5) for x in larger]
+        return full
 
     def sums(self, series, length):
         circle = series + series[: -self.periods % self.stride]
@@ -90,6 +110,7 @@ class NaiveComparison:
             draws.append(root * mean / max(spread, floor))
             reached += spread < floor and root * mean >= observed * spread
         trades = sum(total != 0 for total in self.sums(lead, self.stride))
+        trades = len({at // self.stride for at in rare_trades(lead)}) or trades
         return draws, max(0.5**trades, (1 + reached) / (len(self.draws) + 1))
 
     def spa_and_romano_wolf(self):
@@ -97,7 +118,8 @@ class NaiveComparison:
         rows, poor = list(zip(*columns)), -math.sqrt(2 * math.log(math.log(self.periods)))
         handicaps = [t if t < poor else 0 for t in self.t]
         maxima = [max(0, *map(sum, zip(row, handicaps))) for row in rows]
-        spa = min(max(self.pvalue(maxima, t), p) for t, p in zip(self.t, least))
+        self.own_pvalues = [max(self.pvalue(maxima, t), p) for t, p in zip(self.t, least)]
+        spa = min(self.own_pvalues)
         adjusted, left, so_far = {}, set(range(len(self.t))), 0
         for v in sorted(left, key=lambda v: -self.t[v]):
             so_far = max(so_far, self.pvalue([max(r[k] for k in left) for r in rows], self.t[v]))
@@ -110,14 +132,31 @@ class NaiveComparison:
         return self.pvalue(maxima, max(map(fmean, self.leads)))
 
     def confidence_set(self):
-        rows = list(zip(*map(self.noise, self.influences)))
-        kept, left, so_far = {}, set(range(len(self.sharpes))), 0
-        for v in sorted(left, key=self.sharpes.__getitem__):
-            ranges = [max(row[k] for k in left) - min(row[k] for k in left) for row in rows]
-            gap = max(self.sharpes) - self.sharpes[v]
-            kept[v] = so_far = max(so_far, self.pvalue(ranges, gap / self.widen))
-            left.remove(v)
-        return [kept[v] for v in sorted(kept)]
+        """For up to nine variants, where every better one is tried as a rival."""
+        variants, blocks = range(len(self.sharpes)), list(map(self.blocks, self.influences))
+        centre = list(map(fmean, zip(*blocks)))
+        best_first = sorted(variants, key=lambda v: -self.sharpes[v])
+        central = min(best_first, key=lambda v: math.dist(blocks[v], centre))
+
+        def gaps(v):
+            others = (k for k in variants if k != v)
+            return {k: list(map(sub, self.influences[k], self.influences[v])) for k in others}
+
+        def by_chance(v):
+            scale = math.sqrt(self.length * self.periods)
+            columns = [
+                [x * scale / deviation(self.blocks(gap)) for x in self.noise(gap)]
+                for gap in gaps(v).values()
+            ]
+            return [max(map(abs, row)) for row in zip([0] * len(self.draws), *columns)]
+
+        draws = [by_chance(v) for v in (best_first[0], best_first[len(variants) // 2], central)]
+        kept = []
+        for v in variants:
+            t = [(self.sharpes[k] - self.sharpes[v]) / self.error(g) for k, g in gaps(v).items()]
+            score = -NORMAL.inv_cdf(upper_tail(max([0, *t]), self.m - 1))
+            kept.append(max(self.pvalue(own, score) for own in draws))
+        return kept
 
     def covariances_with(self, best):
         bins = [self.sums(influence, self.stride) for influence in self.influences]
@@ -167,6 +206,8 @@ class NaiveComparison:
 
         largest_cut = error * quantile([max(row) for row in rows], 0.9)
         corrected = min(raw, max(truth_at(0.5), raw - largest_cut))
-        tail, margin = (alpha - beta) / (1 - beta) / 2, error * NORMAL.inv_cdf(1 - alpha / 2)
-        low = min(truth_at(1 - tail), corrected - margin)
-        return raw, corrected, low, max(truth_at(tail), corrected + margin)
+        tail = (alpha - beta) / (1 - beta) / 2
+        margin = max(error, self.periods**-0.5) * NORMAL.inv_cdf(1 - alpha / 2)
+        stretch = max(1, 0.7 * self.periods**-0.5 / error)
+        ends = min(truth_at(1 - tail), corrected - margin), max(truth_at(tail), corrected + margin)
+        return raw, corrected, *(raw + stretch * (end - raw) for end in ends)

@@ -4,9 +4,9 @@ import math
 from statistics import fmean, stdev
 
 import pytest
-from worlds import world
+from worlds import smooth_grid, world
 
-from luckiest import InputError, compare
+from luckiest import InputError, as_panel, compare
 
 
 def test_a_clear_winner_stands_alone_and_keeps_its_sharpe():
@@ -49,7 +49,7 @@ def test_a_near_tie_gives_a_sane_estimate_and_an_honest_width(gap):
 def test_a_benchmark_is_subtracted_and_is_no_variant():
     market, *rest = world("normal", 7, variants=4, edge=0.2)
     sweep = {f"s{i}": [m + x / 10 for m, x in zip(market, s)] for i, s in enumerate(rest)}
-    report = compare({**sweep, "copy": market, "market": market}, benchmark="market")
+    report = compare({**sweep, "copy": market, "market": market}, benchmark="market", lead="mean")
     assert compare(sweep).spa_pvalue < 0.01 and report.spa_pvalue > 0.05
     assert (report.against, report.variants, report.adjusted_pvalues["copy"]) == ("market", 4, None)
     assert report.benchmark_sharpe == pytest.approx(fmean(market) / stdev(market))
@@ -94,3 +94,47 @@ def test_a_rounded_copy_is_no_rival():
         sweep = world("normal", seed, variants=3, edge=0.3)
         winner = compare([*sweep, [round(x, 4) for x in sweep[0]]], resamples=99).winner
         assert winner.corrected == pytest.approx(winner.sharpe, abs=0.002)
+
+
+THREE_WINS = trades(at100=0.02, at400=0.02, at700=0.02)
+RATES = [0.0] * 600 + [row / 8e6 for row in range(400)]  # none for years, and then rising
+
+
+@pytest.mark.parametrize(
+    ("columns", "reading", "options"),
+    [
+        ({}, {"risk_free_annual": 0.001}, {"annualise": 252}),
+        ({"rate": RATES}, {"risk_free_column": "rate"}, {}),
+        ({"rate": RATES}, {"returns": True}, {"benchmark": "rate"}),
+    ],
+)
+def test_three_wins_are_three_coin_tosses_whatever_comes_off(columns, reading, options):
+    report = compare(as_panel({"rare": THREE_WINS, **columns}, **reading), **options)
+    assert report.spa_pvalue == 1 / 8
+    assert report.winner.low < 0 and "few-trades" in [note.code for note in report.notes]
+
+
+def test_one_huge_move_does_not_make_a_rare_trader_of_a_steady_earner():
+    steady = world("normal", 0, variants=1, edge=0.3)[0]
+    assert compare([*steady, 0.6]).spa_pvalue < 0.01
+
+
+def test_a_near_copy_that_is_always_slightly_worse_leaves_the_set():
+    *sweep, noise = world("normal", 0, variants=31)
+    names = [f"v{at:02}" for at in range(30)]
+    costlier = {
+        f"{n} less costs": [x + e / 50 - 5e-5 for x, e in zip(s, noise)]
+        for n, s in zip(names, sweep)
+    }
+    kept = compare(dict(zip(names, sweep)) | costlier, resamples=199).confidence_set
+    assert len(kept) > 20 and set(kept) <= set(names)
+
+
+def test_the_set_finds_the_top_of_a_smooth_grid():
+    held = size = 0
+    for seed in range(20):
+        sweep, truths = smooth_grid(seed, side=5, periods=300, peak=0.3)
+        kept = compare(sweep, resamples=99).confidence_set
+        held += f"v{truths.index(max(truths)):02}" in kept
+        size += len(kept)
+    assert held >= 17 and size / 20 < 8

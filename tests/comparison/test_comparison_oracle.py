@@ -45,7 +45,10 @@ CASES = {
     "correlated": (with_a_loser("correlated 0.9", 781), {"block_length": 14, "ddof": 0}),
     "automatic blocks": (with_a_loser("AR(1) 0.3", 770), {"annualise": 252, "confidence": 0.7}),
     "longest blocks": (with_a_loser("24-bar overlap", 100), {"significance": 0.3}),
-    "benchmark": (with_a_loser("AR(1) 0.3", 250), {"benchmark": "v05", "annualise": 12}),
+    "benchmark": (
+        with_a_loser("AR(1) 0.3", 250),
+        {"benchmark": "v05", "lead": "mean", "annualise": 12},
+    ),
     "rare traders": (rare_traders(), {"block_length": 4}),
     "crashes alone": (rare_traders()[:1], {"block_length": 4}),
     "near tie": (near_tie(), {}),
@@ -75,12 +78,15 @@ def test_equals_the_oracle_on_the_same_resamples(case):
     for row, v in zip(report.table, best_first, strict=True):
         figures = naive.sharpes[v] * year**0.5, fmean(naive.leads[v]) * year, naive.t[v]
         expected = (f"v0{v}", *figures, adjusted[v], kept[v])
-        assert tuple(vars(row).values()) == pytest.approx(expected)
+        assert tuple(vars(row).values())[:6] == pytest.approx(expected)
     level, significance = round(1 - confidence, 2), options.get("significance", 0.05)
     assert report.confidence_set == tuple(f"v0{v}" for v in best_first if kept[v] >= level)
     assert report.significant == tuple(f"v0{v}" for v in best_first if adjusted[v] <= significance)
-    winner = (f"v0{best_first[0]}", *(x * year**0.5 for x in naive.winner(confidence)))
-    assert tuple(vars(report.winner).values()) == pytest.approx(winner, abs=1e-5)
+    raw, corrected, low, high = (x * year**0.5 for x in naive.winner(confidence))
+    forecast = report.winner.expected
+    winner = (f"v0{best_first[0]}", raw, corrected, min(low, forecast), max(high, forecast))
+    assert tuple(vars(report.winner).values())[:5] == pytest.approx(winner, abs=1e-5)
+    assert report.winner.pvalue == naive.own_pvalues[best_first[0]]
     own = benchmark and pytest.approx(fmean(benchmark) / stdev(benchmark) * year**0.5)
     assert report.benchmark_sharpe == own
 
@@ -109,12 +115,14 @@ AHEAD = [NOISE[0], [x + 0.001 for x in NOISE[0]]]
         (None, NOISE, {"block_length": 10, "resamples": 19}),
         ("few-bootstrap-blocks", NOISE, {"block_length": 11}),
         ("few-resamples", NOISE, {"significance": 0.049}),
-        ("higher-mean", NOISE, {"benchmark": "v00"}),
+        ("higher-mean", NOISE, {"benchmark": "v00", "lead": "mean"}),
+        ("alpha", NOISE, {"benchmark": "v00"}),
+        ("cash-benchmark", [*NOISE, [0.0001] * 100], {"benchmark": "v02"}),
         ("no-variation", [*NOISE, [0.0] * 100], {}),
         ("steady-as-cash", [[x + 0.02 for x in NOISE[0]]], {}),
         ("few-trades", [[0.0] * 90 + [0.01] * 10, [x - 0.01 for x in NOISE[0]]], {}),
         ("untested", [[0.01, -0.005] * 50], {}),
-        ("untested higher-mean", AHEAD, {"benchmark": "v00"}),
+        ("untested alpha no-lead", AHEAD, {"benchmark": "v00"}),
     ],
 )
 def test_notes(code, sweep, options):
@@ -123,11 +131,11 @@ def test_notes(code, sweep, options):
 
 
 def test_with_nothing_to_test_nothing_is_significant():
-    report = compare([*AHEAD, [0.002] * 100], benchmark="v00", resamples=19)
+    report = compare([*AHEAD, [0.002] * 100], benchmark="v00", lead="mean", resamples=19)
     assert (report.spa_pvalue, report.reality_check_pvalue, report.significant) == (1, 1, ())
-    flat = ("v02", None, 0.002 - fmean(NOISE[0]), None, None, None)
+    flat = ("v02", None, 0.002 - fmean(NOISE[0]), None, None, None, None, 0)
     assert tuple(vars(report.table[1]).values()) == pytest.approx(flat)
-    assert report.confidence_set == ("v01",)
+    assert report.confidence_set == ()
 
 
 def test_the_defaults_and_what_the_variants_are_held_against():

@@ -14,7 +14,7 @@ from rates import near_copy_outcomes, outcomes, shares
 from worlds import EXTREME_KINDS, KINDS
 
 EDGE = 0.13
-TESTS = ["PBO", "SPA (edge)", "Reality Check", "Romano-Wolf"]
+TESTS = ["PBO", "edge", "SPA", "Reality Check", "Romano-Wolf"]
 BOUNDS = {
     "deflated": (0, 0.07),
     "interval": (0.92, 1),
@@ -35,7 +35,9 @@ def main(worlds):
     with ProcessPoolExecutor() as pool:
 
         def measure(work, count):
-            return shares(pool.map(work, range(count), chunksize=10))
+            rates = shares(pool.map(work, range(count), chunksize=10))
+            print(work, rates, file=sys.stderr, flush=True)  # progress
+            return rates
 
         null = {kind: measure(partial(outcomes, kind), worlds) for kind in KINDS}
         null["600 near-copies and 16 others"] = measure(near_copy_outcomes, worlds)

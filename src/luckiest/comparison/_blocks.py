@@ -16,7 +16,7 @@ from luckiest._numerics import bins_of, critical_value
 
 # Blocks start on a grid of at least this many points. More would add time and no information.
 _STARTS = 256
-_BLOCK_FACTOR = 1.7  # studentised tests need longer blocks than Politis and White's
+BLOCK_FACTOR = 1.7  # studentised tests need longer blocks than Politis and White's
 
 
 class Blocking(NamedTuple):
@@ -28,7 +28,7 @@ class Blocking(NamedTuple):
     @classmethod
     def automatic(cls, periods: int, dependence: float) -> "Blocking":
         stride = max(1, periods // _STARTS)
-        length = min(math.ceil(_BLOCK_FACTOR * dependence), periods // 5)
+        length = min(math.ceil(BLOCK_FACTOR * dependence), periods // 5)
         return cls(periods, stride * math.ceil(length / stride), stride, dependence)
 
     @classmethod
@@ -36,7 +36,7 @@ class Blocking(NamedTuple):
         stride = max(1, periods // _STARTS)
         while length % stride:
             stride -= 1
-        return cls(periods, length, stride, length / _BLOCK_FACTOR)
+        return cls(periods, length, stride, length / BLOCK_FACTOR)
 
     @property
     def blocks(self) -> int:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from luckiest._core import Workers, chunks
 from luckiest.comparison._blocks import Blocking
-from luckiest.comparison._confidence_set import ConfidenceSet
+from luckiest.comparison._confidence_set import ConfidenceSet, Pairs, StandIn
 from luckiest.comparison._observed import Lead, Ratio
 from luckiest.comparison._reality_check import RealityCheck
 from luckiest.comparison._resampler import Resample, Resampler
@@ -25,7 +25,7 @@ _RESAMPLES_IN_A_TASK = 250
 
 
 class BootstrapResults(NamedTuple):
-    spa_pvalue: float
+    spa_pvalues: dict[str, float]  # for each lead
     reality_check_pvalue: float
     adjusted_pvalues: dict[str, float]  # Romano-Wolf, for each lead
     confidence_set_pvalues: dict[str, float]  # for each Sharpe ratio
@@ -40,7 +40,7 @@ class _Job(NamedTuple):
     widening: float
     means: list[float]
     t: list[float]
-    sharpes: list[float]
+    stand_ins: list[StandIn]
     sharpe_errors: list[float]
 
 
@@ -51,7 +51,7 @@ class _Tests:
         self.spa = Spa(job.t, job.blocking.periods)
         self.romano_wolf = RomanoWolf(job.t)
         self.reality_check = RealityCheck(job.means, resampler.lead_units, job.widening)
-        self.confidence_set = ConfidenceSet(job.sharpes, resampler.sharpe_unit, job.widening)
+        self.confidence_set = ConfidenceSet(job.stand_ins, resampler.sharpe_unit)
         self.winner_noise = WinnerNoise(job.sharpe_errors, resampler.sharpe_unit)
 
     def add(self, resample: Resample) -> None:
@@ -85,8 +85,11 @@ def run_bootstrap(
     settings: ComparisonSettings,
     workers: Workers,
 ) -> BootstrapResults:
+    if not ratios:
+        return BootstrapResults({}, 1.0, {}, {}, WinnerNoise([], 1.0))
     by_t = sorted(leads, key=lambda name: leads[name].t)
     by_sharpe = sorted(ratios, key=lambda name: -ratios[name].sharpe)
+    pairs = Pairs([ratios[name] for name in by_sharpe], blocking)
     job = _Job(
         resampler=Resampler(
             [leads[name].block_sums for name in by_t],
@@ -98,7 +101,7 @@ def run_bootstrap(
         widening=blocking.widening(),
         means=[leads[name].mean for name in by_t],
         t=[leads[name].t for name in by_t],
-        sharpes=[ratios[name].sharpe for name in by_sharpe],
+        stand_ins=pairs.stand_ins(),
         sharpe_errors=[ratios[name].error for name in by_sharpe],
     )
     resamples = settings.resamples
@@ -108,10 +111,11 @@ def run_bootstrap(
         tests.merge(other)
 
     least = tests.studentiser.least_pvalues([leads[name].trades for name in by_t], resamples)
+    set_pvalues = tests.confidence_set.pvalues(pairs.deficits(), resamples)
     return BootstrapResults(
-        spa_pvalue=tests.spa.pvalue(least),
+        spa_pvalues=dict(zip(by_t, tests.spa.pvalues(least))),
         reality_check_pvalue=tests.reality_check.pvalue(resamples),
         adjusted_pvalues=dict(zip(by_t, tests.romano_wolf.adjusted_pvalues(least, resamples))),
-        confidence_set_pvalues=dict(zip(by_sharpe, tests.confidence_set.pvalues(resamples))),
+        confidence_set_pvalues=dict(zip(by_sharpe, set_pvalues)),
         winner_noise=tests.winner_noise,
     )

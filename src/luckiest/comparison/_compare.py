@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from luckiest._core import Progress, Window, Workers
+from luckiest.comparison._leads import LeadChoice, leads_of
+from luckiest.comparison._pick import name_of_pick
 from luckiest.comparison._report import comparison_of
 from luckiest.comparison._result import ComparisonReport
 from luckiest.comparison._settings import ComparisonSettings
@@ -25,6 +27,9 @@ def compare(
     *,
     annualise: float | None = None,
     benchmark: object = None,
+    lead: LeadChoice = "alpha",
+    pick: object = None,
+    trials: int | None = None,
     search: Search | None = None,
     unseen: Window | float | None = None,
     sweep: str | None = None,
@@ -41,8 +46,8 @@ def compare(
     """Does any variant beat the benchmark, given the search, and what Sharpe ratio should be
     expected from the best?
 
-    White (2000), Hansen (2005), Romano and Wolf (2005), Hansen, Lunde and Nason (2011), and
-    Andrews, Kitagawa and McCloskey (2024). `docs/comparison.md` lists our departures.
+    White (2000), Hansen (2005), Romano and Wolf (2005), Edwards and Hsu (1983), and Andrews,
+    Kitagawa and McCloskey (2024). `docs/comparison.md` lists our departures.
 
     Args:
         variants: returns, not losses, over at least 20 periods: a Panel, a Ledger, or anything
@@ -50,6 +55,12 @@ def compare(
         annualise: the periods in a year, such as 252. Default: figures are per period.
         benchmark: what to beat: the name of a column, which is then no variant, or a series of
             returns as fractions. Default: the panel's own benchmark, or else zero.
+        lead: what is judged against a benchmark. "alpha" (the default) is the return left after the
+            variant's own beta times the benchmark's, and "mean" is its return less the benchmark's.
+        pick: the variant that you would hold, by its name or your own label for it. `winner` is
+            then about it. Default: the one with the best Sharpe ratio.
+        trials: how many variants were tried in all, here or not. Those that are not here lower the
+            winner's forecast and its interval, but not the p-values. Default: those in the data.
         search: "fixed" if all the variants were listed before any was run, or "adaptive" if an
             optimiser chose each from the results so far. Default: adaptive if the source says so
             or the order of the columns shows it. That is refused without unseen periods.
@@ -87,6 +98,8 @@ def compare(
         confidence=confidence,
         ddof=ddof,
         seed=seed,
+        trials=trials,
+        lead=lead,
     )
     panel, source = open_sweep(
         variants, sweep=sweep, unseen=unseen, rows=rows, annualise=settings.annualise
@@ -95,9 +108,13 @@ def compare(
     seen = seen_part(panel)
     estimates = estimate_variants(seen)
     kind = search_kind(seen, estimates, search)
+    chosen = name_of_pick(panel, pick)
     if panel.unseen is not None:
-        winner = best_variant(estimates)
-        return comparison_on_unseen(panel, winner, estimates[winner], source, settings, workers)
-    if kind.is_adaptive:
+        leads = estimates if seen.benchmark is None else estimate_variants(leads_of(seen, lead))
+        winner = chosen or (best_variant(leads) if any(x.varies for x in leads.values()) else None)
+        # With no lead to test, the unseen periods stay shut, and the seen ones show why.
+        if winner is not None and leads[winner].varies:
+            return comparison_on_unseen(panel, winner, leads[winner], source, settings, workers)
+    elif kind.is_adaptive:
         raise kind.refusal("It has fitted their noise, so no test on the same periods is valid.")
-    return comparison_of(panel, estimates, settings, workers)
+    return comparison_of(seen, estimates, settings, workers, chosen)

@@ -3,16 +3,24 @@
 import math
 from collections.abc import Iterable, Mapping
 
-from luckiest._core import InputError, Note, Option, Workers, listed, whole_number
+from luckiest._core import InputError, Option, Workers, total_trials, whole_number
 from luckiest.comparison._blocks import Blocking
 from luckiest.comparison._bootstrap import BootstrapResults, run_bootstrap
 from luckiest.comparison._confidence_set import is_in_set
-from luckiest.comparison._observed import Lead, Ratio, lead_series, observe_leads, observe_ratio
-from luckiest.comparison._result import ComparisonReport, VariantComparison, Winner
+from luckiest.comparison._leads import Benchmark, Leads, estimate_leads
+from luckiest.comparison._notes import benchmark_notes, bootstrap_notes
+from luckiest.comparison._observed import Lead, beta_noises, observe_leads, observe_ratio
+from luckiest.comparison._pick import benchmark_as_winner, choose, describe_pick
+from luckiest.comparison._result import ComparisonReport, VariantComparison
 from luckiest.comparison._settings import ComparisonSettings
-from luckiest.comparison._winner import corrected_sharpe
 from luckiest.data import Panel
-from luckiest.sharpe import VariantEstimate, cash_notes, first_best, flat_notes, trade_notes
+from luckiest.sharpe import (
+    VariantEstimate,
+    cash_notes,
+    estimate_difference,
+    flat_notes,
+    trade_notes,
+)
 
 _MOST_WORK = 25 * 10**10  # variants x resamples x blocks: several minutes of one core
 
@@ -22,31 +30,59 @@ def comparison_of(
     variants: Mapping[str, VariantEstimate],
     settings: ComparisonSettings,
     workers: Workers,
+    chosen: str | None = None,
 ) -> ComparisonReport:
-    """`compare`, given a panel with its benchmark set aside, and `estimate_variants(panel)`."""
-    varying = _varying(panel, variants)
-    series = lead_series(varying, panel.benchmark)
-    blocking = _blocking(panel, [*varying.values(), *series.values()], settings)
-    leads = observe_leads(series, blocking)
-    ratios = {name: observe_ratio(one, blocking, settings.ddof) for name, one in varying.items()}
-    results = run_bootstrap(leads, ratios, blocking, settings, workers)
+    """`compare`, given a panel with its benchmark set aside, and `estimate_variants(panel)`.
 
-    benchmark = VariantEstimate.of(panel.benchmark) if panel.benchmark else None
-    benchmark_sharpe = None
-    if benchmark is not None and benchmark.varies:
-        benchmark_sharpe = benchmark.sharpe(settings.ddof) * settings.scale
-    winner = _winner(ratios, blocking, results, settings)
-    table = _table(variants, benchmark, leads, ratios, results, settings)
-    notes = (
+    `chosen` is the exact name of the variant to report on, if not the best by Sharpe ratio.
+    """
+    tries = total_trials(settings.trials, panel.trials) / len(panel.names)
+    varying = _varying(panel, variants)
+    benchmark = None if panel.benchmark is None else Benchmark(panel.benchmark, settings.lead)
+    leads = estimate_leads(variants, benchmark)
+    blocking = _blocking(panel, [*varying.values(), *leads.series.values()], settings)
+    noises = beta_noises(leads.series, benchmark, blocking)
+    tested = observe_leads(leads.series, blocking, noises)
+    ratios = {
+        name: observe_ratio(series, blocking, settings.ddof, noises.get(name))
+        for name, series in leads.series.items()
+    }
+    name = choose(ratios, chosen)
+    results = run_bootstrap(tested, ratios, blocking, settings, workers)
+    table = _table(variants, leads, tested, results, settings)
+
+    market = None if panel.benchmark is None else VariantEstimate.of(panel.benchmark)
+    against = what_to_beat(panel)
+    notes = [
         *panel.notes,
         *flat_notes([name for name in variants if name not in varying]),
-        *cash_notes(list(ratios), [ratio.sharpe for ratio in ratios.values()]),
-        *trade_notes(winner.name, variants[winner.name].returns),
-        *_test_notes(panel, [name for name in varying if name not in leads], blocking, settings),
-    )
+        *cash_notes(list(varying), [one.sharpe(settings.ddof) for one in varying.values()]),
+    ]
+    difference = None
+    if name is not None:
+        winner = describe_pick(
+            name,
+            leads.series,
+            ratios,
+            blocking,
+            results.winner_noise,
+            tries,
+            settings,
+            pvalue=results.spa_pvalues.get(name, 1.0),
+            own_sharpe=_sharpe(variants[name], settings),
+            beta=leads.betas[name],
+        )
+        notes += trade_notes(name, leads.series[name].returns, leads.series[name].rare_trades)
+        if market is not None:
+            difference = estimate_difference(variants[name], market, settings.ddof)
+    else:
+        beta = None if benchmark is None or benchmark.is_cash else 1.0
+        winner = benchmark_as_winner(against, _sharpe(market, settings), beta)
+    notes += bootstrap_notes([name for name in varying if name not in tested], blocking, settings)
+    notes += benchmark_notes(panel.benchmark_name, benchmark, any_lead=bool(ratios))
     return ComparisonReport(
         **panel.facts(),
-        notes=notes,
+        notes=tuple(notes),
         annualise=settings.annualise,
         ddof=settings.ddof,
         resamples=settings.resamples,
@@ -55,9 +91,12 @@ def comparison_of(
         significance=settings.significance,
         confidence=settings.confidence,
         benchmark=panel.benchmark_name,
-        against=what_to_beat(panel),
-        benchmark_sharpe=benchmark_sharpe,
-        spa_pvalue=results.spa_pvalue,
+        against=against,
+        lead="mean" if benchmark is None else benchmark.lead,
+        benchmark_sharpe=_sharpe(market, settings),
+        sharpe_difference=None if difference is None else difference.sharpe * settings.scale,
+        sharpe_difference_error=None if difference is None else difference.error * settings.scale,
+        spa_pvalue=min(results.spa_pvalues.values(), default=1.0),
         reality_check_pvalue=results.reality_check_pvalue,
         confidence_set=tuple(
             row.name for row in table if is_in_set(row.confidence_set_pvalue, settings.confidence)
@@ -72,7 +111,6 @@ def what_to_beat(panel: Panel) -> str:
 
 
 def _varying(panel: Panel, variants: Mapping[str, VariantEstimate]) -> dict[str, VariantEstimate]:
-    """In order of name, so that the order of the columns cannot settle a tie."""
     if panel.periods < 20:
         raise InputError(
             f"A block bootstrap needs at least 20 periods, not {panel.periods}. Give more."
@@ -108,66 +146,31 @@ def _blocking(
     return blocking
 
 
-def _winner(
-    ratios: Mapping[str, Ratio],
-    blocking: Blocking,
-    results: BootstrapResults,
-    settings: ComparisonSettings,
-) -> Winner:
-    best = first_best([ratio.sharpe for ratio in ratios.values()])
-    name, scale = list(ratios)[best], settings.scale
-    corrected, low, high = corrected_sharpe(
-        list(ratios.values()), best, blocking, results.winner_noise, settings.confidence
-    )
-    return Winner(name, ratios[name].sharpe * scale, corrected * scale, low * scale, high * scale)
+def _sharpe(series: VariantEstimate | None, settings: ComparisonSettings) -> float | None:
+    if series is None or not series.varies:
+        return None
+    return series.sharpe(settings.ddof) * settings.scale
 
 
 def _table(
     variants: Mapping[str, VariantEstimate],
-    benchmark: VariantEstimate | None,
-    leads: Mapping[str, Lead],
-    ratios: Mapping[str, Ratio],
+    leads: Leads,
+    tested: Mapping[str, Lead],
     results: BootstrapResults,
     settings: ComparisonSettings,
 ) -> tuple[VariantComparison, ...]:
     """Best Sharpe ratio first, and those that have none last."""
-    sharpes = {name: ratio.sharpe * settings.scale for name, ratio in ratios.items()}
-    benchmark_mean = 0.0 if benchmark is None else benchmark.mean
-    return tuple(
+    rows = [
         VariantComparison(
             name=name,
-            sharpe=sharpes.get(name),
-            mean=(variants[name].mean - benchmark_mean) * (settings.annualise or 1),
-            t=leads[name].t if name in leads else None,
+            sharpe=_sharpe(leads.series.get(name), settings),
+            mean=leads.means[name] * (settings.annualise or 1),
+            t=tested[name].t if name in tested else None,
             adjusted_pvalue=results.adjusted_pvalues.get(name),
             confidence_set_pvalue=results.confidence_set_pvalues.get(name),
+            own_sharpe=_sharpe(variants[name], settings),
+            beta=leads.betas[name],
         )
-        for name in sorted(variants, key=lambda name: (-sharpes.get(name, -math.inf), name))
-    )
-
-
-def _test_notes(
-    panel: Panel, untested: list[str], blocking: Blocking, settings: ComparisonSettings
-) -> list[Note]:
-    notes = []
-    if untested:
-        text = f"Not tested, since their lead over the benchmark does not vary: {listed(untested)}."
-        notes.append(Note("untested", text))
-    if blocking.blocks < 10:
-        text = (
-            f"Blocks of {blocking.length:,} periods leave only {blocking.blocks} to resample, so"
-            " the tests are weak and their p-values rough."
-        )
-        notes.append(Note("few-bootstrap-blocks", text))
-    if panel.benchmark:
-        text = (
-            "The tests ask for a higher mean than the benchmark's, which more risk alone can give."
-        )
-        notes.append(Note("higher-mean", text))
-    if 1 / (settings.resamples + 1) > settings.significance:
-        text = (
-            f"With {settings.resamples:,} resamples no p-value can reach"
-            f" {settings.significance:g}. Raise "
-        )
-        notes.append(Note("few-resamples", text, Option("resamples"), "."))
-    return notes
+        for name in sorted(variants)
+    ]
+    return tuple(sorted(rows, key=lambda row: math.inf if row.sharpe is None else -row.sharpe))

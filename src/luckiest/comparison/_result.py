@@ -4,21 +4,33 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from luckiest.comparison._leads import LeadChoice
 from luckiest.data import PanelReport
 
 
 @dataclass(frozen=True)
 class Winner:
-    """The best Sharpe ratio, and what to expect of it given that it was picked as the best.
+    """The variant that would be held, and what to expect of it given that it came from a search.
 
-    Ratios are annual if `annualise` was given.
+    Ratios are annual if `annualise` was given. With a benchmark they are those of the variant's
+    lead over it, except for `own_sharpe`.
 
     Attributes:
-        name: the variant with the highest Sharpe ratio. A tie goes to the first by name.
+        name: the `pick`, or else the variant with the highest Sharpe ratio; a tie goes to the first
+            by name. If no variant has a lead that varies, it is the benchmark, whose lead is 0.
         sharpe: the ratio that its backtest shows.
-        corrected: the ratio to expect once the luck of winning is taken off; never above `sharpe`.
+        corrected: `sharpe` less the luck of winning, and never above it. It is as often too high
+            as too low, but noisy.
         low: the low end of an interval for the true ratio, at the report's `confidence`.
         high: the high end of that interval.
+        expected: the forecast of the true ratio, which is the figure to act on. It lies between
+            `low` and `high`.
+        uncertainty: the standard deviation of the true ratio about `expected`.
+        pvalue: the chance that some variant would reach this one's t if none had an edge. It is
+            the report's `spa_pvalue` if no other has stronger evidence, and 1 if it was not tested.
+        own_sharpe: the Sharpe ratio of its own returns, with no benchmark taken off. None if they
+            do not vary.
+        beta: how far it moves for each move of the benchmark. None without one, or against cash.
     """
 
     name: str
@@ -26,21 +38,28 @@ class Winner:
     corrected: float
     low: float
     high: float
+    expected: float
+    uncertainty: float
+    pvalue: float
+    own_sharpe: float | None
+    beta: float | None
 
 
 @dataclass(frozen=True)
 class VariantComparison:
-    """One variant. Its *lead* is its return less the benchmark's.
+    """One variant. Its *lead* is what is left of its return once any benchmark's part is off.
 
     Attributes:
         name: the variant's name.
-        sharpe: its own Sharpe ratio, annual if `annualise` was given. None if it does not vary.
+        sharpe: its lead's Sharpe ratio, annual if `annualise` was given. None if it does not vary.
         mean: its mean lead, as a fraction, annual if `annualise` was given.
         t: the mean lead in standard errors. None if it was not tested.
         adjusted_pvalue: Romano and Wolf's one-sided p-value for the lead, given the whole search.
             None if it was not tested.
         confidence_set_pvalue: it is in the confidence set if this is at least 1 - `confidence`.
             None if it has no Sharpe ratio.
+        own_sharpe: the Sharpe ratio of its own returns, in the same unit. None if they do not vary.
+        beta: how far it moves for each move of the benchmark. None without one, or against cash.
     """
 
     name: str
@@ -49,6 +68,8 @@ class VariantComparison:
     t: float | None
     adjusted_pvalue: float | None
     confidence_set_pvalue: float | None
+    own_sharpe: float | None
+    beta: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,11 +112,15 @@ class ComparisonReport(PanelReport):
         confidence: the coverage of the confidence set and of the winner's interval.
         benchmark: the name of the benchmark column, or None for zero or cash.
         against: "zero", "cash" if a risk-free rate came off, or the benchmark's name.
+        lead: "alpha" if each variant's beta times the benchmark came off, or else "mean".
         benchmark_sharpe: the benchmark column's Sharpe ratio. None without one that varies.
-        spa_pvalue: the chance of a best t this high if no variant's mean beats the benchmark's.
+        sharpe_difference: the winner's `own_sharpe` less `benchmark_sharpe`, or None. It does not
+            allow for the search.
+        sharpe_difference_error: the standard error of that difference, or None.
+        spa_pvalue: the chance of a best t this high if no variant's true mean lead is above 0.
         reality_check_pvalue: the same for the best mean, which volatile variants dominate.
         confidence_set: the variants whose Sharpe ratio cannot be told from the best, best first.
-        winner: the best Sharpe ratio, and what to expect of it.
+        winner: the `pick`, or else the best Sharpe ratio, and what to expect of it.
         table: one row for each variant, best Sharpe ratio first.
         unseen: the test on periods that the search never saw, or None if there were none. With
             one, the p-values, the forecast and `table` are of the winner alone on those periods,
@@ -111,7 +136,10 @@ class ComparisonReport(PanelReport):
     confidence: float
     benchmark: str | None
     against: str
+    lead: LeadChoice
     benchmark_sharpe: float | None
+    sharpe_difference: float | None
+    sharpe_difference_error: float | None
     spa_pvalue: float
     reality_check_pvalue: float
     confidence_set: tuple[str, ...]
@@ -133,7 +161,7 @@ class ComparisonReport(PanelReport):
 
     @property
     def significant(self) -> tuple[str, ...]:
-        """The variants whose mean beats the benchmark's at `significance`."""
+        """The variants whose mean lead is above 0 at `significance`."""
         return tuple(
             name
             for name, pvalue in self.adjusted_pvalues.items()

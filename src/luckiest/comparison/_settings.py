@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from luckiest._core import number, periods_a_year, whole_number
+from luckiest.comparison._leads import LeadChoice, checked_lead
 
 
 class ComparisonSettings(NamedTuple):
@@ -16,6 +17,8 @@ class ComparisonSettings(NamedTuple):
     confidence: float
     ddof: int
     seed: int
+    trials: int | None  # None for the panel's own; it too is checked with the data
+    lead: LeadChoice
 
     @classmethod
     def checked(
@@ -28,6 +31,8 @@ class ComparisonSettings(NamedTuple):
         confidence: float,
         ddof: int,
         seed: int,
+        trials: int | None = None,
+        lead: LeadChoice = "alpha",
     ) -> "ComparisonSettings":
         return cls(
             annualise=periods_a_year(annualise),
@@ -37,6 +42,8 @@ class ComparisonSettings(NamedTuple):
             confidence=number("confidence", confidence, above=0.5, below=1 - 1e-9),
             ddof=whole_number("ddof", ddof, 0, 1),
             seed=whole_number("seed", seed, 0),
+            trials=trials,
+            lead=checked_lead(lead),
         )
 
     @property

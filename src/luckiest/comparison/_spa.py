@@ -29,11 +29,14 @@ class Spa:
     def merge(self, other: "Spa") -> None:
         self._statistics += other._statistics
 
-    def pvalue(self, least_pvalues: Sequence[float]) -> float:
-        """The best t gives it, unless that variant is held to a higher least p-value."""
+    def pvalues(self, least_pvalues: Sequence[float]) -> list[float]:
+        """For each lead, the share of resamples whose statistic reaches its t.
+
+        The test's own p-value is the least of these. The best t gives it, unless that variant is
+        held to a higher least p-value.
+        """
         statistics, resamples = sorted(self._statistics), len(self._statistics)
-        pvalue = 1.0
-        for t, least in zip(self._observed_t, least_pvalues):
-            reached = resamples - bisect_left(statistics, t)
-            pvalue = min(pvalue, max(least, sampled_pvalue(reached, resamples)))
-        return pvalue
+        return [
+            max(least, sampled_pvalue(resamples - bisect_left(statistics, t), resamples))
+            for t, least in zip(self._observed_t, least_pvalues)
+        ]

@@ -23,19 +23,20 @@ def comparison_on_unseen(
     settings: ComparisonSettings,
     workers: Workers,
 ) -> ComparisonReport:
-    """`seen` is the winner's estimate on the periods that it was chosen on."""
+    """`seen` is the estimate of the winner's lead on the periods that it was chosen on."""
     unseen = panel.unseen or range(0)
     rows = rows_to_test(unseen, panel.periods, seen)
     alone = panel.only(winner).rows(rows)
     # The look is on record before anything that it shows, even an error, can be seen.
-    looks = None if source is None else source.look(winner, panel.benchmark_name or "")
+    question = "" if panel.benchmark is None else f"{settings.lead} against {panel.benchmark_name}"
+    looks = None if source is None else source.look(winner, question)
     estimates = estimate_variants(alone)
     if not estimates[winner].varies:
         raise InputError(
             f"The winner, {quoted(winner)}, does not move in the unseen periods, so there is"
             " nothing to test. Add newer periods, in which it trades."
         )
-    report = comparison_of(alone, estimates, settings, workers)
+    report = comparison_of(alone, estimates, settings._replace(trials=None), workers)
 
     def paid(pvalue: float) -> float:
         if looks is None or looks.distinct == 1:
@@ -55,6 +56,9 @@ def comparison_on_unseen(
     (row,) = report.table
     if row.adjusted_pvalue is not None:
         row = replace(row, adjusted_pvalue=paid(row.adjusted_pvalue))
+    held = replace(report.winner, pvalue=paid(report.winner.pvalue))
+    if held.name == winner:  # and not the benchmark, for want of a lead in the unseen periods
+        held = replace(held, sharpe=seen.sharpe(settings.ddof) * settings.scale)
     return replace(
         report,
         **panel.facts(),
@@ -62,7 +66,7 @@ def comparison_on_unseen(
         spa_pvalue=paid(report.spa_pvalue),
         reality_check_pvalue=paid(report.reality_check_pvalue),
         confidence_set=(),
-        winner=replace(report.winner, sharpe=seen.sharpe(settings.ddof) * settings.scale),
+        winner=held,
         table=(row,),
         unseen=test,
     )

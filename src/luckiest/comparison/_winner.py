@@ -1,4 +1,4 @@
-"""What Sharpe ratio should be expected from the variant that won?
+"""The Sharpe ratio of a chosen variant, corrected for the choice, and its interval.
 
 The hybrid method of Andrews, Kitagawa and McCloskey (2024), "Inference on winners":
 
@@ -7,11 +7,15 @@ The hybrid method of Andrews, Kitagawa and McCloskey (2024), "Inference on winne
 2. Truncate it also to a bound that no variant's noise is likely to pass. This is the hybrid part.
 3. The corrected ratio is the truth under which the observed one is the median of that distribution.
    The ends of the interval are the truths that put it in either tail.
+
+A variant that was chosen in some other way did not win, so step 1 does not apply. It gets an
+interval that holds for all the variants at once, and so for whichever is picked.
 """
 
 import math
 from collections.abc import Sequence
 from operator import mul
+from typing import NamedTuple
 
 from luckiest._numerics import (
     cosine_coefficients,
@@ -23,9 +27,12 @@ from luckiest._numerics import (
     upper_tail,
 )
 from luckiest.comparison._blocks import Blocking, small_sample_widening
+from luckiest.comparison._noise import dot, least_error
 from luckiest.comparison._observed import Ratio
+from luckiest.sharpe import expected_max_sharpe, first_best
 
 _MOST_COSINES = 200
+_TOO_STEADY = 0.7  # of the error of independent returns; chance alone seldom gives less
 _COPY = 0.002  # a rival that follows the winner this closely is a copy of it, perhaps rounded
 
 
@@ -56,10 +63,46 @@ class WinnerNoise:
         return percentile(sorted(self._either_way), share)
 
 
+class Correction(NamedTuple):
+    """A per-period estimate, and the ends of its interval."""
+
+    corrected: float
+    low: float
+    high: float
+
+    def reaching(self, expected: float) -> "Correction":
+        """The forecast is shown beside the interval, so it must not lie outside it."""
+        return Correction(self.corrected, min(self.low, expected), max(self.high, expected))
+
+    def with_hidden_trials(self, tries: float, error: float) -> "Correction":
+        """If each variant is the best of `tries`, the truth may be lower by that much luck."""
+        return self._replace(low=self.low - expected_max_sharpe(tries, trial_variance=error**2))
+
+
 def corrected_sharpe(
+    ratios: Sequence[Ratio], pick: int, blocking: Blocking, noise: WinnerNoise, confidence: float
+) -> Correction:
+    """For the variant at position `pick`, whether or not it has the best Sharpe ratio."""
+    if pick == first_best([ratio.sharpe for ratio in ratios]):
+        return _hybrid(ratios, pick, blocking, noise, confidence)
+    return _simultaneous(ratios[pick], blocking, noise, confidence)
+
+
+def _simultaneous(
+    ratio: Ratio, blocking: Blocking, noise: WinnerNoise, confidence: float
+) -> Correction:
+    """As if the pick had been the luckiest of all, so it errs low at least half of the time."""
+    error = max(ratio.error, least_error(blocking.periods))
+    # Far in the tail, an error that is itself estimated matters more than it does for one variant.
+    bound = max(noise.either_way(confidence), critical_value((1 - confidence) / 2))
+    margin = critical_value(upper_tail(bound), blocking.blocks - 1) * error
+    luck = max(0.0, noise.upwards(0.5)) * error
+    return Correction(ratio.sharpe - luck, ratio.sharpe - margin, ratio.sharpe + margin)
+
+
+def _hybrid(
     ratios: Sequence[Ratio], winner: int, blocking: Blocking, noise: WinnerNoise, confidence: float
-) -> tuple[float, float, float]:
-    """The per-period estimate, and the low and high end of its interval."""
+) -> Correction:
     raw = ratios[winner].sharpe
     covariances, degrees = _covariances_with_winner(ratios, winner, blocking)
     error = math.sqrt(max(covariances[winner], 1e-24)) * small_sample_widening(degrees)
@@ -87,9 +130,12 @@ def corrected_sharpe(
     # After a near-tie the method shrinks to a point at its own bound. So cap the correction at
     # what luck seldom exceeds, and never claim more precision than a lone variant would have.
     median = min(0.0, max(median, -noise.upwards(0.9)))
-    margin = critical_value(alpha / 2)
+    margin = critical_value(alpha / 2) * max(1.0, least_error(blocking.periods) / error)
     low, high = min(low, median - margin), max(high, median + margin)
-    return raw + median * error, raw + low * error, raw + high * error
+    # A handful of winning trades shows about half of its true error, so that case needs more.
+    stretch = max(1.0, _TOO_STEADY * least_error(blocking.periods) / error)
+    low, high = low * stretch, high * stretch
+    return Correction(raw + median * error, raw + low * error, raw + high * error)
 
 
 def _covariances_with_winner(
@@ -104,13 +150,8 @@ def _covariances_with_winner(
     degrees = cosine_count(periods, blocking.dependence, min(_MOST_COSINES, blocking.starts - 1))
     coefficients = cosine_coefficients(ratios[winner].influence, periods, width, degrees)
     cosines_by_bin = zip(*cosines(periods, width, degrees))
-    smooth = [_dot(coefficients, heights) for heights in cosines_by_bin]
-    return [_dot(smooth, ratio.influence) / (degrees * periods) for ratio in ratios], degrees
-
-
-def _dot(first: Sequence[float], second: Sequence[float]) -> float:
-    total: float = sum(map(mul, first, second))
-    return total
+    smooth = [dot(coefficients, heights) for heights in cosines_by_bin]
+    return [dot(smooth, ratio.influence) / (degrees * periods) for ratio in ratios], degrees
 
 
 def _winning_range(
