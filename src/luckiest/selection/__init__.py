@@ -16,9 +16,36 @@ if TYPE_CHECKING:
         METRICS_WITH_CHANCE as METRICS_WITH_CHANCE,
         MetricChoice,
         cscv,
+        whole_scores as whole_scores,
     )
+    from luckiest.selection._parameter_map import (
+        ParameterEffect,
+        ParameterLevel,
+        ParameterMap,
+        parameter_map as parameter_map,
+    )
+    from luckiest.selection._replay import replay
+    from luckiest.selection._replay_result import ReplayedRule, ReplayReport
     from luckiest.selection._result import Dominance, SelectionReport
+    from luckiest.selection._rules import RuleName
+    from luckiest.selection._walk import ReplaySettings as ReplaySettings, replay_of as replay_of
 else:
-    __getattr__, __dir__ = load_on_use(__name__, ["_checks", "_chance", "_result", "_cscv"])
+    __getattr__, __dir__ = load_on_use(
+        __name__, ["_checks", "_chance", "_result", "_cscv", "_walk", "_replay", "_parameter_map"]
+    )
 
-__all__ = ["Chance", "Dominance", "MetricChoice", "SelectionReport", "Trim", "cscv"]
+__all__ = [
+    "Chance",
+    "Dominance",
+    "MetricChoice",
+    "ParameterEffect",
+    "ParameterLevel",
+    "ParameterMap",
+    "ReplayReport",
+    "ReplayedRule",
+    "RuleName",
+    "SelectionReport",
+    "Trim",
+    "cscv",
+    "replay",
+]

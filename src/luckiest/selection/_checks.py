@@ -10,7 +10,7 @@ Trim = Literal["oldest", "newest"]
 
 MOST_EXACT_BLOCKS = 24
 _MOST_CELLS = 4 * 10**9  # several minutes of one core
-_MOST_FUNCTION_READS = 10**10
+MOST_FUNCTION_READS = 10**10
 
 
 def count_splits(blocks: int, sampled_splits: int | None) -> int:
@@ -41,7 +41,7 @@ def check_cost(panel: Panel, splits: int, *, is_function: bool) -> None:
     limit = _MOST_CELLS
     if is_function:
         reads_in_a_call = panel.periods // 2 + 50  # the call itself costs about as much as 50
-        limit = _MOST_FUNCTION_READS // reads_in_a_call
+        limit = MOST_FUNCTION_READS // reads_in_a_call
     if cells > limit:
         raise InputError(
             f"{len(panel.names):,} variants in {splits:,} splits need {cells:,} scores, and the"

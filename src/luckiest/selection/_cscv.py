@@ -26,7 +26,16 @@ from luckiest.selection._result import SelectionReport
 from luckiest.selection._scores import BlockSums, FunctionScores, Scorer
 from luckiest.selection._split_results import SplitResults
 from luckiest.selection._splits import all_pairs, sampled_pairs
-from luckiest.sharpe import METRICS, Mean, Metric, MetricName, Sharpe, cash_notes, first_best
+from luckiest.sharpe import (
+    METRICS,
+    Mean,
+    Metric,
+    MetricName,
+    Sharpe,
+    cash_notes,
+    first_best,
+    whole_score,
+)
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -96,10 +105,10 @@ def cscv(
     ddof = whole_number("ddof", ddof, 0, 1)
     seed = whole_number("seed", seed, 0)
     annualise = periods_a_year(annualise)
-    metric_name = _metric_name(metric, annualise)
+    metric_name = name_of_metric(metric, annualise)
     _check_null_draws(null_draws, metric_name)
     panel = panel_for(variants, rows, annualise)
-    _require_a_choice(panel)
+    require_a_choice(panel)
     panel = fit_to_blocks(panel, blocks, trim)
     check_cost(panel, splits, is_function=callable(metric))
 
@@ -152,7 +161,7 @@ def cscv(
     )
 
 
-def _metric_name(metric: MetricChoice, annualise: float | None) -> str:
+def name_of_metric(metric: MetricChoice, annualise: float | None) -> str:
     """Check the metric, and give its name for the report."""
     if not callable(metric):
         one_of("metric", metric, METRICS)
@@ -177,7 +186,7 @@ def _check_null_draws(null_draws: int | None, metric_name: str) -> None:
         )
 
 
-def _require_a_choice(panel: Panel) -> None:
+def require_a_choice(panel: Panel) -> None:
     if len(panel.names) < 2:
         raise InputError(
             f"There is one variant, {quoted(panel.names[0])}, so nothing to choose between. Give"
@@ -215,6 +224,20 @@ def _scoring(panel: Panel, blocks: int, metric: MetricChoice, ddof: int) -> _Sco
         return _Scoring(distinct, sums, scorer, next(scorer.rows([every_block])), sharpes)
     scores = sharpes if kind is Sharpe else on_whole_history(kind)
     return _Scoring(distinct, sums, sums, scores, sharpes)
+
+
+def whole_scores(
+    panel: Panel, metric: MetricChoice, ddof: int, annualise: float | None
+) -> dict[str, float]:
+    """Each variant's score on all of its periods. A function is left to do its own annualising."""
+    name_of_metric(metric, None)
+    if callable(metric):
+        names, copies = list(panel.names), [1] * len(panel.names)
+        scorer = FunctionScores(metric, names, list(panel.returns), copies, panel.periods)
+        return dict(zip(names, next(scorer.rows([1]))))  # the history as one block
+    in_whole = METRICS[metric](panel.periods, ddof)
+    scores = (whole_score(in_whole, series, annualise) for series in panel.returns)
+    return dict(zip(panel.names, scores))
 
 
 def _data_notes(scoring: _Scoring) -> list[Note]:

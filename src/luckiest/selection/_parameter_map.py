@@ -1,0 +1,201 @@
+"""How the score varies with each parameter, and with the two that matter most."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from luckiest.data import Panel
+from luckiest.selection._neighbours import Value, parameter_columns
+from luckiest.selection._rules import within_finite
+from luckiest.sharpe import FLAT
+
+_FEW_VALUES = 12  # this many always stand alone
+_MOST_VALUES = 25  # and this many do if each has its share of variants
+_MOST_RANGES = 10
+_VARIANTS_IN_A_LEVEL = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParameterLevel:
+    """The variants that share one value of a parameter, or one range of its values.
+
+    Attributes:
+        label: the value, a range such as "5 to 20", "(not set)", or "(other)" for rare texts.
+        variants: how many variants have it.
+        mean: their mean score.
+        low: their lowest score.
+        high: their highest score.
+    """
+
+    label: str
+    variants: int
+    mean: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParameterEffect:
+    """How the score varies with one parameter, whatever the others are.
+
+    Attributes:
+        name: the parameter's name.
+        is_ordered: whether all its values are numbers.
+        levels: its values or ranges of values: numbers in rising order, then texts.
+        explained: the share of the scores' variance that the levels explain, from 0 to 1, less
+            what so many levels would explain in shuffled scores (Kelley's epsilon squared). None
+            if the scores do not vary, or if no two variants share a level.
+        winner_level: the position in `levels` of the winner's, or None if it is not on the map.
+    """
+
+    name: str
+    is_ordered: bool
+    levels: tuple[ParameterLevel, ...]
+    explained: float | None
+    winner_level: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParameterMap:
+    """How the score varies across a sweep's parameters. It describes the backtest, and is no test.
+
+    An infinite score counts as the nearest finite one.
+
+    Attributes:
+        variants: how many variants are on the map: those with parameters and a score.
+        winner: the name of the variant that is marked.
+        winner_score: its score, or None if it is not on the map.
+        effects: one for each parameter that varies, the one that explains most first.
+        grid: the mean score for each pair of levels of the first two effects: a row for each level
+            of the second, and in it a value for each level of the first, or None where there is no
+            variant. None if only one parameter varies.
+    """
+
+    variants: int
+    winner: str
+    winner_score: float | None
+    effects: tuple[ParameterEffect, ...]
+    grid: tuple[tuple[float | None, ...], ...] | None
+
+
+def parameter_map(
+    panel: Panel, scores: Mapping[str, float | None], winner: str
+) -> ParameterMap | None:
+    """From scores by name, in the unit to be shown. None if no parameter varies."""
+    mapped = within_finite(
+        {
+            at: score
+            for at, name in enumerate(panel.names)
+            if panel.parameters.get(name) and (score := scores.get(name)) is not None
+        }
+    )
+    marked = panel.names.index(winner)
+    effects, level_of, shares = [], {}, {}
+    for name, column in parameter_columns(panel).items():
+        values = {variant: column[variant] for variant in mapped}
+        levels = _levels(values)
+        if len(levels) > 1:
+            level_of[name] = {v: at for at, (_, members) in enumerate(levels) for v in members}
+            groups = [[mapped[variant] for variant in members] for _, members in levels]
+            share = shares[name] = _explained(groups)
+            effect = ParameterEffect(
+                name=name,
+                is_ordered=all(isinstance(value, float) for value in values.values()),
+                levels=tuple(_level(label, group) for (label, _), group in zip(levels, groups)),
+                explained=None if share is None else max(0.0, share),
+                winner_level=level_of[name].get(marked),
+            )
+            effects.append(effect)
+    if not effects:
+        return None
+    effects.sort(key=lambda effect: -(shares[effect.name] or 0))  # a share below 0 still ranks
+    return ParameterMap(
+        variants=len(mapped),
+        winner=winner,
+        winner_score=mapped.get(marked),
+        effects=tuple(effects),
+        grid=_grid(mapped, *(level_of[e.name] for e in effects[:2])) if effects[1:] else None,
+    )
+
+
+def _levels(values: Mapping[int, Value]) -> list[tuple[str, list[int]]]:
+    """Each level's label and variants."""
+    numbers = sorted((x, variant) for variant, x in values.items() if isinstance(x, float))
+    texts = {
+        variant: "(not set)" if value is None else value
+        for variant, value in values.items()
+        if not isinstance(value, float)
+    }
+    counts = Counter(texts.values())
+    if len(counts) > _MOST_VALUES:
+        commonest = counts.most_common(_MOST_VALUES - 1)
+        kept = {text for text, count in commonest if count > 1}
+        texts = {variant: text if text in kept else "(other)" for variant, text in texts.items()}
+    by_text = groupby(sorted(texts, key=texts.__getitem__), key=texts.__getitem__)
+    return _number_levels(numbers) + [(text, list(members)) for text, members in by_text]
+
+
+def _number_levels(numbers: Sequence[tuple[float, int]]) -> list[tuple[str, list[int]]]:
+    """From sorted (value, variant) pairs: a level a value, or ranges of about equal counts."""
+    runs = [list(run) for _, run in groupby(numbers, key=lambda pair: pair[0])]
+    well_filled = len(numbers) // _VARIANTS_IN_A_LEVEL
+    if len(runs) > max(_FEW_VALUES, min(_MOST_VALUES, well_filled)):
+        count = min(_MOST_RANGES, well_filled)
+        ranges: dict[int, list[tuple[float, int]]] = {}
+        before = 0
+        for run in runs:  # equal values stay together, in the range that holds their middle
+            ranges.setdefault(int((before + len(run) / 2) * count / len(numbers)), []).extend(run)
+            before += len(run)
+        runs = list(ranges.values())
+    label = _labels({run[end][0] for run in runs for end in (0, -1)})
+    return [
+        (" to ".join(dict.fromkeys([label[run[0][0]], label[run[-1][0]]])), [v for _, v in run])
+        for run in runs
+    ]
+
+
+def _labels(values: set[float]) -> dict[float, str]:
+    """Whole numbers in full, and others to as few digits as tell them apart, from three."""
+    for digits in range(3, 18):
+        labels = {
+            x: f"{x:.0f}" if x.is_integer() and abs(x) < 1e15 else f"{x:.{digits}g}" for x in values
+        }
+        if len(set(labels.values())) == len(values):
+            break
+    return labels
+
+
+def _mean(scores: Sequence[float]) -> float:
+    return math.fsum(scores) / len(scores)
+
+
+def _level(label: str, scores: Sequence[float]) -> ParameterLevel:
+    return ParameterLevel(
+        label=label, variants=len(scores), mean=_mean(scores), low=min(scores), high=max(scores)
+    )
+
+
+def _explained(groups: Sequence[Sequence[float]]) -> float | None:
+    """1 less the variance within the levels over that of all, each on its own degrees."""
+
+    def spread(scores: Sequence[float]) -> float:
+        return math.dist(scores, [_mean(scores)] * len(scores)) ** 2
+
+    scores = [score for group in groups for score in group]
+    if len(scores) == len(groups) or max(scores) - min(scores) <= FLAT * max(map(abs, scores)):
+        return None
+    within = math.fsum(map(spread, groups)) / (len(scores) - len(groups))
+    overall = spread(scores) / (len(scores) - 1)
+    return 1 - within / overall
+
+
+def _grid(
+    scores: Mapping[int, float], column_of: Mapping[int, int], row_of: Mapping[int, int]
+) -> tuple[tuple[float | None, ...], ...]:
+    columns, rows = (range(max(level_of.values()) + 1) for level_of in (column_of, row_of))
+    cells: list[list[list[float]]] = [[[] for _ in columns] for _ in rows]
+    for variant, score in scores.items():
+        cells[row_of[variant]][column_of[variant]].append(score)
+    return tuple(tuple(_mean(cell) if cell else None for cell in row) for row in cells)
