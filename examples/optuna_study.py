@@ -38,7 +38,7 @@ def research(moves, path, trials=60):
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=0))
     ledger = Ledger(path, unseen="2023-07-01..")
     study.optimize(ledger.objective(backtest, sweep="lags"), n_trials=trials)
-    return audit(ledger, blocks=10, metric="sharpe", trim="oldest", annualise=365)
+    return audit(ledger, annualise=365)
 
 
 def main():

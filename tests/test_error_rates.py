@@ -5,13 +5,13 @@ from rates import near_copy_outcomes, outcomes, shares
 from worlds import KINDS
 
 QUICK = {"resamples": 99, "null_draws": 19}
-TESTS = ("PBO", "SPA (edge)", "Reality Check", "Romano-Wolf", "deflated")
+TESTS = ("PBO", "edge", "SPA", "Reality Check", "Romano-Wolf", "deflated")
 
 
 def test_error_rates_over_all_kinds():
     rows = {kind: [outcomes(kind, seed, **QUICK) for seed in range(25)] for kind in KINDS}
     pooled = shares(row for each in rows.values() for row in each)
-    # Three standard errors from the nominal rate, for 225 worlds.
+    # Three standard errors from the nominal rate, for 225 worlds or more.
     assert all(pooled[test] <= 0.094 for test in TESTS)
     assert pooled["interval"] >= 0.906 and min(pooled["set"], pooled["winner interval"]) >= 0.84
     assert all(shares(each)[test] <= 0.2 for each in rows.values() for test in TESTS)

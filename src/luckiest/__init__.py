@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from luckiest.comparison import ComparisonReport, compare
     from luckiest.data import Panel, as_panel, read_csv, read_freqtrade
     from luckiest.search import Ledger, RerunReport, rerun_search
-    from luckiest.selection import SelectionReport, cscv
+    from luckiest.selection import ReplayReport, SelectionReport, cscv, replay
     from luckiest.sharpe import (
         SharpeReport,
         deflated_sharpe_ratio,
@@ -44,13 +44,13 @@ __version__ = "0.1.0"
 
 __all__ = [
     "AuditReport", "BlockCount", "CombinatorialPurgedCV", "ComparisonReport", "InputError",
-    "Ledger", "Note", "Outcome", "Panel", "PromotionReport", "PurgedKFold", "Report", "RerunReport",
-    "Rules", "SelectionReport", "SharpeReport", "Verdict", "WalkForward", "WorkerError", "as_panel",
-    "audit", "compare", "comparison", "cscv", "data", "deflated_sharpe_ratio", "dual_pass",
-    "expected_max_sharpe", "max_drawdown", "min_backtest_length", "min_track_record_length",
-    "omega_ratio", "probabilistic_sharpe_ratio", "promote", "read_csv", "read_freqtrade",
-    "rerun_search", "run_passes", "search", "selection", "sharpe", "sharpe_ratio", "sharpe_report",
-    "sortino_ratio", "validation",
+    "Ledger", "Note", "Outcome", "Panel", "PromotionReport", "PurgedKFold", "ReplayReport",
+    "Report", "RerunReport", "Rules", "SelectionReport", "SharpeReport", "Verdict", "WalkForward",
+    "WorkerError", "as_panel", "audit", "compare", "comparison", "cscv", "data",
+    "deflated_sharpe_ratio", "dual_pass", "expected_max_sharpe", "max_drawdown",
+    "min_backtest_length", "min_track_record_length", "omega_ratio", "probabilistic_sharpe_ratio",
+    "promote", "read_csv", "read_freqtrade", "replay", "rerun_search", "run_passes", "search",
+    "selection", "sharpe", "sharpe_ratio", "sharpe_report", "sortino_ratio", "validation",
 ]  # fmt: skip
 
 _LAYERS = ("_core", "data", "sharpe", "selection", "search", "comparison", "validation", "_audit")

@@ -41,7 +41,7 @@ def test_unseen_trials_raise_the_pvalue_and_the_resamples():
 
 def test_the_verdict_names_what_was_beaten():
     cash = audit(as_panel(ALL_GOOD, risk_free_annual=0.02), annualise=252, **OPTIONS)
-    column = audit(ALL_GOOD, benchmark="v03", **OPTIONS)
+    column = audit(ALL_GOOD, benchmark="v03", lead="mean", **OPTIONS)
     assert (cash.verdict.against, column.verdict.against) == ("cash", "v03")
     assert (column.verdict.edge, column.trials, column.selection.variants) == (False, 9, 9)
 

@@ -42,7 +42,10 @@ def test_json_has_the_promised_keys_and_no_per_split_detail(cli, article):
     assert {"spa_pvalue", "reality_check_pvalue", "adjusted_pvalues", "confidence_set"} <= set(
         found
     )
-    assert set(found["winner"]) == {"name", "sharpe", "corrected", "low", "high"}
+    assert set(found["winner"]) == {
+        *("name", "sharpe", "corrected", "low", "high"),
+        *("expected", "uncertainty", "pvalue", "own_sharpe", "beta"),
+    }
 
 
 @pytest.mark.parametrize(("case", "status"), [("equal", 1), ("edge", 0)])

@@ -2,5 +2,6 @@
 
 from luckiest._audit._audit import audit
 from luckiest._audit._result import AuditReport, BlockCount, Verdict
+from luckiest._audit._settings import DEFAULT_BLOCKS as DEFAULT_BLOCKS
 
 __all__ = ["AuditReport", "BlockCount", "Verdict", "audit"]

@@ -8,13 +8,13 @@ from luckiest._audit._result import AuditReport
 from luckiest._audit._run import run_audit
 from luckiest._audit._settings import (
     AuditSettings,
-    PboSettings,
     checked_windows,
     enough_null_draws,
     enough_resamples,
+    pbo_settings,
 )
 from luckiest._core import Progress, Window, Workers, number, periods_a_year, total_trials
-from luckiest.comparison import ComparisonSettings
+from luckiest.comparison import ComparisonSettings, LeadChoice, name_of_pick
 from luckiest.data import Rows, analysis
 from luckiest.search import open_sweep
 from luckiest.selection import MetricChoice, Trim
@@ -28,11 +28,13 @@ if TYPE_CHECKING:
 def audit(
     variants: Any,
     *,
-    blocks: int,
-    metric: MetricChoice,
     annualise: float | None = None,
+    metric: MetricChoice = "sharpe",
+    pick: object = None,
+    blocks: int | None = None,
     trials: int | None = None,
     benchmark: object = None,
+    lead: LeadChoice = "alpha",
     search: Search | None = None,
     unseen: Window | float | None = None,
     sweep: str | None = None,
@@ -60,13 +62,17 @@ def audit(
     Args:
         variants: each period's return for every variant that was tried, as fractions: a Panel, a
             Ledger, or anything that `as_panel` takes.
-        blocks: how many equal blocks to cut the history into for PBO: an even number, such as 10.
-        metric: what the winner of a split is chosen by: "sharpe", "mean", "sortino", "omega", or a
-            function of one list of returns, where higher is better.
         annualise: the periods in a year, such as 252. Default: figures are per period.
+        metric: what you would choose the winner by: "sharpe" (the default), "mean", "sortino",
+            "omega", or a function of one list of returns, where higher is better.
+        pick: the variant that you would hold, by its name or your own label for it. Default: the
+            best by `metric`.
+        blocks: how many equal blocks to cut the history into for PBO: an even number. Default: 10,
+            on the newest periods that fit.
         trials: how many variants were tried in all. Default: those in the data.
         benchmark: what to beat: the name of a column, or a series of returns as fractions.
             Default: the panel's own, or else zero.
+        lead: "alpha" (the default) or "mean": what is tested against a benchmark, as in `compare`.
         search: "fixed" if all the variants were listed before any was run, or "adaptive" if an
             optimiser chose each from the results so far. Default: adaptive if the source says so
             or the order of the columns shows it. Without unseen periods, the audit then says
@@ -83,7 +89,7 @@ def audit(
             windows use it. Default 1.
         ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
         trim: the end, "oldest" or "newest", from which PBO drops periods that do not fill a block.
-            Default: such a remainder is refused.
+            Default: with `blocks`, such a remainder is refused.
         null_draws: how many draws to make of PBO by chance. Default: 199, or more if
             `significance` needs it.
         sampled_splits: how many splits to draw at random for PBO. Default: all are used.
@@ -102,7 +108,7 @@ def audit(
     >>> from random import Random
     >>> random = Random(2)
     >>> sweep = [[random.gauss(0.002, 0.01) for _ in range(500)] for _ in range(10)]
-    >>> verdict = audit(sweep, blocks=10, metric="sharpe").verdict
+    >>> verdict = audit(sweep).verdict
     >>> verdict.edge, verdict.selection  # all are good, so the choice among them is pointless
     (True, False)
     """
@@ -125,8 +131,12 @@ def audit(
         confidence=confidence,
         ddof=ddof,
         seed=seed,
+        trials=trials,
+        lead=lead,
     )
-    pbo = PboSettings(blocks, metric, trim, null_draws, sampled_splits)
+    pbo = pbo_settings(blocks, metric, trim, null_draws, sampled_splits)
     sweep = None if source is None else source.sweep
-    settings = AuditSettings(trials, search, unseen, sweep, pbo, tests, windows)
+    settings = AuditSettings(
+        trials, name_of_pick(panel, pick), search, unseen, sweep, pbo, tests, windows
+    )
     return run_audit(panel, source, settings, Workers(executor, progress))

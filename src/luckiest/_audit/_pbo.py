@@ -6,6 +6,8 @@ from luckiest._core import Workers
 from luckiest.data import Panel
 from luckiest.selection import SelectionReport, cscv, fit_to_blocks, fitting_blocks
 
+_USUAL_COUNTS = (8, 12, 16)
+
 
 def selection_of(panel: Panel, settings: AuditSettings, workers: Workers) -> SelectionReport:
     pbo, tests = settings.pbo, settings.tests
@@ -27,15 +29,17 @@ def selection_of(panel: Panel, settings: AuditSettings, workers: Workers) -> Sel
 def block_counts(
     panel: Panel, selection: SelectionReport, settings: AuditSettings, workers: Workers
 ) -> tuple[BlockCount, ...]:
-    """On the same periods as `selection`. The other counts use a sample of their splits."""
+    """The counts that divide the same periods or, if there are few, some that need trimming."""
     metric = settings.pbo.metric
     trimmed = fit_to_blocks(panel, selection.blocks, selection.trim)
+    counts = {blocks for blocks in fitting_blocks(trimmed.periods) if blocks > 2}
+    if len(counts) < 3:
+        counts.update(blocks for blocks in _USUAL_COUNTS if blocks <= trimmed.periods / 2)
     sample = 100 if callable(metric) else 1_000
     reports = {selection.blocks: selection}
-    for blocks in fitting_blocks(trimmed.periods):
-        if blocks > 2 and blocks not in reports:
-            pbo = PboSettings(blocks, metric, trim=None, null_draws=None, sampled_splits=sample)
-            reports[blocks] = selection_of(trimmed, settings._replace(pbo=pbo), workers)
+    for blocks in counts - {selection.blocks}:
+        pbo = PboSettings(blocks, metric, "oldest", null_draws=None, sampled_splits=sample)
+        reports[blocks] = selection_of(trimmed, settings._replace(pbo=pbo), workers)
     return tuple(
         BlockCount(blocks, report.pbo, report.pbo_standard_error)
         for blocks, report in sorted(reports.items())

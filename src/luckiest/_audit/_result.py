@@ -6,7 +6,7 @@ from typing import Any
 from luckiest._audit._curves import Curves
 from luckiest.comparison import ComparisonReport
 from luckiest.data import PanelReport
-from luckiest.selection import SelectionReport
+from luckiest.selection import ParameterMap, ReplayReport, SelectionReport
 from luckiest.sharpe import Search, SearchKind, SharpeReport, ranked
 from luckiest.validation import PromotionReport
 
@@ -16,7 +16,7 @@ class Verdict:
     """The audit's answers. False means "not proven", which is not "proven false".
 
     Attributes:
-        edge: some variant beats `against` by more than the luck of the search. False where no
+        edge: the winner beats `against` by more than the luck of the search. False where no
             valid test exists.
         selection: choosing tells the variants apart. None if the metric has no such test.
         held_up: the variant that was best without the tail and the cascade was positive in both.
@@ -61,7 +61,8 @@ class AuditReport(PanelReport):
 
     Attributes:
         verdict: the answers, and the p-values behind them.
-        winner: the name of the variant that the audit is about.
+        winner: the name of the variant that the audit is about: your `pick`, or the best by your
+            `metric`. With a benchmark, every analysis judges the variants' leads over it.
         trials: how many variants were tried in all.
         seed: what fixed the random draws.
         version: the version of luckiest that made this report.
@@ -72,7 +73,11 @@ class AuditReport(PanelReport):
             adaptive search with no unseen periods.
         sharpe: the deflated Sharpe ratio and the rest, as `sharpe_report` gives them.
         windows: the variant behind `verdict.held_up`, as `promote` judges it, or None.
-        block_counts: PBO at each even count from 4 to 24 that divides the history.
+        block_counts: PBO at each even count from 4 to 24 that divides the history, and at 8, 12
+            and 16 if few do.
+        replay: what each way of choosing would have earned, as `replay` gives it. None after an
+            adaptive search, or with under 40 periods.
+        parameters: how the score varies with the parameters, or None if none are known to vary.
     """
 
     verdict: Verdict
@@ -87,6 +92,8 @@ class AuditReport(PanelReport):
     sharpe: SharpeReport
     windows: PromotionReport | None
     block_counts: tuple[BlockCount, ...]
+    replay: ReplayReport | None
+    parameters: ParameterMap | None
     _search: SearchKind
     _curves: Curves
 

@@ -10,6 +10,8 @@ from luckiest.data import Panel, compact
 from luckiest.selection import METRICS_WITH_CHANCE, MetricChoice, Trim
 from luckiest.sharpe import Search
 
+DEFAULT_BLOCKS = 10
+
 
 class PboSettings(NamedTuple):
     """`cscv` explains and checks the fields."""
@@ -30,6 +32,7 @@ class Windows(NamedTuple):
 
 class AuditSettings(NamedTuple):
     trials: int
+    pick: str | None  # the variant's exact name
     search: Search | None
     unseen: Window | float | None
     sweep: str | None
@@ -48,6 +51,7 @@ class AuditSettings(NamedTuple):
             **self.pbo._asdict(),
             "metric": metric_name,
             "trials": self.trials,
+            "pick": self.pick,
             "search": self.search,
             "unseen": unseen,
             "sweep": self.sweep,
@@ -55,6 +59,19 @@ class AuditSettings(NamedTuple):
             **self.tests._asdict(),
             **windows,
         }
+
+
+def pbo_settings(
+    blocks: int | None,
+    metric: MetricChoice,
+    trim: Trim | None,
+    null_draws: int | None,
+    sampled_splits: int | None,
+) -> PboSettings:
+    """Blocks that the user chose must fit, or be trimmed as they say. Ours take the newest."""
+    if blocks is None:
+        return PboSettings(DEFAULT_BLOCKS, metric, trim or "oldest", null_draws, sampled_splits)
+    return PboSettings(blocks, metric, trim, null_draws, sampled_splits)
 
 
 def _spelled(window: Window) -> str:

@@ -34,10 +34,11 @@ def verdict_of(
 
 
 def _edge_pvalue(comparison: ComparisonReport, trials: int) -> float:
-    """Trials that are not in the data count as further sweeps like this one."""
+    """Of the winner itself. Trials that are not in the data count as more sweeps like this one."""
+    pvalue = comparison.winner.pvalue
     if comparison.unseen is not None or trials == comparison.variants:
-        return comparison.spa_pvalue
-    return pvalue_of_best(comparison.spa_pvalue, trials / comparison.variants)
+        return pvalue
+    return pvalue_of_best(pvalue, trials / comparison.variants)
 
 
 def audit_notes(
@@ -66,8 +67,7 @@ def _trial_notes(variants: int, settings: AuditSettings) -> list[Note]:
     if trials > variants:
         text = (
             f"Only {variants:,} of {trials:,} trials are here. The test for an edge and the"
-            " deflated Sharpe ratio allow for the rest; the corrected Sharpe ratio cannot, so it"
-            " errs high."
+            " forecast allow for the rest, as if they were like these."
         )
         notes.append(Note("unseen-trials", text))
     least_pvalue = pvalue_of_best(1 / (settings.tests.resamples + 1), trials / variants)

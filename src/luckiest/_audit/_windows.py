@@ -1,7 +1,8 @@
 """Did the choice hold up in two windows that played no part in it?"""
 
-from luckiest._audit._settings import Windows
+from luckiest._audit._settings import AuditSettings, Windows
 from luckiest._core import InputError, Option, window_rows
+from luckiest.comparison import leads_of
 from luckiest.data import Panel
 from luckiest.validation import PromotionReport, promote, window_evidence
 
@@ -23,12 +24,14 @@ def rows_of(windows: Windows, panel: Panel) -> list[range]:
     return rows
 
 
-def in_windows(panel: Panel, name: str, windows: Windows, trials: int) -> PromotionReport:
+def in_windows(
+    panel: Panel, name: str, windows: Windows, settings: AuditSettings
+) -> PromotionReport:
     evidence = window_evidence(
-        panel.only(name),
+        leads_of(panel.only(name), settings.tests.lead),
         tail=windows.tail,
         cascade=windows.cascade,
         annualise=windows.annualise,
         overlap=windows.overlap,
     )
-    return promote(evidence, trials=trials)
+    return promote(evidence, trials=settings.trials)

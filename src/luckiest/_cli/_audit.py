@@ -1,8 +1,8 @@
 """luckiest audit"""
 
-from luckiest._audit import audit
-from luckiest._cli._compare import COMPARE_FLAGS, SEARCH_FLAGS
-from luckiest._cli._flags import Flags, Parser, shared
+from luckiest._audit import DEFAULT_BLOCKS, audit
+from luckiest._cli._compare import COMPARE_FLAGS, QUESTION_FLAGS, SEARCH_FLAGS
+from luckiest._cli._flags import Flags, Parser, shared, value
 from luckiest._cli._input import INPUT_FLAGS, add_files
 from luckiest._cli._output import Output
 from luckiest._cli._pool import running
@@ -10,10 +10,17 @@ from luckiest._cli._selection import SELECTION_FLAGS
 from luckiest._cli._sweep import read_sweep
 from luckiest.selection import count_splits
 
+_CHOICE_FLAGS = {
+    "metric": value(str, "NAME", "what you choose by: sharpe (default), mean, sortino or omega"),
+    "blocks": value(
+        int, "N", "an even number of blocks for PBO (default 10, on the newest periods)"
+    ),
+}
+
 
 def add_flags(parser: Parser) -> None:
     add_files(parser)
-    parser.add_flags("required", shared("blocks", "metric"), required=True)
+    parser.add_flags("the question", _CHOICE_FLAGS | QUESTION_FLAGS)
     parser.add_flags("analysis", shared(*SELECTION_FLAGS, "trials", *COMPARE_FLAGS, "workers"))
     parser.add_flags("the search", shared(*SEARCH_FLAGS))
     parser.add_flags("windows", shared("tail", "cascade", "overlap"))
@@ -23,7 +30,7 @@ def add_flags(parser: Parser) -> None:
 
 def run(flags: Flags) -> int:
     output = Output(flags)
-    splits = count_splits(flags["blocks"], flags.get("sampled_splits"))
+    splits = count_splits(flags.get("blocks", DEFAULT_BLOCKS), flags.get("sampled_splits"))
     sweep, variants = read_sweep(flags)
     with running(flags, variants * (splits + 8_000)) as workers:
         report = audit(sweep, **flags, **workers)

@@ -35,8 +35,9 @@ NOTE_CODES = {
     # Sharpe ratios
     "assumed-moments": "A claim left out skewness, kurtosis or autocorrelation.",
     "assumed-variance": "The spread of the other trials' Sharpe ratios had to be assumed.",
+    "bonferroni-only": "Too few of the trials are in the data for the other adjustments.",
     "few-periods": "There are under 30 periods, so every figure is rough.",
-    "few-trades": "The winner moves in very few periods.",
+    "few-trades": "The winner's result rests on very few periods.",
     "infinite-score": "With gains and no loss, a Sortino or Omega ratio is infinite.",
     "looks-annual": "A Sharpe ratio that was given per period looks annual.",
     "no-lo-sharpe": "Returns reverse too strongly for Lo's annualisation.",
@@ -53,6 +54,8 @@ NOTE_CODES = {
     "few-blocks": "With under 8 blocks, the p-value of PBO is coarse.",
     "few-draws": "There are too few null draws for a p-value of 0.05.",
     "few-variants": "With under 10 variants, PBO is coarse.",
+    "no-neighbours": "Too few variants have a neighbour, so that rule was not replayed.",
+    "not-yet-varied": "No rule held some variants until their returns began to vary.",
     "short-blocks": "Blocks are short beside the returns' serial dependence.",
     "trimmed": "Periods that did not fill a block were dropped.",
     # The search
@@ -65,9 +68,12 @@ NOTE_CODES = {
     "unseen-not-covered": "The sweep has none of the periods that its ledger holds back.",
     "windows-seen": "An optimiser saw the tail or the cascade, so they test nothing.",
     # Comparison
+    "alpha": "The figures are of what is left after each variant's beta to the benchmark.",
+    "cash-benchmark": "The benchmark never loses or never moves, so it came off whole.",
     "few-bootstrap-blocks": "There are under 10 blocks to resample, so the tests are weak.",
     "few-resamples": "There are too few resamples for any result to be significant.",
     "higher-mean": "The tests ask for a higher mean than the benchmark's, which risk can give.",
+    "no-lead": "No variant's lead varies, so the benchmark stands as the winner.",
     "untested": "Some variants' lead over the benchmark does not vary, so it has no test.",
     # Validation
     "drawdown-above-capital": "A drawdown above 1 was given, perhaps in percent.",

@@ -19,7 +19,9 @@ from luckiest._render._document import (
     Section,
     Text,
 )
-from luckiest._render._words import chance, figure, share, unit, what_was_read
+from luckiest._render._parameters import parameter_items
+from luckiest._render._replay import replay_items
+from luckiest._render._words import between, chance, figure, share, unit, what_was_read
 from luckiest.comparison import ComparisonReport
 from luckiest.validation import PromotionReport
 
@@ -34,7 +36,8 @@ def present(report: AuditReport) -> Document:
         summary = (
             f"An edge over {verdict.against}: {_SHOWN[verdict.edge]}. Choosing tells the variants"
             f" apart: {_SHOWN[verdict.selection]}. Sharpe ratio to expect:"
-            f" {figure(found.winner.corrected)}, where the backtest shows"
+            f" {figure(found.winner.expected)} ({between(found.winner.low, found.winner.high)}),"
+            " where the backtest shows"
             f" {figure(found.winner.sharpe)}."
         )
         sections = [
@@ -45,6 +48,13 @@ def present(report: AuditReport) -> Document:
         ]
     if report.windows:
         sections.append(_windows(report.windows))
+    if report.parameters:
+        score = f"{report.selection.metric} score"
+        sections.append(
+            Section("Which parameters matter?", parameter_items(report.parameters, score))
+        )
+    if report.replay:
+        sections.append(Section("Which should I hold?", replay_items(report.replay)))
     settings = ", ".join(
         f"{k} {v:g}" if type(v) is float else f"{k} {v}"
         for k, v in report.settings.items()
@@ -78,7 +88,7 @@ def _edge(report: AuditReport, found: ComparisonReport) -> Section:
         spa += f" among these, {chance(verdict.edge_pvalue)} for all {report.trials:,} trials"
     facts = comparison.unseen_facts(found) or [
         ("Hansen's SPA, which decides", spa),
-        ("The winner's own adjusted p", chance(found.adjusted_pvalues[report.winner])),
+        ("The winner's own adjusted p", chance(found.adjusted_pvalues.get(report.winner))),
         (
             "Deflated Sharpe ratio",
             f"{chance(sharpe.deflated)} (classic {chance(sharpe.deflated_iid)})",

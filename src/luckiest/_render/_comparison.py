@@ -63,8 +63,9 @@ def edge_in_words(report: ComparisonReport, pvalue: float) -> str:
         )
         return f"{found} {report.against} on periods that the search never saw {test}."
     if is_shown:
+        lead = "alpha over" if report.lead == "alpha" else "a higher mean return than"
         return (
-            f"Yes. Some variant has a higher mean return than {report.against}, by more than the"
+            f"Yes. Some variant has {lead} {report.against}, by more than the"
             f" luck of the search {test}."
         )
     return (
@@ -74,7 +75,8 @@ def edge_in_words(report: ComparisonReport, pvalue: float) -> str:
 
 
 def benchmark_facts(report: ComparisonReport) -> list[tuple[str, str]]:
-    both = f"{figure(report.benchmark_sharpe)}, against the winner's {figure(report.winner.sharpe)}"
+    own = figure(report.winner.own_sharpe)
+    both = f"{figure(report.benchmark_sharpe)}, against the winner's {own}"
     return [("Benchmark's Sharpe ratio", both)] if report.benchmark else []
 
 
@@ -86,7 +88,7 @@ def confidence_set(report: ComparisonReport) -> tuple[str, str]:
 def expectation_in_words(report: ComparisonReport) -> str:
     winner = report.winner
     return (
-        f"About {figure(winner.corrected)} ({level(report.confidence)} interval"
+        f"About {figure(winner.expected)} ({level(report.confidence)} interval"
         f" {between(winner.low, winner.high)}) from {winner.name}, whose backtest shows"
         f" {figure(winner.sharpe)}."
     )
@@ -95,17 +97,17 @@ def expectation_in_words(report: ComparisonReport) -> str:
 def expectation(heading: str, report: ComparisonReport) -> Section:
     winner = report.winner
     chart = Chart(
-        "Raw against corrected Sharpe ratio",
+        "The backtest against the forecast",
         "The gap between the dots is what being picked as the best probably added.",
         Axis("Sharpe ratio"),
-        Axis("estimate", [(1, "raw"), (0, "corrected")], (-0.7, 1.7)),
+        Axis("estimate", [(1, "raw"), (0, "forecast")], (-0.7, 1.7)),
         [
             Mark("vertical", [(0, 0)], "muted"),
             Mark("dots", [(winner.sharpe, 1)], "accent", "in the backtest"),
             Mark("spans", [(winner.low, 0), (winner.high, 0)]),
             Mark(
                 "dots",
-                [(winner.corrected, 0)],
+                [(winner.expected, 0)],
                 label=f"to expect, with a {level(report.confidence)} interval",
             ),
         ],

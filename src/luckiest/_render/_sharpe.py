@@ -34,13 +34,19 @@ def present(report: SharpeReport) -> Document:
             Section("", [Table(("Haircut", "two-sided p", "Sharpe left", "cut"), cuts)])
         )
     if report.variants > 1:
+        has_holm = report.table[0].holm is not None or report.table[0].bonferroni is None
         rows = [
-            (r.name, f"{r.periods:,}", figure(r.sharpe), figure(r.standard_error), chance(r.holm))
-            for r in ranked(report.table)
+            (
+                row.name,
+                f"{row.periods:,}",
+                figure(row.sharpe),
+                figure(row.standard_error),
+                chance(row.holm if has_holm else row.bonferroni),
+            )
+            for row in ranked(report.table)
         ]
-        sections.append(
-            Section("", [Table(("Variant", "periods", "Sharpe", "error", "Holm p"), rows)])
-        )
+        header = ("Variant", "periods", "Sharpe", "error", "Holm p" if has_holm else "Bonferroni p")
+        sections.append(Section("", [Table(header, rows)]))
     return Document("Sharpe ratio", lead, sections, report.notes)
 
 

@@ -1,0 +1,57 @@
+"""The variant that the user would hold: their own pick, or the best by their metric."""
+
+from typing import NamedTuple
+
+from luckiest._audit._settings import AuditSettings
+from luckiest._core import InputError, Option, quoted
+from luckiest.comparison import leads_of
+from luckiest.data import Panel
+from luckiest.selection import whole_scores
+from luckiest.sharpe import METRICS, VariantEstimate, estimate_variants, first_best
+
+
+class Contest(NamedTuple):
+    """The variants as they are judged: by their lead over the benchmark, if there is one."""
+
+    leads: Panel
+    own: dict[str, VariantEstimate]  # of each variant's own returns
+    estimates: dict[str, VariantEstimate]  # of its lead; the same objects, without a benchmark
+    scores: dict[str, float]  # of the leads that vary, by the user's metric
+    winner: str
+
+    @classmethod
+    def of(cls, panel: Panel, settings: AuditSettings) -> "Contest":
+        own = estimate_variants(panel)
+        leads = leads_of(panel, settings.tests.lead)
+        estimates = own if panel.benchmark is None else estimate_variants(leads)
+        scores = _scores(leads, estimates, settings)
+        if settings.pick is not None and settings.pick not in scores:
+            raise InputError(
+                f"{quoted(settings.pick)} has no Sharpe ratio, since its returns or its lead over"
+                " the benchmark do not vary. Give another ",
+                Option("pick"),
+                ".",
+            )
+        # Copies of the benchmark have no lead to score, so the best of them is best on its own.
+        winner = settings.pick or _best(scores or _scores(panel, own, settings), settings)
+        return cls(leads, own, estimates, scores, winner)
+
+    @property
+    def has_lead(self) -> bool:
+        return self.winner in self.scores
+
+
+def _scores(
+    panel: Panel, estimates: dict[str, VariantEstimate], settings: AuditSettings
+) -> dict[str, float]:
+    tests = settings.tests
+    scores = whole_scores(panel, settings.pbo.metric, tests.ddof, tests.annualise)
+    return {name: scores[name] for name in sorted(scores) if estimates[name].varies}
+
+
+def _best(scores: dict[str, float], settings: AuditSettings) -> str:
+    if not scores:
+        raise InputError("No variant's returns vary, so there is no winner. Check the data.")
+    metric = settings.pbo.metric
+    tie_floor = 0.0 if callable(metric) else METRICS[metric].tie_floor
+    return list(scores)[first_best(list(scores.values()), tie_floor)]
