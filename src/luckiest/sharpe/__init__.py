@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from luckiest._core import load_on_use
 
 if TYPE_CHECKING:
+    from luckiest.sharpe._decay import DecayReport, decay_of as decay_of, sharpe_decay
     from luckiest.sharpe._difference import (
         estimate_difference as estimate_difference,
         pvalue_either_way as pvalue_either_way,
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
         lowest_tie as lowest_tie,
         mean_and_deviation as mean_and_deviation,
     )
+    from luckiest.sharpe._pair import DifferenceReport, sharpe_difference
     from luckiest.sharpe._report import sharpe_report
     from luckiest.sharpe._result import SharpeReport, VariantSharpe, ranked as ranked
     from luckiest.sharpe._search import Search, SearchKind as SearchKind, search_kind as search_kind
@@ -85,11 +87,15 @@ else:
             "_sweep",
             "_report",
             "_difference",
+            "_decay",
+            "_pair",
         ],
     )
 
 __all__ = [
     "Adjustment",
+    "DecayReport",
+    "DifferenceReport",
     "Haircut",
     "Moments",
     "Search",
@@ -107,6 +113,8 @@ __all__ = [
     "moments",
     "omega_ratio",
     "probabilistic_sharpe_ratio",
+    "sharpe_decay",
+    "sharpe_difference",
     "sharpe_power",
     "sharpe_ratio",
     "sharpe_report",
