@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from luckiest import comparison, data, search, selection, sharpe, validation
-    from luckiest._audit import AuditReport, BlockCount, Verdict, audit
+    from luckiest._audit import AuditReport, Backtest, BlockCount, Verdict, audit
     from luckiest._core import InputError, Note, Report, WorkerError
+    from luckiest._outlook import MonitorReport, OutlookReport, monitor, outlook
     from luckiest.comparison import ComparisonReport, compare
     from luckiest.data import Panel, as_panel, read_csv, read_freqtrade
     from luckiest.search import Ledger, RerunReport, rerun_search
     from luckiest.selection import ReplayReport, SelectionReport, cscv, replay
     from luckiest.sharpe import (
+        DecayReport,
+        DifferenceReport,
         SharpeReport,
         deflated_sharpe_ratio,
         expected_max_sharpe,
@@ -24,6 +27,8 @@ if TYPE_CHECKING:
         min_track_record_length,
         omega_ratio,
         probabilistic_sharpe_ratio,
+        sharpe_decay,
+        sharpe_difference,
         sharpe_ratio,
         sharpe_report,
         sortino_ratio,
@@ -43,17 +48,29 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
-    "AuditReport", "BlockCount", "CombinatorialPurgedCV", "ComparisonReport", "InputError",
-    "Ledger", "Note", "Outcome", "Panel", "PromotionReport", "PurgedKFold", "ReplayReport",
-    "Report", "RerunReport", "Rules", "SelectionReport", "SharpeReport", "Verdict", "WalkForward",
+    "AuditReport", "Backtest", "BlockCount", "CombinatorialPurgedCV", "ComparisonReport",
+    "DecayReport", "DifferenceReport", "InputError", "Ledger", "MonitorReport", "Note", "Outcome",
+    "OutlookReport", "Panel", "PromotionReport", "PurgedKFold", "ReplayReport", "Report",
+    "RerunReport", "Rules", "SelectionReport", "SharpeReport", "Verdict", "WalkForward",
     "WorkerError", "as_panel", "audit", "compare", "comparison", "cscv", "data",
     "deflated_sharpe_ratio", "dual_pass", "expected_max_sharpe", "max_drawdown",
-    "min_backtest_length", "min_track_record_length", "omega_ratio", "probabilistic_sharpe_ratio",
-    "promote", "read_csv", "read_freqtrade", "replay", "rerun_search", "run_passes", "search",
-    "selection", "sharpe", "sharpe_ratio", "sharpe_report", "sortino_ratio", "validation",
+    "min_backtest_length", "min_track_record_length", "monitor", "omega_ratio", "outlook",
+    "probabilistic_sharpe_ratio", "promote", "read_csv", "read_freqtrade", "replay", "rerun_search",
+    "run_passes", "search", "selection", "sharpe", "sharpe_decay", "sharpe_difference",
+    "sharpe_ratio", "sharpe_report", "sortino_ratio", "validation",
 ]  # fmt: skip
 
-_LAYERS = ("_core", "data", "sharpe", "selection", "search", "comparison", "validation", "_audit")
+_LAYERS = (
+    "_core",
+    "data",
+    "sharpe",
+    "selection",
+    "search",
+    "comparison",
+    "_outlook",
+    "validation",
+    "_audit",
+)
 
 if not TYPE_CHECKING:  # hidden, so that a type checker still reports a misspelt name
 

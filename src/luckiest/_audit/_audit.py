@@ -15,7 +15,7 @@ from luckiest._audit._settings import (
 )
 from luckiest._core import Progress, Window, Workers, number, periods_a_year, total_trials
 from luckiest.comparison import ComparisonSettings, LeadChoice, name_of_pick
-from luckiest.data import Rows, analysis
+from luckiest.data import Panel, Rows, analysis
 from luckiest.search import open_sweep
 from luckiest.selection import MetricChoice, Trim
 from luckiest.sharpe import Search
@@ -134,9 +134,15 @@ def audit(
         trials=trials,
         lead=lead,
     )
-    pbo = pbo_settings(blocks, metric, trim, null_draws, sampled_splits)
-    sweep = None if source is None else source.sweep
     settings = AuditSettings(
-        trials, name_of_pick(panel, pick), search, unseen, sweep, pbo, tests, windows
+        trials=trials,
+        pick=name_of_pick(panel, pick),
+        search=search,
+        unseen=unseen,
+        sweep=None if source is None else source.sweep,
+        pbo=pbo_settings(blocks, metric, trim, null_draws, sampled_splits),
+        tests=tests,
+        windows=windows,
+        risk_free_annual=variants.risk_free_annual if isinstance(variants, Panel) else None,
     )
     return run_audit(panel, source, settings, Workers(executor, progress))

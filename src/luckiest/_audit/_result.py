@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from luckiest._audit._curves import Curves
+from luckiest._outlook import Baseline, OutlookReport
 from luckiest.comparison import ComparisonReport
 from luckiest.data import PanelReport
 from luckiest.selection import ParameterMap, ReplayReport, SelectionReport
-from luckiest.sharpe import Search, SearchKind, SharpeReport, ranked
+from luckiest.sharpe import DecayReport, Search, SearchKind, SharpeReport, ranked
 from luckiest.validation import PromotionReport
 
 
@@ -55,6 +56,26 @@ class BlockCount:
     standard_error: float | None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Backtest:
+    """The winner's own returns on the periods that the search saw, with no benchmark taken off.
+
+    Attributes:
+        periods: how many periods that is.
+        sharpe: the Sharpe ratio, annual if `annualise` was given.
+        mean: the mean return as a fraction, not compounded; annual likewise.
+        volatility: the standard deviation of the returns, as a fraction; annual likewise.
+        drawdown: the deepest fall from a peak, as a fraction. None if the values look like
+            percent or money.
+    """
+
+    periods: int
+    sharpe: float
+    mean: float
+    volatility: float
+    drawdown: float | None
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class AuditReport(PanelReport):
     """What `audit` found, with all that is needed to repeat it.
@@ -63,6 +84,12 @@ class AuditReport(PanelReport):
         verdict: the answers, and the p-values behind them.
         winner: the name of the variant that the audit is about: your `pick`, or the best by your
             `metric`. With a benchmark, every analysis judges the variants' leads over it.
+        backtest: the winner's own record.
+        outlook: its returns and drawdowns to expect over the next year, as `outlook` gives them;
+            without `annualise`, over a quarter of the history's length. None without a forecast.
+        decay: whether its Sharpe ratio has faded, as `sharpe_decay` gives it, or None.
+        periods_to_settle: how many new periods would prove its edge four times in five, if the
+            forecast is right. None without a forecast of a gain.
         trials: how many variants were tried in all.
         seed: what fixed the random draws.
         version: the version of luckiest that made this report.
@@ -82,6 +109,10 @@ class AuditReport(PanelReport):
 
     verdict: Verdict
     winner: str
+    backtest: Backtest
+    outlook: OutlookReport | None
+    decay: DecayReport | None
+    periods_to_settle: int | None
     trials: int
     seed: int
     version: str
@@ -96,6 +127,7 @@ class AuditReport(PanelReport):
     parameters: ParameterMap | None
     _search: SearchKind
     _curves: Curves
+    _baseline: Baseline  # what `outlook` and `monitor` take from an audit
 
     _headline = ("edge", "winner")
     _detail = ("table", "edge")

@@ -1,6 +1,7 @@
 """From a checked panel to a verdict: the analyses run together, and their questions kept apart."""
 
 from luckiest import __version__
+from luckiest._audit._ahead import backtest_of, baseline_of, periods_to_settle
 from luckiest._audit._choice import Contest
 from luckiest._audit._curves import curves_of
 from luckiest._audit._pbo import block_counts, selection_of
@@ -9,11 +10,20 @@ from luckiest._audit._settings import AuditSettings, data_hash
 from luckiest._audit._verdict import audit_notes, verdict_of
 from luckiest._audit._windows import in_windows, rows_of
 from luckiest._core import Workers
+from luckiest._outlook import default_horizon, outlook_of
 from luckiest.comparison import ComparisonReport, comparison_of, comparison_on_unseen
 from luckiest.data import Panel
 from luckiest.search import SweepSource, seen_part, without_rows
 from luckiest.selection import ReplayReport, ReplaySettings, parameter_map, replay_of
-from luckiest.sharpe import SearchKind, SharpeReport, SharpeSettings, search_kind, sharpe_report_of
+from luckiest.sharpe import (
+    DecayReport,
+    SearchKind,
+    SharpeReport,
+    SharpeSettings,
+    decay_of,
+    search_kind,
+    sharpe_report_of,
+)
 from luckiest.validation import PromotionReport
 
 
@@ -33,15 +43,29 @@ def run_audit(
     # 3. The test for an edge, where a valid one exists.
     comparison = _comparison(panel, source, contest, search, settings, workers)
 
-    notes = [*selection.notes, *(comparison.notes if comparison else ())]
+    # 4. What lies ahead.
+    tests, lead = settings.tests, contest.estimates[contest.winner]
+    baseline = baseline_of(panel, contest, comparison, settings)
+    outlook = None
+    if baseline.forecast is not None:
+        horizon = default_horizon(baseline)
+        outlook = outlook_of(
+            baseline, horizon, seed=tests.seed, confidence=min(tests.confidence, 0.99)
+        )
+
+    notes = [note for part in (selection, comparison, outlook) if part for note in part.notes]
     notes += audit_notes(panel, search, selection, windows, settings)
     return AuditReport(
         **panel.facts(),
         notes=tuple(dict.fromkeys(notes)),
         verdict=verdict_of(panel, search, comparison, selection, windows, settings),
         winner=contest.winner,
+        backtest=backtest_of(seen, contest, settings),
+        outlook=outlook,
+        decay=_decay(contest, settings),
+        periods_to_settle=None if comparison is None else periods_to_settle(lead, comparison),
         trials=settings.trials,
-        seed=settings.tests.seed,
+        seed=tests.seed,
         version=__version__,
         data_hash=data_hash(panel),
         settings=settings.as_options(panel, selection.metric),
@@ -54,6 +78,7 @@ def run_audit(
         parameters=parameter_map(contest.leads, contest.scores, contest.winner),
         _search=search,
         _curves=curves_of(panel, contest.winner, contest.own),
+        _baseline=baseline,
     )
 
 
@@ -102,6 +127,18 @@ def _comparison(
     if search.is_adaptive:
         return None
     return comparison_of(panel, contest.own, tests, workers, winner)
+
+
+def _decay(contest: Contest, settings: AuditSettings) -> DecayReport | None:
+    tests = settings.tests
+    return decay_of(
+        contest.estimates[contest.winner],
+        contest.winner,
+        contest.leads.times,
+        annualise=tests.annualise,
+        significance=tests.significance,
+        ddof=tests.ddof,
+    )
 
 
 def _replay(contest: Contest, settings: AuditSettings) -> ReplayReport | None:

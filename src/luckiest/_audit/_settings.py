@@ -39,6 +39,7 @@ class AuditSettings(NamedTuple):
     pbo: PboSettings
     tests: ComparisonSettings  # these hold the units and the seed for every analysis
     windows: Windows | None
+    risk_free_annual: float | None  # already taken off; a monitor takes it off live returns too
 
     def as_options(self, panel: Panel, metric_name: str) -> dict[str, Any]:
         """The keywords of `audit` that repeat this run, as plain data."""

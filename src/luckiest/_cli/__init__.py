@@ -18,6 +18,8 @@ COMMANDS = {
     "compare": "bootstrap tests against a benchmark, and the Sharpe ratio to expect",
     "trials": "the sweeps, trials and looks that a ledger holds",
     "replay": "the best variant or a blend: what each would have earned, walking forward",
+    "outlook": "the returns and drawdowns to brace for",
+    "monitor": "has live trading fallen short of what the backtest led you to expect?",
     "dualpass": "two out-of-sample windows and six promotion gates, from returns",
     "gates": "the six promotion gates, from one row of figures a candidate",
     "example": "the article's seeded data as CSV, on standard output",

@@ -75,6 +75,13 @@ NOTE_CODES = {
     "higher-mean": "The tests ask for a higher mean than the benchmark's, which risk can give.",
     "no-lead": "No variant's lead varies, so the benchmark stands as the winner.",
     "untested": "Some variants' lead over the benchmark does not vary, so it has no test.",
+    # After the verdict
+    "live-input": "A note from reading the live returns.",
+    "live-times-unchecked": "Without dates on both, live times cannot be checked for overlap.",
+    "no-gain-expected": "No gain is expected, so the alarm is for returns that fall below zero.",
+    "outlook-beyond-history": "The outlook reaches further than the backtest is long.",
+    "outlook-few-trades": "Every future is made of very few trades, so losses can be larger.",
+    "outlook-no-drawdown": "The values look like percent or money, so the outlook has no drawdown.",
     # Validation
     "drawdown-above-capital": "A drawdown above 1 was given, perhaps in percent.",
     "named-like-summary": "A candidate is named like a summary row, but its figures are its own.",

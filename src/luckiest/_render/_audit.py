@@ -7,6 +7,7 @@ from luckiest._render import (
     _promotion as promotion,
     _selection as selection,
 )
+from luckiest._render._decay import decay_items
 from luckiest._render._document import (
     Answer,
     Axis,
@@ -19,6 +20,7 @@ from luckiest._render._document import (
     Section,
     Text,
 )
+from luckiest._render._outlook import outlook_items
 from luckiest._render._parameters import parameter_items
 from luckiest._render._replay import replay_items
 from luckiest._render._words import between, chance, figure, share, unit, what_was_read
@@ -46,6 +48,10 @@ def present(report: AuditReport) -> Document:
             _choice(report),
             comparison.expectation("3. What Sharpe ratio should I expect?", found),
         ]
+    if report.outlook:
+        sections.append(Section("What should I brace for?", outlook_items(report.outlook)))
+    if report.decay:
+        sections.append(Section("Has it faded?", decay_items(report.decay)))
     if report.windows:
         sections.append(_windows(report.windows))
     if report.parameters:

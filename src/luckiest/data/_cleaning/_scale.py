@@ -58,7 +58,8 @@ def looks_like_percent(series: Sequence[Floats], periods_a_year: float | None = 
 
 def is_named_percent(series: Series) -> bool:
     """A name such as "return_pct" often stands over fractions, so the size must agree."""
-    if series.in_percent or not re.search(r"(?i)%|pct|percent", series.header):
+    # Beside a number, as in "3% stop" or "stop_pct=3", the word belongs to a parameter.
+    if series.in_percent or not re.search(r"(?i)(?<!\d)(%|pct|percent)(?![=_ ]?\d)", series.header):
         return False
     is_large = typical_move(known(series.values)) > _LARGE_UNDER_NAME
     return is_large and "change" not in series.header.lower()

@@ -1,0 +1,94 @@
+"""luckiest monitor"""
+
+import argparse
+from collections.abc import Iterable
+from dataclasses import replace
+
+from luckiest._cli._flags import Flags, Parser, shared, switch, taken
+from luckiest._cli._input import INPUT_FLAGS, input_options, read_files
+from luckiest._cli._outlook import EXPECTATION_FLAGS
+from luckiest._cli._output import Output
+from luckiest._core import InputError, Note, Option, Part
+from luckiest._outlook import LiveError, monitor
+from luckiest.data import Panel
+
+_LIVE_HELP = ("columns", "start", "end", "prices", "returns", "percent")
+# These pick from one file. The other input flags say how files are written, and hold for both.
+_BACKTEST_ONLY = ("columns", "exclude", "start", "end", "long", "table")
+_UNITS = ("prices", "returns", "percent", "log", "capital")
+# A --live- flag from the left of a pair sets aside all of the backtest's flags on the right.
+_REPLACING = [
+    (_UNITS, (*_UNITS, "flows")),
+    (("dayfirst", "monthfirst"), ("dayfirst", "monthfirst")),
+    (("risk_free_annual", "risk_free_column"), ("risk_free_annual", "risk_free_column")),
+    (("long",), ("time",)),
+]
+
+
+def _live_name(name: str) -> str:
+    """'live_from' for 'start', since the flag is --live-from."""
+    return "live_" + Option(name).as_flag().removeprefix("--").replace("-", "_")
+
+
+def add_flags(parser: Parser) -> None:
+    parser.add_argument(
+        "backtest", metavar="BACKTEST", help="one series, or a sweep for its winner"
+    )
+    parser.add_argument("live", metavar="LIVE", help="every return since trading began")
+    parser.add_flags("analysis", shared("annualise", "significance", "seed"))
+    parser.add_flags("what to expect (one series needs one of these)", EXPECTATION_FLAGS)
+    check = {"check": switch("exit with 1 if the alarm has rung")}
+    parser.add_flags("output", shared("json", "html") | check)
+    parser.add_flags(
+        "input (those that choose columns, dates or a table are for BACKTEST)", INPUT_FLAGS
+    )
+    twins = {
+        _live_name(name): definition | ({} if name in _LIVE_HELP else {"help": argparse.SUPPRESS})
+        for name, definition in INPUT_FLAGS.items()
+    }
+    parser.add_flags("input of LIVE alone (every input flag has such a twin)", twins)
+
+
+def run(flags: Flags) -> int:
+    backtest_path, live_path = flags["file"] = [flags.pop("backtest"), flags.pop("live")]
+    output = Output(flags)
+    del flags["file"]
+    options = input_options(flags)
+    twins = taken(flags, map(_live_name, INPUT_FLAGS))
+    own = {name: twins[_live_name(name)] for name in INPUT_FLAGS if _live_name(name) in twins}
+    backtest = read_files([backtest_path], options)
+    try:
+        report = monitor(backtest, _read_live(live_path, options, own), **flags)
+    except LiveError as error:
+        raise InputError("Live returns: ", *_with_twins(error.args)) from None
+    notes = [
+        Note("live-input", *_with_twins(note.parts)) if note.code == "live-input" else note
+        for note in report.notes
+    ]
+    return output.show(replace(report, notes=tuple(notes)), verdict=not report.alarm)
+
+
+def _with_twins(parts: Iterable[Part]) -> list[Part]:
+    """Advice about the live returns must name the flags that apply to them alone."""
+    return [
+        Option(_live_name(part.name), part.value)
+        if isinstance(part, Option) and part.name in INPUT_FLAGS
+        else part
+        for part in parts
+    ]
+
+
+def _read_live(path: str, backtest_options: Flags, own: Flags) -> Panel:
+    set_aside = set(_BACKTEST_ONLY)
+    for given, replaced in _REPLACING:
+        if not own.keys().isdisjoint(given):
+            set_aside.update(replaced)
+    inherited = {name: given for name, given in backtest_options.items() if name not in set_aside}
+    try:
+        return read_files([path], inherited | own)
+    except InputError as error:
+        units = [name for name in _UNITS if name in inherited and name != "returns"]
+        if not units:
+            raise LiveError(*error.args) from None
+        hint = f"\nLIVE is read with --{units[0]} too. If it holds plain returns, add "
+        raise LiveError(*error.args, hint, Option("returns", True), ".") from None

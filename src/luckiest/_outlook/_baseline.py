@@ -1,0 +1,184 @@
+"""What a backtest leads one to expect: its winner's returns, and a forecast of their drift."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from luckiest._core import InputError, Note, Option, Report, number, quoted, total_trials
+from luckiest.comparison import Forecast, compare, forecast_alone
+from luckiest.data import Facts, Panel, compact, panel_for
+from luckiest.sharpe import (
+    VariantEstimate,
+    best_variant,
+    cash_notes,
+    estimate_variants,
+    search_kind,
+)
+
+_FEWEST_PERIODS = 20
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Baseline:
+    """All that `outlook` and `monitor` need of a backtest. An audit keeps one for its winner."""
+
+    name: str
+    variant: VariantEstimate
+    forecast: Forecast | None  # None if the backtest could not tell
+    annualise: float | None
+    facts: Facts
+    times: tuple[datetime, ...] | None
+    compounds: bool  # false if the values look like percent or money
+    in_excess: bool  # whether a risk-free rate has come off
+    risk_free_annual: float | None  # that rate, if it was one figure and not a column
+
+    @classmethod
+    def of(
+        cls,
+        panel: Panel,
+        name: str,
+        variant: VariantEstimate,
+        forecast: Forecast | None,
+        *,
+        annualise: float | None,
+        risk_free_annual: float | None,
+    ) -> "Baseline":
+        """`panel` comes from `panel_for`, which takes `risk_free_annual` off and forgets it."""
+        return cls(
+            name=name,
+            variant=variant._replace(returns=compact(variant.returns)),
+            forecast=forecast,
+            annualise=annualise,
+            facts=panel.facts(),
+            times=panel.times,
+            compounds=not panel.scale_in_doubt(),
+            in_excess=panel.in_excess,
+            risk_free_annual=risk_free_annual,
+        )
+
+    def known_forecast(self) -> Forecast:
+        if self.forecast is None:
+            raise InputError(
+                f"The backtest gives no forecast for {quoted(self.name)}. State the Sharpe ratio"
+                " that you expect with ",
+                _expectation_option(self.annualise),
+                ".",
+            )
+        return self.forecast
+
+
+def baseline_for(
+    backtest: Any,
+    *,
+    rows: str | None,
+    annualise: float | None,
+    expected: float | None,
+    annual_expected: float | None,
+    trials: int | None,
+    seed: int,
+) -> tuple[Baseline, tuple[Note, ...]]:
+    """What an analysis makes of returns or of an audit report, and the notes from reading them."""
+    if isinstance(backtest, Report) or hasattr(backtest, "_baseline"):
+        baseline = _kept_by(backtest, annualise, trials)
+        stated = _stated(expected, annual_expected, baseline.annualise, trials)
+        return replace(baseline, forecast=stated or baseline.forecast), ()
+
+    stated = _stated(expected, annual_expected, annualise, trials)
+    panel = panel_for(backtest, rows, annualise)
+    if panel.periods < _FEWEST_PERIODS:
+        raise InputError(
+            f"A backtest needs at least {_FEWEST_PERIODS} periods to draw futures from, not"
+            f" {panel.periods}. Give more."
+        )
+    panel = replace(panel, benchmark=None, benchmark_name=None)  # what is held is not hedged
+    variants = estimate_variants(panel)
+    if not any(variant.varies for variant in variants.values()):
+        raise InputError(
+            "The backtest's returns do not vary, so they show no risk. Check the data."
+        )
+    name = best_variant(variants)
+    forecast = stated or _forecast_of_winner(panel, variants, annualise, trials, seed)
+    variant = variants[name]
+    rate = backtest.risk_free_annual if isinstance(backtest, Panel) else None
+    baseline = Baseline.of(
+        panel, name, variant, forecast, annualise=annualise, risk_free_annual=rate
+    )
+    return baseline, (*panel.notes, *cash_notes([name], [variant.sharpe(1)]))
+
+
+def _kept_by(report: object, annualise: float | None, trials: int | None) -> Baseline:
+    baseline: Baseline | None = getattr(report, "_baseline", None)
+    if baseline is None:
+        raise InputError("This report keeps no returns of a winner. Give the backtest's returns.")
+    if trials is not None:
+        raise InputError("The audit has counted the trials. Give ", Option("trials"), " to it.")
+    if annualise is None or annualise == baseline.annualise:
+        return baseline
+    if baseline.annualise is not None:
+        raise InputError(
+            "The audit was run with ",
+            Option("annualise", baseline.annualise),
+            f", not {annualise:g}. Leave it out here.",
+        )
+    return replace(baseline, annualise=annualise)
+
+
+def _expectation_option(annualise: float | None) -> Option:
+    return Option("expected" if annualise is None else "annual_expected")
+
+
+def _stated(
+    expected: float | None, annual_expected: float | None, annualise: float | None, trials: object
+) -> Forecast | None:
+    """The Sharpe ratio that the user states is taken as the truth, with no doubt about it."""
+    given = {"expected": expected, "annual_expected": annual_expected, "trials": trials}
+    names = [name for name, value in given.items() if value is not None]
+    if len(names) > 1:
+        raise InputError("Give ", Option(names[0]), " or ", Option(names[1]), ", not both.")
+    if expected is not None:
+        return Forecast(number("expected", expected, -100, 100), 0.0)
+    if annual_expected is None:
+        return None
+    if annualise is None:
+        raise InputError(
+            Option("annual_expected"),
+            " needs the periods in a year: add ",
+            Option("annualise"),
+            ".",
+        )
+    return Forecast(
+        number("annual_expected", annual_expected, -100, 100) / math.sqrt(annualise), 0.0
+    )
+
+
+def _forecast_of_winner(
+    panel: Panel,
+    variants: Mapping[str, VariantEstimate],
+    annualise: float | None,
+    trials: int | None,
+    seed: int,
+) -> Forecast | None:
+    search = search_kind(panel, variants, None)
+    if search.is_adaptive:
+        raise InputError(
+            f"{search.cause} Their backtest gives no forecast. Pass the report of an audit with"
+            " unseen periods, or state the Sharpe ratio that you expect with ",
+            _expectation_option(annualise),
+            ".",
+        )
+    if len(variants) > 1:
+        winner = compare(panel, search="fixed", trials=trials, seed=seed).winner
+        return Forecast(winner.expected, winner.uncertainty)
+    if trials is None and panel.trials == 1:
+        raise InputError(
+            "A backtest's own Sharpe ratio includes the luck that got it picked. Say how many"
+            " variants were tried with ",
+            Option("trials"),
+            ", or state the Sharpe ratio that you expect with ",
+            _expectation_option(annualise),
+            ".",
+        )
+    estimate = variants[panel.names[0]].sharpe_with_error(1)
+    return estimate and forecast_alone(estimate, total_trials(trials, panel.trials))

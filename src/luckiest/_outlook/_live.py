@@ -1,0 +1,168 @@
+"""Live returns, checked against the backtest that they are to follow."""
+
+import math
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from luckiest._core import (
+    DAY,
+    Bound,
+    InputError,
+    Note,
+    Option,
+    Part,
+    counted,
+    format_time,
+    listed,
+    quoted,
+    rows_between,
+)
+from luckiest._outlook._baseline import Baseline
+from luckiest._outlook._schedule import Schedule
+from luckiest.data import Floats, Panel, as_panel, percent_error
+
+_OTHER_UNIT = 25  # percent is 100 times a fraction, and no position grows by even this much
+
+
+class LiveError(InputError):
+    """There are two inputs, so an error says when it is about the live one, as its options are."""
+
+    def __str__(self) -> str:
+        has_options = any(isinstance(part, Option) for part in self.args)
+        hint = "\nGive such options to as_panel(live, ...)." if has_options else ""
+        return f"Live returns: {super().__str__()}{hint}"
+
+
+def live_panel(live: Any, baseline: Baseline) -> Panel:
+    """The one live series, in the backtest's unit and at its rate."""
+    try:
+        panel = _one_column(as_panel(live), baseline.name)
+        _check_times(panel, baseline)
+        _check_not_a_copy(panel, baseline)
+        _check_unit(panel, baseline)
+        panel = _in_excess_alike(panel, baseline)
+    except InputError as error:
+        raise LiveError(*error.args) from None
+    notes = [Note("live-input", "Live returns: ", *note.parts) for note in panel.notes]
+    if panel.times is None or baseline.times is None:
+        text = (
+            "Without dates on both, we cannot check that the live returns follow the backtest, and"
+            " come at its rate."
+        )
+        notes.append(Note("live-times-unchecked", text))
+    _check_backtest_unit(panel, baseline)
+    return replace(panel, notes=tuple(notes))
+
+
+def _one_column(panel: Panel, winner: str) -> Panel:
+    if panel.spans is not None:
+        advice = "Each period needs a return. Choose another "
+        raise InputError(advice, Option("missing"), ", or one column with ", Option("columns"), ".")
+    if len(panel.names) == 1:
+        return panel
+    if winner not in panel.names:
+        raise InputError(
+            f"None of {listed(panel.names)} has the name of the backtest's {quoted(winner)}. Say"
+            " which to watch, as in ",
+            Option("columns", [panel.names[0]]),
+            ".",
+        )
+    return replace(panel, names=(winner,), returns=(panel.returns[panel.names.index(winner)],))
+
+
+def _check_times(panel: Panel, baseline: Baseline) -> None:
+    if panel.times is None or baseline.times is None:
+        return
+    schedule = Schedule.of(baseline.times)
+    last = schedule.last
+    seen = len(rows_between(panel.times, None, Bound(last, last)))
+    if seen:
+        problem = (
+            f"They begin on {format_time(panel.times[0])}, but the backtest runs to"
+            f" {format_time(last)}, and periods that it saw prove nothing."
+        )
+        if seen == panel.periods:
+            raise InputError(problem, " Give the backtest first, and then later returns.")
+        start = Option("start", format_time(panel.times[seen]))
+        raise InputError(problem, f" Leave out {counted(seen, 'period')} with ", start, ".")
+    if not schedule.fits(panel.times):
+        raise InputError(*_other_rate(panel.times, schedule))
+
+
+def _other_rate(times: tuple[datetime, ...], schedule: Schedule) -> list[Part]:
+    gap = (times[-1] - times[0]) / (len(times) - 1)
+    parts: list[Part] = [
+        f"They come every {_duration(gap)} on average, but the backtest's every"
+        f" {_duration(schedule.mean_gap)}. Give both at one rate."
+    ]
+    if schedule.usual_gap == DAY and gap > schedule.mean_gap:
+        days = "daily" if schedule.mean_gap < 1.2 * DAY else "weekdays"
+        parts += [" If days without a trade have no row, add them with "]
+        parts += [Option("calendar", days), " and ", Option("missing", "zero"), "."]
+    return parts
+
+
+def _duration(gap: timedelta) -> str:
+    for unit in ("days", "hours", "minutes"):
+        if (count := gap / timedelta(**{unit: 1})) >= 1:
+            return f"{count:.1f} {unit}"
+    return f"{gap.total_seconds():.3g} seconds"
+
+
+def _check_not_a_copy(panel: Panel, baseline: Baseline) -> None:
+    """Dates would show an overlap. Without them, the backtest's own first returns do."""
+    head = list(baseline.variant.returns[:100])
+    if panel.times is None and len(set(head)) > 10 and list(panel.returns[0][:100]) == head:
+        raise InputError("They begin with the backtest's own returns. Give only those after it.")
+
+
+def _typical_move(returns: Floats) -> float:
+    sizes = sorted(abs(value) for value in returns if value)
+    return sizes[len(sizes) // 2] if sizes else 0.0
+
+
+def _backtest_move(baseline: Baseline) -> float:
+    """The root mean square of the periods in which it moved."""
+    returns, variant = baseline.variant.returns, baseline.variant
+    moving = 1 - returns.count(0.0) / len(returns)
+    return math.hypot(variant.mean, variant.deviation) / math.sqrt(moving)
+
+
+def _check_unit(panel: Panel, baseline: Baseline) -> None:
+    if not baseline.compounds or panel.scale_stated:
+        return
+    is_huge = _typical_move(panel.returns[0]) > _OTHER_UNIT * _backtest_move(baseline)
+    if is_huge or panel.scale_in_doubt():
+        raise percent_error("a comparison with the backtest")
+
+
+def _check_backtest_unit(panel: Panel, baseline: Baseline) -> None:
+    """A backtest in percent or money will do, but only beside live returns in the same unit."""
+    if baseline.compounds:
+        return
+    live = panel.returns[0]
+    is_tiny = _typical_move(live) * _OTHER_UNIT < _typical_move(baseline.variant.returns)
+    if panel.scale_stated or (is_tiny and len(live) - live.count(0.0) >= 3):
+        raise InputError("The backtest: ", *percent_error("a comparison with live returns").args)
+
+
+def _in_excess_alike(panel: Panel, baseline: Baseline) -> Panel:
+    """A risk-free rate must come off both, or off neither."""
+    has_own_rate = panel.in_excess or panel.risk_free_annual is not None
+    if has_own_rate and not baseline.in_excess:
+        raise InputError(
+            "A risk-free rate comes off them, but not off the backtest. Treat both alike."
+        )
+    if baseline.in_excess and not has_own_rate:
+        if baseline.risk_free_annual is None:
+            raise InputError(
+                "A risk-free rate came off the backtest, so it must come off them too. Use ",
+                Option("risk_free_column"),
+                " or ",
+                Option("risk_free_annual"),
+                ".",
+            )
+        panel = replace(panel, risk_free_annual=baseline.risk_free_annual)
+    # A few days are too few to hold `annualise` against, and the rate is checked already.
+    return replace(replace(panel, times=None).at_rate(baseline.annualise), times=panel.times)

@@ -1,0 +1,144 @@
+"""From a backtest and live returns to an alarm, or none."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from luckiest._core import Note, number, periods_a_year, whole_number
+from luckiest._outlook._baseline import baseline_for
+from luckiest._outlook._live import live_panel
+from luckiest._outlook._outlook import outlook_of
+from luckiest._outlook._result import LivePoint, MonitorReport
+from luckiest._outlook._watch import Record, Watch
+from luckiest.data import analysis
+from luckiest.sharpe import centre_and_deviation, drawdown_of
+
+if TYPE_CHECKING:
+    from luckiest.data import Panel, Rows
+
+_TRACK_BINS = 130  # each gives the chart its lowest, highest and last point
+
+
+@analysis
+def monitor(
+    backtest: Any,
+    live: Any,
+    *,
+    annualise: float | None = None,
+    annual_expected: float | None = None,
+    expected: float | None = None,
+    trials: int | None = None,
+    significance: float = 0.05,
+    seed: int = 0,
+    rows: Rows | None = None,
+) -> MonitorReport:
+    """Has live trading fallen short of what was expected, by more than bad luck explains?
+
+    It stays valid however often it is run, by the normal mixture of Robbins (1970). The expected
+    return is the expected Sharpe ratio times the backtest's volatility, so the two must be traded
+    at one size. One series needs `annual_expected`, `expected` or `trials`.
+
+    Args:
+        backtest: at least 20 periods: one series, a sweep (for its winner), or an audit report.
+            Returns may be a Panel, or anything that `as_panel` takes.
+        live: every return since trading began, at the backtest's rate: one series, or several of
+            which one has the winner's name.
+        annualise: the periods in a year, such as 252. Default: an audit's, or else figures are per
+            period.
+        annual_expected: the annual Sharpe ratio that you expect. Default: it is forecast.
+        expected: the same, per period. Default: none.
+        trials: how many variants were tried in all, to forecast the Sharpe ratio from. Default:
+            those in a sweep.
+        significance: the chance of ever raising a false alarm, below 0.5. Default 0.05.
+        seed: a whole number that fixes the draws of the forecast and the outlook. Default 0.
+        rows: whether each row of a backtest that is an array is one of the "periods" or one of the
+            "variants". An array needs it. Default: each inner list is a variant.
+
+    >>> from random import Random
+    >>> random = Random(1)
+    >>> backtest = [random.gauss(0.001, 0.01) for _ in range(1000)]
+    >>> live = [random.gauss(-0.002, 0.01) for _ in range(250)]
+    >>> report = monitor(backtest, live, annualise=252, annual_expected=1.5)
+    >>> report.alarm, report.alarm_period
+    (True, 92)
+    """
+    significance = number("significance", significance, above=0, below=0.5)
+    seed = whole_number("seed", seed, 0)
+    baseline, backtest_notes = baseline_for(
+        backtest,
+        rows=rows,
+        annualise=periods_a_year(annualise),
+        expected=expected,
+        annual_expected=annual_expected,
+        trials=trials,
+        seed=seed,
+    )
+    forecast = baseline.known_forecast()
+    panel = live_panel(live, baseline)
+    returns, periods = panel.returns[0], panel.periods
+
+    # Nobody trades in order to lose, so steady losses must ring even if they were forecast.
+    bar = max(0.0, forecast.expected)
+    watch = Watch.of(baseline.variant, bar, baseline.annualise, significance)
+    record = watch.follow(returns)
+    rang, edge_pvalue = record.alarm_period, watch.edge_pvalue(record, periods)
+    outlook = outlook_of(baseline, periods, seed=seed)
+
+    scale = math.sqrt(baseline.annualise or 1)
+    mean, deviation = centre_and_deviation(returns)
+    deviation *= math.sqrt(periods / max(1, periods - 1))
+    return MonitorReport(
+        **panel.facts(),
+        notes=(*backtest_notes, *panel.notes, *_bar_notes(outlook.expected), *outlook.notes),
+        name=panel.names[0],
+        annualise=baseline.annualise,
+        significance=significance,
+        expected=bar * scale,
+        alarm=rang is not None,
+        alarm_period=rang,
+        alarm_at=panel.times[rang - 1] if rang and panel.times else None,
+        pvalue=record.pvalue,
+        total=record.totals[-1],
+        expected_total=periods * watch.mean,
+        alarm_level=watch.alarm_level(record, periods),
+        sharpe=mean / deviation * scale if deviation else None,
+        drawdown=drawdown_of(returns) if baseline.compounds else None,
+        volatility=deviation * scale if periods > 1 else None,
+        volatility_changed=periods > 1 and watch.volatility_changed(deviation, periods),
+        edge=edge_pvalue <= significance,
+        edge_pvalue=edge_pvalue,
+        dead_delay=watch.dead_delay(),
+        dead_delay_from_now=None if rang else watch.dead_delay(record),
+        outlook=outlook,
+        track=_track(panel, watch, record),
+    )
+
+
+def _bar_notes(expected: float) -> list[Note]:
+    if expected > 0:
+        return []
+    text = (
+        f"The Sharpe ratio to expect is {expected:.2g}, which is no gain. So the alarm holds live"
+        " returns to breaking even, and its silence is no reason to trade."
+    )
+    return [Note("no-gain-expected", text)]
+
+
+def _track(panel: Panel, watch: Watch, record: Record) -> tuple[LivePoint, ...]:
+    """Few enough points to draw, with every peak and trough that the eye could see."""
+    totals = record.totals
+    kept = {0, (record.alarm_period or 1) - 1}
+    width = math.ceil(len(totals) / _TRACK_BINS)
+    for start in range(0, len(totals), width):
+        rows = range(start, min(start + width, len(totals)))
+        kept |= {min(rows, key=totals.__getitem__), max(rows, key=totals.__getitem__), rows[-1]}
+    return tuple(
+        LivePoint(
+            period=row + 1,
+            time=panel.times[row] if panel.times else None,
+            total=totals[row],
+            alarm_level=watch.alarm_level(record, row + 1),
+        )
+        for row in sorted(kept)
+    )

@@ -1,0 +1,230 @@
+"""From a backtest to the returns and drawdowns to expect."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from luckiest._core import (
+    InputError,
+    Note,
+    Option,
+    counted,
+    number,
+    periods_a_year,
+    quoted,
+    whole_number,
+)
+from luckiest._numerics import percentile
+from luckiest._outlook._baseline import Baseline, baseline_for
+from luckiest._outlook._paths import Layout, Path, draw_paths
+from luckiest._outlook._result import ConePoint, OutlookReport
+from luckiest.data import analysis, percent_error
+from luckiest.sharpe import drawdown_of
+
+if TYPE_CHECKING:
+    from luckiest.data import Rows
+
+_FURTHEST = 50  # times the backtest's length
+_FEW_MOVES = 30
+
+
+@analysis
+def outlook(
+    returns: Any,
+    *,
+    annualise: float | None = None,
+    years: float | None = None,
+    periods: int | None = None,
+    annual_expected: float | None = None,
+    expected: float | None = None,
+    trials: int | None = None,
+    stop: float | None = None,
+    confidence: float = 0.9,
+    seed: int = 0,
+    rows: Rows | None = None,
+) -> OutlookReport:
+    """What returns and drawdowns should I brace for?
+
+    It draws thousands of futures from blocks of the backtest's returns (Politis and Romano 1992),
+    with a forecast Sharpe ratio in place of the backtest's own, which is the lucky figure. One
+    series needs `annual_expected`, `expected` or `trials`. A sweep has its own forecast.
+
+    Args:
+        returns: the backtest, over at least 20 periods: one series, a sweep (for its winner), or
+            an audit report. Returns may be a Panel, or anything that `as_panel` takes.
+        annualise: the periods in a year, such as 252. Default: figures are per period.
+        years: how far to look ahead. It needs `annualise`. Default 1.
+        periods: how far to look ahead, in periods, in place of `years`. Default: none.
+        annual_expected: the true annual Sharpe ratio, taken as known. Default: it is forecast.
+        expected: the same, per period. Default: none.
+        trials: how many variants were tried in all, to forecast the Sharpe ratio from. Default:
+            those in a sweep.
+        stop: a drawdown at which you would stop trading, as a fraction, such as 0.2. Default: none.
+        confidence: the share of futures within each range, from 0.5 to 0.99. Default 0.9.
+        seed: a whole number that fixes the draws. Default 0.
+        rows: whether each row of an array is one of the "periods" or one of the "variants". An
+            array needs it. Default: each inner list is a variant.
+
+    >>> from random import Random
+    >>> random = Random(1)
+    >>> backtest = [random.gauss(0.001, 0.01) for _ in range(2000)]
+    >>> report = outlook(backtest, annualise=252, annual_expected=1.0, stop=0.2)
+    >>> round(report.drawdown_95, 2), round(report.stop_probability, 1)
+    (0.23, 0.1)
+    """
+    seed = whole_number("seed", seed, 0)
+    confidence = number("confidence", confidence, above=0, below=1)
+    if not 0.5 <= confidence <= 0.99:
+        raise InputError(Option("confidence"), f" must be from 0.5 to 0.99, not {confidence:g}.")
+    baseline, notes = baseline_for(
+        returns,
+        rows=rows,
+        annualise=periods_a_year(annualise),
+        expected=expected,
+        annual_expected=annual_expected,
+        trials=trials,
+        seed=seed,
+    )
+    horizon = _horizon(baseline, years, periods)
+    return outlook_of(baseline, horizon, stop=stop, confidence=confidence, seed=seed, notes=notes)
+
+
+def default_horizon(baseline: Baseline) -> int:
+    """A year, as far as the backtest can speak of one. With no years, a quarter of its length."""
+    history = len(baseline.variant.returns)
+    if baseline.annualise is None:
+        return history // 4
+    return max(1, min(round(baseline.annualise), _FURTHEST * history))
+
+
+def _horizon(baseline: Baseline, years: float | None, periods: int | None) -> int:
+    if years is not None and periods is not None:
+        raise InputError("Give ", Option("years"), " or ", Option("periods"), ", not both.")
+    if periods is not None:
+        horizon = whole_number("periods", periods, 1)
+    elif baseline.annualise is None:
+        raise InputError(
+            "Years need the periods in a year, such as ",
+            Option("annualise", 252),
+            ". Or say how far to look ahead with ",
+            Option("periods"),
+            " alone.",
+        )
+    else:
+        length = 1.0 if years is None else number("years", years, above=0)
+        horizon = max(1, round(length * baseline.annualise))
+    history = len(baseline.variant.returns)
+    if horizon > _FURTHEST * history:
+        raise InputError(
+            f"A backtest of {history:,} periods cannot speak of the next {horizon:,}. Give a longer"
+            " one, or look no further than ",
+            Option("periods", _FURTHEST * history),
+            ".",
+        )
+    return horizon
+
+
+def outlook_of(
+    baseline: Baseline,
+    horizon: int,
+    *,
+    seed: int,
+    confidence: float = 0.9,
+    stop: float | None = None,
+    notes: Sequence[Note] = (),
+) -> OutlookReport:
+    """`outlook`, given a baseline that has a forecast, and a horizon in periods."""
+    variant, forecast, compounds = baseline.variant, baseline.known_forecast(), baseline.compounds
+    stop = _checked_stop(stop, compounds)
+    layout = Layout.of(variant, horizon)
+    paths = draw_paths(variant, forecast, layout, compounds=compounds, seed=seed)
+
+    growths = sorted(path.growth for path in paths)
+    returns = [math.expm1(min(growth, 700)) for growth in growths] if compounds else growths
+    drawdowns = sorted(-math.expm1(-path.deepest) for path in paths)
+    spells = sorted(path.under_water for path in paths)
+    year = baseline.annualise or 1
+    scale, tail = math.sqrt(year), (1 - confidence) / 2
+    sharpes = sorted(path.sharpe * scale for path in paths)
+    stop_probability = None
+    if stop is not None:
+        stop_probability = sum(drawdown >= stop for drawdown in drawdowns) / len(paths)
+    return OutlookReport(
+        **baseline.facts,
+        notes=(*notes, *_notes(baseline, horizon)),
+        name=baseline.name,
+        annualise=baseline.annualise,
+        horizon=horizon,
+        confidence=confidence,
+        seed=seed,
+        paths=len(paths),
+        block_length=layout.block,
+        compounded=compounds,
+        expected=forecast.expected * scale,
+        uncertainty=forecast.uncertainty * scale,
+        expected_return=forecast.expected * variant.deviation * year,
+        volatility=variant.deviation * scale,
+        return_low=percentile(returns, tail),
+        return_median=percentile(returns, 0.5),
+        return_high=percentile(returns, 1 - tail),
+        sharpe_low=percentile(sharpes, tail) if horizon > 1 else None,
+        sharpe_high=percentile(sharpes, 1 - tail) if horizon > 1 else None,
+        loss_probability=sum(growth < 0 for growth in growths) / len(paths),
+        drawdown_median=percentile(drawdowns, 0.5) if compounds else None,
+        drawdown_mean=math.fsum(drawdowns) / len(paths) if compounds else None,
+        drawdown_95=percentile(drawdowns, 0.95) if compounds else None,
+        under_water_median=round(percentile(spells, 0.5)),
+        under_water_95=round(percentile(spells, 0.95)),
+        stop=stop,
+        stop_probability=stop_probability,
+        backtest_sharpe=variant.sharpe(1) * scale,
+        backtest_return=variant.mean * year,
+        backtest_drawdown=drawdown_of(variant.returns) if compounds else None,
+        cone=_cone(paths, layout, tail),
+    )
+
+
+def _checked_stop(stop: float | None, compounds: bool) -> float | None:
+    if stop is None:
+        return None
+    size = abs(number("stop", stop))
+    if 1 <= size < 100:
+        advice = f" is a fraction, so a drawdown of {size:g}% is "
+        raise InputError(Option("stop"), advice, Option("stop", size / 100), ".")
+    if not compounds:
+        raise percent_error("a stop")
+    return number("stop", stop, above=0, below=1)
+
+
+def _cone(paths: Sequence[Path], layout: Layout, tail: float) -> tuple[ConePoint, ...]:
+    points = [ConePoint(0, 0.0, 0.0, 0.0)]
+    for steps, sums in zip(layout.cone_steps, zip(*(path.sums for path in paths))):
+        ordered = sorted(sums)
+        low, middle, high = (percentile(ordered, share) for share in (tail, 0.5, 1 - tail))
+        points.append(ConePoint(round(layout.horizon * steps / layout.steps), low, middle, high))
+    return tuple(points)
+
+
+def _notes(baseline: Baseline, horizon: int) -> list[Note]:
+    returns, notes = baseline.variant.returns, []
+    if not baseline.compounds:
+        reason = percent_error("a drawdown, so the outlook gives none, and sums returns").args
+        notes.append(Note("outlook-no-drawdown", *reason))
+    if horizon > len(returns):
+        text = (
+            f"The outlook covers {horizon:,} periods, but the backtest only {len(returns):,}. The"
+            " future may hold worse periods than any that it shows."
+        )
+        notes.append(Note("outlook-beyond-history", text))
+    idle = Counter(returns[:1000]).most_common(1)[0][0]  # 0, less any risk-free rate
+    moves = len(returns) - returns.count(idle)
+    if moves < min(_FEW_MOVES, len(returns) / 2):
+        text = (
+            f"{quoted(baseline.name)} moves in only {counted(moves, 'period')}. Every future is"
+            " made of those, so real losses can be much larger."
+        )
+        notes.append(Note("outlook-few-trades", text))
+    return notes

@@ -1,0 +1,170 @@
+"""The reports of `outlook` and `monitor`."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from luckiest.data import PanelReport
+
+
+@dataclass(frozen=True)
+class ConePoint:
+    """The range of the running sum of returns, some way into the future.
+
+    Attributes:
+        period: how many periods have passed.
+        low: the low end of the range, as a fraction.
+        middle: the median, as a fraction.
+        high: the high end of the range, as a fraction.
+    """
+
+    period: int
+    low: float
+    middle: float
+    high: float
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class OutlookReport(PanelReport):
+    """What `outlook` found. Returns and drawdowns are fractions.
+
+    Sharpe ratios, means and volatilities are annual if `annualise` was given. Where the values
+    look like percent or money, returns are summed in their own unit, and drawdowns are None.
+
+    Attributes:
+        name: the variant that the outlook is for.
+        annualise: the periods in a year, or None.
+        horizon: how many periods it looks ahead.
+        confidence: the share of futures that lie within each range.
+        seed: the seed of the draws.
+        paths: how many futures were drawn.
+        block_length: how many consecutive periods were resampled together.
+        compounded: whether returns compound, as fractions do.
+        expected: the true Sharpe ratio that the futures are centred on.
+        uncertainty: the standard deviation of that ratio; 0 if it was stated.
+        expected_return: the mean return at that ratio, not compounded.
+        volatility: the standard deviation of returns, in the backtest and as expected.
+        return_low: the low end of the range of the return over the whole horizon.
+        return_median: the median of that return.
+        return_high: the high end of its range.
+        sharpe_low: the low end of the range of the Sharpe ratio that the horizon will show, or
+            None for a horizon of one period.
+        sharpe_high: the high end of that range, or None.
+        loss_probability: the chance of ending the horizon with a loss.
+        drawdown_median: the typical maximum drawdown: the deepest fall from a peak.
+        drawdown_mean: its mean, which the bad futures lift above the median.
+        drawdown_95: the maximum drawdown that one future in twenty exceeds.
+        under_water_median: the typical longest time without a new high, in periods.
+        under_water_95: the time that one future in twenty exceeds. Both end at the horizon.
+        stop: the drawdown at which trading would stop, or None.
+        stop_probability: the chance of reaching it, or None.
+        backtest_sharpe: the backtest's own Sharpe ratio.
+        backtest_return: its mean return, not compounded.
+        backtest_drawdown: its maximum drawdown, over its whole length.
+        cone: the range of the running sum of returns, from period 0 to the horizon.
+    """
+
+    name: str
+    annualise: float | None
+    horizon: int
+    confidence: float
+    seed: int
+    paths: int
+    block_length: int
+    compounded: bool
+    expected: float
+    uncertainty: float
+    expected_return: float
+    volatility: float
+    return_low: float
+    return_median: float
+    return_high: float
+    sharpe_low: float | None
+    sharpe_high: float | None
+    loss_probability: float
+    drawdown_median: float | None
+    drawdown_mean: float | None
+    drawdown_95: float | None
+    under_water_median: int
+    under_water_95: int
+    stop: float | None
+    stop_probability: float | None
+    backtest_sharpe: float
+    backtest_return: float
+    backtest_drawdown: float | None
+    cone: tuple[ConePoint, ...]
+
+    _headline = ("name", "horizon", "return_median", "loss_probability", "drawdown_95")
+
+
+@dataclass(frozen=True)
+class LivePoint:
+    """The live record at the end of one period.
+
+    Attributes:
+        period: how many live periods have passed.
+        time: the time of that period, or None if the data has no dates.
+        total: the running sum of live returns, as a fraction.
+        alarm_level: the sum at or below which the alarm rings, as a fraction.
+    """
+
+    period: int
+    time: datetime | None
+    total: float
+    alarm_level: float
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class MonitorReport(PanelReport):
+    """What `monitor` found. The periods and times are those of the live record.
+
+    Sharpe ratios and volatilities are annual if `annualise` was given. Returns are fractions.
+
+    Attributes:
+        name: the live column that was read.
+        annualise: the periods in a year, or None.
+        significance: the most that the chance of a false alarm can be, over all looks together.
+        expected: the Sharpe ratio that the alarm holds live returns to. It is never below 0.
+        alarm: whether the shortfall has ever been more than bad luck explains.
+        alarm_period: the live period, counted from 1, in which the alarm first rang, or None.
+        alarm_at: the time of that period. None if there is no alarm, or the data has no dates.
+        pvalue: the lowest significance at which the alarm would have rung by now.
+        total: the sum of the live returns.
+        expected_total: the sum that `expected` would have given.
+        alarm_level: the sum at or below which the alarm rings, as of the last period.
+        sharpe: the live Sharpe ratio, or None if live returns do not vary.
+        drawdown: the live maximum drawdown, or None if values look like percent or money.
+        volatility: the standard deviation of live returns, or None for one period.
+        volatility_changed: whether it differs from the backtest's by more than chance explains.
+        edge: whether live returns alone now show a mean above zero.
+        edge_pvalue: the p-value of that test, which also allows for repeated looks.
+        dead_delay: the median periods until the alarm, had the true Sharpe ratio been 0 from the
+            first live period. None if no gain is expected.
+        dead_delay_from_now: the same, if it fell to 0 now. None also after an alarm.
+        outlook: what the backtest led one to expect over as many periods as are live.
+        track: the live record at up to about 400 of its periods.
+    """
+
+    name: str
+    annualise: float | None
+    significance: float
+    expected: float
+    alarm: bool
+    alarm_period: int | None
+    alarm_at: datetime | None
+    pvalue: float
+    total: float
+    expected_total: float
+    alarm_level: float
+    sharpe: float | None
+    drawdown: float | None
+    volatility: float | None
+    volatility_changed: bool
+    edge: bool
+    edge_pvalue: float
+    dead_delay: int | None
+    dead_delay_from_now: int | None
+    outlook: OutlookReport
+    track: tuple[LivePoint, ...]
+
+    _headline = ("alarm", "alarm_period", "pvalue", "edge")
+    _detail = ("track",)

@@ -1,0 +1,117 @@
+"""The three tests that `monitor` repeats after every period: shortfall, edge and volatility."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from luckiest._numerics import bins_of, cosine_coefficients, cosine_count, critical_value
+from luckiest._outlook._paths import volatility_memory
+from luckiest._outlook._sequence import Boundary
+from luckiest.sharpe import VariantEstimate
+
+_MOST_COSINES = 120
+_UNSEEN_TAILS = 2  # most backtests miss the rare periods that make squared returns so noisy
+
+
+class Record(NamedTuple):
+    """The live returns as the alarm sees them.
+
+    A *swing* is the standard deviation that one period adds to a long sum. The tests measure sums
+    in swings, so that the variance of a sum is its count of periods.
+    """
+
+    totals: list[float]  # the running sum of the returns, after each period
+    swings: list[float]  # as known before the first period, and after each
+    alarm_period: int | None  # counted from 1
+    pvalue: float
+
+
+class Watch(NamedTuple):
+    """What the backtest says that live returns should be like."""
+
+    backtest: VariantEstimate
+    mean: float  # the return to expect in a period
+    dependence: float  # a long sum's variance, over what independent returns would give it
+    square_noise: float  # the long-run variance of the squared, standardised returns
+    boundary: Boundary
+
+    @classmethod
+    def of(
+        cls, backtest: VariantEstimate, sharpe: float, annualise: float | None, significance: float
+    ) -> "Watch":
+        scores = [(value - backtest.mean) / backtest.deviation for value in backtest.returns]
+        squares = [score * score - 1 for score in scores]
+        # A few large periods pin a variance down only as well as so many normal ones would.
+        degrees = 2 * len(squares) / max(2.0, math.hypot(*squares) ** 2 / len(squares))
+        # Never below independence: a backtest's reversals, as from bid to ask, may not recur live.
+        dependence = max(_widening(degrees), _long_run_variance(scores, backtest.block_length))
+        long_run = _long_run_variance(squares, volatility_memory(backtest))
+        square_noise = _UNSEEN_TAILS * max(2.0, long_run)  # normal returns give 2
+        mean, quarter = sharpe * backtest.deviation, (annualise or 252) / 4
+        return cls(backtest, mean, dependence, square_noise, Boundary(quarter, significance))
+
+    def follow(self, live: Sequence[float]) -> Record:
+        """Each period is judged by what was known before it, so later data never moves an alarm.
+
+        The swing is the backtest's, raised if live returns have been wilder. A period's own return
+        does not count towards it, or a crash would widen its own limit and never ring.
+        """
+        least, enough = self.backtest.deviation**2, -math.log(self.boundary.significance)
+        totals, swings = [], [self._backtest_swing()]
+        total = mean = squares = most_evidence = 0.0
+        alarm_period = None
+        for period, value in enumerate(live, 1):
+            total += value
+            totals.append(total)
+            evidence = self.boundary.log_evidence((period * self.mean - total) / swings[-1], period)
+            if evidence > most_evidence:
+                most_evidence = evidence
+                if alarm_period is None and evidence >= enough:
+                    alarm_period = period
+            squares += (value - mean) * (value - total / period)  # about the mean (Welford)
+            mean = total / period
+            swings.append(math.sqrt(self.dependence * max(least, squares / period)))
+        return Record(totals, swings, alarm_period, math.exp(-most_evidence))
+
+    def _backtest_swing(self) -> float:
+        return math.sqrt(self.dependence) * self.backtest.deviation
+
+    def alarm_level(self, record: Record, period: int) -> float:
+        return period * self.mean - self.boundary.height(period) * record.swings[period - 1]
+
+    def edge_pvalue(self, record: Record, period: int) -> float:
+        """The last period counts towards the swing here, since one windfall proves nothing."""
+        return self.boundary.pvalue(record.totals[period - 1] / record.swings[period], period)
+
+    def dead_delay(self, record: Record | None = None) -> int | None:
+        """The median periods to an alarm at a true mean of 0, after `record` or from the start."""
+        if self.mean <= 0:
+            return None
+        if record is None:
+            return self.boundary.median_delay(0.0, 0, self.mean / self._backtest_swing())
+        periods, swing = len(record.totals), record.swings[-1]
+        shortfall = periods * self.mean - record.totals[-1]
+        return self.boundary.median_delay(shortfall / swing, periods, self.mean / swing)
+
+    def volatility_changed(self, deviation: float, periods: int) -> bool:
+        """The same boundary, on either side, for the squared returns."""
+        # To first order this is the sum of the live squares' excess, but it is far less skewed.
+        total = 2 * periods * abs(deviation / self.backtest.deviation - 1)
+        variance = periods * (1 + periods / len(self.backtest.returns))  # both are estimates
+        pvalue = self.boundary.pvalue(total / math.sqrt(self.square_noise), variance)
+        return 2 * pvalue <= self.boundary.significance
+
+
+def _long_run_variance(centred: Sequence[float], block: float) -> float:
+    """By cosines, and raised to allow for its own error."""
+    periods = len(centred)
+    degrees = cosine_count(periods, block, _MOST_COSINES)
+    width = max(1, periods // (4 * _MOST_COSINES))
+    totals = list(map(sum, bins_of(centred, width)))
+    variance = math.hypot(*cosine_coefficients(totals, periods, width, degrees)) ** 2 / degrees
+    return variance * _widening(degrees)
+
+
+def _widening(degrees: float) -> float:
+    """What makes an estimated variance as safe as a known one, far out in the tail."""
+    return (critical_value(0.01, degrees) / critical_value(0.01)) ** 2
