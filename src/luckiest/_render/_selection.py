@@ -53,8 +53,9 @@ def settings(report: SelectionReport) -> str:
     is_random = report.chance is not None or report.pbo_standard_error is not None
     seed = f", seed {report.seed}" if is_random else ""
     units = "a ratio of gains to losses" if report.metric == "omega" else unit(report.annualise)
+    gap = f" with a gap of {report.gap:,}" if report.gap else ""
     return (
-        f"{report.blocks} blocks, {report.splits:,} {kind}{seed}; {report.metric}, ddof"
+        f"{report.blocks} blocks{gap}, {report.splits:,} {kind}{seed}; {report.metric}, ddof"
         f" {report.ddof}, {units}"
     )
 

@@ -1,6 +1,8 @@
 """Fitting the periods to the blocks, and refusing a CSCV job that cannot be done."""
 
 import math
+from array import array
+from itertools import compress
 from typing import Literal, get_args
 
 from luckiest._core import InputError, Note, Option, counted, listed, one_of, whole_number
@@ -9,6 +11,7 @@ from luckiest.data import Panel
 Trim = Literal["oldest", "newest"]
 
 MOST_EXACT_BLOCKS = 24
+_LEAST_KEPT = 2  # periods in a block after its gap: enough for a deviation
 _MOST_CELLS = 4 * 10**9  # several minutes of one core
 MOST_FUNCTION_READS = 10**10
 
@@ -88,3 +91,24 @@ def fit_to_blocks(panel: Panel, blocks: int, trim: Trim | None) -> Panel:
     )
     kept = range(left, periods) if trim == "oldest" else range(periods - left)
     return panel.rows(kept).noted(Note("trimmed", text))
+
+
+def without_gaps(panel: Panel, blocks: int, gap: int) -> Panel:
+    """The variants' returns, less the first `gap` periods of each of its equal blocks."""
+    if not gap:
+        return panel
+    length = panel.periods // blocks
+    if gap > length - _LEAST_KEPT:
+        raise InputError(
+            Option("gap", gap),
+            f" must leave {_LEAST_KEPT} periods in each block of {length:,}. Use at most ",
+            Option("gap", max(0, length - _LEAST_KEPT)),
+            ", or fewer blocks." if blocks > 2 else ".",
+        )
+    is_kept = ([False] * gap + [True] * (length - gap)) * blocks
+    text = (
+        f"Left out the first {counted(gap, 'period')} of each block of {length:,}, so the splits"
+        f" use {sum(is_kept):,} of {panel.periods:,}. The best on the whole history uses them all."
+    )
+    returns = tuple(array("d", compress(series, is_kept)) for series in panel.returns)
+    return Panel(names=panel.names, returns=returns, notes=(*panel.notes, Note("gap", text)))

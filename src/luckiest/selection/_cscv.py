@@ -19,7 +19,7 @@ from luckiest._core import (
 )
 from luckiest.data import Floats, Panel, Rows, analysis, compact, panel_for
 from luckiest.selection._chance import affordable_pairs, by_chance, chance_notes
-from luckiest.selection._checks import Trim, check_cost, count_splits, fit_to_blocks
+from luckiest.selection._checks import Trim, check_cost, count_splits, fit_to_blocks, without_gaps
 from luckiest.selection._distinct import Distinct, distinct_variants
 from luckiest.selection._notes import half_notes, variant_notes
 from luckiest.selection._result import SelectionReport
@@ -53,6 +53,7 @@ def cscv(
     ddof: int = 1,
     annualise: float | None = None,
     trim: Trim | None = None,
+    gap: int = 0,
     rows: Rows | None = None,
     null_draws: int | None = None,
     sampled_splits: int | None = None,
@@ -83,6 +84,9 @@ def cscv(
             are per period. A function must do its own annualising.
         trim: the end, "oldest" or "newest", from which to drop periods that do not fill a block.
             By default such a remainder is refused.
+        gap: how many periods to leave out at the start of every block, so that a trade or a label
+            that straddles two blocks cannot join the halves. Give the longest such span, less one.
+            `best` and `best_score` still use every period. The default is 0.
         rows: what the rows of an array or of nested lists are, "periods" or "variants". An array
             needs it; by default each inner list is a variant.
         null_draws: how many draws to make of PBO by chance, from 1 to 100,000; 199 is a good
@@ -103,6 +107,7 @@ def cscv(
     splits = count_splits(blocks, sampled_splits)
     blocks = int(blocks)
     ddof = whole_number("ddof", ddof, 0, 1)
+    gap = whole_number("gap", gap, 0)
     seed = whole_number("seed", seed, 0)
     annualise = periods_a_year(annualise)
     metric_name = name_of_metric(metric, annualise)
@@ -112,7 +117,9 @@ def cscv(
     panel = fit_to_blocks(panel, blocks, trim)
     check_cost(panel, splits, is_function=callable(metric))
 
-    scoring = _scoring(panel, blocks, metric, ddof)
+    judged = without_gaps(panel, blocks, gap)
+    whole = _scoring(panel, blocks, metric, ddof)
+    scoring = _scoring(judged, blocks, metric, ddof) if gap else whole
     is_sample = splits < math.comb(blocks, blocks // 2)
     pairs = sampled_pairs(blocks, splits // 2, seed) if is_sample else all_pairs(blocks)
     workers = Workers(executor, progress)
@@ -131,21 +138,21 @@ def cscv(
 
     results = SplitResults(scoring.scorer, pairs, blocks, workers)
     scale = (annualise or 1) ** scoring.sums.metric.annual_power
-    names = scoring.distinct.names
-    best = names[first_best(scoring.whole_scores, scoring.scorer.tie_floor)]
+    best = whole.distinct.names[first_best(whole.whole_scores, whole.scorer.tie_floor)]
     score_of = {
         name: score * scale
-        for group, score in zip(scoring.distinct.groups, scoring.whole_scores)
+        for group, score in zip(whole.distinct.groups, whole.whole_scores)
         for name in group
     }
     return SelectionReport(
         **panel.facts(),
-        notes=(*panel.notes, *notes),
+        notes=(*judged.notes, *notes),
         blocks=blocks,
         metric=metric_name,
         ddof=ddof,
         annualise=annualise,
         trim=trim,
+        gap=gap,
         seed=seed,
         splits=splits,
         pbo=sum(results.overfit) / splits,
@@ -153,7 +160,7 @@ def cscv(
         best=best,
         best_score=score_of[best],
         chance=chance,
-        _names=names,
+        _names=scoring.distinct.names,
         _scores={name: score_of[name] for name in panel.names},
         _results=results,
         _sums=scoring.sums,

@@ -46,6 +46,7 @@ class SelectionReport(PanelReport):
         ddof: what was taken from the number of periods in a Sharpe ratio's variance, 0 or 1.
         annualise: the periods in a year, or None if scores are per period.
         trim: the end from which spare periods could be dropped, or None if none could be.
+        gap: how many periods at the start of every block were left out of both halves.
         seed: the seed of the null draws and of any sample of splits.
         splits: the number of splits that were judged.
         pbo: the probability of backtest overfitting, from 0 to 1: the share of splits whose winner
@@ -62,6 +63,7 @@ class SelectionReport(PanelReport):
     ddof: int
     annualise: float | None
     trim: Trim | None
+    gap: int
     seed: int
     splits: int
     pbo: float
