@@ -1,4 +1,4 @@
-"""Twenty-six candidates through CPCV, both passes and all six gates. THE DATA IS SYNTHETIC.
+"""Twenty-six candidates through CPCV, both passes and the gates. THE DATA IS SYNTHETIC.
 
 python examples/dual_pass.py [FOLDER]    also saves the runs and folds for `luckiest dualpass`
 
@@ -73,6 +73,7 @@ def save(folder, models, passes):
     for file, rows in (("runs.csv", runs), ("folds.csv", folds)):
         with open(Path(folder, file), "w", newline="") as stream:
             csv.writer(stream).writerows(rows)
+    Path(folder, "rules.toml").write_text("pass_b_deflated = 0.5\n")
 
 
 def main(folder=None):
@@ -85,15 +86,15 @@ def main(folder=None):
     )
     splitter = CombinatorialPurgedCV(6, 2, horizon=1, embargo=2)
     evidence = run_passes(models, passes, annualise=365, seeds=SEEDS, splitter=splitter)
-    report = promote(evidence)
+    # The article's six gates alone let some noise through, so ask for a seventh.
+    report = promote(evidence, pass_b_deflated=0.5)
     print("Synthetic data.", report, sep="\n")
-    print("\nBest by median CPCV Sharpe ratio")
-    for one in sorted(evidence, key=lambda one: -one.fold_sharpe)[:3]:
-        print(f"  {one.name:10} CPCV {one.fold_sharpe:5.2f}, Pass A {one.pass_a_sharpe:5.2f}")
+    print("\nThe six gates alone would promote:", *promote(evidence).promoted)
     if folder:
         save(folder, models, passes)
         windows = f"--tail {TAIL} --cascade {CASCADE} --annualise 365"
-        print(f"\nIn {folder}, try:\n  luckiest dualpass runs.csv --folds folds.csv {windows}")
+        files = "runs.csv --folds folds.csv --rules rules.toml"
+        print(f"\nIn {folder}, try:\n  luckiest dualpass {files} {windows}")
     return report
 
 

@@ -82,9 +82,9 @@ def test_cpcv(horizon, embargo):
     from skfolio.model_selection import CombinatorialPurgedCV as Theirs
 
     ours, theirs = (
-        CombinatorialPurgedCV(6, 2, horizon=horizon, embargo=embargo),
+        CombinatorialPurgedCV(6, 2, horizon=horizon, embargo=embargo, times=False),
         Theirs(6, 2, horizon, embargo),
     )
     expected = [(list(train), list(np.concatenate(tests))) for train, tests in theirs.split(MATRIX)]
-    assert list(ours.split(MATRIX)) == expected
+    assert [(list(train), list(test)) for train, test in ours.split(MATRIX)] == expected
     assert ours.paths == list(map(tuple, theirs.recombined_paths.T))

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
         WalkForward,
         dual_pass,
         promote,
+        run_estimators,
         run_passes,
     )
 
@@ -56,8 +57,8 @@ __all__ = [
     "deflated_sharpe_ratio", "dual_pass", "expected_max_sharpe", "max_drawdown",
     "min_backtest_length", "min_track_record_length", "monitor", "omega_ratio", "outlook",
     "probabilistic_sharpe_ratio", "promote", "read_csv", "read_freqtrade", "replay", "rerun_search",
-    "run_passes", "search", "selection", "sharpe", "sharpe_decay", "sharpe_difference",
-    "sharpe_ratio", "sharpe_report", "sortino_ratio", "validation",
+    "run_estimators", "run_passes", "search", "selection", "sharpe", "sharpe_decay",
+    "sharpe_difference", "sharpe_ratio", "sharpe_report", "sortino_ratio", "validation",
 ]  # fmt: skip
 
 _LAYERS = (

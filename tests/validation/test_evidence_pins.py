@@ -18,7 +18,7 @@ TAIL, CASCADE = slice(335, 397), slice(60, 180)
 PASSES = dual_pass(DAYS, **WINDOWS)
 SERIES = world("normal", 0, variants=5, periods=400)
 NORMAL = NormalDist()
-GOOD = CLEARS_EVERY_GATE | {"pass_a_error": 0.5, "pass_b_error": 0.5}
+GOOD = CLEARS_EVERY_GATE | {"pass_a_error": 0.5, "pass_b_error": 0.5, "gross_exposure": 0.5}
 
 
 def seeded(train, validation, test, seed):
@@ -81,6 +81,7 @@ def test_the_counts_and_the_setting():
         "overlap": 2,
         "pass_a": {"first": "2024-12-01", "last": "2025-01-31", "periods": 62},
         "pass_b": {"first": "2024-03-01", "last": "2024-06-28", "periods": 120},
+        "form": "cascade-strict",
         "dropped": [],
     }
     other = run_passes({"other": seeded}, PASSES, annualise=365)
@@ -190,7 +191,7 @@ def test_each_gate_records_its_figure_and_threshold():
         ({"gross_exposure": 1}, {}, ()),
         ({"gross_exposure": 2}, {"capital": 2}, ()),
         ({"gross_exposure": 0.6}, {"capital": 0.5}, ("OVER_CAPITAL",)),
-        ({}, {"capital": 0.5}, ()),
+        ({"gross_exposure": None}, {"capital": 0.5}, ()),
         ({"max_drawdown": 1}, {}, ()),
         ({"max_drawdown": -1.01}, {}, ("OVER_CAPITAL",)),
         ({"pass_a_sharpe": 5.5}, {}, ()),
@@ -273,6 +274,8 @@ def test_the_closest_is_through_most_gates_and_then_best_in_pass_b():
         ({"max_drawdown": 1.2}, {}, ["drawdown-above-capital"]),
         ({"pass_b_error": None}, {}, ["no-standard-error"]),
         ({"pass_a_error": None}, {}, []),
+        ({"gross_exposure": None}, {}, ["capital-unchecked"]),
+        ({"gross_exposure": None, "flags": ["X"]}, {}, []),
     ],
 )
 def test_each_note_appears_only_under_its_condition(change, options, expected):
@@ -287,5 +290,5 @@ def test_a_pass_without_a_trade_scores_zero_and_is_noted(rows):
     one = promote([found], annualise=365).candidates[0]
     side = "pass_a" if rows is TAIL else "pass_b"
     assert (getattr(one, f"{side}_sharpe"), getattr(one, f"{side}_error")) == (0, None)
-    assert codes([found]) == ["no-evidence", "no-variation"]
-    assert codes([evidence(seeded)]) == ["no-evidence"]
+    assert codes([found]) == ["no-evidence", "capital-unchecked", "no-variation"]
+    assert codes([evidence(seeded)]) == ["no-evidence", "capital-unchecked"]

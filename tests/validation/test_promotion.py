@@ -1,6 +1,7 @@
 """The passes' evidence and the six gates."""
 
 import math
+import re
 import runpy
 import statistics
 from datetime import datetime, timedelta
@@ -208,10 +209,11 @@ def test_a_run_with_absent_rows_is_refused(cli, save):
         for seed in (0, 1)
         for row in tests[name]
     ]
-    result = cli(
-        "dualpass", [save("candidate,pass,seed,time,return\n" + "\n".join(rows[:-1]))], WINDOW_FLAGS
-    )
-    assert result.status == 2 and "'m, seed 1'" in result.err and "2024-04-30" in result.err
+    path = save("candidate,pass,seed,time,return\n" + "\n".join(rows[:-1]))
+    result = cli("dualpass", [path], WINDOW_FLAGS)
+    assert result.status == 2 and "'m, seed 1' has no return at 2024-04-30" in result.err
+    advice = re.findall(r"--\S+ \S+", result.err)
+    assert [cli("dualpass", [path], WINDOW_FLAGS, flag).status for flag in advice] == [0, 0]
 
 
 def test_no_evidence_in_a_file_is_lost_unremarked(cli, save):
@@ -236,12 +238,13 @@ def test_the_synthetic_example_through_the_library_and_the_command(cli, tmp_path
     report = example["main"](tmp_path)
     capsys.readouterr()
     faded = next(one for one in report.candidates if one.name == "faded")
-    assert len(report.candidates) == 26 and "true-edge" in report.promoted
+    assert len(report.candidates) == 26 and report.promoted == ("true-edge",)
     assert [one.name for one in report.candidates if one.pass_b_deflated > 0.5] == ["true-edge"]
-    assert "within-luck" in [note.code for note in report.notes]
-    assert faded.fold_sharpe > 2 and faded.gates[0].status == "failed"
+    assert len(promote(report.candidates).promoted) == 6  # by the six gates alone
+    assert faded.path_worst > 2 and faded.gates[0].status == "failed"
 
     flags = "--tail {TAIL} --cascade {CASCADE} --annualise 365 --json --check".format(**example)
+    flags = [*flags.split(), "--rules", str(tmp_path / "rules.toml")]
     again = cli(
         "dualpass", [str(tmp_path / "runs.csv"), "--folds", str(tmp_path / "folds.csv")], flags
     )
@@ -251,6 +254,8 @@ def test_the_synthetic_example_through_the_library_and_the_command(cli, tmp_path
     ):
         assert found.pop("gates") == expected.pop("gates")
         assert found.pop("flags") == expected.pop("flags")
+        for key in ("path_sharpes", "path_median", "path_worst"):  # a file of folds has no paths
+            del found[key], expected[key]
         assert found == pytest.approx(expected)
 
 

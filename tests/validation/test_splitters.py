@@ -14,7 +14,9 @@ from luckiest import (
     dual_pass,
     run_passes,
 )
-from luckiest.validation._purge import Labels, runs_of
+from luckiest.validation._purge import Labels, ends_by_period, runs_of
+from luckiest.validation._ticks import ticks_of
+from luckiest.validation._timeline import Timeline
 
 START = datetime(2025, 1, 1)
 HOUR = timedelta(hours=1)
@@ -32,12 +34,13 @@ HOUR = timedelta(hours=1)
 )
 def test_published_purges_in_rows_durations_and_end_times(rows, horizon, embargo, test, train):
     times = [START + row * HOUR for row in range(rows)]
+    numbered, dated = (Timeline(ticks_of("times", given)) for given in (range(rows), times))
     for labels in (
-        Labels(rows, None, horizon, embargo, None),
-        Labels(rows, None, 0, embargo, [row + horizon for row in range(rows)]),
-        Labels(rows, times, horizon * HOUR, embargo * HOUR, None),
-        Labels(rows, times, horizon, embargo * HOUR, None),
-        Labels(rows, times, 0, embargo, [time + horizon * HOUR for time in times]),
+        Labels(numbered, horizon, embargo, None),
+        Labels(numbered, 0, embargo, [row + horizon for row in range(rows)]),
+        Labels(dated, horizon * HOUR, embargo * HOUR, None),
+        Labels(dated, horizon, embargo * HOUR, None),
+        Labels(dated, 0, embargo, ends_by_period(dated, [t + horizon * HOUR for t in times])),
     ):
         assert [row for run in labels.purged([range(rows)], runs_of(test)) for row in run] == train
 
@@ -102,7 +105,8 @@ def test_no_splitter_lets_a_training_label_overlap_a_test_label(data, embargo):
         for train, test in splits:
             assert not overlapping(times, ends, train, test)
             if not embargo and "label_ends" in labels and not isinstance(cv, WalkForward):
-                assert set(train) == set(range(80)) - overlapping(times, ends, range(80), test)
+                gone = {times[row] for row in overlapping(times, ends, range(80), test)}
+                assert train == [row for row in range(80) if times[row] not in gone]
 
 
 @settings(max_examples=60)
@@ -171,30 +175,9 @@ def test_bad_windows_are_refused(change, message):
     [
         (PurgedKFold(2, horizon=HOUR), "needs times="),
         (PurgedKFold(2, horizon=60), "nothing to train on"),
-        (PurgedKFold(2, times=DAYS[::-1]), "oldest to newest"),
         (PurgedKFold(2, times=DAYS[1:]), "99 entries for 100 rows"),
     ],
 )
 def test_bad_splitters_are_refused(cv, message):
     with pytest.raises(InputError, match=message):
         list(cv.split(100))
-
-
-@pytest.mark.parametrize(
-    "cv",
-    [
-        PurgedKFold(4, horizon=2),
-        CombinatorialPurgedCV(4, 2, horizon=timedelta(2)),
-        WalkForward(train=40, test=20),
-    ],
-)
-def test_as_cv_in_scikit_learn(cv):
-    selection, pd = pytest.importorskip("sklearn.model_selection"), pytest.importorskip("pandas")
-    from sklearn.linear_model import Ridge
-
-    features = pd.DataFrame({"x": [row % 7 for row in range(100)]}, index=pd.DatetimeIndex(DAYS))
-    target = 2 * features["x"].to_numpy()
-    scores = selection.cross_val_score(Ridge(1e-6), features, target, cv=cv)
-    assert list(scores) == pytest.approx([1] * cv.get_n_splits(features))
-    search = selection.GridSearchCV(Ridge(), {"alpha": [1e3, 1e-3]}, cv=cv).fit(features, target)
-    assert search.best_params_ == {"alpha": 1e-3}

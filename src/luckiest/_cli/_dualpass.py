@@ -8,11 +8,16 @@ from luckiest._cli._output import Output
 from luckiest.validation import evidence_of, promote, read_folds, read_passes
 
 _FOLDS = value(str, "FILE", "gate 5's evidence: columns candidate, objective and sharpe")
+_FORM = {
+    "form": value(str, "FORM", "cascade-strict (default), or cascade-excluded with --test"),
+    "test": value(str, "FROM..TO", "Pass B's window, from which the cascade is cut"),
+}
 
 
 def add_flags(parser: Parser) -> None:
     add_file(parser)
     parser.add_flags("passes", shared("tail", "cascade", "annualise"), required=True)
+    parser.add_flags("Pass B without the cascade", _FORM)
     parser.add_flags("gates", shared("overlap", "trials", "rules") | {"folds": _FOLDS})
     parser.add_flags("output", shared("json", "html", "check"))
     parser.add_flags("input", INPUT_FLAGS)
@@ -27,10 +32,12 @@ def run(flags: Flags) -> int:
         options,
         tail=flags["tail"],
         cascade=flags["cascade"],
+        form=flags.get("form", "cascade-strict"),
+        test=flags.get("test"),
         table=table,
         encoding=encoding,
     )
     folds = read_folds(flags["folds"], encoding) if "folds" in flags else {}
-    evidence = evidence_of(pass_a, pass_b, folds, **taken(flags, ["annualise", "overlap"]))
+    evidence = evidence_of(pass_a, pass_b, folds, **taken(flags, ["annualise", "overlap", "form"]))
     report = promote(evidence, **taken(flags, ["rules", "trials"]))
     return output.show(report, verdict=bool(report.promoted))

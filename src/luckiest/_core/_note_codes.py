@@ -56,6 +56,7 @@ NOTE_CODES = {
     "few-variants": "With under 10 variants, PBO is coarse.",
     "no-neighbours": "Too few variants have a neighbour, so that rule was not replayed.",
     "not-yet-varied": "No rule held some variants until their returns began to vary.",
+    "gap": "The first periods of every block were left out of the splits.",
     "short-blocks": "Blocks are short beside the returns' serial dependence.",
     "trimmed": "Periods that did not fill a block were dropped.",
     # The search
@@ -85,6 +86,7 @@ NOTE_CODES = {
     # Validation
     "drawdown-above-capital": "A drawdown above 1 was given, perhaps in percent.",
     "named-like-summary": "A candidate is named like a summary row, but its figures are its own.",
+    "capital-unchecked": "Gate 6 passed without the exposures that would check the capital.",
     "no-evidence": "Gate 3 or gate 5 has no evidence.",
     "no-standard-error": "The passes have no standard errors, for want of their lengths.",
     "unused-folds": "Some candidates have folds but no returns.",

@@ -42,7 +42,9 @@ def _lead(report: PromotionReport) -> list[str]:
 
 
 def _answer(report: PromotionReport) -> str:
-    cleared = "every gate that is not waived" if report.rules.waive else "all six"
+    cleared = "all six" if report.rules.pass_b_deflated is None else "all seven"
+    if report.rules.waive:
+        cleared = "every gate that is not waived"
     return (
         f"{report.positive_in_both:,} of {len(report.candidates):,} positive in both, where noise"
         f" would give {report.positive_in_both_by_chance:g}; {len(report.promoted):,} clear"
@@ -75,11 +77,14 @@ def _shortfall(one: Candidate) -> str:
 
 
 def windows_in_words(setting: PassSetting) -> list[str]:
-    return [
-        f"Pass {name}: {counted(window.periods, 'period')}, {format_time(window.first)} to"
+    pass_a, pass_b = (
+        f"{counted(window.periods, 'period')}, {format_time(window.first)} to"
         f" {format_time(window.last)}"
-        for name, window in (("A", setting.pass_a), ("B", setting.pass_b))
-    ]
+        for window in (setting.pass_a, setting.pass_b)
+    )
+    if setting.form == "cascade-excluded":
+        pass_b += ", with the cascade left out"
+    return [f"Pass A: {pass_a}", f"Pass B: {pass_b}"]
 
 
 def with_error(sharpe: float | None, error: float | None) -> str:
@@ -89,21 +94,22 @@ def with_error(sharpe: float | None, error: float | None) -> str:
 
 
 def _passes_table(ranked: list[Candidate]) -> Table:
-    rows = [
-        (
+    has_paths = any(one.path_sharpes for one in ranked)
+
+    def row(one: Candidate) -> list[str]:
+        paths = [with_error(one.path_median, None), with_error(one.path_worst, None)]
+        return [
             one.name,
             with_error(one.pass_a_sharpe, one.pass_a_error),
             with_error(one.pass_b_sharpe, one.pass_b_error),
+            *(paths if has_paths else []),
             "?" if one.pass_b_deflated is None else chance(one.pass_b_deflated),
             "both: regime bet" if one.regime_bet else one.quadrant,
-        )
-        for one in ranked
-    ]
-    return Table(
-        ("Candidate", "Pass A", "Pass B", "B deflated", "positive in"),
-        rows,
-        rows_in_text=_MOST_IN_TEXT,
-    )
+        ]
+
+    paths = ["CPCV median", "CPCV worst"] if has_paths else []
+    header = ["Candidate", "Pass A", "Pass B", *paths, "B deflated", "positive in"]
+    return Table(header, list(map(row, ranked)), rows_in_text=_MOST_IN_TEXT)
 
 
 def _cell(one: Candidate, gate: Gate) -> str:
@@ -113,7 +119,9 @@ def _cell(one: Candidate, gate: Gate) -> str:
     if gate.name == "max_drawdown":
         value = share(gate.value)
     elif gate.name == "flags":
-        value = "+".join(one.flags or ["clean"])
+        value = "+".join(one.flags or ["clean" if one.capital_checked else "capital not checked,"])
+    elif gate.name == "pass_b_deflated" and gate.value is not None:
+        value = chance(gate.value)
     return f"{value} {'pass' if gate.passed else 'FAIL'}"
 
 
@@ -127,6 +135,8 @@ def _gates_table(ranked: list[Candidate], rules: Rules) -> Table:
         f"5: corr >{rules.fold_correlation:g}",
         "6: flags",
     ]
+    if rules.pass_b_deflated is not None:
+        header.append(f"7: deflated >{rules.pass_b_deflated:g}")
     return Table(
         header,
         [[one.name, *(_cell(one, gate) for gate in one.gates)] for one in ranked],

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 from luckiest._core import load_on_use
 
 if TYPE_CHECKING:
-    from luckiest.validation._evidence import Evidence, PassSetting, PassWindow
+    from luckiest.validation._estimators import PredictionMethod, run_estimators
+    from luckiest.validation._evidence import Evidence, Form, PassSetting, PassWindow
     from luckiest.validation._gates import Gate, GateStatus
-    from luckiest.validation._passes import DualPass, Form, Split, dual_pass
+    from luckiest.validation._passes import DualPass, Split, dual_pass
     from luckiest.validation._promotion import promote
     from luckiest.validation._records import read_folds as read_folds, read_gates as read_gates
     from luckiest.validation._result import (
@@ -36,6 +37,7 @@ else:
             "_runner",
             "_records",
             "_runs",
+            "_estimators",
         ],
     )
 
@@ -51,6 +53,7 @@ __all__ = [
     "Outcome",
     "PassSetting",
     "PassWindow",
+    "PredictionMethod",
     "PromotionReport",
     "PurgedKFold",
     "Quadrant",
@@ -59,6 +62,7 @@ __all__ = [
     "WalkForward",
     "dual_pass",
     "promote",
+    "run_estimators",
     "run_passes",
     "window_evidence",
 ]

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
 from statistics import correlation, median
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-from luckiest._core import InputError, Note, Option, number, periods_a_year, whole_number
+from luckiest._core import InputError, Note, Option, number, one_of, periods_a_year, whole_number
 from luckiest._numerics import percentile, ranks
 from luckiest.data import Floats
 from luckiest.sharpe import Estimate, drawdown_of, estimate
+
+Form = Literal["cascade-strict", "cascade-excluded"]
 
 LEAST_PERIODS = 4  # in a pass or a fold
 LEAST_FOLDS = 4  # with three, a perfect rank correlation is one chance in six
@@ -41,6 +43,8 @@ class PassSetting:
         overlap: how many periods each return spans.
         pass_a: the periods that Pass A was tested on.
         pass_b: the periods that Pass B was tested on.
+        form: "cascade-strict" if Pass B tested on the cascade, or "cascade-excluded" if it tested
+            on another window with the cascade left out.
         dropped: candidates left out for missing cells, which still count as trials.
     """
 
@@ -48,6 +52,7 @@ class PassSetting:
     overlap: int
     pass_a: PassWindow
     pass_b: PassWindow
+    form: Form = "cascade-strict"
     dropped: tuple[str, ...] = ()
 
 
@@ -69,12 +74,15 @@ class Evidence:
         flags: the names of known faults, such as "OVER_CAPITAL"; empty if none was found, and
             None if nobody looked.
         gross_exposure: the largest total of long and short positions, as a multiple of capital.
+        runs_without_exposure: how many runs in the passes lack all or some of their exposures.
         pass_a_error: the standard error of `pass_a_sharpe`, annual.
         pass_b_error: the standard error of `pass_b_sharpe`, annual.
         pass_b_degrees: the degrees of freedom of `pass_b_error`; the fewer, the less sure it is.
         pass_a_periods: how many periods Pass A was tested on.
         pass_b_periods: how many periods Pass B was tested on.
         fold_sharpe: the annual Sharpe ratio on a fold's test rows, as the median over folds.
+        path_sharpes: the annual Sharpe ratio of each CPCV path through Pass A's training periods,
+            as the median over seeds; empty unless the splitter was a `CombinatorialPurgedCV`.
         seeds: how many seeds were run in Pass B.
         folds: how many folds were run.
         setting: how the passes were run; None for figures that were given ready-made.
@@ -89,12 +97,14 @@ class Evidence:
     fold_correlation: float | None = None
     flags: Sequence[str] | None = None
     gross_exposure: float | None = None
+    runs_without_exposure: int | None = None
     pass_a_error: float | None = None
     pass_b_error: float | None = None
     pass_b_degrees: float | None = None
     pass_a_periods: float | None = None
     pass_b_periods: float | None = None
     fold_sharpe: float | None = None
+    path_sharpes: tuple[float, ...] = ()
     seeds: int | None = None
     folds: int | None = None
     setting: PassSetting | None = None
@@ -106,8 +116,9 @@ class Evidence:
 class SeedRun(NamedTuple):
     """What one candidate did with one seed, in one pass or fold."""
 
-    returns: Floats
-    exposures: Floats | None = None
+    returns: Floats  # one a period
+    peak_exposure: float | None
+    has_every_exposure: bool
     objective: float = math.nan
 
 
@@ -124,8 +135,12 @@ def checked_rate(annualise: float | None, overlap: int) -> tuple[float, int]:
     return number("annualise", periods_a_year(annualise)), whole_number("overlap", overlap, 1)
 
 
-def window_of(times: Sequence[datetime]) -> PassWindow:
-    return PassWindow(times[0], times[-1], len(times))
+def check_form(form: object, test: object) -> None:
+    one_of("form", form, get_args(Form))
+    if (form == "cascade-excluded") != (test is not None):
+        raise InputError(
+            Option("test"), " and ", Option("form", "cascade-excluded"), " go together."
+        )
 
 
 def annual_estimate(returns: Floats, setting: PassSetting) -> Estimate:
@@ -143,6 +158,8 @@ def weigh(
     pass_b: Sequence[SeedRun],
     folds: Sequence[FoldScore],
     setting: PassSetting,
+    *,
+    path_sharpes: tuple[float, ...] = (),
     notes: tuple[Note, ...] = (),
 ) -> Evidence:
     """One candidate's evidence, from its runs in each pass."""
@@ -156,7 +173,7 @@ def weigh(
     sharpes_in_b = sorted(found.sharpe for found in in_b)
     # With `overlap` positions open at once, each has that share of the capital.
     on_capital = [[value / setting.overlap for value in run.returns] for run in runs]
-    exposures = [max(map(abs, run.exposures)) for run in runs if run.exposures]
+    exposures = [run.peak_exposure for run in runs if run.peak_exposure is not None]
     return Evidence(
         name=name,
         pass_a_sharpe=median(found.sharpe for found in in_a),
@@ -166,12 +183,14 @@ def weigh(
         fold_correlation=_rank_correlation(folds),
         flags=("OVER_CAPITAL",) if any(map(_loses_everything, on_capital)) else (),
         gross_exposure=max(exposures, default=None),
+        runs_without_exposure=sum(not run.has_every_exposure for run in runs),
         pass_a_error=_median_of_known([found.error for found in in_a]),
         pass_b_error=_median_of_known([found.error for found in in_b]),
         pass_b_degrees=min(found.degrees for found in in_b),
         pass_a_periods=setting.pass_a.periods,
         pass_b_periods=setting.pass_b.periods,
         fold_sharpe=_median_of_known([fold.sharpe for fold in folds]),
+        path_sharpes=path_sharpes,
         seeds=len(pass_b),
         folds=len(folds),
         setting=setting,

@@ -14,7 +14,7 @@ from luckiest.validation._rules import Rules
 
 GateStatus = Literal["passed", "failed", "no evidence", "waived"]
 
-_NOT_FIGURES = ("name", "flags", "setting", "notes")
+_NOT_FIGURES = ("name", "flags", "path_sharpes", "setting", "notes")
 _NO_FLAGS = ("none", "no flags", "no", "clean", "ok", "false", "0", "0.0")
 _EMPTY_LIST = r"[a-z]*[\[({][\s\[\](){}'\"]*[\])}]|character\(0\)"  # [], set(), R's character(0)
 
@@ -43,7 +43,7 @@ class Gate:
         return self.status == "passed"
 
 
-def gates_of(evidence: Evidence, rules: Rules) -> tuple[Gate, ...]:
+def gates_of(evidence: Evidence, rules: Rules, deflated: float | None) -> tuple[Gate, ...]:
     """`evidence` must have been through `completed`."""
 
     def gate(
@@ -63,7 +63,7 @@ def gates_of(evidence: Evidence, rules: Rules) -> tuple[Gate, ...]:
         return Gate(position, name, status, value, threshold)
 
     flags = None if evidence.flags is None else len(evidence.flags)
-    return (
+    six = (
         gate(1, "pass_a_sharpe", evidence.pass_a_sharpe, gt, rules.pass_a_sharpe),
         gate(2, "pass_b_sharpe", evidence.pass_b_sharpe, gt, rules.pass_b_sharpe),
         gate(3, "pass_b_p10", evidence.pass_b_p10, gt, rules.pass_b_p10),
@@ -71,6 +71,9 @@ def gates_of(evidence: Evidence, rules: Rules) -> tuple[Gate, ...]:
         gate(5, "fold_correlation", evidence.fold_correlation, gt, rules.fold_correlation),
         gate(6, "flags", flags, lt, 1),
     )
+    if rules.pass_b_deflated is None:
+        return six
+    return (*six, gate(7, "pass_b_deflated", deflated, gt, rules.pass_b_deflated))
 
 
 def completed(given: Evidence, rules: Rules, annualise: float | None) -> Evidence:
@@ -99,7 +102,8 @@ def _checked(given: Evidence) -> Evidence:
     for name in ("pass_a_periods", "pass_b_periods"):
         if figures[name] is not None and figures[name] < 2:
             raise InputError(f"The {name} of {quoted(given.name)} must be at least 2.")
-    return replace(given, **figures)
+    paths = tuple(number("path_sharpes", sharpe) for sharpe in given.path_sharpes)
+    return replace(given, **figures, path_sharpes=paths)
 
 
 def _figure(name: str, value: object) -> float | None:

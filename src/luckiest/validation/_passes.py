@@ -1,20 +1,28 @@
 """The rows of the two out-of-sample passes."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import combinations
-from typing import Any, Literal, get_args
+from typing import Any, NamedTuple
 
-from luckiest._core import InputError, Option, Window, check_windows_apart, one_of, window_rows
+from luckiest._core import InputError, Option, Window, check_windows_apart, window_rows
 from luckiest.data import Panel
-from luckiest.validation._purge import Labels, Length, listed_rows, without
+from luckiest.validation._evidence import Form, check_form
+from luckiest.validation._finding import begins_with_a_time, is_table, timeline_from, timeline_in
+from luckiest.validation._purge import Labels, Length, ends_by_period, without
+from luckiest.validation._timeline import Timeline
 
-Form = Literal["cascade-strict", "cascade-excluded"]
+
+class Periods(NamedTuple):
+    """A pass or a fold, as runs of periods."""
+
+    train: list[range]
+    validation: list[range]
+    test: list[range]
 
 
 @dataclass(frozen=True, repr=False)
 class Split:
-    """The rows of one pass, numbered from 0.
+    """The rows of one pass, numbered from 0, oldest first.
 
     Attributes:
         train: the rows to fit a model on.
@@ -45,6 +53,8 @@ class DualPass:
     pass_b: Split
     form: Form
     _labels: Labels  # so that folds are purged by the same rule
+    _periods_a: Periods
+    _periods_b: Periods
 
     def __repr__(self) -> str:
         return f"DualPass(pass_a={self.pass_a}, pass_b={self.pass_b})"
@@ -67,13 +77,14 @@ def dual_pass(
     From the article "Dual-pass OOS: one backtest is not enough".
 
     Args:
-        times: the time of each row, or a `Panel`.
+        times: the time of each row, or a frame, an index or a `Panel` that holds it. Rows may come
+            in any order, and those that share a time stay together.
         tail: the window that Pass A tests on, at the end of the history, as "FROM..TO" or a pair
             of dates. Every window includes both its ends.
         cascade: the window that Pass B tests on: an earlier regime, cut out of its training.
         validation: a window before the tail to tune on, kept out of training; default none.
-        horizon: how far each row's label looks ahead, in rows or as a timedelta; default 0.
-        embargo: how much more to drop after a test, in rows or as a timedelta; default 0.
+        horizon: how far each label looks ahead, in distinct times or as a timedelta; default 0.
+        embargo: how much more to drop after a test, in the same units; default 0.
         label_ends: the time at which each row's label ends, in place of `horizon`; default None.
         form: "cascade-strict" (the default), or "cascade-excluded", in which Pass B neither trains
             nor tests on the cascade.
@@ -85,43 +96,59 @@ def dual_pass(
     >>> passes.pass_b.train, passes.pass_b.validation, passes.pass_b.test
     ([0, 1, 2, 9, 10, 11], [13, 14], [4, 5, 6, 7])
     """
-    one_of("form", form, get_args(Form))
-    if (form == "cascade-excluded") != (test is not None):
-        raise InputError(
-            Option("test"), " and ", Option("form", "cascade-excluded"), " go together."
-        )
-    moments = times.require_times("A pass") if isinstance(times, Panel) else list(times)
-    labels = Labels(len(moments), moments, horizon, embargo, label_ends)
-    if not moments or not isinstance(labels.starts[0], datetime):
-        raise InputError(Option("times"), " must hold a date or a datetime for each row.")
+    check_form(form, test)
+    timeline = _dated_timeline(times)
+    labels = Labels(timeline, horizon, embargo, ends_by_period(timeline, label_ends))
+    everything = range(timeline.periods)
+    moments = list(map(timeline.times.datetime_at, everything))
     stated = {"tail": tail, "cascade": cascade, "validation": validation, "test": test}
-    rows = {
-        name: window_rows(name, w, labels.starts) for name, w in stated.items() if w is not None
+    windows = {
+        name: window_rows(name, window, moments)
+        for name, window in stated.items()
+        if window is not None
     }
     check_windows_apart(tail, cascade)
-    _check_no_overlap(rows)
+    _check_no_overlap(windows)
 
-    future = range(rows["tail"].start, labels.rows)
-    held_out = [rows["validation"]] if validation is not None else []
-    regime = rows["cascade"]
-    test_b = [regime] if test is None else labels.purged([rows["test"]], [regime])
-    numbers = list(range(labels.rows))
+    future = range(windows["tail"].start, timeline.periods)
+    held_out = [windows["validation"]] if validation is not None else []
+    regime = windows["cascade"]
+    test_b = [regime] if test is None else labels.purged([windows["test"]], [regime])
 
-    def split(name: str, tested: list[range], barred: list[range]) -> Split:
-        usable = labels.purged([range(labels.rows)], barred)
-        not_held_out = without([range(labels.rows)], held_out)
+    def lay_out(name: str, tested: list[range], barred: list[range]) -> Periods:
+        usable = labels.purged([everything], barred)
+        not_held_out = without([everything], held_out)
         to_train, to_validate = labels.purged(usable, held_out), without(usable, not_held_out)
         _require_rows(name, "training", to_train)
         _require_rows(name, "test", tested)
         if held_out:
             _require_rows(name, "validation", to_validate)
-        return Split(*(listed_rows(runs, numbers) for runs in (to_train, to_validate, tested)))
+        return Periods(to_train, to_validate, tested)
 
-    pass_a = split("A", [rows["tail"]], [future])
-    pass_b = split("B", test_b, [future, regime, *test_b])
-    if test is None and not pass_b.train[0] < regime.start < pass_b.train[-1]:
+    in_a = lay_out("A", [windows["tail"]], [future])
+    in_b = lay_out("B", test_b, [future, regime, *test_b])
+    if test is None and not in_b.train[0].start < regime.start < in_b.train[-1].stop:
         raise InputError(Option("cascade"), " must leave training data on both sides. Move it.")
-    return DualPass(pass_a, pass_b, form, labels)
+    return DualPass(split_of(in_a, timeline), split_of(in_b, timeline), form, labels, in_a, in_b)
+
+
+def split_of(periods: Periods, timeline: Timeline) -> Split:
+    return Split(*map(timeline.rows_in, periods))
+
+
+def _dated_timeline(times: Any) -> Timeline:
+    timeline: Timeline | None
+    if isinstance(times, Panel):
+        timeline = timeline_from("times", times.require_times("A pass"))
+    elif is_table(times):
+        timeline = timeline_in(times)
+    elif hasattr(times, "iloc") and not begins_with_a_time(times):  # such as the labels
+        timeline = timeline_in(times) or timeline_from("times", times)
+    else:
+        timeline = timeline_from("times", times)
+    if timeline is None or not timeline.times.is_dated:
+        raise InputError(Option("times"), " must hold a date or a datetime for each row.")
+    return timeline
 
 
 def _require_rows(name: str, part: str, runs: list[range]) -> None:
@@ -134,10 +161,10 @@ def _require_rows(name: str, part: str, runs: list[range]) -> None:
         )
 
 
-def _check_no_overlap(rows: dict[str, range]) -> None:
-    for (first, one), (second, other) in combinations(rows.items(), 2):
+def _check_no_overlap(windows: dict[str, range]) -> None:
+    for (first, one), (second, other) in combinations(windows.items(), 2):
         overlaps = max(one.start, other.start) < min(one.stop, other.stop)
         if overlaps and (first, second) != ("cascade", "test"):  # the cascade is cut from the test
             raise InputError(Option(first), " and ", Option(second), " overlap. Move one of them.")
-    if rows.get("validation", range(0)).stop > rows["tail"].start:
+    if windows.get("validation", range(0)).stop > windows["tail"].start:
         raise InputError(Option("validation"), " must end before ", Option("tail"), " begins.")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from os import PathLike
+from statistics import median
 from typing import Any
 
 from luckiest._core import InputError, Note, Option, listed, periods_a_year, quoted, total_trials
@@ -18,7 +19,7 @@ from luckiest.validation._rules import Rules, checked_rules
 def promote(
     candidates: Iterable[Evidence | Mapping[str, Any]] | Evidence | Mapping[str, Any],
     *,
-    rules: Mapping[str, Any] | str | PathLike[str] | None = None,
+    rules: Rules | Mapping[str, Any] | str | PathLike[str] | None = None,
     trials: int | None = None,
     annualise: float | None = None,
     **thresholds: Any,
@@ -30,7 +31,7 @@ def promote(
     Args:
         candidates: what `run_passes` or `window_evidence` gave, or mappings with the fields of
             `Evidence`. Sharpe ratios are annual.
-        rules: a mapping with the fields of `Rules`, or the path of a TOML file that has them;
+        rules: a `Rules`, a mapping with its fields, or the path of a TOML file that has them;
             default the article's.
         trials: how many candidates were screened in all; default those given.
         annualise: periods in a year. It turns the numbers of periods in ready-made figures into
@@ -103,12 +104,15 @@ def _quadrant(one: Evidence) -> Quadrant:
 
 
 def _judge(one: Evidence, rules: Rules, deflated: float | None) -> Candidate:
-    gates, quadrant = gates_of(one, rules), _quadrant(one)
+    gates, quadrant = gates_of(one, rules, deflated), _quadrant(one)
     return Candidate(
         **{field.name: getattr(one, field.name) for field in fields(Evidence)},
         quadrant=quadrant,
         regime_bet=quadrant == "both" and not gates[1].passed,
         pass_b_deflated=deflated,
+        path_median=median(one.path_sharpes) if one.path_sharpes else None,
+        path_worst=min(one.path_sharpes, default=None),
+        capital_checked=one.gross_exposure is not None and not one.runs_without_exposure,
         gates=gates,
         promoted=all(gate.status in ("passed", "waived") for gate in gates),
     )
@@ -129,9 +133,16 @@ def _notes(candidates: tuple[Candidate, ...], rules: Rules) -> list[Note]:
     if lucky := [one.name for one in candidates if one.promoted and _is_within_luck(one)]:
         text = (
             "Promoted, yet below what the luckiest of these trials is expected to show in Pass B:"
-            f" {listed(lucky)}. The gates are a checklist, and noise can clear them."
+            f" {listed(lucky)}. The gates are a checklist, and noise can clear them. To stop it,"
+            " put pass_b_deflated = 0.5 in "
         )
-        notes.append(Note("within-luck", text))
+        notes.append(Note("within-luck", text, Option("rules"), "."))
+    if unchecked := [c.name for c in candidates if c.gates[5].passed and not c.capital_checked]:
+        text = (
+            f"Capital was not checked in gate 6, for want of exposures: {listed(unchecked)}. Their"
+            " returns may rest on more leverage than you can have."
+        )
+        notes.append(Note("capital-unchecked", text))
     if deep := [one.name for one in candidates if (one.max_drawdown or 0) > 1]:
         text = f"A drawdown above 1 is more than all capital: {listed(deep)}. Write 12% as 0.12."
         notes.append(Note("drawdown-above-capital", text))

@@ -1,46 +1,33 @@
 """The one purge-and-embargo rule, shared by the splitters and the passes.
 
 A training label [a, b] goes when it overlaps a test label [c, d]: a <= d and b >= c. The embargo
-extends d after each unbroken run of test rows. López de Prado (2018), chapter 7.
+extends d after each unbroken run of test periods. López de Prado (2018), chapter 7.
+
+A period stays or goes whole, so its label ends when the last of its rows' labels does. Sets of
+periods are held as *runs*: ascending ranges that do not overlap.
 """
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
-from itertools import islice
-from numbers import Real
+from itertools import accumulate, pairwise
 from operator import le
 from typing import Any, Protocol, SupportsIndex
 
-from luckiest._core import InputError, Option, parse_time, quoted, whole_number
-from luckiest.data import as_time
+from luckiest._core import InputError, Option, whole_number
+from luckiest.validation._ticks import TICK, Ticks, ticks_of
+from luckiest.validation._timeline import Timeline
 
 
 class _NumpyDuration(Protocol):
     def astype(self, dtype: Any, /) -> Any: ...
 
 
-Length = SupportsIndex | timedelta | _NumpyDuration  # rows, or a duration
+Length = SupportsIndex | timedelta | _NumpyDuration  # periods, or a duration
 
 
-def moments_of(option: str, values: Any) -> list[Any]:
-    """Datetimes, or plain numbers if that is how the user counts time."""
-    cells = list(values)
-    if all(isinstance(cell, Real) and cell == cell for cell in cells):
-        return cells
-    times = list(map(as_time, cells))
-    for row, (cell, time) in enumerate(zip(cells, times)):
-        is_spelled = isinstance(cell, str) and cell[4:5] != "-"
-        if time is None or (is_spelled and parse_time(cell, dayfirst=False) not in (time, None)):
-            raise InputError(
-                Option(option),
-                f" has {quoted(cell)} at row {row + 1:,}. Give datetimes, or text such as"
-                " 2024-01-31.",
-            )
-    return times
-
-
-def _length(option: str, value: Any) -> int | timedelta:
+def checked_length(option: str, value: Any) -> int | timedelta:
     if type(value).__name__ == "timedelta64":
         value = value.astype("timedelta64[us]").item()
     if isinstance(value, timedelta) and value >= timedelta(0):
@@ -49,87 +36,125 @@ def _length(option: str, value: Any) -> int | timedelta:
 
 
 class Labels:
-    """When each row's label starts and ends."""
+    """When each period's label starts and ends."""
 
-    def __init__(self, rows: int, times: Any, horizon: Length, embargo: Length, ends: Any) -> None:
-        self.rows = rows
-        self.horizon, self.embargo = _length("horizon", horizon), _length("embargo", embargo)
-        self.starts: Sequence[Any] = range(rows) if times is None else moments_of("times", times)
-        self.ends = None if ends is None else moments_of("label_ends", ends)
-        for option, values in (("times", self.starts), ("label_ends", self.ends)):
-            if values is not None and len(values) != rows:
-                raise InputError(Option(option), f" has {len(values):,} entries for {rows:,} rows.")
-        if self.ends is not None and self.horizon:
+    def __init__(
+        self, timeline: Timeline, horizon: Length, embargo: Length, ends: Sequence[Any] | None
+    ) -> None:
+        """`ends` is what `ends_by_period` gave, in place of a horizon."""
+        self.timeline = timeline
+        ahead = checked_length("horizon", horizon)
+        self._embargo = checked_length("embargo", embargo)
+        if ends is not None and ahead:
             raise InputError(
                 "Give ", Option("horizon"), " or ", Option("label_ends"), ", not both."
             )
-        try:
-            self._check_order()
-        except TypeError:
-            raise InputError(
-                "A duration or an end time needs ",
-                Option("times"),
-                " of the same kind: datetimes, all with a time zone or all without.",
-            ) from None
+        has_duration = isinstance(ahead, timedelta) or isinstance(self._embargo, timedelta)
+        if has_duration and not timeline.times.is_dated:
+            raise InputError("A duration needs ", Option("times"), " that are dates or datetimes.")
+        self._ends = _ends_after(timeline, ahead) if ends is None else ends
+        never_falls = ends is None and timeline.assets is None and not timeline.changes_clock
+        self._latest_end = self._ends if never_falls else list(accumulate(self._ends, max))
 
-    def _check_order(self) -> None:
-        starts = self.starts
-        if not isinstance(starts, range) and not all(map(le, starts, islice(starts, 1, None))):
-            raise InputError(Option("times"), " must run from oldest to newest. Sort the rows.")
-        if self.ends is not None and not all(map(le, starts, self.ends)):
-            raise InputError(Option("label_ends"), " has a label that ends before it starts.")
-        if self.rows:
-            self._after(self._end(0), self.embargo)
+    def purged(self, runs: Sequence[range], tests: Iterable[range]) -> list[range]:
+        """What is left of `runs` once the tests, and everything that touches them, are gone."""
+        starts, ends = self.timeline.times.values, self._ends
+        gone: list[range] = []
+        # A label that reaches a later test reaches each one on the way, so look at it only once.
+        seen = runs[0].start if runs else 0
+        for test in sorted(filter(None, tests), key=lambda test: test.start):
+            opens = starts[test.start]
+            first = max(seen, bisect_left(self._latest_end, opens))
+            gone += runs_of(period for period in range(first, test.start) if ends[period] >= opens)
+            reopens = self.timeline.after(self._last_end(test), self._embargo)
+            gone.append(range(test.start, bisect_right(starts, reopens)))
+            seen = max(seen, test.stop)
+        return without(runs, gone)
 
-    def _after(self, moment: Any, length: int | timedelta) -> Any:
-        if isinstance(length, timedelta):
-            return moment + length
-        row = bisect_right(self.starts, moment) - 1 + length
-        return max(moment, self.starts[min(row, self.rows - 1)])
-
-    def _end(self, row: int) -> Any:
-        return self._after(self.starts[row], self.horizon) if self.ends is None else self.ends[row]
-
-    def touching(self, test: range) -> list[range]:
-        """The test rows, and all that are purged or embargoed on their account."""
-        opens, ends = self.starts[test.start], self.ends
-        closes = self._end(test[-1]) if ends is None else max(ends[test.start : test.stop])
-        stop = bisect_right(self.starts, self._after(closes, self.embargo))
-        if ends is None:
-            return [range(bisect_left(range(test.start), opens, key=self._end), stop)]
-        earlier = [row for row in range(test.start) if ends[row] >= opens]
-        return [*runs_of(earlier), range(test.start, stop)]
-
-    def purged(self, rows: Iterable[range], tests: Iterable[range]) -> list[range]:
-        """What is left of `rows` once everything that touches `tests` is gone."""
-        return without(rows, [gone for test in tests if test for gone in self.touching(test)])
+    def _last_end(self, test: range) -> Any:
+        if self._latest_end is self._ends:
+            return self._ends[test[-1]]
+        return max(self._ends[test.start : test.stop])
 
 
-def without(rows: Iterable[range], removed: Iterable[range]) -> list[range]:
-    kept, holes = [], sorted((hole for hole in removed if hole), key=lambda hole: hole.start)
-    for run in rows:
-        start = run.start
-        for hole in holes:
-            kept.append(range(start, min(hole.start, run.stop)))
-            start = max(start, hole.stop)
-        kept.append(range(start, run.stop))
+def _ends_after(timeline: Timeline, horizon: int | timedelta) -> Sequence[Any]:
+    starts = timeline.times.values
+    if not horizon or not starts:
+        return starts
+    if isinstance(horizon, timedelta):
+        if timeline.changes_clock:
+            return [timeline.after(start, horizon) for start in starts]
+        ticks = horizon // TICK
+        return [start + ticks for start in starts]
+    ends = [*starts[horizon:], *[starts[-1]] * min(horizon, len(starts))]
+    # A label made by shifting one asset's rows jumps over the periods in which it has none.
+    for own in _periods_of_each_asset(timeline):
+        for at, period in enumerate(own):
+            reached = own[min(at + horizon, len(own) - 1)]
+            ends[period] = max(ends[period], starts[reached])
+    return ends
+
+
+def _periods_of_each_asset(timeline: Timeline) -> Iterable[list[int]]:
+    periods = defaultdict(list)
+    if timeline.assets is not None:
+        for period, (start, stop) in enumerate(pairwise(timeline.edges)):
+            for asset in {timeline.assets[row] for row in timeline.order[start:stop]}:
+                periods[asset].append(period)
+    return periods.values()
+
+
+def ends_by_period(timeline: Timeline, label_ends: Any) -> list[Any] | None:
+    """The latest end in each period, from the user's end for each row."""
+    if label_ends is None:
+        return None
+    ends = ticks_of("label_ends", label_ends)
+    if len(ends.values) != timeline.rows:
+        raise InputError(
+            Option("label_ends"),
+            f" has {len(ends.values):,} entries for {timeline.rows:,} rows. In nested"
+            " cross-validation, give the splitter ",
+            Option("times"),
+            " for the same rows as the ends.",
+        )
+    require_alike(timeline.times, ends)
+    if not all(map(le, timeline.times.values, timeline.by_period(ends.values, min))):
+        raise InputError(Option("label_ends"), " has a label that ends before it starts.")
+    return timeline.by_period(ends.values, max)
+
+
+def require_alike(starts: Ticks, ends: Ticks) -> None:
+    if not starts.is_like(ends):
+        raise InputError(
+            Option("label_ends"),
+            " needs ",
+            Option("times"),
+            " of the same kind: numbers, or datetimes all with a time zone or all without. If the"
+            " ends are row numbers, say ",
+            Option("times", False),
+            ".",
+        )
+
+
+def without(runs: Iterable[range], removed: Iterable[range]) -> list[range]:
+    """What is left of `runs`. The ranges in `removed` may overlap, and come in any order."""
+    holes = sorted(filter(None, removed), key=lambda hole: hole.start, reverse=True)
+    kept, free_from = [], 0
+    for run in runs:
+        while holes and holes[-1].start < run.stop:
+            hole = holes.pop()
+            kept.append(range(max(run.start, free_from), hole.start))
+            free_from = max(free_from, hole.stop)
+        kept.append(range(max(run.start, free_from), run.stop))
     return [run for run in kept if run]
 
 
-def runs_of(rows: Iterable[int]) -> list[range]:
-    """Ascending rows as unbroken runs."""
+def runs_of(periods: Iterable[int]) -> list[range]:
+    """Ascending periods as unbroken runs."""
     runs: list[range] = []
-    for row in rows:
-        if runs and runs[-1].stop == row:
-            runs[-1] = range(runs[-1].start, row + 1)
+    for period in periods:
+        if runs and runs[-1].stop == period:
+            runs[-1] = range(runs[-1].start, period + 1)
         else:
-            runs.append(range(row, row + 1))
+            runs.append(range(period, period + 1))
     return runs
-
-
-def listed_rows(runs: Iterable[range], numbers: list[int]) -> list[int]:
-    """Slices of one shared list, which is far quicker than making new integers for each split."""
-    rows: list[int] = []
-    for run in runs:
-        rows += numbers[run.start : run.stop]
-    return rows

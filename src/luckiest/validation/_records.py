@@ -31,7 +31,14 @@ class _Format(NamedTuple):
 
 _GATES = _Format(
     required=("pass_a_sharpe", "pass_b_sharpe"),
-    optional=("pass_b_p10", "max_drawdown", "fold_correlation", "pass_a_periods", "pass_b_periods"),
+    optional=(
+        "pass_b_p10",
+        "max_drawdown",
+        "fold_correlation",
+        "gross_exposure",
+        "pass_a_periods",
+        "pass_b_periods",
+    ),
     text="flags",
 )
 _FOLDS = _Format(required=("objective", "sharpe"), optional=(), text="fold")

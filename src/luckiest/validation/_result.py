@@ -24,13 +24,19 @@ class Candidate(Evidence):
         regime_bet: whether it is positive in both passes, but short of gate 2.
         pass_b_deflated: the deflated Sharpe ratio in Pass B, from 0 to 1: how sure we are that it
             beats the luckiest of the trials. None without a standard error.
-        gates: each gate's finding, in order.
+        path_median: the median of `path_sharpes`; None without CPCV paths.
+        path_worst: the lowest of `path_sharpes`; None without CPCV paths.
+        capital_checked: whether gate 6 had every exposure to hold against the capital.
+        gates: each gate's finding, in order: six, or seven if the rules ask for `pass_b_deflated`.
         promoted: whether every gate is passed or waived.
     """
 
     quadrant: Quadrant
     regime_bet: bool
     pass_b_deflated: float | None
+    path_median: float | None
+    path_worst: float | None
+    capital_checked: bool
     gates: tuple[Gate, ...]
     promoted: bool
 
@@ -98,7 +104,7 @@ class PromotionReport(Report):
     @property
     def table(self) -> list[dict[str, object]]:
         """One flat row a candidate, ready for a data frame."""
-        nested = ("gates", "setting", "notes")
+        nested = ("gates", "path_sharpes", "setting", "notes")
         names = [field.name for field in fields(Candidate) if field.name not in nested]
         return [
             {name: getattr(one, name) for name in names}

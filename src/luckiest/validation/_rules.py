@@ -1,7 +1,7 @@
 """The thresholds of the six gates, from Python or from a TOML file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from luckiest._core import InputError, listed, number, quoted
@@ -24,6 +24,8 @@ class Rules:
         extreme_sharpe: gate 6, the size of annual Sharpe ratio that is too good, or too bad, to
             believe; default 5.
         capital: gate 6, the most gross exposure allowed, as a multiple of capital; default 1.
+        pass_b_deflated: gate 7, the deflated Sharpe ratio to exceed in Pass B, from 0 to 1; default
+            None, for no such gate, as in the article.
         waive: the gates not to test, out of 3 and 5; default none.
     """
 
@@ -34,15 +36,20 @@ class Rules:
     fold_correlation: float = 0.5
     extreme_sharpe: float = 5.0
     capital: float = 1.0
+    pass_b_deflated: float | None = None
     waive: tuple[int, ...] = ()
 
 
-def checked_rules(source: Mapping[str, Any] | Source | None, overrides: Mapping[str, Any]) -> Rules:
+def checked_rules(
+    source: Rules | Mapping[str, Any] | Source | None, overrides: Mapping[str, Any]
+) -> Rules:
     stated = {**_stated(source), **overrides}
     known = [field.name for field in fields(Rules)]
     if unknown := [name for name in stated if name not in known]:
         raise InputError(f"There is no rule {listed(unknown)}. The rules are {listed(known, 9)}.")
     waive = _waived_gates(stated.pop("waive", ()))
+    if stated.get("pass_b_deflated") is None:
+        stated.pop("pass_b_deflated", None)
     try:
         thresholds = {name: number(name, value) for name, value in stated.items()}
     except InputError as error:  # a rule is spelled the same way in a file as in Python
@@ -52,12 +59,16 @@ def checked_rules(source: Mapping[str, Any] | Source | None, overrides: Mapping[
         raise InputError("The rule max_drawdown is a fraction from 0 to 1: write 15% as 0.15.")
     if abs(rules.fold_correlation) > 1 or rules.capital <= 0:
         raise InputError("The rule fold_correlation must lie from -1 to 1, and capital above 0.")
+    if rules.pass_b_deflated is not None and not 0 < rules.pass_b_deflated < 1:
+        raise InputError("The rule pass_b_deflated lies between 0 and 1: write 90% as 0.9.")
     return rules
 
 
-def _stated(source: Mapping[str, Any] | Source | None) -> Mapping[str, Any]:
+def _stated(source: Rules | Mapping[str, Any] | Source | None) -> Mapping[str, Any]:
     if source is None:
         return {}
+    if isinstance(source, Rules):
+        return asdict(source)
     if isinstance(source, Mapping):
         return source
     import tomllib

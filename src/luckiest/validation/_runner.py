@@ -3,27 +3,27 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import islice
 from statistics import median
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsFloat, SupportsIndex
 
 from luckiest._core import InputError, Option, Progress, Workers, quoted, whole_number
 from luckiest.data import Floats, compact, complete_numbers, looks_like_percent
 from luckiest.validation._evidence import (
-    LEAST_PERIODS,
     Evidence,
     FoldScore,
     PassSetting,
+    PassWindow,
     SeedRun,
     annual_estimate,
     checked_rate,
     weigh,
-    window_of,
 )
-from luckiest.validation._passes import DualPass, Split
-from luckiest.validation._purge import runs_of
-from luckiest.validation._splitters import Splitter
+from luckiest.validation._folds import folds_of
+from luckiest.validation._passes import DualPass, Periods, Split, split_of
+from luckiest.validation._splitters import CombinatorialPurgedCV
+from luckiest.validation._timeline import Timeline
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -35,9 +35,10 @@ class Outcome(NamedTuple):
     """What a model may give back, if it has more to say than its returns.
 
     Attributes:
-        returns: the return on each test row, as a fraction of capital.
+        returns: the return on each test row, as a fraction of all capital, so that rows which
+            share a time add up. Or else one for each distinct time, oldest first.
         exposures: the total of long and short positions on each test row, as a multiple of
-            capital; default None.
+            capital, in either of the same two ways; default None.
         objective: what training maximised, measured on the test rows; default None.
     """
 
@@ -51,6 +52,7 @@ class _Task(NamedTuple):
     model: Model
     stage: str
     split: Split
+    rows_per_period: list[int]  # of the test
     seeds: list[Any]
 
 
@@ -72,10 +74,12 @@ def run_passes(
     Args:
         candidates: a function `(train, validation, test, seed)`, or a mapping of them by name. It
             takes three lists of row numbers, and gives a return for each test row or an `Outcome`.
+            The returns of rows that share a time are added up.
         passes: what `dual_pass` returned.
         annualise: periods in a year, such as 252.
         seeds: how many seeds to run, or the seeds themselves; default 5, which is 0 to 4.
-        splitter: cuts Pass A's training rows into folds for gate 5; default None, for no folds.
+        splitter: cuts Pass A's training rows into folds for gate 5. A `CombinatorialPurgedCV`
+            also gives each path's Sharpe ratio. Default None, for no folds.
         overlap: how many periods each return spans, if it is booked in every one; default 1.
         executor: a `concurrent.futures` executor to run the models on; default this thread.
         progress: a function that is told `(stage, done, total)`; default None.
@@ -97,29 +101,38 @@ def run_passes(
             "Give a function or a mapping of them by name, then what dual_pass returned."
         )
     seed_list = _checked_seeds(seeds)
-    stages = {"pass A": passes.pass_a, "pass B": passes.pass_b}
+    timeline = passes._labels.timeline
+    stages = {"pass A": passes._periods_a, "pass B": passes._periods_b}
     if splitter is not None:
-        stages |= {f"fold {i}": fold for i, fold in enumerate(_folds(passes, splitter), 1)}
+        stages |= {f"fold {i}": fold for i, fold in enumerate(folds_of(passes, splitter), 1)}
+    splits = {stage: split_of(periods, timeline) for stage, periods in stages.items()}
+    sizes = {stage: timeline.sizes(periods.test) for stage, periods in stages.items()}
     tasks = [
-        _Task(str(name), model, stage, split, seed_list)
+        _Task(str(name), model, stage, splits[stage], sizes[stage], seed_list)
         for name, model in candidates.items()
-        for stage, split in stages.items()
+        for stage in stages
     ]
     results = iter(Workers(executor, progress).map("passes", _run_seeds, tasks))
-    times = passes._labels.starts
     setting = PassSetting(
         annualise=annualise,
         overlap=overlap,
-        pass_a=window_of([times[row] for row in passes.pass_a.test]),
-        pass_b=window_of([times[row] for row in passes.pass_b.test]),
+        pass_a=_test_window(passes._periods_a, timeline),
+        pass_b=_test_window(passes._periods_b, timeline),
+        form=passes.form,
     )
 
     evidence = []
     for name in candidates:
         in_a, in_b, *in_folds = [next(results) for _ in stages]
         folds = [_fold_score(runs, setting) for runs in in_folds]
-        evidence.append(weigh(str(name), in_a, in_b, folds, setting))
+        paths = _path_sharpes(splitter, in_folds, setting)
+        evidence.append(weigh(str(name), in_a, in_b, folds, setting, path_sharpes=paths))
     return tuple(evidence)
+
+
+def _test_window(periods: Periods, timeline: Timeline) -> PassWindow:
+    test, time_of = periods.test, timeline.times.datetime_at
+    return PassWindow(time_of(test[0][0]), time_of(test[-1][-1]), sum(map(len, test)))
 
 
 def _checked_seeds(seeds: object) -> list[Any]:
@@ -138,27 +151,17 @@ def _fold_score(runs: list[SeedRun], setting: PassSetting) -> FoldScore:
     return FoldScore(objective, median(annual_estimate(r.returns, setting).sharpe for r in runs))
 
 
-def _folds(passes: DualPass, splitter: Any) -> Iterator[Split]:
-    """Splits of Pass A's training rows, purged by the passes' rule whatever the splitter's own."""
-    rows, labels = passes.pass_a.train, passes._labels
-    if isinstance(splitter, Splitter):
-        times = list(labels.starts if splitter.times is None else splitter.times)
-        ends = None if splitter.label_ends is None else list(splitter.label_ends)
-        if {len(times), len(ends or times)} != {labels.rows}:
-            raise InputError(Option("splitter"), f" must describe all {labels.rows:,} rows.")
-        splitter = replace(
-            splitter,
-            times=[times[row] for row in rows],
-            label_ends=ends and [ends[row] for row in rows],
-        )
-    for train_at, test_at in splitter.split(rows):
-        train, test = (sorted(rows[at] for at in part) for part in (train_at, test_at))
-        if len(test) < LEAST_PERIODS:
-            raise InputError(
-                Option("splitter"), f" makes a fold of under {LEAST_PERIODS} rows. Use fewer folds."
-            )
-        kept = labels.purged(runs_of(train), runs_of(test))
-        yield Split([row for run in kept for row in run], passes.pass_a.validation, test)
+def _path_sharpes(
+    splitter: object, in_folds: list[list[SeedRun]], setting: PassSetting
+) -> tuple[float, ...]:
+    """Each seed's folds join into paths. A path's Sharpe ratio is its median over seeds."""
+    if not isinstance(splitter, CombinatorialPurgedCV):
+        return ()
+    by_seed = []
+    for folds in zip(*in_folds):
+        paths = splitter.assemble(fold.returns for fold in folds)
+        by_seed.append([annual_estimate(path, setting).sharpe for path in paths])
+    return tuple(map(median, zip(*by_seed)))
 
 
 def _run_seeds(task: _Task) -> list[SeedRun]:
@@ -166,7 +169,8 @@ def _run_seeds(task: _Task) -> list[SeedRun]:
     for seed in task.seeds:
         train, validation, test = task.split.train, task.split.validation, task.split.test
         try:  # copies, so that a model which shuffles its rows cannot touch the next run's
-            runs.append(_checked(task.model(train[:], validation[:], test[:], seed), len(test)))
+            result = task.model(train[:], validation[:], test[:], seed)
+            runs.append(_checked(as_outcome(result), task.rows_per_period))
         except Exception as error:
             raise InputError(
                 f"Candidate {quoted(task.name)} failed in {task.stage} with seed {seed}."
@@ -175,27 +179,35 @@ def _run_seeds(task: _Task) -> list[SeedRun]:
     return runs
 
 
-def _checked(result: Any, rows: int) -> SeedRun:
-    outcome = _as_outcome(result)
-    returns = _one_a_row(outcome.returns, "returns", rows)
+def _checked(outcome: Outcome, rows_per_period: list[int]) -> SeedRun:
+    returns = compact(complete_numbers(outcome.returns, "returns"))
     if looks_like_percent([returns]):
         raise InputError("Its returns look like percent. Give fractions of capital.")
+    peak = None
+    if outcome.exposures is not None:
+        sizes = list(map(abs, complete_numbers(outcome.exposures, "exposures")))
+        peak = max(_one_a_period(sizes, rows_per_period))
     return SeedRun(
-        returns,
-        None if outcome.exposures is None else _one_a_row(outcome.exposures, "exposures", rows),
-        math.nan if outcome.objective is None else float(outcome.objective),
+        _one_a_period(returns, rows_per_period),
+        peak_exposure=peak,
+        has_every_exposure=peak is not None,
+        objective=math.nan if outcome.objective is None else float(outcome.objective),
     )
 
 
-def _as_outcome(result: Any) -> Outcome:
+def as_outcome(result: Any) -> Outcome:
     if isinstance(result, Mapping):
         return Outcome(**result)
     is_tuple_of_series = isinstance(result, tuple) and result and hasattr(result[0], "__len__")
     return Outcome(*result) if is_tuple_of_series else Outcome(result)
 
 
-def _one_a_row(series: object, name: str, rows: int) -> Floats:
-    values = compact(complete_numbers(series, name))
+def _one_a_period(values: Floats, rows_per_period: list[int]) -> Floats:
+    periods, rows = len(rows_per_period), sum(rows_per_period)
+    if len(values) == periods:
+        return values
     if len(values) != rows:
-        raise InputError(f"It gave {len(values):,} values for {rows:,} test rows.")
-    return values
+        times = f" at {periods:,} distinct times" if periods < rows else ""
+        raise InputError(f"It gave {len(values):,} values for {rows:,} test rows{times}.")
+    remaining = iter(values)
+    return compact([math.fsum(islice(remaining, count)) for count in rows_per_period])

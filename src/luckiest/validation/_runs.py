@@ -10,6 +10,7 @@ from luckiest._core import (
     Option,
     Window,
     check_windows_apart,
+    format_time,
     listed,
     parse_window,
     quoted,
@@ -28,8 +29,9 @@ from luckiest.data import (
     find,
     read_table,
 )
+from luckiest.validation._evidence import Form, check_form
 from luckiest.validation._records import key_of, unused_notes
-from luckiest.validation._windows import PassReturns, of_fixed_rules
+from luckiest.validation._windows import PassReturns, of_fixed_rules, outside
 
 _REQUIRED = ("candidate", "pass", "seed", "time", "return")
 _ALIASES = {"date": "time", "returns": "return", "gross_exposure": "exposure"}
@@ -51,18 +53,23 @@ def read_passes(
     *,
     tail: Window,
     cascade: Window,
+    form: Form = "cascade-strict",
+    test: Window | None = None,
     table: int | None = None,
     encoding: str | None = None,
 ) -> tuple[PassReturns, PassReturns]:
     """Passes A and B, from a file of runs or of fixed rules' returns."""
+    check_form(form, test)
     cells = read_table(path, table, encoding)
     check_options(options)
     check_windows_apart(tail, cascade)
+    option_b, window_b = ("cascade", cascade) if test is None else ("test", test)
+    cut = None if test is None else cascade
     if not _holds_runs(cells, options):
-        pass_a, pass_b = build_windows(cells, options, {"tail": tail, "cascade": cascade})
-        return of_fixed_rules(pass_a), of_fixed_rules(pass_b)
+        in_a, in_b = build_windows(cells, options, {"tail": tail, option_b: window_b})
+        return of_fixed_rules([in_a]), of_fixed_rules(outside(in_b, cut))
     runs = _RunsFile(cells, options)
-    return runs.one_pass("A", "tail", tail), runs.one_pass("B", "cascade", cascade)
+    return runs.one_pass("A", "tail", tail, None), runs.one_pass("B", option_b, window_b, cut)
 
 
 def _holds_runs(table: Table, options: PanelOptions) -> bool:
@@ -81,7 +88,7 @@ class _RunsFile:
         self._seeds = self._columns["seed"].labels()
         self._rows = self._rows_by_pass()
 
-    def one_pass(self, letter: str, option: str, window: Window) -> PassReturns:
+    def one_pass(self, letter: str, option: str, window: Window, cut: Window | None) -> PassReturns:
         places = self._places(letter)
         returns = self._series("return", places)
         start, end = parse_window(option, window)
@@ -89,6 +96,8 @@ class _RunsFile:
         first_run = next(iter(returns))
         every_time = self._unjudged(places, {first_run: returns[first_run]}, {})
         window_rows(option, window, every_time.require_times("A pass"))
+        if self._options.get("missing", "refuse") == "refuse":
+            self._refuse_gaps(places, returns, within)
 
         options: Any = {k: v for k, v in self._options.items() if k not in _ABOUT_THE_FILE}
         notes = [*self._table.notes, *self._unused]
@@ -96,11 +105,31 @@ class _RunsFile:
             options |= {"percent": False, "returns": not options.get("prices")}
             notes.append(Note("percent", "Converted percent to fractions."))
         panel = as_panel({"time": places.times} | returns, time="time", **options | within)
-        exposures = {}
-        if "exposure" in self._columns:
-            given = self._unjudged(places, self._series("exposure", places), within)
-            exposures = dict(zip(given.names, given.returns))
-        return PassReturns(panel.noted(*notes), places.candidates, exposures)
+        pieces = outside(panel.noted(*notes), cut)
+        if "exposure" not in self._columns:
+            return PassReturns(pieces, places.candidates, {}, ())
+        exposures = self._series("exposure", places)
+        peaks = _peaks(exposures, outside(self._unjudged(places, exposures, within), cut))
+        complete = {run for run in peaks if _has_every_exposure(returns[run], exposures[run])}
+        return PassReturns(pieces, places.candidates, peaks, complete)
+
+    def _refuse_gaps(
+        self, places: _Places, returns: dict[str, list[Any]], within: PanelOptions
+    ) -> None:
+        """A panel's own refusal would advise options that a file of runs cannot take."""
+        for run, cells in returns.items():
+            if all(cell == cell for cell in cells):
+                continue
+            gaps = self._unjudged(places, {run: [float(cell != cell) for cell in cells]}, within)
+            for time, is_gap in zip(gaps.require_times("A pass"), gaps.returns[0]):
+                if is_gap:
+                    raise InputError(
+                        f"{quoted(run)} has no return at {format_time(time)}. Add it, or say ",
+                        Option("missing", "zero"),
+                        " if a gap means no trade, or ",
+                        Option("missing", "drop-rows"),
+                        " to leave such times out for every run.",
+                    )
 
     def _unjudged(
         self, places: _Places, series: dict[str, list[float]], within: PanelOptions
@@ -167,6 +196,20 @@ class _RunsFile:
             run: [math.nan if row is None else cells[row] for row in rows]
             for run, rows in places.rows.items()
         }
+
+
+def _peaks(cells: dict[str, list[Any]], pieces: list[Panel]) -> dict[str, float]:
+    """The largest exposure of each run that has any."""
+    return {
+        run: max(max(map(abs, piece.returns[at])) for piece in pieces)
+        for at, run in enumerate(pieces[0].names)
+        if any(cell == cell for cell in cells[run])
+    }
+
+
+def _has_every_exposure(returns: list[Any], exposures: list[Any]) -> bool:
+    """A blank means no position only where there is no return either."""
+    return not any(e != e and r == r and r != 0 for r, e in zip(returns, exposures))
 
 
 def _check_size(values: int) -> None:

@@ -1,91 +1,23 @@
 """Cross-validation splitters for labels that span time. They work as `cv=` in scikit-learn."""
 
 import math
-from collections.abc import Collection, Iterator
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import KW_ONLY, dataclass
 from itertools import combinations, pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 from luckiest._core import InputError, Option, whole_number
-from luckiest.validation._purge import Labels, Length, listed_rows
+from luckiest.validation._frames import joined
+from luckiest.validation._splitting import Splitter
 
-_Item = TypeVar("_Item")
 _MOST_SPLITS = 1_000_000
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Splitter:
-    """What every splitter knows of the labels, in order to purge them.
-
-    Attributes:
-        horizon: how far each row's label looks ahead, in rows or as a timedelta; default 0.
-        embargo: how much more to drop after a test, in rows or as a timedelta; default 0.
-        times: the time of each row, which durations need; default the data's pandas time index.
-        label_ends: the time at which each row's label ends, in place of `horizon`; default None.
-    """
-
-    horizon: Length = 0
-    embargo: Length = 0
-    times: Any = field(default=None, repr=False)
-    label_ends: Any = field(default=None, repr=False)
-
-    def _layout(self, rows: int) -> Iterator[tuple[range, list[range]]]:
-        """For each split, where training rows may come from, and the runs of test rows."""
-        raise NotImplementedError
-
-    def split(
-        self, X: Any, y: Any = None, groups: Any = None
-    ) -> Iterator[tuple[list[int], list[int]]]:
-        """The training and the test rows of each split, numbered from 0.
-
-        Args:
-            X: the data, or its number of rows.
-            y: not used; scikit-learn passes it.
-            groups: not used; scikit-learn passes it.
-        """
-        rows, times = _count_rows(X), self.times
-        if times is None and type(getattr(X, "index", None)).__name__ == "DatetimeIndex":
-            times = X.index
-        labels = Labels(rows, times, self.horizon, self.embargo, self.label_ends)
-        numbers = list(range(rows))
-        for number, (pool, tests) in enumerate(self._layout(rows), 1):
-            train = labels.purged([pool], tests)
-            if not train:
-                raise InputError(
-                    f"Purging leaves split {number} nothing to train on. Shorten ",
-                    Option("horizon"),
-                    " or ",
-                    Option("embargo"),
-                    ", or give more rows.",
-                )
-            yield listed_rows(train, numbers), listed_rows(tests, numbers)
-
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """How many splits `split` gives.
-
-        Args:
-            X: the data, or its number of rows. Only `WalkForward` needs it, and only without
-                `times`.
-            y: not used; scikit-learn passes it.
-            groups: not used; scikit-learn passes it.
-        """
-        return self._count_splits(self.times if X is None else X)
-
-    def _count_splits(self, data: Any) -> int:
-        return sum(1 for _ in self._layout(_count_rows(data)))
-
-
-def _count_rows(data: Any) -> int:
-    if shape := getattr(data, "shape", None):  # a sparse matrix has no len
-        return int(shape[0])
-    return len(data) if hasattr(data, "__len__") else whole_number("X", data, 1)
-
-
-def _groups(rows: int, count: int) -> list[range]:
+def _groups(periods: int, count: int) -> list[range]:
     """Consecutive groups; the first few take the remainder, as in scikit-learn."""
-    if rows < count:
-        raise InputError(f"{rows:,} rows cannot fill {count:,} groups. Use fewer.")
-    size, extra = divmod(rows, count)
+    if periods < count:
+        raise InputError(f"{periods:,} periods cannot fill {count:,} groups. Use fewer.")
+    size, extra = divmod(periods, count)
     edges = [group * size + min(group, extra) for group in range(count + 1)]
     return [range(start, stop) for start, stop in pairwise(edges)]
 
@@ -98,9 +30,10 @@ class PurgedKFold(Splitter):
 
     Attributes:
         n_splits: how many consecutive folds, each tested once; default 5.
-        horizon: how far each row's label looks ahead, in rows or as a timedelta; default 0.
-        embargo: how much more to drop after a test, in rows or as a timedelta; default 0.
-        times: the time of each row, which durations need; default the data's pandas time index.
+        horizon: how far each label looks ahead, in distinct times or as a timedelta; default 0.
+        embargo: how much more to drop after a test, in the same units; default 0.
+        times: the time of each row, or the name of the level or column that holds it, or False if
+            each row is one period, oldest first. By default it is found in the data or `groups`.
         label_ends: the time at which each row's label ends, in place of `horizon`; default None.
 
     >>> for train, test in PurgedKFold(2, horizon=2).split(10):
@@ -114,10 +47,10 @@ class PurgedKFold(Splitter):
     def __post_init__(self) -> None:
         whole_number("n_splits", self.n_splits, 2, _MOST_SPLITS)
 
-    def _layout(self, rows: int) -> Iterator[tuple[range, list[range]]]:
-        return ((range(rows), [group]) for group in _groups(rows, self.n_splits))
+    def _layout(self, periods: int) -> Iterator[tuple[range, list[range]]]:
+        return ((range(periods), [group]) for group in _groups(periods, self.n_splits))
 
-    def _count_splits(self, data: Any) -> int:
+    def _count_splits(self, X: Any, y: Any, groups: Any) -> int:
         return self.n_splits
 
 
@@ -130,9 +63,10 @@ class CombinatorialPurgedCV(Splitter):
     Attributes:
         n_groups: how many consecutive groups the data is cut into; default 6.
         n_test_groups: how many of them each split tests on; default 2.
-        horizon: how far each row's label looks ahead, in rows or as a timedelta; default 0.
-        embargo: how much more to drop after a test, in rows or as a timedelta; default 0.
-        times: the time of each row, which durations need; default the data's pandas time index.
+        horizon: how far each label looks ahead, in distinct times or as a timedelta; default 0.
+        embargo: how much more to drop after a test, in the same units; default 0.
+        times: the time of each row, or the name of the level or column that holds it, or False if
+            each row is one period, oldest first. By default it is found in the data or `groups`.
         label_ends: the time at which each row's label ends, in place of `horizon`; default None.
 
     >>> cv = CombinatorialPurgedCV(4, 2)
@@ -155,11 +89,11 @@ class CombinatorialPurgedCV(Splitter):
     def _tested(self) -> Iterator[tuple[int, ...]]:
         return combinations(range(self.n_groups), self.n_test_groups)
 
-    def _layout(self, rows: int) -> Iterator[tuple[range, list[range]]]:
-        groups = _groups(rows, self.n_groups)
-        return ((range(rows), [groups[at] for at in tested]) for tested in self._tested())
+    def _layout(self, periods: int) -> Iterator[tuple[range, list[range]]]:
+        groups = _groups(periods, self.n_groups)
+        return ((range(periods), [groups[at] for at in tested]) for tested in self._tested())
 
-    def _count_splits(self, data: Any) -> int:
+    def _count_splits(self, X: Any, y: Any, groups: Any) -> int:
         return math.comb(self.n_groups, self.n_test_groups)
 
     @property
@@ -171,47 +105,69 @@ class CombinatorialPurgedCV(Splitter):
                 suppliers[group].append(split)
         return list(zip(*suppliers))
 
-    def assemble(self, results: Collection[Collection[_Item]]) -> list[list[_Item]]:
-        """Join the splits' results into whole backtest paths, each with a result for every row.
+    def assemble(self, results: Iterable[Any]) -> list[Any]:
+        """Join the splits' results into whole backtest paths, each of which runs oldest first.
+
+        Frames give frames, which keep their index. Anything else gives lists.
 
         Args:
-            results: for each split in turn, one result for each of its test rows.
+            results: for each split in turn, one result for each of its test rows, in the order
+                that `split` gave them; or one for each of its distinct times.
 
         >>> cv = CombinatorialPurgedCV(3, 2)
         >>> cv.assemble([["a0", "b0"], ["a1", "c1"], ["b2", "c2"]])
         [['a0', 'b0', 'c1'], ['a1', 'b2', 'c2']]
         """
-        paths = self.paths
-        groups = _groups(sum(map(len, results)) // len(paths), self.n_groups)
-        sizes = [sum(len(groups[at]) for at in tested) for tested in self._tested()]
-        if list(map(len, results)) != sizes:
-            raise InputError(
-                f"Give one result for each test row of each of the {len(sizes):,} splits, in order."
-            )
+        results = list(results)
+        sizes = self._group_sizes(list(map(len, results)))
         pieces = {}
         for split, (tested, result) in enumerate(zip(self._tested(), results)):
-            items = iter(result)
+            start = 0
             for group in tested:
-                pieces[split, group] = [next(items) for _ in groups[group]]
+                pieces[split, group] = result, slice(start, start + sizes[group])
+                start += sizes[group]
         return [
-            [x for group, split in enumerate(path) for x in pieces[split, group]] for path in paths
+            joined([pieces[split, group] for group, split in enumerate(path)])
+            for path in self.paths
         ]
+
+    def _group_sizes(self, lengths: list[int]) -> list[int]:
+        """The rows in each group, which differ in a ragged panel, from the length of each split."""
+        groups, tested = self.n_groups, self.n_test_groups
+        # A group is tested in `alone` splits, and in `together` of those with any one other group.
+        # So its splits hold: alone * its size + together * (all rows - its size).
+        alone = math.comb(groups - 1, tested - 1)
+        together = math.comb(groups - 2, tested - 2) if tested > 1 else 0
+        rows = sum(lengths) // alone
+        totals = [0] * groups
+        for chosen, length in zip(self._tested(), lengths):
+            for group in chosen:
+                totals[group] += length
+        sizes = [(total - together * rows) // (alone - together) for total in totals]
+        expected = [sum(sizes[group] for group in chosen) for chosen in self._tested()]
+        if lengths != expected or min(sizes) < 1:
+            raise InputError(
+                f"Give one result for each test row of each of the {len(expected):,} splits, in"
+                " order."
+            )
+        return sizes
 
 
 @dataclass(frozen=True, eq=False)
 class WalkForward(Splitter):
-    """Train on the past and test on the `test` rows that follow, again and again.
+    """Train on the past and test on the `test` periods that follow, again and again.
 
     Nothing after a test is trained on, so an embargo removes no row. Pardo (2008).
 
     Attributes:
-        train: how many rows before each test to train on, less those that are purged.
-        test: how many rows each test has. The last may have fewer.
+        train: how many distinct times before each test to train on, less those that are purged.
+        test: how many distinct times each test has. The last may have fewer.
         expanding: whether to train on all the past, so that `train` is only the first length;
             default False.
-        horizon: how far each row's label looks ahead, in rows or as a timedelta; default 0.
-        embargo: how much more to drop after a test, in rows or as a timedelta; default 0.
-        times: the time of each row, which durations need; default the data's pandas time index.
+        horizon: how far each label looks ahead, in distinct times or as a timedelta; default 0.
+        embargo: how much more to drop after a test, in the same units; default 0.
+        times: the time of each row, or the name of the level or column that holds it, or False if
+            each row is one period, oldest first. By default it is found in the data or `groups`.
         label_ends: the time at which each row's label ends, in place of `horizon`; default None.
 
     >>> for train, test in WalkForward(train=4, test=2, horizon=1).split(7):
@@ -229,9 +185,11 @@ class WalkForward(Splitter):
         whole_number("train", self.train, 1)
         whole_number("test", self.test, 1)
 
-    def _layout(self, rows: int) -> Iterator[tuple[range, list[range]]]:
-        if rows <= self.train:
-            raise InputError(Option("train", self.train), f" leaves none of {rows:,} rows to test.")
-        for start in range(self.train, rows, self.test):
+    def _layout(self, periods: int) -> Iterator[tuple[range, list[range]]]:
+        if periods <= self.train:
+            raise InputError(
+                Option("train", self.train), f" leaves none of {periods:,} periods to test."
+            )
+        for start in range(self.train, periods, self.test):
             pool = range(0 if self.expanding else start - self.train, start)
-            yield pool, [range(start, min(start + self.test, rows))]
+            yield pool, [range(start, min(start + self.test, periods))]
