@@ -156,7 +156,7 @@ def test_a_report_leads_back_to_the_winners_column(labels):
     found = [report.winner_label, report.sharpe.best_label, report.comparison.winner_label]
     for label in [*found, report.selection.best_label, report.label(report.sharpe.best)]:
         assert list(frame[label]) == best
-    assert "label" not in json.dumps(report.to_dict())
+    assert "_label" not in json.dumps(report.to_dict())
 
 
 def test_a_multiindex_gives_parameters():

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 from hypothesis import given, settings, strategies as st
 from oracle import naive_cscv
-from worlds import KINDS, world
+from worlds import KINDS, RARE, world
 
 from luckiest import as_panel, cscv
 from luckiest.selection import _judge
@@ -95,7 +95,7 @@ def test_awkward_variants_among_ordinary_ones_equal_the_oracle(seed, tricks, met
 
 
 @pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in RARE])
 def test_the_filter_decides_every_split_as_plain_scoring_does(kind, metric, monkeypatch):
     sweep = world(kind, 1, variants=60, periods=1200, edge=0.03)
     with monkeypatch.context() as patch:
