@@ -51,4 +51,4 @@ def test_the_notebook_runs_in_a_real_kernel():
     notebook = nbformat.read(ROOT / "examples/audit.ipynb", as_version=4)
     nbclient.execute(notebook, timeout=120)
     shown = notebook.cells[4].outputs[0]["data"]
-    assert "<svg" in shown["text/html"] and "An edge over zero: not shown" in shown["text/plain"]
+    assert "<svg" in shown["text/html"] and "NOT PROVEN." in shown["text/plain"]

@@ -80,7 +80,7 @@ def test_a_levered_copy_is_no_edge_and_no_winner(fee, decimals):
 def test_an_audit_of_levered_copies_finds_no_edge():
     sweep = {f"x{k}": [k * m - 1e-4 for m in MARKET] for k in (2, 3)} | {"market": MARKET}
     report = audit(sweep, benchmark="market", blocks=4, metric="sharpe", resamples=19)
-    assert not report.edge and "not shown" in str(report)
+    assert not report.edge and "NOT PROVEN" in str(report)
 
 
 def test_a_rare_trader_keeps_its_guard_against_a_market():

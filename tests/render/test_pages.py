@@ -3,17 +3,31 @@
 import runpy
 import shutil
 from datetime import datetime, timedelta
+from itertools import count
 from pathlib import Path
 
 import pytest
-from worlds import world
+from worlds import market_world, world
 
-from luckiest import audit, compare, cscv, sharpe_report
+from luckiest import (
+    audit,
+    compare,
+    cscv,
+    monitor,
+    outlook,
+    replay,
+    rerun_search,
+    sharpe_decay,
+    sharpe_difference,
+    sharpe_report,
+)
+from luckiest.data import example_grid
 from luckiest.data._article import article_sweep
 
 FAULTS = """() => {
   const faults = [], box = element => element.getBoundingClientRect();
   const page = document.documentElement;
+  for (const folded of document.querySelectorAll("details")) folded.open = true;
   if (page.scrollWidth > page.clientWidth) faults.push("the page scrolls sideways");
   for (const element of document.querySelectorAll("h1, h2, p, li, dt, dd, td, th, figure, div"))
     if (element.scrollWidth > element.clientWidth + 1)
@@ -40,10 +54,19 @@ FAULTS = """() => {
 }"""
 
 
-def long_names():
+def long_names(variants=20, kind="correlated 0.9", edge=0.0):
     days = [datetime(2024, 1, 1) + timedelta(day) for day in range(400)]
-    sweep = world("correlated 0.9", 0, periods=400)
-    return {"date": days} | {f"{'a_very_long_name_' * 8}{i}": s for i, s in enumerate(sweep)}
+    sweep = world(kind, 0, variants=variants, periods=400, edge=edge)
+    names = (f"{'a_very_long_name_' * 4}={i % 50},{'another_' * 5}={i // 50}" for i in count())
+    return {"date": days} | dict(zip(names, sweep))
+
+
+def live_returns():
+    return [x - 0.004 for x in world("normal", 1, variants=1, periods=300)[0]]
+
+
+def best_lag(returns):
+    return max(sum(a * b for a, b in zip(returns, returns[lag:])) for lag in range(1, 6))
 
 
 def dual_pass_example():
@@ -51,15 +74,28 @@ def dual_pass_example():
 
 
 WINDOWS = {"tail": "2024-12-01..2025-01-31", "cascade": "2024-03-01..2024-04-30"}
+YEAR = {"annualise": 365}
+GRID = {"annualise": 252}
 REPORTS = {
-    "article": lambda: audit(article_sweep("edge"), blocks=10, metric="sharpe", annualise=252),
-    "long names": lambda: audit(long_names(), blocks=8, metric="sharpe", annualise=365, **WINDOWS),
+    "noise": lambda: audit(article_sweep("equal"), **GRID),
+    "edge": lambda: audit(example_grid(), **GRID),
+    "adaptive": lambda: audit(example_grid(), search="adaptive", **GRID),
+    "unseen": lambda: audit(example_grid(), search="adaptive", unseen="2023-01-01..", **GRID),
+    "benchmark": lambda: audit(market_world(0, alpha=0.0005), benchmark="market", **GRID),
+    "two long names": lambda: audit(long_names(2), **YEAR, **WINDOWS),
+    "per period": lambda: audit(world("about 5 trades", 0), metric="mean"),
     "tiny means": lambda: cscv(
-        [[x / 1e5 for x in s] for s in world("normal", 0)], blocks=8, metric="mean"
+        [[x / 1e5 for x in s] for s in world("normal", 0)], blocks=8, metric="mean", null_draws=19
     ),
-    "sharpe": lambda: sharpe_report(long_names()),
-    "compare": lambda: compare(long_names()),
+    "sharpe": lambda: sharpe_report(long_names(), **YEAR),
+    "compare": lambda: compare(long_names(), **YEAR),
+    "replay": lambda: replay(long_names(), **YEAR),
+    "outlook": lambda: outlook(long_names(), stop=0.2, **YEAR),
+    "monitor": lambda: monitor(article_sweep("edge"), live_returns(), **GRID),
+    "difference": lambda: sharpe_difference(*world("normal", 0, variants=2), **GRID),
+    "decay": lambda: sharpe_decay(live_returns(), **GRID),
     "passes": dual_pass_example,
+    "rerun": lambda: rerun_search(best_lag, live_returns(), draws=39),
 }
 
 
@@ -74,7 +110,7 @@ def browser():
 @pytest.mark.parametrize("name", REPORTS)
 def test_nothing_overlaps_is_clipped_or_is_fetched(name, browser):
     html, requests = REPORTS[name]().to_html(), []
-    for width, scheme in [(1100, "light"), (340, "dark")]:
+    for width, scheme in [(1280, "light"), (390, "dark"), (340, "light")]:
         page = browser.new_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
         page.on("request", lambda request: requests.append(request.url))
         page.set_content(html)
@@ -84,6 +120,9 @@ def test_nothing_overlaps_is_clipped_or_is_fetched(name, browser):
     assert requests == []
 
 
-def test_the_page_for_a_large_sweep_is_under_a_megabyte():
-    report = audit(world("normal", 0, variants=100, periods=2000), blocks=20, metric="sharpe")
-    assert len(report.to_html().encode()) < 1_000_000
+def test_an_audit_of_2000_variants_is_whole_and_under_300_kilobytes(browser):
+    html = audit(long_names(2000), resamples=99, null_draws=19, search="fixed", **YEAR).to_html()
+    assert len(html.encode()) < 300_000
+    page = browser.new_page(viewport={"width": 390, "height": 800})
+    page.set_content(html)
+    assert page.evaluate(FAULTS) == []

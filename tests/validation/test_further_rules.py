@@ -28,7 +28,7 @@ def test_the_seventh_gate_is_there_only_when_asked_for():
     assert seventh({}, trials=400) == ("passed", True)
     assert seventh({}, trials=450) == ("failed", False)
     assert seventh({"pass_b_error": None}) == ("no evidence", False)
-    assert "1 clear all seven" in str(promote([GOOD], pass_b_deflated=0.5))
+    assert "cleared all seven" in str(promote([GOOD], pass_b_deflated=0.5))
     for bad in (0, 1, 95):
         with pytest.raises(InputError, match="between 0 and 1"):
             promote([GOOD], pass_b_deflated=bad)

@@ -4,12 +4,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from luckiest._audit._curves import Curves
+from luckiest._core import Note
 from luckiest._outlook import Baseline, OutlookReport
 from luckiest.comparison import ComparisonReport
 from luckiest.data import PanelReport
 from luckiest.selection import ParameterMap, ReplayReport, SelectionReport
 from luckiest.sharpe import DecayReport, Search, SearchKind, SharpeReport, ranked
 from luckiest.validation import PromotionReport
+
+_CAVEATS = frozenset([
+    "closed-trades", "few-bootstrap-blocks", "few-periods-decide", "few-resamples", "few-trades",
+    "one-period", "repeated-looks", "search-overruled", "steady-as-cash", "unseen-not-covered",
+    "windows-seen",
+])  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,6 +138,11 @@ class AuditReport(PanelReport):
 
     _headline = ("edge", "winner")
     _detail = ("table", "edge")
+
+    @property
+    def caveats(self) -> tuple[Note, ...]:
+        """Those of the `notes` that could change the verdict."""
+        return tuple(note for note in self.notes if note.code in _CAVEATS)
 
     @property
     def winner_label(self) -> Any:

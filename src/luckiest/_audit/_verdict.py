@@ -1,13 +1,17 @@
 """The audit's answers, and the notes that qualify them."""
 
+from statistics import fmean
+
 from luckiest._audit._result import Verdict
 from luckiest._audit._settings import AuditSettings
-from luckiest._core import Note, Option
+from luckiest._core import Note, Option, quoted
 from luckiest.comparison import ComparisonReport, what_to_beat
 from luckiest.data import Panel
 from luckiest.selection import SelectionReport
-from luckiest.sharpe import SearchKind, pvalue_of_best
+from luckiest.sharpe import SearchKind, VariantEstimate, pvalue_of_best
 from luckiest.validation import PromotionReport
+
+_FEW = 5
 
 
 def verdict_of(
@@ -60,6 +64,22 @@ def audit_notes(
     if panel.unseen is None and not search.is_adaptive:
         notes += _trial_notes(len(panel.names), settings)
     return notes
+
+
+def windfall_notes(name: str, lead: VariantEstimate) -> list[Note]:
+    """Does the winner's gain rest on a few periods, far more than ordinary returns would?"""
+    gains = sorted((value for value in lead.returns if value > 0), reverse=True)
+    total, best = lead.mean * len(lead.returns), sum(gains[:_FEW])
+    if len(gains) < 50 or not 0 < total < 2 * best:
+        return []
+    # Any weak result is small beside its best periods, so those must be unusual too. Of normal
+    # gains, the best five make at most a quarter of the sum, and are under five times the mean.
+    if best < sum(gains) / 3 and best / _FEW < 8 * fmean(gains):
+        return []
+    text = (
+        f"Over half of the gain of {quoted(name)} comes from its best {_FEW} periods. Check them."
+    )
+    return [Note("few-periods-decide", text)]
 
 
 def _trial_notes(variants: int, settings: AuditSettings) -> list[Note]:

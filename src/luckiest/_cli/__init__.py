@@ -22,7 +22,7 @@ COMMANDS = {
     "monitor": "has live trading fallen short of what the backtest led you to expect?",
     "dualpass": "two out-of-sample windows and six promotion gates, from returns",
     "gates": "the six promotion gates, from one row of figures a candidate",
-    "example": "the article's seeded data as CSV, on standard output",
+    "example": "seeded data to try the commands on, as CSV, on standard output",
 }
 
 

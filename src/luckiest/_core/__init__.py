@@ -2,6 +2,7 @@
 
 from luckiest._core._checks import number, one_of, periods_a_year, total_trials, whole_number
 from luckiest._core._errors import InputError, Note, Option, Part, counted, listed, quoted, spell
+from luckiest._core._files import check_page_path, save_page
 from luckiest._core._loading import load_on_use
 from luckiest._core._parallel import Progress, WorkerError, Workers, chunks
 from luckiest._core._ranges import (
@@ -39,6 +40,7 @@ __all__ = [
     "Window",
     "WorkerError",
     "Workers",
+    "check_page_path",
     "check_windows_apart",
     "chunks",
     "counted",
@@ -55,6 +57,7 @@ __all__ = [
     "quoted",
     "rows_between",
     "sampled_pvalue",
+    "save_page",
     "spell",
     "stream",
     "time_from_number",

@@ -93,6 +93,7 @@ NOTE_CODES = {
     "waived": "The rules waive some gates.",
     "within-luck": "A promoted candidate is within the luck of the trials in Pass B.",
     # The audit
+    "few-periods-decide": "Over half of the winner's gain comes from its best five periods.",
     "trim-scope": "Only PBO uses the trimmed periods.",
     "unseen-trials": "More was tried than is in the data.",
 }

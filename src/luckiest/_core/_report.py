@@ -1,14 +1,16 @@
 """What every report has in common: notes, a plain-data form, and display."""
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from datetime import datetime
 from functools import cached_property
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, overload
 
 from luckiest._core._errors import Note, spell
+from luckiest._core._files import save_page
 from luckiest._core._times import format_time
 
 
@@ -34,11 +36,24 @@ class Report:
         """
         return _record(self, flags)
 
-    def to_html(self) -> str:
-        """The report as one self-contained page, with no script and no network."""
+    @overload
+    def to_html(self) -> str: ...
+
+    @overload
+    def to_html(self, path: str | os.PathLike[str]) -> None: ...
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str | None:
+        """The report as one self-contained page, with no script and no network.
+
+        Args:
+            path: a file to save the page in. By default the page is returned as text.
+        """
         from luckiest._render import as_page
 
-        return as_page(self)
+        if path is None:
+            return as_page(self)
+        save_page(os.fspath(path), as_page(self))
+        return None
 
     def __str__(self) -> str:
         from luckiest._render import as_text

@@ -1,130 +1,165 @@
-"""Presents a comparison."""
+"""Presents a comparison. The audit embeds its parts."""
 
-from luckiest._core import counted, format_time
-from luckiest._render._document import Axis, Chart, Document, Facts, Mark, Section, Table, Text
-from luckiest._render._words import between, chance, figure, level, unit, what_was_read
+from luckiest._core import counted
+from luckiest._render._amounts import odds, rough_ratio
+from luckiest._render._document import (
+    Answer,
+    Axis,
+    Chart,
+    Document,
+    Facts,
+    Item,
+    Mark,
+    Remark,
+    Section,
+    Table,
+    Text,
+)
+from luckiest._render._ratios import p_equals, ratio
+from luckiest._render._words import chance, figure, level, named, time_span, unit, what_was_read
 from luckiest.comparison import ComparisonReport
 
 
 def present(report: ComparisonReport) -> Document:
-    answer = edge_in_words(report, report.spa_pvalue)
     facts = unseen_facts(report) or [
-        ("Hansen's SPA", f"p = {chance(report.spa_pvalue)}"),
-        ("White's Reality Check", f"p = {chance(report.reality_check_pvalue)}"),
-        ("Significant by Romano-Wolf", counted(len(report.significant), "variant")),
+        ("Variants that beat it", f"{len(report.significant):,} (Romano-Wolf)"),
         confidence_set(report),
     ]
-    facts += benchmark_facts(report)
-    settings = (
-        f"{report.resamples:,} resamples in blocks of {report.block_length:,}, seed {report.seed};"
-        f" ddof {report.ddof}; ratios are {unit(report.annualise)}"
-    )
+    assumption = "the variants were fixed beforehand, and not chosen by an optimiser."
+    if report.unseen is not None:
+        assumption = "the unseen periods played no part in the search."
+    evidence: list[Item] = [
+        _answer(report),
+        Text(luck_in_words(report, report.spa_pvalue)),
+        Facts(facts + benchmark_facts(report)),
+        Remark("Assumes", [assumption]),
+    ]
     return Document(
         "Comparison of variants",
-        [what_was_read(report), settings],
+        [f"{what_was_read(report)}; ratios are {unit(report.annualise)}"],
         [
-            Section(
-                f"Does anything beat {report.against}?",
-                [Text(answer, is_answer=True), Text(assumption(report)), Facts(facts)],
-            ),
-            expectation("What Sharpe ratio should I expect?", report),
+            Section(f"Does anything beat {opponent(report)}?", evidence),
+            Section("What Sharpe ratio should I expect?", _expectation(report)),
             Section("", [variants(report)]),
+            Section("Methods and settings", [_methods(report)], is_folded=True),
         ],
         report.notes,
     )
 
 
-def assumption(report: ComparisonReport) -> str:
-    if report.unseen is None:
-        return "This takes the variants as fixed beforehand, and not chosen by an optimiser."
-    return "This takes the unseen periods as having played no part in the search."
+def opponent(report: ComparisonReport) -> str:
+    return report.against if report.benchmark is None else named(report.benchmark)
+
+
+def _answer(report: ComparisonReport) -> Answer:
+    against = opponent(report)
+    who, luck = "Some variant", "the luck of the search"
+    if report.unseen is not None:
+        who, luck = named(report.winner.name), "luck, on periods that the search never saw"
+    if report.spa_pvalue <= report.significance:
+        return Answer("yes", "Yes", f"{who} beats {against} by more than {luck}.")
+    return Answer("no", "Not proven", f"Nothing beats {against} by more than {luck}.")
+
+
+def luck_in_words(report: ComparisonReport, pvalue: float) -> str:
+    """What a p-value says, with the figure after it."""
+    who = "the best of so many worthless variants" if report.unseen is None else "a worthless one"
+    often = "always" if pvalue == 1 else f"{odds(pvalue)} of the time"
+    return (
+        f"By luck alone, {who} would look this good {often} ({p_equals(pvalue)}). A yes needs"
+        f" {level(report.significance)} or less."
+    )
 
 
 def unseen_facts(report: ComparisonReport) -> list[tuple[str, str]]:
     test = report.unseen
     if test is None:
         return []
-    tested = counted(test.periods, "period")
+    tested = counted(test.periods, "unseen period")
     if test.first_time and test.last_time:
-        tested += f", {format_time(test.first_time)} to {format_time(test.last_time)}"
-    facts = [("Tested on", tested), ("Sharpe ratio there", figure(test.sharpe))]
+        tested += f", {time_span(test.first_time, test.last_time)}"
+    facts = [("Tested on", tested), ("Sharpe ratio there", ratio(test.sharpe, report.annualise))]
     if test.looks is not None:
         opened = f"{counted(test.looks, 'time')}, for {counted(test.distinct_looks or 1, 'choice')}"
-        facts.append(("Unseen periods opened", opened))
+        facts.append(("Those periods were opened", opened))
     return facts
 
 
-def edge_in_words(report: ComparisonReport, pvalue: float) -> str:
-    is_shown = pvalue <= report.significance
-    test = f"(p = {chance(pvalue)}, at significance {report.significance:g})"
-    if report.unseen is not None:
-        found = (
-            "Yes. The winner beats" if is_shown else "Not shown. The winner does not clearly beat"
-        )
-        return f"{found} {report.against} on periods that the search never saw {test}."
-    if is_shown:
-        lead = "alpha over" if report.lead == "alpha" else "a higher mean return than"
-        return (
-            f"Yes. Some variant has {lead} {report.against}, by more than the"
-            f" luck of the search {test}."
-        )
-    return (
-        f"Not shown. The best lead over {report.against} is within the luck of the search {test}."
-        " That does not show that there is no edge."
-    )
-
-
 def benchmark_facts(report: ComparisonReport) -> list[tuple[str, str]]:
-    own = figure(report.winner.own_sharpe)
-    both = f"{figure(report.benchmark_sharpe)}, against the winner's {own}"
-    return [("Benchmark's Sharpe ratio", both)] if report.benchmark else []
+    if report.benchmark is None:
+        return []
+    winner, annualise = report.winner, report.annualise
+    judged = "the return less the benchmark's"
+    if report.lead == "alpha":
+        judged = "the return that its beta does not explain (alpha)"
+    both = (
+        f"{ratio(winner.own_sharpe, annualise)} against {ratio(report.benchmark_sharpe, annualise)}"
+    )
+    if report.sharpe_difference_error is not None:
+        both += f"; the gap is good to about {ratio(report.sharpe_difference_error, annualise)}"
+    facts = [("What is judged", judged), ("Own and benchmark's Sharpe ratio", both)]
+    if winner.beta is not None:
+        facts.append(("Moves with the benchmark (beta)", figure(winner.beta, 2)))
+    return facts
 
 
 def confidence_set(report: ComparisonReport) -> tuple[str, str]:
     kept = f"{len(report.confidence_set):,} of {report.variants:,}"
-    return f"{level(report.confidence)} confidence set", f"{kept} cannot be told from the best"
+    return "Could be the true best", f"{kept} ({level(report.confidence)} confidence set)"
 
 
-def expectation_in_words(report: ComparisonReport) -> str:
+def _expectation(report: ComparisonReport) -> list[Item]:
     winner = report.winner
-    return (
-        f"About {figure(winner.expected)} ({level(report.confidence)} interval"
-        f" {between(winner.low, winner.high)}) from {winner.name}, whose backtest shows"
-        f" {figure(winner.sharpe)}."
+    expected, low, high, past = (
+        rough_ratio(value, report.annualise)
+        for value in (winner.expected, winner.low, winner.high, winner.sharpe)
     )
-
-
-def expectation(heading: str, report: ComparisonReport) -> Section:
-    winner = report.winner
+    beyond = "" if report.benchmark is None else " beyond the benchmark"
+    text = (
+        f"Expect about {expected}{beyond} ({level(report.confidence)} range {low} to {high}) from"
+        f" the variant {named(winner.name)}, whose backtest shows {past}."
+    )
     chart = Chart(
         "The backtest against the forecast",
         "The gap between the dots is what being picked as the best probably added.",
         Axis("Sharpe ratio"),
-        Axis("estimate", [(1, "raw"), (0, "forecast")], (-0.7, 1.7)),
+        Axis("", [(1, "backtest"), (0, "forecast")], (-0.7, 1.7)),
         [
             Mark("vertical", [(0, 0)], "muted"),
-            Mark("dots", [(winner.sharpe, 1)], "accent", "in the backtest"),
-            Mark("spans", [(winner.low, 0), (winner.high, 0)]),
-            Mark(
-                "dots",
-                [(winner.expected, 0)],
-                label=f"to expect, with a {level(report.confidence)} interval",
-            ),
+            Mark("dots", [(winner.sharpe, 1)], "accent"),
+            Mark("spans", [(winner.low, 0), (winner.high, 0)], label="the range of the truth"),
+            Mark("dots", [(winner.expected, 0)]),
         ],
     )
-    return Section(heading, [Text(expectation_in_words(report), is_answer=True), chart])
+    return [Text(text, is_answer=True), chart]
 
 
 def variants(report: ComparisonReport, most: int | None = None) -> Table:
     kept = set(report.confidence_set)
     rows = [
-        (
-            row.name,
-            figure(row.sharpe),
-            figure(row.t, 2),
-            chance(row.adjusted_pvalue),
-            "yes" if row.name in kept else "no",
-        )
+        [named(row.name), ratio(row.sharpe, report.annualise), chance(row.adjusted_pvalue)]
         for row in report.table[:most]
     ]
-    return Table(("Best variants", "Sharpe", "t", "adjusted p", "in set"), rows)
+    if report.unseen is not None:
+        return Table(("On the unseen periods", "Sharpe ratio", "By luck (p)"), rows)
+    for cells, row in zip(rows, report.table):
+        cells.append("yes" if row.name in kept else "no")
+    return Table(("Best variants", "Sharpe ratio", "By luck (p)", "Could be best"), rows)
+
+
+def _methods(report: ComparisonReport) -> Facts:
+    resampling = (
+        f"{report.resamples:,} resamples in blocks of {report.block_length:,}; seed {report.seed};"
+        f" ddof {report.ddof}"
+    )
+    return Facts(
+        [
+            ("Superior predictive ability (SPA)", f"{p_equals(report.spa_pvalue)}, which decides"),
+            ("White's Reality Check", p_equals(report.reality_check_pvalue)),
+            (
+                "Less the luck of winning (corrected)",
+                ratio(report.winner.corrected, report.annualise),
+            ),
+            ("Bootstrap", resampling),
+        ]
+    )

@@ -1,9 +1,8 @@
 """Presents the test of whether a Sharpe ratio has faded."""
 
-from luckiest._core import quoted
 from luckiest._render._document import Axis, Chart, Document, Facts, Item, Mark, Section, Text
 from luckiest._render._ratios import p_equals, ratio
-from luckiest._render._words import unit, what_was_read
+from luckiest._render._words import named, unit, what_was_read
 from luckiest.sharpe import DecayReport
 
 
@@ -25,7 +24,7 @@ def decay_items(report: DecayReport) -> list[Item]:
 
 
 def decay_in_words(report: DecayReport) -> str:
-    name = quoted(report.name)
+    name = named(report.name)
     if report.pvalue is None:
         return f"{name} cannot be tested for a fade: its returns do not vary."
     test = p_equals(report.pvalue)
@@ -35,7 +34,7 @@ def decay_in_words(report: DecayReport) -> str:
     if report.power is not None and report.power < 0.8:
         missed = f"{1 - report.power:.0%} of the time"
         doubt = f", but the test would miss even a steady fade to zero {missed}"
-    return f"No fade is shown in the Sharpe ratio of {name} ({test}){doubt}."
+    return f"There is no clear fade in the Sharpe ratio of {name} ({test}){doubt}."
 
 
 def _facts(report: DecayReport, fall: float) -> Facts:

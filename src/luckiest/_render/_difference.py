@@ -1,9 +1,8 @@
 """Presents the difference of two Sharpe ratios."""
 
-from luckiest._core import quoted
 from luckiest._render._document import Axis, Chart, Document, Facts, Item, Mark, Section, Text
 from luckiest._render._ratios import gap_range, p_equals, ratio
-from luckiest._render._words import chance, level, unit, what_was_read
+from luckiest._render._words import chance, level, named, unit, what_was_read
 from luckiest.sharpe import DifferenceReport
 
 
@@ -23,7 +22,7 @@ def present(report: DifferenceReport) -> Document:
 
 
 def _answer(report: DifferenceReport) -> str:
-    a, b = quoted(report.name_a), quoted(report.name_b)
+    a, b = named(report.name_a), named(report.name_b)
     if report.pvalue is None or report.difference is None:
         return f"{a} and {b} cannot be compared: returns that do not vary have no Sharpe ratio."
     test = p_equals(report.pvalue)
@@ -37,10 +36,10 @@ def _facts(report: DifferenceReport) -> Facts:
     annualise = report.annualise
     return Facts(
         [
-            ("First Sharpe ratio", f"{ratio(report.sharpe_a, annualise)}, {quoted(report.name_a)}"),
+            ("First Sharpe ratio", f"{ratio(report.sharpe_a, annualise)}, {named(report.name_a)}"),
             (
                 "Second Sharpe ratio",
-                f"{ratio(report.sharpe_b, annualise)}, {quoted(report.name_b)}",
+                f"{ratio(report.sharpe_b, annualise)}, {named(report.name_b)}",
             ),
             ("Lead of the first (difference)", ratio(report.difference, annualise, signed=True)),
             (
@@ -54,7 +53,7 @@ def _facts(report: DifferenceReport) -> Facts:
 
 def _chart(report: DifferenceReport, difference: float, low: float, high: float) -> Chart:
     return Chart(
-        f"The lead of {quoted(report.name_a)} over {quoted(report.name_b)}",
+        f"The lead of {named(report.name_a)} over {named(report.name_b)}",
         "If the range crosses 0, either strategy may be the better.",
         Axis("difference in Sharpe ratio"),
         Axis("", [(0, "lead")], (-1, 1)),

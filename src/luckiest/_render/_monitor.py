@@ -1,7 +1,8 @@
 """Presents a watch on live returns."""
 
-from luckiest._core import counted, format_time, quoted
+from luckiest._core import counted, format_time
 from luckiest._outlook import MonitorReport
+from luckiest._render._amounts import duration, gains, percent, rough_ratio, size
 from luckiest._render._document import (
     Answer,
     Axis,
@@ -14,16 +15,16 @@ from luckiest._render._document import (
     Section,
     Text,
 )
-from luckiest._render._outlook import cone_marks, duration, gains, percent, ratio, size, sum_axis
-from luckiest._render._words import chance, level, unit, what_was_read
+from luckiest._render._outlook import cone_marks, sum_axis
+from luckiest._render._words import chance, level, named, time_span, unit, what_was_read
 
 _LONGEST_WAIT = 100  # years worth putting a figure on
 
 
 def present(report: MonitorReport) -> Document:
     lead = [
-        f"Live: {quoted(report.name)}, {_live_span(report)}",
-        f"Backtest: {quoted(report.outlook.name)}, from {what_was_read(report.outlook)}",
+        f"Live: {named(report.name)}, {_live_span(report)}",
+        f"Backtest: {named(report.outlook.name)}, from {what_was_read(report.outlook)}",
         f"At most a {level(report.significance)} chance of a false alarm, however often you look;"
         f" ratios are {unit(report.annualise)}",
     ]
@@ -41,12 +42,12 @@ def present(report: MonitorReport) -> Document:
 def _live_span(report: MonitorReport) -> str:
     text = counted(report.periods, "period")
     if report.first_time and report.last_time:
-        text += f", {format_time(report.first_time)} to {format_time(report.last_time)}"
+        text += f", {time_span(report.first_time, report.last_time)}"
     return text
 
 
 def _answer(report: MonitorReport) -> Answer:
-    compounded, name = report.outlook.compounded, quoted(report.name)
+    compounded, name = report.outlook.compounded, named(report.name)
     total, expected = gains([report.total, report.expected_total], compounded)
     standing = f"returns add up to {total}, against the {expected} expected"
     if report.alarm:
@@ -99,8 +100,8 @@ def _facts(report: MonitorReport) -> Facts:
         ("Alarm line, today", f"a sum of {limit}"),
     ]
     if report.sharpe is not None:
-        both = f"{ratio(report.sharpe, annualise)}; expected {ratio(outlook.expected, annualise)}"
-        rows.append(("Sharpe ratio", both))
+        seen, expected = (rough_ratio(one, annualise) for one in (report.sharpe, outlook.expected))
+        rows.append(("Sharpe ratio", f"{seen}; expected {expected}"))
     falls = report.drawdown, outlook.drawdown_median, outlook.drawdown_95
     if known := [percent(fall) for fall in falls if fall is not None]:
         live, typical, bad = known
@@ -108,7 +109,7 @@ def _facts(report: MonitorReport) -> Facts:
         rows.append(("Deepest fall (drawdown)", text))
     if report.volatility is not None:
         live, past = size(report.volatility, compounded), size(outlook.volatility, compounded)
-        finding = "changed" if report.volatility_changed else "no change shown"
+        finding = "changed" if report.volatility_changed else "no clear change"
         rows.append(("Volatility", f"{live}; {past} in the backtest ({finding})"))
     return Facts(rows)
 

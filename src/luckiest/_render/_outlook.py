@@ -1,10 +1,10 @@
 """Presents an outlook. The audit and the monitor embed its parts."""
 
-import math
 from collections.abc import Sequence
 
-from luckiest._core import counted, quoted
+from luckiest._core import counted
 from luckiest._outlook import ConePoint, OutlookReport
+from luckiest._render._amounts import duration, gains, odds, percent, rough_ratio, size
 from luckiest._render._document import (
     Axis,
     Chart,
@@ -12,11 +12,12 @@ from luckiest._render._document import (
     Facts,
     Item,
     Mark,
+    Point,
     Section,
     Table,
     Text,
 )
-from luckiest._render._words import level, unit, what_was_read
+from luckiest._render._words import level, named, unit, what_was_read
 
 
 def present(report: OutlookReport) -> Document:
@@ -29,7 +30,7 @@ def present(report: OutlookReport) -> Document:
         [what_was_read(report), settings],
         [
             Section("What should I brace for?", [*outlook_items(report), _cone_chart(report)]),
-            Section("What does that rest on?", [_basis(report), against_backtest(report)]),
+            Section("What does that rest on?", [_basis(report), _against_backtest(report)]),
         ],
         report.notes,
     )
@@ -42,15 +43,15 @@ def outlook_items(report: OutlookReport) -> list[Item]:
 def outlook_in_words(report: OutlookReport) -> str:
     span = duration(report.horizon, report.annualise).removeprefix("1 ")
     text = (
-        f"Over the next {span}, expect {quoted(report.name)} to return between"
-        f" {_return_range(report, 'and')}"
+        f"Over the next {span}, expect {named(report.name)} to return between"
+        f" {return_range(report, 'and')}"
     )
     if report.drawdown_95 is None:
         return f"{text}."
     return f"{text}, and be ready for a fall of {percent(report.drawdown_95)} from a peak."
 
 
-def _return_range(report: OutlookReport, word: str) -> str:
+def return_range(report: OutlookReport, word: str) -> str:
     low, _, high = _returns(report)
     return f"{low} {word} {high}"
 
@@ -63,20 +64,20 @@ def outlook_facts(report: OutlookReport) -> Facts:
     within = f"({level(report.confidence)} range)"
     _, typical, _ = _returns(report)
     rows = [
-        ("Return", f"typically {typical}; {_return_range(report, 'to')} {within}"),
-        ("Chance of a loss", _odds(report.loss_probability)),
+        ("Return", f"typically {typical}; {return_range(report, 'to')} {within}"),
+        ("Chance of a loss", odds(report.loss_probability)),
     ]
     if report.drawdown_median is not None and report.drawdown_95 is not None:
         falls = _typical_and_bad(percent(report.drawdown_median), percent(report.drawdown_95))
         rows.append(("Deepest fall (drawdown)", falls))
     if report.stop is not None and report.stop_probability is not None:
         rows.append(
-            (f"Chance of a {level(report.stop)} fall (stop)", _odds(report.stop_probability))
+            (f"Chance of a {level(report.stop)} fall (stop)", odds(report.stop_probability))
         )
     rows.append(("Longest dip (time under water)", _waits(report)))
     if report.sharpe_low is not None and report.sharpe_high is not None:
         low, high = (
-            ratio(end, report.annualise) for end in (report.sharpe_low, report.sharpe_high)
+            rough_ratio(end, report.annualise) for end in (report.sharpe_low, report.sharpe_high)
         )
         rows.append(("Sharpe ratio it will show", f"{low} to {high} {within}"))
     return Facts(rows)
@@ -97,16 +98,16 @@ def _waits(report: OutlookReport) -> str:
 
 
 def _basis(report: OutlookReport) -> Text:
-    expected = ratio(report.expected, report.annualise)
+    expected = rough_ratio(report.expected, report.annualise)
     if report.uncertainty:
-        doubt = ratio(report.uncertainty, report.annualise)
+        doubt = rough_ratio(report.uncertainty, report.annualise)
         source = f"the forecast Sharpe ratio of {expected}, give or take {doubt}"
     else:
         source = f"the Sharpe ratio of {expected} that you stated, taken as certain"
     return Text(f"The backtest's own swings, around {source}.")
 
 
-def against_backtest(report: OutlookReport) -> Table:
+def _against_backtest(report: OutlookReport) -> Table:
     """The figures to expect, beside the backtest's own."""
     annualise, compounded = report.annualise, report.compounded
     each = "a year" if annualise else "a period"
@@ -115,8 +116,8 @@ def against_backtest(report: OutlookReport) -> Table:
     rows = [
         (
             "Sharpe ratio",
-            ratio(report.backtest_sharpe, annualise),
-            ratio(report.expected, annualise),
+            rough_ratio(report.backtest_sharpe, annualise),
+            rough_ratio(report.expected, annualise),
         ),
         (f"Mean return {each}", *means),
         (f"Volatility {each}", volatility, volatility),
@@ -146,9 +147,32 @@ def cone_marks(
     cone = report.cone
     lows, highs = line(cone, [p.low for p in cone]), line(cone, [p.high for p in cone])
     return [
-        Mark("band", [*lows, *reversed(highs)], label=f"{level(report.confidence)} of futures"),
-        Mark("line", line(cone, [p.middle for p in cone]), "muted", "the middle one"),
+        Mark("band", [*lows, *reversed(highs)], label=f"{level(report.confidence)} range ahead"),
+        Mark("line", line(cone, [p.middle for p in cone]), "main", "typical outcome"),
     ]
+
+
+def drawdown_chart(report: OutlookReport) -> list[Chart]:
+    """Nothing, if the outlook has no drawdowns."""
+    past, typical, bad = report.backtest_drawdown, report.drawdown_median, report.drawdown_95
+    if past is None or typical is None or bad is None:
+        return []
+
+    def bar(row: int, fall: float) -> list[Point]:
+        return [(0, row - 0.3), (100 * fall, row + 0.3)]
+
+    history, ahead = (duration(span, report.annualise) for span in (report.periods, report.horizon))
+    chart = Chart(
+        "The deepest fall, so far and to come",
+        "A winner's own drawdown is one of the things that it was lucky in.",
+        Axis("fall from a peak, %"),
+        Axis("", [(2, "so far"), (1, "typical"), (0, "1 in 20")], (-0.6, 2.6)),
+        [
+            Mark("bars", bar(2, past), "muted", f"in the past {history}"),
+            Mark("bars", bar(1, typical) + bar(0, bad), "main", f"over {ahead} ahead"),
+        ],
+    )
+    return [chart]
 
 
 def sum_axis(compounded: bool) -> tuple[Axis, float]:
@@ -160,61 +184,10 @@ def _cone_chart(report: OutlookReport) -> Chart:
     y_axis, y_unit = sum_axis(report.compounded)
     return Chart(
         "Where the returns may go",
-        f"At any one time, {level(report.confidence)} of futures lie in the band. Returns are"
+        f"At any one time, {level(report.confidence)} of outcomes lie in the band. Returns are"
         " added up here, not compounded.",
         Axis("periods from now", limits=(0, report.horizon)),
         y_axis,
         [Mark("horizontal", [(0, 0)], "muted"), *cone_marks(report, y_unit=y_unit)],
         is_main=True,
     )
-
-
-def percent(share: float) -> str:
-    """Two digits that mean something: '23%', '4.5%', '0.12%'."""
-    return f"{_two_digits(100 * share)}%"
-
-
-def _two_digits(value: float) -> str:
-    if 9.95 <= abs(value) < 1e7:
-        return f"{value:,.0f}"
-    return f"{value:#.2g}" if value else "0"
-
-
-def size(value: float, is_fraction: bool) -> str:
-    return percent(value) if is_fraction else _two_digits(value)
-
-
-def gains(values: Sequence[float], is_fraction: bool) -> list[str]:
-    """Signed, and all to the place that gives the largest of them two digits."""
-    scale, sign = (100, "%") if is_fraction else (1, "")
-    largest = scale * max(map(abs, values))
-    places = max(0, 1 - math.floor(math.log10(largest))) if largest else 0
-    form = f"+,.{places}f" if 1e-5 < largest < 1e7 else "+.1e"
-    texts = [format(scale * value, form) for value in values]
-    return [(text if float(text.replace(",", "")) else "0") + sign for text in texts]
-
-
-def ratio(sharpe: float, annualise: float | None) -> str:
-    """An annual Sharpe ratio is seldom known to better than a tenth."""
-    return f"{round(sharpe, 1) + 0.0:,.1f}" if annualise else _two_digits(sharpe)
-
-
-def _odds(chance: float) -> str:
-    """A few thousand futures cannot show a certainty."""
-    if chance < 0.01:
-        return "under 1%"
-    return "over 99%" if chance > 0.99 else f"{chance:.0%}"
-
-
-def duration(periods: int, annualise: float | None) -> str:
-    """In years or months where there are enough of them, and otherwise in periods."""
-    years = periods / annualise if annualise else 0
-    if years >= 9.95:
-        return counted(round(years), "year")
-    if years >= 23.5 / 12:
-        return f"{round(years, 1):g} years"
-    if round(12 * years) == 12:
-        return "1 year"
-    if years >= 2 / 12:
-        return counted(round(12 * years), "month")
-    return counted(periods, "period")

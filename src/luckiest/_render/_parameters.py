@@ -66,8 +66,7 @@ def _axis(effect: ParameterEffect) -> Axis:
 def _winner_mark(found: ParameterMap, x: float | None, y: float | None) -> list[Mark]:
     if x is None or y is None:
         return []
-    label = f"the winner, {quoted(found.winner)}"
-    return [Mark("dots", [(x, y)], "accent", label, [found.winner])]
+    return [Mark("dots", [(x, y)], "accent", "the winner", [found.winner])]
 
 
 def _heat_map(found: ParameterMap, score: str, places: int) -> Chart:

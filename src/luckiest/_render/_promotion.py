@@ -3,8 +3,8 @@
 from datetime import datetime
 
 from luckiest._core import counted, format_time, listed
-from luckiest._render._document import Axis, Chart, Document, Mark, Section, Table, Text
-from luckiest._render._words import chance, share
+from luckiest._render._document import Answer, Axis, Chart, Document, Mark, Section, Table, Text
+from luckiest._render._words import chance, named, share
 from luckiest.validation import (
     Candidate,
     Gate,
@@ -24,7 +24,7 @@ def present(report: PromotionReport) -> Document:
     ranked = by_merit(report.candidates)
     key = Text("Each column needs a pass; ? is no evidence. DD is the worst run's drawdown.")
     sections = [
-        Section("", [Text(_answer(report), is_answer=True), *map(Text, _details(report))]),
+        Section("", [_answer(report), *map(Text, _details(report))]),
         Section("Passes, with standard errors", [_passes_table(ranked), *charts(report)]),
         Section("Gates", [key, _gates_table(ranked, report.rules)]),
     ]
@@ -41,29 +41,30 @@ def _lead(report: PromotionReport) -> list[str]:
     return [f"{opening} ({basis})", *windows_in_words(setting)]
 
 
-def _answer(report: PromotionReport) -> str:
-    cleared = "all six" if report.rules.pass_b_deflated is None else "all seven"
+def _answer(report: PromotionReport) -> Answer:
+    cleared = "all six gates" if report.rules.pass_b_deflated is None else "all seven gates"
     if report.rules.waive:
         cleared = "every gate that is not waived"
-    return (
-        f"{report.positive_in_both:,} of {len(report.candidates):,} positive in both, where noise"
-        f" would give {report.positive_in_both_by_chance:g}; {len(report.promoted):,} clear"
-        f" {cleared}."
-    )
+    candidates = counted(len(report.candidates), "candidate")
+    text = f"{len(report.promoted):,} of {candidates} cleared {cleared}"
+    if report.promoted:
+        return Answer("yes", "Promoted", f"{text}: {listed(report.promoted, 10)}.")
+    return Answer("no", "None promoted", f"{text}.")
 
 
 def _details(report: PromotionReport) -> list[str]:
-    lines = []
-    if report.promoted:
-        lines.append(f"Promoted: {listed(report.promoted, 10)}.")
+    lines = [
+        f"Positive in both passes: {counted(report.positive_in_both, 'candidate')}. Noise alone"
+        f" would average {report.positive_in_both_by_chance:g} candidates."
+    ]
     if (expected := report.through_sharpe_gates_by_chance) is not None:
         lines.append(
-            f"{report.through_sharpe_gates:,} clear gates 1 and 2, where noise would give"
-            f" {expected:.1f}."
+            f"Through gates 1 and 2: {counted(report.through_sharpe_gates, 'candidate')}. Noise"
+            f" alone would average {expected:.1f} candidates."
         )
     if (name := report.closest) is not None:
         closest = next(one for one in report.candidates if one.name == name)
-        lines.append(f"Closest: {name}, which {_shortfall(closest)}.")
+        lines.append(f"Closest: {named(name)}, which {_shortfall(closest)}.")
     return lines
 
 
@@ -99,7 +100,7 @@ def _passes_table(ranked: list[Candidate]) -> Table:
     def row(one: Candidate) -> list[str]:
         paths = [with_error(one.path_median, None), with_error(one.path_worst, None)]
         return [
-            one.name,
+            named(one.name),
             with_error(one.pass_a_sharpe, one.pass_a_error),
             with_error(one.pass_b_sharpe, one.pass_b_error),
             *(paths if has_paths else []),
@@ -139,7 +140,7 @@ def _gates_table(ranked: list[Candidate], rules: Rules) -> Table:
         header.append(f"7: deflated >{rules.pass_b_deflated:g}")
     return Table(
         header,
-        [[one.name, *(_cell(one, gate) for gate in one.gates)] for one in ranked],
+        [[named(one.name), *(_cell(one, gate) for gate in one.gates)] for one in ranked],
         [["", *(_TONES[gate.status] for gate in one.gates)] for one in ranked],
         _MOST_IN_TEXT,
     )

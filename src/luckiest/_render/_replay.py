@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, chain, pairwise
 
-from luckiest._core import format_time, quoted
+from luckiest._core import format_time
 from luckiest._render._document import (
     Axis,
     Chart,
@@ -18,7 +18,7 @@ from luckiest._render._document import (
     Text,
 )
 from luckiest._render._ratios import gap_range, ratio
-from luckiest._render._words import level, unit, what_was_read
+from luckiest._render._words import level, named, unit, what_was_read
 from luckiest.selection import ReplayedRule, ReplayReport, RuleName
 
 _LABELS = {
@@ -122,7 +122,7 @@ def _context(report: ReplayReport) -> list[tuple[str, str]]:
         ("Benchmark", report.benchmark, report.benchmark_sharpe),
     ]
     return [
-        (label, f"{quoted(name)}: {ratio(sharpe, report.annualise)} on the same periods")
+        (label, f"{named(name)}: {ratio(sharpe, report.annualise)} on the same periods")
         for label, name, sharpe in others
         if name is not None
     ]
@@ -134,9 +134,9 @@ def _holdings(report: ReplayReport) -> Facts:
 
 def _held(weights: Mapping[str, float]) -> str:
     if len(weights) < 2:
-        return next(map(quoted, weights), "nothing")
+        return next(map(named, weights), "nothing")
     largest = sorted(weights, key=weights.__getitem__, reverse=True)[:3]
-    shown = ", ".join(f"{quoted(name)} {100 * weights[name]:.2g}%" for name in largest)
+    shown = ", ".join(f"{named(name)} {100 * weights[name]:.2g}%" for name in largest)
     return shown + (f" and {len(weights) - 3:,} more" if len(weights) > 3 else "")
 
 

@@ -49,7 +49,7 @@ def _answer(report: RerunReport) -> Answer:
     if report.edge:
         text += ". Luck and the market's drift are unlikely to explain its real score."
         return Answer("yes", "Yes", text)
-    return Answer("no", "Not shown", f"{text}. Luck and the market's drift could explain it.")
+    return Answer("no", "Not proven", f"{text}. Luck and the market's drift could explain it.")
 
 
 def _facts(report: RerunReport) -> Facts:

@@ -6,7 +6,9 @@ from itertools import pairwise
 
 from luckiest._core import chunks
 from luckiest._numerics import percentile
+from luckiest._render._amounts import odds
 from luckiest._render._document import (
+    Answer,
     Axis,
     Chart,
     Document,
@@ -17,35 +19,44 @@ from luckiest._render._document import (
     Table,
     Text,
 )
-from luckiest._render._words import chance, figure, share, unit, what_was_read
+from luckiest._render._ratios import p_equals
+from luckiest._render._words import figure, named, share, unit, what_was_read
 from luckiest.selection import Chance, Dominance, SelectionReport
 
 
 def present(report: SelectionReport) -> Document:
-    answer = f"PBO {report.pbo:.3f}: {pbo_in_words(report)}"
+    wins = [
+        (named(name), f"{count:,}", share(count / report.splits))
+        for name, count in report.chosen.items()
+    ]
     reading = (
         "Equally good variants give about 0.5, with a wide scatter, so only a PBO near 0 shows that"
         " choosing works, and none shows that the winner makes money."
     )
-    wins = [
-        (name, f"{count:,}", share(count / report.splits)) for name, count in report.chosen.items()
-    ]
-    items = [Text(answer, is_answer=True), Text(reading)]
     if report.chance:
-        items.append(Text(chance_in_words(report.chance)))
+        reading = chance_in_words(report.chance)
     return Document(
-        "Probability of backtest overfitting",
+        "Probability of backtest overfitting (PBO)",
         [what_was_read(report), settings(report)],
         [
-            Section("", items),
+            Section("", [Text(pbo_in_words(report), is_answer=True), Text(reading)]),
             Section("", [scores(report)]),
-            Section("", charts(report)),
+            Section("", [*main_charts(report), *_more_charts(report)]),
             Section(
                 "", [Table(("Most often chosen", "splits", "share"), wins[:20], rows_in_text=3)]
             ),
         ],
         report.notes,
     )
+
+
+def choice_answer(report: SelectionReport, significance: float) -> Answer:
+    if report.chance is None:
+        return Answer("unknown", "Cannot tell", f"There is no test of that for {report.metric}.")
+    if report.chance.pvalue <= significance:
+        text = "The best of one half tends to stay ahead in the other. That alone is no edge."
+        return Answer("yes", "Yes", text)
+    return Answer("no", "Not proven", "The variants may be equally good, or equally bad.")
 
 
 def settings(report: SelectionReport) -> str:
@@ -63,18 +74,18 @@ def settings(report: SelectionReport) -> str:
 def pbo_in_words(report: SelectionReport) -> str:
     error = report.pbo_standard_error
     return (
-        f"in {round(report.pbo * report.splits):,} of {report.splits:,} splits, the in-sample"
-        " winner ranked no higher than the middle out of sample"
-        + ("." if error is None else f" (sampling error {error:.3f}).")
+        f"In {round(report.pbo * report.splits):,} of {report.splits:,} splits, the best of one"
+        " half of the history fell to the middle or below in the other: a probability of backtest"
+        f" overfitting (PBO) of {report.pbo:.3f}"
+        + ("." if error is None else f", give or take {error:.3f} from sampling.")
     )
 
 
 def chance_in_words(found: Chance) -> str:
     return (
         f"If no variant were better than another, PBO would lie from {found.low:.2f} to"
-        f" {found.high:.2f} nine times in ten, and be as low as {found.observed:.3f} with"
-        " probability"
-        f" {chance(found.pvalue)} ({len(found.draws):,} draws on {found.splits:,} splits)."
+        f" {found.high:.2f} nine times in ten, and be this low"
+        f" {odds(found.pvalue)} of the time ({p_equals(found.pvalue)})."
     )
 
 
@@ -98,19 +109,19 @@ def scores(report: SelectionReport) -> Facts:
                 "Degradation slope",
                 f"{figure(report.degradation_slope, 6)} (no evidence either way)",
             ),
-            ("Best on the whole history", f"{report.best}, {figure(report.best_score, 6)}"),
+            ("Best on the whole history", f"{named(report.best)}, {figure(report.best_score, 6)}"),
         ]
     )
 
 
-def charts(report: SelectionReport) -> list[Chart]:
-    drawn = [_ranks(report)]
-    if report.chance:
-        drawn.append(_by_chance(report.chance))
-    drawn.append(_degradation(report))
-    if report.dominance:
-        drawn.append(_dominance(report))
-    return drawn
+def main_charts(report: SelectionReport) -> list[Chart]:
+    return [_ranks(report), _by_chance(report.chance)] if report.chance else [_ranks(report)]
+
+
+def _more_charts(report: SelectionReport) -> list[Chart]:
+    return (
+        [_degradation(report), _dominance(report)] if report.dominance else [_degradation(report)]
+    )
 
 
 def _rank_bins(report: SelectionReport, each_side: int) -> list[tuple[range, float]]:
@@ -132,7 +143,7 @@ def _ranks(report: SelectionReport) -> Chart:
     ticks = sorted({1 + (report.variants - 1) * i // 4 for i in range(5)})
     return Chart(
         "Where the winner ranked out of sample (1 is worst)",
-        "Weight on the right means that choosing helps; the orange share is PBO.",
+        "Weight on the right means that choosing helps; the share at the middle or below is PBO.",
         Axis("out-of-sample rank", [(tick, str(tick)) for tick in ticks]),
         Axis("% of splits at each rank"),
         [

@@ -1,8 +1,20 @@
 """Presents a Sharpe report."""
 
 from luckiest._core import counted
-from luckiest._render._document import Axis, Chart, Document, Facts, Mark, Section, Table, Text
-from luckiest._render._words import between, chance, figure, level, share, unit, what_was_read
+from luckiest._render._amounts import odds
+from luckiest._render._document import (
+    Answer,
+    Axis,
+    Chart,
+    Document,
+    Facts,
+    Mark,
+    Section,
+    Table,
+    Text,
+)
+from luckiest._render._ratios import ratio
+from luckiest._render._words import chance, figure, level, named, share, unit, what_was_read
 from luckiest.sharpe import SharpeReport, ranked
 
 
@@ -37,7 +49,7 @@ def present(report: SharpeReport) -> Document:
         has_holm = report.table[0].holm is not None or report.table[0].bonferroni is None
         rows = [
             (
-                row.name,
+                named(row.name),
                 f"{row.periods:,}",
                 figure(row.sharpe),
                 figure(row.standard_error),
@@ -47,29 +59,31 @@ def present(report: SharpeReport) -> Document:
         ]
         header = ("Variant", "periods", "Sharpe", "error", "Holm p" if has_holm else "Bonferroni p")
         sections.append(Section("", [Table(header, rows)]))
-    return Document("Sharpe ratio", lead, sections, report.notes)
+    return Document("Sharpe ratio: is it more than luck?", lead, sections, report.notes)
 
 
-def _answer(report: SharpeReport) -> Text:
-    who = "The claim" if report.best is None else report.best
+def _answer(report: SharpeReport) -> Answer:
+    who = "The claim" if report.best is None else named(report.best)
+    sharpe, low, high, luck = (
+        ratio(value, report.annualise)
+        for value in (report.sharpe, report.low, report.high, report.expected_max)
+    )
     measured = (
-        f"{who} has a Sharpe ratio of {figure(report.sharpe)} ({level(report.confidence)} interval"
-        f" {between(report.low, report.high)}, before allowing for any search). "
+        f"{who} has a Sharpe ratio of {sharpe} ({level(report.confidence)} range {low} to {high},"
+        " before allowing for any search)."
     )
-    if report.search == "adaptive":
-        return Text(measured + "An optimiser found it, so it may be all luck.", is_answer=True)
-    bar = 1 - report.significance
-    clears = "clears" if (report.deflated or 0) > bar else "does not clear"
-    luck = ""
+    if report.deflated is None:
+        return Answer("unknown", "Cannot tell", f"{measured} An optimiser can find that in noise.")
+    bar = "zero"
     if report.trials > 1:
-        from_luck = figure(report.expected_max)
-        luck = f"Luck alone would show {from_luck} from {report.trials:,} trials. "
-    return Text(
-        measured
-        + luck
-        + f"The deflated Sharpe ratio, {chance(report.deflated)}, {clears} {bar:g}.",
-        is_answer=True,
+        bar = f"the {luck} that the luckiest of {report.trials:,} worthless trials would show"
+    text = (
+        f"{measured} The confidence that it beats {bar} is {odds(report.deflated)}, and a yes"
+        f" needs {level(1 - report.significance)}."
     )
+    if report.deflated > 1 - report.significance:
+        return Answer("yes", "Yes", text)
+    return Answer("no", "Not proven", text)
 
 
 def _length(periods: float | None, annualise: float | None) -> str:
@@ -85,13 +99,25 @@ def _length(periods: float | None, annualise: float | None) -> str:
 def _inference(report: SharpeReport) -> Table:
     records = report.min_track_record, report.min_track_record_iid
     rows = [
-        ("Standard error", figure(report.standard_error), figure(report.standard_error_iid)),
-        ("Probabilistic Sharpe ratio", chance(report.psr), chance(report.psr_iid)),
+        ("Sharpe ratio", *[figure(report.sharpe)] * 2),
+        (
+            "Its noise (standard error)",
+            figure(report.standard_error),
+            figure(report.standard_error_iid),
+        ),
+        ("Confidence above 0 (probabilistic Sharpe)", chance(report.psr), chance(report.psr_iid)),
         ("Track record needed", *(_length(record, report.annualise) for record in records)),
-        ("Sharpe expected from luck", figure(report.expected_max), figure(report.expected_max_iid)),
-        ("Deflated Sharpe ratio", chance(report.deflated), chance(report.deflated_iid)),
     ]
-    return Table(("", "ours", "classic (iid)"), rows)
+    if report.search == "fixed":
+        rows += [
+            ("What luck would show", figure(report.expected_max), figure(report.expected_max_iid)),
+            (
+                "Confidence above that (deflated Sharpe)",
+                chance(report.deflated),
+                chance(report.deflated_iid),
+            ),
+        ]
+    return Table(("", "ours", "classic (iid)"), rows, rows_in_text=len(rows))
 
 
 def _facts(report: SharpeReport) -> list[tuple[str, str]]:
@@ -115,11 +141,12 @@ def _facts(report: SharpeReport) -> list[tuple[str, str]]:
 def _chart(report: SharpeReport) -> Chart:
     others = [row for row in report.table if row.sharpe is not None and row.name != report.best]
     others = others[:: 1 + len(others) // 500]
+    bar = "zero" if report.expected_max is None else "expected from luck"
     return Chart(
         "The best Sharpe ratio beside luck",
         "An interval that reaches left of the dashed line is what the search alone could give.",
         Axis("Sharpe ratio"),
-        Axis("variants", [(1, "best"), (0, "others")], (-0.7, 1.7)),
+        Axis("", [(1, "best"), (0, "others")], (-0.7, 1.7)),
         [
             Mark(
                 "dots",
@@ -133,6 +160,6 @@ def _chart(report: SharpeReport) -> Chart:
                 [(report.sharpe or 0, 1)],
                 label=f"with its {level(report.confidence)} interval",
             ),
-            Mark("vertical", [(report.expected_max or 0, 0)], "accent", "expected from luck"),
+            Mark("vertical", [(report.expected_max or 0, 0)], "accent", bar),
         ],
     )

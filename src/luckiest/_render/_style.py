@@ -29,7 +29,8 @@ _VERDICT = """
 .luckiest .no b::before{content:"\\2715"}
 .luckiest .unknown{border:3px dashed var(--muted);background:#8881}
 .luckiest .unknown b::before{content:"?"}
-.luckiest h2+.verdict{padding:.3em .7em}
+.luckiest h2+.verdict{padding:.3em .7em;border-width:2px}
+.luckiest h2+.no{border-width:4px}
 .luckiest h2+.verdict b{display:inline;font-size:1em;margin-right:.5em}
 """
 
@@ -52,6 +53,7 @@ overflow-wrap:break-word}
 .luckiest .wide tr{display:flex;flex-wrap:wrap;border-bottom:1px solid var(--rule)}
 .luckiest .wide th,.luckiest .wide td{flex:1 1 0;min-width:0;border:0;padding:.2em .25em;
 overflow-wrap:anywhere}
+.luckiest .wide th{font-size:11px;font-weight:400}
 .luckiest .wide tr>:first-child{flex-basis:100%;font-weight:600}}
 """
 

@@ -81,7 +81,13 @@ def _lines(item: Item, flags: bool) -> Iterator[str]:
 def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     cells = [list(map(printable, row)) for row in rows]
     widths = [max(map(_columns, column)) for column in zip(*cells)]
+    # Long names get lines of their own, so that the figures stay in line within the screen.
+    room = max(_columns(cells[0][0]), _WIDTH - 2 - sum(width + 2 for width in widths[1:]))
+    widths[0] = min(widths[0], room)
     for row in cells:
+        if _columns(row[0]) > room:
+            yield from _wrapped(row[0], "  ")
+            row[0] = ""
         gaps = [" " * (width - _columns(cell)) for cell, width in zip(row, widths)]
         figures = [gap + cell for gap, cell in zip(gaps[1:], row[1:])]
         yield "  " + "  ".join([row[0] + gaps[0], *figures])

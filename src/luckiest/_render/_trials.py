@@ -2,7 +2,7 @@
 
 from luckiest._core import counted, format_time
 from luckiest._render._document import Document, Facts, Item, Section, Table, Text
-from luckiest._render._words import figure
+from luckiest._render._words import figure, named
 from luckiest.search import SweepSummary, TrialsReport
 
 
@@ -29,9 +29,10 @@ def _sweep(sweep: SweepSummary) -> Section:
         periods = f"{sweep.periods - sweep.unseen_periods:,} seen, {sweep.unseen_periods:,} unseen"
         if sweep.first_time and sweep.last_time:
             periods += f"; {format_time(sweep.first_time)} to {format_time(sweep.last_time)}"
-        best = f"{sweep.best}, with a Sharpe ratio of {figure(sweep.best_score)} per seen period"
+        score = figure(sweep.best_score)
+        best = f"{named(sweep.best)}, with a Sharpe ratio of {score} per seen period"
         facts += [("Periods", periods), ("Best", best)]
-    return Section(f"Sweep {sweep.name}", [Facts(facts)])
+    return Section(f"Sweep {named(sweep.name)}", [Facts(facts)])
 
 
 def _looks(report: TrialsReport) -> list[Item]:
@@ -39,7 +40,7 @@ def _looks(report: TrialsReport) -> list[Item]:
         return [Text("None so far.")]
     tests = counted(report.distinct_looks, "different test")
     rows = [
-        (f"{look.time:%Y-%m-%d %H:%M}", look.sweep, look.winner, look.question)
+        (f"{look.time:%Y-%m-%d %H:%M}", named(look.sweep), named(look.winner), look.question)
         for look in report.looks
     ]
     return [

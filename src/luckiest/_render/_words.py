@@ -1,9 +1,19 @@
 """Figures and phrases that several presenters share."""
 
 import math
+from datetime import datetime
 
-from luckiest._core import counted, format_time
+from luckiest._core import DAY, counted, format_time
+from luckiest._render._document import shortened
 from luckiest.data import PanelReport
+
+
+def named(name: str) -> str:
+    """A user's name in quotes, so that a name such as 47 is not read as a figure.
+
+    It is kept whole unless it is absurdly long, since any part may be what tells it from the rest.
+    """
+    return f"'{shortened(name, 200)}'"
 
 
 def figure(value: float | None, places: int = 3) -> str:
@@ -34,18 +44,21 @@ def level(value: float) -> str:
     return f"{100 * value:g}%"
 
 
-def between(low: float | None, high: float | None) -> str:
-    return f"{figure(low)} to {figure(high)}"
-
-
 def unit(annualise: float | None) -> str:
     return "per period" if annualise is None else f"annual ({annualise:g} periods a year)"
+
+
+def time_span(first: datetime, last: datetime) -> str:
+    """Times of day matter only within a few days."""
+    if last - first > 10 * DAY:
+        return f"{first.date()} to {last.date()}"
+    return f"{format_time(first)} to {format_time(last)}"
 
 
 def what_was_read(report: PanelReport) -> str:
     text = f"{counted(report.variants, 'variant')} x {counted(report.periods, 'period')}"
     if report.first_time and report.last_time:
-        text += f", {format_time(report.first_time)} to {format_time(report.last_time)}"
+        text += f", {time_span(report.first_time, report.last_time)}"
     if rate := report.observed_periods_a_year:
         text += f", {rate:,.{0 if rate > 3 else 2}f} a year"
     return text

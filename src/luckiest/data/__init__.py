@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from luckiest.data._csv._rows import likely_mark as likely_mark, read_rows as read_rows
     from luckiest.data._csv._source import Source as Source, open_text as open_text
     from luckiest.data._entry import analysis as analysis
+    from luckiest.data._example_grid import example_grid as example_grid
     from luckiest.data._files import files_in as files_in
     from luckiest.data._freqtrade import read_freqtrade
     from luckiest.data._names import find as find
@@ -69,6 +70,7 @@ else:
             "_csv._rows",
             "_csv._returns",
             "_article",
+            "_example_grid",
             "_freqtrade",
         ],
     )

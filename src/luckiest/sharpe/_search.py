@@ -38,7 +38,7 @@ class SearchKind(NamedTuple):
         return (
             "Test the winner on periods that the search never saw, with ",
             Option("unseen"),
-            " or a Ledger, or run the whole search again on scrambled markets, with rerun_search.",
+            " or a Ledger; or run the whole search again on scrambled markets, with rerun_search.",
             *self.if_mistaken(),
         )
 

@@ -52,7 +52,7 @@ def trade_notes(name: str, returns: Floats, trades: Sequence[int]) -> list[Note]
     if not 0 < len(trades) < 30:
         return []
     text = (
-        f"{quoted(name)} rests on only {counted(len(trades), 'period')}. Its interval allows for"
-        " that, but not for a kind of loss that it has yet to meet."
+        f"The result of {quoted(name)} rests on only {counted(len(trades), 'period')} of its"
+        " history. Its range is wider for that, but so few may not show how it can lose."
     )
     return [Note("few-trades", text)]

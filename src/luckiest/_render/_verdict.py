@@ -1,0 +1,151 @@
+"""The first screen of an audit, which must stand alone: the answer, the figures, and what to do."""
+
+from luckiest._audit import AuditReport
+from luckiest._core import Option, Part, counted
+from luckiest._outlook import OutlookReport
+from luckiest._render._amounts import duration, gains, percent, rough_ratio, size
+from luckiest._render._comparison import opponent
+from luckiest._render._document import Answer, Item, Remark, Table
+from luckiest._render._outlook import return_range
+from luckiest._render._words import level, named
+from luckiest.comparison import ComparisonReport
+
+_LONGEST_WAIT = 10  # years of new data that anyone would wait for
+
+
+def verdict_items(report: AuditReport) -> list[Item]:
+    return [
+        _answer(report),
+        *_cautions(report),
+        _backtest_beside_forecast(report),
+        *_assumptions(report),
+        Remark("Next step", _next_step(report)),
+    ]
+
+
+def _answer(report: AuditReport) -> Answer:
+    found, winner = report.comparison, named(report.winner)
+    if found is None:
+        text = f"An optimiser found {winner}, and no test on the data that it searched is valid."
+        if report._search.is_inferred:
+            text = f"The order of the variants shows that an {text.removeprefix('An ')}"
+        return Answer("unknown", "Cannot tell", text)
+    against = opponent(found)
+    if found.winner.name != report.winner:
+        return Answer(
+            "no", "Not proven", f"{winner} only copies {against}, and adds nothing to it."
+        )
+    if found.unseen is not None:
+        where = (
+            f"{duration(found.unseen.periods, found.annualise)} of data that the search never saw"
+        )
+        there = f"Its Sharpe ratio there was {rough_ratio(found.unseen.sharpe, found.annualise)}."
+        if report.edge:
+            text = f"{winner} beat {against} by more than luck, on {where}. {there}"
+            return Answer("yes", "Yes", text)
+        text = f"{winner} did not clearly beat {against} on {where}. {there}"
+        return Answer("no", "Not proven", text)
+    tried = f"the luck of trying {counted(report.trials, 'variant')}"
+    if report.edge:
+        return Answer("yes", "Yes", f"{winner} beats {against} by more than {tried}.")
+    if found.winner.sharpe <= 0:
+        return Answer("no", "Not proven", f"{winner} did not beat {against}, even in its backtest.")
+    text = f"The winner, {winner}, may have beaten {against} only by {tried}."
+    return Answer("no", "Not proven", text)
+
+
+def _cautions(report: AuditReport) -> list[Remark]:
+    cautions = [list(note.parts) for note in report.caveats]
+    if report.edge and report.verdict.held_up is False:
+        cautions.append(["The choice lost in the tail or in the cascade, which you set as tests."])
+    if report.edge and report.decay is not None and report.decay.faded:
+        cautions.append(["Its returns have faded through the history, so expect less than this."])
+    return [Remark("Caution", parts, is_warning=True) for parts in cautions]
+
+
+def _backtest_beside_forecast(report: AuditReport) -> Table:
+    past, ahead, found = report.backtest, report.outlook, report.comparison
+    annualise, is_fraction = report.sharpe.annualise, past.drawdown is not None
+    each = "a year" if annualise else "a period"
+    sharpe = ["Return for risk (Sharpe ratio)", rough_ratio(past.sharpe, annualise), "unknown"]
+    mean = [f"Mean return {each}", *gains([past.mean], is_fraction), "unknown"]
+    swings = [f"Swings {each} (volatility)", size(past.volatility, is_fraction), "unknown"]
+    rows = [sharpe, mean, swings]
+    if past.drawdown is not None:
+        rows.append(["Deepest fall (drawdown)", f"{percent(past.drawdown)} ever", "unknown"])
+    if found is None or ahead is None:
+        return Table(("", "Backtest", "To expect"), rows)
+
+    when = "next year" if annualise else f"in {duration(ahead.horizon, None)}"
+    mean[1:] = gains([past.mean, ahead.expected_return], is_fraction)
+    if annualise:
+        mean[2] += f" ({return_range(ahead, 'to')} {when})"
+    swings[2] = size(ahead.volatility, is_fraction)
+    if ahead.drawdown_median is not None and ahead.drawdown_95 is not None:
+        typical, bad = percent(ahead.drawdown_median), percent(ahead.drawdown_95)
+        rows[-1][2] = f"{typical} {when}; 1 time in 20, {bad}"
+    if found.benchmark is None:
+        sharpe[2] = _forecast(found)
+    else:
+        # What the benchmark alone would earn can be large, and must not read as the edge.
+        sharpe[2] = f"{rough_ratio(ahead.expected, annualise)}, with the benchmark's part"
+        lead = rough_ratio(found.winner.sharpe, annualise)
+        rows.insert(0, ["Sharpe ratio net of benchmark", lead, _forecast(found)])
+    header = ("", "Backtest", f"To expect ({level(found.confidence)} range)")
+    return Table(header, rows, [["", "", "key" if row is rows[0] else ""] for row in rows])
+
+
+def _forecast(found: ComparisonReport) -> str:
+    winner = found.winner
+    expected, low, high = (
+        rough_ratio(value, found.annualise) for value in (winner.expected, winner.low, winner.high)
+    )
+    return f"{expected} ({low} to {high} in the long run)"
+
+
+def _assumptions(report: AuditReport) -> list[Remark]:
+    found = report.comparison
+    if found is None:
+        return []
+    search = "no optimiser chose the variants, and all that you tried are counted"
+    if found.unseen is not None:
+        search = "the unseen periods played no part in the search"
+    text = f"{search}; returns are after costs, with no look-ahead"
+    if found.benchmark is not None:
+        text += "; the benchmark goes on earning what it did"
+    return [Remark("Assumes", [f"{text}."])]
+
+
+def _how_to_start(
+    report: AuditReport, found: ComparisonReport, ahead: OutlookReport
+) -> tuple[Part, ...]:
+    text = "Check the cautions, then start small" if _cautions(report) else "Start small"
+    if ahead.drawdown_95:
+        span = duration(ahead.horizon, found.annualise)
+        text += f", at a size that can bear a fall of {percent(ahead.drawdown_95)} within {span}"
+    text += ", and run `luckiest monitor` on the live returns."
+    if found.benchmark is not None:
+        return (text,)
+    text += " It has not been compared with the market: if it is mostly long, first audit it with "
+    return text, Option("benchmark"), "."
+
+
+def _next_step(report: AuditReport) -> tuple[Part, ...]:
+    found, ahead, wait = report.comparison, report.outlook, report.periods_to_settle
+    if found is None:
+        return "Do not trade on this backtest. ", *report._search.ways_out()
+    if report.edge and ahead is not None:
+        return _how_to_start(report, found, ahead)
+    too_long = _LONGEST_WAIT * found.annualise if found.annualise else 3 * report.periods
+    if wait is not None and wait <= too_long:
+        needed = duration(int(float(f"{wait:.2g}")), found.annualise)
+        return (
+            f"Do not trade it yet. Run it unchanged on new data: about {needed} would settle it, if"
+            " the forecast is right.",
+        )
+    cause = "The forecast is no gain"
+    if wait is not None:
+        limit = duration(round(too_long), found.annualise)
+        edge = "an edge" if found.benchmark is None else f"a lead over {opponent(found)}"
+        cause = f"So small {edge} would take over {limit} of new data to prove"
+    return (f"Do not trade it. {cause}, so try another idea, not more variants of this one.",)

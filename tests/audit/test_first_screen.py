@@ -1,0 +1,124 @@
+"""What a reader sees first of an audit, and that it agrees with the report's own figures."""
+
+import re
+from functools import cache
+from random import Random
+from statistics import fmean, stdev
+
+import pytest
+from worlds import market_world, world
+
+from luckiest import InputError, audit
+from luckiest._audit._result import _CAVEATS
+from luckiest._core._note_codes import NOTE_CODES
+from luckiest.data import example_grid
+
+QUICK = {"annualise": 252, "resamples": 199, "null_draws": 19}
+
+
+def windfall():
+    random = Random(1)
+    sweep = {name: [random.gauss(0, 0.01) for _ in range(600)] for name in "abc"}
+    for day in (100, 200, 300, 400):
+        sweep["b"][day] = 0.1
+    return sweep
+
+
+CASES = {
+    "edge": lambda: audit(example_grid(), **QUICK),
+    "noise": lambda: audit(world("normal", 0), **QUICK),
+    "adaptive": lambda: audit(world("normal", 0), search="adaptive", **QUICK),
+    "unseen": lambda: audit(world("normal", 0), search="adaptive", unseen=0.3, **QUICK),
+    "benchmark": lambda: audit(market_world(0, alpha=0.0005), benchmark="market", **QUICK),
+    "windfall": lambda: audit(windfall(), pick="b", **QUICK),
+}
+
+
+@cache
+def report_of(case):
+    return CASES[case]()
+
+
+def first_screen(case):
+    """The title and the verdict, which end at the second empty line."""
+    return "\n\n".join(str(report_of(case)).split("\n\n")[:2])
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_verdict_fits_a_terminal_and_ends_in_a_next_step(case):
+    lines = first_screen(case).splitlines()
+    assert len(lines) <= 24 and max(map(len, lines)) <= 80
+    assert "Next step:" in first_screen(case)
+    assert not re.search("PBO|SPA|p = |eflated", first_screen(case))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_only_a_yes_advises_trading(case):
+    report, screen = report_of(case), words(first_screen(case))
+    state = "YES." if report.edge else "CANNOT TELL." if case == "adaptive" else "NOT PROVEN."
+    assert f"{state} " in screen and f"'{report.winner}'" in screen
+    assert ("Do not trade" in screen) == (not report.edge)
+
+
+def test_the_three_states_differ_in_look():
+    pages = (report_of(case).to_html() for case in ("edge", "noise", "adaptive"))
+    states = [re.search(r'class="verdict (\w+)"', page)[1] for page in pages]
+    assert states == ["yes", "no", "unknown"]
+
+
+def test_the_backtest_column_is_the_winners_own_history():
+    returns = example_grid()[report_of("edge").winner]
+    mean, volatility = 252 * fmean(returns), 252**0.5 * stdev(returns)
+    wealth, peak, fall = 1.0, 1.0, 0.0
+    for value in returns:
+        wealth *= 1 + value
+        peak = max(peak, wealth)
+        fall = max(fall, 1 - wealth / peak)
+    screen = words(first_screen("edge"))
+    assert f"(Sharpe ratio) {mean / volatility:.1f} " in screen
+    assert f"Mean return a year {mean:+.0%} " in screen
+    assert f"(volatility) {volatility:.0%} " in screen and f"(drawdown) {fall:.0%} ever" in screen
+
+
+def test_the_forecast_never_stands_without_its_range():
+    winner = report_of("noise").comparison.winner
+    assert f"{winner.expected:.1f} ({winner.low:.1f} to {winner.high:.1f} " in first_screen("noise")
+
+
+def test_a_gain_from_a_few_days_is_flagged_beside_the_verdict_and_only_there():
+    report = report_of("windfall")
+    assert "few-periods-decide" in [note.code for note in report.caveats]
+    assert "! Caution: Over half of the gain of 'b'" in first_screen("windfall")
+    assert words(str(report)).count("Over half of the gain") == 1
+    assert report_of("edge").caveats == () == report_of("noise").caveats
+
+
+def test_every_caveat_is_a_real_note():
+    assert NOTE_CODES.keys() >= _CAVEATS
+
+
+def test_a_page_is_saved_whole_and_never_over_data(tmp_path):
+    report, page, data = report_of("noise"), tmp_path / "audit.html", tmp_path / "sweep.csv"
+    report.to_html(page)
+    assert page.read_text(encoding="utf-8") == report.to_html()
+    data.write_text("a,b\n")
+    with pytest.raises(InputError, match="would overwrite a data file"):
+        report.to_html(str(data))
+    assert data.read_text() == "a,b\n" and sorted(tmp_path.iterdir()) == [page, data]
+
+
+def test_long_names_that_differ_only_in_the_middle_stay_apart():
+    names = [f"{'x' * 40}{middle}{'y' * 20}" for middle in "ABC"]
+    report = audit(dict(zip(names, world("normal", 0, variants=3, periods=200))), **QUICK)
+    assert all(name in str(report) and name in report.to_html() for name in names)
+    assert max(map(len, str(report).splitlines())) <= 80
+
+
+def test_the_example_grid_shows_every_part_of_the_page():
+    report = report_of("edge")
+    assert report.edge and report.first_time is not None
+    assert None not in (report.parameters, report.replay, report.outlook, report.decay)
