@@ -231,3 +231,13 @@ def test_a_percent_sign_in_a_parameter_is_no_unit():
     wild = [7 * x for x in world("normal", 0, variants=1, periods=100)[0]]
     for name in ("3.0% stop", "stop_pct=3"):
         assert outlook({name: wild}, annualise=12, annual_expected=1).drawdown_95 > 0
+
+
+def test_a_rare_traders_winner_is_braced_for_the_large_losses_that_it_has_missed():
+    kind, shares = "about 30 trades, skewed", []
+    falls = [drawdown_of(series(kind, 252, seed=f"future {at}")) for at in range(400)]
+    for seed in range(12):
+        winner = max(world(kind, seed), key=lambda returns: fmean(returns) / stdev(returns))
+        report = outlook(as_panel(winner, returns=True), annualise=252, trials=20)
+        shares.append(fmean(fall > report.drawdown_95 for fall in falls))
+    assert fmean(shares) < 0.1  # 5%, and the scatter of so few winners

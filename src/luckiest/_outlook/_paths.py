@@ -21,9 +21,11 @@ from luckiest.sharpe import VariantEstimate
 _FEWEST_STEPS, _MOST_STEPS = 64, 256  # in a path
 _MOST_PATHS, _ALL_STEPS = 4000, 400_000  # so there are fewer paths when they have many steps
 _FEWEST_PATHS = 1500
+_FEWEST_BLOCKS = 5  # in a history
 _SUMMARISED = 100_000  # periods to spend on steps that overlap, which a short history needs
 # A short history hides its dependence from any estimate, yet real monthly returns have plenty.
 _SHORT_HISTORY, _SHORT_HISTORY_BLOCK = 500, 12
+_TRADE_SKEWNESS = -2  # of exponential losses, which few trades cannot rule out
 _CONE_POINTS = 32
 _RUIN = -1 + 1e-12  # a loss of everything, whose logarithm is still finite
 
@@ -43,7 +45,7 @@ class Layout(NamedTuple):
     @classmethod
     def of(cls, variant: VariantEstimate, horizon: int) -> "Layout":
         periods = len(variant.returns)
-        longest = periods // 5
+        longest = periods // _FEWEST_BLOCKS
         # Blocks are made of whole steps, so a short history takes short steps where it can.
         step = min(math.ceil(horizon / _FEWEST_STEPS), periods // 500)
         step = min(max(step, math.ceil(horizon / _MOST_STEPS)), longest)
@@ -84,7 +86,7 @@ def draw_paths(
     mean_step = math.fsum(step[0] for step in steps) / len(steps)
     count = min(max(_ALL_STEPS // layout.steps, _FEWEST_PATHS), _MOST_PATHS)
     normals = _normal_quantiles(count)
-    sizes = _swing_sizes(normals, len(variant.returns) / layout.block)
+    sizes = _swing_sizes(normals, _telling_blocks(variant, layout))
     size_draws = indices(stream(seed, "outlook-sizes", 0), count, count)
     missed = _missed_losses(variant, forecast) * _lost_at_joins(variant, layout)
     cone_steps = layout.cone_steps
@@ -116,8 +118,23 @@ def _missed_losses(variant: VariantEstimate, forecast: Forecast) -> float:
     if not forecast.uncertainty:  # a stated ratio may be lower for costs or decay, and not for luck
         return 1.0
     cubes = math.fsum([((x - variant.mean) / variant.deviation) ** 3 for x in variant.returns])
+    skewness = cubes / len(variant.returns)
+    if variant.rare_trades:
+        # The winner among rare traders is often one that has met no large loss, so its own
+        # skewness shows none. Idle periods magnify that of the trades.
+        periods_a_trade = len(variant.returns) / len(variant.rare_trades)
+        skewness = min(skewness, _TRADE_SKEWNESS * math.sqrt(periods_a_trade))
     luck = variant.sharpe(0) - forecast.expected
-    return math.sqrt(1 + max(0.0, -luck * cubes / len(variant.returns)))
+    return math.sqrt(1 + max(0.0, -luck * skewness))
+
+
+def _telling_blocks(variant: VariantEstimate, layout: Layout) -> float:
+    """How many blocks show the size of the swings. One without a trade shows nothing."""
+    blocks = len(variant.returns) / layout.block
+    if variant.rare_trades:
+        # With exponential losses, four trades give a variance one degree of freedom; a block, 1.5.
+        return min(blocks, max(_FEWEST_BLOCKS, len(variant.rare_trades) / 4 / 1.5))
+    return blocks
 
 
 def _lost_at_joins(variant: VariantEstimate, layout: Layout) -> float:
