@@ -171,6 +171,7 @@ def bare(run):
 
 def fixed(run):
     groups = {kind: run(fixed_outcome, product([kind], range(160))) for kind in FIXED_KINDS}
+    groups["near-copies, then others"] = run(fixed_outcome, product(["near-copies"], range(160)))
     worlds = product([*KINDS, *EXTREME_KINDS], range(20))
     groups["20 variants of each kind of returns"] = run(fixed_outcome, worlds)
     groups["All"] = [outcome for group in groups.values() for outcome in group]

@@ -116,7 +116,15 @@ def searched_sweep(optimiser, backtest, size, trials, seed):
     return np.array(sweep)
 
 
-FIXED_KINDS = ["random", "sorted up", "sorted down", "sorted by profit", "grid", "climbing grid"]
+FIXED_KINDS = [
+    "random",
+    "random, sorted by a parameter",
+    "sorted up",
+    "sorted down",
+    "sorted by profit",
+    "grid",
+    "climbing grid",
+]
 
 
 def fixed_sweep(kind, backtest, size, seed):
@@ -124,8 +132,11 @@ def fixed_sweep(kind, backtest, size, seed):
     random = np.random.default_rng([98, seed])
     if "grid" in kind:
         return _grid(backtest, size, random, is_climbing=kind == "climbing grid")
-    sweep = [backtest(point) for point in random.random((random.choice([40, 100, 200]), size))]
-    if kind != "random":
+    points = random.random((random.choice([40, 100, 200]), size))
+    if kind == "random, sorted by a parameter":
+        points = points[points[:, random.integers(size)].argsort()]
+    sweep = [backtest(point) for point in points]
+    if kind.startswith("sorted"):
         key = np.sum if kind == "sorted by profit" else sharpe
         sweep.sort(key=key, reverse=kind == "sorted down")
     return np.array(sweep)

@@ -1,31 +1,34 @@
 """Does the order of the variants show that an optimiser chose them?
 
-An optimiser leaves one of two signs. Its scores climb, or, if it found a peak early, each trial
-resembles the leader: the best of the trials before it. A random sweep shows neither. A sweep that
-was sorted shows them, and so can a grid, so those two are then ruled out.
+An optimiser leaves one of two signs. Either each trial stays close to the leader, the best of the
+trials before it, or the search drifts, with each trial taking after a good earlier one. Unrelated
+variants can show neither, except by chance. Sorted sweeps and grids can, so they are ruled out.
 
-The thresholds were set on simulated searches; docs/error-rates.md has the rates on fresh ones.
+The signs are scaled roughly as standard errors. Their thresholds were set on simulated searches;
+docs/error-rates.md has the rates on fresh ones.
 """
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import combinations
 from operator import itemgetter
-from statistics import StatisticsError, correlation, fmean
 
 from luckiest._core import indices, stream
 from luckiest._numerics import ranks
 from luckiest.data import Floats
 
 _FEWEST_TRIALS = 12
-_CLIMB = 2.5  # standard errors; a random order exceeds it 0.6% of the time
-_CROWDING, _CROWDING_NOISE = 0.29, 0.5
-_SORTED = 0.97  # a rank correlation with position; sorting gives it, and so can a steady climb
-_CLIMBERS_CROWDING = 1.5  # such a climb crowds the leader by about 2.5, a sorted sweep by under 1
+_RELATED = 2.5  # standard errors of a correlation
+_FOLLOWING, _NEIGHBOURS = 4.0, 8
+_LEARNING, _DRIFT_WEIGHT = 5.3, 1.25
+_SORTED, _WHOLLY_SORTED = 0.97, 0.9999  # rank correlations with position
+_SORTED_DRIFT, _CLIMB_ALLOWANCE = 0.69, 0.024
 _GRID_LAGS, _GRID_SHARE = 4, 0.55
+_STANDING_VARIANCE = 1 / 3  # by chance, a standing is uniform between -1 and 1
 
 # Samples of these sizes bound the work, however large the sweep is.
-_ROWS, _PROBES, _RIVALS, _LAGS, _TOTALS = 500, 64, 48, 256, 200
+_ROWS, _PROBES, _LAGS = 500, 128, 256
 
 
 def shows_optimiser(returns: Sequence[Floats], sharpes: Sequence[float | None]) -> bool:
@@ -35,22 +38,23 @@ def shows_optimiser(returns: Sequence[Floats], sharpes: Sequence[float | None]) 
     if len(scores) < _FEWEST_TRIALS:
         return False
     trials = _Trials(returns, scores)
-    trend = _trend(list(scores.values()))
-    crowding = _crowding(trials)
-    climbs = trend * math.sqrt(len(scores) - 1) > _CLIMB
-    crowds = crowding > _CROWDING + _CROWDING_NOISE / math.sqrt(min(len(scores) - 2, _PROBES))
-    if not climbs and not crowds:
+    if not _are_related(trials):
         return False
-    if crowding < _CLIMBERS_CROWDING and _is_sorted(trials, trend):
-        return False
-    return not _is_grid(trials)
+    # Sorting puts like beside like. A climb that kept only its gains follows closer still.
+    least_following = 2 * _FOLLOWING if _sortedness(trials) > _WHOLLY_SORTED else _FOLLOWING
+    return (_following(trials) > least_following or _learns(trials)) and not _is_grid(trials)
 
 
 class _Trials:
-    """The variants that are not flat: which led when, and how alike any two are."""
+    """The variants that are not flat: which led when, and how alike any two are.
+
+    The signs are read from `probes`, an even sample of them. `alike[probe]` holds that probe's
+    likeness to each of the others, in order.
+    """
 
     def __init__(self, returns: Sequence[Floats], scores: dict[int, float]) -> None:
         self.returns = returns
+        self.scores = scores
         self.order = list(scores)
         self.leader_before: dict[int, int] = {}
         leader = self.order[0]
@@ -62,23 +66,47 @@ class _Trials:
         rows: Sequence[int] = range(periods)
         if periods > _ROWS:  # at random, as an even step could always land on the same idle hour
             rows = indices(stream(0, "signs", 0), _ROWS, periods)
+        self.row_count = len(rows)
         self._pick_rows = itemgetter(*rows)
-        self._samples: dict[int, tuple[Floats, float]] = {}
+        self._samples: dict[int, Floats] = {}
+        self.probes = _spread(self.order, _PROBES)
+        self.alike: dict[int, dict[int, float]] = {probe: {} for probe in self.probes}
+        for first, second in combinations(self.probes, 2):
+            self.alike[first][second] = self.alike[second][first] = self.likeness(first, second)
 
-    def _sample(self, trial: int) -> tuple[Floats, float]:
+    def _sample(self, trial: int) -> Floats:
         if trial not in self._samples:
-            values = self._pick_rows(self.returns[trial])
-            self._samples[trial] = values, math.hypot(*values)
+            self._samples[trial] = _standardised(self._pick_rows(self.returns[trial]))
         return self._samples[trial]
 
     def likeness(self, first: int, second: int) -> float:
-        """The cosine between two variants' returns, which is close to their correlation."""
-        (a, a_size), (b, b_size) = self._sample(first), self._sample(second)
-        if not a_size or not b_size:
-            return 0.0
-        # sum(a * b) / (|a| |b|), by the law of cosines, since `dist` is the one fast primitive.
-        cosine = (a_size**2 + b_size**2 - math.dist(a, b) ** 2) / (2 * a_size * b_size)
-        return round(cosine, 9)  # so that copies tie
+        """The correlation of two variants' returns."""
+        return _correlation(self._sample(first), self._sample(second))
+
+
+def _standardised(values: Floats) -> Floats:
+    """Centred, and scaled to length 1. Empty if they do not vary."""
+    mean = math.fsum(values) / len(values)
+    length = math.dist(values, (mean,) * len(values))
+    return tuple([(value - mean) / length for value in values]) if length else ()
+
+
+def _correlation(a: Floats, b: Floats) -> float:
+    """Of two standardised series. It is rounded, so that copies tie."""
+    if not a or not b:
+        return 0.0
+    # sum(a * b), by the law of cosines, since `dist` is the one fast primitive.
+    return round(1 - math.dist(a, b) ** 2 / 2, 9)
+
+
+def _trend(values: Floats) -> float:
+    """The correlation of the values with their position."""
+    return _correlation(_standardised(values), _standardised(range(len(values))))
+
+
+def _middle(values: Collection[float]) -> float:
+    """The upper median. Importing `statistics` for it would slow every start."""
+    return sorted(values)[len(values) // 2]
 
 
 def _spread(trials: Sequence[int], most: int) -> Sequence[int]:
@@ -88,41 +116,80 @@ def _spread(trials: Sequence[int], most: int) -> Sequence[int]:
     return [trials[len(trials) * i // most] for i in range(most)]
 
 
-def _trend(values: Sequence[float]) -> float:
-    """Spearman's correlation of the values with their position."""
-    try:
-        return correlation(ranks(values), range(len(values)))
-    except StatisticsError:  # they are all equal
-        return 0.0
+def _are_related(trials: _Trials) -> bool:
+    """Does the usual trial resemble its closest match more than the rest, beyond sampling error?"""
+
+    def fisher_z(likeness: float) -> float:  # its standard error is 1 / sqrt(rows) at any level
+        return math.atanh(likeness * (1 - 1e-9))  # finite for copies too
+
+    rows = [alike.values() for alike in trials.alike.values()]
+    gaps = [fisher_z(max(row)) - fisher_z(_middle(row)) for row in rows]
+    return _middle(gaps) * math.sqrt(trials.row_count) > _RELATED
 
 
-def _crowding(trials: _Trials) -> float:
-    """How much more does each trial resemble the leader than the other trials before it?
+def _standing(value: float, others: Sequence[float]) -> float:
+    """From -1 if all of the others are above the value, to 1 if all are below."""
+    return sum((value > other) - (value < other) for other in others) / (len(others) + 1)
 
-    If the leader is nothing special, the share p of them that are more alike is uniform, and
-    -log(p) - 1 averages 0.
+
+def _following(trials: _Trials) -> float:
+    """How much more does each trial resemble the leader than it does the trials run around it?
+
+    Early trials count for more. The leader changes often then, so they do not all repeat one fact.
     """
-    pool = _spread(trials.order, 2 * _RIVALS)
-    probes = _spread(trials.order[2:], _PROBES)
-    surprises = []
-    for probe in probes:
+    total = variance = 0.0
+    for at, probe in enumerate(trials.probes[1:], 1):
         leader = trials.leader_before[probe]
-        earlier = [trial for trial in pool if trial < probe and trial != leader]
-        rivals = [trials.likeness(probe, trial) for trial in _spread(earlier, _RIVALS)]
-        own = trials.likeness(probe, leader)
-        more_alike = sum(rival > own for rival in rivals) + rivals.count(own) / 2
-        surprises.append(-math.log((more_alike + 0.5) / (len(rivals) + 1)) - 1)
-        if len(surprises) >= _PROBES // 2 and sum(surprises) < 0:
-            break  # most fixed sweeps end here, at a quarter of the cost
-    return fmean(surprises)
+        around = trials.probes[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS + 1]
+        rivals = [trials.alike[probe][other] for other in around if other not in (probe, leader)]
+        total += _standing(trials.likeness(probe, leader), rivals) / math.sqrt(at)
+        variance += _STANDING_VARIANCE / at
+    return total / math.sqrt(variance)
 
 
-def _is_sorted(trials: _Trials, trend: float) -> bool:
-    """By Sharpe ratio or by profit, either way up."""
-    if abs(trend) > _SORTED:
-        return True
-    totals = [math.fsum(trials.returns[trial]) for trial in _spread(trials.order, _TOTALS)]
-    return abs(_trend(totals)) > _SORTED
+def _climb(trials: _Trials) -> float:
+    """The rank correlation of the scores with their position."""
+    return _trend(ranks([trials.scores[probe] for probe in trials.probes]))
+
+
+def _sortedness(trials: _Trials) -> float:
+    """1 if the trials are in order of score or of profit, either way up."""
+    profits = [math.fsum(trials.returns[probe]) for probe in trials.probes]
+    return max(abs(_climb(trials)), abs(_trend(ranks(profits))))
+
+
+def _learns(trials: _Trials) -> bool:
+    """Does the search drift, and take after its good trials, without having been sorted?"""
+    if _sortedness(trials) > _SORTED:
+        return False
+    # Sorting by a parameter gives a steadier drift than a search has, unless it climbs steeply.
+    drift, standard_error = _drift(trials), 1 / math.sqrt(len(trials.probes))
+    if drift > _SORTED_DRIFT + _CLIMB_ALLOWANCE * _climb(trials) / standard_error:
+        return False
+    return _inheritance(trials) + _DRIFT_WEIGHT * drift / standard_error > _LEARNING
+
+
+def _drift(trials: _Trials) -> float:
+    """How well can a trial's position be told from those of the trials that resemble it?"""
+    count = len(trials.probes)
+    votes = dict.fromkeys(trials.probes, 0.0)
+    # Each trial votes its own position, counted from the middle, for those most like it.
+    for at, alike in enumerate(trials.alike.values()):
+        position = at - (count - 1) / 2
+        for other, rank in zip(alike, ranks([-likeness for likeness in alike.values()])):
+            votes[other] += position * (math.log(count / rank) - 1)  # these weights average 0
+    return _trend(list(votes.values()))
+
+
+def _inheritance(trials: _Trials) -> float:
+    """How good, for its time, was the earlier trial that each one most resembles?"""
+    total = 0.0
+    for at, probe in enumerate(trials.probes[2:], 2):
+        earlier = trials.probes[:at]
+        parent = max(earlier, key=trials.alike[probe].__getitem__)
+        others = [trials.scores[other] for other in earlier if other != parent]
+        total += _standing(trials.scores[parent], others)
+    return total / math.sqrt(_STANDING_VARIANCE * len(trials.probes))
 
 
 def _is_grid(trials: _Trials) -> bool:
@@ -131,7 +198,7 @@ def _is_grid(trials: _Trials) -> bool:
     So it does when one parameter is tuned at a time. But each new scan then sets out from the
     leader, wherever that lies, which a grid cannot do.
     """
-    probes = _spread(trials.order[len(trials.order) // 4 :], 2 * _PROBES)
+    probes = _spread(trials.order[len(trials.order) // 4 :], _PROBES)
     nearest_lags: Counter[int] = Counter()
     lags_to_leader = set()
     for probe in probes:
