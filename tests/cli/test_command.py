@@ -166,3 +166,16 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_ends_quietly(workers, article):
         shown += os.read(screen, 10_000)
     os.close(screen)
     assert b"%" in shown and b"Traceback" not in shown
+
+
+def test_a_command_loads_no_compressor_that_it_does_not_use(article):
+    script = "import sys; from luckiest._cli import main; main(); print(*sys.modules)"
+    run = [sys.executable, "-c", script, "sharpe", article("equal")]
+    loaded = subprocess.run(run, capture_output=True, text=True, check=True).stdout.split()
+    assert "luckiest._cli._sharpe" in loaded and {"bz2", "lzma", "shutil"}.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize("columns", [60, 120])
+def test_help_fits_the_terminal(columns, cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", str(columns))
+    assert columns - 15 < max(map(len, cli("audit --help").out.splitlines())) <= columns

@@ -5,6 +5,7 @@ A flag is its keyword with hyphens. One that is not given leaves the library's d
 
 import argparse
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, NoReturn
 
 from luckiest._core import InputError, Option
@@ -17,7 +18,18 @@ _ALIASES = {"annualise": ["--annualize"]}
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
-        super().__init__(allow_abbrev=False, argument_default=argparse.SUPPRESS, **settings)
+        # argparse makes a formatter for each flag. Finding the terminal's width would load shutil,
+        # bz2 and lzma on every start, so that waits until help is asked for.
+        super().__init__(
+            allow_abbrev=False,
+            argument_default=argparse.SUPPRESS,
+            formatter_class=partial(argparse.HelpFormatter, width=80),
+            **settings,
+        )
+
+    def format_help(self) -> str:
+        self.formatter_class = argparse.HelpFormatter
+        return super().format_help()
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See '{self.prog} --help'.")
