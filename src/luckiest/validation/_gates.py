@@ -109,7 +109,8 @@ def _checked(given: Evidence) -> Evidence:
 def _figure(name: str, value: object) -> float | None:
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
         return None
-    return value if type(value) is int else number(name, value)
+    checked = number(name, value)
+    return value if type(value) is int else checked
 
 
 def _assumed_error(sharpe: float | None, periods: float | None, annualise: float) -> float | None:

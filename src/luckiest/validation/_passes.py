@@ -11,6 +11,8 @@ from luckiest.validation._finding import begins_with_a_time, is_table, timeline_
 from luckiest.validation._purge import Labels, Length, ends_by_period, without
 from luckiest.validation._timeline import Timeline
 
+_SHORTEN = (" shorten ", Option("horizon"), " or ", Option("embargo"), ".")
+
 
 class Periods(NamedTuple):
     """A pass or a fold, as runs of periods."""
@@ -128,7 +130,9 @@ def dual_pass(
     in_a = lay_out("A", [windows["tail"]], [future])
     in_b = lay_out("B", test_b, [future, regime, *test_b])
     if test is None and not in_b.train[0].start < regime.start < in_b.train[-1].stop:
-        raise InputError(Option("cascade"), " must leave training data on both sides. Move it.")
+        raise InputError(
+            Option("cascade"), " must leave training data on both sides. Move it, or", *_SHORTEN
+        )
     return DualPass(split_of(in_a, timeline), split_of(in_b, timeline), form, labels, in_a, in_b)
 
 
@@ -154,10 +158,8 @@ def _dated_timeline(times: Any) -> Timeline:
 def _require_rows(name: str, part: str, runs: list[range]) -> None:
     if not runs:
         raise InputError(
-            f"Pass {name} has no {part} rows once labels are purged. Move or widen the windows, or"
-            " shorten ",
-            Option("horizon"),
-            ".",
+            f"Pass {name} has no {part} rows once labels are purged. Move or widen the windows, or",
+            *_SHORTEN,
         )
 
 

@@ -15,7 +15,7 @@ from itertools import accumulate, pairwise
 from operator import le
 from typing import Any, Protocol, SupportsIndex
 
-from luckiest._core import InputError, Option, whole_number
+from luckiest._core import InputError, Option, quoted, whole_number
 from luckiest.validation._ticks import TICK, Ticks, ticks_of
 from luckiest.validation._timeline import Timeline
 
@@ -29,10 +29,25 @@ Length = SupportsIndex | timedelta | _NumpyDuration  # periods, or a duration
 
 def checked_length(option: str, value: Any) -> int | timedelta:
     if type(value).__name__ == "timedelta64":
-        value = value.astype("timedelta64[us]").item()
+        value = _from_numpy(option, value)
     if isinstance(value, timedelta) and value >= timedelta(0):
         return value
     return whole_number(option, value, 0)
+
+
+def _from_numpy(option: str, duration: Any) -> timedelta:
+    """NumPy wraps a vast duration round to a short one, and reads a bare number in any unit.
+
+    Either would purge next to nothing. Both show as a disagreement between two units.
+    """
+    exact, days = (duration.astype(f"timedelta64[{unit}]").item() for unit in ("us", "D"))
+    if isinstance(exact, timedelta) and timedelta(exact.days) == days:
+        return exact
+    raise InputError(
+        Option(option),
+        " must be a duration with a unit, such as timedelta64(5, 'D'), and within the range of"
+        f" dates, not {quoted(duration)}.",
+    )
 
 
 class Labels:

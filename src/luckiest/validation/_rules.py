@@ -8,6 +8,7 @@ from luckiest._core import InputError, listed, number, quoted
 from luckiest.data import Source, open_text
 
 _WAIVABLE = {3: 3, 5: 5, "pass_b_p10": 3, "fold_correlation": 5}  # by number or by name
+_LONGEST_FILE = 20_000  # characters; a dotted key costs the square of its length to parse
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,13 +72,30 @@ def _stated(source: Rules | Mapping[str, Any] | Source | None) -> Mapping[str, A
         return asdict(source)
     if isinstance(source, Mapping):
         return source
+    return _read_toml(source)
+
+
+def _read_toml(source: Source) -> dict[str, Any]:
     import tomllib
 
-    with open_text(source, None) as text:
-        try:
-            return tomllib.loads(text.read().removeprefix("\ufeff"))
-        except tomllib.TOMLDecodeError as error:
-            raise InputError(f"The rules are not valid TOML: {error}.") from None
+    with open_text(source, None) as file:
+        text = file.read(_LONGEST_FILE + 1)
+    if len(text) > _LONGEST_FILE:
+        raise InputError(
+            f"The rules are longer than the limit of {_LONGEST_FILE:,} characters. Give a TOML file"
+            " with a line for each rule, such as max_drawdown = 0.15."
+        )
+    try:
+        stated = tomllib.loads(text.removeprefix("\ufeff"))
+        repr(stated)  # some values parse, and then are too deep or too long to quote in a message
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"The rules are not valid TOML: {error}.") from None
+    except (RecursionError, ValueError):
+        raise InputError(
+            "The rules hold a value that is nested too deeply, or has thousands of digits. Write"
+            " each rule as a plain number, such as max_drawdown = 0.15."
+        ) from None
+    return stated
 
 
 def _waived_gates(waive: object) -> tuple[int, ...]:
