@@ -1,14 +1,16 @@
-"""The command line: parse, call, render."""
+"""The command line: parse, call, render.
 
-import os
+The library is imported inside the functions, so that a failure or Ctrl-C as it loads ends cleanly.
+"""
+
+import io
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from importlib import import_module
 
 from luckiest import __version__
-from luckiest._cli._flags import Parser
-from luckiest._core import InputError, WorkerError, spell
-from luckiest._render import printable
+from luckiest._cli._ending import discard, take_over_process, tell
 
 # The module of a command is its name with an underscore before it, and has `add_flags` and `run`.
 COMMANDS = {
@@ -27,27 +29,57 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Exit with 0 when done, 1 when --check fails, and 2 for bad usage or input."""
-    for stream in (sys.stdout, sys.stderr):
-        if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="backslashreplace")
+    """Exit with 0 when done, 1 when --check fails, and 2 for any failure.
+
+    A caller that gives `arguments` keeps its own streams and signals, and sees unforeseen errors.
+    """
+    if arguments is not None:
+        return _run(arguments)
+    take_over_process()
     try:
-        status = _run(list(sys.argv[1:] if arguments is None else arguments))
-        sys.stdout.flush()
+        return _run(sys.argv[1:])
+    except MemoryError:
+        # The message waits until the traceback, and all the data that it holds, is released.
+        message = "Memory ran out. Free some, or use fewer variants or periods."
+    except Exception as error:  # Python's own status, 1, would pass for a negative verdict
+        if sys.flags.dev_mode:
+            sys.excepthook(type(error), error, error.__traceback__)
+        message = (
+            f"Unexpected {type(error).__name__}: {str(error)[:200]!r}. To see where it arose, run"
+            " the command again with PYTHONDEVMODE=1 in the environment."
+        )
+    return _fail(message)
+
+
+def _run(arguments: Sequence[str]) -> int:
+    """The exit status. Output is held back until it is whole, so a failure prints none."""
+    from luckiest._core import InputError, WorkerError, spell
+    from luckiest._render import printable
+
+    try:
+        with redirect_stdout(io.StringIO()) as output:
+            status = _parse_and_run(arguments)
     except (InputError, WorkerError) as error:
         lines = spell(error.args, flags=True).split("\n")
-        print("error:", "\n".join(map(printable, lines)), file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:
-        # Python flushes standard output once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return _fail("\n".join(map(printable, lines)))
+    try:
+        print(output.getvalue(), end="", flush=True)
+    except OSError as error:
+        discard(sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 141
+        return _fail(f"Standard output cannot be written: {error.strerror}.")
     return status
 
 
-def _run(arguments: list[str]) -> int:
+def _fail(message: str) -> int:
+    tell(f"error: {message}\n")
+    return 2
+
+
+def _parse_and_run(arguments: Sequence[str]) -> int:
+    from luckiest._cli._flags import Parser
+
     parser = Parser(prog="luckiest", description="How much of your best backtest is luck?")
     parser.add_argument("--version", action="version", version=f"luckiest {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
@@ -57,6 +89,9 @@ def _run(arguments: list[str]) -> int:
             module = import_module(f"{__name__}._{name}")
             module.add_flags(command)
             command.set_defaults(run=module.run)
-    flags = vars(parser.parse_args(arguments))
+    try:
+        flags = vars(parser.parse_args(arguments))
+    except SystemExit:  # --help or --version
+        return 0
     status: int = flags.pop("run")(flags)
     return status

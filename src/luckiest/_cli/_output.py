@@ -4,6 +4,7 @@ import os
 import sys
 from contextlib import suppress
 
+from luckiest._cli._ending import uninterrupted
 from luckiest._cli._flags import Flags
 from luckiest._core import InputError, Option, Report, check_page_path, save_page
 from luckiest._render import as_page, as_text
@@ -28,7 +29,9 @@ class Output:
         else:
             text = as_text(report, flags=True)
         if self._page is not None:
-            save_page(self._page, as_page(report, flags=True))
+            page = as_page(report, flags=True)
+            with uninterrupted():  # or its draft would be left behind
+                save_page(self._page, page)
         print(text)
         return 1 if self._check and not verdict else 0
 

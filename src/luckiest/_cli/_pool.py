@@ -6,10 +6,12 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from luckiest._cli._ending import PROGRESS_WIDTH, tell
 from luckiest._cli._flags import Flags
 from luckiest._core import whole_number
 
 _LARGE_JOB = 1_000_000  # variants x splits or resamples: below this, starting a pool costs more
+_MOST_ON_WINDOWS = 61  # Python's own limit, since Windows waits on only so many things at once
 _QUIET_SECONDS = 0.5
 
 
@@ -19,20 +21,16 @@ def running(flags: Flags, size: int) -> Iterator[Flags]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     automatic = min(cores or 1, 32, 1 + size // _LARGE_JOB)
     workers = whole_number("workers", flags.pop("workers", automatic), 1, 256)
+    if sys.platform == "win32":
+        workers = min(workers, _MOST_ON_WINDOWS)
     options: Flags = {}
     with ExitStack() as stack:
         if sys.stderr.isatty():
             options["progress"] = stack.enter_context(_ProgressLine())
         if workers > 1:
-            import signal
-            from concurrent.futures import ProcessPoolExecutor
+            from luckiest._cli._processes import ProcessPool  # only now, since start-up matters
 
-            # Ctrl-C reaches the workers too. One that died while sending a result would hang the
-            # pool, so they finish their chunk.
-            options["executor"] = ProcessPoolExecutor(
-                workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-            )
-            stack.callback(options["executor"].shutdown, cancel_futures=True)
+            options["executor"] = stack.enter_context(ProcessPool(workers))
         yield options
 
 
@@ -53,5 +51,5 @@ class _ProgressLine:
 
     def _show(self, line: str) -> None:
         if line != self._shown:
-            print(f"\r{' ' * len(self._shown)}\r{line}", end="", file=sys.stderr, flush=True)
+            tell(f"\r{' ' * PROGRESS_WIDTH}\r{line}")
             self._shown = line

@@ -59,7 +59,7 @@ def _spread(
                 yield running.pop(0).result()
         while running:
             yield running.pop(0).result()
-    except InputError:
+    except (InputError, WorkerError):
         raise
     except Exception as error:
         raise WorkerError(

@@ -1,0 +1,78 @@
+"""The command as a process: its standard streams, and Ctrl-C.
+
+This loads before the rest of the program, so that it covers start-up too.
+"""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Literal, TextIO
+
+PROGRESS_WIDTH = 30  # the columns that a progress line may take
+
+
+def take_over_process() -> None:
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # as it is in a script's background job
+        signal.signal(signal.SIGINT, _end_at_once)
+    # Python has None for a closed stream, and the next file to be opened would take its number.
+    # Input and output are opened the wrong way round, so that using them still fails.
+    if sys.stdin is None:
+        sys.stdin = _text_stream(os.open(os.devnull, os.O_WRONLY), "r")
+    if sys.stdout is None:
+        sys.stdout = _text_stream(os.open(os.devnull, os.O_RDONLY), "w")
+    if sys.stderr is None:
+        sys.stderr = _text_stream(os.open(os.devnull, os.O_WRONLY), "w")
+    # Always buffered: under PYTHONUNBUFFERED, a write that a full disk cuts short raises no error.
+    sys.stdout = _text_stream(sys.stdout.fileno(), "w", sys.stdout.encoding)
+
+
+def _text_stream(descriptor: int, mode: Literal["r", "w"], encoding: str = "utf-8") -> TextIO:
+    return open(descriptor, mode, encoding=encoding, errors="backslashreplace", closefd=False)
+
+
+def _end_at_once(*_: object) -> None:
+    """KeyboardInterrupt can be lost in a finaliser, or break into the clearing up after another.
+
+    Nothing needs clearing up, since the workers end when their parent does.
+    """
+    if os.isatty(2):
+        with suppress(OSError):
+            os.write(2, b"\r" + b" " * PROGRESS_WIDTH + b"\r")
+    os._exit(130)
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Ctrl-C and SIGTERM wait until this is done."""
+    received: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda arrived, _: received.append(arrived))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for arrived in received:
+            signal.raise_signal(arrived)
+
+
+def tell(text: str) -> None:
+    """Write to standard error. If that fails there is nobody to tell, and the status stands."""
+    try:
+        print(text, end="", file=sys.stderr, flush=True)
+    except OSError:
+        discard(sys.stderr.fileno())
+
+
+def discard(descriptor: int) -> None:
+    """Send what is written here nowhere.
+
+    A stream that has failed needs this, since Python flushes it again and then exits with 120.
+    """
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, descriptor)
+    os.close(nowhere)
