@@ -47,6 +47,8 @@ class Column(NamedTuple):
         """The cells as names; a missing one is empty."""
         if self.spellings:
             tidied = {text: tidy(text) for text in set(self.spellings)}
+            if all(text == name for text, name in tidied.items()):
+                return self.spellings
             return list(map(tidied.__getitem__, self.spellings))
         return [
             cell if isinstance(cell, str) else "" if cell != cell else str(cell).removesuffix(".0")

@@ -1,7 +1,7 @@
 """Long tables, with a row for each variant and time: which columns name them, and the split."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from itertools import accumulate, groupby, islice, pairwise
 from typing import Any
 
 from luckiest._core import InputError, Option, Part, listed, quoted
@@ -107,14 +107,14 @@ def _telling_apart(keys: Sequence[Any], texts: list[Column], numbers: list[Colum
 
 def split(sheet: Sheet, names: list[Column], table: Table) -> list[Sheet]:
     """A long table as one sheet a variant, in the order in which they first appear."""
-    rows_of: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    for row, parts in enumerate(zip(*(name.labels() for name in names))):
-        rows_of[parts].append(row)
+    labels = [name.labels() for name in names]
+    rows_of = _rows_by_name(labels[0] if len(names) == 1 else list(zip(*labels)))
     check_size(1, len(rows_of))
     titles = [column.name for column in names]
     is_plain_name = len(names) == 1 and not are_numbers(names[0].cells)
     sheets = []
-    for parts, rows in rows_of.items():
+    for rows in rows_of:
+        parts = [column[rows[0]] for column in labels]
         if not any(parts):
             raise InputError(f"There is no variant name on {table.place(rows[0])}. Fill it in.")
         name, own = "/".join(parts), sheet.only(rows)
@@ -125,6 +125,21 @@ def split(sheet: Sheet, names: list[Column], table: Table) -> list[Sheet]:
         )
         sheets.append(own._replace(series=[variant, *own.series[1:]]))
     return sheets
+
+
+def _rows_by_name(names: Sequence[Hashable]) -> list[Sequence[int]]:
+    """Each name's rows. The two usual orders give ranges, which are far quicker to take."""
+    distinct = list(dict.fromkeys(names))
+    count, each = len(distinct), len(names) // len(distinct)
+    if names == distinct * each:
+        return [range(at, len(names), count) for at in range(count)]
+    runs = [len(list(run)) for _, run in islice(groupby(names), count + 1)]
+    if len(runs) == count:
+        return [range(*ends) for ends in pairwise(accumulate(runs, initial=0))]
+    rows_of: dict[Hashable, list[int]] = {name: [] for name in distinct}
+    for row, name in enumerate(names):
+        rows_of[name].append(row)
+    return list(rows_of.values())
 
 
 def _label_in(row: int, names: list[Column]) -> Hashable:
