@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from enum import IntEnum, auto
 from itertools import islice, pairwise
-from operator import sub
+from operator import gt, lt
 
 from luckiest._core import CLOCK, DAY, parse_time, time_from_number, time_from_object
 from luckiest.data._names import words
@@ -41,6 +41,8 @@ class Clue(IntEnum):
 def as_time(cell: object) -> datetime | None:
     """A time under either reading of day and month."""
     if isinstance(cell, str):
+        if not any(map(str.isdecimal, cell)):  # such as a header, for which no form need be tried
+            return None
         return parse_time(cell, dayfirst=True) or parse_time(cell, dayfirst=False)
     return time_from_object(cell)
 
@@ -132,10 +134,11 @@ def _are_whole(values: Sequence[float]) -> bool:
 
 def runs_one_way(values: Sequence[float]) -> bool:
     """Always up or always down. In a long table, times repeat and start again for each variant."""
-    steps = list(map(sub, values[1:], values))
-    rises, falls = sum(step > 0 for step in steps), sum(step < 0 for step in steps)
+    rises, falls = sum(map(gt, values[1:], values)), sum(map(lt, values[1:], values))
+    if not rises or not falls:
+        return True
     may_start_again = len(set(values)) <= 2 / 3 * len(values)
-    return min(rises, falls) <= (max(rises, falls) / 2 if may_start_again else 0)
+    return may_start_again and min(rises, falls) <= max(rises, falls) / 2
 
 
 def has_calendar_steps(times: Sequence[datetime]) -> bool:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from itertools import pairwise
+from types import NoneType
 from typing import Any, NamedTuple
 
 from luckiest._core import (
@@ -23,6 +24,7 @@ from luckiest.data._columns._clues import (
     holds_clock,
     runs_one_way,
 )
+from luckiest.data._columns._dates import shapes_of, times_from_text
 from luckiest.data._names import words
 from luckiest.data._options import PanelOptions
 from luckiest.data._table import Column, Mixed, Table, are_numbers, take
@@ -123,8 +125,8 @@ def _read_column(column: Column, clue: Clue, table: Table, options: PanelOptions
     doubt: tuple[Part, ...] = ()
     if not are_numbers(cells) and str not in map(type, cells):
         # One by one, since the hour that repeats in autumn compares equal to its twin.
-        objects = list(map(time_from_object, cells))
-        if None in objects:
+        objects = cells if _are_plain_times(cells) else list(map(time_from_object, cells))
+        if not all(objects):
             raise _unreadable(cells[objects.index(None)], column, table)
         _refuse_mixed_zones(objects, column)
         return Timeline(tuple(objects), is_dated=True)
@@ -143,6 +145,13 @@ def _read_column(column: Column, clue: Clue, table: Table, options: PanelOptions
     return Timeline(tuple(times), is_dated=not doubt, doubt=doubt)
 
 
+def _are_plain_times(cells: Sequence[Any]) -> bool:
+    """Datetimes with a fixed offset or none, which need no converting."""
+    if set(map(type, cells)) != {datetime}:
+        return False
+    return {type(time.tzinfo) for time in cells} <= {NoneType, timezone}
+
+
 def _refuse_mixed_zones(times: Sequence[Any], column: Column) -> None:
     if len({time.tzinfo is None for time in times}) > 1:
         raise InputError(
@@ -154,26 +163,15 @@ def _refuse_mixed_zones(times: Sequence[Any], column: Column) -> None:
 def _times_from_text(
     distinct: list[Any], column: Column, table: Table, options: PanelOptions
 ) -> tuple[list[datetime], tuple[Part, ...]]:
-    def read(dayfirst: bool) -> list[datetime]:
-        """The times up to the first cell that is not one."""
-        times = []
-        for cell in distinct:
-            is_text = isinstance(cell, str)
-            time = parse_time(cell, dayfirst=dayfirst) if is_text else time_from_object(cell)
-            if time is None:
-                break
-            times.append(time)
-        return times
-
     first = str(distinct[0])
     is_stated = options.get("dayfirst") or options.get("monthfirst")
-    readings = [read(not options.get("monthfirst"))]
+    readings = [times_from_text(distinct, dayfirst=not options.get("monthfirst"))]
     is_complete = len(readings[0]) == len(distinct)
     # Dotted dates are day first wherever they are used, unless the file shows otherwise.
     is_dotted = re.match(r"\d\d?\.\d\d?\.", first)
-    has_two_readings = re.search(_DAY_AND_MONTH, "\n".join(map(str, distinct)))
+    has_two_readings = any(re.search(_DAY_AND_MONTH, s) for s in shapes_of(map(str, distinct)))
     if has_two_readings and not is_stated and not (is_complete and is_dotted):
-        readings.append(read(False))
+        readings.append(times_from_text(distinct, dayfirst=False))
     times = max(readings, key=len)
     if len(times) < len(distinct):
         raise _unreadable(distinct[len(times)], column, table)

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, groupby
 
 from luckiest._core import InputError, quoted
 from luckiest.data._columns._clues import as_time, is_time_name
+from luckiest.data._columns._dates import shapes_of, times_at_once
 from luckiest.data._csv._header import (
     Heading,
     names_most_columns,
@@ -15,7 +15,7 @@ from luckiest.data._csv._header import (
     split_heading,
 )
 from luckiest.data._csv._numbers import PLAIN_NUMBER, is_number, is_text
-from luckiest.data._csv._rows import Row
+from luckiest.data._csv._rows import Batch, Row
 
 _REMARK = re.compile(
     r"\s*(#(?![a-z/0]+[!?]?\s*$|#).*|(grand )?totals?:?|sum|mean|average|avg|median)\s*$", re.I
@@ -26,6 +26,7 @@ _SUMMARY_ROW = (
 )
 _DATE_SHAPE = re.compile(r"\d\d?[-/](\d\d?|[A-Za-z]{3})[-/]\d{4} \d\d?:\d\d(:\d\d)?( [AP]M)?$")
 _MOST_PROSE = 1_000  # rows of title or footer
+_MOST_REMEMBERED = 100_000  # times
 _SAMPLE_ROWS = 30
 _FEW_CELLS = 5  # which tell what a row is
 _EDGE = 8  # the times lie within this many columns of either side
@@ -34,32 +35,23 @@ _EDGE = 8  # the times lie within this many columns of either side
 class Layout:
     """Splits rows into tables. `skipped` collects the lines that belong to none."""
 
-    def __init__(self, rows: Iterator[Row]) -> None:
-        sample, with_numbers = [], 0
-        for row in islice(rows, _MOST_PROSE):
-            sample.append(row)
-            with_numbers += _has_numbers(row[1])
-            if with_numbers == _SAMPLE_ROWS:
-                break
+    def __init__(self, batches: Iterator[Batch]) -> None:
+        sample, sampled = _sample(batches)
         # The column of times or row numbers, if there is one, tells data from everything else.
         self.key = _key_column([cells for _, cells in sample[-_SAMPLE_ROWS:]])
         self._header_lines = numeric_header_lines(sample) if self.key is None else set()
-        self._is_key = lru_cache(maxsize=100_000)(_is_time_or_number)
-        self._rows = chain(sample, rows)
+        self._batches = chain.from_iterable(map(self._parted, chain(sampled, batches)))
+        self._known_keys: set[str] = set()  # times repeat all down a long file
         self._held: list[Row] = []
-        self._first: Row | None = None
+        self._first: Batch | None = None  # of the next table
         self._last: Row = (0, [])  # the last row of data
         self.skipped: list[Row] = []
 
-    def tables(self) -> Iterator[tuple[Heading, Iterator[Row]]]:
+    def tables(self) -> Iterator[tuple[Heading, Iterator[Batch]]]:
         """Each table's rows must be used up before the next table is asked for."""
-        for row in self._rows:
-            if row[0] not in self._header_lines and self._starts_table(row[1]):
-                self._first = row
-                break
-            self._hold(row)
+        self._first = self._find_start()
         while first := self._first:
-            heading = split_heading(self._held, first[1], self.key)
+            heading = split_heading(self._held, first.row(0)[1], self.key)
             self._check_heading(heading)
             self.skipped += heading.title
             self._held, self._first = [], None
@@ -67,6 +59,42 @@ class Layout:
         for row in self._held:
             self._refuse_broken_time(row, is_suspect=self._continues_table(row))
         self.skipped += self._held
+
+    def _parted(self, batch: Batch) -> Iterator[Batch]:
+        """Each run of data, and each other row alone, so that a first row speaks for its batch."""
+        if self._is_all_data(batch):
+            yield batch
+            return
+        verdicts = [self._is_further_data(cells) for _, cells in batch.rows()]
+        for is_data, run in groupby(range(len(verdicts)), verdicts.__getitem__):
+            rows = list(run)
+            if is_data:
+                yield batch.part(rows[0], rows[-1] + 1)
+            else:
+                yield from (batch.part(at, at + 1) for at in rows)
+
+    def _is_all_data(self, batch: Batch) -> bool:
+        """A quick way to see that every row passes `_is_further_data`, for the usual batch."""
+        if self.key is None:
+            firsts, lasts = shapes_of(batch.column(0)), shapes_of(batch.column(batch.width - 1))
+            return all(map(PLAIN_NUMBER.fullmatch, lasts)) and not any(map(_REMARK.match, firsts))
+        if self.key >= batch.width:
+            return False
+        if len(self._known_keys) > _MOST_REMEMBERED:
+            self._known_keys.clear()
+        new = list(set(batch.column(self.key)) - self._known_keys)
+        if not _are_times_or_numbers(new):
+            return False
+        self._known_keys.update(new)
+        return True
+
+    def _find_start(self) -> Batch | None:
+        for batch in self._batches:
+            for at, (line, cells) in enumerate(batch.rows()):
+                if line not in self._header_lines and self._starts_table(cells):
+                    return batch.part(at, len(batch.lines))
+                self._hold((line, cells))
+        return None
 
     def _continues_table(self, row: Row) -> bool:
         """A row with data in it is no footer, unless its label says what it sums up."""
@@ -87,11 +115,17 @@ class Layout:
 
     def _is_data(self, cells: list[str]) -> bool:
         if self.key is not None:
-            return len(cells) > self.key and self._is_key(cells[self.key])
+            return len(cells) > self.key and _is_time_or_number(cells[self.key])
         few = cells[:_FEW_CELLS]
         if _REMARK.match(few[0]):
             return False
         return not any(map(is_text, few)) or 2 * sum(map(is_number, few)) >= len(few)
+
+    def _is_further_data(self, cells: list[str]) -> bool:
+        """Once a table has started, a number in the last cell is enough."""
+        if self.key is None and PLAIN_NUMBER.fullmatch(cells[-1]):
+            return not _REMARK.match(cells[0])
+        return self._is_data(cells)
 
     def _starts_table(self, cells: list[str]) -> bool:
         """Unlike `Exported,2024-01-05` in a title, a first row has a value or follows a header."""
@@ -103,33 +137,24 @@ class Layout:
             len(above) >= len(cells) > 1 and all(above[1:]) for _, above in self._held[-2:]
         )
 
-    def _body(self, first: Row) -> Iterator[Row]:
-        self._last = first
-        yield first
-        width, key, is_key = len(first[1]), self.key, self._is_key
+    def _body(self, first: Batch) -> Iterator[Batch]:
+        width, top = first.width, first.row(0)[1]
         # In a long table a variant may be called "mean". Its rows have a period's number.
-        counters = [at for at, cell in enumerate(first[1]) if cell.isdecimal()]
-        is_long = is_text(first[1][0]) and bool(counters)
-        for row in self._rows:
-            cells = row[1]
-            if key is not None:  # as in `_is_data`, but this runs for every row
-                is_data = len(cells) > key and is_key(cells[key])
-            elif is_long and len(cells) == width and cells[counters[0]].isdecimal():
-                is_data = True
-            elif PLAIN_NUMBER.fullmatch(cells[-1]):
-                is_data = not _REMARK.match(cells[0])
-            else:
-                is_data = self._is_data(cells)
-            if not is_data:
-                self._hold(row)
+        counters = [at for at, cell in enumerate(top) if cell.isdecimal()]
+        is_long = self.key is None and is_text(top[0]) and bool(counters)
+        for batch in chain([first], self._batches):
+            line, cells = batch.row(0)
+            is_counted = is_long and len(cells) == width and cells[counters[0]].isdecimal()
+            if not (batch is first or is_counted or self._is_further_data(cells)):
+                self._hold((line, cells))
                 continue
             if self._held:
                 if width > 1 and any(_is_header(held, width) for _, held in self._held):
-                    self._first = row
+                    self._first = batch
                     return
                 self._skip_remarks()
-            self._last = row
-            yield row
+            self._last = batch.row(len(batch.lines) - 1)
+            yield batch
 
     def _skip_remarks(self) -> None:
         for line, cells in self._held:
@@ -147,16 +172,18 @@ class Layout:
         for row in heading.header or heading.title[-1:]:
             label, names = self._label(row[1]), row[1][1:]
             self._refuse_broken_time(row, is_suspect=is_complete)
-            is_unique = len(set(names)) == len(names) and all(map(is_text, names))
-            is_complete = is_time_name(label) or (is_unique and not label)
+            is_unique = not label and len(set(names)) == len(names) and all(map(is_text, names))
+            is_complete = is_unique or is_time_name(label)
 
     def _refuse_broken_time(self, row: Row, *, is_suspect: bool) -> None:
         """A first or last row of data must not pass for a header or a footer."""
         line, cells = row
-        if self.key is None or self.key >= len(cells) or any(map(_REMARK.match, cells)):
+        if self.key is None or self.key >= len(cells):
+            return
+        if not is_suspect and not re.search(r"^[\d#]|\d{4}", self._label(cells)):
             return
         has_values = any(is_number(cell) for at, cell in enumerate(cells) if at != self.key)
-        if has_values and (is_suspect or re.search(r"^[\d#]|\d{4}", self._label(cells))):
+        if has_values and not any(map(_REMARK.match, cells)):
             raise self._not_data(line, cells)
 
     def _not_data(self, line: int, cells: list[str]) -> InputError:
@@ -167,14 +194,36 @@ class Layout:
         )
 
 
-def _is_time_or_number(cell: str) -> bool:
+def _sample(batches: Iterator[Batch]) -> tuple[list[Row], list[Batch]]:
+    """The first rows, down to well within the data, and the batches that were taken for them."""
+    rows, taken, with_numbers = [], [], 0
+    for batch in batches:
+        taken.append(batch)
+        for row in batch.rows():
+            rows.append(row)
+            with_numbers += _has_numbers(row[1])
+            if with_numbers == _SAMPLE_ROWS or len(rows) == _MOST_PROSE:
+                return rows, taken
+    return rows, taken
+
+
+def _has_key_shape(text: str) -> bool:
     """A date that has the right shape but no such day is refused later, with its line."""
-    text = cell.strip()
-    return bool(PLAIN_NUMBER.fullmatch(text) or _DATE_SHAPE.match(text) or as_time(text))
+    return bool(PLAIN_NUMBER.fullmatch(text) or _DATE_SHAPE.match(text))
+
+
+def _is_time_or_number(cell: str) -> bool:
+    return _has_key_shape(cell.strip()) or as_time(cell.strip()) is not None
+
+
+def _are_times_or_numbers(cells: list[str]) -> bool:
+    if all(map(_has_key_shape, shapes_of(cells))):
+        return True
+    return bool(times_at_once(cells, dayfirst=True)) or all(map(_is_time_or_number, cells))
 
 
 def _has_numbers(cells: list[str]) -> bool:
-    return any(map(is_number, cells[:3] + cells[-2:]))
+    return any(map(is_number, cells[-2:] + cells[:3]))
 
 
 def _is_header(cells: list[str], width: int) -> bool:

@@ -7,10 +7,10 @@ from typing import IO, Unpack
 
 from luckiest._core import InputError, Note, Option, counted, quoted, whole_number
 from luckiest.data._columns._shapes import in_run
-from luckiest.data._csv._cells import read_columns
+from luckiest.data._csv._body import read_columns
 from luckiest.data._csv._layout import Layout
 from luckiest.data._csv._numbers import DecimalComma
-from luckiest.data._csv._rows import Row, likely_mark, read_rows
+from luckiest.data._csv._rows import Row, likely_mark, read_batches
 from luckiest.data._csv._source import Source, open_text
 from luckiest.data._files import Path, files_in, run_names
 from luckiest.data._options import PanelOptions, check_options
@@ -98,14 +98,14 @@ def read_table(path: Source, table: int | None, encoding: str | None) -> Table:
 
 
 def _read(text: IO[str], wanted: int | None, mark: str) -> Table:
-    layout = Layout(read_rows(text))
+    layout = Layout(read_batches(text))
     titles, notes, found = [], [], None
-    for number, (heading, rows) in enumerate(layout.tables(), 1):
+    for number, (heading, batches) in enumerate(layout.tables(), 1):
         titles.append(_text_of(heading.title[-1]) if heading.title else "(no title)")
         if number != (wanted or 1):
-            deque(rows, maxlen=0)
+            deque(batches, maxlen=0)
             continue
-        columns, lines = read_columns(heading, rows, mark)
+        columns, lines = read_columns(heading, batches, mark)
         if not heading.names:
             notes.append(Note("no-header", "The file has no header, so columns go by position."))
         elif len(heading.header) > 1:

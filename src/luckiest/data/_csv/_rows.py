@@ -1,10 +1,10 @@
 """From lines of text to rows of cells."""
 
 import csv
-from collections.abc import Iterator
-from functools import partial
-from itertools import chain
-from typing import IO
+import io
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
+from typing import IO, NamedTuple
 
 from luckiest._core import InputError
 from luckiest.data._columns._clues import as_time
@@ -15,22 +15,108 @@ Row = tuple[int, list[str]]  # the line number, and the cells
 
 _LONGEST_LINE = 64 * MAX_COLUMNS
 _SAMPLE_LINES, _SAMPLE_WIDTH = 200, 400
+# Characters to read at once. The first piece is small, since its header is looked at row by row.
+_FIRST_PIECE, _PIECE = 2**10, 2**16
+
+
+class Batch(NamedTuple):
+    """Rows of one width, with their cells end to end, so that a column is one slice."""
+
+    lines: Sequence[int]
+    cells: list[str]
+
+    @property
+    def width(self) -> int:
+        return len(self.cells) // len(self.lines)
+
+    def column(self, at: int) -> list[str]:
+        return self.cells[at :: self.width]
+
+    def without(self, columns: Sequence[int]) -> list[str]:
+        """The cells of all other columns, end to end."""
+        cells = self.cells.copy()
+        for gone, at in enumerate(sorted(columns, reverse=True)):
+            del cells[at :: self.width - gone]
+        return cells
+
+    def row(self, at: int) -> Row:
+        width = self.width
+        return self.lines[at], self.cells[at * width : (at + 1) * width]
+
+    def rows(self) -> Iterator[Row]:
+        return map(self.row, range(len(self.lines)))
+
+    def part(self, start: int, stop: int) -> "Batch":
+        return Batch(self.lines[start:stop], self.cells[start * self.width : stop * self.width])
 
 
 def read_rows(text: IO[str]) -> Iterator[Row]:
     """Every row that holds anything."""
+    return chain.from_iterable(map(Batch.rows, read_batches(text)))
+
+
+def read_batches(text: IO[str]) -> Iterator[Batch]:
+    """Every row that holds anything, many at a time."""
     separator = _separator(_sample(text))
-    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
+    _rewind(text)
+    size, lines_read = _FIRST_PIECE, 0
+    while piece := text.read(size) + _next_line(text):
+        if batch := _split(piece, separator, lines_read):
+            batches, lines_read = [batch], batch.lines[-1]
+        else:
+            batches, lines_read = _split_as_csv(piece, text, separator, lines_read)
+        for batch in batches:
+            check_size(1, batch.width)
+            yield batch
+        size = _PIECE
+
+
+def _split(piece: str, separator: str, lines_read: int) -> Batch | None:
+    """The lines, if they are equally wide and have no quotes or padding for `csv` to undo."""
+    if '"' in piece:
+        return None
+    if "\r" in piece:
+        piece = piece.replace("\r\n", "\n").replace("\r", "\n")
+    # Each line end becomes a cell of its own, which shows where the rows end.
+    marked = piece.replace("\n", f"{separator}\n{separator}")
+    if not piece.endswith("\n") or (" " in piece and f"{separator} " in separator + marked):
+        return None
+    cells = marked.split(separator)
+    cells.pop()
+    rows, width = (len(marked) - len(piece)) // 2, cells.index("\n")
+    ends = slice(width, None, width + 1)
+    if cells[ends] != ["\n"] * rows:
+        return None
+    del cells[ends]
+    batch = Batch(range(lines_read + 1, lines_read + 1 + rows), cells)
+    may_have_empty_row = not all(map(str.strip, batch.column(0)))
+    return None if may_have_empty_row else batch
+
+
+def _split_as_csv(
+    piece: str, text: IO[str], separator: str, lines_read: int
+) -> tuple[list[Batch], int]:
+    """Also gives the last line that was read, since a quoted cell may run on into `text`."""
+    lines = io.StringIO(piece, newline="").readlines()
+    later_lines = iter(lambda: _next_line(text), "")
+    reader = csv.reader(chain(lines, later_lines), delimiter=separator, skipinitialspace=True)
+    rows = []
     try:
         for cells in reader:
             if cells and (cells[0].strip() or any(map(str.strip, cells))):
-                if len(cells) > MAX_COLUMNS:
-                    check_size(1, len(cells))
-                yield reader.line_num, cells
+                rows.append((lines_read + reader.line_num, cells))
+            if reader.line_num >= len(lines):
+                break
     except csv.Error as error:
         raise InputError(
-            f"Line {reader.line_num:,} is not CSV ({error}). Look for an unclosed quote above it."
+            f"Line {lines_read + reader.line_num:,} is not CSV ({error}). Look for an unclosed"
+            " quote above it."
         ) from None
+    batches = []
+    for _, equally_wide in groupby(rows, lambda row: len(row[1])):
+        numbers, cells_by_row = zip(*equally_wide)
+        batches.append(Batch(numbers, list(chain.from_iterable(cells_by_row))))
+    return batches, lines_read + reader.line_num
 
 
 def likely_mark(text: IO[str]) -> str:
@@ -44,19 +130,25 @@ def likely_mark(text: IO[str]) -> str:
     return decimal_mark(cells, semicolons=separator == ";")
 
 
-def _lines(text: IO[str]) -> Iterator[str]:
+def _rewind(text: IO[str]) -> None:
+    """To the start, but past any byte-order mark."""
     text.seek(0)
-    first = text.readline(_LONGEST_LINE).removeprefix("\ufeff")
-    for line in chain([first], iter(partial(text.readline, _LONGEST_LINE), "")):
-        if len(line) >= _LONGEST_LINE - 1:
-            raise InputError(f"A line is longer than the limit of {_LONGEST_LINE:,} characters.")
-        yield line
+    if text.read(1) != "\ufeff":
+        text.seek(0)
+
+
+def _next_line(text: IO[str]) -> str:
+    line = text.readline(_LONGEST_LINE)
+    if len(line) >= _LONGEST_LINE - 1:
+        raise InputError(f"A line is longer than the limit of {_LONGEST_LINE:,} characters.")
+    return line
 
 
 def _sample(text: IO[str]) -> list[str]:
     """The start of the file's first lines: far enough down to get past any title."""
+    _rewind(text)
     lines = []
-    for line in _lines(text):
+    while line := _next_line(text):
         if line.strip():
             if len(line) > _SAMPLE_WIDTH:
                 line = line[: 1 + max(map(line[:_SAMPLE_WIDTH].rfind, ",;\t| "))]
