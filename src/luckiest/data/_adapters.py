@@ -4,7 +4,7 @@ import struct
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime, timezone
 from math import nan
 from os import PathLike
 from typing import Any
@@ -181,8 +181,8 @@ def cells_of(series: Any) -> Sequence[Any]:
     if hasattr(series, "notna"):  # pandas, which has several kinds of missing value
         if kind in ("f", "i", "u"):
             return array("d", series.to_numpy("float64", na_value=nan).tobytes())
-        if kind == "M" and hasattr(series, "to_pydatetime") and not series.hasnans:
-            return Mixed(series.floor("us").to_pydatetime() if series.tz is None else series)
+        if kind == "M" and hasattr(series.array, "to_pydatetime") and not series.hasnans:
+            return Mixed(_datetimes(series.array))
         series = series.astype(object).where(series.notna(), None)
     elif kind in ("f", "i", "u") and series.ndim == 1 and not hasattr(series, "mask"):
         return array("d", series.astype("float64").tobytes())
@@ -203,3 +203,14 @@ def cells_of(series: Any) -> Sequence[Any]:
     with suppress(struct.error):
         return floats(cells)
     return cells
+
+
+def _datetimes(times: Any) -> Iterable[datetime]:
+    """From pandas, all at once, and with a fixed offset in place of a named zone."""
+    on_the_wall = times.tz_localize(None)
+    naive: Iterable[datetime] = on_the_wall.floor("us").to_pydatetime()
+    if times.tz is None:
+        return naive
+    codes, offsets = (on_the_wall - times.tz_convert(None)).factorize()
+    zones = [timezone(offset) for offset in offsets.to_pytimedelta()]
+    return [datetime.combine(t, t.time(), zones[code]) for t, code in zip(naive, codes.tolist())]
