@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
 from luckiest._core import InputError, Option, quoted
+from luckiest.data._table import MAX_VALUES
 
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]
 
@@ -82,7 +83,26 @@ def _unzipped(stream: Any, name: str) -> Any:
             " Save fewer digits, periods or variants."
         )
     stream.seek(0)
+    if size > MAX_VALUES:
+        _check_cells(stream, name)
     return stream
+
+
+def _check_cells(stream: IO[bytes], name: str) -> None:
+    """Counting takes a moment, where parsing up to the limit would take half a minute."""
+    cells = 0
+    while cells <= MAX_VALUES and (piece := stream.read(2**20)):
+        if b'"' not in piece:  # between quotes, a separator parts no cells
+            separator = next((mark for mark in b"\t;|" if mark in piece), ord(","))
+            cells += piece.count(separator) + piece.count(b"\n")
+    if cells > MAX_VALUES:
+        raise InputError(
+            f"{name} holds more than the limit of {MAX_VALUES:,} values. Use longer periods, or"
+            " fewer variants and ",
+            Option("trials"),
+            " for the total.",
+        )
+    stream.seek(0)
 
 
 def _peek(stream: IO[bytes]) -> bytes:
