@@ -11,7 +11,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import repeat
 
+from luckiest._numerics._lags import LagSums
+
 _QUIET_LAGS = 5  # the dependence has ended once this many lags in a row look like noise
+_FEW_LAGS = 48  # up to here, taking the lags one at a time is quicker than `LagSums`
 
 
 class _Autocorrelations:
@@ -20,16 +23,42 @@ class _Autocorrelations:
     def __init__(self, series: tuple[float, ...], spread: float) -> None:
         self._series = series
         self._spread = spread  # the root of the sum of squares about the mean
-        self._known = [1.0]
+        self._known: dict[int, float] = {}
 
     def at(self, lag: int) -> float:
-        series = self._series
-        while len(self._known) <= lag:
-            shift = len(self._known) % len(series)
+        if lag not in self._known:
+            series = self._series
             # |x - y|^2 = 2 spread^2 (1 - correlation), and math.dist needs no centred copy.
-            distance = math.dist(series, series[shift:] + series[:shift]) / self._spread
-            self._known.append(1 - distance * distance / 2)
+            distance = math.dist(series, series[lag:] + series[:lag]) / self._spread
+            self._known[lag] = 1 - distance * distance / 2
         return self._known[lag]
+
+    def last_significant(self, noise: float, most_lags: int) -> int:
+        """The last lag to reach `noise` before a quiet run, or 0 if the first lags are quiet."""
+        last = 0
+        while True:
+            # Furthest first, since one that stands out makes those before it irrelevant.
+            ahead = range(min(last + _QUIET_LAGS, most_lags), last, -1)
+            found = next((lag for lag in ahead if abs(self.at(lag)) >= noise), None)
+            if found is None:
+                return last
+            last = found
+
+    def flat_top_sums(self, window: int) -> tuple[float, float]:
+        """The weighted sum of the correlations on both sides of lag 0, and of each times its lag.
+
+        Lags count fully in the first half of the window, then less and less.
+        """
+        if window <= _FEW_LAGS:
+            terms = {k: 2 * min(1, 2 - 2 * k / window) * self.at(k) for k in range(1, window)}
+            return sum(terms.values()), sum(k * term for k, term in terms.items())
+        # Those weights are a triangle over the whole window, less one over its first half.
+        sums, halves = LagSums(self._series), {window // 2, (window + 1) // 2}
+        plain, by_lag = (
+            4 / window * (tapered(window) - sum(map(tapered, halves)) / len(halves))
+            for tapered in (sums.tapered, sums.tapered_by_lag)
+        )
+        return plain, by_lag
 
 
 def block_length(values: Sequence[float]) -> float:
@@ -47,24 +76,22 @@ def block_length(values: Sequence[float]) -> float:
     # 1. Find the last lag that stands out from noise, and look twice as far.
     noise = 2 * math.sqrt(math.log10(periods) / periods)
     most_lags = min(math.ceil(math.sqrt(periods)) + _QUIET_LAGS, periods // 2)
-    last_significant, lag = 0, 1
-    while lag <= min(last_significant + _QUIET_LAGS, most_lags):
-        if abs(correlations.at(lag)) >= noise:
-            last_significant = lag
-        lag += 1
-    window = min(2 * max(last_significant, 1), most_lags)
+    window = min(2 * max(correlations.last_significant(noise, most_lags), 1), most_lags)
 
-    # 2. Weigh the lags: fully in the first half of the window, then less and less.
-    weighted = {k: 2 * min(1, 2 - 2 * k / window) * correlations.at(k) for k in range(1, window)}
-    lag_weighted_sum = sum(k * term for k, term in weighted.items())  # G in the paper
-    variance_ratio = 1 + sum(weighted.values())  # g(0): the long-run over the plain variance
+    # 2. Weigh the lags in that window.
+    weighted_sum, lag_weighted_sum = correlations.flat_top_sums(window)  # the second is G
+    variance_ratio = 1 + weighted_sum  # g(0): the long-run over the plain variance
 
     # 3. The length that balances bias against noise, within the usual limits.
-    longest = min(3 * math.sqrt(periods), periods / 3)
     if variance_ratio == 0:
-        return longest
+        return longest_block(periods)
     best = abs(lag_weighted_sum / variance_ratio) ** (2 / 3) * periods ** (1 / 3)
-    return max(1.0, min(best, longest))
+    return max(1.0, min(best, longest_block(periods)))
+
+
+def longest_block(periods: int) -> float:
+    """The most that `block_length` gives for a series of this length."""
+    return max(1.0, min(3 * math.sqrt(periods), periods / 3))
 
 
 def bins_of(values: Sequence[float], width: int) -> list[Sequence[float]]:

@@ -48,7 +48,7 @@ class Baseline:
         """`panel` comes from `panel_for`, which takes `risk_free_annual` off and forgets it."""
         return cls(
             name=name,
-            variant=variant._replace(returns=compact(variant.returns)),
+            variant=replace(variant, returns=compact(variant.returns)),
             forecast=forecast,
             annualise=annualise,
             facts=panel.facts(),

@@ -5,8 +5,9 @@ from operator import mul
 from typing import TypedDict
 
 from luckiest._core import Note, Option
+from luckiest._numerics import LagSums
 from luckiest.sharpe._estimate import VariantEstimate
-from luckiest.sharpe._formulas import annualising_factor
+from luckiest.sharpe._formulas import lo_factor
 from luckiest.sharpe._metrics import Omega, Sortino
 from luckiest.sharpe._series import drawdown_of, whole_score
 from luckiest.sharpe._settings import SharpeSettings
@@ -26,12 +27,12 @@ def describe(
     variant: VariantEstimate, settings: SharpeSettings, *, scale_in_doubt: bool
 ) -> tuple[DescriptionFields, list[Note]]:
     returns, periods, annualise = variant.returns, len(variant.returns), settings.annualise
-    correlations = _autocorrelations(variant)
+    z = [(value - variant.mean) / variant.deviation for value in returns]
     sortino = whole_score(Sortino(periods), returns, annualise)
 
     lo_sharpe, notes = None, []
     if annualise is not None:
-        factor = annualising_factor(annualise, autocorrelations=correlations)
+        factor = _annualising_factor(z, variant.block_length, annualise)
         if factor is None:
             text = "Returns reverse too strongly for Lo's annualisation."
             notes.append(Note("no-lo-sharpe", text))
@@ -47,7 +48,7 @@ def describe(
         notes.append(Note("ruin", "A return of -100% or worse is ruin, so the drawdown is 100%."))
 
     fields = DescriptionFields(
-        autocorrelation=correlations[0],
+        autocorrelation=sum(map(mul, z, z[1:])) / periods,
         lo_sharpe=lo_sharpe,
         sortino=sortino,
         omega=whole_score(Omega(periods), returns),
@@ -56,9 +57,15 @@ def describe(
     return fields, notes
 
 
-def _autocorrelations(variant: VariantEstimate) -> list[float]:
-    """From lag 1. A year of daily lags would be mostly noise, so stop where the dependence does."""
-    periods = len(variant.returns)
-    lags = min(max(11, math.ceil(variant.block_length)), periods // 4)
-    z = [(value - variant.mean) / variant.deviation for value in variant.returns]
-    return [sum(map(mul, z, z[lag:])) / periods for lag in range(1, lags + 1)]
+def _annualising_factor(z: list[float], block_length: float, annualise: float) -> float | None:
+    """Lo's, from the standardised returns.
+
+    A year of daily lags would be mostly noise, so we stop where the dependence does.
+    """
+    lags = min(max(11, math.ceil(block_length)), len(z) // 4, math.ceil(annualise) - 1)
+    if not lags:
+        return lo_factor(annualise, 0.0)
+    sums = LagSums(z + [0.0] * lags)  # the zeros keep the last periods from meeting the first
+    tapered = sums.tapered(lags)  # each lag k weighs lags - k
+    level = sums.tapered(lags + 1) - tapered  # each weighs 1
+    return lo_factor(annualise, tapered + (annualise - lags) * level)

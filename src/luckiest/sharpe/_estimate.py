@@ -7,11 +7,20 @@ Sharpe ratio: cosines here, and a block bootstrap in `comparison`.
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import repeat
 from typing import NamedTuple
 
 from luckiest._core import InputError
-from luckiest._numerics import bins_of, block_length, cosine_coefficients, cosine_count, upper_tail
+from luckiest._numerics import (
+    bins_of,
+    block_length,
+    cosine_coefficients,
+    cosine_count,
+    longest_block,
+    upper_tail,
+)
 from luckiest.data import Floats, Panel
 from luckiest.sharpe._formulas import expected_max_sharpe, variance_factor
 from luckiest.sharpe._metrics import Sharpe, first_best
@@ -41,23 +50,29 @@ class Estimate(NamedTuple):
         return expected_max_sharpe(trials, trial_variance=self.luck_variance(trial_variance))
 
 
-class VariantEstimate(NamedTuple):
+@dataclass(frozen=True)
+class VariantEstimate:
     """What every analysis needs to know of one series. It is measured once, and shared."""
 
     returns: Floats
     mean: float
     deviation: float  # of the population; 0 if the returns vary only by rounding
-    block_length: float  # Politis and White's measure of how long dependence lasts, in periods
     rare_trades: tuple[int, ...]  # the periods in which it trades, if they are few; or else empty
 
     @classmethod
     def of(cls, returns: Floats) -> "VariantEstimate":
         values = tuple(returns)
         mean, deviation = centre_and_deviation(values)
-        if not deviation:
-            return cls(returns, mean, deviation, 1.0, ())
-        trades = rare_trades(values, mean, deviation)
-        return cls(returns, mean, deviation, block_length(values), trades)
+        trades = rare_trades(values, mean, deviation) if deviation else ()
+        return cls(returns, mean, deviation, trades)
+
+    @cached_property
+    def block_length(self) -> float:
+        """Politis and White's measure of how long dependence lasts, in periods.
+
+        It costs more than all the other figures together, and many analyses never ask for it.
+        """
+        return block_length(self.returns) if self.varies else 1.0
 
     @property
     def varies(self) -> bool:
@@ -91,7 +106,9 @@ class VariantEstimate(NamedTuple):
         if not self.varies:
             return None
         periods = len(self.returns)
-        degrees = cosine_count(periods, self.block_length, _MOST_COSINES)
+        degrees = cosine_count(periods, longest_block(periods), _MOST_COSINES)
+        if degrees < _MOST_COSINES:  # a long history has room for them all, whatever its dependence
+            degrees = cosine_count(periods, self.block_length, _MOST_COSINES)
         width = max(1, periods // (4 * _MOST_COSINES))  # slow cosines barely change within a bin
         influence = self.influence(bins_of(tuple(self.returns), width))
         # The mean square of the coefficients is the long-run variance of one period's influence.

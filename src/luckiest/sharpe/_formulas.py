@@ -242,5 +242,10 @@ def annualising_factor(annualise: float, *, autocorrelations: Iterable[float]) -
     """
     q = number("annualise", annualise, above=0)
     lags = zip(range(1, math.ceil(q)), autocorrelations)
-    variance = q + 2 * sum((q - k) * number("autocorrelations", r) for k, r in lags)
+    return lo_factor(q, sum((q - k) * number("autocorrelations", r) for k, r in lags))
+
+
+def lo_factor(q: float, weighted_correlations: float) -> float | None:
+    """For `q` periods a year, given the sum of (q - k) times the autocorrelation at each lag k."""
+    variance = q + 2 * weighted_correlations
     return q / math.sqrt(variance) if variance > 0 else None
