@@ -7,13 +7,13 @@ Stock and Watson 2018). With v waves, a mean over its error follows Student's t 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import repeat
 
 from luckiest._numerics._lags import LagSums
 
 _QUIET_LAGS = 5  # the dependence has ended once this many lags in a row look like noise
+_MOST_KEPT = 250_000  # heights in a set of cosines; a larger set is made one wave at a time
 _FEW_LAGS = 48  # up to here, taking the lags one at a time is quicker than `LagSums`
 
 
@@ -108,16 +108,24 @@ def cosine_count(periods: int, block: float, most: int) -> int:
     return min(max(8, slow_enough), most, periods - 1)
 
 
-@lru_cache(maxsize=8)
-def cosines(periods: int, width: int, count: int) -> list[tuple[float, ...]]:
+def cosines(periods: int, width: int, count: int) -> Iterable[tuple[float, ...]]:
     """The `count` slowest cosines, of unit length, at the middle of each bin of `width` periods."""
+    if count * periods / width > _MOST_KEPT:
+        return _waves(periods, width, count)
+    return _kept_waves(periods, width, count)
+
+
+@lru_cache(maxsize=8)
+def _kept_waves(periods: int, width: int, count: int) -> list[tuple[float, ...]]:
+    return list(_waves(periods, width, count))
+
+
+def _waves(periods: int, width: int, count: int) -> Iterator[tuple[float, ...]]:
     middles = [(start + min(start + width, periods)) / 2 for start in range(0, periods, width)]
     height = math.sqrt(2 / periods)
-    waves = []
     for half_cycles in range(1, count + 1):
         frequency = math.pi * half_cycles / periods
-        waves.append(tuple([height * math.cos(frequency * middle) for middle in middles]))
-    return waves
+        yield tuple([height * math.cos(frequency * middle) for middle in middles])
 
 
 def cosine_coefficients(bins: Sequence[float], periods: int, width: int, count: int) -> list[float]:
@@ -126,10 +134,9 @@ def cosine_coefficients(bins: Sequence[float], periods: int, width: int, count: 
     if size == 0:
         return [0.0] * count
     unit = tuple([value / size for value in bins])
-    waves = cosines(periods, width, count)
     # Each is sum(wave * bins). Since u . w = (1 + |w|^2 - |u - w|^2) / 2 for a unit vector u, two
     # lengths give it, several times faster than summing products in Python.
     return [
-        size * (1 + math.hypot(*wave) ** 2 - distance * distance) / 2
-        for wave, distance in zip(waves, map(math.dist, waves, repeat(unit)))
+        size * (1 + math.hypot(*wave) ** 2 - math.dist(wave, unit) ** 2) / 2
+        for wave in cosines(periods, width, count)
     ]

@@ -1,42 +1,54 @@
 """The circular block bootstrap's layout: where blocks may start, and their sums.
 
 A *block* is a run of consecutive periods, which may wrap from the last period to the first. Blocks
-start only every `stride` periods, and the periods from one start to the next are a *bin*. A
-*resample* is about as many blocks, drawn with replacement, as would cover the history.
+start only on a grid, and the periods from one start to the next are a *bin*. A *resample* is about
+as many blocks, drawn with replacement, as would cover the history.
+
+A block is a whole number of bins. Where its length has no divisor of a useful size, bins differ by
+one period, in a pattern that repeats with each block: blocks of 397 have bins of 199 and 198.
 """
 
 import math
 from collections.abc import Sequence
-from itertools import accumulate
+from functools import lru_cache
+from itertools import accumulate, pairwise
 from operator import sub
 from typing import NamedTuple
 
 from luckiest._core import indices, stream
-from luckiest._numerics import bins_of, critical_value
+from luckiest._numerics import critical_value
 
 # Blocks start on a grid of at least this many points. More would add time and no information.
 _STARTS = 256
+_MOST_CROWDING = 4  # bins of equal size are worth a grid this many times finer than is needed
 BLOCK_FACTOR = 1.7  # studentised tests need longer blocks than Politis and White's
 
 
 class Blocking(NamedTuple):
     periods: int
     length: int  # periods in a block
-    stride: int  # periods between starts; it divides `length`
+    bins_in_block: int
     dependence: float  # the Politis-White length that these blocks are meant for
 
     @classmethod
     def automatic(cls, periods: int, dependence: float) -> "Blocking":
         stride = max(1, periods // _STARTS)
         length = min(math.ceil(BLOCK_FACTOR * dependence), periods // 5)
-        return cls(periods, stride * math.ceil(length / stride), stride, dependence)
+        bins_in_block = math.ceil(length / stride)
+        return cls(periods, stride * bins_in_block, bins_in_block, dependence)
 
     @classmethod
     def of_length(cls, periods: int, length: int) -> "Blocking":
-        stride = max(1, periods // _STARTS)
-        while length % stride:
-            stride -= 1
-        return cls(periods, length, stride, length / BLOCK_FACTOR)
+        widest = max(1, periods // _STARTS)
+        divisor = next(stride for stride in range(widest, 0, -1) if length % stride == 0)
+        fewest_bins, equal_bins = math.ceil(length / widest), length // divisor
+        bins_in_block = equal_bins if equal_bins <= _MOST_CROWDING * fewest_bins else fewest_bins
+        return cls(periods, length, bins_in_block, length / BLOCK_FACTOR)
+
+    @property
+    def stride(self) -> float:
+        """The periods in a bin, on average."""
+        return self.length / self.bins_in_block
 
     @property
     def blocks(self) -> int:
@@ -45,19 +57,21 @@ class Blocking(NamedTuple):
 
     @property
     def starts(self) -> int:
-        return math.ceil(self.periods / self.stride)
+        return self.bin_of(self.periods - 1) + 1
+
+    def bin_of(self, period: int) -> int:
+        return period * self.bins_in_block // self.length
 
     def bins(self, values: Sequence[float]) -> list[Sequence[float]]:
         """The periods from each start to the next; the last bin wraps around."""
-        series, wrapped = tuple(values), self.starts * self.stride - self.periods
-        return bins_of(series + series[:wrapped], self.stride)
+        pieces = _bin_slices(self.starts, self.length, self.bins_in_block)
+        series = tuple(values)
+        circle = series + series[: pieces[-1].stop - self.periods]
+        return [circle[piece] for piece in pieces]
 
     def centred_sums(self, totals: Sequence[float]) -> list[float]:
         """From a total for each bin, the total of the block at each start, less their mean."""
-        mean, bins_in_block = sum(totals) / len(totals), self.length // self.stride
-        circle = (*totals, *totals[: bins_in_block - 1])
-        running = list(accumulate([total - mean for total in circle], initial=0.0))
-        return list(map(sub, running[bins_in_block:], running))  # at a block's end, less its start
+        return centred_runs(totals, self.bins_in_block)
 
     def resample(self, seed: int, draw: int) -> list[int]:
         """The start of each of its blocks, as a position on the grid."""
@@ -72,6 +86,20 @@ class Blocking(NamedTuple):
         """For draws that are not studentised, which must allow for their scale being estimated."""
         degrees = self.blocks - 1
         return small_sample_widening(degrees) * math.sqrt(self.blocks / degrees)
+
+
+@lru_cache(maxsize=1)  # every variant is cut in the same places
+def _bin_slices(bins: int, length: int, bins_in_block: int) -> list[slice]:
+    edges = [math.ceil(start * length / bins_in_block) for start in range(bins + 1)]
+    return [slice(first, stop) for first, stop in pairwise(edges)]
+
+
+def centred_runs(totals: Sequence[float], count: int) -> list[float]:
+    """The sum of `count` totals from each one onwards, round the circle, less the mean such sum."""
+    mean = sum(totals) / len(totals)
+    circle = (*totals, *totals[: count - 1])
+    running = list(accumulate([total - mean for total in circle], initial=0.0))
+    return list(map(sub, running[count:], running))  # at a run's end, less at its start
 
 
 def small_sample_widening(degrees: float) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import mul
 from typing import NamedTuple
 
-from luckiest.comparison._blocks import BLOCK_FACTOR, Blocking
+from luckiest.comparison._blocks import BLOCK_FACTOR, Blocking, centred_runs
 from luckiest.comparison._observed import Ratio
 
 NO_VARIANCE = 1e-20  # a variance of per-period Sharpe ratios below this is rounding
@@ -46,7 +46,6 @@ def measure_noise(ratios: Sequence[Ratio], blocking: Blocking, dependence: float
     periods, starts = blocking.periods, blocking.starts
     bins_in_block = max(1.0, min(BLOCK_FACTOR * dependence, periods / 5) / blocking.stride)
     whole, fraction = divmod(bins_in_block, 1)
-    shorter = blocking._replace(length=int(whole) * blocking.stride)
     # The variance of a centred block sum, in variances of one bin.
     block_variance = whole + fraction**2 - bins_in_block**2 / starts
     scale = 1 / (periods * math.sqrt(block_variance))
@@ -57,7 +56,7 @@ def measure_noise(ratios: Sequence[Ratio], blocking: Blocking, dependence: float
         next_bins = (*following, *ratio.influence[: int(whole)])
         sums = [
             total + fraction * (next_bin - mean)
-            for total, next_bin in zip(shorter.centred_sums(ratio.influence), next_bins)
+            for total, next_bin in zip(centred_runs(ratio.influence, int(whole)), next_bins)
         ]
         size = math.hypot(*sums)
         own_scale = max(scale, least_error(periods) / size) if size else 0.0

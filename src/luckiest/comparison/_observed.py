@@ -65,7 +65,7 @@ def observe_leads(
         if error > FLAT * abs(lead.mean):
             trades = len(totals) - totals.count(0)
             if lead.rare_trades:  # its idle periods may not be 0
-                trades = min(trades, len({at // blocking.stride for at in lead.rare_trades}))
+                trades = min(trades, len(set(map(blocking.bin_of, lead.rare_trades))))
             leads[name] = Lead(lead.mean, error, array("d", sums), trades)
     return leads
 

@@ -146,12 +146,16 @@ def _covariances_with_winner(
     It is the mean product of the two influence series' cosine coefficients, over the periods.
     Summing the winner's cosines into one smooth series first leaves one dot product a variant.
     """
-    periods, width = blocking.starts * blocking.stride, blocking.stride
-    degrees = cosine_count(periods, blocking.dependence, min(_MOST_COSINES, blocking.starts - 1))
-    coefficients = cosine_coefficients(ratios[winner].influence, periods, width, degrees)
-    cosines_by_bin = zip(*cosines(periods, width, degrees))
-    smooth = [dot(coefficients, heights) for heights in cosines_by_bin]
-    return [dot(smooth, ratio.influence) / (degrees * periods) for ratio in ratios], degrees
+    bins = blocking.starts
+    periods = round(bins * blocking.stride)
+    degrees = cosine_count(periods, blocking.dependence, min(_MOST_COSINES, bins - 1))
+    coefficients = cosine_coefficients(ratios[winner].influence, bins, 1, degrees)
+    smooth = [0.0] * bins
+    for coefficient, wave in zip(coefficients, cosines(bins, 1, degrees)):
+        smooth = [so_far + coefficient * height for so_far, height in zip(smooth, wave)]
+    # These cosines have unit length over the bins. Over the periods, their squares sum to `stride`.
+    divisor = degrees * periods * blocking.stride
+    return [dot(smooth, ratio.influence) / divisor for ratio in ratios], degrees
 
 
 def _winning_range(

@@ -9,7 +9,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 from typing import NamedTuple
 
 from luckiest._core import InputError
@@ -82,18 +81,20 @@ class VariantEstimate:
         return Sharpe(len(self.returns), ddof).ratio(self.mean, self.deviation)
 
     def influence(self, bins: list[Sequence[float]]) -> list[float]:
-        """The influence series' total in each bin of returns. Only the last bin may be shorter."""
+        """The influence series' total in each bin of returns."""
         mean, deviation = self.mean, self.deviation
         half_sharpe = mean / deviation / 2
         # sum(z) - SR (sum(z^2) - count) / 2, where sum(z^2) is the squared distance from the bin to
         # the mean, in deviations. That leaves no Python arithmetic to do for each period.
-        centre = (mean,) * len(bins[0])
-        distances = list(map(math.dist, bins[:-1], repeat(centre)))
-        distances.append(math.dist(bins[-1], centre[: len(bins[-1])]))
-        z_totals = [(sum(values) - len(values) * mean) / deviation for values in bins]
+        counts = list(map(len, bins))
+        centres = {count: (mean,) * count for count in set(counts)}
+        distances = map(math.dist, bins, map(centres.__getitem__, counts))
+        z_totals = [
+            (total - count * mean) / deviation for total, count in zip(map(sum, bins), counts)
+        ]
         totals = [
             z_total - half_sharpe * ((distance / deviation) ** 2 - count)
-            for z_total, distance, count in zip(z_totals, distances, map(len, bins))
+            for z_total, distance, count in zip(z_totals, distances, counts)
         ]
         # A few trades that all went one way make the two terms cancel, which halves the error just
         # when luck was greatest. So a rare trader gets at least the error of a true ratio of 0.
