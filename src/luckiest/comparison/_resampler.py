@@ -7,11 +7,14 @@ sums are centred, so a resample is pure noise: a history in which every true fig
 
 import math
 from array import array
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from luckiest._numerics import LIMIT, Lanes
 from luckiest.comparison._blocks import Blocking
+
+_WORTH_GROUPING = 100_000  # lanes times blocks; below it, counting repeats costs more than it saves
 
 
 class Resample(NamedTuple):
@@ -59,23 +62,34 @@ class Resampler:
         self.usual_spreads = [blocks * top * sum(own) / len(own) for own in squares]
         self.sharpe_unit = sum_to_mean * step
 
-        columns = [*whole_leads, *squares, *whole_sharpes]
+        # The last lane gives a packed integer its sign, and integers of one sign add faster.
+        columns = [*whole_sharpes, *whole_leads, *squares]
         self._lane_count = len(columns)
         self._packed = list(map(Lanes(len(columns)).pack, zip(*columns)))  # one for each start
         self._blocking, self._seed, self._top = blocking, seed, top
 
     def resamples(self, draws: range) -> Iterator[Resample]:
         lanes, leads = Lanes(self._lane_count), len(self.lead_units)
+        sharpes = self._lane_count - 2 * leads
         blocks, top = self._blocking.blocks, float(self._top)
         for draw in draws:
-            starts = self._blocking.resample(self._seed, draw)
-            totals = lanes.unpack(sum(map(self._packed.__getitem__, starts)))
-            sums, squares = totals[:leads], totals[leads : 2 * leads]
+            totals = lanes.unpack(self._total(self._blocking.resample(self._seed, draw)))
+            sums, squares = totals[sharpes : sharpes + leads], totals[sharpes + leads :]
             spreads = [
                 square * top - total * total / blocks
                 for total, square in zip(map(float, sums), squares)
             ]
-            yield Resample(sums, spreads, totals[2 * leads :])
+            yield Resample(sums, spreads, totals[:sharpes])
+
+    def _total(self, starts: Sequence[int]) -> int:
+        """The sum of the packed blocks at these starts."""
+        if self._lane_count * len(starts) < _WORTH_GROUPING:
+            return sum(map(self._packed.__getitem__, starts))
+        # Many starts are drawn more than once, so those drawn equally often share one product.
+        by_count = defaultdict(list)
+        for start, count in Counter(starts).items():
+            by_count[count].append(self._packed[start])
+        return sum(count * sum(group) for count, group in by_count.items())
 
 
 def _rounded(values: Sequence[float], step: float) -> Sequence[int]:
