@@ -2,7 +2,9 @@
 
 from random import Random
 
-from luckiest import compare
+import pytest
+
+from luckiest import compare, outlook
 from luckiest.comparison import _resampler
 
 
@@ -18,3 +20,12 @@ def test_grouping_repeated_blocks_changes_nothing(monkeypatch):
     plain = compare(variants, resamples=99).to_dict()
     monkeypatch.setattr(_resampler, "_WORTH_GROUPING", 0)
     assert compare(variants, resamples=99).to_dict() == plain
+
+
+@pytest.mark.parametrize("trials", [None, 500])
+def test_an_outlook_has_the_forecast_of_a_whole_comparison(trials):
+    variants, _ = sweep(6, 600)
+    winner = compare(variants, trials=trials).winner
+    ahead = outlook(variants, trials=trials, periods=5)
+    assert ahead.name == winner.name
+    assert (ahead.expected, ahead.uncertainty) == (winner.expected, winner.uncertainty)

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from luckiest._core import InputError, Note, Option, Report, number, quoted, total_trials
-from luckiest.comparison import Forecast, compare, forecast_alone
+from luckiest.comparison import Forecast, compare, forecast_alone, forecast_of_best
 from luckiest.data import Facts, Panel, compact, panel_for
 from luckiest.sharpe import (
     VariantEstimate,
@@ -169,6 +169,8 @@ def _forecast_of_winner(
             ".",
         )
     if len(variants) > 1:
+        if panel.unseen is None:
+            return forecast_of_best(panel, variants, trials)
         winner = compare(panel, search="fixed", trials=trials, seed=seed).winner
         return Forecast(winner.expected, winner.uncertainty)
     if trials is None and panel.trials == 1:

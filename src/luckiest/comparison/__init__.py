@@ -4,7 +4,11 @@ from luckiest.comparison._compare import compare
 from luckiest.comparison._forecast import Forecast as Forecast, forecast_alone as forecast_alone
 from luckiest.comparison._leads import LeadChoice as LeadChoice, leads_of as leads_of
 from luckiest.comparison._pick import name_of_pick as name_of_pick
-from luckiest.comparison._report import comparison_of as comparison_of, what_to_beat as what_to_beat
+from luckiest.comparison._report import (
+    comparison_of as comparison_of,
+    forecast_of_best as forecast_of_best,
+    what_to_beat as what_to_beat,
+)
 from luckiest.comparison._result import ComparisonReport, UnseenTest, VariantComparison, Winner
 from luckiest.comparison._settings import ComparisonSettings as ComparisonSettings
 from luckiest.comparison._unseen import comparison_on_unseen as comparison_on_unseen

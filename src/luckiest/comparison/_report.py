@@ -7,6 +7,7 @@ from luckiest._core import InputError, Option, Workers, total_trials, whole_numb
 from luckiest.comparison._blocks import Blocking
 from luckiest.comparison._bootstrap import BootstrapResults, run_bootstrap
 from luckiest.comparison._confidence_set import is_in_set
+from luckiest.comparison._forecast import Forecast, forecast
 from luckiest.comparison._leads import Benchmark, Leads, estimate_leads
 from luckiest.comparison._notes import benchmark_notes, bootstrap_notes
 from luckiest.comparison._observed import Lead, beta_noises, observe_leads, observe_ratio
@@ -18,6 +19,7 @@ from luckiest.sharpe import (
     VariantEstimate,
     cash_notes,
     estimate_difference,
+    first_best,
     flat_notes,
     trade_notes,
 )
@@ -104,6 +106,19 @@ def comparison_of(
         winner=winner,
         table=table,
     )
+
+
+def forecast_of_best(
+    panel: Panel, variants: Mapping[str, VariantEstimate], trials: int | None
+) -> Forecast:
+    """What `compare` forecasts by default, with no benchmark. That needs no resamples."""
+    tries = total_trials(trials, panel.trials) / len(panel.names)
+    varying = _varying(panel, variants).values()
+    dependences = [variant.block_length for variant in varying]
+    blocking = Blocking.automatic(panel.periods, max(dependences))
+    ratios = [observe_ratio(variant, blocking, ddof=1) for variant in varying]
+    best = first_best([ratio.sharpe for ratio in ratios])
+    return forecast(ratios, dependences, best, blocking, tries)
 
 
 def what_to_beat(panel: Panel) -> str:
