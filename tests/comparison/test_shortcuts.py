@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from luckiest import compare, outlook
+from luckiest import audit, compare, outlook
 from luckiest.comparison import _resampler
 
 
@@ -29,3 +29,12 @@ def test_an_outlook_has_the_forecast_of_a_whole_comparison(trials):
     ahead = outlook(variants, trials=trials, periods=5)
     assert ahead.name == winner.name
     assert (ahead.expected, ahead.uncertainty) == (winner.expected, winner.uncertainty)
+
+
+@pytest.mark.parametrize("lead", ["alpha", "mean"])
+def test_an_audit_that_shares_its_leads_compares_as_compare_does(lead):
+    variants, market = sweep(6, 200)
+    options = {"benchmark": market, "lead": lead, "resamples": 99}
+    shared = audit(variants, blocks=4, metric="sharpe", **options).comparison
+    alone = compare(variants, **options)
+    assert (shared.table, shared.winner) == (alone.table, alone.winner)

@@ -128,7 +128,7 @@ def _comparison(
         return comparison_on_unseen(panel, winner, lead, source, tests, workers)
     if search.is_adaptive:
         return None
-    return comparison_of(panel, contest.own, tests, workers, winner)
+    return comparison_of(panel, contest.own, tests, workers, winner, contest.estimates)
 
 
 def _decay(contest: Contest, settings: AuditSettings) -> DecayReport | None:

@@ -74,15 +74,25 @@ class Leads(NamedTuple):
     betas: dict[str, float | None]
 
 
-def estimate_leads(variants: Mapping[str, VariantEstimate], benchmark: Benchmark | None) -> Leads:
-    """In order of name, so that the order of the columns cannot settle a tie."""
+def estimate_leads(
+    variants: Mapping[str, VariantEstimate],
+    benchmark: Benchmark | None,
+    known: Mapping[str, VariantEstimate] | None = None,
+) -> Leads:
+    """In order of name, so that the order of the columns cannot settle a tie.
+
+    `known` holds the estimates of `leads_of`, if they have been made already.
+    """
     leads = Leads({}, {}, {})
     for name in sorted(variants):
         variant = lead = variants[name]
         beta, is_judged = None, variant.varies
         if benchmark is not None:
             beta = benchmark.beta(variant.returns)
-            lead = VariantEstimate.of(benchmark.lead_of(variant.returns, beta))
+            if known is not None and known[name].varies:  # the others were replaced by zeros
+                lead = known[name]
+            else:
+                lead = VariantEstimate.of(benchmark.lead_of(variant.returns, beta))
             is_judged = benchmark.leaves_a_lead(variant.deviation, lead.deviation)
         leads.means[name], leads.betas[name] = lead.mean, beta
         if is_judged:

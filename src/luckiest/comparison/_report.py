@@ -33,15 +33,17 @@ def comparison_of(
     settings: ComparisonSettings,
     workers: Workers,
     chosen: str | None = None,
+    known_leads: Mapping[str, VariantEstimate] | None = None,
 ) -> ComparisonReport:
     """`compare`, given a panel with its benchmark set aside, and `estimate_variants(panel)`.
 
     `chosen` is the exact name of the variant to report on, if not the best by Sharpe ratio.
+    `known_leads` saves measuring the leads again: see `estimate_leads`.
     """
     tries = total_trials(settings.trials, panel.trials) / len(panel.names)
     varying = _varying(panel, variants)
     benchmark = None if panel.benchmark is None else Benchmark(panel.benchmark, settings.lead)
-    leads = estimate_leads(variants, benchmark)
+    leads = estimate_leads(variants, benchmark, known_leads)
     blocking = _blocking(panel, [*varying.values(), *leads.series.values()], settings)
     noises = beta_noises(leads.series, benchmark, blocking)
     tested = observe_leads(leads.series, blocking, noises)
