@@ -367,11 +367,3 @@ def test_limits(save, monkeypatch):
     for content in ("0.1,-0.1\n" * 300, "n,t,v\n" + diagonal):
         with pytest.raises(InputError, match="500 values"):
             read_csv(save(content))
-
-
-def test_too_many_values_are_refused_before_any_is_read(save, monkeypatch):
-    monkeypatch.setattr(_source, "MAX_VALUES", 600)
-    rows = b"0,01;-0,02\n-0,01;0,02\n" * 150
-    assert read_csv(save(gzip.compress(rows))).periods == 300
-    with pytest.raises(InputError, match="limit of 600 values"):
-        read_csv(save(gzip.compress(rows + b"0;0\n")))

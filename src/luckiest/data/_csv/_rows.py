@@ -174,3 +174,20 @@ def _separator(lines: list[str]) -> str:
 
     marks = [mark for mark in present if mark != " "] or present or [","]
     return marks[0] if len(marks) == 1 else max(marks, key=cleanness)
+
+
+def check_values(text: IO[str]) -> None:
+    """Refuse too many values by counting separators, which is far quicker than parsing them."""
+    separator = _separator(_sample(text))
+    text.seek(0)
+    spare_lines = 10  # for titles, headers and footers: the exact count is made in parsing
+    lines = cells = 0
+    while piece := text.read(2**20) + text.readline(_LONGEST_LINE):
+        unquoted = "_".join(piece.split('"')[::2])
+        ends = unquoted.count("\n") or unquoted.count("\r")
+        lines += ends
+        cells += len(unquoted.split()) if separator == " " else unquoted.count(separator) + ends
+        if lines > spare_lines:
+            width = max(1, round(cells / lines))
+            check_size(cells // width - spare_lines, width)
+    text.seek(0)

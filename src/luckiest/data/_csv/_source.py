@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
 from luckiest._core import InputError, Option, quoted
+from luckiest.data._csv._rows import check_values
 from luckiest.data._table import MAX_VALUES
 
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]
@@ -49,7 +50,11 @@ def open_text(source: Source, encoding: str | None) -> Iterator[IO[str]]:
                     copy.write(piece)
                 copy.seek(0)
                 stream = copy
-            yield _decoded(_unzipped(stream, name), name, encoding)
+            stream, size = _unzipped(stream, name)
+            text = _decoded(stream, name, encoding)
+            if size > MAX_VALUES:  # a value takes at least a byte
+                check_values(text)
+            yield text
     except UnicodeError as error:
         raise InputError(
             f"{name} is not {encoding or 'UTF-8'} text ({getattr(error, 'reason', error)}). Name"
@@ -63,7 +68,8 @@ def open_text(source: Source, encoding: str | None) -> Iterator[IO[str]]:
         raise InputError(f"{name} cannot be read: {error.strerror or error}.") from None
 
 
-def _unzipped(stream: Any, name: str) -> Any:
+def _unzipped(stream: Any, name: str) -> tuple[Any, int]:
+    """The bytes of the text, and how many there are."""
     if _peek(stream).startswith(b"\x1f\x8b"):
         import gzip
         import zlib
@@ -83,26 +89,7 @@ def _unzipped(stream: Any, name: str) -> Any:
             " Save fewer digits, periods or variants."
         )
     stream.seek(0)
-    if size > MAX_VALUES:
-        _check_cells(stream, name)
-    return stream
-
-
-def _check_cells(stream: IO[bytes], name: str) -> None:
-    """Counting takes a moment, where parsing up to the limit would take half a minute."""
-    cells = 0
-    while cells <= MAX_VALUES and (piece := stream.read(2**20)):
-        if b'"' not in piece:  # between quotes, a separator parts no cells
-            separator = next((mark for mark in b"\t;|" if mark in piece), ord(","))
-            cells += piece.count(separator) + piece.count(b"\n")
-    if cells > MAX_VALUES:
-        raise InputError(
-            f"{name} holds more than the limit of {MAX_VALUES:,} values. Use longer periods, or"
-            " fewer variants and ",
-            Option("trials"),
-            " for the total.",
-        )
-    stream.seek(0)
+    return stream, size
 
 
 def _peek(stream: IO[bytes]) -> bytes:
