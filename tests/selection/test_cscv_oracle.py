@@ -9,7 +9,7 @@ from worlds import KINDS, RARE, world
 
 from luckiest import as_panel, cscv
 from luckiest.selection import _judge
-from luckiest.selection._fast import _filter
+from luckiest.selection._fast import _filter, _ranks
 
 METRICS = ["mean", "sharpe", "sortino", "omega"]
 TRICKS = [
@@ -99,10 +99,12 @@ def test_awkward_variants_among_ordinary_ones_equal_the_oracle(seed, tricks, met
 def test_the_filter_decides_every_split_as_plain_scoring_does(kind, metric, monkeypatch):
     sweep = world(kind, 1, variants=60, periods=1200, edge=0.03)
     with monkeypatch.context() as patch:
-        patch.setattr(_filter, "_PLAIN_SHARE", 1)  # the filter must finish by itself
+        patch.setattr(_filter, "_PLAIN_SHARE", 1)  # the fast ways must finish by themselves
+        patch.setattr(_ranks, "_PLAIN_SHARE", 1)
         patch.setattr(_judge, "score_every_cell", None)
         fast = cscv(sweep, blocks=12, metric=metric)._results
     monkeypatch.setattr(_judge, "approximate_keys", lambda *_: None)
+    monkeypatch.setattr(_ranks, "is_worthwhile", lambda *_: False)
     plain = cscv(sweep, blocks=12, metric=metric)._results
     assert (fast.winners, fast.overfit) == (plain.winners, plain.overfit)
 

@@ -17,15 +17,17 @@ class RankingTask(NamedTuple):
 
 
 class Ranking(NamedTuple):
-    """What only a pass over every cell can tell, for each split."""
+    """What a pass over every cell tells, for each split."""
 
     winners: list[int]
     beaten: list[int]  # variants strictly below the winner, out of sample
     averages: list[float]  # the average variant's score, out of sample
 
-    def overfit(self, copies: Sequence[int]) -> list[bool]:
-        needed = least_to_beat(copies)
-        return [count < needed for count in self.beaten]
+
+def are_overfit(beaten: list[int], copies: Sequence[int]) -> list[bool]:
+    """For each split, whether a winner that beats so many ranks no higher than the middle."""
+    needed = least_to_beat(copies)
+    return [count < needed for count in beaten]
 
 
 def least_to_beat(copies: Sequence[int]) -> int:

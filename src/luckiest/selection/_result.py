@@ -148,7 +148,7 @@ class SelectionReport(PanelReport):
     @cached_property
     def ranks(self) -> tuple[int, ...]:
         """The winner's out-of-sample rank in each split, from 1 (worst) to `variants`."""
-        return tuple([beaten + 1 for beaten in self._results.ranking().beaten])
+        return tuple([beaten + 1 for beaten in self._results.beaten()])
 
     @cached_property
     def logits(self) -> tuple[float, ...]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import compress, product, repeat
 from operator import add
 from typing import Protocol
@@ -63,16 +64,24 @@ class BlockSums:
             yield self._mended(scores, range(count), repeat(half))
 
     def cells(self, variants: Sequence[int], halves: Sequence[int]) -> list[float]:
+        holds = {half: self._holds(half) for half in set(halves)}
+        return self._mended(self._quick(variants, map(holds.__getitem__, halves)), variants, halves)
+
+    def in_half(self, variants: Sequence[int], half: int) -> list[float]:
+        """The scores of these variants in one half."""
+        return self._mended(
+            self._quick(variants, repeat(self._holds(half))), variants, repeat(half)
+        )
+
+    def _quick(self, variants: Sequence[int], holds: Iterable[bytes]) -> list[float]:
         # Each cell sums the totals and the bottoms of its half's blocks. This loop is hot, so a
         # complex number carries both through one addition.
-        pairs = {
-            v: list(map(complex, self.variants[v].totals, self.variants[v].bottoms))
-            for v in set(variants)
-        }
-        holds = {half: self._holds(half) for half in set(halves)}
-        chosen = map(compress, map(pairs.__getitem__, variants), map(holds.__getitem__, halves))
-        scores = self.metric.scores((z.real, 0.0, z.imag, 0.0) for z in map(sum, chosen))
-        return self._mended(scores, variants, halves)
+        chosen = map(compress, map(self._pairs.__getitem__, variants), holds)
+        return self.metric.scores((z.real, 0.0, z.imag, 0.0) for z in map(sum, chosen))
+
+    @cached_property
+    def _pairs(self) -> list[list[complex]]:
+        return [list(map(complex, blocks.totals, blocks.bottoms)) for blocks in self.variants]
 
     def _holds(self, half: int) -> bytes:
         """A flag for each block: 1 if the half holds it."""

@@ -1,12 +1,13 @@
 """The results of every split, computed in fixed chunks so that any executor gives the same."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeVar
 
 from luckiest._core import WorkerError, Workers, chunks
-from luckiest.selection._judge import judge, pairs_in_a_chunk
-from luckiest.selection._plain import Ranking, RankingTask, score_every_cell
+from luckiest.selection._fast._ranks import is_worthwhile
+from luckiest.selection._judge import judge, pairs_in_a_chunk, rank
+from luckiest.selection._plain import Ranking, RankingTask, are_overfit, score_every_cell
 from luckiest.selection._scores import BlockSums, Scorer
 from luckiest.selection._splits import complements
 
@@ -23,7 +24,7 @@ class SplitResults:
 
     def __init__(self, scorer: Scorer, pairs: list[int], blocks: int, workers: Workers) -> None:
         self.scorer = scorer
-        self._pairs = pairs
+        self.pairs = pairs
         self._blocks = blocks
         self._workers = workers
         self._ranking: Ranking | None = None
@@ -33,13 +34,16 @@ class SplitResults:
             self.winners = _joined(part.winners for part in parts)
             self.overfit = _joined(part.overfit for part in parts)
         else:
-            self._ranking = self._rank(workers, _PAIRS_FOR_A_FUNCTION, winners=None)
+            halves = self._chunked(self.halves(), _PAIRS_FOR_A_FUNCTION)
+            unranked = [RankingTask(chunk, None) for chunk in halves]
+            work = partial(score_every_cell, scorer)
+            self._ranking = _joined_ranking(workers.map("ranks", work, unranked))
             self.winners = self._ranking.winners
-            self.overfit = self._ranking.overfit(scorer.copies)
+            self.overfit = are_overfit(self._ranking.beaten, scorer.copies)
 
     def halves(self) -> list[int]:
         """The in-sample half of each split."""
-        return self._pairs + complements(self._pairs[::-1], self._blocks)
+        return self.pairs + complements(self.pairs[::-1], self._blocks)
 
     def winner_scores(self, scorer: Scorer, *, in_sample: bool) -> list[float]:
         """The winner's score in each split, by any scorer of the same variants."""
@@ -52,39 +56,48 @@ class SplitResults:
             scores += scorer.cells(self.winners[splits], halves[splits])
         return scores
 
+    def beaten(self) -> list[int]:
+        """How many variants score strictly below the winner, out of sample, in each split."""
+        sums = self.scorer
+        is_unranked = self._ranking is None
+        if is_unranked and isinstance(sums, BlockSums) and is_worthwhile(sums, self.halves()):
+            return _joined(self._later(partial(rank, sums), pairs_in_a_chunk(len(sums.copies))))
+        return self.ranking().beaten
+
     def ranking(self) -> Ranking:
         """The slower pass over every cell, made once."""
         if self._ranking is None:
             # Small enough to share out, large enough to repay the tables of subset sums.
             size = max(1_700, 2 ** min(self._blocks // 2 + 2, 14))
-            try:
-                self._ranking = self._rank(self._workers, size, self.winners)
-            except WorkerError:  # a report often outlives the `with` block of its pool
-                in_this_process = self._workers._replace(executor=None)
-                self._ranking = self._rank(in_this_process, size, self.winners)
+            work = partial(score_every_cell, self.scorer)
+            self._ranking = _joined_ranking(self._later(work, size))
             self._workers = Workers()
         return self._ranking
 
-    def _rank(self, workers: Workers, size: int, winners: list[int] | None) -> Ranking:
-        halves = self._chunked(self.halves(), size)
-        if winners is None:
-            tasks = [RankingTask(chunk, None) for chunk in halves]
-        else:
-            tasks = list(map(RankingTask, halves, self._chunked(winners, size)))
-        parts = workers.map("ranks", partial(score_every_cell, self.scorer), tasks)
-        return Ranking(
-            winners=_joined(part.winners for part in parts),
-            beaten=_joined(part.beaten for part in parts),
-            averages=_joined(part.averages for part in parts),
-        )
+    def _later(self, work: Callable[[RankingTask], _Item], size: int) -> list[_Item]:
+        """The result of work on each chunk of `size` pairs, once the report has been made."""
+        halves, winners = self._chunked(self.halves(), size), self._chunked(self.winners, size)
+        tasks = list(map(RankingTask, halves, winners))
+        try:
+            return self._workers.map("ranks", work, tasks)
+        except WorkerError:  # a report often outlives the `with` block of its pool
+            return self._workers._replace(executor=None).map("ranks", work, tasks)
 
     def _chunked(self, by_split: list[int], size: int) -> list[list[int]]:
         """Chunks of at most `size` pairs: the items of some halves, then of their complements."""
         backwards = by_split[::-1]
         return [
             by_split[part.start : part.stop] + backwards[part.start : part.stop]
-            for part in chunks(len(self._pairs), size)
+            for part in chunks(len(self.pairs), size)
         ]
+
+
+def _joined_ranking(parts: list[Ranking]) -> Ranking:
+    return Ranking(
+        winners=_joined(part.winners for part in parts),
+        beaten=_joined(part.beaten for part in parts),
+        averages=_joined(part.averages for part in parts),
+    )
 
 
 def _joined(parts: Iterable[list[_Item]]) -> list[_Item]:

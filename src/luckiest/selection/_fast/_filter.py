@@ -14,7 +14,7 @@ from operator import or_, xor
 from luckiest.selection._fast import _planes as planes
 from luckiest.selection._fast._keys import Keys
 from luckiest.selection._fast._planes import Planes
-from luckiest.selection._plain import least_to_beat
+from luckiest.selection._plain import are_overfit, least_to_beat
 from luckiest.selection._scores import BlockSums
 from luckiest.sharpe import lowest_tie
 
@@ -75,7 +75,7 @@ def find_overfit(
     for variant, lane, score in cells:
         if score < bars[lane]:
             beaten[lane] += sums.copies[variant]
-    return [count < needed for count in beaten]
+    return are_overfit(beaten, sums.copies)
 
 
 def _contenders(keys: Keys, every: int) -> list[int]:

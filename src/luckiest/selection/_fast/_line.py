@@ -51,8 +51,8 @@ def fit_line(sums: BlockSums, blocks: Blocks) -> Line | None:
     mean_denominator = sum(blocks.bottoms) / sums.blocks
     height, relative_slope, relative_error = 1.0, 0.0, 0.0  # exact when the power is 0
     if power:
-        low, high = _extreme_sums(blocks.bottoms, size)
-        if low <= 0 or high > low * _WIDEST_RATIO ** (1 / power) or _may_be_flat(sums, blocks):
+        low, high = extreme_sums(blocks.bottoms, size)
+        if low <= 0 or high > low * _WIDEST_RATIO ** (1 / power) or may_be_flat(sums, blocks):
             return None
         slope, root, relative_error = _straighten(power, low, high)
         from_root = size * mean_denominator - root
@@ -62,8 +62,8 @@ def fit_line(sums: BlockSums, blocks: Blocks) -> Line | None:
     x = [height * (total - mean_total) for total in blocks.totals]
     y = [relative_slope * (denominator - mean_denominator) for denominator in blocks.bottoms]
     linear = [block_x + constant * block_y for block_x, block_y in zip(x, y)]
-    largest_sum = max(map(abs, _extreme_sums(linear, size) + _extreme_sums(x, size)))
-    largest_y = max(map(abs, _extreme_sums(y, size)))
+    largest_sum = max(map(abs, extreme_sums(linear, size) + extreme_sums(x, size)))
+    largest_y = max(map(abs, extreme_sums(y, size)))
     if largest_y > _LARGEST_Y:
         return None
     return Line(constant, linear, x, y, largest_sum, largest_y, relative_error)
@@ -83,13 +83,13 @@ def _straighten(power: float, low: float, high: float) -> tuple[float, float, fl
     return chord_slope / factor, root, abs(factor - 1)
 
 
-def _extreme_sums(values: list[float], size: int) -> tuple[float, float]:
+def extreme_sums(values: list[float], size: int) -> tuple[float, float]:
     """The lowest and the highest sum of `size` of the values."""
     ordered = sorted(values)
     return sum(ordered[:size]), sum(ordered[-size:])
 
 
-def _may_be_flat(sums: BlockSums, blocks: Blocks) -> bool:
+def may_be_flat(sums: BlockSums, blocks: Blocks) -> bool:
     """A half that does not vary has a Sharpe ratio of 0, which does not follow its key."""
     if not isinstance(sums.metric, Sharpe) or min(blocks.spreads) > FLAT * max(blocks.squares):
         return False
