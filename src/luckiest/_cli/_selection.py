@@ -8,6 +8,9 @@ from luckiest.selection import count_splits, cscv
 
 SELECTION_FLAGS = ("ddof", "annualise", "trim", "null_draws", "sampled_splits")
 _GAP = value(int, "N", "leave out the first N periods of every block (default 0)")
+# Without these flags few cells are scored, so it takes a larger job to repay starting workers.
+_SLOW_FLAGS = ("json", "html", "null_draws", "sampled_splits")
+_QUICK_SHARE = 0.1
 
 
 def add_flags(parser: Parser) -> None:
@@ -19,8 +22,10 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(flags: Flags) -> int:
+    is_quick = flags.keys().isdisjoint(_SLOW_FLAGS)
     output = Output(flags)
     splits = count_splits(flags["blocks"], flags.get("sampled_splits"))
     panel = read_input(flags)
-    with running(flags, len(panel.names) * splits) as workers:
+    cells = len(panel.names) * splits
+    with running(flags, int(cells * _QUICK_SHARE) if is_quick else cells) as workers:
         return output.show(cscv(panel, **flags, **workers))

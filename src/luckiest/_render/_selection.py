@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from itertools import pairwise
+from typing import NamedTuple
 
 from luckiest._core import chunks
 from luckiest._numerics import percentile
@@ -24,7 +25,25 @@ from luckiest._render._words import figure, named, share, unit, what_was_read
 from luckiest.selection import Chance, Dominance, SelectionReport
 
 
+class _Average(NamedTuple):
+    """What is said of the average variant: its score, and whether the winner dominates it."""
+
+    score: str
+    dominance: str
+
+
 def present(report: SelectionReport) -> Document:
+    facts = _scores(report, _exact_average(report))
+    return _document(report, facts, [*main_charts(report), *_more_charts(report)])
+
+
+def present_text(report: SelectionReport) -> Document:
+    """Leaves out the charts that text cannot draw, and on a large job all that needs every cell."""
+    facts = _scores(report, _sampled_average(report) or _exact_average(report))
+    return _document(report, facts, [_ranks(report)])
+
+
+def _document(report: SelectionReport, facts: Facts, charts: list[Chart]) -> Document:
     wins = [
         (named(name), f"{count:,}", share(count / report.splits))
         for name, count in report.chosen.items()
@@ -40,8 +59,8 @@ def present(report: SelectionReport) -> Document:
         [what_was_read(report), settings(report)],
         [
             Section("", [Text(pbo_in_words(report), is_answer=True), Text(reading)]),
-            Section("", [scores(report)]),
-            Section("", [*main_charts(report), *_more_charts(report)]),
+            Section("", [facts]),
+            Section("", charts),
             Section(
                 "", [Table(("Most often chosen", "splits", "share"), wins[:20], rows_in_text=3)]
             ),
@@ -97,14 +116,36 @@ def _dominance_in_words(dominance: Dominance | None) -> str:
     return "second order" if dominance.second_order else "no"
 
 
-def scores(report: SelectionReport) -> Facts:
+def _exact_average(report: SelectionReport) -> _Average:
+    return _Average(figure(report.mean_oos_all, 6), _dominance_in_words(report.dominance))
+
+
+def _sampled_average(report: SelectionReport) -> _Average | None:
+    sample = report._sampled_average
+    if sample is None or (digits := _common_digits(sample.low, sample.high)) is None:
+        return None
+    score = f"{digits} (from a sample of {sample.splits:,} splits)"
+    return _Average(score, "see the JSON or the HTML page")
+
+
+def _common_digits(low: float, high: float) -> str | None:
+    """The longest figure that all numbers in this range round to; None if it has no decimals."""
+    if figure(low, 6) == figure(high, 6):
+        return figure(low, 6)
+    for places in range(6, 0, -1):
+        if round(low, places) == round(high, places):
+            return f"{low:z,.{places}f}"
+    return None
+
+
+def _scores(report: SelectionReport, average: _Average) -> Facts:
     return Facts(
         [
             ("Winner in sample", figure(report.mean_is_best, 6)),
             ("Winner out of sample", figure(report.mean_oos_of_is_best, 6)),
-            ("Average variant out of sample", figure(report.mean_oos_all, 6)),
+            ("Average variant out of sample", average.score),
             ("Winner loses out of sample", f"{share(report.oos_loss_share)} of splits"),
-            ("Winner dominates the average", _dominance_in_words(report.dominance)),
+            ("Winner dominates the average", average.dominance),
             (
                 "Degradation slope",
                 f"{figure(report.degradation_slope, 6)} (no evidence either way)",

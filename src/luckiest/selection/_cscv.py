@@ -25,7 +25,7 @@ from luckiest.selection._notes import half_notes, variant_notes
 from luckiest.selection._result import SelectionReport
 from luckiest.selection._scores import BlockSums, FunctionScores, Scorer
 from luckiest.selection._split_results import SplitResults
-from luckiest.selection._splits import all_pairs, sampled_pairs
+from luckiest.selection._splits import all_pairs, error_of_mean, sampled_pairs
 from luckiest.sharpe import (
     METRICS,
     Mean,
@@ -93,7 +93,8 @@ def cscv(
             start. It works for "sharpe" and "mean". By default none are made.
         sampled_splits: how many splits to draw at random, an even number from 4 to 1,000,000. By
             default all splits are used.
-        seed: a whole number from 0 that fixes the null draws and sampled splits. The default is 0.
+        seed: a whole number from 0 that fixes the null draws and any sample of splits. The default
+            is 0.
         executor: a `concurrent.futures` executor to share the work; the results are the same. By
             default all work is done in this process.
         progress: a function that is called as `progress(stage, done, total)` after each task. By
@@ -259,6 +260,4 @@ def _sampling_error(overfit: list[bool]) -> float:
     """The standard error of a mean over pairs: they are independent, and their splits are not."""
     count = len(overfit) // 2
     shares = [(first + second) / 2 for first, second in zip(overfit[:count], reversed(overfit))]
-    mean = sum(shares) / count
-    root_sum_of_squares = math.dist(shares, [mean] * count)
-    return root_sum_of_squares / math.sqrt(count * (count - 1))
+    return error_of_mean(shares)

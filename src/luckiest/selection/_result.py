@@ -10,6 +10,7 @@ from typing import Any
 
 from luckiest._numerics import percentile
 from luckiest.data import PanelReport
+from luckiest.selection._average import SampledAverage, sampled_average
 from luckiest.selection._chance import Chance
 from luckiest.selection._checks import Trim
 from luckiest.selection._scores import BlockSums
@@ -190,6 +191,13 @@ class SelectionReport(PanelReport):
         winners = map(self._names.__getitem__, self._results.winners)
         columns = self.is_scores, self.oos_scores, self.oos_averages, self.ranks, self.logits
         return [dict(zip(keys, row)) for row in zip(winners, *columns)]
+
+    @cached_property
+    def _sampled_average(self) -> SampledAverage | None:
+        """A quick stand-in for `mean_oos_all` in the printed report of a large job."""
+        if self._results.scorer is not self._sums or self.pbo_standard_error is not None:
+            return None  # with a function, or with sampled splits, the ranks need every cell too
+        return sampled_average(self._sums, self._results.pairs, self.seed, self._scale)
 
     def _scaled(self, scores: list[float]) -> tuple[float, ...]:
         return tuple([score * self._scale for score in scores])

@@ -3,6 +3,8 @@
 Splits come in complementary pairs, which share their two halves. We list one half of each pair.
 """
 
+import math
+
 from luckiest._core import stream
 
 
@@ -30,6 +32,13 @@ def sampled_pairs(blocks: int, count: int, seed: int) -> list[int]:
         shuffled = sorted(range(blocks), key=lambda _: random())
         halves.append(sum(1 << block for block in shuffled[: blocks // 2]))
     return halves
+
+
+def error_of_mean(by_pair: list[float]) -> float:
+    """The standard error of a figure's mean over pairs that were drawn independently."""
+    count = len(by_pair)
+    root_sum_of_squares = math.dist(by_pair, [sum(by_pair) / count] * count)
+    return root_sum_of_squares / math.sqrt(count * (count - 1))
 
 
 def complements(halves: list[int], blocks: int) -> list[int]:

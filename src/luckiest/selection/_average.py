@@ -1,0 +1,98 @@
+"""The average variant's out-of-sample score, from a sample of the splits.
+
+The exact figure needs every cell, which on a large job costs more than all the rest. A sample
+comes close, for two reasons. A lucky half leaves an unlucky complement, so the mean of a pair
+varies little. And most of what is left follows a *control*, whose mean over all splits is known,
+so the sample's luck in that can be taken out.
+"""
+
+import math
+from operator import mul
+from typing import NamedTuple
+
+from luckiest._core import indices, stream
+from luckiest.selection._fast._line import extreme_sums
+from luckiest.selection._scores import BlockSums
+from luckiest.selection._splits import complements, error_of_mean, members
+from luckiest.sharpe import Blocks, Sharpe
+
+_SAMPLED_PAIRS = 150
+_FEWEST_PAIRS = 1_000  # in the job; with fewer, a sample saves too little
+_FEWEST_CELLS = 500_000
+_STANDARD_ERRORS = 5
+_WIDEST_RATIO = 20  # of a variant's denominator between halves
+
+
+class SampledAverage(NamedTuple):
+    """A range that all but surely holds the mean over all splits, and the splits behind it."""
+
+    low: float
+    high: float
+    splits: int
+
+
+def sampled_average(
+    sums: BlockSums, pairs: list[int], seed: int, scale: float
+) -> SampledAverage | None:
+    """Given all pairs. None if the job is small, or a sample could miss a few extreme halves."""
+    if len(pairs) < _FEWEST_PAIRS or 2 * len(pairs) * len(sums.variants) < _FEWEST_CELLS:
+        return None
+    if any(_may_be_extreme(sums, blocks) for blocks in sums.variants):
+        return None
+    sample = [pairs[i] for i in indices(stream(seed, "average", 0), _SAMPLED_PAIRS, len(pairs))]
+    variants = sum(sums.copies)
+    averages = [
+        scale * sum(map(mul, scores, sums.copies)) / variants
+        for scores in sums.rows(sample + complements(sample, sums.blocks))
+    ]
+    by_pair = [(first + second) / 2 for first, second in zip(averages, averages[len(sample) :])]
+    by_pair = _corrected(by_pair, _controls(sums, sample))
+    mean, margin = math.fsum(by_pair) / len(by_pair), _STANDARD_ERRORS * error_of_mean(by_pair)
+    return SampledAverage(mean - margin, mean + margin, len(averages))
+
+
+def _controls(sums: BlockSums, halves: list[int]) -> list[float]:
+    """For each half, a number that follows its pair's mean score, and averages 0 over all halves.
+
+    Take the variants' pooled total T and denominator D in the average half, and let a half add x
+    and y to them. In the mean of its key and its complement's, the terms in x and y alone cancel.
+    The next are a multiple of (x - (power + 1) / 2 * T / D * y) * y: a product of two block sums.
+    """
+    totals = [sum(block) for block in zip(*[blocks.totals for blocks in sums.variants])]
+    bottoms = [sum(block) for block in zip(*[blocks.bottoms for blocks in sums.variants])]
+    if not any(bottoms):
+        return [0.0] * len(halves)
+    shares = [bottom / sum(bottoms) for bottom in bottoms]
+    weight = (sums.metric.power + 1) / 2 * sum(totals)
+    left = _centred([total - weight * share for total, share in zip(totals, shares)])
+    right = _centred(shares)
+    # The covariance of two sums over half of the blocks, drawn without replacement.
+    expected = sum(map(mul, left, right)) * sums.blocks / (4 * (sums.blocks - 1))
+    return [
+        sum([left[j] for j in blocks]) * sum([right[j] for j in blocks]) - expected
+        for blocks in map(members, halves)
+    ]
+
+
+def _corrected(values: list[float], controls: list[float]) -> list[float]:
+    """The values, less the part of each that a regression on the controls explains."""
+    centred = _centred(controls)
+    sxx = sum(map(mul, centred, centred))
+    slope = sum(map(mul, centred, _centred(values))) / sxx if sxx else 0.0
+    return [value - slope * control for value, control in zip(values, controls)]
+
+
+def _centred(values: list[float]) -> list[float]:
+    mean = math.fsum(values) / len(values)
+    return [value - mean for value in values]
+
+
+def _may_be_extreme(sums: BlockSums, blocks: Blocks) -> bool:
+    """Is there a half in which the variant's score may have next to nothing to divide by?"""
+    if isinstance(sums.metric, Sharpe):
+        # Where the spread makes up half of the squares, the mean is no larger than the deviation.
+        excess = [spread - square / 2 for spread, square in zip(blocks.spreads, blocks.squares)]
+        return extreme_sums(excess, sums.size)[0] < 0
+    low, high = extreme_sums(blocks.bottoms, sums.size)
+    may_be_infinite = low == 0 and any(blocks.totals)
+    return bool(sums.metric.power) and (may_be_infinite or high > _WIDEST_RATIO * low)
