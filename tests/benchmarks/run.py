@@ -33,6 +33,12 @@ def noise(size):
     return RANDOM.normal(0, 0.01, SIZES[size][:2])
 
 
+def correlated(size):
+    """Fat tails and a correlation of 0.9, as a real sweep has."""
+    shape = SIZES[size][:2]
+    return (0.95 * RANDOM.standard_t(4, shape[1]) + 0.31 * RANDOM.standard_t(4, shape)) / 100
+
+
 def saved(matrix, name):
     path = Path(FOLDER.name, f"{name}.csv")
     frame = pd.DataFrame(
@@ -87,7 +93,7 @@ def holdout_pbo(lists, blocks):
 
 def pbo():
     for size, (_, _, blocks) in SIZES.items():
-        lists = noise(size).tolist()
+        lists = correlated(size).tolist()
         ours, theirs = partial(our_pbo, lists, blocks), partial(holdout_pbo, lists, blocks)
         assert abs(ours() - theirs()) < 1e-12
         work = f"PBO from lists, {size}"
@@ -119,10 +125,7 @@ def shapes():
     kinds = {
         "Correlated 0.9": 0.95 * RANDOM.normal(0, 0.01, shape[1]) + 0.31 * noise("C"),
         "Student t(3)": RANDOM.standard_t(3, shape) / 100,
-        "Correlated t(4)": (
-            0.95 * RANDOM.standard_t(4, shape[1]) + 0.31 * RANDOM.standard_t(4, shape)
-        )
-        / 100,
+        "Correlated t(4)": correlated("C"),
         **{
             f"{zeros}% zeros": noise("C") * (RANDOM.random(shape) > zeros / 100)
             for zeros in (70, 95, 99)
@@ -149,7 +152,7 @@ def shapes():
 
 def commands():
     for size in "ABC":
-        path, (variants, _, blocks) = saved(noise(size), size), SIZES[size]
+        path, (variants, _, blocks) = saved(correlated(size), size), SIZES[size]
         selection = command("luckiest", "selection", path, "--blocks", blocks, "--metric", "sharpe")
         theirs, work = (
             command("holdout", "pbo", path, "--blocks", blocks),
@@ -169,6 +172,13 @@ def commands():
         )
     alone = peak_megabytes([*selection, "--workers", "1"])
     row("Its peak memory in one process, C", alone, "`holdout pbo`", peak_megabytes(theirs), "MB")
+    race(
+        "The same with `--json`, C",
+        partial(run, [*selection, "--json"]),
+        "our plain run",
+        partial(run, selection),
+        runs=3,
+    )
     race(
         "The same with `--null-draws 199`, C",
         partial(run, [*selection, "--null-draws", "199"]),
