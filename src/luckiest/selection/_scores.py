@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import compress, product, repeat
 from operator import add
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from luckiest._core import InputError, quoted
 from luckiest.data import Floats
 from luckiest.selection._splits import members
 from luckiest.sharpe import Blocks, Mean, Metric
 
+_Number = TypeVar("_Number", int, complex)
 _FLAGS = [flags[::-1] for flags in map(bytes, product((0, 1), repeat=8))]  # the bits of a byte
 _TABLE_CELLS = 2_000_000  # keeps the tables of subset sums near 130 MB
 
@@ -64,23 +65,35 @@ class BlockSums:
             yield self._mended(scores, range(count), repeat(half))
 
     def cells(self, variants: Sequence[int], halves: Sequence[int]) -> list[float]:
+        # Tables of subset sums repay their filling from about one cell for every four entries.
+        width, distinct = self.blocks // 2, set(variants)
+        if 2 * len(variants) > len(distinct) * 2**width:
+            early = {v: every_sum(0j, self._pairs[v][:width]) for v in distinct}
+            late = {v: every_sum(0j, self._pairs[v][width:]) for v in distinct}
+            in_early = 2**width - 1
+            sums = [early[v][h & in_early] + late[v][h >> width] for v, h in zip(variants, halves)]
+            return self._scored(sums, variants, halves)
         holds = {half: self._holds(half) for half in set(halves)}
-        return self._mended(self._quick(variants, map(holds.__getitem__, halves)), variants, halves)
+        return self._scored(self._added(variants, map(holds.__getitem__, halves)), variants, halves)
 
     def in_half(self, variants: Sequence[int], half: int) -> list[float]:
         """The scores of these variants in one half."""
-        return self._mended(
-            self._quick(variants, repeat(self._holds(half))), variants, repeat(half)
-        )
+        sums = self._added(variants, repeat(self._holds(half)))
+        return self._scored(sums, variants, repeat(half))
 
-    def _quick(self, variants: Sequence[int], holds: Iterable[bytes]) -> list[float]:
-        # Each cell sums the totals and the bottoms of its half's blocks. This loop is hot, so a
-        # complex number carries both through one addition.
-        chosen = map(compress, map(self._pairs.__getitem__, variants), holds)
-        return self.metric.scores((z.real, 0.0, z.imag, 0.0) for z in map(sum, chosen))
+    def _added(self, variants: Sequence[int], holds: Iterable[bytes]) -> Iterable[complex]:
+        """Each variant's sum over the blocks that are flagged beside it."""
+        return map(sum, map(compress, map(self._pairs.__getitem__, variants), holds))
+
+    def _scored(
+        self, sums: Iterable[complex], variants: Iterable[int], halves: Iterable[int]
+    ) -> list[float]:
+        scores = self.metric.scores((z.real, 0.0, z.imag, 0.0) for z in sums)
+        return self._mended(scores, variants, halves)
 
     @cached_property
     def _pairs(self) -> list[list[complex]]:
+        """Each block's total and bottom. Cells are hot, and one addition then carries both."""
         return [list(map(complex, blocks.totals, blocks.bottoms)) for blocks in self.variants]
 
     def _holds(self, half: int) -> bytes:
@@ -99,6 +112,14 @@ class BlockSums:
             self.metric.score(self.variants[variant], members(half)) if math.isnan(score) else score
             for score, variant, half in zip(scores, variants, halves)
         ]
+
+
+def every_sum(start: _Number, values: list[_Number]) -> list[_Number]:
+    """Entry s is `start` plus the values whose bits are set in s."""
+    sums = [start]
+    for value in values:
+        sums += [total + value for total in sums]
+    return sums
 
 
 def _group_width(blocks: int, uses: int, room: int) -> int:

@@ -11,6 +11,7 @@ from itertools import groupby
 from math import floor
 
 from luckiest._numerics import Lanes
+from luckiest.selection._scores import every_sum
 
 Columns = Sequence[Sequence[float]]  # for each block, a number for each variant
 
@@ -80,8 +81,8 @@ class SquaredSums:
         # sum over the tail's blocks, so two small tables give all that is in the brackets.
         self._head = head
         with_head = [added[head] for added in self._added_by[self._head_blocks :]]
-        self._first_four = _every_sum(self._square(head), with_head[:4])
-        self._last_four = _every_sum(self._offset, with_head[4:])
+        self._first_four = every_sum(self._square(head), with_head[:4])
+        self._last_four = every_sum(self._offset, with_head[4:])
 
     def _square(self, subset: int) -> int:
         if subset not in self._squares:
@@ -111,11 +112,3 @@ def _last_and_rest(subset: int) -> tuple[int, int]:
     """The last block of a subset, and the subset without it."""
     last = subset.bit_length() - 1
     return last, subset - 2**last
-
-
-def _every_sum(start: int, values: list[int]) -> list[int]:
-    """Entry s is `start` plus the values whose bits are set in s."""
-    sums = [start]
-    for value in values:
-        sums += [total + value for total in sums]
-    return sums
