@@ -9,7 +9,7 @@ from luckiest._render import (
 )
 from luckiest._render._amounts import odds
 from luckiest._render._decay import decay_items
-from luckiest._render._document import Answer, Document, Facts, Item, Section, Text
+from luckiest._render._document import Answer, Chart, Document, Facts, Item, Section, Text
 from luckiest._render._history import history_chart
 from luckiest._render._outlook import drawdown_chart, outlook_items
 from luckiest._render._parameters import parameter_items
@@ -24,6 +24,15 @@ _SCORES = {"sharpe": "Sharpe ratio", "mean": "mean return", "sortino": "Sortino 
 
 
 def present(report: AuditReport) -> Document:
+    return _document(report, selection.main_charts(report.selection))
+
+
+def present_text(report: AuditReport) -> Document:
+    """Leaves out the charts of PBO, which need the winner's rank in every split."""
+    return _document(report, [])
+
+
+def _document(report: AuditReport, pbo_charts: list[Chart]) -> Document:
     found, annualise = report.comparison, report.sharpe.annualise
     sections = [Section("", [*verdict_items(report), history_chart(report)])]
     if found is not None:
@@ -37,7 +46,7 @@ def present(report: AuditReport) -> Document:
         sections.append(
             Section("Did it hold up in both windows?", _windows(report, report.windows))
         )
-    sections.append(Section("Does choosing the best work?", _choice(report)))
+    sections.append(Section("Does choosing the best work?", _choice(report, pbo_charts)))
     if report.parameters is not None:
         score = _SCORES.get(report.selection.metric, "score")
         places = 2 if annualise and report.selection.metric != "mean" else 3
@@ -73,7 +82,7 @@ def _luck(report: AuditReport, found: ComparisonReport) -> list[Item]:
     return [*items, Facts(facts + comparison.benchmark_facts(found))] if facts else items
 
 
-def _choice(report: AuditReport) -> list[Item]:
+def _choice(report: AuditReport, charts: list[Chart]) -> list[Item]:
     found, tests = report.selection, report.comparison
     counts = ", ".join(f"{one.pbo:.2f} at {one.blocks}" for one in report.block_counts)
     facts = [
@@ -88,7 +97,6 @@ def _choice(report: AuditReport) -> list[Item]:
     ]
     if found.chance is not None:
         items.append(Text(selection.chance_in_words(found.chance)))
-    charts = [chart._replace(text_bars=()) for chart in selection.main_charts(found)]
     if tests is None or tests.unseen is not None:
         return [*items, Facts(facts), *charts]
     facts.append(comparison.confidence_set(tests))
