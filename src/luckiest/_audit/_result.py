@@ -15,7 +15,7 @@ from luckiest.validation import PromotionReport
 _CAVEATS = frozenset([
     "closed-trades", "few-bootstrap-blocks", "few-periods-decide", "few-resamples", "few-trades",
     "one-period", "repeated-looks", "search-overruled", "steady-as-cash", "unseen-not-covered",
-    "windows-seen",
+    "windows-seen", "winner-without-windows",
 ])  # fmt: skip
 
 

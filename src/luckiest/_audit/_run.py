@@ -7,7 +7,7 @@ from luckiest._audit._curves import curves_of
 from luckiest._audit._pbo import block_counts, selection_of
 from luckiest._audit._result import AuditReport
 from luckiest._audit._settings import AuditSettings, data_hash
-from luckiest._audit._verdict import audit_notes, verdict_of, windfall_notes
+from luckiest._audit._verdict import audit_notes, other_winner_notes, verdict_of, windfall_notes
 from luckiest._audit._windows import in_windows, rows_of
 from luckiest._core import Workers
 from luckiest._outlook import default_horizon, outlook_of
@@ -37,6 +37,7 @@ def run_audit(
     selection = selection_of(contest.leads, settings, workers)
 
     # 2. The windows, which may change the winner.
+    best_seen = contest.winner
     contest, windows = _with_windows(panel, contest, search, settings)
     sharpe = _sharpe_report(contest, search, settings)
 
@@ -56,6 +57,7 @@ def run_audit(
     notes = [note for part in (selection, comparison, outlook) if part for note in part.notes]
     if not any(note.code in ("one-period", "few-trades") for note in notes):
         notes += windfall_notes(contest.winner, lead)
+    notes += other_winner_notes(best_seen, contest.winner)
     notes += audit_notes(panel, search, selection, windows, settings)
     return AuditReport(
         **panel.facts(),

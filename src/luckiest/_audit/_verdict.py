@@ -58,12 +58,22 @@ def audit_notes(
     if settings.windows is not None and windows is None:
         text = "The optimiser saw the tail or the cascade, so they cannot test its winner."
         notes.append(Note("windows-seen", text))
-    if panel.adaptive and not search.is_adaptive:
+    if panel.adaptive and not search.is_adaptive and panel.unseen is None:
         text = "The source says that an optimiser chose these variants. If so, no test holds with "
         notes.append(Note("search-overruled", text, Option("search", "fixed"), "."))
     if panel.unseen is None and not search.is_adaptive:
         notes += _trial_notes(len(panel.names), settings)
     return notes
+
+
+def other_winner_notes(best_seen: str, winner: str) -> list[Note]:
+    if best_seen == winner:
+        return []
+    text = (
+        f"{quoted(best_seen)} is best on all the seen periods, but this audit is of"
+        f" {quoted(winner)}, which is best without the two windows. To audit another, use "
+    )
+    return [Note("winner-without-windows", text, Option("pick"), ".")]
 
 
 def windfall_notes(name: str, lead: VariantEstimate) -> list[Note]:

@@ -94,6 +94,7 @@ NOTE_CODES = {
     "within-luck": "A promoted candidate is within the luck of the trials in Pass B.",
     # The audit
     "few-periods-decide": "Over half of the winner's gain comes from its best five periods.",
+    "winner-without-windows": "Leaving out the two windows has changed the winner.",
     "trim-scope": "Only PBO uses the trimmed periods.",
     "unseen-trials": "More was tried than is in the data.",
 }

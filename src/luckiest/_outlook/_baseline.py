@@ -25,6 +25,7 @@ class Baseline:
     """All that `outlook` and `monitor` need of a backtest. An audit keeps one for its winner."""
 
     name: str
+    names: tuple[str, ...]  # of the whole sweep
     variant: VariantEstimate
     forecast: Forecast | None  # None if the backtest could not tell
     annualise: float | None
@@ -48,6 +49,7 @@ class Baseline:
         """`panel` comes from `panel_for`, which takes `risk_free_annual` off and forgets it."""
         return cls(
             name=name,
+            names=panel.names,
             variant=replace(variant, returns=compact(variant.returns)),
             forecast=forecast,
             annualise=annualise,

@@ -38,6 +38,7 @@ def live_panel(live: Any, baseline: Baseline) -> Panel:
     """The one live series, in the backtest's unit and at its rate."""
     try:
         panel = _one_column(as_panel(live), baseline.name)
+        _check_same_variant(panel.names[0], baseline)
         _check_times(panel, baseline)
         _check_not_a_copy(panel, baseline)
         _check_unit(panel, baseline)
@@ -69,6 +70,16 @@ def _one_column(panel: Panel, winner: str) -> Panel:
             ".",
         )
     return replace(panel, names=(winner,), returns=(panel.returns[panel.names.index(winner)],))
+
+
+def _check_same_variant(name: str, baseline: Baseline) -> None:
+    """A series with no name of its own is called v00, which says nothing."""
+    if name in baseline.names and name not in (baseline.name, "v00"):
+        raise InputError(
+            f"They are of {quoted(name)}, but the backtest's winner is {quoted(baseline.name)}."
+            f" Give only the backtest of {quoted(name)}, with the Sharpe ratio that you expect of"
+            " it, or an audit that picks it."
+        )
 
 
 def _check_times(panel: Panel, baseline: Baseline) -> None:

@@ -41,7 +41,8 @@ def _document(report: AuditReport, pbo_charts: list[Chart]) -> Document:
         items = [*outlook_items(report.outlook), *drawdown_chart(report.outlook)]
         sections.append(Section("What should I brace for?", items))
     if report.decay is not None:
-        sections.append(Section("Has it faded?", decay_items(report.decay)))
+        question = "Had it faded in the seen part?" if report._curves.unseen else "Has it faded?"
+        sections.append(Section(question, decay_items(report.decay)))
     if report.windows is not None:
         sections.append(
             Section("Did it hold up in both windows?", _windows(report, report.windows))

@@ -64,7 +64,7 @@ def _answer(report: ComparisonReport) -> Answer:
 def luck_in_words(report: ComparisonReport, pvalue: float) -> str:
     """What a p-value says, with the figure after it."""
     who = "the best of so many worthless variants" if report.unseen is None else "a worthless one"
-    often = "always" if pvalue == 1 else f"{odds(pvalue)} of the time"
+    often = f"{odds(pvalue)} of the time"
     return (
         f"By luck alone, {who} would look this good {often} ({p_equals(pvalue)}). A yes needs"
         f" {level(report.significance)} or less."

@@ -18,6 +18,7 @@ def verdict_items(report: AuditReport) -> list[Item]:
         _answer(report),
         *_cautions(report),
         _backtest_beside_forecast(report),
+        *_units(report),
         *_assumptions(report),
         Remark("Next step", _next_step(report)),
     ]
@@ -39,7 +40,9 @@ def _answer(report: AuditReport) -> Answer:
         where = (
             f"{duration(found.unseen.periods, found.annualise)} of data that the search never saw"
         )
-        there = f"Its Sharpe ratio there was {rough_ratio(found.unseen.sharpe, found.annualise)}."
+        net = "" if found.benchmark is None else ", net of the benchmark"
+        sharpe = rough_ratio(found.unseen.sharpe, found.annualise)
+        there = f"Its Sharpe ratio there was {sharpe}{net}."
         if report.edge:
             text = f"{winner} beat {against} by more than luck, on {where}. {there}"
             return Answer("yes", "Yes", text)
@@ -71,19 +74,21 @@ def _backtest_beside_forecast(report: AuditReport) -> Table:
     mean = [f"Mean return {each}", *gains([past.mean], is_fraction), "unknown"]
     swings = [f"Swings {each} (volatility)", size(past.volatility, is_fraction), "unknown"]
     rows = [sharpe, mean, swings]
-    if past.drawdown is not None:
-        rows.append(["Deepest fall (drawdown)", f"{percent(past.drawdown)} ever", "unknown"])
+    fall = ["Deepest fall (drawdown)", _deepest_so_far(report), "unknown"]
+    if is_fraction:
+        rows.append(fall)
+    source = "Seen part" if report._curves.unseen else "Backtest"
     if found is None or ahead is None:
-        return Table(("", "Backtest", "To expect"), rows)
+        return Table(("", source, "To expect"), rows)
 
     when = "next year" if annualise else f"in {duration(ahead.horizon, None)}"
     mean[1:] = gains([past.mean, ahead.expected_return], is_fraction)
-    if annualise:
-        mean[2] += f" ({return_range(ahead, 'to')} {when})"
+    # This one is compounded, so the mean need not lie within its range.
+    rows.insert(2, [f"Total return {when}", "", return_range(ahead, "to")])
     swings[2] = size(ahead.volatility, is_fraction)
     if ahead.drawdown_median is not None and ahead.drawdown_95 is not None:
         typical, bad = percent(ahead.drawdown_median), percent(ahead.drawdown_95)
-        rows[-1][2] = f"{typical} {when}; 1 time in 20, {bad}"
+        fall[2] = f"{typical} {when}; 1 time in 20, {bad}"
     if found.benchmark is None:
         sharpe[2] = _forecast(found)
     else:
@@ -91,8 +96,21 @@ def _backtest_beside_forecast(report: AuditReport) -> Table:
         sharpe[2] = f"{rough_ratio(ahead.expected, annualise)}, with the benchmark's part"
         lead = rough_ratio(found.winner.sharpe, annualise)
         rows.insert(0, ["Sharpe ratio net of benchmark", lead, _forecast(found)])
-    header = ("", "Backtest", f"To expect ({level(found.confidence)} range)")
+    header = ("", source, f"To expect ({level(found.confidence)} range)")
     return Table(header, rows, [["", "", "key" if row is rows[0] else ""] for row in rows])
+
+
+def _deepest_so_far(report: AuditReport) -> str:
+    """The outlook's figure takes in any unseen periods, once they have been opened."""
+    if report.outlook is not None and report.outlook.backtest_drawdown is not None:
+        return f"{percent(report.outlook.backtest_drawdown)} ever"
+    return percent(report.backtest.drawdown or 0) + ("" if report._curves.unseen else " ever")
+
+
+def _units(report: AuditReport) -> list[Remark]:
+    if not report._baseline.in_excess:
+        return []
+    return [Remark("Units", ["every figure is of the return over cash."])]
 
 
 def _forecast(found: ComparisonReport) -> str:
@@ -119,15 +137,26 @@ def _assumptions(report: AuditReport) -> list[Remark]:
 def _how_to_start(
     report: AuditReport, found: ComparisonReport, ahead: OutlookReport
 ) -> tuple[Part, ...]:
+    if found.benchmark is not None and ahead.expected <= 0:
+        beta = found.winner.beta if found.lead == "alpha" and found.winner.beta is not None else 1
+        return (
+            "Do not trade it alone, since it is expected to lose. To earn its edge, hedge each unit"
+            f" of it with {-beta:+.2f} units of {opponent(found)}, and audit that pair after costs.",
+        )
     text = "Check the cautions, then start small" if _cautions(report) else "Start small"
     if ahead.drawdown_95:
         span = duration(ahead.horizon, found.annualise)
         text += f", at a size that can bear a fall of {percent(ahead.drawdown_95)} within {span}"
-    text += ", and run `luckiest monitor` on the live returns."
-    if found.benchmark is not None:
-        return (text,)
-    text += " It has not been compared with the market: if it is mostly long, first audit it with "
-    return text, Option("benchmark"), "."
+    expected = float(rough_ratio(ahead.expected, found.annualise).replace(",", ""))
+    parts: list[Part] = [
+        f"{text}. To watch it, give `monitor` its backtest, its live returns and ",
+        Option("annual_expected" if found.annualise else "expected", expected),
+        ".",
+    ]
+    if found.benchmark is None:
+        text = " It was not compared with the market: if it is mostly long, first audit it with "
+        parts += [text, Option("benchmark"), "."]
+    return tuple(parts)
 
 
 def _next_step(report: AuditReport) -> tuple[Part, ...]:

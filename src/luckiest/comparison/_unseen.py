@@ -5,12 +5,13 @@ matter, and only the number of times that those periods were opened does.
 """
 
 from dataclasses import replace
+from zlib import crc32
 
 from luckiest._core import InputError, Note, Workers, counted, quoted
 from luckiest.comparison._report import comparison_of
 from luckiest.comparison._result import ComparisonReport, UnseenTest
 from luckiest.comparison._settings import ComparisonSettings
-from luckiest.data import Panel
+from luckiest.data import Panel, compact
 from luckiest.search import SweepSource, rows_to_test
 from luckiest.sharpe import VariantEstimate, estimate_variants, pvalue_of_best
 
@@ -28,8 +29,7 @@ def comparison_on_unseen(
     rows = rows_to_test(unseen, panel.periods, seen)
     alone = panel.only(winner).rows(rows)
     # The look is on record before anything that it shows, even an error, can be seen.
-    question = "" if panel.benchmark is None else f"{settings.lead} against {panel.benchmark_name}"
-    looks = None if source is None else source.look(winner, question)
+    looks = None if source is None else source.look(winner, _question(panel, settings))
     estimates = estimate_variants(alone)
     if not estimates[winner].varies:
         raise InputError(
@@ -70,6 +70,14 @@ def comparison_on_unseen(
         table=(row,),
         unseen=test,
     )
+
+
+def _question(panel: Panel, settings: ComparisonSettings) -> str:
+    """Two benchmarks may share a name, such as Close, so a checksum tells them apart."""
+    if panel.benchmark is None:
+        return ""
+    checksum = crc32(compact(panel.benchmark))
+    return f"{settings.lead} against {panel.benchmark_name} ({checksum:08x})"
 
 
 def _notes(test: UnseenTest) -> list[Note]:

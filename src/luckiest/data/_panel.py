@@ -21,7 +21,7 @@ from luckiest._core import (
     quoted,
 )
 from luckiest.data._annual import rate_notes
-from luckiest.data._cleaning._scale import looks_like_percent, percent_error
+from luckiest.data._cleaning._scale import check_one_scale, looks_like_percent, percent_error
 from luckiest.data._names import Names, is_label
 from luckiest.data._table import Floats, floats
 
@@ -169,9 +169,16 @@ class Panel:
     def against(self, benchmark: object) -> Panel:
         """With a benchmark: a series, or a column, which is then neither a variant nor a trial."""
         if benchmark is None:
-            return self
-        if isinstance(benchmark, Panel) or not is_label(benchmark):
-            return self._against_series(benchmark)
+            panel = self
+        elif isinstance(benchmark, Panel) or not is_label(benchmark):
+            panel = self._against_series(benchmark)
+        else:
+            panel = self._against_column(benchmark)
+        if panel.benchmark is not None and not panel.scale_stated:
+            check_one_scale(panel.returns, panel.benchmark, observed_rate(panel.times or ()))
+        return panel
+
+    def _against_column(self, benchmark: object) -> Panel:
         if self.benchmark_name is not None and Names([self.benchmark_name]).named(benchmark):
             return self
         names = Names(self.names)

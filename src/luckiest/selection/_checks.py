@@ -66,7 +66,7 @@ def fit_to_blocks(panel: Panel, blocks: int, trim: Trim | None) -> Panel:
     periods = panel.periods
     if periods < blocks:
         raise InputError(
-            f"{counted(periods, 'period')} cannot fill {blocks} blocks. Use fewer blocks."
+            f"{counted(periods, 'period')} cannot fill {blocks} blocks. Give a longer history."
         )
     left = periods % blocks
     if not left:
