@@ -15,7 +15,7 @@ class Option(NamedTuple):
     def as_keyword(self) -> str:
         if self.value is None:
             return f"{self.name}="
-        return f"{self.name}={self.value!r}"
+        return f"{self.name}={_safe_repr(self.value)}"
 
     def as_flag(self) -> str:
         flag = "--" + _FLAG_NAMES.get(self.name, self.name).replace("_", "-")
@@ -23,6 +23,13 @@ class Option(NamedTuple):
             return flag
         values = self.value if isinstance(self.value, list) else [self.value]
         return " ".join([flag, *map(_shell_word, values)])
+
+
+def _safe_repr(value: object) -> str:
+    try:
+        return repr(value)
+    except ValueError:  # Python will not write an integer of over 4,300 digits, even within a list
+        return "<too many digits to show>"
 
 
 def _shell_word(value: object) -> str:
@@ -87,7 +94,7 @@ def counted(count: int, noun: str) -> str:
 
 def quoted(value: object) -> str:
     """A user's text or value, short enough for a message."""
-    text = repr(value)
+    text = _safe_repr(value)
     return text if len(text) <= 70 else text[:66] + "..." + text[-1]
 
 
