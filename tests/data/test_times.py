@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from luckiest import InputError, read_csv
-from luckiest._core import check_windows_apart, parse_window, window_rows
+from luckiest._core import Bound, check_windows_apart, parse_window, window_rows
 
 DAYS = [datetime(2023, 11, 29) + timedelta(at) for at in range(4)]
 HOURS = [datetime(2023, 11, 29, hour, 30) for hour in (0, 11, 12, 23)]
@@ -77,3 +77,30 @@ def test_open_windows_may_not_run_into_each_other():
     for tail, cascade in (("2024-01-01..", "2023-01-01.."), ("..2024-06-01", "..2023-12-31")):
         with pytest.raises(InputError, match="overlap"):
             check_windows_apart(tail, cascade)
+
+
+@pytest.mark.parametrize(
+    ("spellings", "first", "after"),
+    [
+        (["2024"], "2024-01-01", "2025-01-01"),
+        (
+            ["2024-02", "202402", "2024-2", "2024/2", "02/2024", "2024M02"],
+            "2024-02-01",
+            "2024-03-01",
+        ),
+        (["2023-12", "12/2023"], "2023-12-01", "2024-01-01"),
+        (["2024-W02", "2024W02"], "2024-01-08", "2024-01-15"),
+        (["2024-01-31", "20240131", "31 Jan 2024", "1/31/2024"], "2024-01-31", "2024-02-01"),
+        (["2024-01-31 16:00", "2024-01-31T16"], "2024-01-31 16:00", "2024-01-31 16:00:00.000001"),
+    ],
+)
+def test_an_end_covers_all_that_it_spells(spellings, first, after):
+    first, after = map(datetime.fromisoformat, (first, after))
+    for text in spellings:
+        assert Bound.parse("end", text) == (first, after - timedelta.resolution), text
+
+
+@pytest.mark.parametrize("text", ["2024Q1", "Jan 24", "01/02/2024", "2024-01-01/2024-01-07"])
+def test_an_end_that_is_unclear_is_refused(text):
+    with pytest.raises(InputError, match="needs a date"):
+        Bound.parse("end", text)

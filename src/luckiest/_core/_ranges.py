@@ -13,6 +13,8 @@ from luckiest._core._times import DAY, format_time, parse_time
 When = str | date | datetime
 Window = str | tuple[When | None, When | None]
 
+_ISO_DAY = r"\d{4}-\d\d-\d\d"
+
 
 class Bound(NamedTuple):
     """One end of a range: the first and last instant that its spelling covers."""
@@ -22,20 +24,38 @@ class Bound(NamedTuple):
 
     @classmethod
     def parse(cls, option: str, when: object) -> "Bound":
-        """A bare date covers its whole day, a bare month or year the whole month or year."""
+        """A bare date covers its whole day, and likewise a week, a month or a year."""
         text = when.isoformat() if isinstance(when, date) else str(when).strip()
-        span = re.fullmatch(r"([12]\d{3})(?:[-/]?(0[1-9]|1[0-2]))?", text)
-        if span:
-            year, month = int(span[1]), int(span[2] or 12)
-            after = datetime(year + month // 12, month % 12 + 1, 1)
-            return cls(datetime(year, int(span[2] or 1), 1), after - timedelta.resolution)
-        readings = {parse_time(text, dayfirst=dayfirst) for dayfirst in (True, False)} - {None}
-        time = readings.pop() if len(readings) == 1 else None
-        if time is None or not re.search(r"\d+\D+\d+|\d{8}", text) or "q" in text.lower():
+        first = _first_instant(text)
+        if first is None:
             raise InputError(
                 Option(option), f" needs a date written as 2024-01-31, not {quoted(when)}."
             )
-        return cls(time, time if ":" in text else time + (DAY - timedelta.resolution))
+        return cls(first, first + (_length(text.lower(), first) - timedelta.resolution))
+
+
+def _first_instant(text: str) -> datetime | None:
+    """None unless the text has one reading, and `_length` knows how long that lasts."""
+    if found := re.fullmatch(r"([12]\d{3})(0[1-9]|1[0-2])?", text):
+        return datetime(int(found[1]), int(found[2] or 1), 1)
+    has_several_numbers = re.search(r"\d+\D+\d+|\d{8}", text)  # unlike "Jan 24"
+    is_quarter_or_range = "q" in text.lower() or re.fullmatch(f"{_ISO_DAY}/{_ISO_DAY}", text)
+    if not has_several_numbers or is_quarter_or_range:
+        return None
+    readings = {parse_time(text, dayfirst=dayfirst) for dayfirst in (True, False)} - {None}
+    return readings.pop() if len(readings) == 1 else None
+
+
+def _length(text: str, first: datetime) -> timedelta:
+    """How long the time that `text` spells lasts, from its `first` instant."""
+    if re.fullmatch(r"\d{4}", text):
+        return first.replace(year=first.year + 1) - first
+    if re.fullmatch(r"\d{6}|\d{4}[-/m]\d\d?|\d\d?[-/]\d{4}", text):
+        return 31 * DAY if first.month == 12 else first.replace(month=first.month + 1) - first
+    if re.fullmatch(r"[12]\d{3}-?w\d\d", text):
+        return 7 * DAY
+    has_clock = ":" in text or re.match(rf"{_ISO_DAY}\D\d", text)  # as in 2024-01-31T16
+    return timedelta.resolution if has_clock else DAY
 
 
 def _like(time: datetime, bound: datetime) -> datetime:
