@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from array import array
 from contextlib import closing
 from datetime import date, timedelta
 from itertools import accumulate
@@ -212,3 +213,8 @@ def test_an_equity_curve_is_refused_and_counts_as_a_failed_trial(path):
     with pytest.raises(InputError, match="prices"):
         ledger.record(list(accumulate(FIRST, initial=100)))
     assert ledger.trials().sweeps[0].failed == 1
+
+
+def test_an_array_of_numbers_is_refused_as_dates(tmp_path):
+    with pytest.raises(InputError, match="Row 1 has no date"):
+        Ledger(tmp_path / "research.db").record((array("d", [1, 2, 3]), [0.01, -0.02, 0.03]))

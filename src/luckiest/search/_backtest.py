@@ -104,7 +104,7 @@ def _comparable(cells: Any) -> object:
     held = getattr(cells, "array", cells)
     if hasattr(held, "asi8"):  # pandas
         return str(held.dtype), held.asi8.tobytes()
-    if hasattr(cells, "tobytes") and cells.dtype.kind == "M":  # NumPy
+    if hasattr(cells, "tobytes") and hasattr(cells, "dtype") and cells.dtype.kind == "M":  # NumPy
         return str(cells.dtype), cells.tobytes()
     return cells.to_list() if hasattr(cells, "to_list") else list(cells)
 
