@@ -50,7 +50,6 @@ if TYPE_CHECKING:
         Floats as Floats,
         Table as Table,
         compact as compact,
-        take as take,
     )
 else:
     __getattr__, __dir__ = load_on_use(

@@ -42,10 +42,6 @@ _HIGHEST_RATE = 0.25  # a year; more is likelier an annual rate written in each 
 
 def build_windows(table: Table, options: PanelOptions, windows: dict[str, Window]) -> list[Panel]:
     """One panel for each option's window, so that cells outside the windows do not matter."""
-    if options.get("start") or options.get("end"):
-        raise InputError(
-            "The windows choose the dates. Leave out ", Option("start"), " and ", Option("end"), "."
-        )
     data, panels = dataset_of([table], options), []
     for option, window in windows.items():
         window_rows(option, window, _all_dates(data.sheets, option))

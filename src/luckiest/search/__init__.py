@@ -10,12 +10,7 @@ if TYPE_CHECKING:
     from luckiest.search._rerun_result import RerunReport
     from luckiest.search._source import SweepSource as SweepSource, open_sweep as open_sweep
     from luckiest.search._store import is_ledger as is_ledger
-    from luckiest.search._sweeps import (
-        Looks as Looks,
-        chosen_sweep as chosen_sweep,
-        ledger_panel as ledger_panel,
-        note_look as note_look,
-    )
+    from luckiest.search._sweeps import ledger_panel as ledger_panel
     from luckiest.search._trials import Look, SweepSummary, TrialsReport
     from luckiest.search._unseen import (
         rows_to_test as rows_to_test,

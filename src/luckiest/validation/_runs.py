@@ -63,6 +63,10 @@ def read_passes(
     cells = read_table(path, table, encoding)
     check_options(options)
     check_windows_apart(tail, cascade)
+    if options.get("start") or options.get("end"):
+        raise InputError(
+            "The windows choose the dates. Leave out ", Option("start"), " and ", Option("end"), "."
+        )
     option_b, window_b = ("cascade", cascade) if test is None else ("test", test)
     cut = None if test is None else cascade
     if not _holds_runs(cells, options):
@@ -221,10 +225,6 @@ def _check_size(values: int) -> None:
 
 
 def _check_options_fit_runs(options: PanelOptions) -> None:
-    if options.get("start") or options.get("end"):
-        raise InputError(
-            "The windows choose the dates. Leave out ", Option("start"), " and ", Option("end"), "."
-        )
     if options.get("missing") == "drop-variants":
         raise InputError(
             Option("missing", "drop-variants"),
