@@ -10,6 +10,7 @@ from luckiest._cli._selection import SELECTION_FLAGS
 from luckiest._cli._sweep import read_sweep
 from luckiest.selection import count_splits
 
+_OTHER_WORK = 8_000  # all of an audit but PBO, counted in splits, to size the job by
 _CHOICE_FLAGS = {
     "metric": value(str, "NAME", "what you choose by: sharpe (default), mean, sortino or omega"),
     "blocks": value(
@@ -32,6 +33,6 @@ def run(flags: Flags) -> int:
     output = Output(flags)
     splits = count_splits(flags.get("blocks", DEFAULT_BLOCKS), flags.get("sampled_splits"))
     sweep, variants = read_sweep(flags)
-    with running(flags, variants * (splits + 8_000)) as workers:
+    with running(flags, variants * (splits + _OTHER_WORK)) as workers:
         report = audit(sweep, **flags, **workers)
         return output.show(report, verdict=report.verdict.edge)

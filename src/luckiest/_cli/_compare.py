@@ -13,6 +13,7 @@ QUESTION_FLAGS = {
     "pick": value(str, "NAME", "the variant that you would hold (default the best)"),
 }
 SEARCH_FLAGS = ("search", "unseen", "sweep")
+_RESAMPLE_WORK = 4  # one resample, counted in splits, to size the job by
 
 
 def add_flags(parser: Parser) -> None:
@@ -27,6 +28,7 @@ def add_flags(parser: Parser) -> None:
 def run(flags: Flags) -> int:
     output = Output(flags)
     sweep, variants = read_sweep(flags)
-    with running(flags, 4 * variants * max(0, flags.get("resamples", 999))) as workers:
+    resamples = max(0, flags.get("resamples", 999))  # `compare` refuses a negative number
+    with running(flags, variants * resamples * _RESAMPLE_WORK) as workers:
         report = compare(sweep, **flags, **workers)
     return output.show(report, verdict=report.spa_pvalue <= report.significance)

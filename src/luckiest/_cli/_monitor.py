@@ -50,9 +50,9 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(flags: Flags) -> int:
-    backtest_path, live_path = flags["file"] = [flags.pop("backtest"), flags.pop("live")]
+    flags["file"] = [flags.pop("backtest"), flags.pop("live")]  # so that no page overwrites them
     output = Output(flags)
-    del flags["file"]
+    backtest_path, live_path = flags.pop("file")
     options = input_options(flags)
     twins = taken(flags, map(_live_name, INPUT_FLAGS))
     own = {name: twins[_live_name(name)] for name in INPUT_FLAGS if _live_name(name) in twins}

@@ -10,7 +10,7 @@ from luckiest._cli._ending import PROGRESS_WIDTH, tell
 from luckiest._cli._flags import Flags
 from luckiest._core import whole_number
 
-_LARGE_JOB = 1_000_000  # variants x splits or resamples: below this, starting a pool costs more
+_LARGE_JOB = 1_000_000  # variants x splits: below this, starting a pool costs more
 _MOST_ON_WINDOWS = 61  # Python's own limit, since Windows waits on only so many things at once
 _QUIET_SECONDS = 0.5
 

@@ -100,12 +100,11 @@ def window_rows(option: str, window: object, times: Sequence[datetime]) -> range
     is_early = start is not None and start.last < _like(times[0], start.last) - slack
     is_late = end is not None and end.first > _like(times[-1], end.first) + slack
     if not rows or is_early or is_late:
+        fault = "reaches outside the data" if rows else "holds no row of the data"
         raise InputError(
             Option(option),
-            f" {'reaches outside the data' if rows else 'holds no row of the data'}, which runs"
-            " from"
-            f" {format_time(times[0])} to {format_time(times[-1])}. Choose dates within that, with"
-            " the earlier one first.",
+            f" {fault}, which runs from {format_time(times[0])} to {format_time(times[-1])}."
+            " Choose dates within that, with the earlier one first.",
         )
     return rows
 

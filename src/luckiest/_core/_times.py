@@ -47,8 +47,8 @@ def _day(text: str, dayfirst: bool) -> datetime | None:
     if found := re.fullmatch(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?", text):
         return datetime(int(found[1]), int(found[2]), int(found[3]))
     if found := re.fullmatch(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)", text):
-        a, b = int(found[1]), int(found[3])
-        return datetime(_year(found[4]), *((b, a) if dayfirst else (a, b)))
+        day, month = found.group(1, 3) if dayfirst else found.group(3, 1)
+        return datetime(_year(found[4]), int(month), int(day))
     if found := re.fullmatch(r"(\d{4})[-/m](\d\d?)|(\d\d?)[-/](\d{4})", text):
         return datetime(int(found[1] or found[4]), int(found[2] or found[3]), 1)
     if found := re.fullmatch(r"(\d{4})[- ]?q([1-4])|q([1-4])[- ](\d{4})", text):
@@ -62,8 +62,10 @@ def _day(text: str, dayfirst: bool) -> datetime | None:
 
 def _day_with_month_name(text: str) -> datetime | None:
     found = re.fullmatch(r"(\d*)[-/. ]*([a-z]{3,})[-/., ]*(\d+)(?:[-/., ]+(\d+))?", text)
-    months = [i for i, name in enumerate(_MONTHS.split(), 1) if found and name.startswith(found[2])]
-    if not found or not months:
+    if not found:
+        return None
+    months = [i for i, name in enumerate(_MONTHS.split(), 1) if name.startswith(found[2])]
+    if not months:
         return None
     numbers = [digits for digits in found.group(1, 3, 4) if digits]
     year = numbers.pop(0 if len(numbers[0]) == 4 else -1)
@@ -80,14 +82,14 @@ def _year(digits: str) -> int:
 
 
 def _with_clock(day: datetime, *clock: str | None) -> datetime:
-    hour, minute, second, fraction, noon, utc, sign, zone_hours, zone_minutes = clock
+    hour, minute, second, fraction, am_pm, zone_name, sign, zone_hours, zone_minutes = clock
     hours = int(hour or 0)
-    zone = UTC if utc in ("z", "utc", "gmt") else None  # EST and the like: the data's own clock
+    zone = UTC if zone_name in ("z", "utc", "gmt") else None  # EST and such: the data's own clock
     if sign:
         offset = timedelta(hours=int(zone_hours or 0), minutes=int(zone_minutes or 0))
         zone = timezone(offset if sign == "+" else -offset)
-    if noon:
-        hours = hours % 12 + (12 if noon == "pm" else 0)
+    if am_pm:
+        hours = hours % 12 + (12 if am_pm == "pm" else 0)
     micro = int(fraction.ljust(6, "0")[:6]) if fraction else 0
     return datetime(
         day.year, day.month, day.day, hours, int(minute or 0), int(second or 0), micro, zone

@@ -15,7 +15,7 @@ from operator import mul, sub
 
 
 class LagSums:
-    """Of a series that varies. `reach` is m above, and may be from 1 to the series' length."""
+    """Of a series that varies. `window` is m above, and may be from 1 to the series' length."""
 
     def __init__(self, values: Sequence[float]) -> None:
         for _ in range(2):  # the second round removes the rounding in a large mean
@@ -28,20 +28,20 @@ class LagSums:
     def _rotated(self, lag: int) -> tuple[float, ...]:
         return self._running[lag:] + self._running[:lag]
 
-    def tapered(self, reach: int) -> float:
-        """sum((reach - k) * r(k) for k in range(1, reach))"""
-        variance_ratio = math.dist(self._rotated(reach), self._running) ** 2 / self._squares
-        return (variance_ratio - reach) / 2
+    def tapered(self, window: int) -> float:
+        """sum((window - k) * r(k) for k in range(1, window))"""
+        variance_ratio = math.dist(self._rotated(window), self._running) ** 2 / self._squares
+        return (variance_ratio - window) / 2
 
-    def tapered_by_lag(self, reach: int) -> float:
-        """sum(k * (reach - k) * r(k) for k in range(1, reach))"""
-        # Adding up the variance ratios for m = 1 .. reach gives weights that are quadratic in k.
+    def tapered_by_lag(self, window: int) -> float:
+        """sum(k * (window - k) * r(k) for k in range(1, window))"""
+        # Adding up the variance ratios for m = 1 .. window gives weights that are quadratic in k.
         # For the running total S, each is 2 sum(S[t] (S[t] - S[t + m])) / squares, so together
-        # they need only the sum of the `reach` totals that follow each S[t].
-        running, moves = self._running, map(sub, self._rotated(reach), self._running)
-        following = accumulate(moves, initial=math.fsum(running[:reach]))
+        # they need only the sum of the `window` totals that follow each S[t].
+        running, moves = self._running, map(sub, self._rotated(window), self._running)
+        following = accumulate(moves, initial=math.fsum(running[:window]))
         next(following)  # that is the sum before the first period
         products = math.fsum(map(mul, running, following))
-        variance_ratios = 2 * (reach * math.hypot(*running) ** 2 - products) / self._squares
-        # variance_ratios = reach (reach + 1) / 2 + sum((reach + 1 - k) (reach - k) r(k))
-        return (reach + 1) * (self.tapered(reach) + reach / 2) - variance_ratios
+        variance_ratios = 2 * (window * math.hypot(*running) ** 2 - products) / self._squares
+        # variance_ratios = window (window + 1) / 2 + sum((window + 1 - k) (window - k) r(k))
+        return (window + 1) * (self.tapered(window) + window / 2) - variance_ratios

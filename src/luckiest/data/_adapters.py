@@ -194,6 +194,7 @@ def cells_of(series: Any) -> Sequence[Any]:
     if kind == "M" or type(first).__name__ in ("bool", "bool_"):  # these would pass for numbers
         return Mixed([nan if cell is None else cell for cell in cells])
     if isinstance(cells, list) and cells and type(cells[0]) is float:
+        # A sum of ordinary size shows at once that there is no text, NaN or infinity.
         with suppress(TypeError, OverflowError):
             if type(total := sum(cells)) is float and 1e-90 < abs(total) < 1e90:
                 return cells

@@ -10,7 +10,8 @@ CASES = ("equal", "edge")
 def article_sweep(case: str, seed: int = 20260922) -> dict[str, list[float]]:
     """Twenty variants of 1,000 days. They are equally good, but for v07 in the "edge" case."""
     random = Random(seed)
-    means = {name: 0.0009 if (case, name) == ("edge", "v07") else 0.0002 for name in numbered(20)}
-    return {
-        k: [round(random.gauss(mean, 0.01), 10) for _ in range(1000)] for k, mean in means.items()
-    }
+    sweep = {}
+    for name in numbered(20):
+        mean = 0.0009 if case == "edge" and name == "v07" else 0.0002
+        sweep[name] = [round(random.gauss(mean, 0.01), 10) for _ in range(1000)]
+    return sweep

@@ -53,18 +53,15 @@ def build_windows(table: Table, options: PanelOptions, windows: dict[str, Window
 
 
 def build_panel(data: Dataset, options: PanelOptions) -> Panel:
-    start, end = (
-        None if (when := options.get(option)) is None else Bound.parse(option, when)
-        for option in ("start", "end")
-    )
+    start, end = _bound("start", options), _bound("end", options)
     has_prices, every = bool(options.get("prices")), options.get("every")
     notes = [*data.notes, *_range_notes(data.sheets, start, end, has_prices)]
 
     # 1. Numbers. A price or a balance depends on the rows before the first date, so those stay.
     looks_back = has_prices or options.get("capital")
     sheets = [_between(sheet, None if looks_back else start, end) for sheet in data.sheets]
-    codes = data.is_export and not options.get("returns") and not options.get("capital")
-    sheets = [_as_numbers(sheet, codes) for sheet in sheets]
+    missing_codes = data.is_export and not options.get("returns") and not options.get("capital")
+    sheets = [_as_numbers(sheet, missing_codes) for sheet in sheets]
     refuse_implausible(data._replace(sheets=sheets), options)
 
     # 2. Each row as a fraction. Prices stay prices until the periods are settled.
@@ -100,11 +97,17 @@ def build_panel(data: Dataset, options: PanelOptions) -> Panel:
 
     # 5. Missing cells.
     advice: list[Part] = []
-    share_no_time = sum(own.periods for own in sheets) <= sheet.periods + has_prices
+    rows = sheet.periods + 1 if has_prices else sheet.periods  # the first price gave no return
+    share_no_time = sum(own.periods for own in sheets) <= rows
     if data.split_by and share_no_time:
         advice = ["\n  ", also_excluding(data.split_by, options), " if this is really one series"]
     filled = handle_missing(sheet, options.get("missing", "refuse"), advice)
     return _panel_of(filled, notes, data, options)
+
+
+def _bound(option: str, options: PanelOptions) -> Bound | None:
+    when = options.get(option)
+    return None if when is None else Bound.parse(option, when)
 
 
 def _all_dates(sheets: Sequence[Sheet], option: str) -> Sequence[datetime]:
@@ -137,9 +140,10 @@ def _between(sheet: Sheet, start: Bound | None, end: Bound | None) -> Sheet:
     return sheet.only(rows_between(sheet.dates("start"), start, end)) if start or end else sheet
 
 
-def _as_numbers(sheet: Sheet, codes: bool) -> Sheet:
+def _as_numbers(sheet: Sheet, missing_codes: bool) -> Sheet:
+    """`missing_codes` says that values such as -99.99 stand for a missing cell."""
     return sheet.holding(
-        numbers_of(s.name, s.values, sheet.place, codes=codes and s.role is not Role.FLOWS)
+        numbers_of(s.name, s.values, sheet.place, codes=missing_codes and s.role is not Role.FLOWS)
         for s in sheet.series
     )
 
@@ -167,8 +171,9 @@ def _as_fractions(sheet: Sheet, options: PanelOptions) -> Sheet:
     def convert(series: Series) -> Floats:
         name, values = series.name, series.values
         if series.role is Role.LEVEL:
-            has_flows = flows is not None and series.is_variant
-            return without_flows(name, values, flows or (), sheet.place) if has_flows else values
+            if flows is None or not series.is_variant:
+                return values
+            return without_flows(name, values, flows, sheet.place)
         if series.role is Role.PROFIT and capital and not series.in_percent:
             advice = ("Give a larger ", Option("capital"), ".")
             return returns_from_profits(name, values, capital, sheet.place, advice)

@@ -36,7 +36,7 @@ def words(name: str) -> str:
 
 def is_label(value: object) -> bool:
     """Could this name a column? A series could not."""
-    if isinstance(value, tuple):
+    if isinstance(value, tuple):  # the levels of a name, unless it is long and holds floats
         return not any(isinstance(part, float) for part in value) or len(value) < 10
     return isinstance(value, str) or (
         not isinstance(value, Iterable) and isinstance(value, Hashable)

@@ -50,10 +50,11 @@ class Column(NamedTuple):
             if all(text == name for text, name in tidied.items()):
                 return self.spellings
             return list(map(tidied.__getitem__, self.spellings))
-        return [
-            cell if isinstance(cell, str) else "" if cell != cell else str(cell).removesuffix(".0")
-            for cell in self.cells
-        ]
+        return [cell if isinstance(cell, str) else _as_name(cell) for cell in self.cells]
+
+
+def _as_name(cell: object) -> str:
+    return "" if cell != cell else str(cell).removesuffix(".0")
 
 
 def tidy(text: str) -> str:

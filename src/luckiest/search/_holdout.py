@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from numbers import Real
 from typing import TYPE_CHECKING, NamedTuple
 
 from luckiest._core import (
-    DAY,
     Bound,
     InputError,
     Option,
@@ -101,8 +100,8 @@ class Holdout(NamedTuple):
         if self.first_row is not None:
             return f"periods {self.first_row + 1:,} to {self.periods:,}"
         if self.last_time is not None:
-            whole_day = self.last_time - (DAY - timedelta.resolution)
-            last = format_time(self.last_time if ":" in format_time(whole_day) else whole_day)
+            # The last instant of a day is shown as the bare date.
+            last = format_time(self.last_time).removesuffix(" 23:59:59.999999")
             if self.first_time is None:
                 return f"the periods up to {last}"
             return f"the periods from {format_time(self.first_time)} to {last}"

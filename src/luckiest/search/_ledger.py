@@ -274,16 +274,16 @@ def _score_and_keep(
 
 def _join_sweep(db: Connection, sweep: str, periods: int, calendar: Calendar | None) -> None:
     """The first trial to complete sets the sweep's periods, and the others must match them."""
-    own = periods, calendar and calendar.digest
+    digest, text = (calendar.digest, calendar.text) if calendar else (None, None)
     held = db.execute(
         "SELECT periods, times_digest FROM sweeps WHERE name = ?", (sweep,)
     ).fetchone()
     if held == (None, None):
         db.execute(
             "UPDATE sweeps SET periods = ?, times_digest = ?, times = ? WHERE name = ?",
-            (*own, calendar and calendar.text, sweep),
+            (periods, digest, text, sweep),
         )
-    elif held != own:
+    elif held != (periods, digest):
         raise InputError(
             f"This trial does not cover the same periods as the earlier ones of sweep"
             f" {quoted(sweep)}. Give a return for every period, with 0 while the strategy warms up"

@@ -1,4 +1,4 @@
-"""The report of a search that was run again, and the p-value in it."""
+"""The report of a search that was run again, and which reruns count as its equal."""
 
 import math
 from collections.abc import Sequence

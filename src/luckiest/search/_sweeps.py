@@ -107,9 +107,11 @@ def sweep_periods(
     """The sweep's key, and its number of periods and their times, where it has them."""
     query = "SELECT id, periods, times_digest, times FROM sweeps WHERE name = ?"
     key, periods, digest, text = db.execute(query, (sweep,)).fetchone()
-    if digest != (text and digest_of(text.encode())):
+    if text is None and digest is None:
+        return key, periods, None
+    if not text or digest != digest_of(text.encode()):
         raise damaged(path)
-    return key, periods, text and tuple(map(datetime.fromisoformat, text.split("\n")))
+    return key, periods, tuple(map(datetime.fromisoformat, text.split("\n")))
 
 
 def _count_note(sweep: str, complete: int, incomplete: int, elsewhere: int) -> Note:

@@ -108,7 +108,7 @@ def _judge(one: Evidence, rules: Rules, deflated: float | None) -> Candidate:
     return Candidate(
         **{field.name: getattr(one, field.name) for field in fields(Evidence)},
         quadrant=quadrant,
-        regime_bet=quadrant == "both" and not gates[1].passed,
+        regime_bet=quadrant == "both" and not gates[1].passed,  # gate 2
         pass_b_deflated=deflated,
         path_median=median(one.path_sharpes) if one.path_sharpes else None,
         path_worst=min(one.path_sharpes, default=None),
@@ -137,7 +137,8 @@ def _notes(candidates: tuple[Candidate, ...], rules: Rules) -> list[Note]:
             " put pass_b_deflated = 0.5 in "
         )
         notes.append(Note("within-luck", text, Option("rules"), "."))
-    if unchecked := [c.name for c in candidates if c.gates[5].passed and not c.capital_checked]:
+    through_gate_6 = [one for one in candidates if one.gates[5].passed]
+    if unchecked := [one.name for one in through_gate_6 if not one.capital_checked]:
         text = (
             f"Capital was not checked in gate 6, for want of exposures: {listed(unchecked)}. Their"
             " returns may rest on more leverage than you can have."

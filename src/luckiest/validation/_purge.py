@@ -76,18 +76,18 @@ class Labels:
         starts, ends = self.timeline.times.values, self._ends
         gone: list[range] = []
         # A label that reaches a later test reaches each one on the way, so look at it only once.
-        seen = runs[0].start if runs else 0
+        checked = runs[0].start if runs else 0
         for test in sorted(filter(None, tests), key=lambda test: test.start):
             opens = starts[test.start]
-            first = max(seen, bisect_left(self._latest_end, opens))
+            first = max(checked, bisect_left(self._latest_end, opens))
             gone += runs_of(period for period in range(first, test.start) if ends[period] >= opens)
             reopens = self.timeline.after(self._last_end(test), self._embargo)
             gone.append(range(test.start, bisect_right(starts, reopens)))
-            seen = max(seen, test.stop)
+            checked = max(checked, test.stop)
         return without(runs, gone)
 
     def _last_end(self, test: range) -> Any:
-        if self._latest_end is self._ends:
+        if self._latest_end is self._ends:  # the ends never fall
             return self._ends[test[-1]]
         return max(self._ends[test.start : test.stop])
 

@@ -213,7 +213,10 @@ def _peaks(cells: dict[str, list[Any]], pieces: list[Panel]) -> dict[str, float]
 
 def _has_every_exposure(returns: list[Any], exposures: list[Any]) -> bool:
     """A blank means no position only where there is no return either."""
-    return not any(e != e and r == r and r != 0 for r, e in zip(returns, exposures))
+    without_exposure = (
+        value for value, exposure in zip(returns, exposures) if exposure != exposure
+    )
+    return all(value == 0 or value != value for value in without_exposure)
 
 
 def _check_size(values: int) -> None:

@@ -34,7 +34,7 @@ class _Gaps:
         self.of_extras = [m for m, s in zip(self.masks, sheet.series) if not s.is_variant]
 
     def complete_rows(self) -> list[int]:
-        anywhere = 0
+        anywhere = 0  # as integers, the masks join all their rows at once
         for mask in self.masks:
             anywhere |= int.from_bytes(mask, "little")
         return [row for row, gap in enumerate(anywhere.to_bytes(self.periods, "little")) if not gap]

@@ -120,7 +120,7 @@ def _spread(sheet: Sheet, rows: Sequence[int], periods: int) -> Sheet:
 
 def _merged(series: list[Series]) -> list[Series]:
     """The variants, then one benchmark and one rate, though each sheet may have its own copy."""
-    extras: dict[bool, Series] = {}
+    extras: dict[bool, Series] = {}  # True for the benchmark, and False for the rate
     for copy in series:
         if not copy.is_variant:
             pairs = list(zip(extras.get(copy.is_benchmark, copy).values, copy.values))

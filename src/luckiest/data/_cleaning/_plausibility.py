@@ -244,8 +244,9 @@ def _refuse_stray_value(suspect: _Suspect) -> None:
 def _refuse_false_prices(suspects: list[_Suspect], options: PanelOptions) -> None:
     remedies: list[_Remedy] = []
     for close in ("Adj Close", "Close"):
-        if not remedies and any(close.lower() in s.series.header.lower() for s in suspects):
+        if any(close.lower() in s.series.header.lower() for s in suspects):
             remedies.append(("take the closing prices with ", Option("columns", [f"*{close}*"])))
+            break
 
     if found := [s for s in suspects if min(s.values, default=1) <= 0]:
         row, price = next((row, x) for row, x in enumerate(found[0].series.values) if x <= 0)

@@ -18,7 +18,10 @@ _CODE_BYTES = [struct.pack("d", code) for code in _MISSING_CODES]
 
 
 def numbers_of(name: str, cells: Sequence[Any], place: Place, *, codes: bool = False) -> Floats:
-    """The cells as numbers, with NaN where one is missing. Anything else is refused."""
+    """The cells as numbers, with NaN where one is missing. Anything else is refused.
+
+    With `codes`, those in `_MISSING_CODES` are missing too.
+    """
 
     def refuse(row: int, fault: str) -> InputError:
         return InputError(f"{quoted(cells[row])} in {quoted(name)} at {place(row)} {fault}")

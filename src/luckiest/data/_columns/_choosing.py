@@ -42,8 +42,10 @@ def _find_columns(
             for at, column in enumerate(table.columns)
             if are_numbers(column.cells) and not column.is_index and not is_time_name(column.name)
         ]
+        if len(values) == 1:  # nothing to choose, so a pattern is for variants or files
+            values = []
         for label in labels:
-            if matches := names.matching(label, values if len(values) > 1 else []):
+            if matches := names.matching(label, values):
                 found += matches
                 unmatched.pop(label, None)
         positions.append(dict.fromkeys(found))

@@ -1,4 +1,4 @@
-"""A whole column of written times, read just as `parse_time` reads each, but far sooner."""
+"""A whole column of written times, read just as `parse_time` reads each, but far faster."""
 
 import re
 from collections.abc import Iterable, Sequence

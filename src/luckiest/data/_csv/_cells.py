@@ -54,17 +54,17 @@ class ColumnReader:
         self._distinct: dict[str, str] = {}
         self._mark = mark
         self._seen: dict[str, Any] = {}  # names and times repeat all down a long file
-        self._with_percent: str | None = None
+        self._with_percent: str | None = None  # one such cell, for a message
         self._without_percent = False
 
     def read(self, texts: list[str]) -> None:
         texts = self._keep_spellings(texts)
         if (numbers := plain_numbers(texts, self._mark)) is not None:
             self.add(numbers)
-        elif "%" in (signed := next(filter(None, texts))) and (
-            numbers := plain_numbers(texts, self._mark, percent=True)
-        ):
-            self._with_percent = signed
+            return
+        first = next(filter(None, texts))  # blanks alone would have been plain
+        if "%" in first and (numbers := plain_numbers(texts, self._mark, percent=True)):
+            self._with_percent = first
             self.cells.extend(numbers)
         else:
             values = self._parse_each(texts)

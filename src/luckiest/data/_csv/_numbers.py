@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from math import nan
+from math import isnan, nan
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "#na", "<na>", "nan", "nat", "null", "none"])
 
@@ -47,8 +47,12 @@ def parse_number(cell: str, mark: str) -> float | None:
 
 def is_number(cell: str) -> bool:
     """A value, under either decimal mark."""
-    value = 0.0 if PLAIN_NUMBER.fullmatch(cell) else parse_number(cell, ".")
-    return parse_number(cell, ",") is not None if value is None else value == value
+    if PLAIN_NUMBER.fullmatch(cell):
+        return True
+    value = parse_number(cell, ".")
+    if value is None:
+        return parse_number(cell, ",") is not None
+    return not isnan(value)
 
 
 def is_text(cell: str) -> bool:

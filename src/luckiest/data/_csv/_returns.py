@@ -1,7 +1,6 @@
 """A CSV file as a panel."""
 
 import os
-from collections import deque
 from collections.abc import Sequence
 from typing import IO, Unpack
 
@@ -103,7 +102,8 @@ def _read(text: IO[str], wanted: int | None, mark: str) -> Table:
     for number, (heading, batches) in enumerate(layout.tables(), 1):
         titles.append(_text_of(heading.title[-1]) if heading.title else "(no title)")
         if number != (wanted or 1):
-            deque(batches, maxlen=0)
+            for _ in batches:  # the next table starts where these end
+                pass
             continue
         columns, lines = read_columns(heading, batches, mark)
         if not heading.names:

@@ -150,7 +150,7 @@ def _sample(text: IO[str]) -> list[str]:
     lines = []
     while line := _next_line(text):
         if line.strip():
-            if len(line) > _SAMPLE_WIDTH:
+            if len(line) > _SAMPLE_WIDTH:  # cut after a separator, so that no cell is cut
                 line = line[: 1 + max(map(line[:_SAMPLE_WIDTH].rfind, ",;\t| "))]
             closing_quote = '"' if line.count('"') % 2 else ""
             lines.append(line.strip("\r\n ") + closing_quote)
@@ -162,7 +162,7 @@ def _sample(text: IO[str]) -> list[str]:
 def _separator(lines: list[str]) -> str:
     """The one that cuts lines most cleanly into numbers and times."""
     lines = lines[:: max(1, len(lines) // 12)]
-    present = [mark for mark in "\t;|, " if sum(mark in line for line in lines) * 2 >= len(lines)]
+    present = [char for char in "\t;|, " if sum(char in line for line in lines) * 2 >= len(lines)]
     if lines and "," not in lines[0] and all(map(is_number, lines[1:])):
         return ";"  # one column, in which any comma is a decimal mark
 
@@ -172,8 +172,9 @@ def _separator(lines: list[str]) -> str:
         readable = sum(is_number(cell) or as_time(cell) is not None for cell in cells)
         return readable / len(cells) if cells else 0.0
 
-    marks = [mark for mark in present if mark != " "] or present or [","]
-    return marks[0] if len(marks) == 1 else max(marks, key=cleanness)
+    # Spaces lie within dates and names too, so they separate only if nothing else could.
+    choices = [char for char in present if char != " "] or present or [","]
+    return choices[0] if len(choices) == 1 else max(choices, key=cleanness)
 
 
 def check_values(text: IO[str]) -> None:
