@@ -185,4 +185,5 @@ def _forecast_of_winner(
             ".",
         )
     estimate = variants[panel.names[0]].sharpe_with_error(1)
-    return estimate and forecast_alone(estimate, total_trials(trials, panel.trials))
+    assert estimate is not None  # returns that do not vary have been refused
+    return forecast_alone(estimate, total_trials(trials, panel.trials))

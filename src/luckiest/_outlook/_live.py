@@ -176,4 +176,5 @@ def _in_excess_alike(panel: Panel, baseline: Baseline) -> Panel:
             )
         panel = replace(panel, risk_free_annual=baseline.risk_free_annual)
     # A few days are too few to hold `annualise` against, and the rate is checked already.
-    return replace(replace(panel, times=None).at_rate(baseline.annualise), times=panel.times)
+    undated = replace(panel, times=None).at_rate(baseline.annualise)
+    return replace(undated, times=panel.times)

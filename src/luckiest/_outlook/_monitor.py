@@ -51,7 +51,7 @@ def monitor(
         trials: how many variants were tried in all, to forecast the Sharpe ratio from. Default:
             those in a sweep.
         significance: the chance of ever raising a false alarm, below 0.5. Default 0.05.
-        seed: a whole number that fixes the draws of the forecast and the outlook. Default 0.
+        seed: a whole number that fixes the draws of the outlook. Default 0.
         rows: whether each row of a backtest that is an array is one of the "periods" or one of the
             "variants". An array needs it. Default: each inner list is a variant.
 
@@ -82,7 +82,8 @@ def monitor(
     bar = max(0.0, forecast.expected)
     watch = Watch.of(baseline.variant, bar, baseline.annualise, significance)
     record = watch.follow(returns)
-    rang, edge_pvalue = record.alarm_period, watch.edge_pvalue(record, periods)
+    alarm_period = record.alarm_period
+    edge_pvalue = watch.edge_pvalue(record, periods)
     outlook = outlook_of(baseline, periods, seed=seed)
 
     scale = math.sqrt(baseline.annualise or 1)
@@ -95,9 +96,9 @@ def monitor(
         annualise=baseline.annualise,
         significance=significance,
         expected=bar * scale,
-        alarm=rang is not None,
-        alarm_period=rang,
-        alarm_at=panel.times[rang - 1] if rang and panel.times else None,
+        alarm=alarm_period is not None,
+        alarm_period=alarm_period,
+        alarm_at=panel.times[alarm_period - 1] if alarm_period and panel.times else None,
         pvalue=record.pvalue,
         total=record.totals[-1],
         expected_total=periods * watch.mean,
@@ -109,7 +110,7 @@ def monitor(
         edge=edge_pvalue <= significance,
         edge_pvalue=edge_pvalue,
         dead_delay=watch.dead_delay(),
-        dead_delay_from_now=None if rang else watch.dead_delay(record),
+        dead_delay_from_now=None if alarm_period else watch.dead_delay(record),
         outlook=outlook,
         track=_track(panel, watch, record),
     )

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _FURTHEST = 50  # times the backtest's length
 _FEW_MOVES = 30
+_MOST_GROWTH = 700  # the exponential of a little more overflows
 
 
 @analysis
@@ -143,7 +144,9 @@ def outlook_of(
     paths = draw_paths(variant, forecast, layout, compounds=compounds, seed=seed)
 
     growths = sorted(path.growth for path in paths)
-    returns = [math.expm1(min(growth, 700)) for growth in growths] if compounds else growths
+    returns = growths
+    if compounds:
+        returns = [math.expm1(min(growth, _MOST_GROWTH)) for growth in growths]
     drawdowns = sorted(-math.expm1(-path.deepest) for path in paths)
     spells = sorted(path.under_water for path in paths)
     year = baseline.annualise or 1

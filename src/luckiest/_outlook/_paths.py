@@ -140,10 +140,12 @@ def _telling_blocks(variant: VariantEstimate, layout: Layout) -> float:
 def _lost_at_joins(variant: VariantEstimate, layout: Layout) -> float:
     """How much larger the true swings are, since returns that persist do not do so across joins.
 
-    Blocks of length L lose G / g / L of the long-run variance, and Politis and White's block
-    length is (G / g)^(2/3) periods^(1/3).
+    Blocks of length L lose the share G / g / L of the long-run variance g, where G sums each
+    autocovariance times its lag. We get G / g back from Politis and White's block length, which is
+    (G / g)^(2/3) periods^(1/3).
     """
     returns, periods = variant.returns, len(variant.returns)
+    # Neighbours lie closer together than independent returns would: a positive lag-1 correlation.
     persists = math.dist(returns[1:], returns[:-1]) ** 2 < 2 * periods * variant.deviation**2
     if not persists:
         return 1.0

@@ -10,7 +10,7 @@ from luckiest._outlook._sequence import Boundary
 from luckiest.sharpe import VariantEstimate
 
 _MOST_COSINES = 120
-_UNSEEN_TAILS = 2  # most backtests miss the rare periods that make squared returns so noisy
+_MISSED_TAILS = 2  # most backtests miss the rare periods that make squared returns so noisy
 
 
 class Record(NamedTuple):
@@ -46,7 +46,7 @@ class Watch(NamedTuple):
         # Never below independence: a backtest's reversals, as from bid to ask, may not recur live.
         dependence = max(_widening(degrees), _long_run_variance(scores, backtest.block_length))
         long_run = _long_run_variance(squares, volatility_memory(backtest))
-        square_noise = _UNSEEN_TAILS * max(2.0, long_run)  # normal returns give 2
+        square_noise = _MISSED_TAILS * max(2.0, long_run)  # normal returns give 2
         mean, quarter = sharpe * backtest.deviation, (annualise or 252) / 4
         return cls(backtest, mean, dependence, square_noise, Boundary(quarter, significance))
 
@@ -56,9 +56,10 @@ class Watch(NamedTuple):
         The swing is the backtest's, raised if live returns have been wilder. A period's own return
         does not count towards it, or a crash would widen its own limit and never ring.
         """
-        least, enough = self.backtest.deviation**2, -math.log(self.boundary.significance)
+        least_variance = self.backtest.deviation**2
+        enough_evidence = -math.log(self.boundary.significance)
         totals, swings = [], [self._backtest_swing()]
-        total = mean = squares = most_evidence = 0.0
+        total = live_mean = squares = most_evidence = 0.0
         alarm_period = None
         for period, value in enumerate(live, 1):
             total += value
@@ -66,11 +67,11 @@ class Watch(NamedTuple):
             evidence = self.boundary.log_evidence((period * self.mean - total) / swings[-1], period)
             if evidence > most_evidence:
                 most_evidence = evidence
-                if alarm_period is None and evidence >= enough:
+                if alarm_period is None and evidence >= enough_evidence:
                     alarm_period = period
-            squares += (value - mean) * (value - total / period)  # about the mean (Welford)
-            mean = total / period
-            swings.append(math.sqrt(self.dependence * max(least, squares / period)))
+            squares += (value - live_mean) * (value - total / period)  # about the mean (Welford)
+            live_mean = total / period
+            swings.append(math.sqrt(self.dependence * max(least_variance, squares / period)))
         return Record(totals, swings, alarm_period, math.exp(-most_evidence))
 
     def _backtest_swing(self) -> float:

@@ -104,14 +104,17 @@ def compare(
     panel, source = open_sweep(
         variants, sweep=sweep, unseen=unseen, rows=rows, annualise=settings.annualise
     )
-    panel, workers = panel.against(benchmark), Workers(executor, progress)
+    panel = panel.against(benchmark)
+    workers = Workers(executor, progress)
     seen = seen_part(panel)
     estimates = estimate_variants(seen)
     kind = search_kind(seen, estimates, search)
     chosen = name_of_pick(panel, pick)
     if panel.unseen is not None:
         leads = estimates if seen.benchmark is None else estimate_variants(leads_of(seen, lead))
-        winner = chosen or (best_variant(leads) if any(x.varies for x in leads.values()) else None)
+        winner = chosen
+        if winner is None and any(one.varies for one in leads.values()):
+            winner = best_variant(leads)
         # With no lead to test, the unseen periods stay shut, and the seen ones show why.
         if winner is not None and leads[winner].varies:
             return comparison_on_unseen(panel, winner, leads[winner], source, settings, workers)

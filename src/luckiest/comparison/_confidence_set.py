@@ -38,6 +38,7 @@ class Pairs:
     def __init__(self, ratios: Sequence[Ratio], blocking: Blocking) -> None:
         self._ratios, self._blocking = ratios, blocking
         self._sums = [tuple(ratio.block_sums) for ratio in ratios]
+        # `error_of_mean` is proportional to the length of its sums, so one of length 1 scales all.
         self._error_of_distance = blocking.error_of_mean([1.0] + [0.0] * (blocking.starts - 1))
 
     def deficits(self) -> list[float]:

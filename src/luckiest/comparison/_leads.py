@@ -8,9 +8,8 @@ from array import array
 from collections.abc import Mapping
 from dataclasses import replace
 from operator import mul
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
-from luckiest._core import one_of
 from luckiest.data import Floats, Panel
 from luckiest.sharpe import FLAT, VariantEstimate, centre_and_deviation
 
@@ -18,11 +17,6 @@ LeadChoice = Literal["alpha", "mean"]
 
 # A levered copy that was saved with few decimals leaves up to this share of its deviation.
 _COPY = 0.005
-
-
-def checked_lead(lead: LeadChoice) -> LeadChoice:
-    one_of("lead", lead, get_args(LeadChoice))
-    return lead
 
 
 class Benchmark:

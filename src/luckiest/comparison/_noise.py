@@ -52,8 +52,9 @@ def measure_noise(ratios: Sequence[Ratio], blocking: Blocking, dependence: float
 
     noises = []
     for ratio in ratios:
-        mean, following = sum(ratio.influence) / starts, ratio.influence[int(whole) :]
-        next_bins = (*following, *ratio.influence[: int(whole)])
+        mean = sum(ratio.influence) / starts
+        # For each start, the bin in which its block ends.
+        next_bins = (*ratio.influence[int(whole) :], *ratio.influence[: int(whole)])
         sums = [
             total + fraction * (next_bin - mean)
             for total, next_bin in zip(centred_runs(ratio.influence, int(whole)), next_bins)

@@ -51,7 +51,7 @@ def comparison_of(
         name: observe_ratio(series, blocking, settings.ddof, noises.get(name))
         for name, series in leads.series.items()
     }
-    name = choose(ratios, chosen)
+    held = choose(ratios, chosen)
     results = run_bootstrap(tested, ratios, blocking, settings, workers)
     table = _table(variants, leads, tested, results, settings)
 
@@ -63,22 +63,22 @@ def comparison_of(
         *cash_notes(list(varying), [one.sharpe(settings.ddof) for one in varying.values()]),
     ]
     difference = None
-    if name is not None:
+    if held is not None:
         winner = describe_pick(
-            name,
+            held,
             leads.series,
             ratios,
             blocking,
             results.winner_noise,
             tries,
             settings,
-            pvalue=results.spa_pvalues.get(name, 1.0),
-            own_sharpe=_sharpe(variants[name], settings),
-            beta=leads.betas[name],
+            pvalue=results.spa_pvalues.get(held, 1.0),
+            own_sharpe=_sharpe(variants[held], settings),
+            beta=leads.betas[held],
         )
-        notes += trade_notes(name, leads.series[name].returns, leads.series[name].rare_trades)
+        notes += trade_notes(held, leads.series[held].returns, leads.series[held].rare_trades)
         if market is not None:
-            difference = estimate_difference(variants[name], market, settings.ddof)
+            difference = estimate_difference(variants[held], market, settings.ddof)
     else:
         beta = None if benchmark is None or benchmark.is_cash else 1.0
         winner = benchmark_as_winner(against, _sharpe(market, settings), beta)

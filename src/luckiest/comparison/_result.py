@@ -13,7 +13,8 @@ class Winner:
     """The variant that would be held, and what to expect of it given that it came from a search.
 
     Ratios are annual if `annualise` was given. With a benchmark they are those of the variant's
-    lead over it, except for `own_sharpe`.
+    lead over it, except for `own_sharpe`. With unseen periods, `sharpe` comes from the seen ones
+    and every other figure from the unseen ones, so `corrected` may then be above `sharpe`.
 
     Attributes:
         name: the `pick`, or else the variant with the highest Sharpe ratio; a tie goes to the first

@@ -1,10 +1,10 @@
 """The options of a comparison, once they are checked."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from luckiest._core import number, periods_a_year, whole_number
-from luckiest.comparison._leads import LeadChoice, checked_lead
+from luckiest._core import number, one_of, periods_a_year, whole_number
+from luckiest.comparison._leads import LeadChoice
 
 
 class ComparisonSettings(NamedTuple):
@@ -34,6 +34,7 @@ class ComparisonSettings(NamedTuple):
         trials: int | None = None,
         lead: LeadChoice = "alpha",
     ) -> "ComparisonSettings":
+        one_of("lead", lead, get_args(LeadChoice))
         return cls(
             annualise=periods_a_year(annualise),
             resamples=whole_number("resamples", resamples, 19, 10**6),
@@ -43,7 +44,7 @@ class ComparisonSettings(NamedTuple):
             ddof=whole_number("ddof", ddof, 0, 1),
             seed=whole_number("seed", seed, 0),
             trials=trials,
-            lead=checked_lead(lead),
+            lead=lead,
         )
 
     @property

@@ -39,6 +39,7 @@ def comparison_on_unseen(
     report = comparison_of(alone, estimates, settings._replace(trials=None), workers)
 
     def paid(pvalue: float) -> float:
+        """Raised for every different choice that these periods have judged."""
         if looks is None or looks.distinct == 1:
             return pvalue
         return pvalue_of_best(pvalue, looks.distinct)

@@ -15,8 +15,8 @@ from typing import Any
 from luckiest._core import number, periods_a_year, whole_number
 from luckiest._numerics import cosine_count, critical_value, upper_tail
 from luckiest.data import Panel, PanelReport, analysis
-from luckiest.sharpe._difference import LEAST_ERROR, MOST_COSINES, influence_series, slow_swings
-from luckiest.sharpe._estimate import Estimate, VariantEstimate
+from luckiest.sharpe._difference import influence_series, slow_swings
+from luckiest.sharpe._estimate import LEAST_ERROR, MOST_COSINES, Estimate, VariantEstimate
 from luckiest.sharpe._single import LEAST_PERIODS, sample_notes, single_panel
 
 _USUAL_POWER = 0.8

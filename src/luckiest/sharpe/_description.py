@@ -58,14 +58,15 @@ def describe(
 
 
 def _annualising_factor(z: list[float], block_length: float, annualise: float) -> float | None:
-    """Lo's, from the standardised returns.
+    """Lo's (2002) factor, from the standardised returns `z`.
 
-    A year of daily lags would be mostly noise, so we stop where the dependence does.
+    A year of daily lags would be mostly noise, so we stop where the dependence does. Months keep
+    all 11 lags of their year, unless the history is short.
     """
     lags = min(max(11, math.ceil(block_length)), len(z) // 4, math.ceil(annualise) - 1)
     if not lags:
         return lo_factor(annualise, 0.0)
     sums = LagSums(z + [0.0] * lags)  # the zeros keep the last periods from meeting the first
     tapered = sums.tapered(lags)  # each lag k weighs lags - k
-    level = sums.tapered(lags + 1) - tapered  # each weighs 1
-    return lo_factor(annualise, tapered + (annualise - lags) * level)
+    untapered = sums.tapered(lags + 1) - tapered  # each weighs 1
+    return lo_factor(annualise, tapered + (annualise - lags) * untapered)  # weighs annualise - k

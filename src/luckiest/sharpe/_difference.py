@@ -10,11 +10,8 @@ from collections.abc import Sequence
 from operator import sub
 
 from luckiest._numerics import bins_of, block_length, cosine_coefficients, cosine_count, upper_tail
-from luckiest.sharpe._estimate import Estimate, VariantEstimate
+from luckiest.sharpe._estimate import LEAST_ERROR, MOST_COSINES, Estimate, VariantEstimate
 from luckiest.sharpe._series import skewness_and_kurtosis
-
-MOST_COSINES = 40
-LEAST_ERROR = 1e-12  # a copy, levered or not, leaves only rounding
 
 
 def estimate_difference(a: VariantEstimate, b: VariantEstimate, ddof: int = 1) -> Estimate | None:

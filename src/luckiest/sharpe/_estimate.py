@@ -26,7 +26,8 @@ from luckiest.sharpe._metrics import Sharpe, first_best
 from luckiest.sharpe._series import centre_and_deviation
 from luckiest.sharpe._trades import rare_trades
 
-_MOST_COSINES = 40
+MOST_COSINES = 40
+LEAST_ERROR = 1e-12  # a series that only alternates, or a gap between copies, would give 0
 
 
 class Estimate(NamedTuple):
@@ -107,15 +108,14 @@ class VariantEstimate:
         if not self.varies:
             return None
         periods = len(self.returns)
-        degrees = cosine_count(periods, longest_block(periods), _MOST_COSINES)
-        if degrees < _MOST_COSINES:  # a long history has room for them all, whatever its dependence
-            degrees = cosine_count(periods, self.block_length, _MOST_COSINES)
-        width = max(1, periods // (4 * _MOST_COSINES))  # slow cosines barely change within a bin
+        degrees = cosine_count(periods, longest_block(periods), MOST_COSINES)
+        if degrees < MOST_COSINES:  # a long history has room for them all, whatever its dependence
+            degrees = cosine_count(periods, self.block_length, MOST_COSINES)
+        width = max(1, periods // (4 * MOST_COSINES))  # slow cosines barely change within a bin
         influence = self.influence(bins_of(tuple(self.returns), width))
         # The mean square of the coefficients is the long-run variance of one period's influence.
         coefficients = cosine_coefficients(influence, periods, width, degrees)
-        error = math.hypot(*coefficients) / math.sqrt(degrees * periods)
-        error = max(error, 1e-12)  # a series that only alternates gives 0
+        error = max(math.hypot(*coefficients) / math.sqrt(degrees * periods), LEAST_ERROR)
         if self.rare_trades:  # however many cosines see them, a few trades tell only so much
             degrees = min(degrees, max(2, len(self.rare_trades) - 1))
         return Estimate(self.sharpe(ddof), error, degrees)

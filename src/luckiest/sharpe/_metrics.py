@@ -39,8 +39,8 @@ class Blocks(NamedTuple):
 class Metric:
     """A way to score `periods` returns; higher is better."""
 
-    power: ClassVar[float] = 0.0
-    annual_power: ClassVar[float] = 0.0
+    power: ClassVar[float] = 0.0  # of the bottom, in the key
+    annual_power: ClassVar[float] = 0.0  # a score times the periods in a year to this is annual
     tie_floor: ClassVar[float] = 1.0  # a ratio near 0 still carries rounding of this scale
 
     def __init__(self, periods: int, ddof: int = 1) -> None:

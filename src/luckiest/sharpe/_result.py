@@ -61,7 +61,7 @@ class SharpeReport(PanelReport):
         search: "fixed", or "adaptive" if an optimiser chose the variants. Then the figures that
             allow for the search, such as `deflated`, are None.
         best: the name of the variant with the highest Sharpe ratio. A tie goes to the first by
-            name.
+            name. In an audit, it is the audit's winner.
         best_periods: the length of its history, in periods.
         sharpe: its Sharpe ratio.
         standard_error: the typical distance from `sharpe` to the true ratio.

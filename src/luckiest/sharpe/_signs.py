@@ -20,11 +20,14 @@ from luckiest.data import Floats
 
 _FEWEST_TRIALS = 12
 _RELATED = 2.5  # standard errors of a correlation
-_FOLLOWING, _NEIGHBOURS = 4.0, 8
-_LEARNING, _DRIFT_WEIGHT = 5.3, 1.25
+_FOLLOWING = 4.0  # the threshold of the first sign
+_NEIGHBOURS = 8  # the trials on each side that the leader is held against
+_LEARNING = 5.3  # the threshold of the second sign, which is inheritance plus weighted drift
+_DRIFT_WEIGHT = 1.25
 _SORTED, _WHOLLY_SORTED = 0.97, 0.9999  # rank correlations with position
-_SORTED_DRIFT, _CLIMB_ALLOWANCE = 0.69, 0.024
-_GRID_LAGS, _GRID_SHARE = 4, 0.55
+_SORTED_DRIFT = 0.69  # a steadier drift than this is taken for sorting by a parameter
+_CLIMB_ALLOWANCE = 0.024  # added to that for each standard error by which the scores climb
+_GRID_LAGS, _GRID_SHARE = 4, 0.55  # in a grid, so few lags hold this share of the closest matches
 _STANDING_VARIANCE = 1 / 3  # by chance, a standing is uniform between -1 and 1
 
 # Samples of these sizes bound the work, however large the sweep is.

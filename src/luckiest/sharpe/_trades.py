@@ -40,7 +40,9 @@ def rare_trades(values: Sequence[float], mean: float, deviation: float) -> tuple
 
 def trade_notes(name: str, returns: Floats, trades: Sequence[int]) -> list[Note]:
     """`trades` are the variant's `rare_trades`."""
-    is_busy = len(returns) - returns.count(0.0) >= max(20, min(30, len(returns) / 2))
+    # Among a few moves, one may well make most of the variance. Among many, it is suspect.
+    moves = len(returns) - returns.count(0.0)
+    is_busy = moves >= max(20, min(30, len(returns) / 2))
     extreme = max(min(returns), max(returns), key=abs)
     if is_busy and extreme**2 > math.hypot(*returns) ** 2 / 2:
         text = (
