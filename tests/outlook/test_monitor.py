@@ -133,7 +133,7 @@ def test_a_sweeps_winner_is_watched_in_the_live_column_of_its_name():
 
 def test_a_report_that_keeps_a_baseline_serves_as_the_backtest():
     options = dict.fromkeys(["rows", "expected", "annual_expected"])
-    baseline, _ = baseline_for(BACKTEST, annualise=252, trials=9, seed=0, **options)
+    baseline, _ = baseline_for(BACKTEST, annualise=252, trials=9, **options)
     live = series(5, 1)
     direct = monitor(BACKTEST, live, annualise=252, trials=9)
     assert monitor(SimpleNamespace(_baseline=baseline), live) == direct

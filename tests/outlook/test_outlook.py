@@ -241,3 +241,15 @@ def test_a_rare_traders_winner_is_braced_for_the_large_losses_that_it_has_missed
         report = outlook(as_panel(winner, returns=True), annualise=252, trials=20)
         shares.append(fmean(fall > report.drawdown_95 for fall in falls))
     assert fmean(shares) < 0.1  # 5%, and the scatter of so few winners
+
+
+def test_the_forecast_is_of_the_variant_that_is_named_even_with_unseen_rows():
+    random = Random(1)
+
+    def returns(early, late):
+        return [random.gauss(early if day < 600 else late, 0.01) for day in range(1000)]
+
+    panel = as_panel({"early": returns(0.002, -0.003), "late": returns(0, 0.003)})
+    report = outlook(replace(panel, unseen=range(600, 1000)), annualise=252)
+    assert report.name == "late"
+    assert report.expected == pytest.approx(compare(panel, annualise=252).winner.expected)

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from luckiest._core import InputError, Note, Option, Report, number, quoted, total_trials
-from luckiest.comparison import Forecast, compare, forecast_alone, forecast_of_best
+from luckiest.comparison import Forecast, forecast_alone, forecast_of_best
 from luckiest.data import Facts, Panel, compact, panel_for
 from luckiest.sharpe import (
     VariantEstimate,
@@ -79,7 +79,6 @@ def baseline_for(
     expected: float | None,
     annual_expected: float | None,
     trials: int | None,
-    seed: int,
 ) -> tuple[Baseline, tuple[Note, ...]]:
     """What an analysis makes of returns or of an audit report, and the notes from reading them."""
     if isinstance(backtest, Report) or hasattr(backtest, "_baseline"):
@@ -101,7 +100,7 @@ def baseline_for(
             "The backtest's returns do not vary, so they show no risk. Check the data."
         )
     name = best_variant(variants)
-    forecast = stated or _forecast_of_winner(panel, variants, annualise, trials, seed)
+    forecast = stated or _forecast_of_winner(panel, variants, annualise, trials)
     variant = variants[name]
     rate = backtest.risk_free_annual if isinstance(backtest, Panel) else None
     baseline = Baseline.of(
@@ -160,8 +159,7 @@ def _forecast_of_winner(
     variants: Mapping[str, VariantEstimate],
     annualise: float | None,
     trials: int | None,
-    seed: int,
-) -> Forecast | None:
+) -> Forecast:
     search = search_kind(panel, variants, None)
     if search.is_adaptive:
         raise InputError(
@@ -171,10 +169,7 @@ def _forecast_of_winner(
             ".",
         )
     if len(variants) > 1:
-        if panel.unseen is None:
-            return forecast_of_best(panel, variants, trials)
-        winner = compare(panel, search="fixed", trials=trials, seed=seed).winner
-        return Forecast(winner.expected, winner.uncertainty)
+        return forecast_of_best(panel, variants, trials)
     if trials is None and panel.trials == 1:
         raise InputError(
             "A backtest's own Sharpe ratio includes the luck that got it picked. Say how many"

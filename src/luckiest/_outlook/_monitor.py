@@ -72,7 +72,6 @@ def monitor(
         expected=expected,
         annual_expected=annual_expected,
         trials=trials,
-        seed=seed,
     )
     forecast = baseline.known_forecast()
     panel = live_panel(live, baseline)

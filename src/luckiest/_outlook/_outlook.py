@@ -87,7 +87,6 @@ def outlook(
         expected=expected,
         annual_expected=annual_expected,
         trials=trials,
-        seed=seed,
     )
     horizon = _horizon(baseline, years, periods)
     return outlook_of(baseline, horizon, stop=stop, confidence=confidence, seed=seed, notes=notes)
