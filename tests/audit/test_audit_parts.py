@@ -8,7 +8,8 @@ from worlds import world
 
 from luckiest import InputError, as_panel, audit, cscv
 from luckiest._audit._curves import curves_of
-from luckiest._audit._settings import enough_null_draws, enough_resamples
+from luckiest._audit._settings import enough_null_draws
+from luckiest.comparison import enough_resamples
 from luckiest.sharpe import estimate_variants
 
 NOISE = world("normal", 0, variants=4, periods=112)
@@ -20,7 +21,7 @@ QUICK = {"blocks": 4, "metric": "sharpe", "resamples": 19, "null_draws": 3}
     [(1, 0.05, 999), (20, 0.05, 2_000), (1, 0.001, 5_000), (10**6, 0.05, 19_999)],
 )
 def test_default_resamples(trials_a_variant, significance, resamples):
-    assert enough_resamples(trials_a_variant, significance) == resamples
+    assert enough_resamples(as_panel(NOISE), 4 * trials_a_variant, significance) == resamples
 
 
 @pytest.mark.parametrize(("significance", "draws"), [(0.05, 199), (0.004, 499), (1e-5, 1_999)])

@@ -2,6 +2,7 @@
 
 import re
 from random import Random
+from statistics import fmean
 
 import pytest
 
@@ -59,6 +60,20 @@ def test_real_alpha_that_loses_unhedged_is_not_to_be_traded_alone():
     assert report.edge and "Do not trade it alone" in words(report)
     hedge = float(re.search(r"with (\S+) units of", words(report))[1])
     assert hedge == pytest.approx(2, abs=0.05)
+
+
+def test_compare_pays_for_trials_that_are_not_in_the_data_as_the_audit_does():
+    shift = 0.0013 - fmean(noise(3))  # a t of about 2.8, which only many trials can explain
+    sweep = {"a": noise(3, shift), "c": SWEEP["c"]}
+    alone, among_many = compare(sweep), compare(sweep, trials=400)
+    assert alone.edge and alone.edge_pvalue == alone.spa_pvalue
+    assert among_many.edge_pvalue == pytest.approx(1 - (1 - among_many.spa_pvalue) ** 200)
+    assert not among_many.edge and "NOT PROVEN" in words(among_many)
+    assert compare(SWEEP, trials=300).edge  # so it drew enough resamples for a yes to be possible
+
+
+def test_a_poor_pick_does_not_condemn_a_good_sweep():
+    assert "Another variant does pass" in words(audit(SWEEP, pick="c", **QUICK))
 
 
 def test_figures_over_cash_say_so():

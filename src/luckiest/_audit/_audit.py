@@ -10,11 +10,10 @@ from luckiest._audit._settings import (
     AuditSettings,
     checked_windows,
     enough_null_draws,
-    enough_resamples,
     pbo_settings,
 )
 from luckiest._core import Progress, Window, Workers, number, periods_a_year, total_trials
-from luckiest.comparison import ComparisonSettings, LeadChoice, name_of_pick
+from luckiest.comparison import ComparisonSettings, LeadChoice, enough_resamples, name_of_pick
 from luckiest.data import Panel, Rows, analysis
 from luckiest.search import open_sweep
 from luckiest.selection import MetricChoice, Trim
@@ -119,8 +118,7 @@ def audit(
     panel = panel.against(benchmark)
     trials = total_trials(trials, panel.trials)
     if resamples is None:
-        trials_a_variant = 1 if panel.unseen else trials / len(panel.names)
-        resamples = enough_resamples(trials_a_variant, significance)
+        resamples = enough_resamples(panel, trials, significance)
     if null_draws is None:
         null_draws = enough_null_draws(metric, significance)
     tests = ComparisonSettings.checked(

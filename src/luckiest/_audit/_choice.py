@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from luckiest._audit._settings import AuditSettings
-from luckiest._core import InputError, Option, quoted
-from luckiest.comparison import leads_of
+from luckiest._core import InputError
+from luckiest.comparison import flat_pick_error, leads_of
 from luckiest.data import Panel
 from luckiest.selection import whole_scores
 from luckiest.sharpe import METRICS, VariantEstimate, estimate_variants, first_best
@@ -26,12 +26,7 @@ class Contest(NamedTuple):
         estimates = own if panel.benchmark is None else estimate_variants(leads)
         scores = _scores(leads, estimates, settings)
         if settings.pick is not None and settings.pick not in scores:
-            raise InputError(
-                f"{quoted(settings.pick)} has no Sharpe ratio, since its returns or its lead over"
-                " the benchmark do not vary. Give another ",
-                Option("pick"),
-                ".",
-            )
+            raise flat_pick_error(settings.pick)
         # Copies of the benchmark have no lead to score, so the best of them is best on its own.
         winner = settings.pick or _best(scores or _scores(panel, own, settings), settings)
         return cls(leads, own, estimates, scores, winner)

@@ -96,12 +96,6 @@ def checked_windows(
     return None
 
 
-def enough_resamples(trials_a_variant: float, significance: float) -> int:
-    """So many that the least p-value, once all trials are paid for, is a fifth of the level."""
-    needed = math.ceil(5 * trials_a_variant / significance)
-    return min(max(999, needed), 19_999)
-
-
 def enough_null_draws(metric: MetricChoice, significance: float) -> int | None:
     """So many that the least p-value is half of the level. None if the metric has no such test."""
     if metric not in METRICS_WITH_CHANCE:

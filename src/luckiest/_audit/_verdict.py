@@ -23,7 +23,9 @@ def verdict_of(
     settings: AuditSettings,
 ) -> Verdict:
     significance = settings.tests.significance
-    edge_pvalue = None if comparison is None else _edge_pvalue(comparison, settings.trials)
+    edge_pvalue = None
+    if comparison is not None:  # the winner's own, and not that of whichever variant tests best
+        edge_pvalue = comparison._given_all_trials(comparison.winner.pvalue)
     selection_pvalue = selection.chance.pvalue if selection.chance else None
     return Verdict(
         edge=edge_pvalue is not None and edge_pvalue <= significance,
@@ -35,14 +37,6 @@ def verdict_of(
         significance=significance,
         against=what_to_beat(panel),
     )
-
-
-def _edge_pvalue(comparison: ComparisonReport, trials: int) -> float:
-    """Of the winner itself. Trials that are not in the data count as more sweeps like this one."""
-    pvalue = comparison.winner.pvalue
-    if comparison.unseen is not None or trials == comparison.variants:
-        return pvalue
-    return pvalue_of_best(pvalue, trials / comparison.variants)
 
 
 def audit_notes(

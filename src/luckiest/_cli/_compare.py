@@ -31,4 +31,4 @@ def run(flags: Flags) -> int:
     resamples = max(0, flags.get("resamples", 999))  # `compare` refuses a negative number
     with running(flags, variants * resamples * _RESAMPLE_WORK) as workers:
         report = compare(sweep, **flags, **workers)
-    return output.show(report, verdict=report.spa_pvalue <= report.significance)
+    return output.show(report, verdict=report.edge)

@@ -78,7 +78,7 @@ _SHARED = {
         "periods that the search never saw, or a final share such as 0.3",
     ),
     "sweep": value(str, "NAME", "which of a ledger's sweeps to take (default: the latest)"),
-    "resamples": value(int, "N", "bootstrap resamples (default 999)"),
+    "resamples": value(int, "N", "bootstrap resamples (default 999, or more for --trials)"),
     "block_length": value(int, "N", "periods in a bootstrap block (default automatic)"),
     "significance": value(float, "P", "the level of tests (default 0.05)"),
     "confidence": value(float, "P", "the level of intervals (default 0.9; 0.95 for sharpe)"),

@@ -35,6 +35,9 @@ def present_text(report: AuditReport) -> Document:
 def _document(report: AuditReport, pbo_charts: list[Chart]) -> Document:
     found, annualise = report.comparison, report.sharpe.annualise
     sections = [Section("", [*verdict_items(report), history_chart(report)])]
+    net = []
+    if report.settings["benchmark"] is not None:
+        net = [Text("These figures are net of the benchmark, as fitted to the whole history.")]
     if found is not None:
         sections.append(Section("Is it more than luck?", _luck(report, found)))
     if report.outlook is not None:
@@ -42,19 +45,19 @@ def _document(report: AuditReport, pbo_charts: list[Chart]) -> Document:
         sections.append(Section("What should I brace for?", items))
     if report.decay is not None:
         question = "Had it faded in the seen part?" if report._curves.unseen else "Has it faded?"
-        sections.append(Section(question, decay_items(report.decay)))
+        sections.append(Section(question, [*decay_items(report.decay), *net]))
     if report.windows is not None:
         sections.append(
             Section("Did it hold up in both windows?", _windows(report, report.windows))
         )
-    sections.append(Section("Does choosing the best work?", _choice(report, pbo_charts)))
+    sections.append(Section("Does choosing the best work?", [*_choice(report, pbo_charts), *net]))
     if report.parameters is not None:
         score = _SCORES.get(report.selection.metric, "score")
         places = 2 if annualise and report.selection.metric != "mean" else 3
         items = parameter_items(report.parameters, score, places)
-        sections.append(Section("Which parameters matter?", items))
+        sections.append(Section("Which parameters matter?", [*items, *net]))
     if report.replay is not None:
-        sections.append(Section("One variant, or a blend?", replay_items(report.replay)))
+        sections.append(Section("One variant, or a blend?", [*replay_items(report.replay), *net]))
     sections.append(Section("Methods and settings", [_methods(report)], is_folded=True))
     return Document(
         "Audit: is the winner's edge real?",
@@ -69,8 +72,9 @@ def _luck(report: AuditReport, found: ComparisonReport) -> list[Item]:
     facts = comparison.unseen_facts(found)
     items: list[Item] = [Text(comparison.luck_in_words(found, pvalue), is_answer=True)]
     if not facts and sharpe.sharpe is not None and sharpe.expected_max is not None:
+        name = "Its Sharpe ratio" if found.benchmark is None else "Its net Sharpe ratio"
         facts = [
-            ("Its Sharpe ratio in the backtest", ratio(sharpe.sharpe, found.annualise)),
+            (f"{name} in the backtest", ratio(sharpe.sharpe, found.annualise)),
             ("The luckiest unrelated trial's", ratio(sharpe.expected_max, found.annualise)),
             ("Confidence that it beats that", f"{odds(sharpe.deflated or 0)} (deflated Sharpe)"),
         ]

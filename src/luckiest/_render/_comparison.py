@@ -25,12 +25,15 @@ def present(report: ComparisonReport) -> Document:
         ("Variants that beat it", f"{len(report.significant):,} (Romano-Wolf)"),
         confidence_set(report),
     ]
+    if report.unseen is None and report.trials > report.variants:
+        counts = f"{report.trials:,}; the p-values below count only the {report.variants:,} here"
+        facts.insert(0, ("Trials in all", counts))
     assumption = "the variants were fixed beforehand, and not chosen by an optimiser."
     if report.unseen is not None:
         assumption = "the unseen periods played no part in the search."
     evidence: list[Item] = [
         _answer(report),
-        Text(luck_in_words(report, report.spa_pvalue)),
+        Text(luck_in_words(report, report.edge_pvalue)),
         Facts(facts + benchmark_facts(report)),
         Remark("Assumes", [assumption]),
     ]
@@ -56,7 +59,7 @@ def _answer(report: ComparisonReport) -> Answer:
     who, luck = "Some variant", "the luck of the search"
     if report.unseen is not None:
         who, luck = named(report.winner.name), "luck, on periods that the search never saw"
-    if report.spa_pvalue <= report.significance:
+    if report.edge:
         return Answer("yes", "Yes", f"{who} beats {against} by more than {luck}.")
     return Answer("no", "Not proven", f"Nothing beats {against} by more than {luck}.")
 
@@ -121,7 +124,7 @@ def _expectation(report: ComparisonReport) -> list[Item]:
     )
     chart = Chart(
         "The backtest against the forecast",
-        "The gap between the dots is what being picked as the best probably added.",
+        "A backtest includes the luck that got it picked, and the forecast allows for that.",
         Axis("Sharpe ratio"),
         Axis("", [(1, "backtest"), (0, "forecast")], (-0.7, 1.7)),
         [
@@ -152,14 +155,11 @@ def _methods(report: ComparisonReport) -> Facts:
         f"{report.resamples:,} resamples in blocks of {report.block_length:,}; seed {report.seed};"
         f" ddof {report.ddof}"
     )
-    return Facts(
-        [
-            ("Superior predictive ability (SPA)", f"{p_equals(report.spa_pvalue)}, which decides"),
-            ("White's Reality Check", p_equals(report.reality_check_pvalue)),
-            (
-                "Less the luck of winning (corrected)",
-                ratio(report.winner.corrected, report.annualise),
-            ),
-            ("Bootstrap", resampling),
-        ]
-    )
+    rows = [
+        ("Superior predictive ability (SPA)", p_equals(report.spa_pvalue)),
+        ("White's Reality Check", p_equals(report.reality_check_pvalue)),
+    ]
+    if report.unseen is None:
+        corrected = ratio(report.winner.corrected, report.annualise)
+        rows.append(("Less the luck of winning (corrected)", corrected))
+    return Facts([*rows, ("Bootstrap", resampling)])

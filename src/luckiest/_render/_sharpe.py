@@ -144,7 +144,7 @@ def _chart(report: SharpeReport) -> Chart:
     bar = "zero" if report.expected_max is None else "expected from luck"
     return Chart(
         "The best Sharpe ratio beside luck",
-        "An interval that reaches left of the dashed line is what the search alone could give.",
+        "A dot near the dashed line, or left of it, is what the search alone could give.",
         Axis("Sharpe ratio"),
         Axis("", [(1, "best"), (0, "others")], (-0.7, 1.7)),
         [

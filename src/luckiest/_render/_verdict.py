@@ -141,7 +141,7 @@ def _how_to_start(
         beta = found.winner.beta if found.lead == "alpha" and found.winner.beta is not None else 1
         return (
             "Do not trade it alone, since it is expected to lose. To earn its edge, hedge each unit"
-            f" of it with {-beta:+.2f} units of {opponent(found)}, and audit that pair after costs.",
+            f" of it with {-beta:+.2f} units of {opponent(found)}, and audit the pair after costs.",
         )
     text = "Check the cautions, then start small" if _cautions(report) else "Start small"
     if ahead.drawdown_95:
@@ -165,6 +165,8 @@ def _next_step(report: AuditReport) -> tuple[Part, ...]:
         return "Do not trade on this backtest. ", *report._search.ways_out()
     if report.edge and ahead is not None:
         return _how_to_start(report, found, ahead)
+    if found.edge:
+        return ("Do not trade it yet. Another variant does pass the test, so audit the best one.",)
     too_long = _LONGEST_WAIT * found.annualise if found.annualise else 3 * report.periods
     if wait is not None and wait <= too_long:
         needed = duration(int(float(f"{wait:.2g}")), found.annualise)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from luckiest._core import Progress, Window, Workers
+from luckiest._core import Progress, Window, Workers, total_trials
 from luckiest.comparison._leads import LeadChoice, leads_of
 from luckiest.comparison._pick import name_of_pick
 from luckiest.comparison._report import comparison_of
 from luckiest.comparison._result import ComparisonReport
-from luckiest.comparison._settings import ComparisonSettings
+from luckiest.comparison._settings import ComparisonSettings, enough_resamples
 from luckiest.comparison._unseen import comparison_on_unseen
 from luckiest.data import analysis
 from luckiest.search import open_sweep, seen_part
@@ -33,7 +33,7 @@ def compare(
     search: Search | None = None,
     unseen: Window | float | None = None,
     sweep: str | None = None,
-    resamples: int = 999,
+    resamples: int | None = None,
     block_length: int | None = None,
     significance: float = 0.05,
     confidence: float = 0.9,
@@ -60,7 +60,7 @@ def compare(
         pick: the variant that you would hold, by its name or your own label for it. `winner` is
             then about it. Default: the one with the best Sharpe ratio.
         trials: how many variants were tried in all, here or not. Those that are not here lower the
-            winner's forecast and its interval, but not the p-values. Default: those in the data.
+            winner's forecast and its interval, and raise `edge_pvalue`. Default: those in the data.
         search: "fixed" if all the variants were listed before any was run, or "adaptive" if an
             optimiser chose each from the results so far. Default: adaptive if the source says so
             or the order of the columns shows it. That is refused without unseen periods.
@@ -69,7 +69,7 @@ def compare(
             Default: a ledger's own, or else none.
         sweep: which of a ledger's sweeps to take. Default: the latest.
         resamples: how many histories the bootstrap draws, from 19 to a million. No p-value can be
-            below 1 / (resamples + 1). Default 999.
+            below 1 / (resamples + 1). Default: 999, or more if `trials` need it.
         block_length: how many consecutive periods are resampled together, up to a third of all.
             Default: chosen from the serial correlation of the returns.
         significance: the highest p-value that counts as significant. Default 0.05.
@@ -92,7 +92,7 @@ def compare(
     """
     settings = ComparisonSettings.checked(
         annualise=annualise,
-        resamples=resamples,
+        resamples=999 if resamples is None else resamples,
         block_length=block_length,
         significance=significance,
         confidence=confidence,
@@ -105,6 +105,9 @@ def compare(
         variants, sweep=sweep, unseen=unseen, rows=rows, annualise=settings.annualise
     )
     panel = panel.against(benchmark)
+    if resamples is None and trials is not None:
+        enough = enough_resamples(panel, total_trials(trials, panel.trials), settings.significance)
+        settings = settings._replace(resamples=enough)
     workers = Workers(executor, progress)
     seen = seen_part(panel)
     estimates = estimate_variants(seen)

@@ -14,13 +14,13 @@ def benchmark_notes(name: str | None, benchmark: Benchmark | None, *, any_lead: 
         notes = [Note("cash-benchmark", text)]
     elif benchmark.lead == "alpha":
         text = (
-            f"Means and Sharpe ratios are of what is left after each variant's beta times"
+            f"The tests are of what is left after each variant's beta times"
             f" {quoted(name)}. To earn just that, you must hedge the beta."
         )
         notes = [Note("alpha", text)]
     else:
         text = (
-            f"Means and Sharpe ratios are of each variant's return less that of {quoted(name)}."
+            f"The tests are of each variant's return less that of {quoted(name)}."
             " More risk alone can give a higher mean."
         )
         notes = [Note("higher-mean", text)]

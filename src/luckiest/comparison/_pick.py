@@ -23,15 +23,19 @@ def name_of_pick(panel: Panel, pick: object) -> str | None:
     return panel.names[find([Column(name, ()) for name in panel.names], "pick", pick)]
 
 
+def flat_pick_error(name: str) -> InputError:
+    return InputError(
+        f"{quoted(name)} has no Sharpe ratio, since its returns or its lead over the benchmark do"
+        " not vary. Give another ",
+        Option("pick"),
+        ".",
+    )
+
+
 def choose(ratios: Mapping[str, Ratio], chosen: str | None) -> str | None:
     """The variant that would be held: `chosen`, or else the best. None if none can be judged."""
     if chosen is not None and chosen not in ratios:
-        raise InputError(
-            f"{quoted(chosen)} has no Sharpe ratio, since its returns or its lead over the"
-            " benchmark do not vary. Give another ",
-            Option("pick"),
-            ".",
-        )
+        raise flat_pick_error(chosen)
     if chosen is not None or not ratios:
         return chosen
     return list(ratios)[first_best([ratio.sharpe for ratio in ratios.values()])]

@@ -40,7 +40,8 @@ def comparison_of(
     `chosen` is the exact name of the variant to report on, if not the best by Sharpe ratio.
     `known_leads` saves measuring the leads again: see `estimate_leads`.
     """
-    tries = total_trials(settings.trials, panel.trials) / len(panel.names)
+    trials = total_trials(settings.trials, panel.trials)
+    tries = trials / len(panel.names)
     varying = _varying(panel, variants)
     benchmark = None if panel.benchmark is None else Benchmark(panel.benchmark, settings.lead)
     leads = estimate_leads(variants, benchmark, known_leads)
@@ -89,6 +90,7 @@ def comparison_of(
         notes=tuple(notes),
         annualise=settings.annualise,
         ddof=settings.ddof,
+        trials=trials,
         resamples=settings.resamples,
         block_length=blocking.length,
         seed=settings.seed,

@@ -6,6 +6,7 @@ from typing import Any
 
 from luckiest.comparison._leads import LeadChoice
 from luckiest.data import PanelReport
+from luckiest.sharpe import pvalue_of_best
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,7 @@ class ComparisonReport(PanelReport):
     Attributes:
         annualise: the periods in a year, or None if figures are per period.
         ddof: 1 if deviations are the sample's, or 0 if the population's.
+        trials: how many variants were tried in all.
         resamples: how many histories the bootstrap drew.
         block_length: the periods in each resampled block, as given or as chosen.
         seed: the number that fixed the resamples.
@@ -130,6 +132,7 @@ class ComparisonReport(PanelReport):
 
     annualise: float | None
     ddof: int
+    trials: int
     resamples: int
     block_length: int
     seed: int
@@ -149,6 +152,22 @@ class ComparisonReport(PanelReport):
     unseen: UnseenTest | None = None
 
     _headline = ("spa_pvalue", "reality_check_pvalue", "against")
+
+    @property
+    def edge_pvalue(self) -> float:
+        """`spa_pvalue`, raised for any trials that are not in the data. This one decides."""
+        return self._given_all_trials(self.spa_pvalue)
+
+    @property
+    def edge(self) -> bool:
+        """Whether some variant beats `against` by more than the luck of the whole search."""
+        return self.edge_pvalue <= self.significance
+
+    def _given_all_trials(self, pvalue: float) -> float:
+        """Trials that are not in the data count as more sweeps like this one."""
+        if self.unseen is not None or self.trials == self.variants:
+            return pvalue
+        return pvalue_of_best(pvalue, self.trials / self.variants)
 
     @property
     def winner_label(self) -> Any:

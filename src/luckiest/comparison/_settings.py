@@ -5,6 +5,7 @@ from typing import NamedTuple, get_args
 
 from luckiest._core import number, one_of, periods_a_year, whole_number
 from luckiest.comparison._leads import LeadChoice
+from luckiest.data import Panel
 
 
 class ComparisonSettings(NamedTuple):
@@ -51,3 +52,10 @@ class ComparisonSettings(NamedTuple):
     def scale(self) -> float:
         """What multiplies a per-period Sharpe ratio to give the one that is reported."""
         return math.sqrt(self.annualise or 1)
+
+
+def enough_resamples(panel: Panel, trials: int, significance: float) -> int:
+    """So many that the least p-value, once all trials are paid for, is a fifth of the level."""
+    trials_a_variant = 1 if panel.unseen else trials / len(panel.names)
+    needed = math.ceil(5 * trials_a_variant / significance)
+    return min(max(999, needed), 19_999)

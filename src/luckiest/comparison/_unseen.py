@@ -7,7 +7,7 @@ matter, and only the number of times that those periods were opened does.
 from dataclasses import replace
 from zlib import crc32
 
-from luckiest._core import InputError, Note, Workers, counted, quoted
+from luckiest._core import InputError, Note, Workers, counted, quoted, total_trials
 from luckiest.comparison._report import comparison_of
 from luckiest.comparison._result import ComparisonReport, UnseenTest
 from luckiest.comparison._settings import ComparisonSettings
@@ -64,6 +64,7 @@ def comparison_on_unseen(
         report,
         **panel.facts(),
         notes=(*report.notes, *_notes(test)),
+        trials=total_trials(settings.trials, panel.trials),
         spa_pvalue=paid(report.spa_pvalue),
         reality_check_pvalue=paid(report.reality_check_pvalue),
         confidence_set=(),
