@@ -52,7 +52,7 @@ def words(text):
 def test_the_verdict_fits_a_terminal_and_ends_in_a_next_step(case):
     lines = first_screen(case).splitlines()
     assert len(lines) <= 24 and max(map(len, lines)) <= 80
-    assert "Next step:" in first_screen(case)
+    assert "Deepest fall" in first_screen(case) and "Next step:" in first_screen(case)
     assert not re.search("PBO|SPA|p = |eflated", first_screen(case))
 
 

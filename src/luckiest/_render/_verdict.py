@@ -88,7 +88,7 @@ def _backtest_beside_forecast(report: AuditReport) -> Table:
     swings[2] = size(ahead.volatility, is_fraction)
     if ahead.drawdown_median is not None and ahead.drawdown_95 is not None:
         typical, bad = percent(ahead.drawdown_median), percent(ahead.drawdown_95)
-        fall[2] = f"{typical} {when}; 1 time in 20, {bad}"
+        fall[2] = f"{typical} {when if annualise else 'in those'}; 1 time in 20, {bad}"
     if found.benchmark is None:
         sharpe[2] = _forecast(found)
     else:
@@ -97,7 +97,8 @@ def _backtest_beside_forecast(report: AuditReport) -> Table:
         lead = rough_ratio(found.winner.sharpe, annualise)
         rows.insert(0, ["Sharpe ratio net of benchmark", lead, _forecast(found)])
     header = ("", source, f"To expect ({level(found.confidence)} range)")
-    return Table(header, rows, [["", "", "key" if row is rows[0] else ""] for row in rows])
+    tones = [["", "", "key" if row is rows[0] else ""] for row in rows]
+    return Table(header, rows, tones, rows_in_text=len(rows))
 
 
 def _deepest_so_far(report: AuditReport) -> str:
@@ -118,7 +119,8 @@ def _forecast(found: ComparisonReport) -> str:
     expected, low, high = (
         rough_ratio(value, found.annualise) for value in (winner.expected, winner.low, winner.high)
     )
-    return f"{expected} ({low} to {high} in the long run)"
+    span = " in the long run" if found.annualise else ""  # and not in any one year
+    return f"{expected} ({low} to {high}{span})"
 
 
 def _assumptions(report: AuditReport) -> list[Remark]:
