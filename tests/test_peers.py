@@ -68,13 +68,17 @@ def test_bootstrap_tests_on_normal_data(seed):
     assert [row.adjusted_pvalue for row in rows] == pytest.approx(
         holdout.romano_wolf(matrix, **options).adjusted_pvalues, **close
     )
-    theirs = arch.MCS(
-        -matrix / matrix.std(axis=0), size=0.1, reps=3000, block_size=1, method="R", seed=0
-    )
-    theirs.compute()
-    assert [row.confidence_set_pvalue for row in rows] == pytest.approx(
-        list(theirs.pvalues.sort_index()["Pvalue"]), **close
-    )
+    # Our confidence set compares each variant with the best, and theirs takes the widest of all
+    # gaps. The two methods are the same for a pair, so the peer checks each pair's studentised gap.
+    for first in range(0, 8, 2):
+        pair = matrix[:, first : first + 2]
+        table = compare(sweep[first : first + 2], resamples=2999, block_length=1).table
+        theirs = arch.MCS(
+            -pair / pair.std(axis=0), size=0.1, reps=3000, block_size=1, method="R", seed=0
+        )
+        theirs.compute()
+        pvalues = [row.confidence_set_pvalue for row in sorted(table, key=lambda row: row.name)]
+        assert pvalues == pytest.approx(list(theirs.pvalues.sort_index()["Pvalue"]), **close)
 
 
 @pytest.mark.parametrize(("horizon", "embargo"), [(0, 0), (3, 0), (2, 4)])
