@@ -21,7 +21,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from real_sweeps import families, other_families
 from worlds import EXTREME_KINDS, KINDS, world
 
-from luckiest import as_panel, monitor, outlook
+from luckiest import InputError, as_panel, audit, monitor, outlook
 from luckiest._numerics import bins_of
 from luckiest._outlook._watch import Watch
 from luckiest.sharpe import VariantEstimate, drawdown_of
@@ -71,7 +71,11 @@ def brownian():
 
 def judged(sweep, annualise, futures_of):
     """The shares of the winner's futures that break each of the outlook's figures."""
-    ours = outlook(as_panel(sweep, returns=True), annualise=annualise)
+    panel = as_panel(sweep, returns=True)
+    try:
+        ours = outlook(panel, annualise=annualise)
+    except InputError:  # a fixed sweep that was taken for an optimiser's
+        ours = outlook(audit(panel, annualise=annualise, search="fixed"))
     winner = as_panel(sweep[ours.name], returns=True)
     lucky = outlook(winner, annualise=annualise, annual_expected=ours.backtest_sharpe)
     outcomes = []

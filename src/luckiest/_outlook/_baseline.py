@@ -163,8 +163,9 @@ def _forecast_of_winner(
     search = search_kind(panel, variants, None)
     if search.is_adaptive:
         raise InputError(
-            f"{search.cause} Their backtest gives no forecast. Pass the report of an audit with"
-            " unseen periods, or state the Sharpe ratio that you expect with ",
+            f"{search.cause} Their backtest gives no forecast. Pass the report of an audit, which"
+            " can use unseen periods or be told that the variants were fixed. Or state the Sharpe"
+            " ratio that you expect with ",
             _expectation_option(annualise),
             ".",
         )

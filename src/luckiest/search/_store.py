@@ -135,7 +135,9 @@ def transaction(path: str, *, write: bool = False, create: bool = False) -> Iter
     try:
         with (
             _IN_USE,
-            closing(sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)) as db,
+            closing(
+                sqlite3.connect(address, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)
+            ) as db,
         ):
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             _check_version(path, db.execute("PRAGMA user_version").fetchone()[0])
