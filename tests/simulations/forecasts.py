@@ -48,7 +48,9 @@ def outcome_in(noise, truths, *, shown=None):
     if shown:
         kept = sorted(kept, key=lambda i: sharpe_ratio(sweep[i]))[-shown:]
     variants = {str(i): sweep[i] for i in kept}
-    winner = compare(variants, annualise=YEAR, trials=len(sweep), resamples=RESAMPLES).winner
+    winner = compare(
+        variants, annualise=YEAR, trials=len(sweep), resamples=RESAMPLES, search="fixed"
+    ).winner
     return Outcome(winner, truths[int(winner.name)])
 
 
@@ -96,7 +98,9 @@ OTHER_WORLDS = {
 
 
 def outcome_of(case):
-    winner = compare(case.past, annualise=case.annualise, resamples=RESAMPLES).winner
+    winner = compare(
+        case.past, annualise=case.annualise, resamples=RESAMPLES, search="fixed"
+    ).winner
     future = case.future[winner.name]
     noise = math.sqrt(case.annualise / len(future))
     return Outcome(winner, sharpe_ratio(future, annualise=case.annualise), noise)
