@@ -54,7 +54,7 @@ def _forecast_of_own(
     if panel.benchmark is None:
         return of_lead
     market = VariantEstimate.of(panel.benchmark)
-    share = winner.beta if comparison.lead == "alpha" and winner.beta is not None else 1.0
+    share = comparison._benchmark_share
     estimate = market.sharpe_with_error(1)
     market_error = 0.0 if estimate is None else estimate.error * market.deviation
     mean = of_lead.expected * lead.deviation + share * market.mean

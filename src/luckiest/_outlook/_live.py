@@ -20,9 +20,7 @@ from luckiest._core import (
 )
 from luckiest._outlook._baseline import Baseline
 from luckiest._outlook._schedule import Schedule
-from luckiest.data import Floats, Panel, as_panel, percent_error
-
-_OTHER_UNIT = 25  # percent is 100 times a fraction, and no position grows by even this much
+from luckiest.data import OTHER_UNIT, Floats, Panel, as_panel, percent_error
 
 
 class LiveError(InputError):
@@ -143,7 +141,7 @@ def _backtest_move(baseline: Baseline) -> float:
 def _check_unit(panel: Panel, baseline: Baseline) -> None:
     if not baseline.compounds or panel.scale_stated:
         return
-    is_huge = _typical_move(panel.returns[0]) > _OTHER_UNIT * _backtest_move(baseline)
+    is_huge = _typical_move(panel.returns[0]) > OTHER_UNIT * _backtest_move(baseline)
     if is_huge or panel.scale_in_doubt():
         raise percent_error("a comparison with the backtest")
 
@@ -153,7 +151,7 @@ def _check_backtest_unit(panel: Panel, baseline: Baseline) -> None:
     if baseline.compounds:
         return
     live = panel.returns[0]
-    is_tiny = _typical_move(live) * _OTHER_UNIT < _typical_move(baseline.variant.returns)
+    is_tiny = _typical_move(live) * OTHER_UNIT < _typical_move(baseline.variant.returns)
     if panel.scale_stated or (is_tiny and len(live) - live.count(0.0) >= 3):
         raise InputError("The backtest: ", *percent_error("a comparison with live returns").args)
 

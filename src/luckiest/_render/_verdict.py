@@ -140,10 +140,10 @@ def _how_to_start(
     report: AuditReport, found: ComparisonReport, ahead: OutlookReport
 ) -> tuple[Part, ...]:
     if found.benchmark is not None and ahead.expected <= 0:
-        beta = found.winner.beta if found.lead == "alpha" and found.winner.beta is not None else 1
+        hedge = -found._benchmark_share
         return (
             "Do not trade it alone, since it is expected to lose. To earn its edge, hedge each unit"
-            f" of it with {-beta:+.2f} units of {opponent(found)}, and audit the pair after costs.",
+            f" of it with {hedge:+.2f} units of {opponent(found)}, and audit the pair after costs.",
         )
     text = "Check the cautions, then start small" if _cautions(report) else "Start small"
     if ahead.drawdown_95:

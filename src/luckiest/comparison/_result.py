@@ -163,6 +163,12 @@ class ComparisonReport(PanelReport):
         """Whether some variant beats `against` by more than the luck of the whole search."""
         return self.edge_pvalue <= self.significance
 
+    @property
+    def _benchmark_share(self) -> float:
+        """How many units of the benchmark come off each unit of the winner, to leave its lead."""
+        beta = self.winner.beta
+        return beta if self.lead == "alpha" and beta is not None else 1.0
+
     def _given_all_trials(self, pvalue: float) -> float:
         """Trials that are not in the data count as more sweeps like this one."""
         if self.unseen is not None or self.trials == self.variants:

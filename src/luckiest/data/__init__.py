@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from luckiest.data._article import CASES as CASES, article_sweep as article_sweep
     from luckiest.data._build import build_windows as build_windows
     from luckiest.data._cleaning._scale import (
+        OTHER_UNIT as OTHER_UNIT,
         looks_like_percent as looks_like_percent,
         percent_error as percent_error,
     )

@@ -15,7 +15,7 @@ _LARGE_MOVE = 0.2
 _LARGE_A_YEAR = 1.5  # as a volatility, provided that the moves exceed `_ORDINARY_MOVE`
 _ORDINARY_MOVE = 0.03
 _LARGE_UNDER_NAME = 0.04  # enough under a name that says percent
-_OTHER_UNIT = 25  # percent is 100 times a fraction, and leverage is never even this much
+OTHER_UNIT = 25  # percent is 100 times a fraction, and leverage is never even this much
 
 
 def is_scale_stated(options: PanelOptions) -> bool:
@@ -64,7 +64,7 @@ def check_one_scale(
     ours = max(typical_move(one) for one in variants[:: math.ceil(len(variants) / 20)])
     theirs = typical_move(benchmark)
     larger = variants if ours > theirs else [benchmark]
-    is_far_apart = max(ours, theirs) > _OTHER_UNIT * min(ours, theirs) > 0
+    is_far_apart = max(ours, theirs) > OTHER_UNIT * min(ours, theirs) > 0
     if is_far_apart and looks_like_percent(larger, periods_a_year):
         raise InputError(
             "Of the variants and the benchmark, one looks like percent or money, and the other like"
