@@ -12,7 +12,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from worlds import EXTREME_KINDS, KINDS, world
 
 from luckiest import InputError, as_panel
-from luckiest.data import Column, Table
+from luckiest.data import Column, RawTable
 from luckiest.data._python import panel_from
 
 
@@ -21,7 +21,7 @@ def refused(sweep):
     columns = [Column(f"v{at}", series) for at, series in enumerate(sweep)]
     try:
         as_panel(sweep)
-        panel_from([Table(columns, lines=range(len(sweep[0])))], {})
+        panel_from([RawTable(columns, lines=range(len(sweep[0])))], {})
     except InputError:
         return True
     return False

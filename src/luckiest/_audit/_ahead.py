@@ -5,13 +5,11 @@ import math
 from luckiest._audit._choice import Contest
 from luckiest._audit._result import Backtest
 from luckiest._audit._settings import AuditSettings
-from luckiest._numerics import critical_value
+from luckiest._numerics import USUAL_POWER, critical_value
 from luckiest._outlook import Baseline
 from luckiest.comparison import ComparisonReport, Forecast
 from luckiest.data import Panel
 from luckiest.sharpe import VariantEstimate, drawdown_of
-
-_POWER = 0.8  # the usual chance that a test should have of finding what is there
 
 
 def backtest_of(panel: Panel, contest: Contest, settings: AuditSettings) -> Backtest:
@@ -69,5 +67,5 @@ def periods_to_settle(lead: VariantEstimate, comparison: ComparisonReport) -> in
     if estimate is None or expected < 1e-6:
         return None
     # The ratio must stand this many errors above 0, and errors fall as 1 / sqrt(periods).
-    errors = critical_value(comparison.significance) + critical_value(1 - _POWER)
+    errors = critical_value(comparison.significance) + critical_value(1 - USUAL_POWER)
     return math.ceil(len(lead.returns) * (errors * estimate.error / expected) ** 2)

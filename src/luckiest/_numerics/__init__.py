@@ -11,10 +11,11 @@ from luckiest._numerics._longrun import (
     longest_block,
 )
 from luckiest._numerics._ranks import percentile, ranks
-from luckiest._numerics._student import critical_value, solve, upper_tail
+from luckiest._numerics._student import USUAL_POWER, critical_value, solve, upper_tail
 
 __all__ = [
     "LIMIT",
+    "USUAL_POWER",
     "LagSums",
     "Lanes",
     "bins_of",

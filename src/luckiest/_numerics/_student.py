@@ -6,6 +6,8 @@ Infinite degrees of freedom mean the normal distribution.
 import math
 from collections.abc import Callable
 
+USUAL_POWER = 0.8  # the chance of finding what is there that a test is usually asked to have
+
 
 def upper_tail(t: float, degrees: float = math.inf) -> float:
     """P(T > t).

@@ -8,7 +8,7 @@ from typing import Any
 
 from luckiest._core import InputError, Note, Option, Report, number, quoted, total_trials
 from luckiest.comparison import Forecast, forecast_alone, forecast_of_best
-from luckiest.data import Facts, Panel, compact, panel_for
+from luckiest.data import Panel, PanelFacts, compact, panel_for
 from luckiest.sharpe import (
     VariantEstimate,
     best_variant,
@@ -29,7 +29,7 @@ class Baseline:
     variant: VariantEstimate
     forecast: Forecast | None  # None if the backtest could not tell
     annualise: float | None
-    facts: Facts
+    facts: PanelFacts
     times: tuple[datetime, ...] | None
     compounds: bool  # false if the values look like percent or money
     in_excess: bool  # whether a risk-free rate has come off

@@ -20,7 +20,7 @@ from luckiest._core import (
 )
 from luckiest._outlook._baseline import Baseline
 from luckiest._outlook._schedule import Schedule
-from luckiest.data import OTHER_UNIT, Floats, Panel, as_panel, percent_error
+from luckiest.data import OTHER_UNIT, Panel, as_panel, percent_error, typical_move
 
 
 class LiveError(InputError):
@@ -126,11 +126,6 @@ def _check_not_a_copy(panel: Panel, baseline: Baseline) -> None:
         raise InputError("They begin with the backtest's own returns. Give only those after it.")
 
 
-def _typical_move(returns: Floats) -> float:
-    sizes = sorted(abs(value) for value in returns if value)
-    return sizes[len(sizes) // 2] if sizes else 0.0
-
-
 def _backtest_move(baseline: Baseline) -> float:
     """The root mean square of the periods in which it moved."""
     returns, variant = baseline.variant.returns, baseline.variant
@@ -141,7 +136,7 @@ def _backtest_move(baseline: Baseline) -> float:
 def _check_unit(panel: Panel, baseline: Baseline) -> None:
     if not baseline.compounds or panel.scale_stated:
         return
-    is_huge = _typical_move(panel.returns[0]) > OTHER_UNIT * _backtest_move(baseline)
+    is_huge = typical_move(panel.returns[0], count=None) > OTHER_UNIT * _backtest_move(baseline)
     if is_huge or panel.scale_in_doubt():
         raise percent_error("a comparison with the backtest")
 
@@ -151,7 +146,8 @@ def _check_backtest_unit(panel: Panel, baseline: Baseline) -> None:
     if baseline.compounds:
         return
     live = panel.returns[0]
-    is_tiny = _typical_move(live) * OTHER_UNIT < _typical_move(baseline.variant.returns)
+    backtest_move = typical_move(baseline.variant.returns, count=None)
+    is_tiny = typical_move(live, count=None) * OTHER_UNIT < backtest_move
     if panel.scale_stated or (is_tiny and len(live) - live.count(0.0) >= 3):
         raise InputError("The backtest: ", *percent_error("a comparison with live returns").args)
 

@@ -1,5 +1,6 @@
 """Presents the test of whether a Sharpe ratio has faded."""
 
+from luckiest._numerics import USUAL_POWER
 from luckiest._render._document import Axis, Chart, Document, Facts, Item, Mark, Section, Text
 from luckiest._render._ratios import p_equals, ratio
 from luckiest._render._words import named, unit, what_was_read
@@ -31,7 +32,7 @@ def decay_in_words(report: DecayReport) -> str:
     if report.faded:
         return f"The Sharpe ratio of {name} has faded by more than luck ({test})."
     doubt = ""
-    if report.power is not None and report.power < 0.8:
+    if report.power is not None and report.power < USUAL_POWER:
         missed = f"{1 - report.power:.0%} of the time"
         doubt = f", but the test would miss even a steady fade to zero {missed}"
     return f"There is no clear fade in the Sharpe ratio of {name} ({test}){doubt}."

@@ -12,6 +12,7 @@ from luckiest._core import load_on_use
 if TYPE_CHECKING:
     from luckiest.data._article import CASES as CASES, article_sweep as article_sweep
     from luckiest.data._build import build_windows as build_windows
+    from luckiest.data._cleaning._patterns import typical_move as typical_move
     from luckiest.data._cleaning._scale import (
         OTHER_UNIT as OTHER_UNIT,
         looks_like_percent as looks_like_percent,
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
         Rows,
         check_options as check_options,
     )
-    from luckiest.data._panel import Facts as Facts, Panel, PanelReport as PanelReport
+    from luckiest.data._panel import Panel, PanelFacts as PanelFacts, PanelReport as PanelReport
     from luckiest.data._python import (
         as_panel,
         complete_numbers as complete_numbers,
@@ -47,9 +48,10 @@ if TYPE_CHECKING:
         panel_for as panel_for,
     )
     from luckiest.data._table import (
+        MAX_VALUES as MAX_VALUES,
         Column as Column,
         Floats as Floats,
-        Table as Table,
+        RawTable as RawTable,
         compact as compact,
     )
 else:
@@ -62,6 +64,7 @@ else:
             "_names",
             "_columns._clues",
             "_panel",
+            "_cleaning._patterns",
             "_cleaning._scale",
             "_build",
             "_python",

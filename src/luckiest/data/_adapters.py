@@ -11,7 +11,7 @@ from typing import Any
 
 from luckiest._core import InputError, Option, one_of, quoted
 from luckiest.data._names import column_name, numbered, parameters_of
-from luckiest.data._table import Column, Mixed, Table, check_size, floats, is_missing
+from luckiest.data._table import Column, Mixed, RawTable, check_size, floats, is_missing
 
 # Objects that hold returns without being a table yet, by the method that gives them away.
 _CONVERSIONS = {
@@ -22,7 +22,7 @@ _CONVERSIONS = {
 }
 
 
-def to_table(data: Any, rows: str | None) -> Table:
+def to_table(data: Any, rows: str | None) -> RawTable:
     if rows is not None:
         one_of("rows", rows, ("periods", "variants"))
     if not hasattr(type(data), "dims"):
@@ -53,20 +53,20 @@ def to_table(data: Any, rows: str | None) -> Table:
     return table
 
 
-def _labelled(data: Any) -> Table | None:
+def _labelled(data: Any) -> RawTable | None:
     if hasattr(data, "iloc"):  # pandas
         if not hasattr(data, "columns"):
             label = "v00" if data.name is None else data.name
-            return Table(_index_columns(data.index) + _columns([(label, data)]))
-        return Table(_index_columns(data.index) + _columns(data.items(), data.columns.names))
+            return RawTable(_index_columns(data.index) + _columns([(label, data)]))
+        return RawTable(_index_columns(data.index) + _columns(data.items(), data.columns.names))
     if hasattr(data, "get_columns"):  # polars
-        return Table(_columns((series.name, series) for series in data.get_columns()))
+        return RawTable(_columns((series.name, series) for series in data.get_columns()))
     if hasattr(data, "column_names") and hasattr(data, "columns"):  # Arrow
-        return Table(_columns(zip(data.column_names, data.columns)))
+        return RawTable(_columns(zip(data.column_names, data.columns)))
     if not isinstance(data, Mapping):
         return None
     index = _shared_index(data.values())
-    return Table(index + _columns(data.items()), is_export=bool(index))
+    return RawTable(index + _columns(data.items()), is_export=bool(index))
 
 
 def in_order_already(data: Any) -> bool:
@@ -114,7 +114,7 @@ def _is_series(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | set)
 
 
-def _unlabelled(data: Any, rows: str | None) -> Table:
+def _unlabelled(data: Any, rows: str | None) -> RawTable:
     """Lists and arrays. A variant's label is its position."""
     if _is_series(data) and not hasattr(data, "__len__"):
         data = list(data)
@@ -123,7 +123,7 @@ def _unlabelled(data: Any, rows: str | None) -> Table:
     columns = [Column(names[at], cells, label=at) for at, cells in enumerate(series)]
     is_nested = isinstance(data, list | tuple) and data and hasattr(data[0], "iloc")
     index = _shared_index(data) if is_nested and rows != "periods" else []
-    return Table(index + columns, is_export=bool(index), is_named=bool(index))
+    return RawTable(index + columns, is_export=bool(index), is_named=bool(index))
 
 
 def _series_in(data: Any, rows: str | None) -> list[Sequence[Any]]:

@@ -35,12 +35,14 @@ from luckiest.data._columns._shapes import dataset_of
 from luckiest.data._options import PanelOptions, also_excluding
 from luckiest.data._panel import Panel
 from luckiest.data._sheet import Dataset, Series, Sheet
-from luckiest.data._table import Floats, Table, floats
+from luckiest.data._table import Floats, RawTable, floats
 
 _HIGHEST_RATE = 0.25  # a year; more is likelier an annual rate written in each row
 
 
-def build_windows(table: Table, options: PanelOptions, windows: dict[str, Window]) -> list[Panel]:
+def build_windows(
+    table: RawTable, options: PanelOptions, windows: dict[str, Window]
+) -> list[Panel]:
     """One panel for each option's window, so that cells outside the windows do not matter."""
     data, panels = dataset_of([table], options), []
     for option, window in windows.items():

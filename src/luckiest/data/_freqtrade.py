@@ -13,7 +13,7 @@ from luckiest.data._build import build_panel
 from luckiest.data._cleaning._values import returns_from_profits
 from luckiest.data._columns._choosing import choose_variants
 from luckiest.data._columns._roles import Role
-from luckiest.data._columns._timeline import Timeline
+from luckiest.data._columns._timeline import TimeAxis
 from luckiest.data._columns._trades import CLOSED_TRADES
 from luckiest.data._csv._source import MAX_BYTES
 from luckiest.data._files import Path, run_names
@@ -203,7 +203,7 @@ def _daily_returns(result: _Result) -> Sheet | None:
     last = max(_day(figures["backtest_end"]), *booked)
     if (last - first).days > 100 * 366:
         raise ValueError("it spans over 100 years")
-    timeline = Timeline(tuple(first + DAY * at for at in range((last - first).days + 1)), True)
+    timeline = TimeAxis(tuple(first + DAY * at for at in range((last - first).days + 1)), True)
     sheet = Sheet.on(timeline, [])
     returns = returns_from_profits(
         name,

@@ -56,7 +56,7 @@ class PanelReport(Report):
         return self._labels.get(name, name)
 
 
-class Facts(TypedDict):
+class PanelFacts(TypedDict):
     variants: int
     periods: int
     first_time: datetime | None
@@ -128,10 +128,10 @@ class Panel:
     def __repr__(self) -> str:
         return f"Panel({counted(len(self.names), 'variant')}, {counted(self.periods, 'period')})"
 
-    def facts(self) -> Facts:
+    def facts(self) -> PanelFacts:
         """What was read, as the fields that every `PanelReport` opens with."""
         times = self.times or ()
-        return Facts(
+        return PanelFacts(
             variants=len(self.names),
             periods=self.periods,
             first_time=times[0] if times else None,

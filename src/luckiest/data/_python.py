@@ -14,7 +14,7 @@ from luckiest.data._columns._shapes import dataset_of
 from luckiest.data._names import is_label
 from luckiest.data._options import PanelOptions, Rows, check_options
 from luckiest.data._panel import Panel
-from luckiest.data._table import Floats, Table, compact, is_ordinary
+from luckiest.data._table import Floats, RawTable, compact, is_ordinary
 
 _SHARED_WITH_BENCHMARK = ("prices", "returns", "percent", "log", "every", "dayfirst", "monthfirst")
 
@@ -79,7 +79,7 @@ def _checked(data: Any, rows: str | None, options: PanelOptions) -> Panel:
     return panel_from([to_table(data, rows)], options)
 
 
-def panel_from(tables: Sequence[Table], options: PanelOptions) -> Panel:
+def panel_from(tables: Sequence[RawTable], options: PanelOptions) -> Panel:
     options, benchmark = split_benchmark(options)
     return build_panel(dataset_of(tables, options)._replace(benchmark=benchmark), options)
 

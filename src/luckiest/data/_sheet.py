@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from luckiest._core import InputError, Note, Option
 from luckiest.data._columns._roles import Role
-from luckiest.data._columns._timeline import Timeline, show_key
+from luckiest.data._columns._timeline import TimeAxis, show_key
 from luckiest.data._table import take
 
 _NEVER_VARIANTS = (Role.RATE, Role.FLOWS)
@@ -29,11 +29,11 @@ class Series(NamedTuple):
 
 class Sheet(NamedTuple):
     series: list[Series]
-    timeline: Timeline | None
+    timeline: TimeAxis | None
     place: Callable[[int], str]  # where a row came from, for a message
 
     @classmethod
-    def on(cls, timeline: Timeline, series: list[Series]) -> "Sheet":
+    def on(cls, timeline: TimeAxis, series: list[Series]) -> "Sheet":
         """For rows that no longer match lines of a file, so that only their time places them."""
         return cls(series, timeline, lambda row: show_key(timeline.keys[row]))
 

@@ -67,7 +67,7 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", spaced)
 
 
-class Table(NamedTuple):
+class RawTable(NamedTuple):
     columns: list[Column]
     lines: Sequence[int] | None = None  # each row's line in the file
     is_export: bool = True  # a file or a frame, which may hold more than returns
@@ -78,7 +78,7 @@ class Table(NamedTuple):
     def place(self, row: int) -> str:
         return f"row {row + 1:,}" if self.lines is None else f"line {self.lines[row]:,}"
 
-    def noted(self, note: Note) -> "Table":
+    def noted(self, note: Note) -> "RawTable":
         return self._replace(notes=(*self.notes, note))
 
 

@@ -13,13 +13,12 @@ from itertools import pairwise
 from typing import Any
 
 from luckiest._core import number, periods_a_year, whole_number
-from luckiest._numerics import cosine_count, critical_value, upper_tail
+from luckiest._numerics import USUAL_POWER, cosine_count, critical_value, upper_tail
 from luckiest.data import Panel, PanelReport, analysis
 from luckiest.sharpe._difference import influence_series, slow_swings
 from luckiest.sharpe._estimate import LEAST_ERROR, MOST_COSINES, Estimate, VariantEstimate
 from luckiest.sharpe._single import LEAST_PERIODS, sample_notes, single_panel
 
-_USUAL_POWER = 0.8
 _MOST_PARTS = 8
 
 
@@ -131,7 +130,7 @@ def decay_of(
     power = detectable = None
     if fall is not None:
         critical_t = critical_value(significance, fall.degrees)
-        detectable = fall.error * (critical_t + critical_value(1 - _USUAL_POWER, fall.degrees))
+        detectable = fall.error * (critical_t + critical_value(1 - USUAL_POWER, fall.degrees))
         if variant.mean > 0:
             power = upper_tail(critical_t - 2 * variant.sharpe(ddof) / fall.error, fall.degrees)
     first_half, second_half = sharpes_of_parts(2)

@@ -17,11 +17,12 @@ from luckiest._core import (
     window_rows,
 )
 from luckiest.data import (
+    MAX_VALUES,
     Column,
     Panel,
     PanelOptions,
+    RawTable,
     Source,
-    Table,
     as_panel,
     as_time,
     build_windows,
@@ -36,7 +37,6 @@ from luckiest.validation._windows import PassReturns, of_fixed_rules, outside
 _REQUIRED = ("candidate", "pass", "seed", "time", "return")
 _ALIASES = {"date": "time", "returns": "return", "gross_exposure": "exposure"}
 _ABOUT_THE_FILE = ("columns", "exclude", "time", "long")  # options that this module applies itself
-_MOST_VALUES = 100_000_000
 
 
 class _Places(NamedTuple):
@@ -76,7 +76,7 @@ def read_passes(
     return runs.one_pass("A", "tail", tail, None), runs.one_pass("B", option_b, window_b, cut)
 
 
-def _holds_runs(table: Table, options: PanelOptions) -> bool:
+def _holds_runs(table: RawTable, options: PanelOptions) -> bool:
     keys = {key_of(column.name) for column in table.columns}
     return "pass" in keys and ("candidate" in keys or bool(options.get("long")))
 
@@ -84,7 +84,7 @@ def _holds_runs(table: Table, options: PanelOptions) -> bool:
 class _RunsFile:
     """A row for each candidate, pass, seed and time. A run is one candidate with one seed."""
 
-    def __init__(self, table: Table, options: PanelOptions) -> None:
+    def __init__(self, table: RawTable, options: PanelOptions) -> None:
         _check_options_fit_runs(options)
         self._table, self._options = table, options
         self._columns, self._unused = _columns_by_role(table, options)
@@ -220,9 +220,9 @@ def _has_every_exposure(returns: list[Any], exposures: list[Any]) -> bool:
 
 
 def _check_size(values: int) -> None:
-    if values > _MOST_VALUES:
+    if values > MAX_VALUES:
         raise InputError(
-            f"The runs and times of a pass make more than the limit of {_MOST_VALUES:,} values."
+            f"The runs and times of a pass make more than the limit of {MAX_VALUES:,} values."
             " Give every run the same times, or use longer periods."
         )
 
@@ -237,7 +237,9 @@ def _check_options_fit_runs(options: PanelOptions) -> None:
         )
 
 
-def _columns_by_role(table: Table, options: PanelOptions) -> tuple[dict[str, Column], list[Note]]:
+def _columns_by_role(
+    table: RawTable, options: PanelOptions
+) -> tuple[dict[str, Column], list[Note]]:
     """The options come first, then the usual names, then their aliases."""
     place_of = _stated_roles(table, options)
     keys = [key_of(column.name) for column in table.columns]
@@ -256,7 +258,7 @@ def _columns_by_role(table: Table, options: PanelOptions) -> tuple[dict[str, Col
     return {role: table.columns[at] for role, at in place_of.items()}, unused_notes(unused, known)
 
 
-def _stated_roles(table: Table, options: PanelOptions) -> dict[str, int]:
+def _stated_roles(table: RawTable, options: PanelOptions) -> dict[str, int]:
     if long := options.get("long"):
         if len(long) != 3:
             raise InputError(

@@ -25,13 +25,14 @@ def changes(values: Floats) -> list[float]:
     return list(map(sub, values[1:], values))
 
 
-def first_moves(values: Floats, count: int = 2 * MANY) -> list[float]:
+def first_moves(values: Floats, count: int | None = 2 * MANY) -> list[float]:
     """The sizes of the first values that are not 0, from small to large."""
     return sorted(map(abs, islice(filter(None, values), count)))
 
 
-def typical_move(values: Floats) -> float:
-    sizes = first_moves(values)
+def typical_move(values: Floats, count: int | None = 2 * MANY) -> float:
+    """The median size of the first `count` values that are not 0, or with None of them all."""
+    sizes = first_moves(values, count)
     return sizes[(len(sizes) - 1) // 2] if sizes else 0.0
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from luckiest._core import DAY, InputError, Note, Option, counted, format_time, quoted
 from luckiest.data._cleaning._values import compounded, known
 from luckiest.data._columns._roles import Role
-from luckiest.data._columns._timeline import Timeline
+from luckiest.data._columns._timeline import TimeAxis
 from luckiest.data._options import Calendar, Every
 from luckiest.data._sheet import Series, Sheet
 from luckiest.data._table import Floats, check_filling, floats
@@ -55,7 +55,7 @@ def _joined(sheet: Sheet, every: Every, gaps_are_zero: bool) -> Sheet:
         return compounded(known(values) if gaps_are_zero else values)
 
     values = (floats([join(series, span) for span in spans]) for series in sheet.series)
-    return Sheet.on(Timeline(tuple(starts), is_dated=True), sheet.holding(values).series)
+    return Sheet.on(TimeAxis(tuple(starts), is_dated=True), sheet.holding(values).series)
 
 
 def aligned(sheets: Sequence[Sheet]) -> Sheet:
@@ -161,6 +161,6 @@ def on_calendar(sheet: Sheet, calendar: Calendar, every: Every | None) -> tuple[
         time_on.setdefault(day.date(), day)
     row_on = {day: row for row, day in enumerate(sorted(time_on))}
     longer = _spread(sheet, [row_on[time.date()] for time in times], len(row_on))
-    timeline = Timeline(tuple(map(time_on.__getitem__, row_on)), is_dated=True)
+    timeline = TimeAxis(tuple(map(time_on.__getitem__, row_on)), is_dated=True)
     note = Note("calendar", f"Added {counted(len(row_on) - len(times), 'date')} with no row.")
     return Sheet.on(timeline, longer.series), note

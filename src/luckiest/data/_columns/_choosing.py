@@ -12,11 +12,11 @@ from luckiest.data._columns._roles import Choice, Role
 from luckiest.data._names import Names
 from luckiest.data._options import PanelOptions
 from luckiest.data._sheet import Dataset
-from luckiest.data._table import Table, are_numbers
+from luckiest.data._table import RawTable, are_numbers
 
 
 def choose_columns(
-    tables: Sequence[Table], options: PanelOptions
+    tables: Sequence[RawTable], options: PanelOptions
 ) -> tuple[list[Choice], PanelOptions]:
     """Each table's choice, and the options with only those names that fit no column."""
     if options.get("long") or not (options.get("columns") or options.get("exclude")):
@@ -30,7 +30,7 @@ def choose_columns(
 
 
 def _find_columns(
-    tables: Sequence[Table], labels: Sequence[Hashable]
+    tables: Sequence[RawTable], labels: Sequence[Hashable]
 ) -> tuple[list[dict[int, None]], list[Hashable]]:
     """The positions that the labels name in each table, in order, and the labels that name none."""
     positions, unmatched = [], dict.fromkeys(labels)

@@ -9,7 +9,7 @@ from operator import gt, lt
 
 from luckiest._core import CLOCK, DAY, parse_time, time_from_number, time_from_object
 from luckiest.data._names import words
-from luckiest.data._table import Column, Table, are_numbers, is_missing
+from luckiest.data._table import Column, RawTable, are_numbers, is_missing
 
 _TIME_NAME = (
     r"(.* )?(date|time|datetime|timestamp)s?|(date|timestamp) .*|time \w{1,3}"
@@ -61,7 +61,7 @@ def _first_known(column: Column) -> list[object]:
     return list(islice((cell for cell in column.cells if not is_missing(cell)), _SAMPLE))
 
 
-def time_clue(column: Column, table: Table, *, prices: bool, by_name: bool) -> Clue | None:
+def time_clue(column: Column, table: RawTable, *, prices: bool, by_name: bool) -> Clue | None:
     """`by_name` is for a column that the user selected: its numbers alone make it no time."""
     name = words(column.name)
     if not are_numbers(column.cells):
@@ -80,7 +80,7 @@ def time_clue(column: Column, table: Table, *, prices: bool, by_name: bool) -> C
     return _unnamed_clue(column.cells, table, prices) if table.is_export else None
 
 
-def _named_clue(column: Column, table: Table, *, is_dates: bool) -> Clue | None:
+def _named_clue(column: Column, table: RawTable, *, is_dates: bool) -> Clue | None:
     """A time, unless these are returns that happen to be called "day" or "index"."""
     distinct = _distinct(column.cells)
     is_steady = len(distinct) >= (3 if is_dates else _SAMPLE) and runs_one_way(distinct)
@@ -98,7 +98,7 @@ def _named_clue(column: Column, table: Table, *, is_dates: bool) -> Clue | None:
     return Clue.COUNTER if _may_be_long(table) else Clue.PART
 
 
-def _unnamed_clue(cells: Sequence[float], table: Table, prices: bool) -> Clue | None:
+def _unnamed_clue(cells: Sequence[float], table: RawTable, prices: bool) -> Clue | None:
     """Numbers that run one way, and either spell dates or count by one."""
     sample = cells[:: len(cells) // _SAMPLE + 1]  # it rules out returns and most prices at once
     if not all(x >= _FIRST_SERIAL or (x >= 0 and x % 1 == 0) for x in sample):
@@ -120,7 +120,7 @@ def _unnamed_clue(cells: Sequence[float], table: Table, prices: bool) -> Clue | 
     return Clue.ROW_NUMBERS if is_unique else Clue.COUNTER
 
 
-def _may_be_long(table: Table) -> bool:
+def _may_be_long(table: RawTable) -> bool:
     return any(not are_numbers(c.cells) or (c.is_index and c.name) for c in table.columns)
 
 

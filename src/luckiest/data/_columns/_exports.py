@@ -7,14 +7,14 @@ from luckiest.data._columns._clues import FIRST_YEAR, LAST_YEAR, as_time, has_ca
 from luckiest.data._columns._trades import as_trades
 from luckiest.data._names import words
 from luckiest.data._options import PanelOptions
-from luckiest.data._table import Column, Mixed, Table, are_numbers, floats, is_missing, take
+from luckiest.data._table import Column, Mixed, RawTable, are_numbers, floats, is_missing, take
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WIDEST_EXPORT = 100  # columns; only a sweep has more
 _SUMMARY = r"sharpe( ratio)?|sortino( ratio)?|cagr|total return( %)?|max (dd|drawdown)|win rate"
 
 
-def recognised(table: Table, options: PanelOptions) -> tuple[Table, PanelOptions]:
+def recognised(table: RawTable, options: PanelOptions) -> tuple[RawTable, PanelOptions]:
     """The table in a form that the rules for roles can read, and the options to read it with."""
     if not table.is_export:
         return table, options
@@ -33,7 +33,7 @@ def _are_whole_within(column: Column, low: int, high: int) -> bool:
     return are_numbers(column.cells) and all(low <= x <= high and x % 1 == 0 for x in column.cells)
 
 
-def _with_named_parts(table: Table) -> Table:
+def _with_named_parts(table: RawTable) -> RawTable:
     """Grouping by year and month gives two levels that have no name, or both the date's."""
     if len(table.columns) < 3 or table.columns[0].name != table.columns[1].name:
         return table
@@ -47,7 +47,7 @@ def _with_named_parts(table: Table) -> Table:
     return table._replace(columns=[year._replace(name="year"), within, *others])
 
 
-def _unfolded_grid(table: Table, headers: list[str]) -> Table | None:
+def _unfolded_grid(table: RawTable, headers: list[str]) -> RawTable | None:
     """One row a year and one column a month, as one series."""
     year = table.columns[0]
     titles, starts = list(_MONTHS), [header[:3] for header in headers]

@@ -6,21 +6,21 @@ from typing import Any
 
 from luckiest._core import InputError, Option, Part, listed, quoted
 from luckiest.data._columns._roles import Cast, Choice, Role
-from luckiest.data._columns._timeline import Timeline, show_key
+from luckiest.data._columns._timeline import TimeAxis, show_key
 from luckiest.data._names import find, parameters_in, parameters_of
 from luckiest.data._options import PanelOptions, also_excluding
 from luckiest.data._sheet import Sheet
-from luckiest.data._table import Column, Table, are_numbers, check_size
+from luckiest.data._table import Column, RawTable, are_numbers, check_size
 
 _MOST_TIMES = 0.75  # distinct times for each row; with more, the few repeats are mistakes
 _FULL_GRID = 0.8  # rows for each pair of a name and a time
 
 
 def name_columns(
-    table: Table,
+    table: RawTable,
     cast: Cast,
     choice: Choice,
-    timeline: Timeline | None,
+    timeline: TimeAxis | None,
     spare_times: list[Column],
     values: list[Column],
     options: PanelOptions,
@@ -105,7 +105,7 @@ def _telling_apart(keys: Sequence[Any], texts: list[Column], numbers: list[Colum
     return [column for column in candidates if _count([*needed, column]) == _count(needed)]
 
 
-def split(sheet: Sheet, names: list[Column], table: Table) -> list[Sheet]:
+def split(sheet: Sheet, names: list[Column], table: RawTable) -> list[Sheet]:
     """A long table as one sheet a variant, in the order in which they first appear."""
     labels = [name.labels() for name in names]
     rows_of = _rows_by_name(labels[0] if len(names) == 1 else list(zip(*labels)))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from luckiest.data._columns._clues import Clue, time_clue
 from luckiest.data._names import Names
 from luckiest.data._options import PanelOptions
-from luckiest.data._table import Column, Table, are_numbers, is_missing
+from luckiest.data._table import Column, RawTable, are_numbers, is_missing
 
 # A number in a spelling that we cannot read, such as "12 bps". It must be refused, not left out.
 _ALMOST_NUMBER = r"\W{0,3}[\d.,' ]+(e-?\d+)? ?(\W{0,2}|bps?|pct|[a-z]{3})|[a-z]{3} \W?[\d.,]+"
@@ -52,7 +52,7 @@ def value_role(options: PanelOptions) -> Role:
     return Role.PROFIT if options.get("capital") else Role.RETURNS
 
 
-def cast_of(table: Table, choice: Choice, options: PanelOptions) -> Cast:
+def cast_of(table: RawTable, choice: Choice, options: PanelOptions) -> Cast:
     if not table.is_named and options.get("time") is None and not options.get("long"):
         return Cast([value_role(options)] * len(table.columns), [], None, None)
     names = Names(column.name for column in table.columns)
@@ -76,7 +76,7 @@ def cast_of(table: Table, choice: Choice, options: PanelOptions) -> Cast:
 
 
 def _role_of(
-    table: Table, at: int, stated: Role | None, choice: Choice, options: PanelOptions
+    table: RawTable, at: int, stated: Role | None, choice: Choice, options: PanelOptions
 ) -> tuple[Role, Clue | None]:
     """The first rule that fits gives the role. A time comes with what shows it to be one."""
     column = table.columns[at]

@@ -15,14 +15,14 @@ from luckiest.data._columns._clues import Clue, as_time
 from luckiest.data._columns._exports import recognised, refuse_summary
 from luckiest.data._columns._long import name_columns, repeated_time_error, split
 from luckiest.data._columns._roles import Cast, Choice, Role, cast_of, value_role
-from luckiest.data._columns._timeline import Timeline, read_timeline
+from luckiest.data._columns._timeline import TimeAxis, read_timeline
 from luckiest.data._names import parameters_in
 from luckiest.data._options import PanelOptions
 from luckiest.data._sheet import Dataset, Series, Sheet
-from luckiest.data._table import Column, Table
+from luckiest.data._table import Column, RawTable
 
 
-def dataset_of(tables: Sequence[Table], options: PanelOptions) -> Dataset:
+def dataset_of(tables: Sequence[RawTable], options: PanelOptions) -> Dataset:
     if not all(table.columns and table.columns[0].cells for table in tables):
         raise InputError("The data has no periods. Give one row of returns for each period.")
     tables, own_options = zip(*(recognised(table, options) for table in tables))
@@ -44,7 +44,7 @@ def in_run(run: str, error: InputError) -> InputError:
     return InputError(f"In {quoted(run)}: ", *error.args) if run else error
 
 
-def _from_table(table: Table, choice: Choice, options: PanelOptions) -> Dataset:
+def _from_table(table: RawTable, choice: Choice, options: PanelOptions) -> Dataset:
     cast = cast_of(table, choice, options)
     values = [at for at in cast.playing(value_role(options)) if at != cast.benchmark]
     if choice.selected is not None:
@@ -108,7 +108,9 @@ def _refuse_hidden_order(excluded: list[Column]) -> None:
             )
 
 
-def _whole_sheet(table: Table, cast: Cast, values: list[int], timeline: Timeline | None) -> Sheet:
+def _whole_sheet(
+    table: RawTable, cast: Cast, values: list[int], timeline: TimeAxis | None
+) -> Sheet:
     extras = cast.playing(Role.RATE, Role.FLOWS)
     if cast.benchmark is not None:
         extras.append(cast.benchmark)

@@ -27,20 +27,20 @@ from luckiest.data._columns._clues import (
 from luckiest.data._columns._dates import shapes_of, times_from_text
 from luckiest.data._names import words
 from luckiest.data._options import PanelOptions
-from luckiest.data._table import Column, Mixed, Table, are_numbers, take
+from luckiest.data._table import Column, Mixed, RawTable, are_numbers, take
 
 _DAY_AND_MONTH = r"(?<![\d:])\d\d?[-/.]\d\d?[-/.]\d\d"
 _MINUTES_A_DAY = 1440
 
 
-class Timeline(NamedTuple):
+class TimeAxis(NamedTuple):
     """What orders the rows: datetimes if `is_dated`, else numbers or dates in doubt."""
 
     keys: Sequence[Any]
     is_dated: bool
     doubt: tuple[Part, ...] = ()  # why day and month cannot be told apart, and what to say
 
-    def only(self, rows: Sequence[int]) -> "Timeline":
+    def only(self, rows: Sequence[int]) -> "TimeAxis":
         return self._replace(keys=take(self.keys, rows))
 
     def notes(self) -> list[Note]:
@@ -53,8 +53,8 @@ def show_key(key: Any) -> str:
 
 
 def read_timeline(
-    columns: list[Column], clue: Clue, table: Table, options: PanelOptions
-) -> tuple[Timeline, list[Column]]:
+    columns: list[Column], clue: Clue, table: RawTable, options: PanelOptions
+) -> tuple[TimeAxis, list[Column]]:
     """From the columns that hold times, the surest first. Also gives those that were not used."""
     main, *spare = columns
 
@@ -87,7 +87,7 @@ def read_timeline(
     return timeline, spare
 
 
-def _require_whole_column(column: Column, table: Table) -> None:
+def _require_whole_column(column: Column, table: RawTable) -> None:
     for row, cell in enumerate(column.cells):
         if cell != cell:
             raise InputError(
@@ -108,7 +108,7 @@ def _joined_dates(year: Column, within: Column, day: Column | None) -> Column:
     return Column(f"{year.name} and {within.name}", Mixed(texts))
 
 
-def _with_clock(days: Sequence[datetime], clock: Column, table: Table) -> tuple[datetime, ...]:
+def _with_clock(days: Sequence[datetime], clock: Column, table: RawTable) -> tuple[datetime, ...]:
     time_of = {}
     for cell in dict.fromkeys(clock.cells):
         time = parse_time(f"1 Jan 2000 {cell}", dayfirst=True)
@@ -120,7 +120,7 @@ def _with_clock(days: Sequence[datetime], clock: Column, table: Table) -> tuple[
     return tuple(times)
 
 
-def _read_column(column: Column, clue: Clue, table: Table, options: PanelOptions) -> Timeline:
+def _read_column(column: Column, clue: Clue, table: RawTable, options: PanelOptions) -> TimeAxis:
     cells = column.cells
     doubt: tuple[Part, ...] = ()
     if not are_numbers(cells) and str not in map(type, cells):
@@ -129,7 +129,7 @@ def _read_column(column: Column, clue: Clue, table: Table, options: PanelOptions
         if not all(objects):
             raise _unreadable(cells[objects.index(None)], column, table)
         _refuse_mixed_zones(objects, column)
-        return Timeline(tuple(objects), is_dated=True)
+        return TimeAxis(tuple(objects), is_dated=True)
     distinct = list(dict.fromkeys(cells))
     if are_numbers(cells):
         times = dates_from_numbers(distinct, serials=True) if clue <= Clue.YEARS else []
@@ -137,12 +137,12 @@ def _read_column(column: Column, clue: Clue, table: Table, options: PanelOptions
             is_misspelled = min(distinct) >= SPELLED_DATES and len(distinct) == len(cells)
             if is_misspelled and not runs_one_way(cells):  # such as 31012024, which sorts wrongly
                 raise _unreadable(cells[0], column, table)
-            return Timeline(cells, is_dated=False)
+            return TimeAxis(cells, is_dated=False)
     else:
         times, doubt = _times_from_text(distinct, column, table, options)
     if len(times) < len(cells):
         times = list(map(dict(zip(distinct, times)).__getitem__, cells))
-    return Timeline(tuple(times), is_dated=not doubt, doubt=doubt)
+    return TimeAxis(tuple(times), is_dated=not doubt, doubt=doubt)
 
 
 def _are_plain_times(cells: Sequence[Any]) -> bool:
@@ -161,7 +161,7 @@ def _refuse_mixed_zones(times: Sequence[Any], column: Column) -> None:
 
 
 def _times_from_text(
-    distinct: list[Any], column: Column, table: Table, options: PanelOptions
+    distinct: list[Any], column: Column, table: RawTable, options: PanelOptions
 ) -> tuple[list[datetime], tuple[Part, ...]]:
     first = str(distinct[0])
     is_stated = options.get("dayfirst") or options.get("monthfirst")
@@ -195,7 +195,7 @@ def _times_from_text(
     return times, doubt
 
 
-def _unreadable(cell: object, column: Column, table: Table) -> InputError:
+def _unreadable(cell: object, column: Column, table: RawTable) -> InputError:
     return InputError(
         f"{quoted(cell)} on {table.place(column.cells.index(cell))} of column {quoted(column.name)}"
         " cannot be read as a time. Write it as 2024-01-31 or 2024-01-31 16:00."

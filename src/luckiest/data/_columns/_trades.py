@@ -5,7 +5,7 @@ import re
 from luckiest._core import InputError, Note, Option, Part, counted, listed
 from luckiest.data._names import Names, words
 from luckiest.data._options import PanelOptions
-from luckiest.data._table import Column, Table, are_numbers, floats, take
+from luckiest.data._table import Column, RawTable, are_numbers, floats, take
 
 _PROFIT = r"(net |realized |realised )?(profit|pnl|p l|p and l)( abs| net| [a-z]{3,4})?"
 _CLOSING_TIME = r"(exit|close|closing) (date|time|datetime|date time|timestamp)"
@@ -22,7 +22,7 @@ CLOSED_TRADES = Note(
 )
 
 
-def as_trades(table: Table, options: PanelOptions) -> tuple[Table, PanelOptions]:
+def as_trades(table: RawTable, options: PanelOptions) -> tuple[RawTable, PanelOptions]:
     """A list of trades with one row a trade, and the options that book each at its exit.
 
     Any other table comes back as it is.
@@ -64,23 +64,23 @@ def as_trades(table: Table, options: PanelOptions) -> tuple[Table, PanelOptions]
     return _after_costs(table).noted(CLOSED_TRADES), options
 
 
-def _called(table: Table, pattern: str) -> Column | None:
+def _called(table: RawTable, pattern: str) -> Column | None:
     return next((c for c in table.columns if re.fullmatch(pattern, words(c.name))), None)
 
 
-def _profit_column(table: Table, options: PanelOptions) -> Column | None:
+def _profit_column(table: RawTable, options: PanelOptions) -> Column | None:
     money = _called(table, "profit abs") or _called(table, _PROFIT + "(?<! pct)")
     percent = _called(table, _PROFIT + " %")
     profit = (percent or money) if options.get("percent") else (money or percent)
     return profit if profit and are_numbers(profit.cells) else None
 
 
-def _kind_of_each_row(table: Table) -> list[str]:
+def _kind_of_each_row(table: RawTable) -> list[str]:
     column = _called(table, "type")
     return [text.partition(" ")[0].lower() for text in column.labels()] if column else []
 
 
-def _only_trades(table: Table) -> Table:
+def _only_trades(table: RawTable) -> RawTable:
     """TradingView gives a trade two rows, each with its profit. MetaTrader adds the deposits."""
     kinds = _kind_of_each_row(table) or [""] * len(table.columns[0].cells)
     if "balance" in kinds[1:]:
@@ -108,7 +108,7 @@ def _only_trades(table: Table) -> Table:
     return table._replace(columns=list(columns.values()), lines=lines)
 
 
-def _after_costs(table: Table) -> Table:
+def _after_costs(table: RawTable) -> RawTable:
     signs = next((signs for mark, signs in _COSTS.items() if _called(table, mark)), {})
     costs = [c for c in table.columns if words(c.name) in signs and are_numbers(c.cells)]
     gross = _called(table, "profit|p l")

@@ -32,7 +32,7 @@ _FEW_CELLS = 5  # which tell what a row is
 _EDGE = 8  # the times lie within this many columns of either side
 
 
-class Layout:
+class TableFinder:
     """Splits rows into tables. `skipped` collects the lines that belong to none."""
 
     def __init__(self, batches: Iterator[Batch]) -> None:

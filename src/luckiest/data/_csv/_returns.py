@@ -7,7 +7,7 @@ from typing import IO, Unpack
 from luckiest._core import InputError, Note, Option, counted, quoted, whole_number
 from luckiest.data._columns._shapes import in_run
 from luckiest.data._csv._body import read_columns
-from luckiest.data._csv._layout import Layout
+from luckiest.data._csv._layout import TableFinder
 from luckiest.data._csv._numbers import DecimalComma
 from luckiest.data._csv._rows import Row, likely_mark, read_batches
 from luckiest.data._csv._source import Source, open_text
@@ -15,7 +15,7 @@ from luckiest.data._files import Path, files_in, run_names
 from luckiest.data._options import PanelOptions, check_options
 from luckiest.data._panel import Panel
 from luckiest.data._python import panel_from
-from luckiest.data._table import Table, check_size
+from luckiest.data._table import RawTable, check_size
 
 
 def read_csv(
@@ -86,7 +86,7 @@ def read_csv(
     return panel_from(tables, options).noted(*notes)
 
 
-def read_table(path: Source, table: int | None, encoding: str | None) -> Table:
+def read_table(path: Source, table: int | None, encoding: str | None) -> RawTable:
     if table is not None:
         whole_number("table", table, 1)
     with open_text(path, encoding) as text:
@@ -96,10 +96,10 @@ def read_table(path: Source, table: int | None, encoding: str | None) -> Table:
             return _read(text, table, ",")
 
 
-def _read(text: IO[str], wanted: int | None, mark: str) -> Table:
-    layout = Layout(read_batches(text))
+def _read(text: IO[str], wanted: int | None, mark: str) -> RawTable:
+    finder = TableFinder(read_batches(text))
     titles, notes, found = [], [], None
-    for number, (heading, batches) in enumerate(layout.tables(), 1):
+    for number, (heading, batches) in enumerate(finder.tables(), 1):
         titles.append(_text_of(heading.title[-1]) if heading.title else "(no title)")
         if number != (wanted or 1):
             for _ in batches:  # the next table starts where these end
@@ -114,9 +114,9 @@ def _read(text: IO[str], wanted: int | None, mark: str) -> Table:
             )
             notes.append(Note("header-rows", joined))
         above = heading.header[-1][0] if heading.header else lines[0] - 1
-        if layout.key is None and (blank := lines[-1] - above - len(lines)):
+        if finder.key is None and (blank := lines[-1] - above - len(lines)):
             notes.append(Note("blank-rows", f"Skipped {counted(blank, 'empty row')} in the data."))
-        found = Table(columns, lines)
+        found = RawTable(columns, lines)
     if not titles:
         raise InputError(
             "The file holds no rows of numbers. It needs one column of returns for each variant,"
@@ -134,7 +134,7 @@ def _read(text: IO[str], wanted: int | None, mark: str) -> Table:
     if len(titles) > 1:
         title = quoted(titles[(wanted or 1) - 1])
         notes.append(Note("table", f"Read table {wanted} of {len(titles)}, {title}."))
-    if skipped := layout.skipped:
+    if skipped := finder.skipped:
         ends = dict.fromkeys(quoted(_text_of(row)) for row in (skipped[0], skipped[-1]))
         message = (
             f"Skipped {counted(len(skipped), 'line')} of title or footer: {' ... '.join(ends)}."
