@@ -59,6 +59,7 @@ def assert_equals_oracle(sweep, blocks, metric):
     report = cscv(as_panel(sweep, returns=True), blocks=blocks, metric=metric)
     expected = naive_cscv(sweep, blocks, metric)
     size = max(abs(x) for series in sweep.values() for x in series) if metric == "mean" else 100
+    assert report.ranks == tuple(rank for *_, rank in expected)  # before any pass over every cell
     assert len(report.split_table) == len(expected)
     for row, (winner, inside, outside, average, rank) in zip(report.split_table, expected):
         assert (row["winner"], row["rank"]) == (winner, rank)
@@ -99,8 +100,9 @@ def test_awkward_variants_among_ordinary_ones_equal_the_oracle(seed, tricks, met
 def test_the_filter_decides_every_split_as_plain_scoring_does(kind, metric, monkeypatch):
     sweep = world(kind, 1, variants=60, periods=1200, edge=0.03)
     with monkeypatch.context() as patch:
-        patch.setattr(_filter, "_PLAIN_SHARE", 1)  # the fast ways must finish by themselves
+        patch.setattr(_filter, "_LONE_CELL", 0)  # the fast ways must finish by themselves
         patch.setattr(_ranks, "_PLAIN_SHARE", 1)
+        patch.setattr(_judge, "count_beaten_plainly", None)
         patch.setattr(_judge, "score_every_cell", None)
         fast = cscv(sweep, blocks=12, metric=metric)._results
     monkeypatch.setattr(_judge, "approximate_keys", lambda *_: None)

@@ -61,7 +61,7 @@ def assert_bounded(sums, halves, keys):
                     assert abs(code - min(max(true, 0), top)) <= 1 / 2 + 1e-6
                     continue
                 assert true + 1 / 4 < keys.ceilings[variant]
-                assert abs(code - true) < band.steps - 1 + abs(true - top / 2) / 2**band.shift
+                assert abs(code - true) < band.steps - 1 + abs(true - top / 2) * band.share
                 line_key = (line.constant + over(half, line.x)) * (1 + over(half, line.y))
                 assert abs(code - top / 2 - line_key / grid.step) <= sum(grid.errors(line))
                 allowed = line.relative_error * min(abs(key), abs(line_key))
@@ -103,10 +103,13 @@ def test_a_tie_spans_at_most_a_quarter_of_the_finest_step(metric, score):
     assert 0 < tie <= finest_step(sums) / 4
 
 
-@pytest.mark.parametrize("band", [Band(0, 1), Band(2, 5), Band(6, 3), Band(25, 40)])
-def test_a_bands_edges_are_its_steps_and_its_share_away(band):
+@pytest.mark.parametrize(
+    ("band", "rounded_up"),
+    [(Band(0.6, 1), 10 / 16), (Band(0.25, 5), 0.25), (Band(0.05, 3), 13 / 256), (Band(0, 40), 0)],
+)
+def test_a_bands_edges_are_its_steps_and_its_share_away(band, rounded_up):
     keys, every = planes.from_ints(range(128), 7), 2**128 - 1
-    widths = [band.steps + int(abs(code - 63.5) / 2**band.shift) for code in range(128)]
+    widths = [band.steps + int((abs(code - 63.5) - 1 / 2) * rounded_up) for code in range(128)]
     above, below = (planes.to_ints(edge(keys, every), 128) for edge in (band.above, band.below))
     assert above == [min(code + width, 127) for code, width in enumerate(widths)]
     assert below == [max(code - width, 0) for code, width in enumerate(widths)]
@@ -132,6 +135,5 @@ def test_each_term_of_the_bound_has_the_size_that_the_derivation_gives():
         ]
         assert list(grid.errors(line)) == pytest.approx(terms)
         band, e = grid.band(line), line.relative_error
-        assert band.steps == math.ceil((sum(terms) + 1 / 4) * (1 + e)) + 2
-        assert 2**-band.shift >= max(e, y_unit) > 2**-band.shift / 2
+        assert band == (e, math.ceil((sum(terms) + 1 / 4) * (1 + e) + e / 2) + 2)
     assert ROUNDED_BAND.steps == math.ceil(1 / 2 + 1 / 16 + 1 / 4) + 2

@@ -100,7 +100,8 @@ def test_winners_and_ranks_equal_the_plain_ones(seed, tricks, blocks, length, me
         patch.setattr(_ranks, "is_worthwhile", lambda *_: True)
         patch.setattr(_ranks, "_PLAIN_SHARE", math.inf)
         patch.setattr(_judge, "score_every_cell", None)
-        assert _judge._winners_and_beaten(sums, halves, None) == (plain.winners, plain.beaten)
+        _, winners, beaten = _judge._judge_without_the_filter(sums, halves)
+    assert (winners, list(beaten.fewest)) == (plain.winners, plain.beaten)
 
 
 @pytest.mark.parametrize("gap", [0, 7])

@@ -3,6 +3,8 @@
 The library is imported inside the functions, so that a failure or Ctrl-C as it loads ends cleanly.
 """
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -36,6 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is not None:
         return _run(arguments)
     take_over_process()
+    _collect_garbage_seldom()
     try:
         return _run(sys.argv[1:])
     except MemoryError:
@@ -49,6 +52,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
             " the command again with PYTHONDEVMODE=1 in the environment."
         )
     return _fail(message)
+
+
+def _collect_garbage_seldom() -> None:
+    """Our data has few cycles, and looking for them takes a tenth of a small job, most at exit."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _run(arguments: Sequence[str]) -> int:
@@ -83,12 +92,15 @@ def _parse_and_run(arguments: Sequence[str]) -> int:
     parser = Parser(prog="luckiest", description="How much of your best backtest is luck?")
     parser.add_argument("--version", action="version", version=f"luckiest {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
-        if name in arguments[:1]:  # start-up matters, so only this command is loaded
-            module = import_module(f"{__name__}._{name}")
-            module.add_flags(command)
-            command.set_defaults(run=module.run)
+    name = arguments[0] if arguments else ""
+    if name in COMMANDS:  # start-up matters, so only this command is set up
+        command = commands.add_parser(name, description=COMMANDS[name])
+        module = import_module(f"{__name__}._{name}")
+        module.add_flags(command)
+        command.set_defaults(run=module.run)
+    else:
+        for name, summary in COMMANDS.items():
+            commands.add_parser(name, help=summary, description=summary)
     try:
         flags = vars(parser.parse_args(arguments))
     except SystemExit:  # --help or --version

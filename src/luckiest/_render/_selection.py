@@ -24,6 +24,9 @@ from luckiest._render._ratios import p_equals
 from luckiest._render._words import figure, named, share, unit, what_was_read
 from luckiest.selection import Chance, Dominance, SelectionReport
 
+# Bins of ranks, on each side of the middle. Each edge between two takes some work to place.
+_BINS_IN_TEXT, _BINS_ON_A_PAGE = 2, 10
+
 
 class _Average(NamedTuple):
     """What is said of the average variant: its score, and whether the winner dominates it."""
@@ -40,7 +43,7 @@ def present(report: SelectionReport) -> Document:
 def present_text(report: SelectionReport) -> Document:
     """Leaves out the charts that text cannot draw, and on a large job all that needs every cell."""
     facts = _scores(report, _sampled_average(report) or _exact_average(report))
-    return _document(report, facts, [_ranks(report)])
+    return _document(report, facts, [_ranks_in_text(report)])
 
 
 def _document(report: SelectionReport, facts: Facts, charts: list[Chart]) -> Document:
@@ -167,32 +170,37 @@ def _more_charts(report: SelectionReport) -> list[Chart]:
 
 def _rank_bins(report: SelectionReport, each_side: int) -> list[tuple[range, float]]:
     """No bin straddles the middle, so the lower bins add up to PBO."""
-    middle, counts = (report.variants + 1) // 2, Counter(report.ranks)
+    middle = (report.variants + 1) // 2
     bins = []
     for side in (range(1, middle + 1), range(middle + 1, report.variants + 1)):
         for part in chunks(len(side), math.ceil(len(side) / each_side)):
             bins.append(side[part.start : part.stop])
-    return [(ranks, sum(counts[rank] for rank in ranks) / report.splits) for ranks in bins]
+    return list(zip(bins, report._rank_shares(bins)))
 
 
-def _ranks(report: SelectionReport) -> Chart:
-    low: list[Point] = []
-    high: list[Point] = []
-    for ranks, part in _rank_bins(report, 10):
-        side = low if 2 * ranks[0] <= report.variants + 1 else high
-        side += [(ranks[0] - 0.5, 0), (ranks[-1] + 0.5, 100 * part / len(ranks))]
+def _ranks_in_text(report: SelectionReport) -> Chart:
     ticks = sorted({1 + (report.variants - 1) * i // 4 for i in range(5)})
     return Chart(
         "Where the winner ranked out of sample (1 is worst)",
         "Weight on the right means that choosing helps; the share at the middle or below is PBO.",
         Axis("out-of-sample rank", [(tick, str(tick)) for tick in ticks]),
         Axis("% of splits at each rank"),
-        [
-            Mark("bars", low, "accent", "middle or below"),
-            Mark("bars", high, "main", "above the middle"),
-        ],
-        [(_span_of(ranks), part) for ranks, part in _rank_bins(report, 2)],
+        marks=[],
+        text_bars=[(_span_of(ranks), part) for ranks, part in _rank_bins(report, _BINS_IN_TEXT)],
     )
+
+
+def _ranks(report: SelectionReport) -> Chart:
+    low: list[Point] = []
+    high: list[Point] = []
+    for ranks, part in _rank_bins(report, _BINS_ON_A_PAGE):
+        side = low if 2 * ranks[0] <= report.variants + 1 else high
+        side += [(ranks[0] - 0.5, 0), (ranks[-1] + 0.5, 100 * part / len(ranks))]
+    marks = [
+        Mark("bars", low, "accent", "middle or below"),
+        Mark("bars", high, "main", "above the middle"),
+    ]
+    return _ranks_in_text(report)._replace(marks=marks)
 
 
 def _span_of(ranks: range) -> str:

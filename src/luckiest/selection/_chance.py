@@ -14,6 +14,7 @@ from luckiest._core import Note, Option, Workers, chunks, sampled_pvalue, stream
 from luckiest._numerics import block_length, percentile
 from luckiest.data import Floats
 from luckiest.selection._judge import judge, pairs_in_a_chunk
+from luckiest.selection._plain import are_overfit
 from luckiest.selection._scores import BlockSums
 from luckiest.selection._splits import complements, sampled_pairs
 from luckiest.sharpe import FLAT, Blocks, Sharpe, mean_and_deviation
@@ -146,7 +147,7 @@ def _pbo_after_flips(doubled: BlockSums, pairs: list[int], patterns: list[int]) 
             for pattern in patterns
             for half in side
         ]
-        overfit = judge(doubled, halves).overfit
+        overfit = are_overfit(judge(doubled, halves).beaten.fewest, doubled.copies)
         # The splits come pattern by pattern, and then once more for the complements.
         starts = range(0, len(halves), len(some_pairs))
         for position, start in zip(cycle(range(len(patterns))), starts):

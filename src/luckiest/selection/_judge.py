@@ -1,21 +1,28 @@
 """Who wins each split and how it ranks: by the filter, else by margins, else plainly."""
 
-from typing import NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from luckiest.selection._fast._filter import find_overfit, find_winners
+from luckiest.selection._brackets import Brackets
+from luckiest.selection._fast._filter import bracket_ranks, find_winners
 from luckiest.selection._fast._keys import approximate_keys
 from luckiest.selection._fast._ranks import count_beaten, pick_winners
-from luckiest.selection._plain import RankingTask, are_overfit, score_every_cell
+from luckiest.selection._plain import (
+    RankingTask,
+    count_beaten_plainly,
+    least_to_beat,
+    score_every_cell,
+)
 from luckiest.selection._scores import BlockSums
-
-_Item = TypeVar("_Item")
+from luckiest.selection._splits import of_complements
 
 
 class Judgement(NamedTuple):
-    """For each split, its winner, and whether that ranked no higher than the middle."""
+    """For each split, its out-of-sample half, its winner, and how many that beats there."""
 
+    outside: list[int]
     winners: list[int]
-    overfit: list[bool]
+    beaten: Brackets
 
 
 def pairs_in_a_chunk(variants: int) -> int:
@@ -24,43 +31,35 @@ def pairs_in_a_chunk(variants: int) -> int:
 
 
 def judge(sums: BlockSums, halves: list[int]) -> Judgement:
-    """What `score_every_cell` would conclude for these halves, and usually far sooner."""
+    """The winners that `score_every_cell` would find, with no bracket across the middle rank."""
+    outside = of_complements(halves)
     keys = approximate_keys(sums, halves)
-    if keys is None:
-        return _judge_by_ranks(sums, halves, winners=None)
-    winners = find_winners(sums, halves, keys)
-    if winners is None:
-        return _judge_by_ranks(sums, halves, winners=None)
-    # Each half is the out-of-sample side for the winner of its complement.
-    overfit = find_overfit(sums, halves, keys, _of_complements(winners))
-    if overfit is None:
-        return _judge_by_ranks(sums, halves, winners)
-    return Judgement(winners, _of_complements(overfit))
+    winners = None if keys is None else find_winners(sums, halves, keys)
+    if keys is None or winners is None:
+        return _judge_without_the_filter(sums, halves)
+    # The keys are in the order of `halves`. Each is out of sample for its complement's winner.
+    by_half = bracket_ranks(sums, halves, keys, of_complements(winners))
+    beaten = Brackets(of_complements(by_half.fewest), of_complements(by_half.most))
+    return narrowed(sums, [least_to_beat(sums.copies)], Judgement(outside, winners, beaten))
 
 
-def rank(sums: BlockSums, task: RankingTask) -> list[int]:
-    """The `beaten` that `score_every_cell` would give for this task, and usually far sooner."""
-    return _winners_and_beaten(sums, *task)[1]
+def narrowed(sums: BlockSums, edges: Sequence[int], judgement: Judgement) -> Judgement:
+    """The same judgement, with the exact count wherever a bracket straddled one of the edges."""
+    splits = judgement.beaten.straddling(edges)
+    if not splits:
+        return judgement
+    outside = [judgement.outside[split] for split in splits]
+    winners = [judgement.winners[split] for split in splits]
+    counts = count_beaten(sums, outside, winners)
+    if counts is None:
+        counts = count_beaten_plainly(sums, outside, winners)
+    return judgement._replace(beaten=judgement.beaten.with_counts(splits, counts))
 
 
-def _judge_by_ranks(sums: BlockSums, halves: list[int], winners: list[int] | None) -> Judgement:
-    winners, beaten = _winners_and_beaten(sums, halves, winners)
-    return Judgement(winners, are_overfit(beaten, sums.copies))
-
-
-def _winners_and_beaten(
-    sums: BlockSums, halves: list[int], winners: list[int] | None
-) -> tuple[list[int], list[int]]:
-    if winners is None:
-        winners = pick_winners(sums, halves)
-    if winners is not None:
-        beaten = count_beaten(sums, _of_complements(halves), winners)
-        if beaten is not None:
-            return winners, beaten
-    ranking = score_every_cell(sums, RankingTask(halves, winners))
-    return ranking.winners, ranking.beaten
-
-
-def _of_complements(by_half: list[_Item]) -> list[_Item]:
-    middle = len(by_half) // 2
-    return by_half[middle:] + by_half[:middle]
+def _judge_without_the_filter(sums: BlockSums, halves: list[int]) -> Judgement:
+    outside = of_complements(halves)
+    winners = pick_winners(sums, halves)
+    beaten = None if winners is None else count_beaten(sums, outside, winners)
+    if winners is None or beaten is None:
+        winners, beaten, _ = score_every_cell(sums, RankingTask(halves, winners))
+    return Judgement(outside, winners, Brackets(beaten, beaten))

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -121,8 +122,7 @@ class SelectionReport(PanelReport):
     @cached_property
     def oos_loss_share(self) -> float:
         """The share of splits in which the winner's mean return out of sample is negative."""
-        means = self._results.winner_scores(self._sums.of_means(), in_sample=False)
-        return sum([mean < 0 for mean in means]) / self.splits
+        return self._results.count_losses(self._sums) / self.splits
 
     @property
     def chosen(self) -> dict[str, int]:
@@ -149,7 +149,7 @@ class SelectionReport(PanelReport):
     @cached_property
     def ranks(self) -> tuple[int, ...]:
         """The winner's out-of-sample rank in each split, from 1 (worst) to `variants`."""
-        return tuple([beaten + 1 for beaten in self._results.beaten()])
+        return tuple([beaten + 1 for beaten in self._results.beaten(range(1, self.variants))])
 
     @cached_property
     def logits(self) -> tuple[float, ...]:
@@ -160,12 +160,12 @@ class SelectionReport(PanelReport):
     @cached_property
     def is_scores(self) -> tuple[float, ...]:
         """The winner's in-sample score in each split."""
-        return self._scaled(self._results.winner_scores(self._results.scorer, in_sample=True))
+        return self._scaled(self._results.winner_scores[0])
 
     @cached_property
     def oos_scores(self) -> tuple[float, ...]:
         """The winner's out-of-sample score in each split."""
-        return self._scaled(self._results.winner_scores(self._results.scorer, in_sample=False))
+        return self._scaled(self._results.winner_scores[1])
 
     @cached_property
     def oos_averages(self) -> tuple[float, ...]:
@@ -199,7 +199,12 @@ class SelectionReport(PanelReport):
             return None  # with a function, or with sampled splits, the ranks need every cell too
         return sampled_average(self._sums, self._results.pairs, self.seed, self._scale)
 
-    def _scaled(self, scores: list[float]) -> tuple[float, ...]:
+    def _rank_shares(self, bins: list[range]) -> list[float]:
+        """The share of splits in each of these rising bins of ranks, far sooner than by `ranks`."""
+        splits_that_beat = Counter(self._results.beaten([ranks.start - 1 for ranks in bins]))
+        return [sum(splits_that_beat[rank - 1] for rank in ranks) / self.splits for ranks in bins]
+
+    def _scaled(self, scores: Iterable[float]) -> tuple[float, ...]:
         return tuple([score * self._scale for score in scores])
 
     def _tolerance(self, scores: tuple[float, ...]) -> float:

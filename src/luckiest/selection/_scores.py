@@ -1,8 +1,9 @@
 """The plain floating-point score of a variant in a half."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import compress, product, repeat
 from operator import add
 from typing import Protocol, TypeVar
@@ -65,30 +66,33 @@ class BlockSums:
             yield self._mended(scores, range(count), repeat(half))
 
     def cells(self, variants: Sequence[int], halves: Sequence[int]) -> list[float]:
-        # Tables of subset sums repay their filling from about one cell for every four entries.
-        width, distinct = self.blocks // 2, set(variants)
-        if 2 * len(variants) > len(distinct) * 2**width:
-            early = {v: every_sum(0j, self._pairs[v][:width]) for v in distinct}
-            late = {v: every_sum(0j, self._pairs[v][width:]) for v in distinct}
-            in_early = 2**width - 1
-            sums = [early[v][h & in_early] + late[v][h >> width] for v, h in zip(variants, halves)]
-            return self._scored(sums, variants, halves)
-        holds = {half: self._holds(half) for half in set(halves)}
-        return self._scored(self._added(variants, map(holds.__getitem__, halves)), variants, halves)
+        # A variant with many cells gets two tables of subset sums, for the early and the late
+        # blocks. They repay their filling from about one cell for every eight entries.
+        width, pairs, holds = self.blocks // 2, self._pairs, cache(self._holds)
+        in_early = 2**width - 1
+        frequent = [v for v, count in Counter(variants).items() if 4 * count > 2**width]
+        early = {v: every_sum(0j, pairs[v][:width]) for v in frequent}
+        late = {v: every_sum(0j, pairs[v][width:]) for v in frequent}
+        # sum(pairs[v][block] for block in members(half)), for each cell
+        sums = [
+            early[v][half & in_early] + late[v][half >> width]
+            if v in early
+            else sum(compress(pairs[v], holds(half)))
+            for v, half in zip(variants, halves)
+        ]
+        return self._scored(sums, variants, halves)
 
     def in_half(self, variants: Sequence[int], half: int) -> list[float]:
         """The scores of these variants in one half."""
-        sums = self._added(variants, repeat(self._holds(half)))
+        pairs, holds = self._pairs, self._holds(half)
+        sums = [sum(compress(pairs[variant], holds)) for variant in variants]
         return self._scored(sums, variants, repeat(half))
 
-    def _added(self, variants: Sequence[int], holds: Iterable[bytes]) -> Iterable[complex]:
-        """Each variant's sum over the blocks that are flagged beside it."""
-        return map(sum, map(compress, map(self._pairs.__getitem__, variants), holds))
-
     def _scored(
-        self, sums: Iterable[complex], variants: Iterable[int], halves: Iterable[int]
+        self, sums: list[complex], variants: Iterable[int], halves: Iterable[int]
     ) -> list[float]:
-        scores = self.metric.scores((z.real, 0.0, z.imag, 0.0) for z in sums)
+        totals, bottoms = [pair.real for pair in sums], [pair.imag for pair in sums]
+        scores = self.metric.scores(zip(totals, repeat(0.0), bottoms, repeat(0.0)))
         return self._mended(scores, variants, halves)
 
     @cached_property

@@ -1,17 +1,19 @@
 """The results of every split, computed in fixed chunks so that any executor gives the same."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from array import array
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
 from typing import TypeVar
 
 from luckiest._core import WorkerError, Workers, chunks
-from luckiest.selection._fast._ranks import is_worthwhile
-from luckiest.selection._judge import judge, pairs_in_a_chunk, rank
+from luckiest.selection._judge import Judgement, judge, narrowed, pairs_in_a_chunk
 from luckiest.selection._plain import Ranking, RankingTask, are_overfit, score_every_cell
 from luckiest.selection._scores import BlockSums, Scorer
 from luckiest.selection._splits import complements
+from luckiest.sharpe import TIE
 
 _Item = TypeVar("_Item")
+_Task = TypeVar("_Task")
 _PAIRS_FOR_A_FUNCTION = 32  # in one chunk: a user's function is slow, so few repay a task
 
 
@@ -28,56 +30,76 @@ class SplitResults:
         self._blocks = blocks
         self._workers = workers
         self._ranking: Ranking | None = None
+        self._judgements: list[Judgement] = []  # one for each chunk
         if isinstance(scorer, BlockSums):
             tasks = self._chunked(self.halves(), pairs_in_a_chunk(len(scorer.copies)))
-            parts = workers.map("splits", partial(judge, scorer), tasks)
-            self.winners = _joined(part.winners for part in parts)
-            self.overfit = _joined(part.overfit for part in parts)
+            self._judgements = workers.map("splits", partial(judge, scorer), tasks)
+            self.winners = _joined(part.winners for part in self._judgements)
+            beaten = _joined(part.beaten.fewest for part in self._judgements)
         else:
             halves = self._chunked(self.halves(), _PAIRS_FOR_A_FUNCTION)
             unranked = [RankingTask(chunk, None) for chunk in halves]
             work = partial(score_every_cell, scorer)
             self._ranking = _joined_ranking(workers.map("ranks", work, unranked))
-            self.winners = self._ranking.winners
-            self.overfit = are_overfit(self._ranking.beaten, scorer.copies)
+            self.winners, beaten = self._ranking.winners, self._ranking.beaten
+        self.overfit = are_overfit(beaten, scorer.copies)
 
     def halves(self) -> list[int]:
         """The in-sample half of each split."""
         return self.pairs + complements(self.pairs[::-1], self._blocks)
 
-    def winner_scores(self, scorer: Scorer, *, in_sample: bool) -> list[float]:
-        """The winner's score in each split, by any scorer of the same variants."""
+    @cached_property
+    def winner_scores(self) -> tuple[Sequence[float], Sequence[float]]:
+        """The winner's score in each split: in sample, and out of sample."""
         halves = self.halves()
-        if not in_sample:
-            halves.reverse()  # which puts each half's complement in its place
-        scores: list[float] = []
+        other_halves = halves[::-1]
+        inside, outside = array("d"), array("d")
         for part in chunks(len(halves), 2**15):
             splits = slice(part.start, part.stop)
-            scores += scorer.cells(self.winners[splits], halves[splits])
-        return scores
+            winners = self.winners[splits]
+            scores = self.scorer.cells(winners + winners, halves[splits] + other_halves[splits])
+            inside.fromlist(scores[: len(part)])
+            outside.fromlist(scores[len(part) :])
+        return inside, outside
 
-    def beaten(self) -> list[int]:
-        """How many variants score strictly below the winner, out of sample, in each split."""
-        sums = self.scorer
-        is_unranked = self._ranking is None
-        if is_unranked and isinstance(sums, BlockSums) and is_worthwhile(sums, self.halves()):
-            return _joined(self._later(partial(rank, sums), pairs_in_a_chunk(len(sums.copies))))
-        return self.ranking().beaten
+    def count_losses(self, sums: BlockSums) -> int:
+        """In how many splits the winner's mean return out of sample is negative."""
+        losses, unclear = 0, list(range(len(self.winners)))
+        if self.scorer is sums:
+            # A built-in score lies on the mean's side of break-even, unless it ties with that.
+            scores, even = self.winner_scores[1], sums.metric.break_even
+            low, high = even - TIE, even + TIE
+            losses = len([1 for score in scores if score < low])
+            unclear = [split for split, score in enumerate(scores) if low <= score <= high]
+        other_halves = self.halves()[::-1]
+        winners = [self.winners[split] for split in unclear]
+        means = sums.of_means().cells(winners, [other_halves[split] for split in unclear])
+        return losses + sum(mean < 0 for mean in means)
+
+    def beaten(self, edges: Sequence[int]) -> list[int]:
+        """How many variants score strictly below the winner, out of sample, in each split.
+
+        A count may be too low, but never so low as to fall on the wrong side of one of the edges.
+        """
+        if self._ranking is not None or not isinstance(self.scorer, BlockSums):
+            return self.ranking().beaten
+        self._judgements = self._later(partial(narrowed, self.scorer, edges), self._judgements)
+        return _joined(part.beaten.fewest for part in self._judgements)
 
     def ranking(self) -> Ranking:
         """The slower pass over every cell, made once."""
         if self._ranking is None:
             # Small enough to share out, large enough to repay the tables of subset sums.
             size = max(1_700, 2 ** min(self._blocks // 2 + 2, 14))
-            work = partial(score_every_cell, self.scorer)
-            self._ranking = _joined_ranking(self._later(work, size))
+            halves, winners = self._chunked(self.halves(), size), self._chunked(self.winners, size)
+            tasks = list(map(RankingTask, halves, winners))
+            parts = self._later(partial(score_every_cell, self.scorer), tasks)
+            self._ranking = _joined_ranking(parts)
             self._workers = Workers()
         return self._ranking
 
-    def _later(self, work: Callable[[RankingTask], _Item], size: int) -> list[_Item]:
-        """The result of work on each chunk of `size` pairs, once the report has been made."""
-        halves, winners = self._chunked(self.halves(), size), self._chunked(self.winners, size)
-        tasks = list(map(RankingTask, halves, winners))
+    def _later(self, work: Callable[[_Task], _Item], tasks: list[_Task]) -> list[_Item]:
+        """The result of work on each task, once the report has been made."""
         try:
             return self._workers.map("ranks", work, tasks)
         except WorkerError:  # a report often outlives the `with` block of its pool
@@ -100,7 +122,7 @@ def _joined_ranking(parts: list[Ranking]) -> Ranking:
     )
 
 
-def _joined(parts: Iterable[list[_Item]]) -> list[_Item]:
+def _joined(parts: Iterable[Sequence[_Item]]) -> list[_Item]:
     """The items of all chunks, back in the order of the splits."""
     of_halves: list[_Item] = []
     of_complements: list[_Item] = []

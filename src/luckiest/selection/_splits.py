@@ -4,8 +4,12 @@ Splits come in complementary pairs, which share their two halves. We list one ha
 """
 
 import math
+from array import array
+from typing import TypeVar
 
 from luckiest._core import stream
+
+_Items = TypeVar("_Items", list[int], "array[int]")
 
 
 def all_pairs(blocks: int) -> list[int]:
@@ -45,6 +49,12 @@ def complements(halves: list[int], blocks: int) -> list[int]:
     """For each half, the blocks that it leaves out."""
     everything = (1 << blocks) - 1
     return [half ^ everything for half in halves]
+
+
+def of_complements(by_half: _Items) -> _Items:
+    """Given items for some halves and then for their complements, each one's complement's item."""
+    middle = len(by_half) // 2
+    return by_half[middle:] + by_half[:middle]
 
 
 def members(half: int) -> list[int]:

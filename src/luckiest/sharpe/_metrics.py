@@ -41,6 +41,7 @@ class Metric:
 
     power: ClassVar[float] = 0.0  # of the bottom, in the key
     annual_power: ClassVar[float] = 0.0  # a score times the periods in a year to this is annual
+    break_even: ClassVar[float] = 0.0  # the score of returns that sum to 0
     tie_floor: ClassVar[float] = 1.0  # a ratio near 0 still carries rounding of this scale
 
     def __init__(self, periods: int, ddof: int = 1) -> None:
@@ -163,7 +164,7 @@ class Sortino(Metric):
 class Omega(Metric):
     """gains / losses = 1 + total / bottom, where the bottom is the sum of losses."""
 
-    power = 1.0
+    power = break_even = 1.0
 
     def bottoms(self, blocks: list[Sequence[float]], squares: list[float]) -> list[float]:
         return [abs(sum(_losses(block), 0.0)) for block in blocks]

@@ -36,11 +36,12 @@ in the grid's *steps*.
 3. Ties. Scores that tie must never be told apart by their keys. A step is at least four ties wide
    (`finest_step`), so we add `_TIE` = 1/4 to E.
 
-4. The `Band` that the filter applies is `steps` + |A| * 2^-shift, with 2^-shift >= e. The shift
-   drops a fraction, which costs `_SHIFT` = 1. The filter asks whether a key is strictly beyond a
+4. The `Band` that the filter applies is `steps` + |A| * `share`, with a share of at least e. The
+   planes give |A| less half a step, which costs e / 2. Their product with the share drops its
+   fraction, which costs `_FRACTION` = 1. The filter asks whether a key is strictly beyond a
    band's edge, so the edge must itself be out of reach, which costs `_STRICT` = 1. In all,
 
-       steps = ceil((E + _TIE) * (1 + e)) + _SHIFT + _STRICT.
+       steps = ceil((E + _TIE) * (1 + e) + e / 2) + _FRACTION + _STRICT.
 
 5. Overflow. A must not wrap around. The four terms that grow with r are at most r (linear), r (x,
    as |y'| <= 1), 2r (y, as a y-unit is 2^-(width - 2) and |x| < 2^(width - 1)) and 4r (shortcut,
@@ -64,8 +65,9 @@ from luckiest.sharpe import TIE
 
 _FLOATING_POINT = 1 / 16
 _TIE = 1 / 4
-_SHIFT = 1
+_FRACTION = 1
 _STRICT = 1
+_SHARE_BITS = 4  # a band's share is rounded up to so many binary digits
 _LARGEST_SHORTCUT = 4  # in sum errors; above it, the cells left in doubt cost more than a sum
 
 
@@ -82,29 +84,33 @@ class Errors(NamedTuple):
 
 
 class Band(NamedTuple):
-    """A key and its true value differ by less than `steps` plus 2**-shift of either's size."""
+    """A key and its true value differ by less than `steps` plus `share` of either's size."""
 
-    shift: int
+    share: float
     steps: int
 
     def above(self, keys: Planes, every: int) -> Planes:
         """The upper edge around each key."""
-        # share = |key| >> shift. The top plane is the sign, and inverting a key negates it.
+        # The top plane is the sign, and inverting a key negates it.
         negative = keys[-1] ^ every
-        share = [plane ^ negative for plane in keys[self.shift : -1]]
+        sizes = [plane ^ negative for plane in keys[:-1]]
+        # sizes * share, as (sizes * a small whole number) >> shift
+        shift = _SHARE_BITS - math.frexp(self.share)[1]
+        shares = planes.times(sizes, math.ceil(self.share * 2**shift))[shift:]
         steps = planes.constant(self.steps, self.steps.bit_length(), every)
-        return planes.add_capped(planes.add_capped(keys, share), steps)
+        return planes.add_capped(planes.add_capped(keys, shares), steps)
 
     def below(self, keys: Planes, every: int) -> Planes:
         """The lower edge around each key."""
         return planes.invert(self.above(planes.invert(keys, every), every), every)
 
 
-def _band_steps(error: float, relative_error: float) -> int:
-    return math.ceil((error + _TIE) * (1 + relative_error)) + _SHIFT + _STRICT
+def _band(error: float, relative_error: float) -> Band:
+    steps = (error + _TIE) * (1 + relative_error) + relative_error / 2
+    return Band(share=relative_error, steps=math.ceil(steps) + _FRACTION + _STRICT)
 
 
-ROUNDED_BAND = Band(shift=planes.WIDEST, steps=_band_steps(1 / 2 + _FLOATING_POINT, 0))
+ROUNDED_BAND = _band(1 / 2 + _FLOATING_POINT, 0.0)
 
 
 class Grid(NamedTuple):
@@ -140,9 +146,7 @@ class Grid(NamedTuple):
         )
 
     def band(self, line: Line) -> Band:
-        share = max(line.relative_error, 2.0**-self.y_point)  # 0 has no logarithm
-        steps = _band_steps(sum(self.errors(line)), line.relative_error)
-        return Band(shift=int(-math.log2(share)), steps=steps)
+        return _band(sum(self.errors(line)), line.relative_error)
 
     def position(self, key: float) -> float:
         """Where a key lies on the grid: the whole number n covers positions n to n + 1."""

@@ -2,7 +2,7 @@
 
 Each half has one lane. A true key lies strictly inside the band around its approximate key, and
 the other way round (see `_bound`). So two bands, one for each variant, are enough to tell that one
-variant surely scores below another. Both functions give None if too much stays in doubt.
+variant surely scores below another.
 """
 
 from collections.abc import Callable
@@ -11,28 +11,34 @@ from itertools import compress
 from math import inf
 from operator import or_, xor
 
+from luckiest.selection._brackets import Brackets
 from luckiest.selection._fast import _planes as planes
 from luckiest.selection._fast._keys import Keys
 from luckiest.selection._fast._planes import Planes
-from luckiest.selection._plain import are_overfit, least_to_beat
+from luckiest.selection._fast._ranks import cost_of_ranking
+from luckiest.selection._plain import least_to_beat
 from luckiest.selection._scores import BlockSums
 from luckiest.sharpe import lowest_tie
 
-_PLAIN_SHARE = 0.1  # with more of the cells in doubt than this, whole rows are quicker
+_LONE_CELL = 5  # a cell that is scored on its own costs as much as so many in a whole row
 
 _Cell = tuple[int, int, float]  # a variant, a lane, and its plain score there
 
 
 def find_winners(sums: BlockSums, halves: list[int], keys: Keys) -> list[int] | None:
-    """For each half, the first variant that ties with the best score there."""
+    """For each half, the first variant that ties with the best score there.
+
+    None if too much stays in doubt.
+    """
     contends = _contenders(keys, every=(1 << len(halves)) - 1)
     seen = contested = 0
     for lanes in contends:
         contested |= seen & lanes
         seen |= lanes
-    cells = _score_plainly(sums, halves, [lanes & contested for lanes in contends])
-    if cells is None:
+    in_doubt = [lanes & contested for lanes in contends]
+    if _cost_of_scoring(in_doubt) > len(sums.variants) * len(halves) / 2:
         return None
+    cells = _score_plainly(sums, halves, in_doubt)
 
     # This is right where there is one contender. The contested lanes are overwritten below.
     winners = planes.to_ints(planes.from_masks(contends), len(halves))
@@ -47,35 +53,40 @@ def find_winners(sums: BlockSums, halves: list[int], keys: Keys) -> list[int] | 
     return winners
 
 
-def find_overfit(
-    sums: BlockSums, halves: list[int], keys: Keys, winners: list[int]
-) -> list[bool] | None:
-    """For each half, whether the winner given for it fails to rank above the middle there."""
+def bracket_ranks(sums: BlockSums, halves: list[int], keys: Keys, winners: list[int]) -> Brackets:
+    """For each half, how many variants score strictly below the winner that is given for it.
+
+    PBO needs the exact count where a bracket straddles the middle rank. Those brackets are closed
+    here, unless it is quicker to rank those halves afresh.
+    """
     every = (1 << len(halves)) - 1
     is_winner = planes.equal_masks(planes.from_ints(winners, len(keys.of).bit_length()), every)
     below, close = _beside_the_winner(keys, is_winner, every)
 
     # The winner beats all that are surely below it, and at most the close rivals as well.
     close_rivals = map(xor, close, is_winner)
-    fewest_beaten = planes.tally(below, sums.copies)
-    most_beaten = planes.add(fewest_beaten, planes.tally(close_rivals, sums.copies))
-    needed = least_to_beat(sums.copies)
-    too_few = planes.invert(planes.constant(needed - 1, len(fewest_beaten), every), every)
-    in_doubt = planes.exceeds(most_beaten, too_few) ^ planes.exceeds(fewest_beaten, too_few)
-    cells = _score_plainly(sums, halves, [lanes & in_doubt for lanes in close])
-    if cells is None:
-        return None
+    fewest = planes.tally(below, sums.copies)
+    most = planes.add(fewest, planes.tally(close_rivals, sums.copies))
+    brackets = Brackets(planes.to_ints(fewest, len(halves)), planes.to_ints(most, len(halves)))
 
-    beaten = planes.to_ints(fewest_beaten, len(halves))
+    too_few = planes.constant(least_to_beat(sums.copies) - 1, len(fewest), every)
+    middle = planes.invert(too_few, every)
+    straddles = planes.exceeds(most, middle) ^ planes.exceeds(fewest, middle)
+    in_doubt = [lanes & straddles for lanes in close]
+    straddling_halves = [halves[lane] for lane in planes.lanes_of(straddles)]
+    if _cost_of_scoring(in_doubt) > cost_of_ranking(sums, straddling_halves):
+        return brackets
+    cells = _score_plainly(sums, halves, in_doubt)
     bars = {
         lane: lowest_tie(score, sums.tie_floor)
         for variant, lane, score in cells
         if variant == winners[lane]
     }
+    beaten = {lane: brackets.fewest[lane] for lane in bars}
     for variant, lane, score in cells:
         if score < bars[lane]:
             beaten[lane] += sums.copies[variant]
-    return are_overfit(beaten, sums.copies)
+    return brackets.with_counts(beaten.keys(), beaten.values())
 
 
 def _contenders(keys: Keys, every: int) -> list[int]:
@@ -128,17 +139,18 @@ def _lanes_above(edge: Planes, every: int) -> Callable[[Planes], int]:
     return lambda keys: planes.exceeds(keys, inverted)
 
 
-def _score_plainly(sums: BlockSums, halves: list[int], masks: list[int]) -> list[_Cell] | None:
-    """The cells in which each variant's mask is set, by variant. None if they are too many."""
+def _cost_of_scoring(masks: list[int]) -> int:
+    """Of the cells in which each variant's mask is set, in the unit of `cost_of_ranking`."""
+    return _LONE_CELL * sum([mask.bit_count() for mask in masks])
+
+
+def _score_plainly(sums: BlockSums, halves: list[int], masks: list[int]) -> list[_Cell]:
+    """The cells in which each variant's mask is set, by variant."""
     variants: list[int] = []
     lanes: list[int] = []
     for variant in compress(range(len(masks)), masks):
         own_lanes = planes.lanes_of(masks[variant])
         lanes += own_lanes
         variants += [variant] * len(own_lanes)
-        # Give up early, but not on the evidence of less than a quarter of the variants.
-        cells_seen = max(variant + 1, len(masks) / 4) * len(halves)
-        if len(lanes) > _PLAIN_SHARE * cells_seen:
-            return None
     scores = sums.cells(variants, [halves[lane] for lane in lanes])
     return list(zip(variants, lanes, scores))

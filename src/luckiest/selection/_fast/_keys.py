@@ -13,6 +13,7 @@ from luckiest.selection._scores import BlockSums
 
 _STEPS_PER_BLOCK = 192  # key steps across the middle half of the variants, for each block summed
 _LEAST_SHARE_WITH_LINES = 0.9
+_SMALL_SHARE = 2**-9  # below this, the shares of two bands are not worth telling apart
 
 
 class Keys(NamedTuple):
@@ -59,13 +60,13 @@ def _shared(bands: list[Band]) -> list[tuple[Band, list[int]]]:
     """Variants with like bands take the widest among them: each band costs a few variants' work."""
     groups = defaultdict(list)
     for variant, band in enumerate(bands):
-        # From a shift of 9 on, the relative part of a band is too small to be worth telling apart.
-        groups[min(band.shift, 9), band.steps.bit_length()].append(variant)
+        share_class = math.floor(2 * math.log2(max(band.share, _SMALL_SHARE)))
+        groups[share_class, band.steps.bit_length()].append(variant)
     shared = []
     for variants in groups.values():
-        shift = min([bands[variant].shift for variant in variants])
+        share = max([bands[variant].share for variant in variants])
         steps = max([bands[variant].steps for variant in variants])
-        shared.append((Band(shift, steps), variants))
+        shared.append((Band(share, steps), variants))
     return shared
 
 

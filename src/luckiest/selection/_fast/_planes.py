@@ -179,6 +179,15 @@ def tally(masks: Iterable[int], weights: Sequence[int]) -> Planes:
     return planes
 
 
+def times(planes: Planes, factor: int) -> Planes:
+    """Each number times a whole number, with planes enough to hold that."""
+    product = [0] * (len(planes) + factor.bit_length())
+    for k in range(factor.bit_length()):
+        if factor >> k & 1:
+            product = add(product, [0] * k + planes)
+    return product
+
+
 def multiply(left: Planes, right: Planes, point: int, every: int) -> tuple[Planes, float]:
     """left * right / 2**point for centred numbers, as planes and the offset that they carry.
 

@@ -1,7 +1,7 @@
 """Winners and exact ranks from margins, scoring plainly only the cells that stay in doubt.
 
 This goes half by half, so it is slower than the filter. But it leaves about a hundredth as much in
-doubt, and needs no line. Both functions give None where plain scoring is quicker.
+doubt, and needs no line. Where plain scoring is quicker, the result is None.
 """
 
 import math
@@ -13,9 +13,6 @@ from luckiest.selection._fast._packed import count_heads, tail_of
 from luckiest.selection._scores import BlockSums
 from luckiest.sharpe import first_best, lowest_tie
 
-_FEWEST_VARIANTS = 30
-_FEWEST_HALVES = 900
-_FEWEST_HALVES_A_HEAD = 8
 _PLAIN_SHARE = 0.08  # with more of the cells in doubt than this, whole rows are quicker
 
 
@@ -83,9 +80,21 @@ def pick_winners(sums: BlockSums, halves: list[int]) -> list[int] | None:
 
 
 def is_worthwhile(sums: BlockSums, halves: list[int]) -> bool:
-    """Are there enough variants and halves to repay the tables that margins are made from?"""
-    fewest = max(_FEWEST_HALVES, _FEWEST_HALVES_A_HEAD * count_heads(halves, sums.blocks))
-    return len(sums.variants) >= _FEWEST_VARIANTS and len(halves) >= fewest
+    """Are margins quicker than scoring every variant in these halves?"""
+    return cost_of_ranking(sums, halves) < len(halves) * len(sums.variants)
+
+
+def cost_of_ranking(sums: BlockSums, halves: list[int]) -> float:
+    """By margins or by whole rows, whichever is quicker. The unit is one cell of a whole row.
+
+    The constants come from timings, and affect speed alone.
+    """
+    variants = len(sums.variants)
+    tables = variants * sums.blocks**2 / 2
+    one_half = 25 + variants / 12
+    halves_worth_of_heads = count_heads(halves, sums.blocks) * (sums.blocks / 8) ** 2
+    by_margins = tables + (len(halves) + halves_worth_of_heads) * one_half
+    return min(by_margins, len(halves) * variants)
 
 
 def _are_too_many(cells: int, sums: BlockSums, done: int, halves: int) -> bool:
