@@ -8,10 +8,11 @@ from luckiest._core import Note, Option, quoted
 from luckiest.comparison import ComparisonReport, what_to_beat
 from luckiest.data import Panel
 from luckiest.selection import SelectionReport
-from luckiest.sharpe import SearchKind, VariantEstimate, pvalue_of_best
+from luckiest.sharpe import SearchKind, VariantEstimate
 from luckiest.validation import PromotionReport
 
-_FEW = 5
+_BEST_PERIODS = 5
+_LEAST_GAINS = 50  # among fewer, any five are a large part
 
 
 def verdict_of(
@@ -23,9 +24,7 @@ def verdict_of(
     settings: AuditSettings,
 ) -> Verdict:
     significance = settings.tests.significance
-    edge_pvalue = None
-    if comparison is not None:  # the winner's own, and not that of whichever variant tests best
-        edge_pvalue = comparison._given_all_trials(comparison.winner.pvalue)
+    edge_pvalue = None if comparison is None else comparison._winner_edge_pvalue
     selection_pvalue = selection.chance.pvalue if selection.chance else None
     return Verdict(
         edge=edge_pvalue is not None and edge_pvalue <= significance,
@@ -55,8 +54,13 @@ def audit_notes(
     if panel.adaptive and not search.is_adaptive and panel.unseen is None:
         text = "The source says that an optimiser chose these variants. If so, no test holds with "
         notes.append(Note("search-overruled", text, Option("search", "fixed"), "."))
-    if panel.unseen is None and not search.is_adaptive:
-        notes += _trial_notes(len(panel.names), settings)
+    variants, trials = len(panel.names), settings.trials
+    if trials > variants and panel.unseen is None and not search.is_adaptive:
+        text = (
+            f"Only {variants:,} of {trials:,} trials are here. The test for an edge and the"
+            " forecast allow for the rest, as if they were like these."
+        )
+        notes.append(Note("unseen-trials", text))
     return notes
 
 
@@ -73,29 +77,15 @@ def other_winner_notes(best_seen: str, winner: str) -> list[Note]:
 def windfall_notes(name: str, lead: VariantEstimate) -> list[Note]:
     """Does the winner's gain rest on a few periods, far more than ordinary returns would?"""
     gains = sorted((value for value in lead.returns if value > 0), reverse=True)
-    total, best = lead.mean * len(lead.returns), sum(gains[:_FEW])
-    if len(gains) < 50 or not 0 < total < 2 * best:
+    total, best = lead.mean * len(lead.returns), sum(gains[:_BEST_PERIODS])
+    if len(gains) < _LEAST_GAINS or not 0 < total < 2 * best:
         return []
     # Any weak result is small beside its best periods, so those must be unusual too. Of normal
     # gains, the best five make at most a quarter of the sum, and are under five times the mean.
-    if best < sum(gains) / 3 and best / _FEW < 8 * fmean(gains):
+    if best < sum(gains) / 3 and best / _BEST_PERIODS < 8 * fmean(gains):
         return []
     text = (
-        f"Over half of the gain of {quoted(name)} comes from its best {_FEW} periods. Check them."
+        f"Over half of the gain of {quoted(name)} comes from its best {_BEST_PERIODS} periods."
+        " Check them."
     )
     return [Note("few-periods-decide", text)]
-
-
-def _trial_notes(variants: int, settings: AuditSettings) -> list[Note]:
-    notes, trials = [], settings.trials
-    if trials > variants:
-        text = (
-            f"Only {variants:,} of {trials:,} trials are here. The test for an edge and the"
-            " forecast allow for the rest, as if they were like these."
-        )
-        notes.append(Note("unseen-trials", text))
-    least_pvalue = pvalue_of_best(1 / (settings.tests.resamples + 1), trials / variants)
-    if trials > variants and least_pvalue > settings.tests.significance:
-        text = "For so many trials, no result could be significant with these resamples. Raise "
-        notes.append(Note("few-resamples", text, Option("resamples"), "."))
-    return notes

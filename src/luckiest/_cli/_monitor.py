@@ -11,6 +11,7 @@ from luckiest._cli._output import Output
 from luckiest._core import InputError, Note, Option, Part
 from luckiest._outlook import LiveError, monitor
 from luckiest.data import Panel
+from luckiest.search import is_ledger
 
 _LIVE_HELP = ("columns", "start", "end", "prices", "returns", "percent")
 # These pick from one file. The other input flags say how files are written, and hold for both.
@@ -53,6 +54,13 @@ def run(flags: Flags) -> int:
     flags["file"] = [flags.pop("backtest"), flags.pop("live")]  # so that no page overwrites them
     output = Output(flags)
     backtest_path, live_path = flags.pop("file")
+    if is_ledger(backtest_path):
+        raise InputError(
+            "A ledger's unseen periods open only for a test. Save the winner's backtest as CSV, and"
+            " give that with the ",
+            Option("annual_expected"),
+            " that `luckiest audit` advises. Or, in Python, call monitor(audit(ledger), live).",
+        )
     options = input_options(flags)
     twins = taken(flags, map(_live_name, INPUT_FLAGS))
     own = {name: twins[_live_name(name)] for name in INPUT_FLAGS if _live_name(name) in twins}

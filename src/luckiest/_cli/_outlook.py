@@ -3,7 +3,9 @@
 from luckiest._cli._flags import Flags, Parser, shared, value
 from luckiest._cli._input import INPUT_FLAGS, add_files, read_input
 from luckiest._cli._output import Output
+from luckiest._core import InputError
 from luckiest._outlook import outlook
+from luckiest.search import is_ledger
 
 EXPECTATION_FLAGS = {
     "annual_expected": value(float, "RATIO", "the annual Sharpe ratio that you expect"),
@@ -28,5 +30,10 @@ def add_flags(parser: Parser) -> None:
 
 def run(flags: Flags) -> int:
     output = Output(flags)
+    if any(map(is_ledger, flags["file"])):
+        raise InputError(
+            "A ledger's unseen periods open only for a test. Run `luckiest audit` on it: that"
+            " report has the winner's outlook."
+        )
     panel = read_input(flags)
     return output.show(outlook(panel, **flags))

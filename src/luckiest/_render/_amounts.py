@@ -4,21 +4,22 @@ import math
 from collections.abc import Sequence
 
 from luckiest._core import counted
+from luckiest._render._words import level
 
 
 def percent(share: float) -> str:
     """Two digits that mean something: '23%', '4.5%', '0.12%'."""
-    return f"{_two_digits(100 * share)}%"
+    return f"{two_digits(100 * share)}%"
 
 
-def _two_digits(value: float) -> str:
+def two_digits(value: float) -> str:
     if 9.95 <= abs(value) < 1e7:
         return f"{value:,.0f}"
     return f"{value:#.2g}" if value else "0"
 
 
 def size(value: float, is_fraction: bool) -> str:
-    return percent(value) if is_fraction else _two_digits(value)
+    return percent(value) if is_fraction else two_digits(value)
 
 
 def gains(values: Sequence[float], is_fraction: bool) -> list[str]:
@@ -33,14 +34,23 @@ def gains(values: Sequence[float], is_fraction: bool) -> list[str]:
 
 def rough_ratio(sharpe: float, annualise: float | None) -> str:
     """An annual Sharpe ratio is seldom known to better than a tenth."""
-    return f"{round(sharpe, 1) + 0.0:,.1f}" if annualise else _two_digits(sharpe)
+    return f"{round(sharpe, 1) + 0.0:,.1f}" if annualise else two_digits(sharpe)
 
 
-def odds(chance: float) -> str:
-    """A simulation cannot show a certainty."""
-    if chance < 0.01:
+def odds(probability: float) -> str:
+    """In whole percent. A simulation cannot show a certainty."""
+    if probability < 0.01:
         return "under 1%"
-    return "over 99%" if chance > 0.99 else f"{chance:.0%}"
+    return "over 99%" if probability > 0.99 else f"{probability:.0%}"
+
+
+def odds_beside(probability: float, threshold: float) -> str:
+    """`odds`, but rounding never hides which side of the threshold the probability is on."""
+    if probability == threshold:
+        return level(threshold)
+    if odds(probability) == odds(threshold):
+        return f"{'over' if probability > threshold else 'under'} {level(threshold)}"
+    return odds(probability)
 
 
 def duration(periods: int, annualise: float | None) -> str:
@@ -55,3 +65,8 @@ def duration(periods: int, annualise: float | None) -> str:
     if years >= 2 / 12:
         return counted(round(12 * years), "month")
     return counted(periods, "period")
+
+
+def rough_duration(periods: int, annualise: float | None) -> str:
+    """For a length that is only an estimate, and so is worth two digits."""
+    return "about " + duration(int(float(f"{periods:.2g}")), annualise)

@@ -7,20 +7,27 @@ from luckiest._render import (
     _promotion as promotion,
     _selection as selection,
 )
-from luckiest._render._amounts import odds
+from luckiest._render._amounts import odds_beside
 from luckiest._render._decay import decay_items
 from luckiest._render._document import Answer, Chart, Document, Facts, Item, Section, Text
 from luckiest._render._history import history_chart
 from luckiest._render._outlook import drawdown_chart, outlook_items
 from luckiest._render._parameters import parameter_items
-from luckiest._render._ratios import ratio
+from luckiest._render._ratios import p_equals, ratio
 from luckiest._render._replay import replay_items
 from luckiest._render._verdict import verdict_items
-from luckiest._render._words import chance, named, share, unit, what_was_read
+from luckiest._render._words import named, share, unit, what_was_read
 from luckiest.comparison import ComparisonReport
+from luckiest.sharpe import SharpeReport
 from luckiest.validation import PromotionReport
 
-_SCORES = {"sharpe": "Sharpe ratio", "mean": "mean return", "sortino": "Sortino ratio"}
+_SCORES = {
+    "sharpe": "Sharpe ratio",
+    "mean": "mean return",
+    "sortino": "Sortino ratio",
+    "omega": "Omega ratio",
+}
+_BEST_VARIANTS = 5
 
 
 def present(report: AuditReport) -> Document:
@@ -35,9 +42,9 @@ def present_text(report: AuditReport) -> Document:
 def _document(report: AuditReport, pbo_charts: list[Chart]) -> Document:
     found, annualise = report.comparison, report.sharpe.annualise
     sections = [Section("", [*verdict_items(report), history_chart(report)])]
-    net = []
-    if report.settings["benchmark"] is not None:
-        net = [Text("These figures are net of the benchmark, as fitted to the whole history.")]
+    net = _net_of_benchmark(
+        report, "the seen part" if report._curves.unseen else "the whole history"
+    )
     if found is not None:
         sections.append(Section("Is it more than luck?", _luck(report, found)))
     if report.outlook is not None:
@@ -47,9 +54,8 @@ def _document(report: AuditReport, pbo_charts: list[Chart]) -> Document:
         question = "Had it faded in the seen part?" if report._curves.unseen else "Has it faded?"
         sections.append(Section(question, [*decay_items(report.decay), *net]))
     if report.windows is not None:
-        sections.append(
-            Section("Did it hold up in both windows?", _windows(report, report.windows))
-        )
+        items = [*_windows(report, report.windows), *_net_of_benchmark(report, "the whole history")]
+        sections.append(Section("Did it hold up in both windows?", items))
     sections.append(Section("Does choosing the best work?", [*_choice(report, pbo_charts), *net]))
     if report.parameters is not None:
         score = _SCORES.get(report.selection.metric, "score")
@@ -67,24 +73,41 @@ def _document(report: AuditReport, pbo_charts: list[Chart]) -> Document:
     )
 
 
+def _net_of_benchmark(report: AuditReport, fitted_to: str) -> list[Text]:
+    if report.settings["benchmark"] is None:
+        return []
+    found = report.comparison
+    lead = report.settings["lead"] if found is None else found.lead
+    fit = f", as fitted to {fitted_to}" if lead == "alpha" else ""
+    return [Text(f"These figures are net of the benchmark{fit}.")]
+
+
 def _luck(report: AuditReport, found: ComparisonReport) -> list[Item]:
-    pvalue, sharpe = report.verdict.edge_pvalue or 1.0, report.sharpe
-    facts = comparison.unseen_facts(found)
-    items: list[Item] = [Text(comparison.luck_in_words(found, pvalue), is_answer=True)]
-    if not facts and sharpe.sharpe is not None and sharpe.expected_max is not None:
-        name = "Its Sharpe ratio" if found.benchmark is None else "Its net Sharpe ratio"
-        facts = [
-            (f"{name} in the backtest", ratio(sharpe.sharpe, found.annualise)),
-            ("The luckiest unrelated trial's", ratio(sharpe.expected_max, found.annualise)),
-            ("Confidence that it beats that", f"{odds(sharpe.deflated or 0)} (deflated Sharpe)"),
-        ]
-        if report.edge and (sharpe.deflated or 0) < 1 - found.significance:
-            text = (
-                "The last figure below is a stricter test, which does not decide. It takes every"
-                " trial as unrelated, and any real difference between them as luck."
-            )
-            items.append(Text(text))
-    return [*items, Facts(facts + comparison.benchmark_facts(found))] if facts else items
+    answer = Text(comparison.luck_in_words(found, found._winner_edge_pvalue), is_answer=True)
+    facts = comparison.unseen_facts(found) or _deflation_facts(report.sharpe, found)
+    if not facts:
+        return [answer]
+    items: list[Item] = [answer]
+    if found.unseen is None and report.edge != report.sharpe._beats_luck:
+        kind = "a stricter test" if report.edge else "another test"
+        text = (
+            f"The deflated Sharpe ratio below is {kind}, which does not decide. It takes every"
+            " trial as unrelated, and any real difference between them as luck."
+        )
+        items.append(Text(text))
+    return [*items, Facts(facts + comparison.benchmark_facts(found))]
+
+
+def _deflation_facts(sharpe: SharpeReport, found: ComparisonReport) -> list[tuple[str, str]]:
+    if sharpe.deflated is None:
+        return []
+    name = "Its Sharpe ratio" if found.benchmark is None else "Its net Sharpe ratio"
+    confidence = odds_beside(sharpe.deflated, 1 - sharpe.significance)
+    return [
+        (f"{name} in the backtest", ratio(sharpe.sharpe, found.annualise)),
+        ("The luckiest unrelated trial's", ratio(sharpe.expected_max, found.annualise)),
+        ("Confidence that it beats that", f"{confidence} (deflated Sharpe)"),
+    ]
 
 
 def _choice(report: AuditReport, charts: list[Chart]) -> list[Item]:
@@ -104,8 +127,8 @@ def _choice(report: AuditReport, charts: list[Chart]) -> list[Item]:
         items.append(Text(selection.chance_in_words(found.chance)))
     if tests is None or tests.unseen is not None:
         return [*items, Facts(facts), *charts]
-    facts.append(comparison.confidence_set(tests))
-    return [*items, Facts(facts), *charts, comparison.variants(tests, 5)]
+    facts += [comparison.confidence_set(tests), *comparison.absent_trial_facts(tests)]
+    return [*items, Facts(facts), *charts, comparison.variants(tests, _BEST_VARIANTS)]
 
 
 def _history(report: AuditReport) -> str:
@@ -145,7 +168,7 @@ def _methods(report: AuditReport) -> Facts:
             trials = counted(report.trials, "trial")
             test = f"Hansen's test for superior predictive ability (SPA), over {trials}"
         rows += [
-            ("Edge", f"{test}; p = {chance(report.verdict.edge_pvalue)}"),
+            ("Edge", f"{test}; {p_equals(found._winner_edge_pvalue)}"),
             ("Forecast", "shrinkage; its range is by Andrews, Kitagawa and McCloskey"),
         ]
     settings = ", ".join(

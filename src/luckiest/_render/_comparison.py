@@ -1,7 +1,7 @@
 """Presents a comparison. The audit embeds its parts."""
 
 from luckiest._core import counted
-from luckiest._render._amounts import odds, rough_ratio
+from luckiest._render._amounts import odds_beside, rough_ratio
 from luckiest._render._document import (
     Answer,
     Axis,
@@ -22,12 +22,10 @@ from luckiest.comparison import ComparisonReport
 
 def present(report: ComparisonReport) -> Document:
     facts = unseen_facts(report) or [
+        *absent_trial_facts(report),
         ("Variants that beat it", f"{len(report.significant):,} (Romano-Wolf)"),
         confidence_set(report),
     ]
-    if report.unseen is None and report.trials > report.variants:
-        counts = f"{report.trials:,}; the p-values below count only the {report.variants:,} here"
-        facts.insert(0, ("Trials in all", counts))
     assumption = "the variants were fixed beforehand, and not chosen by an optimiser."
     if report.unseen is not None:
         assumption = "the unseen periods played no part in the search."
@@ -67,11 +65,19 @@ def _answer(report: ComparisonReport) -> Answer:
 def luck_in_words(report: ComparisonReport, pvalue: float) -> str:
     """What a p-value says, with the figure after it."""
     who = "the best of so many worthless variants" if report.unseen is None else "a worthless one"
-    often = f"{odds(pvalue)} of the time"
+    often = f"{odds_beside(pvalue, report.significance)} of the time"
     return (
         f"By luck alone, {who} would look this good {often} ({p_equals(pvalue)}). A yes needs"
         f" {level(report.significance)} or less."
     )
+
+
+def absent_trial_facts(report: ComparisonReport) -> list[tuple[str, str]]:
+    """To stand above `variants`, whose p-values do not pay for trials that are not in the data."""
+    if report.trials == report.variants:
+        return []
+    counts = f"{report.trials:,}; the p-values below count only the {report.variants:,} here"
+    return [("Trials in all", counts)]
 
 
 def unseen_facts(report: ComparisonReport) -> list[tuple[str, str]]:
@@ -122,6 +128,8 @@ def _expectation(report: ComparisonReport) -> list[Item]:
         f"Expect about {expected}{beyond} ({level(report.confidence)} range {low} to {high}) from"
         f" the variant {named(winner.name)}, whose backtest shows {past}."
     )
+    if report.edge and report._winner_edge_pvalue > report.significance:
+        text += f" The yes is not for this variant ({p_equals(report._winner_edge_pvalue)})."
     chart = Chart(
         "The backtest against the forecast",
         "A backtest includes the luck that got it picked, and the forecast allows for that.",

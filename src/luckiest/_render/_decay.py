@@ -1,6 +1,7 @@
 """Presents the test of whether a Sharpe ratio has faded."""
 
 from luckiest._numerics import USUAL_POWER
+from luckiest._render._amounts import odds
 from luckiest._render._document import Axis, Chart, Document, Facts, Item, Mark, Section, Text
 from luckiest._render._ratios import p_equals, ratio
 from luckiest._render._words import named, unit, what_was_read
@@ -18,13 +19,13 @@ def present(report: DecayReport) -> Document:
 
 def decay_items(report: DecayReport) -> list[Item]:
     """The answer, its figures and a chart."""
-    answer = Text(decay_in_words(report), is_answer=True)
+    answer = Text(_answer(report), is_answer=True)
     if report.sharpe is None or report.fall is None:
         return [answer]
     return [answer, _facts(report, report.fall), _chart(report, report.sharpe, report.fall)]
 
 
-def decay_in_words(report: DecayReport) -> str:
+def _answer(report: DecayReport) -> str:
     name = named(report.name)
     if report.pvalue is None:
         return f"{name} cannot be tested for a fade: its returns do not vary."
@@ -33,7 +34,7 @@ def decay_in_words(report: DecayReport) -> str:
         return f"The Sharpe ratio of {name} has faded by more than luck ({test})."
     doubt = ""
     if report.power is not None and report.power < USUAL_POWER:
-        missed = f"{1 - report.power:.0%} of the time"
+        missed = f"{odds(1 - report.power)} of the time"
         doubt = f", but the test would miss even a steady fade to zero {missed}"
     return f"There is no clear fade in the Sharpe ratio of {name} ({test}){doubt}."
 
@@ -51,8 +52,7 @@ def _facts(report: DecayReport, fall: float) -> Facts:
         ("Fall that would show 4 times in 5", ratio(report.detectable_fall, annualise)),
     ]
     if report.power is not None:
-        shown = "over 99%" if report.power > 0.99 else f"{report.power:.0%}"
-        rows.append(("Chance to see a fade to zero (power)", shown))
+        rows.append(("Chance to see a fade to zero (power)", odds(report.power)))
     return Facts(rows)
 
 

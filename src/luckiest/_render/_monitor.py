@@ -2,7 +2,7 @@
 
 from luckiest._core import counted, format_time
 from luckiest._outlook import MonitorReport
-from luckiest._render._amounts import duration, gains, percent, rough_ratio, size
+from luckiest._render._amounts import gains, percent, rough_duration, rough_ratio, size, two_digits
 from luckiest._render._document import (
     Answer,
     Axis,
@@ -16,7 +16,8 @@ from luckiest._render._document import (
     Text,
 )
 from luckiest._render._outlook import cone_marks, sum_axis
-from luckiest._render._words import chance, level, named, time_span, unit, what_was_read
+from luckiest._render._ratios import p_equals
+from luckiest._render._words import level, named, time_span, unit, what_was_read
 
 _LONGEST_WAIT = 100  # years worth putting a figure on
 
@@ -76,9 +77,9 @@ def _warnings(report: MonitorReport) -> list[Remark]:
         )
         warnings.append(Remark("A deep fall", [text], is_warning=True))
     if report.volatility_changed and report.volatility is not None:
-        times = report.volatility / report.outlook.volatility
+        times = two_digits(report.volatility / report.outlook.volatility)
         text = (
-            f"Live returns swing {times:.2g} times as much as the backtest's. If you trade at"
+            f"Live returns swing {times} times as much as the backtest's. If you trade at"
             " another size, scale the backtest to match, since the expected return comes from it."
         )
         warnings.append(Remark("Volatility has changed", [text], is_warning=True))
@@ -88,7 +89,9 @@ def _warnings(report: MonitorReport) -> list[Remark]:
 def _facts(report: MonitorReport) -> Facts:
     outlook, annualise = report.outlook, report.annualise
     compounded, end = outlook.compounded, outlook.cone[-1]
-    place = "below" if report.total < end.low else "above" if report.total > end.high else "inside"
+    place = "inside"
+    if not end.low <= report.total <= end.high:
+        place = "below" if report.total < end.low else "above"
     total, low, high, limit = gains(
         [report.total, end.low, end.high, report.alarm_level], compounded
     )
@@ -102,10 +105,9 @@ def _facts(report: MonitorReport) -> Facts:
     if report.sharpe is not None:
         seen, expected = (rough_ratio(one, annualise) for one in (report.sharpe, outlook.expected))
         rows.append(("Sharpe ratio", f"{seen}; expected {expected}"))
-    falls = report.drawdown, outlook.drawdown_median, outlook.drawdown_95
-    if known := [percent(fall) for fall in falls if fall is not None]:
-        live, typical, bad = known
-        text = f"{live}; expected {typical}, and seldom over {bad}"
+    fall, typical, bad = report.drawdown, outlook.drawdown_median, outlook.drawdown_95
+    if fall is not None and typical is not None and bad is not None:
+        text = f"{percent(fall)}; expected {percent(typical)}, and seldom over {percent(bad)}"
         rows.append(("Deepest fall (drawdown)", text))
     if report.volatility is not None:
         live, past = size(report.volatility, compounded), size(outlook.volatility, compounded)
@@ -117,7 +119,7 @@ def _facts(report: MonitorReport) -> Facts:
 def _edge(report: MonitorReport) -> Text:
     if report.edge:
         return Text(
-            f"Yes. They have gained more than luck explains (p = {chance(report.edge_pvalue)})."
+            f"Yes. They have gained more than luck explains ({p_equals(report.edge_pvalue)})."
         )
     if report.total <= 0:
         return Text("No. They have gained nothing so far.")
@@ -142,7 +144,7 @@ def _wait(periods: int, annualise: float | None) -> str:
         return f"more than {_LONGEST_WAIT} years"
     if periods > 1e9:
         return "more than a billion periods"
-    return "about " + duration(int(float(f"{periods:.2g}")), annualise)
+    return rough_duration(periods, annualise)
 
 
 def _chart(report: MonitorReport) -> Chart:

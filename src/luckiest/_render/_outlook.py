@@ -37,10 +37,10 @@ def present(report: OutlookReport) -> Document:
 
 
 def outlook_items(report: OutlookReport) -> list[Item]:
-    return [Text(outlook_in_words(report), is_answer=True), outlook_facts(report)]
+    return [Text(_answer(report), is_answer=True), _facts(report)]
 
 
-def outlook_in_words(report: OutlookReport) -> str:
+def _answer(report: OutlookReport) -> str:
     span = duration(report.horizon, report.annualise).removeprefix("1 ")
     text = (
         f"Over the next {span}, expect {named(report.name)} to return between"
@@ -60,7 +60,7 @@ def _returns(report: OutlookReport) -> list[str]:
     return gains([report.return_low, report.return_median, report.return_high], report.compounded)
 
 
-def outlook_facts(report: OutlookReport) -> Facts:
+def _facts(report: OutlookReport) -> Facts:
     within = f"({level(report.confidence)} range)"
     _, typical, _ = _returns(report)
     rows = [
@@ -129,18 +129,13 @@ def _against_backtest(report: OutlookReport) -> Table:
     return Table(("", "Backtest", "To expect"), rows)
 
 
-def cone_marks(
-    report: OutlookReport,
-    *,
-    start: tuple[float, float] = (0, 0),
-    x_unit: float = 1,
-    y_unit: float = 1,
-) -> list[Mark]:
-    """The cone, opening at the point `start`. A period is `x_unit` wide; 1 is `y_unit` high."""
+def cone_marks(report: OutlookReport, *, y_unit: float, start: Point = (0, 0)) -> list[Mark]:
+    """The cone, opening at the point `start`. `y_unit` comes from `sum_axis`."""
+    start_period, start_height = start
 
-    def line(cone: Sequence[ConePoint], sums: Sequence[float]) -> list[tuple[float, float]]:
+    def line(cone: Sequence[ConePoint], sums: Sequence[float]) -> list[Point]:
         return [
-            (start[0] + point.period * x_unit, start[1] + total * y_unit)
+            (start_period + point.period, start_height + total * y_unit)
             for point, total in zip(cone, sums)
         ]
 

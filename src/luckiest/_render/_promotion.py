@@ -25,7 +25,7 @@ def present(report: PromotionReport) -> Document:
     key = Text("Each column needs a pass; ? is no evidence. DD is the worst run's drawdown.")
     sections = [
         Section("", [_answer(report), *map(Text, _details(report))]),
-        Section("Passes, with standard errors", [_passes_table(ranked), *charts(report)]),
+        Section("Passes, with standard errors", [_passes_table(ranked), *_charts(report)]),
         Section("Gates", [key, _gates_table(ranked, report.rules)]),
     ]
     return Document("Dual-pass validation", _lead(report), sections, report.notes)
@@ -146,7 +146,7 @@ def _gates_table(ranked: list[Candidate], rules: Rules) -> Table:
     )
 
 
-def charts(report: PromotionReport) -> list[Chart]:
+def _charts(report: PromotionReport) -> list[Chart]:
     placed = [one for one in report.candidates[:_MOST_DOTS] if one.quadrant != "unknown"]
     marks = [Mark("vertical", [(0, 0)], "muted"), Mark("horizontal", [(0, 0)], "muted")]
     for tone, label, in_both in (("muted", "others", False), ("main", "positive in both", True)):

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate, chain, pairwise
 
 from luckiest._core import format_time
+from luckiest._render._amounts import percent
 from luckiest._render._document import (
     Axis,
     Chart,
@@ -20,6 +21,7 @@ from luckiest._render._document import (
 from luckiest._render._ratios import gap_range, ratio
 from luckiest._render._words import level, named, unit, what_was_read
 from luckiest.selection import ReplayedRule, ReplayReport, RuleName
+from luckiest.sharpe import centre_and_deviation
 
 _LABELS = {
     "best": "Best so far",
@@ -52,7 +54,7 @@ def present(report: ReplayReport) -> Document:
 
 def replay_items(report: ReplayReport) -> list[Item]:
     """The answer, the table of rules, how to read it, and a chart."""
-    items: list[Item] = [Text(replay_in_words(report), is_answer=True), _table(report)]
+    items: list[Item] = [Text(_answer(report), is_answer=True), _table(report)]
     items.append(Text(_method(report)))
     if context := _context(report):
         items.append(Facts(context))
@@ -61,7 +63,7 @@ def replay_items(report: ReplayReport) -> list[Item]:
     return items
 
 
-def replay_in_words(report: ReplayReport) -> str:
+def _answer(report: ReplayReport) -> str:
     best = report.rules["best"]
     if best.sharpe is None:
         return "The rules cannot be compared: the returns of the best variant so far did not vary."
@@ -98,7 +100,9 @@ def _table(report: ReplayReport) -> Table:
             ]
         own = [ratio(rule.sharpe, annualise), ratio(rule.standard_error, annualise)]
         rows.append([_LABELS[name], *own, *lead])
-        tone = "good" if name in report.better else "bad" if name in report.worse else ""
+        tone = ""
+        if name in (*report.better, *report.worse):
+            tone = "good" if name in report.better else "bad"
         tones.append(["", "key", "", tone, tone])
     header = ("Rule", "Sharpe", "Error", "Lead", f"{level(1 - report.significance)} range")
     return Table(header, rows, tones)
@@ -136,13 +140,13 @@ def _held(weights: Mapping[str, float]) -> str:
     if len(weights) < 2:
         return next(map(named, weights), "nothing")
     largest = sorted(weights, key=weights.__getitem__, reverse=True)[:3]
-    shown = ", ".join(f"{named(name)} {100 * weights[name]:.2g}%" for name in largest)
+    shown = ", ".join(f"{named(name)} {percent(weights[name])}" for name in largest)
     return shown + (f" and {len(weights) - 3:,} more" if len(weights) > 3 else "")
 
 
 def _earnings(report: ReplayReport) -> Chart:
     rules = [rule for rule in report.rules.values() if rule.sharpe is not None]
-    volatility = _volatility(rules[0].returns)
+    _, volatility = centre_and_deviation(rules[0].returns)
     marks = [Mark("horizontal", [(0, 0)], "muted")]
     for rule in reversed(rules):  # so that the best so far is drawn on top
         points = _running_total(rule, report.warmup, volatility)
@@ -159,18 +163,15 @@ def _earnings(report: ReplayReport) -> Chart:
         f"Each line is scaled to the volatility of {_PHRASES[rules[0].name]}, so the one that ends"
         " highest has the highest Sharpe ratio.",
         Axis("date" if ticks else "period", ticks, (report.warmup, report.periods)),
-        Axis("sum of returns, %"),
+        Axis("sum of returns"),  # in the data's own unit, which may be percent or money
         marks,
         is_main=True,
     )
 
 
-def _volatility(returns: Sequence[float]) -> float:
-    return math.dist(returns, [sum(returns) / len(returns)] * len(returns))
-
-
 def _running_total(rule: ReplayedRule, start: int, volatility: float) -> list[Point]:
-    scale = 100 * volatility / _volatility(rule.returns)
+    _, own_volatility = centre_and_deviation(rule.returns)
+    scale = volatility / own_volatility
     totals = accumulate(rule.returns, initial=0.0)
     points: list[Point] = [(period, scale * total) for period, total in enumerate(totals, start)]
     return [*points[: -1 : math.ceil(len(points) / _MOST_POINTS)], points[-1]]

@@ -43,11 +43,12 @@ def write_svg(chart: Chart) -> str:
         parts.append(f'<g class="{mark.tone} {mark.shape}">{"".join(_shapes(mark, x, y))}</g>')
     return (
         f'<div class="plot" style="padding-left:{left}px;padding-right:{right}px">'
-        f'<svg role="img" aria-label="{_text(chart.title)}">{"".join(parts)}</svg></div>'
+        f'<svg role="img" aria-label="{escaped(chart.title)}">{"".join(parts)}</svg></div>'
     )
 
 
-def _text(text: str) -> str:
+def escaped(text: str) -> str:
+    """Text that stays text in HTML or SVG."""
     return escape(printable(text))
 
 
@@ -115,7 +116,7 @@ def _box(x1: float, y1: float, x2: float, y2: float, more: str = "", name: str =
 
 
 def _tooltip(name: str) -> str:
-    return f"<title>{_text(shortened(name, 80))}</title>" if name else ""
+    return f"<title>{escaped(shortened(name, 80))}</title>" if name else ""
 
 
 def _shapes(mark: Mark, x: _Scale, y: _Scale) -> Iterator[str]:

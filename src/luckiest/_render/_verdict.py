@@ -1,9 +1,11 @@
 """The first screen of an audit, which must stand alone: the answer, the figures, and what to do."""
 
+from collections.abc import Sequence
+
 from luckiest._audit import AuditReport
 from luckiest._core import Option, Part, counted
 from luckiest._outlook import OutlookReport
-from luckiest._render._amounts import duration, gains, percent, rough_ratio, size
+from luckiest._render._amounts import duration, gains, percent, rough_duration, rough_ratio, size
 from luckiest._render._comparison import opponent
 from luckiest._render._document import Answer, Item, Remark, Table
 from luckiest._render._outlook import return_range
@@ -18,6 +20,7 @@ def verdict_items(report: AuditReport) -> list[Item]:
         _answer(report),
         *_cautions(report),
         _backtest_beside_forecast(report),
+        *_range_below_zero(report),
         *_units(report),
         *_assumptions(report),
         Remark("Next step", _next_step(report)),
@@ -27,9 +30,11 @@ def verdict_items(report: AuditReport) -> list[Item]:
 def _answer(report: AuditReport) -> Answer:
     found, winner = report.comparison, named(report.winner)
     if found is None:
-        text = f"An optimiser found {winner}, and no test on the data that it searched is valid."
-        if report._search.is_inferred:
-            text = f"The order of the variants shows that an {text.removeprefix('An ')}"
+        opening = "The order of the variants shows that an" if report._search.is_inferred else "An"
+        text = (
+            f"{opening} optimiser found {winner}, and no test on the data that it searched is"
+            " valid."
+        )
         return Answer("unknown", "Cannot tell", text)
     against = opponent(found)
     if found.winner.name != report.winner:
@@ -69,36 +74,53 @@ def _cautions(report: AuditReport) -> list[Remark]:
 def _backtest_beside_forecast(report: AuditReport) -> Table:
     past, ahead, found = report.backtest, report.outlook, report.comparison
     annualise, is_fraction = report.sharpe.annualise, past.drawdown is not None
-    each = "a year" if annualise else "a period"
-    sharpe = ["Return for risk (Sharpe ratio)", rough_ratio(past.sharpe, annualise), "unknown"]
-    mean = [f"Mean return {each}", *gains([past.mean], is_fraction), "unknown"]
-    swings = [f"Swings {each} (volatility)", size(past.volatility, is_fraction), "unknown"]
-    rows = [sharpe, mean, swings]
-    fall = ["Deepest fall (drawdown)", _deepest_so_far(report), "unknown"]
-    if is_fraction:
-        rows.append(fall)
-    source = "Seen part" if report._curves.unseen else "Backtest"
+    net_row: list[Sequence[str]] = []
+    total_row: list[Sequence[str]] = []
     if found is None or ahead is None:
-        return Table(("", source, "To expect"), rows)
-
-    when = "next year" if annualise else f"in {duration(ahead.horizon, None)}"
-    mean[1:] = gains([past.mean, ahead.expected_return], is_fraction)
-    # This one is compounded, so the mean need not lie within its range.
-    rows.insert(2, [f"Total return {when}", "", return_range(ahead, "to")])
-    swings[2] = size(ahead.volatility, is_fraction)
-    if ahead.drawdown_median is not None and ahead.drawdown_95 is not None:
-        typical, bad = percent(ahead.drawdown_median), percent(ahead.drawdown_95)
-        fall[2] = f"{typical} {when if annualise else 'in those'}; 1 time in 20, {bad}"
-    if found.benchmark is None:
-        sharpe[2] = _forecast(found)
+        (past_mean,) = gains([past.mean], is_fraction)
+        heading = "To expect"
+        sharpe = mean = volatility = fall = "unknown"
     else:
-        # What the benchmark alone would earn can be large, and must not read as the edge.
-        sharpe[2] = f"{rough_ratio(ahead.expected, annualise)}, with the benchmark's part"
-        lead = rough_ratio(found.winner.sharpe, annualise)
-        rows.insert(0, ["Sharpe ratio net of benchmark", lead, _forecast(found)])
-    header = ("", source, f"To expect ({level(found.confidence)} range)")
-    tones = [["", "", "key" if row is rows[0] else ""] for row in rows]
+        past_mean, mean = gains([past.mean, ahead.expected_return], is_fraction)
+        heading = f"To expect ({level(found.confidence)} range)"
+        sharpe = _forecast(found)
+        if found.benchmark is not None:
+            # What the benchmark alone would earn can be large, and must not read as the edge.
+            lead = rough_ratio(found.winner.sharpe, annualise)
+            net_row = [("Sharpe ratio net of benchmark", lead, _forecast(found))]
+            sharpe = f"{rough_ratio(ahead.expected, annualise)}, with the benchmark's part"
+        volatility, fall = size(ahead.volatility, is_fraction), _deepest_ahead(ahead)
+        # The total is compounded, so the mean need not lie within its range.
+        total_row = [(f"Total return {_when(ahead)}", "", return_range(ahead, "to"))]
+
+    each = "a year" if annualise else "a period"
+    rows = [
+        *net_row,
+        ("Return for risk (Sharpe ratio)", rough_ratio(past.sharpe, annualise), sharpe),
+        (f"Mean return {each}", past_mean, mean),
+        *total_row,
+        (f"Swings {each} (volatility)", size(past.volatility, is_fraction), volatility),
+    ]
+    if is_fraction:
+        rows.append(("Deepest fall (drawdown)", _deepest_so_far(report), fall))
+    header = ("", "Seen part" if report._curves.unseen else "Backtest", heading)
+    tones = [["", "", ""] for _ in rows]
+    if ahead is not None:
+        tones[0] = ["", "", "key"]
     return Table(header, rows, tones, rows_in_text=len(rows))
+
+
+def _when(ahead: OutlookReport) -> str:
+    """The outlook stops short of a year if the backtest is too brief to speak of one."""
+    span = duration(ahead.horizon, ahead.annualise)
+    return "next year" if span == "1 year" else f"in {span}"
+
+
+def _deepest_ahead(ahead: OutlookReport) -> str:
+    if ahead.drawdown_median is None or ahead.drawdown_95 is None:
+        return "unknown"
+    when = "next year" if _when(ahead) == "next year" else "in those"
+    return f"{percent(ahead.drawdown_median)} {when}; 1 time in 20, {percent(ahead.drawdown_95)}"
 
 
 def _deepest_so_far(report: AuditReport) -> str:
@@ -106,6 +128,16 @@ def _deepest_so_far(report: AuditReport) -> str:
     if report.outlook is not None and report.outlook.backtest_drawdown is not None:
         return f"{percent(report.outlook.backtest_drawdown)} ever"
     return percent(report.backtest.drawdown or 0) + ("" if report._curves.unseen else " ever")
+
+
+def _range_below_zero(report: AuditReport) -> list[Remark]:
+    if not report.edge or report.comparison is None or report.comparison.winner.low > 0:
+        return []
+    text = (
+        "it comes from another method than the yes does, and here it reaches 0. So the edge may be"
+        " far smaller than forecast."
+    )
+    return [Remark("The Sharpe ratio's range", [text])]
 
 
 def _units(report: AuditReport) -> list[Remark]:
@@ -168,17 +200,18 @@ def _next_step(report: AuditReport) -> tuple[Part, ...]:
     if report.edge and ahead is not None:
         return _how_to_start(report, found, ahead)
     if found.edge:
-        return ("Do not trade it yet. Another variant does pass the test, so audit the best one.",)
+        text = "Do not trade it yet. Another variant does pass the test, so audit that one, with "
+        return text, Option("pick", found._most_significant), "."
     too_long = _LONGEST_WAIT * found.annualise if found.annualise else 3 * report.periods
     if wait is not None and wait <= too_long:
-        needed = duration(int(float(f"{wait:.2g}")), found.annualise)
+        needed = rough_duration(wait, found.annualise)
         return (
-            f"Do not trade it yet. Run it unchanged on new data: about {needed} would settle it, if"
-            " the forecast is right.",
+            f"Do not trade it yet. Run it unchanged on new data: {needed} would settle it, if the"
+            " forecast is right.",
         )
     cause = "The forecast is no gain"
     if wait is not None:
         limit = duration(round(too_long), found.annualise)
-        edge = "an edge" if found.benchmark is None else f"a lead over {opponent(found)}"
-        cause = f"So small {edge} would take over {limit} of new data to prove"
+        edge = "Its edge" if found.benchmark is None else f"Its lead over {opponent(found)}"
+        cause = f"{edge}, if any, would take over {limit} of new data to prove"
     return (f"Do not trade it. {cause}, so try another idea, not more variants of this one.",)

@@ -22,7 +22,7 @@ def figure(value: float | None, places: int = 3) -> str:
     if math.isinf(value):
         return "infinite"
     is_plain = value == 0 or places < 3 or 10 ** (1 - places) <= abs(value) < 1e7
-    return f"{value:,.{places}f}" if is_plain else f"{value:.{places}g}"
+    return f"{value:z,.{places}f}" if is_plain else f"{value:.{places}g}"
 
 
 def chance(value: float | None) -> str:

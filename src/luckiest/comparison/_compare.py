@@ -69,7 +69,8 @@ def compare(
             Default: a ledger's own, or else none.
         sweep: which of a ledger's sweeps to take. Default: the latest.
         resamples: how many histories the bootstrap draws, from 19 to a million. No p-value can be
-            below 1 / (resamples + 1). Default: 999, or more if `trials` need it.
+            below 1 / (resamples + 1). Default: 999, or more if the trials and `significance` need
+            it.
         block_length: how many consecutive periods are resampled together, up to a third of all.
             Default: chosen from the serial correlation of the returns.
         significance: the highest p-value that counts as significant. Default 0.05.
@@ -105,7 +106,7 @@ def compare(
         variants, sweep=sweep, unseen=unseen, rows=rows, annualise=settings.annualise
     )
     panel = panel.against(benchmark)
-    if resamples is None and trials is not None:
+    if resamples is None:
         enough = enough_resamples(panel, total_trials(trials, panel.trials), settings.significance)
         settings = settings._replace(resamples=enough)
     workers = Workers(executor, progress)

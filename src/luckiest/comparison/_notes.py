@@ -1,9 +1,10 @@
 """What a reader of a comparison should be told."""
 
-from luckiest._core import Note, Option, listed, quoted
+from luckiest._core import Note, Option, listed, quoted, sampled_pvalue
 from luckiest.comparison._blocks import Blocking
 from luckiest.comparison._leads import Benchmark
 from luckiest.comparison._settings import ComparisonSettings
+from luckiest.sharpe import pvalue_of_best
 
 
 def benchmark_notes(name: str | None, benchmark: Benchmark | None, *, any_lead: bool) -> list[Note]:
@@ -14,7 +15,7 @@ def benchmark_notes(name: str | None, benchmark: Benchmark | None, *, any_lead: 
         notes = [Note("cash-benchmark", text)]
     elif benchmark.lead == "alpha":
         text = (
-            f"The tests are of what is left after each variant's beta times"
+            "The tests are of what is left after each variant's beta times"
             f" {quoted(name)}. To earn just that, you must hedge the beta."
         )
         notes = [Note("alpha", text)]
@@ -31,8 +32,9 @@ def benchmark_notes(name: str | None, benchmark: Benchmark | None, *, any_lead: 
 
 
 def bootstrap_notes(
-    untested: list[str], blocking: Blocking, settings: ComparisonSettings
+    untested: list[str], blocking: Blocking, tries: float, settings: ComparisonSettings
 ) -> list[Note]:
+    """`tries` is the number of trials for each variant in the data."""
     notes = []
     if untested:
         text = f"Not tested, since their lead over the benchmark does not vary: {listed(untested)}."
@@ -43,7 +45,10 @@ def bootstrap_notes(
             " the tests are weak and their p-values rough."
         )
         notes.append(Note("few-bootstrap-blocks", text))
-    if 1 / (settings.resamples + 1) > settings.significance:
+    least_pvalue = sampled_pvalue(0, settings.resamples)
+    if tries > 1:
+        least_pvalue = pvalue_of_best(least_pvalue, tries)
+    if least_pvalue > settings.significance:
         text = (
             f"With {settings.resamples:,} resamples no p-value can reach"
             f" {settings.significance:g}. Raise "

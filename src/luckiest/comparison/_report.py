@@ -83,7 +83,8 @@ def comparison_of(
     else:
         beta = None if benchmark is None or benchmark.is_cash else 1.0
         winner = benchmark_as_winner(against, _sharpe(market, settings), beta)
-    notes += bootstrap_notes([name for name in varying if name not in tested], blocking, settings)
+    untested = [name for name in varying if name not in tested]
+    notes += bootstrap_notes(untested, blocking, tries, settings)
     notes += benchmark_notes(panel.benchmark_name, benchmark, any_lead=bool(ratios))
     return ComparisonReport(
         **panel.facts(),
@@ -109,6 +110,9 @@ def comparison_of(
         ),
         winner=winner,
         table=table,
+        _most_significant=min(
+            tested, key=lambda name: (results.spa_pvalues[name], -tested[name].t), default=None
+        ),
     )
 
 

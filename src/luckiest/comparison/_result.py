@@ -149,6 +149,7 @@ class ComparisonReport(PanelReport):
     confidence_set: tuple[str, ...]
     winner: Winner
     table: tuple[VariantComparison, ...]
+    _most_significant: str | None  # the variant behind `spa_pvalue`, which need not be the winner
     unseen: UnseenTest | None = None
 
     _headline = ("spa_pvalue", "reality_check_pvalue", "against")
@@ -162,6 +163,11 @@ class ComparisonReport(PanelReport):
     def edge(self) -> bool:
         """Whether some variant beats `against` by more than the luck of the whole search."""
         return self.edge_pvalue <= self.significance
+
+    @property
+    def _winner_edge_pvalue(self) -> float:
+        """As `edge_pvalue`, but for the winner, and not for whichever variant tests best."""
+        return self._given_all_trials(self.winner.pvalue)
 
     @property
     def _benchmark_share(self) -> float:

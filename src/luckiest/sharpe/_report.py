@@ -57,8 +57,8 @@ def sharpe_report(
             or the order of the columns shows it. Nothing is deflated after an adaptive search.
         ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
         confidence: the coverage of the two-sided interval from `low` to `high`. Default 0.95.
-        significance: the level of the one-sided test behind the track record and the power, below
-            0.5. Default 0.05.
+        significance: the level of the one-sided test behind the printed answer, the track record
+            and the power, below 0.5. Default 0.05.
         target: a true per-period Sharpe ratio, above 0, for which to report the power and the
             minimum backtest length. Default: none.
         annual_target: `target` as an annual ratio; it needs `annualise`. Default: none.

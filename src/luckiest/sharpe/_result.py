@@ -56,7 +56,8 @@ class SharpeReport(PanelReport):
         ddof: 1 if deviations are the sample's, or 0 if the population's.
         annualise: the periods in a year, or None if figures are per period.
         confidence: the coverage of the interval from `low` to `high`.
-        significance: the level of the one-sided test behind the track record and the power.
+        significance: the level of the one-sided test behind the printed answer, the track record
+            and the power.
         trials: how many variants were tried in all.
         search: "fixed", or "adaptive" if an optimiser chose the variants. Then the figures that
             allow for the search, such as `deflated`, are None.
@@ -86,7 +87,7 @@ class SharpeReport(PanelReport):
         trial_variance_iid: their variance as it is, or `standard_error_iid` squared if it is
             unknown.
         min_backtest: the periods after which luck is expected to fall short of `target`, or else of
-            `sharpe`. None unless that is positive.
+            `sharpe`, if periods are independent. None unless that is positive.
         haircuts: what is left of `sharpe` after each adjustment. Empty unless it is positive, and
             only Bonferroni's unless most of the trials are in the data.
         mean_correlation: of the returns, over all pairs of variants. None without two that vary
@@ -146,6 +147,11 @@ class SharpeReport(PanelReport):
     table: tuple[VariantSharpe, ...] = ()
 
     _headline = ("best", "sharpe", "deflated", "trials")
+
+    @property
+    def _beats_luck(self) -> bool:
+        """The report's yes: a one-sided test that the true ratio is above `expected_max`."""
+        return self.deflated is not None and self.deflated > 1 - self.significance
 
     @property
     def best_label(self) -> Any:
