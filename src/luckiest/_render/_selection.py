@@ -163,9 +163,9 @@ def main_charts(report: SelectionReport) -> list[Chart]:
 
 
 def _more_charts(report: SelectionReport) -> list[Chart]:
-    return (
-        [_degradation(report), _dominance(report)] if report.dominance else [_degradation(report)]
-    )
+    if report.dominance is None:
+        return [_degradation(report)]
+    return [_degradation(report), _dominance(report)]
 
 
 def _rank_bins(report: SelectionReport, each_side: int) -> list[tuple[range, float]]:
@@ -231,6 +231,7 @@ def _degradation(report: SelectionReport) -> Chart:
     if step % 2 == 0:  # an even step would follow the pattern in the order of the splits
         step += 1
     points = list(zip(report.is_scores[::step], report.oos_scores[::step]))
+    break_even = 1.0 if report.metric == "omega" else 0.0
     which = "a split" if step == 1 else f"one split in {step:,}"
     return Chart(
         "The winner, in and out of sample",
@@ -238,7 +239,7 @@ def _degradation(report: SelectionReport) -> Chart:
         " good half leaves the worse half.",
         Axis("in-sample score"),
         Axis("out-of-sample score"),
-        [Mark("dots", points), Mark("horizontal", [(0, float(report.metric == "omega"))], "muted")],
+        [Mark("dots", points), Mark("horizontal", [(0, break_even)], "muted")],
     )
 
 

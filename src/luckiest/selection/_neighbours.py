@@ -14,7 +14,7 @@ from typing import NamedTuple
 from luckiest.data import Panel
 
 Value = float | str | None  # of one parameter; None if the variant does not have it
-Point = tuple[int, ...]  # a setting's place along each parameter that is a number
+Places = tuple[int, ...]  # a setting's place along each parameter that is a number
 
 _MOST_NEAREST = 8
 _LARGEST_CELL = 128  # the nearest are sought within cells of this many, to keep the cost linear
@@ -62,7 +62,7 @@ def neighbourhoods(columns: Mapping[str, Mapping[int, Value]]) -> list[Neighbour
     return found if len(found) >= max(_LEAST_SETTINGS, all_settings / 2) else []
 
 
-def _places(settings: Sequence[tuple[float, ...]]) -> list[Point]:
+def _places(settings: Sequence[tuple[float, ...]]) -> list[Places]:
     """Each value's place among those of its parameter, less the parameters that are constant."""
     axes = []
     for values in zip(*settings):
@@ -72,7 +72,7 @@ def _places(settings: Sequence[tuple[float, ...]]) -> list[Point]:
     return list(zip(*axes))
 
 
-def _on_grid(points: Sequence[Point]) -> list[list[int]] | None:
+def _on_grid(points: Sequence[Places]) -> list[list[int]] | None:
     """Each point with those one step from it. None if too few have any: this is no grid."""
     position = {point: at for at, point in enumerate(points)}
     near = [[at] for at in range(len(points))]
@@ -89,7 +89,7 @@ def _on_grid(points: Sequence[Point]) -> list[list[int]] | None:
     return near if min(map(len, near)) > 1 else None
 
 
-def _nearest(points: Sequence[Point]) -> list[list[int]]:
+def _nearest(points: Sequence[Places]) -> list[list[int]]:
     """Each point with its nearest: two for each parameter, as on a grid."""
     tops = [max(places) for places in zip(*points)]
     scaled = [tuple(place / top for place, top in zip(point, tops)) for point in points]

@@ -111,12 +111,15 @@ def parameter_map(
     if not effects:
         return None
     effects.sort(key=lambda effect: -(shares[effect.name] or 0))  # a share below 0 still ranks
+    grid = None
+    if len(effects) > 1:
+        grid = _grid(mapped, level_of[effects[0].name], level_of[effects[1].name])
     return ParameterMap(
         variants=len(mapped),
         winner=winner,
         winner_score=mapped.get(marked),
         effects=tuple(effects),
-        grid=_grid(mapped, *(level_of[e.name] for e in effects[:2])) if effects[1:] else None,
+        grid=grid,
     )
 
 
@@ -150,10 +153,11 @@ def _number_levels(numbers: Sequence[tuple[float, int]]) -> list[tuple[str, list
             before += len(run)
         runs = list(ranges.values())
     label = _labels({run[end][0] for run in runs for end in (0, -1)})
-    return [
-        (" to ".join(dict.fromkeys([label[run[0][0]], label[run[-1][0]]])), [v for _, v in run])
-        for run in runs
-    ]
+    levels = []
+    for run in runs:
+        low, high = label[run[0][0]], label[run[-1][0]]
+        levels.append((low if low == high else f"{low} to {high}", [variant for _, variant in run]))
+    return levels
 
 
 def _labels(values: set[float]) -> dict[float, str]:
@@ -194,7 +198,7 @@ def _explained(groups: Sequence[Sequence[float]]) -> float | None:
 def _grid(
     scores: Mapping[int, float], column_of: Mapping[int, int], row_of: Mapping[int, int]
 ) -> tuple[tuple[float | None, ...], ...]:
-    columns, rows = (range(max(level_of.values()) + 1) for level_of in (column_of, row_of))
+    columns, rows = range(max(column_of.values()) + 1), range(max(row_of.values()) + 1)
     cells: list[list[list[float]]] = [[[] for _ in columns] for _ in rows]
     for variant, score in scores.items():
         cells[row_of[variant]][column_of[variant]].append(score)

@@ -8,6 +8,7 @@ from operator import add
 
 from luckiest._core import InputError, counted, quoted
 from luckiest.data import Floats, Panel
+from luckiest.selection._function import NoScore, score_by
 from luckiest.sharpe import FLAT, METRICS, Mean, MetricName, Sharpe
 
 
@@ -76,15 +77,10 @@ class Past:
 
     def _called(self, function: Callable[[list[float]], float], variant: int) -> float:
         try:
-            score = float(function(list(self._panel.returns[variant][: self.periods])))
-        except Exception as error:
-            raise self._no_score(variant, f"{type(error).__name__}: {error}") from error
-        if math.isnan(score):
-            raise self._no_score(variant, "it returned NaN")
-        return score
-
-    def _no_score(self, variant: int, cause: str) -> InputError:
-        return InputError(
-            f"The metric gave no score for {quoted(self._panel.names[variant])} on the first"
-            f" {counted(self.periods, 'period')} ({cause}). It must return a number for any past."
-        )
+            return score_by(function, list(self._panel.returns[variant][: self.periods]))
+        except NoScore as cause:
+            raise InputError(
+                f"The metric gave no score for {quoted(self._panel.names[variant])} on the first"
+                f" {counted(self.periods, 'period')} ({cause}). It must return a number for any"
+                " past."
+            ) from cause.__cause__

@@ -74,9 +74,8 @@ class Chooser:
 
 def _equal_risk(variants: Sequence[int], deviations: Mapping[int, float]) -> Weights:
     """Weights that add up to 1, in inverse proportion to each variant's deviation."""
-    calmest = (
-        percentile(sorted(deviations[variant] for variant in variants), 0.5) / _MOST_OVERWEIGHT
-    )
+    median = percentile(sorted(deviations[variant] for variant in variants), 0.5)
+    calmest = median / _MOST_OVERWEIGHT
     sizes = [1 / max(deviations[variant], calmest) for variant in variants]
     total = math.fsum(sizes)
     return {variant: size / total for variant, size in zip(variants, sizes)}
@@ -86,4 +85,4 @@ def within_finite(scores: Mapping[_Key, float]) -> dict[_Key, float]:
     """An infinite score counts as the nearest finite one, so that scores can be averaged."""
     finite = list(filter(math.isfinite, scores.values())) or [0.0]
     low, high = min(finite), max(finite)
-    return {key: high if x > high else low if x < low else x for key, x in scores.items()}
+    return {key: min(max(x, low), high) for key, x in scores.items()}

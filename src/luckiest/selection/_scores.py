@@ -1,15 +1,13 @@
-"""The plain floating-point score of a variant in a half."""
+"""The plain floating-point score of a variant in a half, by a built-in metric."""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import compress, product, repeat
 from operator import add
 from typing import Protocol, TypeVar
 
-from luckiest._core import InputError, quoted
-from luckiest.data import Floats
 from luckiest.selection._splits import members
 from luckiest.sharpe import Blocks, Mean, Metric
 
@@ -156,46 +154,3 @@ def _two_parts(
     for group in range(2, len(subsets)):
         rest = map(add, rest, tables[group][subsets[group]])
     return tables[0][subsets[0]], rest
-
-
-class FunctionScores:
-    """Scores with the user's own function, which needs the returns themselves."""
-
-    tie_floor = 0.0
-
-    def __init__(
-        self,
-        function: Callable[[list[float]], float],
-        names: list[str],
-        returns: list[Floats],
-        copies: list[int],
-        length: int,
-    ) -> None:
-        self.function = function
-        self.names = names
-        self.returns = returns
-        self.copies = copies
-        self.length = length  # periods in a block
-
-    def rows(self, halves: Sequence[int]) -> Iterator[list[float]]:
-        for blocks in map(members, halves):
-            yield [self._score(variant, blocks) for variant in range(len(self.names))]
-
-    def cells(self, variants: Sequence[int], halves: Sequence[int]) -> list[float]:
-        return list(map(self._score, variants, map(members, halves)))
-
-    def _score(self, variant: int, blocks: list[int]) -> float:
-        series: list[float] = []
-        for block in blocks:
-            series += self.returns[variant][block * self.length : (block + 1) * self.length]
-        try:
-            score = float(self.function(series))
-            if math.isnan(score):
-                raise ValueError("it returned NaN")
-        except Exception as error:
-            raise InputError(
-                f"The metric gave no score for {quoted(self.names[variant])} on blocks"
-                f" {[block + 1 for block in blocks]} ({type(error).__name__}: {error})."
-                " It must return a number for every half."
-            ) from error
-        return score

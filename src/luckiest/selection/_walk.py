@@ -51,11 +51,11 @@ def replay_of(panel: Panel, settings: ReplaySettings) -> ReplayReport | None:
     columns = parameter_columns(panel)
     tie_floor = 0.0 if callable(settings.metric) else METRICS[settings.metric].tie_floor
     chooser = Chooser(panel.names, neighbourhoods(columns), tie_floor)
-    choices = _choose(
-        Past(panel, settings.metric, settings.ddof), chooser, [*starts, panel.periods]
-    )
+    past = Past(panel, settings.metric, settings.ddof)
+    choices = _choose(past, chooser, [*starts, panel.periods])
     earned = {rule: _earn(panel, starts, choices[rule]) for rule in choices}
 
+    # The last choice knows the whole history, and holds one variant or none.
     winner = next(iter(choices["best"][-1]), None)
     hindsight = None if winner is None else panel.returns[winner]
     notes = [*panel.notes, *_idle_notes(panel, choices["all"][0])]
@@ -116,21 +116,24 @@ def _judged(
 ) -> ReplayedRule:
     scale, comparisons = settings.scale, len(earned) - 1
     own = earned[rule].sharpe_with_error(settings.ddof)
-    gap = (
-        None if rule == "best" else estimate_difference(earned[rule], earned["best"], settings.ddof)
-    )
-    margin = 0.0
-    if gap is not None:
-        margin = gap.error * critical_value(settings.significance / 2 / comparisons, gap.degrees)
+    difference = low = high = pvalue = None
+    if rule != "best":
+        gap = estimate_difference(earned[rule], earned["best"], settings.ddof)
+        if gap is not None:
+            tail = settings.significance / 2 / comparisons
+            margin = gap.error * critical_value(tail, gap.degrees)
+            difference = gap.sharpe * scale
+            low, high = (gap.sharpe - margin) * scale, (gap.sharpe + margin) * scale
+            pvalue = min(1.0, comparisons * pvalue_either_way(gap))
     named = [{panel.names[variant]: x for variant, x in weights.items()} for weights in choices]
     return ReplayedRule(
         name=rule,
         sharpe=None if own is None else own.sharpe * scale,
         standard_error=None if own is None else own.error * scale,
-        difference=None if gap is None else gap.sharpe * scale,
-        low=None if gap is None else (gap.sharpe - margin) * scale,
-        high=None if gap is None else (gap.sharpe + margin) * scale,
-        pvalue=None if gap is None else min(1.0, comparisons * pvalue_either_way(gap)),
+        difference=difference,
+        low=low,
+        high=high,
+        pvalue=pvalue,
         weights=named[-1],
         choices=tuple(named[:-1]),
         returns=tuple(earned[rule].returns),
