@@ -14,7 +14,7 @@ from luckiest.comparison import ComparisonSettings, forecast_alone
 from luckiest.comparison._blocks import Blocking
 from luckiest.comparison._bootstrap import run_bootstrap
 from luckiest.comparison._forecast import _real_offset
-from luckiest.comparison._noise import Part, dot, measure_noise
+from luckiest.comparison._noise import Component, dot, measure_noise
 from luckiest.comparison._observed import observe_leads, observe_ratio
 from luckiest.comparison._pick import describe_pick
 from luckiest.comparison._spread import Spread, split_sweep
@@ -75,7 +75,7 @@ def test_an_offset_is_shrunk_as_in_sweeps_drawn_from_the_prior():
         if random.random() < 1.5 / (1.5 + 11):
             variance *= 16
         truth = random.gauss(0, math.sqrt(variance - 1))
-        offset = Part(truth + random.gauss(0, 1), 1.0, 1e9)
+        offset = Component(truth + random.gauss(0, 1), 1.0, 1e9)
         pairs.append((truth, *_real_offset(Spread(offset, rest, 9, 10))))
     for low, high in ((0, 0.3), (0.3, 2), (2, math.inf)):
         misses = [(t - e) * math.copysign(1, e) for t, e, _ in pairs if low <= abs(e) < high]

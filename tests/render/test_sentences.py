@@ -70,8 +70,8 @@ def test_an_audits_yes_beside_a_range_that_reaches_zero_says_so():
         for sharpe in (0.12, 0.3)
     )
     close, clear = (audit(sweep, **QUICK) for sweep in sweeps)
-    assert close.edge and close.comparison.winner.low < 0 and "it reaches 0" in words(close)
-    assert clear.edge and "it reaches 0" not in words(clear)
+    assert close.edge and close.comparison.winner.low < 0 and "range reaches 0" in words(close)
+    assert clear.edge and "range reaches 0" not in words(clear)
 
 
 def test_the_variant_that_an_audit_advises_does_pass():

@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 from luckiest._audit._settings import AuditSettings
-from luckiest._core import InputError
 from luckiest.comparison import flat_pick_error, leads_of
 from luckiest.data import Panel
 from luckiest.selection import whole_scores
-from luckiest.sharpe import METRICS, VariantEstimate, estimate_variants, first_best
+from luckiest.sharpe import METRICS, VariantEstimate, estimate_variants, first_best, no_winner_error
 
 
 class Contest(NamedTuple):
@@ -46,7 +45,7 @@ def _scores(
 
 def _best(scores: dict[str, float], settings: AuditSettings) -> str:
     if not scores:
-        raise InputError("No variant's returns vary, so there is no winner. Check the data.")
+        raise no_winner_error()
     metric = settings.pbo.metric
     tie_floor = 0.0 if callable(metric) else METRICS[metric].tie_floor
     return list(scores)[first_best(list(scores.values()), tie_floor)]

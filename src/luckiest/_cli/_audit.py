@@ -14,7 +14,9 @@ _OTHER_WORK = 8_000  # all of an audit but PBO, counted in splits, to size the j
 _CHOICE_FLAGS = {
     "metric": value(str, "NAME", "what you choose by: sharpe (default), mean, sortino or omega"),
     "blocks": value(
-        int, "N", "an even number of blocks for PBO (default 10, on the newest periods)"
+        int,
+        "N",
+        f"an even number of blocks for PBO (default {DEFAULT_BLOCKS}, on the newest periods)",
     ),
 }
 

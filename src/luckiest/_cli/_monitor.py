@@ -13,7 +13,7 @@ from luckiest._outlook import LiveError, monitor
 from luckiest.data import Panel
 from luckiest.search import is_ledger
 
-_LIVE_HELP = ("columns", "start", "end", "prices", "returns", "percent")
+_TWINS_IN_HELP = ("columns", "start", "end", "prices", "returns", "percent")
 # These pick from one file. The other input flags say how files are written, and hold for both.
 _BACKTEST_ONLY = ("columns", "exclude", "start", "end", "long", "table")
 _UNITS = ("prices", "returns", "percent", "log", "capital")
@@ -43,10 +43,12 @@ def add_flags(parser: Parser) -> None:
     parser.add_flags(
         "input (those that choose columns, dates or a table are for BACKTEST)", INPUT_FLAGS
     )
-    twins = {
-        _live_name(name): definition | ({} if name in _LIVE_HELP else {"help": argparse.SUPPRESS})
-        for name, definition in INPUT_FLAGS.items()
-    }
+    twins = {}
+    for name, definition in INPUT_FLAGS.items():
+        is_shown = name in _TWINS_IN_HELP
+        twins[_live_name(name)] = (
+            definition if is_shown else definition | {"help": argparse.SUPPRESS}
+        )
     parser.add_flags("input of LIVE alone (every input flag has such a twin)", twins)
 
 

@@ -10,7 +10,7 @@ from luckiest._outlook._baseline import baseline_for
 from luckiest._outlook._live import live_panel
 from luckiest._outlook._outlook import outlook_of
 from luckiest._outlook._result import LivePoint, MonitorReport
-from luckiest._outlook._watch import Record, Watch
+from luckiest._outlook._watch import LiveRecord, Watch
 from luckiest.data import analysis
 from luckiest.sharpe import centre_and_deviation, drawdown_of
 
@@ -125,7 +125,7 @@ def _bar_notes(expected: float) -> list[Note]:
     return [Note("no-gain-expected", text)]
 
 
-def _track(panel: Panel, watch: Watch, record: Record) -> tuple[LivePoint, ...]:
+def _track(panel: Panel, watch: Watch, record: LiveRecord) -> tuple[LivePoint, ...]:
     """Few enough points to draw, with every peak and trough that the eye could see."""
     totals = record.totals
     kept = {0, (record.alarm_period or 1) - 1}

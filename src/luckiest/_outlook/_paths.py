@@ -187,14 +187,14 @@ def _steps(returns: list[float], layout: Layout, compounds: bool) -> list[_Step]
 
 def _walks(steps: list[_Step], layout: Layout, count: int, seed: int) -> Iterator[list[_Step]]:
     """The steps of each path: the circular block bootstrap."""
-    reach, apart = layout.block // layout.stride, layout.step // layout.stride
-    circle = steps + steps[:reach]
+    strides_in_block, strides_in_step = layout.block // layout.stride, layout.step // layout.stride
+    circle = steps + steps[:strides_in_block]
     needed = math.ceil(layout.steps * layout.step / layout.block)
     source = stream(seed, "outlook-blocks", 0)
     for _ in range(count):
         walk = []
         for start in indices(source, needed, len(steps)):
-            walk += circle[start : start + reach : apart]
+            walk += circle[start : start + strides_in_block : strides_in_step]
         yield walk[: layout.steps]
 
 

@@ -13,7 +13,7 @@ _MOST_COSINES = 120
 _MISSED_TAILS = 2  # most backtests miss the rare periods that make squared returns so noisy
 
 
-class Record(NamedTuple):
+class LiveRecord(NamedTuple):
     """The live returns as the alarm sees them.
 
     A *swing* is the standard deviation that one period adds to a long sum. The tests measure sums
@@ -50,7 +50,7 @@ class Watch(NamedTuple):
         mean, quarter = sharpe * backtest.deviation, (annualise or 252) / 4
         return cls(backtest, mean, dependence, square_noise, Boundary(quarter, significance))
 
-    def follow(self, live: Sequence[float]) -> Record:
+    def follow(self, live: Sequence[float]) -> LiveRecord:
         """Each period is judged by what was known before it, so later data never moves an alarm.
 
         The swing is the backtest's, raised if live returns have been wilder. A period's own return
@@ -72,19 +72,19 @@ class Watch(NamedTuple):
             squares += (value - live_mean) * (value - total / period)  # about the mean (Welford)
             live_mean = total / period
             swings.append(math.sqrt(self.dependence * max(least_variance, squares / period)))
-        return Record(totals, swings, alarm_period, math.exp(-most_evidence))
+        return LiveRecord(totals, swings, alarm_period, math.exp(-most_evidence))
 
     def _backtest_swing(self) -> float:
         return math.sqrt(self.dependence) * self.backtest.deviation
 
-    def alarm_level(self, record: Record, period: int) -> float:
+    def alarm_level(self, record: LiveRecord, period: int) -> float:
         return period * self.mean - self.boundary.height(period) * record.swings[period - 1]
 
-    def edge_pvalue(self, record: Record, period: int) -> float:
+    def edge_pvalue(self, record: LiveRecord, period: int) -> float:
         """The last period counts towards the swing here, since one windfall proves nothing."""
         return self.boundary.pvalue(record.totals[period - 1] / record.swings[period], period)
 
-    def dead_delay(self, record: Record | None = None) -> int | None:
+    def dead_delay(self, record: LiveRecord | None = None) -> int | None:
         """The median periods to an alarm at a true mean of 0, after `record` or from the start."""
         if self.mean <= 0:
             return None

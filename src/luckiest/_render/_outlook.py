@@ -19,6 +19,8 @@ from luckiest._render._document import (
 )
 from luckiest._render._words import level, named, unit, what_was_read
 
+_NEARLY_ALL = 0.97  # of the horizon, which cuts short any dip that would go on
+
 
 def present(report: OutlookReport) -> Document:
     settings = (
@@ -92,7 +94,7 @@ def _waits(report: OutlookReport) -> str:
         duration(periods, report.annualise)
         for periods in (report.under_water_median, report.under_water_95)
     )
-    if report.under_water_95 >= 0.97 * report.horizon:
+    if report.under_water_95 >= _NEARLY_ALL * report.horizon:
         return f"typically {typical}; it may last to the end"
     return _typical_and_bad(typical, bad)
 

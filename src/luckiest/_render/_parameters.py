@@ -31,10 +31,10 @@ def _answer(found: ParameterMap, score: str) -> str:
         return f"How much of the {score}'s spread a parameter explains cannot be measured here."
     if first.explained < 0.005:
         return f"No parameter alone explains any of the spread in {score} between variants."
+    rank = ", more than any other" if len(found.effects) > 1 else ""
     return (
         f"The parameter {quoted(first.name)} explains {first.explained:.0%} of the spread"
-        f" (variance) in {score} between variants"
-        + (", more than any other." if found.effects[1:] else ".")
+        f" (variance) in {score} between variants{rank}."
     )
 
 

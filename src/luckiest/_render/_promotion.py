@@ -113,15 +113,23 @@ def _passes_table(ranked: list[Candidate]) -> Table:
     return Table(header, list(map(row, ranked)), rows_in_text=_MOST_IN_TEXT)
 
 
+def _flags(one: Candidate) -> str:
+    if one.flags:
+        return "+".join(one.flags)
+    return "clean" if one.capital_checked else "capital not checked,"
+
+
 def _cell(one: Candidate, gate: Gate) -> str:
-    if gate.status in ("waived", "no evidence"):
-        return "waived" if gate.status == "waived" else "?"
+    if gate.status == "waived":
+        return "waived"
+    if gate.value is None:
+        return "?"
     value = f"{gate.value:.2f}"
     if gate.name == "max_drawdown":
         value = share(gate.value)
     elif gate.name == "flags":
-        value = "+".join(one.flags or ["clean" if one.capital_checked else "capital not checked,"])
-    elif gate.name == "pass_b_deflated" and gate.value is not None:
+        value = _flags(one)
+    elif gate.name == "pass_b_deflated":
         value = chance(gate.value)
     return f"{value} {'pass' if gate.passed else 'FAIL'}"
 

@@ -81,7 +81,8 @@ def _next_step(report: RerunReport) -> str:
 def _scores(report: RerunReport) -> Chart:
     scores = [report.score, *report.rerun_scores]
     low = min(scores)
-    width = max(max(scores) - low, 1e-3 * abs(low)) / _BINS or 1.0
+    span = max(max(scores) - low, 1e-3 * abs(low))  # scores that are all alike still need an axis
+    width = span / _BINS if span else 1.0
     counts = Counter(min(_BINS - 1, int((score - low) / width)) for score in report.rerun_scores)
     corners: list[Point] = []
     for at, count in sorted(counts.items()):

@@ -20,7 +20,7 @@ def verdict_items(report: AuditReport) -> list[Item]:
         _answer(report),
         *_cautions(report),
         _backtest_beside_forecast(report),
-        *_range_below_zero(report),
+        *_range_reaches_zero(report),
         *_units(report),
         *_assumptions(report),
         Remark("Next step", _next_step(report)),
@@ -130,14 +130,14 @@ def _deepest_so_far(report: AuditReport) -> str:
     return percent(report.backtest.drawdown or 0) + ("" if report._curves.unseen else " ever")
 
 
-def _range_below_zero(report: AuditReport) -> list[Remark]:
+def _range_reaches_zero(report: AuditReport) -> list[Remark]:
     if not report.edge or report.comparison is None or report.comparison.winner.low > 0:
         return []
     text = (
-        "it comes from another method than the yes does, and here it reaches 0. So the edge may be"
-        " far smaller than forecast."
+        "very uncertain. The Sharpe ratio's range reaches 0 in spite of the yes, since the range"
+        " and the test come from different methods."
     )
-    return [Remark("The Sharpe ratio's range", [text])]
+    return [Remark("Size of the edge", [text])]
 
 
 def _units(report: AuditReport) -> list[Remark]:

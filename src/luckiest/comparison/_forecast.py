@@ -15,7 +15,7 @@ from typing import NamedTuple
 from luckiest._numerics import critical_value, upper_tail
 from luckiest.comparison._blocks import Blocking
 from luckiest.comparison._copies import copy_weights
-from luckiest.comparison._noise import Part, dot, measure_noise
+from luckiest.comparison._noise import Component, dot, measure_noise
 from luckiest.comparison._observed import Ratio
 from luckiest.comparison._spread import Spread, split_sweep
 from luckiest.sharpe import Estimate, pvalue_of_best
@@ -66,7 +66,7 @@ def forecast_alone(estimate: Estimate, trials: int) -> Forecast:
     """
     error, degrees = estimate.error, min(estimate.degrees, _MOST_DEGREES)
     sharpe = _discounted(estimate.sharpe, error, trials)
-    shrunk = _real_level(Part(sharpe, error**2, degrees))
+    shrunk = _real_level(Component(sharpe, error**2, degrees))
     return _with_margin(shrunk, error, discount=estimate.sharpe - sharpe)
 
 
@@ -110,7 +110,7 @@ def _discounted(sharpe: float, error: float, tries: float) -> float:
     return sharpe * critical_value(pvalue) / z
 
 
-def _real_level(level: Part) -> Forecast:
+def _real_level(level: Component) -> Forecast:
     cases = [_Case(share, math.log(prior) + _fit(level, share)) for share, prior in _PRIOR.items()]
     expected, uncertainty = _real_part(level, cases)
     # The level is one figure, with no others to show that the prior suits it. So it gives up at
@@ -131,13 +131,15 @@ def _real_offset(spread: Spread) -> Forecast:
     return _real_part(spread.offset, cases)
 
 
-def _fit(part: Part, share: float) -> float:
+def _fit(component: Component, share: float) -> float:
     """The log likelihood of a real share, up to a constant, by Student's t.
 
     A real share s multiplies the variance of what is seen by 1 / (1 - s).
     """
-    t_squared = (1 - share) * part.value**2 / part.variance
-    return (math.log(1 - share) - (part.degrees + 1) * math.log1p(t_squared / part.degrees)) / 2
+    t_squared = (1 - share) * component.value**2 / component.variance
+    return (
+        math.log(1 - share) - (component.degrees + 1) * math.log1p(t_squared / component.degrees)
+    ) / 2
 
 
 def _fit_of_rest(spread: Spread, share: float) -> float:
@@ -145,7 +147,7 @@ def _fit_of_rest(spread: Spread, share: float) -> float:
     return (spread.rest_degrees * math.log(1 - share) - (1 - share) * spread.rest_chi_square) / 2
 
 
-def _real_part(part: Part, cases: Sequence[_Case]) -> Forecast:
+def _real_part(component: Component, cases: Sequence[_Case]) -> Forecast:
     """Given its share, the truth is normal, with mean share * value and share * variance."""
     highest = max(case.log_weight for case in cases)
     weights = [math.exp(case.log_weight - highest) for case in cases]
@@ -153,8 +155,8 @@ def _real_part(part: Part, cases: Sequence[_Case]) -> Forecast:
     chances = [(case.share, weight / total) for case, weight in zip(cases, weights)]
     mean_share = math.fsum(chance * share for share, chance in chances)
     share_variance = math.fsum(chance * (share - mean_share) ** 2 for share, chance in chances)
-    variance = mean_share * part.variance + share_variance * part.value**2
-    return Forecast(mean_share * part.value, math.sqrt(variance))
+    variance = mean_share * component.variance + share_variance * component.value**2
+    return Forecast(mean_share * component.value, math.sqrt(variance))
 
 
 def _with_margin(shrunk: Forecast, error: float, discount: float) -> Forecast:

@@ -11,8 +11,8 @@ from luckiest.comparison._observed import Ratio
 NO_VARIANCE = 1e-20  # a variance of per-period Sharpe ratios below this is rounding
 
 
-class Part(NamedTuple):
-    """A weighted sum of Sharpe ratios."""
+class Component(NamedTuple):
+    """A weighted sum of Sharpe ratios, such as their mean."""
 
     value: float
     variance: float  # that noise alone would give it
@@ -25,8 +25,8 @@ class Noise(NamedTuple):
     series: list[tuple[float, ...]]
     degrees: float
 
-    def part(self, value: float, series: Sequence[float]) -> Part:
-        return Part(value, max(math.hypot(*series) ** 2, NO_VARIANCE), self.degrees)
+    def component(self, value: float, series: Sequence[float]) -> Component:
+        return Component(value, max(math.hypot(*series) ** 2, NO_VARIANCE), self.degrees)
 
 
 def least_error(periods: int) -> float:

@@ -1,4 +1,4 @@
-"""A sweep's Sharpe ratios in three parts, each beside the variance that noise alone would give it.
+"""A sweep's Sharpe ratios in three components, each beside the variance that noise would give it.
 
 The *level* is their mean. The *offset* is the picked variant's distance from the level. The *rest*
 is how the variants scatter about the level, once each has lost the part that it shares with the
@@ -12,7 +12,7 @@ from operator import sub
 from typing import NamedTuple
 
 from luckiest._numerics import bins_of
-from luckiest.comparison._noise import NO_VARIANCE, Noise, Part, dot
+from luckiest.comparison._noise import NO_VARIANCE, Component, Noise, dot
 
 _BATCHES = 48  # enough to count independent variants to within about a tenth
 
@@ -20,7 +20,7 @@ _BATCHES = 48  # enough to count independent variants to within about a tenth
 class Spread(NamedTuple):
     """The offset and the rest. The defaults describe variants that do not differ."""
 
-    offset: Part
+    offset: Component
     rest_chi_square: float = 0.0
     rest_degrees: float = 0.0  # what noise alone would make the chi-square, on average
     independent: float = 1.0  # in how many independent ways the variants differ
@@ -28,13 +28,13 @@ class Spread(NamedTuple):
 
 def split_sweep(
     sharpes: Sequence[float], noise: Noise, weights: Sequence[float], pick: int
-) -> tuple[Part, Spread]:
+) -> tuple[Component, Spread]:
     """The level, and the spread about it as seen from the variant at position `pick`."""
     count = math.fsum(weights)
     level_noise = tuple([dot(weights, column) / count for column in zip(*noise.series)])
-    level = noise.part(dot(weights, sharpes) / count, level_noise)
+    level = noise.component(dot(weights, sharpes) / count, level_noise)
     pick_noise = tuple(map(sub, noise.series[pick], level_noise))
-    offset = noise.part(sharpes[pick] - level.value, pick_noise)
+    offset = noise.component(sharpes[pick] - level.value, pick_noise)
 
     batch_totals = []
     total_variance, rest_variance, rest_squares = 0.0, 0.0, 0.0

@@ -72,12 +72,13 @@ def _index_times(index: Any) -> Any:
 def _split_frame(frame: Any) -> tuple[Any, Any]:
     columns = [frame[name] for name in frame.columns]
     for at, column in enumerate(columns):
-        if _as_time(next(iter(column), None)):
+        if _unambiguous_time(next(iter(column), None)):
             return column, _only(columns[:at] + columns[at + 1 :])
     return _index_times(frame.index) if hasattr(frame, "iloc") else None, _only(columns)
 
 
-def _as_time(cell: object) -> datetime | None:
+def _unambiguous_time(cell: object) -> datetime | None:
+    """Text must be ISO 8601, since a ledger has no option to say whether the day comes first."""
     if not isinstance(cell, str):
         return time_from_object(cell)
     try:
@@ -112,7 +113,7 @@ def _comparable(cells: Any) -> object:
 def _calendar(cells: Any) -> Calendar:
     times = []
     for row, cell in enumerate(cells):
-        if (time := _as_time(cell)) is None:
+        if (time := _unambiguous_time(cell)) is None:
             raise InputError(
                 f"Row {row + 1:,} has no date. Give dates, datetimes or text such as 2024-01-31,"
                 " or give the returns alone, as a list."

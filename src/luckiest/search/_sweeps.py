@@ -25,7 +25,6 @@ class Looks(NamedTuple):
 
     total: int  # looks so far, this one included
     distinct: int  # the different tests among them, over all sweeps
-    position: int  # of this look's test among those, from 1, by when each was first made
 
 
 def trial_name(number: int) -> str:
@@ -126,14 +125,14 @@ def _count_note(sweep: str, complete: int, incomplete: int, elsewhere: int) -> N
     return Note("ledger-sweep", text)
 
 
-def note_look(ledger: Ledger, sweep: str, winner: str, question: str = "") -> Looks:
+def note_look(ledger: Ledger, sweep: str, winner: str, question: str) -> Looks:
     """Record that the trial named `winner` is about to be tested on the unseen periods.
 
     `question` is whatever else makes it a different test, such as the benchmark.
     """
     with transaction(ledger.path, write=True) as db:
-        trial, digest = db.execute(
-            "SELECT trials.id, digest FROM trials JOIN sweeps ON sweeps.id = sweep"
+        (trial,) = db.execute(
+            "SELECT trials.id FROM trials JOIN sweeps ON sweeps.id = sweep"
             " WHERE name = ? AND number = ?",
             (sweep, int(winner.removeprefix("t"))),
         ).fetchone()
@@ -141,8 +140,7 @@ def note_look(ledger: Ledger, sweep: str, winner: str, question: str = "") -> Lo
             "INSERT INTO looks (time, trial, question) VALUES (?, ?, ?)", (now(), trial, question)
         )
         made = tests_made(db)
-    distinct = list(dict.fromkeys(made))
-    return Looks(len(made), len(distinct), distinct.index((digest, question)) + 1)
+    return Looks(len(made), len(set(made)))
 
 
 def tests_made(db: Connection) -> list[tuple[bytes, str]]:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         best_variant as best_variant,
         estimate as estimate,
         estimate_variants as estimate_variants,
+        no_winner_error as no_winner_error,
         sample_variance as sample_variance,
     )
     from luckiest.sharpe._formulas import (

@@ -135,8 +135,12 @@ def best_variant(variants: Mapping[str, VariantEstimate]) -> str:
     """The name of the highest Sharpe ratio. A tie goes to the first by name."""
     names = sorted(name for name, variant in variants.items() if variant.varies)
     if not names:
-        raise InputError("No variant's returns vary, so there is no winner. Check the data.")
+        raise no_winner_error()
     return names[first_best([variants[name].sharpe(1) for name in names])]
+
+
+def no_winner_error() -> InputError:
+    return InputError("No variant's returns vary, so there is no winner. Check the data.")
 
 
 def estimate(returns: Floats, ddof: int = 1) -> Estimate | None:

@@ -24,7 +24,7 @@ def take_rows(data: Any, rows: list[int]) -> Any:
     return data[rows] if hasattr(data, "shape") else [data[row] for row in rows]
 
 
-def joined(pieces: Sequence[tuple[Any, slice]]) -> Any:
+def join_rows(pieces: Sequence[tuple[Any, slice]]) -> Any:
     """These slices end to end: a frame if they are from frames, and otherwise a list."""
     first = pieces[0][0]
     if not hasattr(first, "columns"):

@@ -123,7 +123,9 @@ def _notes(candidates: tuple[Candidate, ...], rules: Rules) -> list[Note]:
     if rules.waive:
         gates = " and ".join(map(str, rules.waive))
         notes.append(Note("waived", f"Waived by the rules, and so not tested: gate {gates}."))
-    lacking = {g.number for one in candidates for g in one.gates if g.status == "no evidence"}
+    lacking = {
+        gate.number for one in candidates for gate in one.gates if gate.status == "no evidence"
+    }
     if lacking & {3, 5}:
         text = (
             f"Gate 3 needs at least 2 seeds, and gate 5 at least {LEAST_FOLDS} folds with an"

@@ -103,7 +103,9 @@ class _RunsFile:
         if self._options.get("missing", "refuse") == "refuse":
             self._refuse_gaps(places, returns, within)
 
-        options: Any = {k: v for k, v in self._options.items() if k not in _ABOUT_THE_FILE}
+        options: Any = {
+            name: value for name, value in self._options.items() if name not in _ABOUT_THE_FILE
+        }
         notes = [*self._table.notes, *self._unused]
         if self._columns["return"].in_percent:  # and so fractions by now
             options |= {"percent": False, "returns": not options.get("prices")}
@@ -122,9 +124,9 @@ class _RunsFile:
     ) -> None:
         """A panel's own refusal would advise options that a file of runs cannot take."""
         for run, cells in returns.items():
-            if all(cell == cell for cell in cells):
+            if not any(map(_is_blank, cells)):
                 continue
-            gaps = self._unjudged(places, {run: [float(cell != cell) for cell in cells]}, within)
+            gaps = self._unjudged(places, {run: [float(_is_blank(cell)) for cell in cells]}, within)
             for time, is_gap in zip(gaps.require_times("A pass"), gaps.returns[0]):
                 if is_gap:
                     raise InputError(
@@ -172,7 +174,7 @@ class _RunsFile:
             cell = cells[row]
             if cell in period_of_cell:
                 continue
-            if cell != cell:
+            if _is_blank(cell):
                 raise InputError(f"The time is missing on {self._table.place(row)}. Fill it in.")
             period_of_cell[cell] = period_of_time.setdefault(as_time(cell) or cell, len(times))
             if period_of_cell[cell] == len(times):
@@ -202,21 +204,24 @@ class _RunsFile:
         }
 
 
+def _is_blank(cell: object) -> bool:
+    """The reader gives NaN for an empty cell, and nothing else differs from itself."""
+    return cell != cell
+
+
 def _peaks(cells: dict[str, list[Any]], pieces: list[Panel]) -> dict[str, float]:
     """The largest exposure of each run that has any."""
     return {
         run: max(max(map(abs, piece.returns[at])) for piece in pieces)
         for at, run in enumerate(pieces[0].names)
-        if any(cell == cell for cell in cells[run])
+        if not all(map(_is_blank, cells[run]))
     }
 
 
 def _has_every_exposure(returns: list[Any], exposures: list[Any]) -> bool:
     """A blank means no position only where there is no return either."""
-    without_exposure = (
-        value for value, exposure in zip(returns, exposures) if exposure != exposure
-    )
-    return all(value == 0 or value != value for value in without_exposure)
+    without_exposure = (value for value, exposure in zip(returns, exposures) if _is_blank(exposure))
+    return all(value == 0 or _is_blank(value) for value in without_exposure)
 
 
 def _check_size(values: int) -> None:

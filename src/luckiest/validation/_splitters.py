@@ -7,7 +7,7 @@ from itertools import combinations, pairwise
 from typing import Any
 
 from luckiest._core import InputError, Option, whole_number
-from luckiest.validation._frames import joined
+from luckiest.validation._frames import join_rows
 from luckiest.validation._splitting import Splitter
 
 _MOST_SPLITS = 1_000_000
@@ -127,7 +127,7 @@ class CombinatorialPurgedCV(Splitter):
                 pieces[split, group] = result, slice(start, start + sizes[group])
                 start += sizes[group]
         return [
-            joined([pieces[split, group] for group, split in enumerate(path)])
+            join_rows([pieces[split, group] for group, split in enumerate(path)])
             for path in self.paths
         ]
 
