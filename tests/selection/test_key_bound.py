@@ -13,7 +13,7 @@ from luckiest.selection._fast import _planes as planes
 from luckiest.selection._fast._bound import ROUNDED_BAND, Band, finest_step
 from luckiest.selection._fast._keys import approximate_keys
 from luckiest.selection._fast._line import fit_line
-from luckiest.selection._splits import complements, members, sampled_pairs
+from luckiest.selection._splits import all_pairs, complements, members, sampled_pairs
 from luckiest.sharpe import METRICS, lowest_tie
 
 
@@ -137,3 +137,15 @@ def test_each_term_of_the_bound_has_the_size_that_the_derivation_gives():
         band, e = grid.band(line), line.relative_error
         assert band == (e, math.ceil((sum(terms) + 1 / 4) * (1 + e) + e / 2) + 2)
     assert ROUNDED_BAND.steps == math.ceil(1 / 2 + 1 / 16 + 1 / 4) + 2
+
+
+@pytest.mark.parametrize("is_flipped", [False, True])
+def test_the_extremes_are_those_of_the_halves_that_can_occur(is_flipped):
+    sums, _ = job(2, "sharpe", 6, 0.2, 2, is_flipped)
+    pairs, flips = all_pairs(6), range(2**6 if is_flipped else 1)
+    halves = [h & ~flip | (h & flip) << 6 for h in pairs + complements(pairs, 6) for flip in flips]
+    for blocks in sums.variants:
+        totals = [over(half, blocks.totals) for half in halves]
+        assert sums.extremes(blocks.totals) == pytest.approx(
+            (min(totals), max(totals)), rel=1e-12, abs=0
+        )

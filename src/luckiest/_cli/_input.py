@@ -37,9 +37,9 @@ _FREQTRADE_FLAGS = (
 )  # fmt: skip
 
 
-def add_file(parser: Parser, *, optional: bool = False) -> None:
+def add_file(parser: Parser) -> None:
     text = "CSV, gzipped CSV, or - for standard input"
-    parser.add_argument("file", metavar="FILE", nargs="?" if optional else None, help=text)
+    parser.add_argument("file", metavar="FILE", help=text)
 
 
 def add_files(parser: Parser, *, optional: bool = False) -> None:

@@ -16,10 +16,10 @@ _QUIET_SECONDS = 0.5
 
 
 @contextmanager
-def running(flags: Flags, size: int) -> Iterator[Flags]:
-    """The `executor` and `progress` options for a job of this size."""
+def running(flags: Flags, cells: int) -> Iterator[Flags]:
+    """The `executor` and `progress` options for a job of so many variants x splits."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    automatic = min(cores or 1, 32, 1 + size // _LARGE_JOB)
+    automatic = min(cores or 1, 32, 1 + cells // _LARGE_JOB)
     workers = whole_number("workers", flags.pop("workers", automatic), 1, 256)
     if sys.platform == "win32":
         workers = min(workers, _MOST_ON_WINDOWS)

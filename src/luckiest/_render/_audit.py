@@ -118,7 +118,7 @@ def _choice(report: AuditReport, charts: list[Chart]) -> list[Item]:
         ("Winner loses in the other half", f"{share(found.oos_loss_share)} of splits"),
     ]
     items: list[Item] = [
-        selection.choice_answer(found, report.verdict.significance),
+        selection.choice_answer(report.verdict.selection, found.metric),
         Text(
             f"We cut {_history(report)} into {found.blocks} blocks. {selection.pbo_in_words(found)}"
         ),

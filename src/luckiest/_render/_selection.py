@@ -59,7 +59,7 @@ def _document(report: SelectionReport, facts: Facts, charts: list[Chart]) -> Doc
         reading = chance_in_words(report.chance)
     return Document(
         "Probability of backtest overfitting (PBO)",
-        [what_was_read(report), settings(report)],
+        [what_was_read(report), _settings(report)],
         [
             Section("", [Text(pbo_in_words(report), is_answer=True), Text(reading)]),
             Section("", [facts]),
@@ -72,16 +72,16 @@ def _document(report: SelectionReport, facts: Facts, charts: list[Chart]) -> Doc
     )
 
 
-def choice_answer(report: SelectionReport, significance: float) -> Answer:
-    if report.chance is None:
-        return Answer("unknown", "Cannot tell", f"There is no test of that for {report.metric}.")
-    if report.chance.pvalue <= significance:
+def choice_answer(choosing_works: bool | None, metric: str) -> Answer:
+    if choosing_works is None:
+        return Answer("unknown", "Cannot tell", f"There is no test of that for {metric}.")
+    if choosing_works:
         text = "The best of one half tends to stay ahead in the other. That alone is no edge."
         return Answer("yes", "Yes", text)
     return Answer("no", "Not proven", "The variants may be equally good, or equally bad.")
 
 
-def settings(report: SelectionReport) -> str:
+def _settings(report: SelectionReport) -> str:
     kind = "splits" if report.pbo_standard_error is None else "sampled splits"
     is_random = report.chance is not None or report.pbo_standard_error is not None
     seed = f", seed {report.seed}" if is_random else ""

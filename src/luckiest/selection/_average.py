@@ -11,7 +11,6 @@ from operator import mul
 from typing import NamedTuple
 
 from luckiest._core import indices, stream
-from luckiest.selection._fast._line import extreme_sums
 from luckiest.selection._scores import BlockSums
 from luckiest.selection._splits import complements, error_of_mean, members
 from luckiest.sharpe import Blocks, Sharpe
@@ -59,10 +58,10 @@ def _controls(sums: BlockSums, halves: list[int]) -> list[float]:
     The next are a multiple of (x - (power + 1) / 2 * T / D * y) * y: a product of two block sums.
     """
     totals = [sum(block) for block in zip(*[blocks.totals for blocks in sums.variants])]
-    bottoms = [sum(block) for block in zip(*[blocks.bottoms for blocks in sums.variants])]
-    if not any(bottoms):
+    denominators = [sum(block) for block in zip(*[blocks.denominators for blocks in sums.variants])]
+    if not any(denominators):
         return [0.0] * len(halves)
-    shares = [bottom / sum(bottoms) for bottom in bottoms]
+    shares = [denominator / sum(denominators) for denominator in denominators]
     weight = (sums.metric.power + 1) / 2 * sum(totals)
     left = _centred([total - weight * share for total, share in zip(totals, shares)])
     right = _centred(shares)
@@ -92,7 +91,7 @@ def _may_be_extreme(sums: BlockSums, blocks: Blocks) -> bool:
     if isinstance(sums.metric, Sharpe):
         # Where the spread makes up half of the squares, the mean is no larger than the deviation.
         excess = [spread - square / 2 for spread, square in zip(blocks.spreads, blocks.squares)]
-        return extreme_sums(excess, sums.size)[0] < 0
-    low, high = extreme_sums(blocks.bottoms, sums.size)
+        return sums.extremes(excess)[0] < 0
+    low, high = sums.extremes(blocks.denominators)
     may_be_infinite = low == 0 and any(blocks.totals)
     return bool(sums.metric.power) and (may_be_infinite or high > _WIDEST_RATIO * low)

@@ -106,7 +106,7 @@ def _with_flipped_blocks(sums: BlockSums) -> BlockSums:
                 blocks.totals + totals,
                 blocks.squares + squares,
                 blocks.spreads + blocks.spreads,
-                blocks.bottoms + sums.metric.bottoms([], squares),
+                blocks.denominators + sums.metric.denominators([], squares),
             )
         )
     return BlockSums(sums.metric, doubled, sums.copies, sums.size)

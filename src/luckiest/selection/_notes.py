@@ -28,11 +28,12 @@ def half_notes(sums: BlockSums, groups: list[list[str]]) -> list[Note]:
         if isinstance(sums.metric, Sharpe):
             if _is_ever_flat(blocks, sums.size):
                 idle += names
-        elif sums.metric.power and blocks.bottoms.count(0.0) >= sums.size:
+        elif sums.metric.power and blocks.denominators.count(0.0) >= sums.size:
             # Sortino and Omega divide by the losses, and some half has none.
             if blocks.squares.count(0.0) >= sums.size:
                 idle += names
-            if any(total and not losses for total, losses in zip(blocks.totals, blocks.bottoms)):
+            totals_and_losses = zip(blocks.totals, blocks.denominators)
+            if any(total and not losses for total, losses in totals_and_losses):
                 unbounded += names
     notes = []
     if idle:

@@ -32,7 +32,7 @@ class Past:
         self.periods = 0
         self._totals = [0.0] * len(panel.names)
         self._spreads = [0.0] * len(panel.names)  # squares about the mean so far
-        self._bottoms = [0.0] * len(panel.names)
+        self._denominators = [0.0] * len(panel.names)
 
     def extend_to(self, periods: int) -> None:
         """Let more of the history become known."""
@@ -51,7 +51,7 @@ class Past:
             )
         ]
         self._totals = list(map(add, self._totals, new.totals))
-        self._bottoms = list(map(add, self._bottoms, new.bottoms))
+        self._denominators = list(map(add, self._denominators, new.denominators))
         self.periods = periods
 
     def deviations(self) -> dict[int, float]:
@@ -71,7 +71,7 @@ class Past:
         if metric == "sharpe":
             ratio = Sharpe(periods, self._ddof).ratio
             return {v: ratio(self._totals[v] / periods, own) for v, own in deviations.items()}
-        cells = zip(self._totals, repeat(0.0), self._bottoms, repeat(0.0))
+        cells = zip(self._totals, repeat(0.0), self._denominators, repeat(0.0))
         scores = METRICS[metric](periods).scores(cells)
         return {variant: scores[variant] for variant in deviations}
 

@@ -30,7 +30,11 @@ class Scorer(Protocol):
 
 
 class BlockSums:
-    """Scores a built-in metric from block sums alone."""
+    """Scores a built-in metric from block sums alone.
+
+    For null draws, the blocks are followed by a flipped *twin* of each, and a half holds a block
+    or its twin but never both.
+    """
 
     def __init__(
         self, metric: Metric, variants: list[Blocks], copies: list[int], size: int
@@ -40,11 +44,21 @@ class BlockSums:
         self.copies = copies
         self.size = size  # blocks in a half
         self.blocks = len(variants[0].totals)
+        self.has_twins = self.blocks == 4 * size
         self.tie_floor = metric.tie_floor
+
+    def extremes(self, values: list[float]) -> tuple[float, float]:
+        """The lowest and the highest sum that a half can have, given a value for each block."""
+        if self.has_twins:
+            own, twins = values[: self.blocks // 2], values[self.blocks // 2 :]
+            lows, highs = sorted(map(min, own, twins)), sorted(map(max, own, twins))
+        else:
+            lows = highs = sorted(values)
+        return sum(lows[: self.size]), sum(highs[-self.size :])
 
     def of_means(self) -> "BlockSums":
         """The same variants, scored by their mean return."""
-        variants = [blocks._replace(bottoms=blocks.squares) for blocks in self.variants]
+        variants = [blocks._replace(denominators=blocks.squares) for blocks in self.variants]
         return BlockSums(Mean(self.metric.periods), variants, self.copies, self.size)
 
     def rows(self, halves: Sequence[int]) -> Iterator[list[float]]:
@@ -54,12 +68,12 @@ class BlockSums:
         width = _group_width(self.blocks, len(halves), _TABLE_CELLS // count)
         zeros = [0.0] * count
         totals = _subset_tables([blocks.totals for blocks in self.variants], width)
-        bottoms = _subset_tables([blocks.bottoms for blocks in self.variants], width)
+        denominators = _subset_tables([blocks.denominators for blocks in self.variants], width)
         group_mask = (1 << width) - 1
         shifts = range(0, self.blocks, width)
         for half in halves:
             subsets = [half >> shift & group_mask for shift in shifts]
-            parts = (*_two_parts(totals, subsets, zeros), *_two_parts(bottoms, subsets, zeros))
+            parts = (*_two_parts(totals, subsets, zeros), *_two_parts(denominators, subsets, zeros))
             scores = self.metric.scores(zip(*parts))
             yield self._mended(scores, range(count), repeat(half))
 
@@ -89,14 +103,14 @@ class BlockSums:
     def _scored(
         self, sums: list[complex], variants: Iterable[int], halves: Iterable[int]
     ) -> list[float]:
-        totals, bottoms = [pair.real for pair in sums], [pair.imag for pair in sums]
-        scores = self.metric.scores(zip(totals, repeat(0.0), bottoms, repeat(0.0)))
+        totals, denominators = [pair.real for pair in sums], [pair.imag for pair in sums]
+        scores = self.metric.scores(zip(totals, repeat(0.0), denominators, repeat(0.0)))
         return self._mended(scores, variants, halves)
 
     @cached_property
     def _pairs(self) -> list[list[complex]]:
-        """Each block's total and bottom. Cells are hot, and one addition then carries both."""
-        return [list(map(complex, blocks.totals, blocks.bottoms)) for blocks in self.variants]
+        """Each block's total and denominator. Cells are hot, and one addition then carries both."""
+        return [list(map(complex, blocks.totals, blocks.denominators)) for blocks in self.variants]
 
     def _holds(self, half: int) -> bytes:
         """A flag for each block: 1 if the half holds it."""

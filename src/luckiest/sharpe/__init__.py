@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from luckiest._core import load_on_use
 
 if TYPE_CHECKING:
+    from luckiest.sharpe._cash import cash_notes as cash_notes
     from luckiest.sharpe._decay import DecayReport, decay_of as decay_of, sharpe_decay
     from luckiest.sharpe._difference import (
         estimate_difference as estimate_difference,
@@ -45,7 +46,6 @@ if TYPE_CHECKING:
         Metric as Metric,
         MetricName as MetricName,
         Sharpe as Sharpe,
-        cash_notes as cash_notes,
         first_best as first_best,
         lowest_tie as lowest_tie,
         mean_and_deviation as mean_and_deviation,
@@ -77,6 +77,7 @@ else:
         __name__,
         [
             "_metrics",
+            "_cash",
             "_series",
             "_formulas",
             "_trades",

@@ -1,8 +1,8 @@
 """Each built-in metric, defined once as sums over blocks and a score.
 
-A whole series is the one-block case. Every score orders variants as total / bottom**power does,
-where `total` and `bottom` add up over blocks. That *key* is what makes CSCV fast. The total is the
-sum of returns, and the *bottom* is the sum in the denominator, which each metric's class defines.
+A whole series is the one-block case. Every score orders variants as total / denominator**power
+does, where both add up over blocks. That *key* is what makes CSCV fast. The total is the sum of
+returns, and each metric's class defines its denominator.
 """
 
 import math
@@ -13,7 +13,7 @@ from itertools import starmap
 from math import inf, nan, sqrt
 from typing import ClassVar, Literal, NamedTuple
 
-from luckiest._core import InputError, Note, Option, listed
+from luckiest._core import InputError, Option
 from luckiest._numerics import bins_of
 
 MetricName = Literal["mean", "sharpe", "sortino", "omega"]
@@ -22,8 +22,8 @@ TIE = 1e-10  # scores this close, relative to their size, differ only by roundin
 FLAT = 1e-10  # a deviation this small beside the mean is rounding too
 _CANCELS = 0.01  # below this share of the sum of squares, a variance must come from centred sums
 
-# The total of two parts of a series, then their bottoms. Scores take parts, and add them on the
-# way, since a separate pass to add them would slow CSCV's innermost loop.
+# The total of two parts of a series, then their denominators. Scores take parts, and add them on
+# the way, since a separate pass to add them would slow CSCV's innermost loop.
 Cells = Iterable[tuple[float, float, float, float]]
 
 
@@ -33,13 +33,13 @@ class Blocks(NamedTuple):
     totals: list[float]
     squares: list[float]
     spreads: list[float]  # squares about the block's own mean
-    bottoms: list[float]
+    denominators: list[float]
 
 
 class Metric:
     """A way to score `periods` returns; higher is better."""
 
-    power: ClassVar[float] = 0.0  # of the bottom, in the key
+    power: ClassVar[float] = 0.0  # of the denominator, in the key
     annual_power: ClassVar[float] = 0.0  # a score times the periods in a year to this is annual
     break_even: ClassVar[float] = 0.0  # the score of returns that sum to 0
     tie_floor: ClassVar[float] = 1.0  # a ratio near 0 still carries rounding of this scale
@@ -47,7 +47,7 @@ class Metric:
     def __init__(self, periods: int, ddof: int = 1) -> None:
         self.periods = periods
 
-    def bottoms(self, blocks: list[Sequence[float]], squares: list[float]) -> list[float]:
+    def denominators(self, blocks: list[Sequence[float]], squares: list[float]) -> list[float]:
         return squares
 
     def scores(self, cells: Cells) -> list[float]:
@@ -55,13 +55,14 @@ class Metric:
         raise NotImplementedError
 
     def key(self, score: float) -> float:
-        """The total / bottom**power that gives this score."""
+        """The total / denominator**power that gives this score."""
         raise NotImplementedError
 
     def score(self, blocks: Blocks, members: Sequence[int]) -> float:
         """The score of the chosen blocks together."""
         total = math.fsum([blocks.totals[j] for j in members])
-        return self.scores([(total, 0.0, math.fsum([blocks.bottoms[j] for j in members]), 0.0)])[0]
+        denominator = math.fsum([blocks.denominators[j] for j in members])
+        return self.scores([(total, 0.0, denominator, 0.0)])[0]
 
     def summarise(self, returns: Sequence[float], length: int) -> Blocks:
         blocks: list[Sequence[float]]
@@ -80,11 +81,11 @@ class Metric:
                 if spreads[j] < _CANCELS * squares[j]:
                     totals[j] = math.fsum(block)
                     spreads[j] = math.dist(block, (totals[j] / length,) * length) ** 2
-        return Blocks(totals, squares, spreads, self.bottoms(blocks, squares))
+        return Blocks(totals, squares, spreads, self.denominators(blocks, squares))
 
 
 class Mean(Metric):
-    """total / periods. The bottom is the sum of squares, used only to recognise rounding."""
+    """total / periods. The denominator is the sum of squares, used only to recognise rounding."""
 
     annual_power = 1.0
     tie_floor = 0.0
@@ -99,7 +100,7 @@ class Mean(Metric):
 
 
 class Sharpe(Metric):
-    """mean / deviation. The bottom is the periods times the sum of squares.
+    """mean / deviation. The denominator is the periods times the sum of squares.
 
     That makes the key mean / root mean square, which rises with the Sharpe ratio and, unlike a
     variance, adds up over blocks.
@@ -117,12 +118,12 @@ class Sharpe(Metric):
         super().__init__(periods, ddof)
         self._correction = sqrt((periods - ddof) / periods)
 
-    def bottoms(self, blocks: list[Sequence[float]], squares: list[float]) -> list[float]:
+    def denominators(self, blocks: list[Sequence[float]], squares: list[float]) -> list[float]:
         return [self.periods * square for square in squares]
 
     def scores(self, cells: Cells) -> list[float]:
-        # correction * total / sqrt(bottom - total**2), or 0 for all zeros. Where the subtraction
-        # would cancel most of the digits, NaN.
+        # correction * total / sqrt(denominator - total**2), or 0 for all zeros. Where the
+        # subtraction would cancel most of the digits, NaN.
         k, root, least = self._correction, sqrt, _CANCELS
         return [
             k * s / root(v)
@@ -143,11 +144,11 @@ class Sharpe(Metric):
 
 
 class Sortino(Metric):
-    """total / sqrt(periods * bottom), where the bottom is the sum of squared losses."""
+    """total / sqrt(periods * denominator), where the denominator is the sum of squared losses."""
 
     power = annual_power = 0.5
 
-    def bottoms(self, blocks: list[Sequence[float]], squares: list[float]) -> list[float]:
+    def denominators(self, blocks: list[Sequence[float]], squares: list[float]) -> list[float]:
         return [math.hypot(*_losses(block)) ** 2 for block in blocks]
 
     def scores(self, cells: Cells) -> list[float]:
@@ -162,11 +163,11 @@ class Sortino(Metric):
 
 
 class Omega(Metric):
-    """gains / losses = 1 + total / bottom, where the bottom is the sum of losses."""
+    """gains / losses = 1 + total / denominator, where the denominator is the sum of losses."""
 
     power = break_even = 1.0
 
-    def bottoms(self, blocks: list[Sequence[float]], squares: list[float]) -> list[float]:
+    def denominators(self, blocks: list[Sequence[float]], squares: list[float]) -> list[float]:
         return [abs(sum(_losses(block), 0.0)) for block in blocks]
 
     def scores(self, cells: Cells) -> list[float]:
@@ -209,21 +210,3 @@ def first_best(scores: Sequence[float], floor: float = 1.0) -> int:
     """The position of the first score that ties with the highest."""
     bar = lowest_tie(max(scores), floor)
     return next(i for i, score in enumerate(scores) if score >= bar)
-
-
-def cash_notes(names: Sequence[str], sharpes: Iterable[float | None]) -> list[Note]:
-    """Point out variants whose mean exceeds their deviation, which few strategies manage."""
-    steady = [name for name, sharpe in zip(names, sharpes) if sharpe and sharpe > 1]
-    if not steady:
-        return []
-    return [
-        Note(
-            "steady-as-cash",
-            f"As steady as cash, with a mean above the deviation: {listed(steady)}. If that is"
-            " a rate and not a strategy, use ",
-            Option("risk_free_column"),
-            " or ",
-            Option("exclude"),
-            ".",
-        )
-    ]

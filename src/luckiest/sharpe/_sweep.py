@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from luckiest._core import InputError, Note, listed
 from luckiest.data import Panel
+from luckiest.sharpe._cash import cash_notes
 from luckiest.sharpe._description import describe
 from luckiest.sharpe._estimate import Estimate, VariantEstimate, best_variant, sample_variance
 from luckiest.sharpe._haircuts import Adjustment, adjust_pvalues, defined_adjustments
 from luckiest.sharpe._inference import Best, inference_fields, inference_notes, two_sided_pvalue
-from luckiest.sharpe._metrics import cash_notes
 from luckiest.sharpe._result import SharpeReport, VariantSharpe
 from luckiest.sharpe._search import SearchKind
 from luckiest.sharpe._series import centre_and_deviation, skewness_and_kurtosis

@@ -76,7 +76,7 @@ def _from_lines(
     """constant + linear + x * y, for each line in turn."""
     # The later halves are the complements of the earlier ones, and reuse their sums. That fails
     # for null draws, whose halves choose among plain and flipped blocks.
-    is_mirrored = sums.blocks == 2 * sums.size
+    is_mirrored = not sums.has_twins
     lanes = len(halves) // 2 if is_mirrored else len(halves)
     every = (1 << lanes) - 1
     in_halves = planes.Selections(planes.from_ints(halves[:lanes], sums.blocks), every)

@@ -4,9 +4,9 @@ Every built-in metric orders variants as their *key* does:
 
     key = total / denominator**power
 
-The total of the returns and the denominator (the metric's `bottoms`) both add up over blocks, but
-the power does not. So we replace denominator**-power by a straight line, fitted over the
-denominators that this variant's halves can have. Measured from the average half, that gives
+The total of the returns and the denominator both add up over blocks, but the power does not. So we
+replace denominator**-power by a straight line, fitted over the denominators that this variant's
+halves can have. Measured from the average half, that gives
 
     line key = (constant + x) * (1 + y)
              = constant + linear + x * y,    where linear = x + constant * y.
@@ -48,10 +48,10 @@ def fit_line(sums: BlockSums, blocks: Blocks) -> Line | None:
     """None if the variant's halves differ too much for one line to be of use."""
     size, power = sums.size, sums.metric.power
     mean_total = sum(blocks.totals) / sums.blocks
-    mean_denominator = sum(blocks.bottoms) / sums.blocks
+    mean_denominator = sum(blocks.denominators) / sums.blocks
     height, relative_slope, relative_error = 1.0, 0.0, 0.0  # exact when the power is 0
     if power:
-        low, high = extreme_sums(blocks.bottoms, size)
+        low, high = sums.extremes(blocks.denominators)
         if low <= 0 or high > low * _WIDEST_RATIO ** (1 / power) or may_be_flat(sums, blocks):
             return None
         slope, root, relative_error = _straighten(power, low, high)
@@ -60,10 +60,10 @@ def fit_line(sums: BlockSums, blocks: Blocks) -> Line | None:
 
     constant = height * size * mean_total
     x = [height * (total - mean_total) for total in blocks.totals]
-    y = [relative_slope * (denominator - mean_denominator) for denominator in blocks.bottoms]
+    y = [relative_slope * (denominator - mean_denominator) for denominator in blocks.denominators]
     linear = [block_x + constant * block_y for block_x, block_y in zip(x, y)]
-    largest_sum = max(map(abs, extreme_sums(linear, size) + extreme_sums(x, size)))
-    largest_y = max(map(abs, extreme_sums(y, size)))
+    largest_sum = max(map(abs, sums.extremes(linear) + sums.extremes(x)))
+    largest_y = max(map(abs, sums.extremes(y)))
     if largest_y > _LARGEST_Y:
         return None
     return Line(constant, linear, x, y, largest_sum, largest_y, relative_error)
@@ -81,12 +81,6 @@ def _straighten(power: float, low: float, high: float) -> tuple[float, float, fl
     peak_at = root * power / (power + 1)  # where (d - root) * d**power has a derivative of 0
     factor = math.sqrt(chord_slope * (peak_at - root) * peak_at**power)
     return chord_slope / factor, root, abs(factor - 1)
-
-
-def extreme_sums(values: list[float], size: int) -> tuple[float, float]:
-    """The lowest and the highest sum of `size` of the values."""
-    ordered = sorted(values)
-    return sum(ordered[:size]), sum(ordered[-size:])
 
 
 def may_be_flat(sums: BlockSums, blocks: Blocks) -> bool:

@@ -22,7 +22,7 @@ import math
 
 from luckiest._numerics import Lanes
 from luckiest.selection._fast._bound import finest_step
-from luckiest.selection._fast._line import extreme_sums, may_be_flat
+from luckiest.selection._fast._line import may_be_flat
 from luckiest.selection._fast._packed import SquaredSums, Sums
 from luckiest.selection._scores import BlockSums
 from luckiest.sharpe import Blocks
@@ -108,10 +108,10 @@ def _scaled(
     None if the variant cannot be placed. Its lane then holds zeros, which are always in doubt.
     """
     power = sums.metric.power
-    denominators = blocks.bottoms if power else [1 / sums.size] * sums.blocks
+    denominators = blocks.denominators if power else [1 / sums.size] * sums.blocks
     root = 2 if power == 1 else 1  # the divisor is the sum of the denominators to this power
-    largest_total = max(map(abs, [*extreme_sums(blocks.totals, sums.size), *blocks.totals]))
-    largest_divisor = extreme_sums(denominators, sums.size)[1] ** root
+    largest_total = max(map(abs, [*sums.extremes(blocks.totals), *blocks.totals]))
+    largest_divisor = sums.extremes(denominators)[1] ** root
     largest = max(largest_total, largest_key * math.sqrt(largest_divisor))
     if largest < _TINY_TOTAL or may_be_flat(sums, blocks):
         return None
