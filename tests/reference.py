@@ -130,7 +130,10 @@ def _flags():
         import_module(f"luckiest._cli._{command}").add_flags(parser)
         for action in parser._actions:
             if action.option_strings:
-                flag = action.option_strings[0], action.help.replace("%%", "%")
+                name, text = action.option_strings[0], action.help.replace("%%", "%")
+                if name.startswith("--live-"):
+                    text = f"`{name.replace('live-', '')}`, for LIVE alone"
+                flag = name, text
                 commands_by_flag.setdefault(flag, []).append(command)
     yield "\n## Commands\n\n| Command | Gives |\n| --- | --- |"
     yield from (_row(f"`luckiest {command}`", text) for command, text in COMMANDS.items())

@@ -22,7 +22,7 @@ _CHOICE_FLAGS = {
 
 
 def add_flags(parser: Parser) -> None:
-    add_files(parser)
+    add_files(parser, or_ledger=True)
     parser.add_flags("the question", _CHOICE_FLAGS | QUESTION_FLAGS)
     parser.add_flags("analysis", shared(*SELECTION_FLAGS, "trials", *COMPARE_FLAGS, "workers"))
     parser.add_flags("the search", shared(*SEARCH_FLAGS))

@@ -17,7 +17,7 @@ _RESAMPLE_WORK = 4  # one resample, counted in splits, to size the job by
 
 
 def add_flags(parser: Parser) -> None:
-    add_files(parser)
+    add_files(parser, or_ledger=True)
     parser.add_flags("analysis", shared("annualise", "trials", "ddof", *COMPARE_FLAGS, "workers"))
     parser.add_flags("the question", QUESTION_FLAGS)
     parser.add_flags("the search", shared(*SEARCH_FLAGS))

@@ -42,10 +42,12 @@ def add_file(parser: Parser) -> None:
     parser.add_argument("file", metavar="FILE", help=text)
 
 
-def add_files(parser: Parser, *, optional: bool = False) -> None:
+def add_files(parser: Parser, *, optional: bool = False, or_ledger: bool = False) -> None:
     text = (
         "CSV (gzipped, or - for standard input), a freqtrade result, or several files or a folder"
     )
+    if or_ledger:
+        text += "; or a ledger"
     parser.add_argument("file", metavar="FILE", nargs="*" if optional else "+", help=text)
 
 

@@ -9,12 +9,12 @@ from luckiest.search import is_ledger
 
 EXPECTATION_FLAGS = {
     "annual_expected": value(float, "RATIO", "the annual Sharpe ratio that you expect"),
-    "expected": value(float, "RATIO", "the same, per period"),
+    "expected": value(float, "RATIO", "the Sharpe ratio per period that you expect"),
     "trials": value(int, "N", "how many were tried in all, to forecast the ratio from"),
 }
 _HORIZON = {
     "years": value(float, "N", "how far to look ahead (default 1)"),
-    "periods": value(int, "N", "the same, in periods"),
+    "periods": value(int, "N", "how far to look ahead, in periods"),
     "stop": value(float, "SHARE", "a drawdown at which you would stop, such as 0.2"),
     "confidence": value(float, "P", "the share of futures within each range (default 0.9)"),
 }

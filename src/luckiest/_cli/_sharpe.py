@@ -8,7 +8,9 @@ from luckiest.sharpe import sharpe_report
 
 _TARGET = {
     "target": value(float, "RATIO", "a true per-period Sharpe ratio to report the power against"),
-    "annual_target": value(float, "RATIO", "the same, annual"),
+    "annual_target": value(
+        float, "RATIO", "a true annual Sharpe ratio to report the power against"
+    ),
 }
 _CLAIM = {
     "sharpe": value(float, "RATIO", "the Sharpe ratio, per period"),
@@ -38,5 +40,8 @@ def run(flags: Flags) -> int:
         return output.show(sharpe_report(panel, **flags))
     for name in INPUT_FLAGS:
         if name in flags:
-            raise InputError(Option(name), " applies to a FILE, and none was given.")
+            # A flag that takes several names takes a FILE after it for one more.
+            raise InputError(
+                Option(name), " applies to a FILE, and none was given. Put FILE before the flags."
+            )
     return output.show(sharpe_report(**flags))

@@ -169,9 +169,9 @@ def _forecast_of_winner(
     search = search_kind(panel, variants, None)
     if search.is_adaptive:
         raise InputError(
-            f"{search.cause} Their backtest gives no forecast. Pass the report of an audit, which"
-            " can use unseen periods or be told that the variants were fixed. Or state the Sharpe"
-            " ratio that you expect with ",
+            f"{search.cause} Their backtest gives no forecast. An audit can make one, from unseen"
+            " periods or if told that the variants were fixed. In Python, pass its report. Or state"
+            " the Sharpe ratio that you expect with ",
             _expectation_option(annualise),
             ".",
         )
