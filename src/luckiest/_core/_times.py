@@ -8,12 +8,12 @@ from typing import Any
 
 DAY = timedelta(days=1)
 _MONTHS = "january february march april may june july august september october november december"
-_WEEKDAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 CLOCK = (
     r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([ap]m)?"
     r" ?(z|utc|[a-z]{1,3}t\b)?(?:([+-])(\d\d):?(\d\d)?)?"
 )
-_FINAL_CLOCK = re.compile(rf"[t ,_]+{CLOCK}$")
+_FINAL_CLOCK = rf"[t ,_]+{CLOCK}$"
 
 
 def parse_time(text: str, *, dayfirst: bool) -> datetime | None:
@@ -31,9 +31,9 @@ def parse_time(text: str, *, dayfirst: bool) -> datetime | None:
         if len(text) > 60:
             return None
         text = text.strip().lower()
-        if weekday := _WEEKDAY.match(text):
+        if weekday := re.match(_WEEKDAY, text):
             text = text[weekday.end() :]
-        clock = _FINAL_CLOCK.search(text) if ":" in text else None
+        clock = re.search(_FINAL_CLOCK, text) if ":" in text else None
         day = _day(text[: clock.start()] if clock else text, dayfirst)
         return _with_clock(day, *clock.groups()) if day and clock else day
     except ValueError:  # the right shape, but no such day or hour

@@ -8,7 +8,7 @@ from luckiest._core import InputError, Note, listed, quoted
 
 Path = str | os.PathLike[str]
 
-_TABLE_SUFFIX = re.compile(r"(?i)\.(csv|tsv|txt)(\.gz)?$")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz")
 
 
 def files_in(paths: Sequence[Path]) -> tuple[list[str], list[Note]]:
@@ -24,13 +24,13 @@ def files_in(paths: Sequence[Path]) -> tuple[list[str], list[Note]]:
             names = sorted((n for n in os.listdir(path) if not n.startswith(".")), key=_counting)
         except OSError as error:
             raise InputError(f"{quoted(path)} cannot be read: {error.strerror}.") from None
-        tables = list(filter(_TABLE_SUFFIX.search, names))
+        tables = [name for name in names if name.lower().endswith(_TABLE_SUFFIXES)]
         if not tables:
             raise InputError(
                 f"The folder {quoted(path)} holds no .csv, .tsv or .txt file. Name the files."
             )
         files += [os.path.join(path, name) for name in tables]
-        passed_over += [name for name in names if not _TABLE_SUFFIX.search(name)]
+        passed_over += [name for name in names if not name.lower().endswith(_TABLE_SUFFIXES)]
     text = f"Passed over what is not a .csv, .tsv or .txt file: {listed(passed_over)}."
     return files, [Note("ignored-files", text)] if passed_over else []
 

@@ -4,6 +4,7 @@ import struct
 import sys
 from array import array
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from luckiest._core import InputError, Note, Option
@@ -23,6 +24,19 @@ _BELOW_TWO = bytes(top + sign for top in range(0x40) for sign in (0, 0x80))
 
 class Mixed(tuple[Any, ...]):
     """Cells that are not all numbers: text, dates or anything else, with NaN for a missing one."""
+
+
+class Texts(Mixed):
+    """Cells that are all text, with none missing, so that no rule need look at each in turn."""
+
+    @cached_property
+    def distinct(self) -> list[str]:
+        return list(dict.fromkeys(self))
+
+
+def distinct_cells(cells: Sequence[Any]) -> list[Any]:
+    """In the order in which they first appear."""
+    return cells.distinct if isinstance(cells, Texts) else list(dict.fromkeys(cells))
 
 
 def are_numbers(cells: Sequence[Any]) -> bool:
@@ -45,6 +59,8 @@ class Column(NamedTuple):
 
     def labels(self) -> Sequence[str]:
         """The cells as names; a missing one is empty."""
+        if isinstance(self.cells, Texts):
+            return self.cells
         if self.spellings:
             tidied = {text: tidy(text) for text in set(self.spellings)}
             if all(text == name for text, name in tidied.items()):

@@ -1,39 +1,38 @@
 """A whole column of written times, read just as `parse_time` reads each, but far faster."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 from luckiest._core import parse_time, time_from_object
 
-_NINES = str.maketrans("012345678", "9" * 9)
-_DAY_AND_CLOCK = r"[^ :]*9 99?:99(:99)?( [AP]M)?"
-_NAMED_MONTH = r"99([- ])[A-Za-z]{3}\1(99|9999)"
+_ONES = str.maketrans("0123456789", "1" * 10)
+_DAY_AND_CLOCK = r"[^ :]*1 11?:11(:11)?( [AP]M)?"
+_NAMED_MONTH = r"11([- ])[A-Za-z]{3}\1(11|1111)"
 
 
-def shapes_of(texts: Iterable[str]) -> set[str]:
-    """The texts with each digit as a 9. A long column has few shapes for a pattern to try.
+def shapes_of(texts: Sequence[str]) -> set[str]:
+    """The texts with each digit as a 1. A long column has few shapes, and a time's is a time too.
 
     >>> shapes_of(["31-Jan-2024", "30-Jan-2023"])
-    {'99-Jan-9999'}
+    {'11-Jan-1111'}
     """
-    texts = list(texts)
-    joined = "\0".join(texts).translate(_NINES)
+    joined = "\0".join(texts).translate(_ONES)
     first = joined.partition("\0")[0]
     if f"{joined}\0" == f"{first}\0" * len(texts):  # the usual case, which needs no splitting
         return {first}
     shapes = joined.split("\0")
     if len(shapes) != len(texts):  # a text holds the character that they were joined with
-        shapes = [text.translate(_NINES) for text in texts]
+        shapes = [text.translate(_ONES) for text in texts]
     return set(shapes)
 
 
 def times_from_text(cells: Sequence[Any], *, dayfirst: bool) -> list[datetime]:
     """The times up to the first cell that is not one."""
-    if set(map(type, cells)) == {str} and (times := times_at_once(cells, dayfirst=dayfirst)):
+    if set(map(type, cells)) == {str} and (times := _times_at_once(cells, dayfirst=dayfirst)):
         return times
     times = []
     for cell in cells:
@@ -45,32 +44,36 @@ def times_from_text(cells: Sequence[Any], *, dayfirst: bool) -> list[datetime]:
     return times
 
 
-def times_at_once(texts: Sequence[str], *, dayfirst: bool) -> list[datetime]:
+def _times_at_once(texts: Sequence[str], *, dayfirst: bool) -> list[datetime]:
     """Every time, or nothing unless they are all times in one of the usual forms."""
     shapes = shapes_of(texts)
     with suppress(ValueError):
-        if all(shape.startswith("9999-99-99") for shape in shapes):
+        if all(shape.startswith("1111-11-11") for shape in shapes):
             return list(map(datetime.fromisoformat, texts))
         if all(re.fullmatch(_DAY_AND_CLOCK, shape) for shape in shapes):
             return _from_days_and_clocks(texts, dayfirst)
         if all(re.fullmatch(_NAMED_MONTH, shape) for shape in shapes):
-            return [datetime(*_year_and_month(text[2:]), int(text[:2])) for text in texts]
+            return _from_named_months(texts)
     return []
 
 
 def _from_days_and_clocks(texts: Sequence[str], dayfirst: bool) -> list[datetime]:
     """As in "1/31/2024 9:30". Each distinct day and each distinct clock is read once."""
-    midnight = cache(lambda day: _time(f"{day} 0:00", dayfirst))
-    elapsed = cache(lambda clock: _time(f"2000/01/01 {clock}") - datetime(2000, 1, 1))
-    parts = (text.partition(" ") for text in texts)
-    return [midnight(day) + elapsed(clock) for day, _, clock in parts]
+    days = [text.partition(" ")[0] for text in texts]
+    clocks = [text.partition(" ")[2] for text in texts]
+    distinct = list(set(days))
+    starts = _times_at_once(distinct, dayfirst=dayfirst)
+    midnight = dict(zip(distinct, starts or [_time(f"{day} 0:00", dayfirst) for day in distinct]))
+    elapsed = {clock: _time(f"2000/01/01 {clock}") - datetime(2000, 1, 1) for clock in set(clocks)}
+    return [midnight[day] + elapsed[clock] for day, clock in zip(days, clocks)]
 
 
-@lru_cache(maxsize=12 * 1000)
-def _year_and_month(text: str) -> tuple[int, int]:
-    """From the end of a date, such as "-Jan-2024"."""
-    first = _time(f"01{text}")
-    return first.year, first.month
+def _from_named_months(texts: Sequence[str]) -> list[datetime]:
+    """As in "31-Jan-2024". Each distinct year and each distinct month is read once."""
+    year = cache(lambda digits: _time(f"1 Jan {digits}").isoformat()[:4])
+    month = cache(lambda name: _time(f"1 {name} 2000").isoformat()[4:8])  # such as "-01-"
+    iso_start = cache(lambda end: year(end[4:]) + month(end[:3]))
+    return [datetime.fromisoformat(iso_start(text[3:]) + text[:2]) for text in texts]
 
 
 def _time(text: str, dayfirst: bool = True) -> datetime:

@@ -10,7 +10,7 @@ from luckiest.data._columns._timeline import TimeAxis, show_key
 from luckiest.data._names import find, parameters_in, parameters_of
 from luckiest.data._options import PanelOptions, also_excluding
 from luckiest.data._sheet import Sheet
-from luckiest.data._table import Column, RawTable, are_numbers, check_size
+from luckiest.data._table import Column, RawTable, are_numbers, check_size, distinct_cells
 
 _MOST_TIMES = 0.75  # distinct times for each row; with more, the few repeats are mistakes
 _FULL_GRID = 0.8  # rows for each pair of a name and a time
@@ -87,7 +87,7 @@ def _count(columns: Sequence[Column], keys: Sequence[Any] | None = None) -> int:
     cells = [column.cells if are_numbers(column.cells) else column.labels() for column in columns]
     if keys is not None:
         cells.append(keys)
-    return len(set(cells[0] if len(cells) == 1 else zip(*cells)))
+    return len(distinct_cells(cells[0]) if len(cells) == 1 else set(zip(*cells)))
 
 
 def _telling_apart(keys: Sequence[Any], texts: list[Column], numbers: list[Column]) -> list[Column]:
@@ -129,9 +129,9 @@ def split(sheet: Sheet, names: list[Column], table: RawTable) -> list[Sheet]:
 
 def _rows_by_name(names: Sequence[Hashable]) -> list[Sequence[int]]:
     """Each name's rows. The two usual orders give ranges, which are far quicker to take."""
-    distinct = list(dict.fromkeys(names))
+    distinct = distinct_cells(names)
     count, each = len(distinct), len(names) // len(distinct)
-    if names == distinct * each:
+    if len(names) == count * each and names[count:] == names[:-count]:
         return [range(at, len(names), count) for at in range(count)]
     runs = [len(list(run)) for _, run in islice(groupby(names), count + 1)]
     if len(runs) == count:

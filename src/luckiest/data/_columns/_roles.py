@@ -9,7 +9,7 @@ from typing import NamedTuple
 from luckiest.data._columns._clues import Clue, time_clue
 from luckiest.data._names import Names
 from luckiest.data._options import PanelOptions
-from luckiest.data._table import Column, RawTable, are_numbers, is_missing
+from luckiest.data._table import Column, RawTable, Texts, are_numbers, distinct_cells, is_missing
 
 # A number in a spelling that we cannot read, such as "12 bps". It must be refused, not left out.
 _ALMOST_NUMBER = r"\W{0,3}[\d.,' ]+(e-?\d+)? ?(\W{0,2}|bps?|pct|[a-z]{3})|[a-z]{3} \W?[\d.,]+"
@@ -118,9 +118,10 @@ def _holds_text(column: Column) -> bool:
     """A duration counts as text, as it would in a file."""
     if are_numbers(column.cells):
         return False
-    if not all(issubclass(kind, str | float | timedelta) for kind in set(map(type, column.cells))):
+    kinds = {str} if isinstance(column.cells, Texts) else set(map(type, column.cells))
+    if not all(issubclass(kind, str | float | timedelta) for kind in kinds):
         return False
-    known = [cell for cell in set(column.cells) if not is_missing(cell)]
+    known = [cell for cell in distinct_cells(column.cells) if not is_missing(cell)]
     return not any(
         isinstance(cell, float) or re.fullmatch(_ALMOST_NUMBER, str(cell).lower()) for cell in known
     )

@@ -76,7 +76,7 @@ def _from_table(table: RawTable, choice: Choice, options: PanelOptions) -> Datas
         text = f"Left out as times, row numbers or text, not returns: {shown}."
         notes.append(Note("ignored-columns", text))
     if names:
-        sheets = [_in_order(one, options)[0] for one in split(sheet, names, table)]
+        sheets = _each_in_order(split(sheet, names, table), options)
         text = (
             f"Read {counted(sheet.periods, 'row')} in long form, with names from"
             f" {listed([name.name for name in names])} and values from"
@@ -158,6 +158,15 @@ def _in_order(sheet: Sheet, options: PanelOptions) -> tuple[Sheet, list[Note]]:
         was, order = "out of order", sorted(range(len(keys)), key=keys.__getitem__)
     note = Note("reordered", f"The rows were {was}, and were put in time order.")
     return sheet.only(order), [note]
+
+
+def _each_in_order(sheets: list[Sheet], options: PanelOptions) -> list[Sheet]:
+    """Variants usually share their times, and then one look at the order serves for all."""
+    ordered: list[Sheet] = []
+    for sheet in sheets:
+        is_known = ordered and sheet.timeline == ordered[-1].timeline
+        ordered.append(sheet if is_known else _in_order(sheet, options)[0])
+    return ordered
 
 
 def _named_after(run: str, sheet: Sheet, *, is_alone: bool) -> Sheet:

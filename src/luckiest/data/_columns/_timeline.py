@@ -27,7 +27,7 @@ from luckiest.data._columns._clues import (
 from luckiest.data._columns._dates import shapes_of, times_from_text
 from luckiest.data._names import words
 from luckiest.data._options import PanelOptions
-from luckiest.data._table import Column, Mixed, RawTable, are_numbers, take
+from luckiest.data._table import Column, Mixed, RawTable, Texts, are_numbers, distinct_cells, take
 
 _DAY_AND_MONTH = r"(?<![\d:])\d\d?[-/.]\d\d?[-/.]\d\d"
 _MINUTES_A_DAY = 1440
@@ -88,6 +88,8 @@ def read_timeline(
 
 
 def _require_whole_column(column: Column, table: RawTable) -> None:
+    if isinstance(column.cells, Texts):
+        return
     for row, cell in enumerate(column.cells):
         if cell != cell:
             raise InputError(
@@ -130,7 +132,7 @@ def _read_column(column: Column, clue: Clue, table: RawTable, options: PanelOpti
             raise _unreadable(cells[objects.index(None)], column, table)
         _refuse_mixed_zones(objects, column)
         return TimeAxis(tuple(objects), is_dated=True)
-    distinct = list(dict.fromkeys(cells))
+    distinct = distinct_cells(cells)
     if are_numbers(cells):
         times = dates_from_numbers(distinct, serials=True) if clue <= Clue.YEARS else []
         if not times:
@@ -140,9 +142,10 @@ def _read_column(column: Column, clue: Clue, table: RawTable, options: PanelOpti
             return TimeAxis(cells, is_dated=False)
     else:
         times, doubt = _times_from_text(distinct, column, table, options)
+    keys = tuple(times)
     if len(times) < len(cells):
-        times = list(map(dict(zip(distinct, times)).__getitem__, cells))
-    return TimeAxis(tuple(times), is_dated=not doubt, doubt=doubt)
+        keys = tuple(map(dict(zip(distinct, times)).__getitem__, cells))
+    return TimeAxis(keys, is_dated=not doubt, doubt=doubt)
 
 
 def _are_plain_times(cells: Sequence[Any]) -> bool:
@@ -169,7 +172,8 @@ def _times_from_text(
     is_complete = len(readings[0]) == len(distinct)
     # Dotted dates are day first wherever they are used, unless the file shows otherwise.
     is_dotted = re.match(r"\d\d?\.\d\d?\.", first)
-    has_two_readings = any(re.search(_DAY_AND_MONTH, s) for s in shapes_of(map(str, distinct)))
+    shapes = shapes_of(distinct if isinstance(column.cells, Texts) else list(map(str, distinct)))
+    has_two_readings = any(re.search(_DAY_AND_MONTH, s) for s in shapes)
     if has_two_readings and not is_stated and not (is_complete and is_dotted):
         readings.append(times_from_text(distinct, dayfirst=False))
     times = max(readings, key=len)

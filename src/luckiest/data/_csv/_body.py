@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from luckiest._core import InputError
-from luckiest.data._csv._cells import ColumnReader, plain_numbers, shows_decimal_point
+from luckiest.data._csv._cells import ColumnReader, as_floats, plain_numbers, shows_decimal_point
 from luckiest.data._csv._header import Heading
 from luckiest.data._csv._numbers import DecimalComma
 from luckiest.data._csv._rows import Batch, Row
@@ -81,33 +81,47 @@ class _Body:
         texts = [at for at, cell in enumerate(top) if not plain_numbers([cell], self._mark)]
         if len(texts) > _MOST_TEXT_COLUMNS:
             return batches
-        readers = [reader for at, reader in enumerate(self.readers) if at not in texts]
         held = array("d")
         for batch in batches:
-            numbers = plain_numbers(batch.without(texts), self._mark)
+            numbers = self._numbers_beside(texts, batch)
             if numbers is None:
                 batches = chain([batch], batches)
                 break
             for at in texts:
                 self.readers[at].read(batch.column(at))
             held += numbers
-            if len(held) >= _FEWEST_NUMBERS * len(readers):
-                _deal(held, readers)
-        _deal(held, readers)
+            if len(held) >= _FEWEST_NUMBERS * self._width:
+                self._deal(held, texts)
+        self._deal(held, texts)
         return batches
 
+    def _numbers_beside(self, texts: list[int], batch: Batch) -> "array[float] | None":
+        """The rows' numbers, with 0 in the columns of text, which costs less than a copy."""
+        cells, width = batch.cells, self._width
+        set_aside = {at: batch.column(at) for at in texts}
+        for at in texts:
+            cells[at::width] = ["0"] * len(batch.lines)
+        is_bare = self._mark == "." and not batch.may_have_underscore
+        numbers = as_floats(cells) if is_bare else plain_numbers(cells, self._mark)
+        for at, column in set_aside.items():
+            cells[at::width] = column
+        return numbers
 
-def _deal(numbers: "array[float]", readers: list[ColumnReader]) -> None:
-    """Move rows of numbers to their columns."""
-    for at, reader in enumerate(readers):
-        reader.add(numbers[at :: len(readers)])
-    del numbers[:]
+    def _deal(self, numbers: "array[float]", texts: list[int]) -> None:
+        """Move rows of numbers to their columns."""
+        for at, reader in enumerate(self.readers):
+            if at not in texts:
+                reader.add(numbers[at :: self._width])
+        del numbers[:]
 
 
 def _gathered(batches: Iterator[Batch], fewest: int) -> Iterator[list[str]]:
     """The cells, with those of small batches joined."""
     cells: list[str] = []
     for batch in batches:
+        if not cells and len(batch.cells) >= fewest:
+            yield batch.cells
+            continue
         cells += batch.cells
         if len(cells) >= fewest:
             yield cells

@@ -2,17 +2,18 @@
 
 import re
 from array import array
+from contextlib import suppress
 from typing import Any
 
 from luckiest._core import InputError, quoted
 from luckiest.data._columns._dates import shapes_of
 from luckiest.data._csv._numbers import parse_number
-from luckiest.data._table import Column, Mixed, floats, tidy
+from luckiest.data._table import Column, Mixed, Texts, floats, tidy
 
 _CLEAR_DOT = re.compile(r"\s*-?(0\.\d+|\d+\.(\d\d?|\d{4,}))\s*")
 _SURELY_A_TIME = re.compile(r"\d+[-/](\d+|[A-Za-z]{3})[-/]\d")
 _MOST_NAMES = 20_000
-_MOST_REMEMBERED = 100_000  # cells that have been parsed
+_MOST_REMEMBERED = 20_000  # cells that have been parsed
 
 
 def plain_numbers(texts: list[str], mark: str, *, percent: bool = False) -> "array[float] | None":
@@ -33,10 +34,15 @@ def plain_numbers(texts: list[str], mark: str, *, percent: bool = False) -> "arr
         if len(rewritten) > len(texts):  # a cell holds the bar that they were joined with
             return None
         texts = rewritten
+    return as_floats(texts)
+
+
+def as_floats(texts: list[str]) -> "array[float] | None":
+    """For cells with a decimal point, and no underscore, which `float` would pass over."""
     try:
         return floats(list(map(float, texts)))
     except ValueError:
-        return None if all(texts) else plain_numbers([text or "nan" for text in texts], ".")
+        return None if all(texts) else as_floats([text or "nan" for text in texts])
 
 
 def shows_decimal_point(texts: list[str]) -> bool:
@@ -54,10 +60,13 @@ class ColumnReader:
         self._distinct: dict[str, str] = {}
         self._mark = mark
         self._seen: dict[str, Any] = {}  # names and times repeat all down a long file
+        self._is_all_text = True
         self._with_percent: str | None = None  # one such cell, for a message
         self._without_percent = False
 
     def read(self, texts: list[str]) -> None:
+        if self._is_all_text and self._read_as_text(texts):
+            return
         texts = self._keep_spellings(texts)
         if (numbers := plain_numbers(texts, self._mark)) is not None:
             self.add(numbers)
@@ -72,8 +81,22 @@ class ColumnReader:
                 self.cells = list(self.cells)
             self.cells.extend(floats(values) if isinstance(self.cells, array) else values)
 
+    def _read_as_text(self, texts: list[str]) -> bool:
+        """Names and times are their own spellings. At the first other cell, say False for good."""
+        if self.cells or isinstance(self._parse(texts[0]), str):
+            values = self._parse_each(texts)
+            if self._is_all_text:
+                self.cells = self.cells or []
+                self.cells += values
+                return True
+        self._is_all_text = False
+        if self._spellings is not None:
+            self._spellings += self.cells
+        return False
+
     def add(self, numbers: "array[float]") -> None:
         """Numbers that had no % sign."""
+        self._is_all_text = False
         self._without_percent = self._without_percent or any(x and x == x for x in numbers)
         self.cells.extend(numbers)
 
@@ -87,11 +110,18 @@ class ColumnReader:
         return texts
 
     def _parse_each(self, texts: list[str]) -> list[Any]:
-        if len(self._seen) > _MOST_REMEMBERED or isinstance(self.cells, array):
+        with suppress(KeyError):
+            if texts[0] == texts[-1] and texts.count(texts[0]) == len(texts):
+                return [self._seen[texts[0]]] * len(texts)
+            return list(map(self._seen.__getitem__, texts))
+        is_full = len(self._seen) > _MOST_REMEMBERED
+        if all(_SURELY_A_TIME.match(shape) and tidy(shape) == shape for shape in shapes_of(texts)):
+            return texts if is_full else list(map(self._seen.setdefault, texts, texts))
+        if is_full or not (self._is_all_text or isinstance(self.cells, list)):
             self._seen.clear()
-        new = set(texts).difference(self._seen)
-        are_times = all(_SURELY_A_TIME.match(s) and tidy(s) == s for s in shapes_of(new))
-        self._seen.update(zip(new, new if are_times else map(self._parse, new)))
+        new = {text: self._parse(text) for text in set(texts).difference(self._seen)}
+        self._is_all_text &= float not in map(type, new.values())
+        self._seen.update(new)
         return list(map(self._seen.__getitem__, texts))
 
     def _parse(self, text: str) -> float | str:
@@ -114,8 +144,10 @@ class ColumnReader:
                 f"Column {quoted(self.name)} mixes cells such as {quoted(self._with_percent)} with"
                 " cells that have no % sign, so their scale is unknown. Write them all one way."
             )
-        # A copy of the array has no spare capacity.
-        cells = self.cells[:] if isinstance(self.cells, array) else Mixed(self.cells)
+        if isinstance(self.cells, array):
+            cells: Any = self.cells[:]  # a copy has no spare capacity
+        else:
+            cells = Texts(self.cells) if self._is_all_text else Mixed(self.cells)
         self.cells = None
         return Column(
             self.name, cells, in_percent=self._with_percent is not None, spellings=self._spellings

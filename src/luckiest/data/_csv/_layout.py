@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, groupby
 
 from luckiest._core import InputError, quoted
 from luckiest.data._columns._clues import as_time, is_time_name
-from luckiest.data._columns._dates import shapes_of, times_at_once
+from luckiest.data._columns._dates import shapes_of
 from luckiest.data._csv._header import (
     Heading,
     names_most_columns,
@@ -17,16 +18,12 @@ from luckiest.data._csv._header import (
 from luckiest.data._csv._numbers import PLAIN_NUMBER, is_number, is_text
 from luckiest.data._csv._rows import Batch, Row
 
-_REMARK = re.compile(
-    r"\s*(#(?![a-z/0]+[!?]?\s*$|#).*|(grand )?totals?:?|sum|mean|average|avg|median)\s*$", re.I
-)
+_REMARK = r"(?i)\s*(#(?![a-z/0]+[!?]?\s*$|#).*|(grand )?totals?:?|sum|mean|average|avg|median)\s*$"
 _SUMMARY_ROW = (
     r"(?i)total|sum|mean|av|med|std|st\.? ?dev|var|vol|sharpe|sortino|m[ai][xn]|count|rows|cagr"
     r"|annual|cum|drawdown|ytd|source|page|generated|export|copyright|note"
 )
-_DATE_SHAPE = re.compile(r"\d\d?[-/](\d\d?|[A-Za-z]{3})[-/]\d{4} \d\d?:\d\d(:\d\d)?( [AP]M)?$")
 _MOST_PROSE = 1_000  # rows of title or footer
-_MOST_REMEMBERED = 100_000  # times
 _SAMPLE_ROWS = 30
 _FEW_CELLS = 5  # which tell what a row is
 _EDGE = 8  # the times lie within this many columns of either side
@@ -41,7 +38,6 @@ class TableFinder:
         self.key = _key_column([cells for _, cells in sample[-_SAMPLE_ROWS:]])
         self._header_lines = numeric_header_lines(sample) if self.key is None else set()
         self._batches = chain.from_iterable(map(self._parted, chain(sampled, batches)))
-        self._known_keys: set[str] = set()  # times repeat all down a long file
         self._held: list[Row] = []
         self._first: Batch | None = None  # of the next table
         self._last: Row = (0, [])  # the last row of data
@@ -77,16 +73,8 @@ class TableFinder:
         """A quick way to see that every row passes `_is_further_data`, for the usual batch."""
         if self.key is None:
             firsts, lasts = shapes_of(batch.column(0)), shapes_of(batch.column(batch.width - 1))
-            return all(map(PLAIN_NUMBER.fullmatch, lasts)) and not any(map(_REMARK.match, firsts))
-        if self.key >= batch.width:
-            return False
-        if len(self._known_keys) > _MOST_REMEMBERED:
-            self._known_keys.clear()
-        new = list(set(batch.column(self.key)) - self._known_keys)
-        if not _are_times_or_numbers(new):
-            return False
-        self._known_keys.update(new)
-        return True
+            return all(map(PLAIN_NUMBER.fullmatch, lasts)) and not any(map(_is_remark, firsts))
+        return self.key < batch.width and _have_key_shapes(batch.column(self.key))
 
     def _find_start(self) -> Batch | None:
         for batch in self._batches:
@@ -117,14 +105,16 @@ class TableFinder:
         if self.key is not None:
             return len(cells) > self.key and _is_time_or_number(cells[self.key])
         few = cells[:_FEW_CELLS]
-        if _REMARK.match(few[0]):
+        if _is_remark(few[0]):
             return False
         return not any(map(is_text, few)) or 2 * sum(map(is_number, few)) >= len(few)
 
     def _is_further_data(self, cells: list[str]) -> bool:
-        """Once a table has started, a number in the last cell is enough."""
-        if self.key is None and PLAIN_NUMBER.fullmatch(cells[-1]):
-            return not _REMARK.match(cells[0])
+        """Once a table has started, the shape of a time or a number in the last cell is enough."""
+        if self.key is not None:
+            return len(cells) > self.key and _have_key_shapes([cells[self.key]])
+        if PLAIN_NUMBER.fullmatch(cells[-1]):
+            return not _is_remark(cells[0])
         return self._is_data(cells)
 
     def _starts_table(self, cells: list[str]) -> bool:
@@ -158,7 +148,7 @@ class TableFinder:
 
     def _skip_remarks(self) -> None:
         for line, cells in self._held:
-            if not any(map(_REMARK.match, cells)):
+            if not any(map(_is_remark, cells)):
                 raise self._not_data(line, cells)
         self.skipped += self._held
         self._held = []
@@ -183,7 +173,7 @@ class TableFinder:
         if not is_suspect and not re.search(r"^[\d#]|\d{4}", self._label(cells)):
             return
         has_values = any(is_number(cell) for at, cell in enumerate(cells) if at != self.key)
-        if has_values and not any(map(_REMARK.match, cells)):
+        if has_values and not any(map(_is_remark, cells)):
             raise self._not_data(line, cells)
 
     def _not_data(self, line: int, cells: list[str]) -> InputError:
@@ -207,19 +197,18 @@ def _sample(batches: Iterator[Batch]) -> tuple[list[Row], list[Batch]]:
     return rows, taken
 
 
-def _has_key_shape(text: str) -> bool:
-    """A date that has the right shape but no such day is refused later, with its line."""
-    return bool(PLAIN_NUMBER.fullmatch(text) or _DATE_SHAPE.match(text))
+def _is_remark(cell: str) -> bool:
+    return re.match(_REMARK, cell) is not None
 
 
+@lru_cache(maxsize=1024)
 def _is_time_or_number(cell: str) -> bool:
-    return _has_key_shape(cell.strip()) or as_time(cell.strip()) is not None
+    return bool(PLAIN_NUMBER.fullmatch(cell.strip()) or as_time(cell.strip()))
 
 
-def _are_times_or_numbers(cells: list[str]) -> bool:
-    if all(map(_has_key_shape, shapes_of(cells))):
-        return True
-    return bool(times_at_once(cells, dayfirst=True)) or all(map(_is_time_or_number, cells))
+def _have_key_shapes(cells: list[str]) -> bool:
+    """A date that has the right shape but no such day is refused later, with its line."""
+    return all(map(_is_time_or_number, shapes_of(cells)))
 
 
 def _has_numbers(cells: list[str]) -> bool:

@@ -14,7 +14,7 @@ from luckiest.data._table import MAX_COLUMNS, check_size
 Row = tuple[int, list[str]]  # the line number, and the cells
 
 _LONGEST_LINE = 64 * MAX_COLUMNS
-_SAMPLE_LINES, _SAMPLE_WIDTH = 200, 400
+_SAMPLE_LINES, _SAMPLE_WIDE_LINES, _SAMPLE_WIDTH = 200, 60, 400
 # Characters to read at once. The first piece is small, since its header is looked at row by row.
 _FIRST_PIECE, _PIECE = 2**10, 2**16
 
@@ -24,6 +24,7 @@ class Batch(NamedTuple):
 
     lines: Sequence[int]
     cells: list[str]
+    may_have_underscore: bool = True
 
     @property
     def width(self) -> int:
@@ -31,13 +32,6 @@ class Batch(NamedTuple):
 
     def column(self, at: int) -> list[str]:
         return self.cells[at :: self.width]
-
-    def without(self, columns: Sequence[int]) -> list[str]:
-        """The cells of all other columns, end to end."""
-        cells = self.cells.copy()
-        for gone, at in enumerate(sorted(columns, reverse=True)):
-            del cells[at :: self.width - gone]
-        return cells
 
     def row(self, at: int) -> Row:
         width = self.width
@@ -88,7 +82,7 @@ def _split(piece: str, separator: str, lines_read: int) -> Batch | None:
     if cells[ends] != ["\n"] * rows:
         return None
     del cells[ends]
-    batch = Batch(range(lines_read + 1, lines_read + 1 + rows), cells)
+    batch = Batch(range(lines_read + 1, lines_read + 1 + rows), cells, "_" in piece)
     may_have_empty_row = not all(map(str.strip, batch.column(0)))
     return None if may_have_empty_row else batch
 
@@ -147,14 +141,15 @@ def _next_line(text: IO[str]) -> str:
 def _sample(text: IO[str]) -> list[str]:
     """The start of the file's first lines: far enough down to get past any title."""
     _rewind(text)
-    lines = []
+    lines, wide = [], 0
     while line := _next_line(text):
         if line.strip():
             if len(line) > _SAMPLE_WIDTH:  # cut after a separator, so that no cell is cut
+                wide += 1
                 line = line[: 1 + max(map(line[:_SAMPLE_WIDTH].rfind, ",;\t| "))]
             closing_quote = '"' if line.count('"') % 2 else ""
             lines.append(line.strip("\r\n ") + closing_quote)
-        if len(lines) == _SAMPLE_LINES:
+        if len(lines) == _SAMPLE_LINES or wide == _SAMPLE_WIDE_LINES:
             break
     return lines
 
