@@ -11,6 +11,7 @@ from worlds import EXTREME_KINDS, KINDS, world
 
 from luckiest import InputError, as_panel, read_csv, sharpe_ratio, sharpe_report
 from luckiest._core import Option
+from luckiest.data._cleaning._patterns import overlap_odds
 
 DAYS = [day for at in range(500) if (day := date(2022, 1, 3) + timedelta(at)).weekday() < 5][:300]
 A, B = world("normal", 1, variants=2, periods=300)
@@ -274,3 +275,38 @@ def test_one_short_cumulative_series_is_refused(name, periods):
         read({"date": DAYS[:periods], name: total})
     assert "prices=" not in str(raised.value)
     assert read({"date": DAYS[:periods], name: A[:periods]}).periods == periods
+
+
+def test_lists_take_the_options_that_name_a_column():
+    panel = as_panel([A, curve(A), B], columns=["v02", "v00"])
+    assert (list(map(list, panel.returns)), panel.labels) == ([B, A], {"v02": 2, "v00": 0})
+    panel = as_panel([[100.0, 160.0, 176.0], [0.0, 50.0, 0.0]], prices=True, flows="v01")
+    assert list(panel.returns[0]) == pytest.approx([0.1, 0.1])
+
+
+def test_short_overlapping_returns_are_mostly_told_from_totals():
+    def is_refused(series):
+        try:
+            as_panel({"x": series})
+        except InputError:
+            return True
+        return False
+
+    totals = [list(accumulate(world("normal", s, variants=1, periods=42)[0])) for s in range(100)]
+    overlapping = [[late - early for early, late in zip(t, t[6:])] for t in totals]
+    assert sum(map(is_refused, overlapping)) < 30  # by drift alone, over half would be
+    assert sum(is_refused(total[:36]) for total in totals) > 75
+
+
+def test_the_odds_of_an_overlap_are_those_of_the_full_covariance():
+    np = pytest.importorskip("numpy")
+    values = np.array(world("24-bar overlap", 0, variants=1, periods=30)[0])
+    rows, columns = np.indices((30, 30))
+
+    def likelihood(covariance):
+        squares = values @ np.linalg.solve(covariance, values)
+        return squares**-15 / np.sqrt(np.linalg.det(covariance))
+
+    overlaps = [likelihood(np.maximum(0, h - abs(rows - columns))) for h in range(2, 30)]
+    expected = np.mean(overlaps) / likelihood(np.minimum(rows, columns) + 1)
+    assert overlap_odds(values.tolist()) == pytest.approx(expected)

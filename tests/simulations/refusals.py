@@ -5,6 +5,7 @@ python tests/simulations/refusals.py [SWEEPS [VARIANTS [PERIODS]]]
 
 import sys
 from itertools import accumulate
+from operator import sub
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
@@ -32,8 +33,11 @@ def main(sweeps=1000, variants=20, periods=1000):
     for kind in KINDS + EXTREME_KINDS:
         worlds = (world(kind, seed, variants=variants, periods=periods) for seed in range(sweeps))
         print(f"{kind}: {sum(map(refused, worlds))}", flush=True)
-    series = (world("normal", seed, variants=1, periods=periods)[0] for seed in range(sweeps))
-    print(f"one cumulative series: {sum(refused([list(accumulate(one))]) for one in series)}")
+    series = (world("normal", seed, variants=1, periods=periods + 6)[0] for seed in range(sweeps))
+    totals = [list(accumulate(one)) for one in series]
+    print(f"one cumulative series: {sum(refused([total[:periods]]) for total in totals)}")
+    overlapping = (list(map(sub, total[6:], total)) for total in totals)
+    print(f"one series with a 6-bar overlap: {sum(refused([one]) for one in overlapping)}")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Patterns in a series of numbers that returns do not show. Each looks at a sample if it can."""
 
 import math
-from itertools import groupby, islice
+from itertools import accumulate, groupby, islice
 from operator import mul, sub
 
 from luckiest.data._table import Floats
@@ -90,6 +90,29 @@ def overlaps(values: Floats) -> bool:
     # Between chance and -0.5; a short series needs more, since chance reaches further there.
     limit = -0.38 if len(values) < LONG else -max(0.15, min(0.3, 5 / math.sqrt(len(steps))))
     return any(similarity(steps[lag:], steps[:-lag]) < limit for lag in lags)
+
+
+def overlap_odds(values: Floats) -> float:
+    """How many times likelier a short series is as overlapping returns than as a total from 0.
+
+    Both are sums of normal shocks of unknown size, and each length of overlap is equally likely.
+    """
+    count, steps = len(values), changes(values)
+    if 0 in steps:  # idle periods are nothing like normal shocks
+        return 0.0
+    as_total = math.hypot(values[0], *steps) ** 2
+    odds = []
+    for length in range(2, count):
+        # A step is the shock that enters less the one that leaves. So the steps give each chain of
+        # shocks `length` apart, but for its level; and the first value is the sum of their starts.
+        chains = [list(accumulate(steps[at::length], initial=0.0)) for at in range(length)]
+        means = [sum(chain) / len(chain) for chain in chains]
+        leeway = sum(1 / len(chain) for chain in chains)
+        squares = sum((x - mean) ** 2 for chain, mean in zip(chains, means) for x in chain)
+        squares += (values[0] + sum(means)) ** 2 / leeway
+        fit = as_total / max(squares, as_total / 1000)  # the bound keeps the power finite
+        odds.append(math.sqrt(fit**count / (leeway * math.prod(map(len, chains)))))
+    return sum(odds) / len(odds)
 
 
 def accumulates(total: Floats, parts: Floats) -> bool:

@@ -8,7 +8,7 @@ from luckiest._core import InputError, Option, Part, listed, quoted
 from luckiest.data._cleaning import _patterns as patterns
 from luckiest.data._cleaning._patterns import LONG, MANY, changes, persistence, typical_move
 from luckiest.data._cleaning._values import known
-from luckiest.data._names import Names, words
+from luckiest.data._names import Names, column_name, words
 from luckiest.data._options import PanelOptions, also_excluding
 from luckiest.data._sheet import Dataset, Series, Sheet
 from luckiest.data._table import is_below_two
@@ -20,6 +20,7 @@ _SMALL_MOVE = 0.1
 _SMALLEST_PROFIT = 1e-5
 _FAR = 20  # times as large, before values are on another scale
 _SLOW = 0.75  # a persistence that levels have and returns do not, even smoothed ones
+_OVERLAP_ODDS = 5  # under 1 short running total in 100 reaches these
 _WIDEST_PAIRING = 30  # columns, past which trying every pair takes too long
 
 _LOG_NAME = r"\b(log|ln) ?ret|returns? log\b"
@@ -72,7 +73,7 @@ def refuse_implausible(data: Dataset, options: PanelOptions) -> None:
         lossless = [s for s in suspects if patterns.never_loses(s.values)]
         refuse(_without_peers(lossless, suspects), cause)
         cause = "wander like cumulative returns or a balance"
-        refuse(_wanderers(suspects), cause, _OWN_RETURNS)
+        refuse(_unless_overlapping(_wanderers(suspects)), cause, _OWN_RETURNS)
         cause = "are on another scale than the returns beside them, like positions"
         refuse(_out_of_scale(suspects), cause)
     if options.get("capital"):
@@ -200,9 +201,20 @@ def _wanderers(suspects: list[_Suspect]) -> list[_Suspect]:
         from_zero = sum(patterns.starts_from_zero(s.values) for s in suspects)
         if drifting > len(suspects) / 2 and from_zero > 0.9 * len(suspects):
             found = suspects
+    return found
+
+
+def _unless_overlapping(wanderers: list[_Suspect]) -> list[_Suspect]:
+    def overlaps(suspect: _Suspect) -> bool:
+        if patterns.overlaps(suspect.values):
+            return True
+        # The odds are against a total from 0, which a balance is not.
+        may_weigh = len(suspect.values) < LONG and not suspect.is_called(_TOTAL_NAME)
+        return may_weigh and patterns.overlap_odds(suspect.values) > _OVERLAP_ODDS
+
     # Overlap is a property of the whole sweep, and five series show it more surely than one.
-    judged = found[:: len(found) // 5 + 1]
-    return [] if sum(patterns.overlaps(s.values) for s in judged) >= len(judged) / 2 else found
+    judged = wanderers[:: len(wanderers) // 5 + 1]
+    return [] if sum(map(overlaps, judged)) >= len(judged) / 2 else wanderers
 
 
 def _out_of_scale(suspects: list[_Suspect]) -> list[_Suspect]:
@@ -259,7 +271,7 @@ def _refuse_false_prices(suspects: list[_Suspect], options: PanelOptions) -> Non
 
     # Beside a close, the open, high and low are parts of its bar.
     no_price = f"{_NO_PRICE_NAME}|{_BAR_NAME}" if remedies else _NO_PRICE_NAME
-    stated = Names(map(str, options.get("columns") or ()))
+    stated = Names(map(column_name, options.get("columns") or ()))
     variants = [s for s in suspects if s.series.is_variant and not stated.named(s.series.name)]
     unstated = [s for s in variants if not stated.named(s.series.header)]
     if found := [s for s in unstated if s.is_called(no_price) or _falls_back(s)]:

@@ -53,7 +53,8 @@ def value_role(options: PanelOptions) -> Role:
 
 
 def cast_of(table: RawTable, choice: Choice, options: PanelOptions) -> Cast:
-    if not table.is_named and options.get("time") is None and not options.get("long"):
+    names_a_column = any(options.get(name) is not None for name in ("time", "long", "flows"))
+    if not (table.is_named or names_a_column or choice.selected or choice.excluded):
         return Cast([value_role(options)] * len(table.columns), [], None, None)
     names = Names(column.name for column in table.columns)
     stated = _stated_roles(names, options)
