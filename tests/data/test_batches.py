@@ -92,3 +92,18 @@ def test_zoned_times_keep_their_offsets_through_the_repeated_hour():
     for data in (frame, frame.reset_index()):
         clocks = [f"{time:%H%z}" for time in as_panel(data).times]
         assert clocks == ["00-0400", "01-0400", "01-0500", "02-0500"]
+
+
+@pytest.mark.parametrize("names", [["ma", "007", "7"], ["007", "ma", "NA"], ["ma", "mb", "1.10"]])
+def test_names_keep_their_spelling_wherever_text_gives_way_to_numbers(names):
+    rows = [f"{name},{at},{(at % 5 - 2) / 100}" for name in names for at in range(1, 400)]
+    text = "\n".join(["name,period,return", *rows])
+    assert list(read_csv(io.StringIO(text), long=["name", "period", "return"]).names) == names
+
+
+@pytest.mark.parametrize("row", [1, 300, 600])
+def test_a_date_of_the_right_shape_that_does_not_exist_is_refused_by_line(row):
+    rows = [f"{START + timedelta(at):%Y-%m-%d},{(at % 5 - 2) / 100}" for at in range(600)]
+    rows[row - 1] = "2024-02-30,0.01"
+    with pytest.raises(InputError, match=f"ine {row + 1} "):
+        read_csv(io.StringIO("\n".join(["date,a", *rows])))

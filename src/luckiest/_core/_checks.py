@@ -10,6 +10,7 @@ from typing import Any
 from luckiest._core._errors import InputError, Option, listed, quoted
 
 _HUGE = 1e100  # beyond this, squares and products overflow
+_LARGEST_WHOLE = 10**300 - 1  # room for any seed, and still a float that can be printed
 
 
 def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
@@ -18,6 +19,8 @@ def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> i
     if not (is_integer and least <= value <= most):
         allowed = f"of at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
         raise InputError(Option(name), f" must be a whole number {allowed}, not {quoted(value)}.")
+    if value > _LARGEST_WHOLE:
+        raise InputError(Option(name), " has over 300 digits. Give a smaller number.")
     return operator.index(value)
 
 

@@ -35,7 +35,7 @@ def _safe_repr(value: object) -> str:
 def _shell_word(value: object) -> str:
     import shlex  # needed only once there is something to advise
 
-    return shlex.quote(str(value))
+    return shlex.quote(_safe_repr(value) if type(value) is int else str(value))
 
 
 Part = str | Option

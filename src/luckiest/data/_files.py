@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from luckiest._core import InputError, Note, listed, quoted
 
@@ -11,12 +12,21 @@ Path = str | os.PathLike[str]
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz")
 
 
+def checked_paths(given: Any) -> list[str]:
+    """From one path or several."""
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    paths = list(given) if is_several else [given]
+    if not paths:
+        raise InputError("The list of paths is empty. If a pattern made it, no file matched.")
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise InputError("Expected one or more paths. For data in Python, use as_panel.")
+    return [os.fspath(path) for path in paths]
+
+
 def files_in(paths: Sequence[Path]) -> tuple[list[str], list[Note]]:
     """The paths, with each folder replaced by its tables."""
-    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
-        raise InputError("Expected one or more paths. For data in Python, use as_panel.")
     files, passed_over = [], []
-    for path in [os.fspath(path) for path in paths]:
+    for path in checked_paths(paths):
         if not os.path.isdir(path):
             files.append(path)
             continue

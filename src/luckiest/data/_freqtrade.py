@@ -16,7 +16,7 @@ from luckiest.data._columns._roles import Role
 from luckiest.data._columns._timeline import TimeAxis
 from luckiest.data._columns._trades import CLOSED_TRADES
 from luckiest.data._csv._source import MAX_BYTES
-from luckiest.data._files import Path, run_names
+from luckiest.data._files import Path, checked_paths, run_names
 from luckiest.data._names import parameters_of
 from luckiest.data._options import Every, Missing, PanelOptions, check_options
 from luckiest.data._panel import Panel
@@ -87,7 +87,7 @@ def read_freqtrade(
     )
     check_options(options)
     options, benchmark_series = split_benchmark(options)
-    files = [os.fspath(one) for one in ([path] if isinstance(path, str | os.PathLike) else path)]
+    files = checked_paths(path)
     sheets, idle = [], 0
     for file, run in zip(files, run_names(files)):
         for sheet in _sheets(file, f"{run}/" if len(files) > 1 else ""):

@@ -14,7 +14,10 @@ def column_name(label: object) -> str:
     """Several levels, as in a pandas MultiIndex, join into one name."""
     if isinstance(label, tuple):
         return "/".join(filter(None, map(column_name, label)))
-    return "" if label is None else str(label).strip()
+    try:
+        return "" if label is None else str(label).strip()
+    except ValueError:  # Python will not write an integer of over 4,300 digits
+        raise InputError(f"{quoted(label)} cannot name a column. Give its name as text.") from None
 
 
 def numbered(count: int) -> list[str]:

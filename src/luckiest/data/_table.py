@@ -17,6 +17,8 @@ MAX_VALUES = 100_000_000
 MAX_COLUMNS = 100_000
 MAX_EMPTY = 10_000_000
 
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0x3000: 0x20}
+
 # First bytes of doubles that are zero or within about 1e-96 to 1e96 in size.
 _ORDINARY = bytes(top + sign for top in (0, *range(0x2C, 0x54)) for sign in (0, 0x80))
 _BELOW_TWO = bytes(top + sign for top in range(0x40) for sign in (0, 0x80))
@@ -81,6 +83,11 @@ def tidy(text: str) -> str:
     import unicodedata
 
     return unicodedata.normalize("NFC", spaced)
+
+
+def narrowed(text: str) -> str:
+    """With the full-width digits and signs of East Asian keyboards as plain ones."""
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
 class RawTable(NamedTuple):

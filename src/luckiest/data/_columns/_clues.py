@@ -9,7 +9,7 @@ from operator import gt, lt
 
 from luckiest._core import CLOCK, DAY, parse_time, time_from_number, time_from_object
 from luckiest.data._names import words
-from luckiest.data._table import Column, RawTable, are_numbers, is_missing
+from luckiest.data._table import Column, RawTable, are_numbers, is_missing, narrowed
 
 _TIME_NAME = (
     r"(.* )?(date|time|datetime|timestamp)s?|(date|timestamp) .*|time \w{1,3}"
@@ -43,7 +43,8 @@ def as_time(cell: object) -> datetime | None:
     if isinstance(cell, str):
         if not any(map(str.isdecimal, cell)):  # such as a header, for which no form need be tried
             return None
-        return parse_time(cell, dayfirst=True) or parse_time(cell, dayfirst=False)
+        text = narrowed(cell)
+        return parse_time(text, dayfirst=True) or parse_time(text, dayfirst=False)
     return time_from_object(cell)
 
 

@@ -3,7 +3,7 @@
 import re
 
 from luckiest._core import InputError, Note, Option, Part, counted, listed
-from luckiest.data._names import Names, words
+from luckiest.data._names import Names, column_name, words
 from luckiest.data._options import PanelOptions
 from luckiest.data._table import Column, RawTable, are_numbers, floats, take
 
@@ -45,8 +45,8 @@ def as_trades(table: RawTable, options: PanelOptions) -> tuple[RawTable, PanelOp
     elif not closing and not (is_money and is_bare_list):
         return table, options
 
-    excluded = Names(map(str, options.get("exclude") or ()))
-    selected = Names(map(str, options.get("columns") or ()))
+    excluded = Names(map(column_name, options.get("exclude") or ()))
+    selected = Names(map(column_name, options.get("columns") or ()))
     others = [c for c in table.columns if not excluded.named(c.name)]
     numbers = [c for c in others if are_numbers(c.cells) and c.name != time.name and not c.is_index]
     # vectorbt and NinjaTrader can list the trades of several variants together.

@@ -6,9 +6,10 @@ from contextlib import suppress
 from typing import Any
 
 from luckiest._core import InputError, quoted
+from luckiest.data._columns._clues import as_time
 from luckiest.data._columns._dates import shapes_of
 from luckiest.data._csv._numbers import parse_number
-from luckiest.data._table import Column, Mixed, Texts, floats, tidy
+from luckiest.data._table import Column, Mixed, Texts, floats, narrowed, tidy
 
 _CLEAR_DOT = re.compile(r"\s*-?(0\.\d+|\d+\.(\d\d?|\d{4,}))\s*")
 _SURELY_A_TIME = re.compile(r"\d+[-/](\d+|[A-Za-z]{3})[-/]\d")
@@ -131,8 +132,9 @@ class ColumnReader:
         value = plain[0] if plain else parse_number(text, self._mark)
         if value is None:
             self.wants_comma |= self._mark == "." and parse_number(text, ",") is not None
-            return tidy(text)
-        if "%" in text:
+            is_wide_time = not text.isascii() and as_time(text)  # a name keeps its own letters
+            return tidy(narrowed(text) if is_wide_time else text)
+        if "%" in narrowed(text):
             self._with_percent = text
         elif value and value == value:
             self._without_percent = True

@@ -34,6 +34,8 @@ def split_heading(above: list[Row], first: list[str], key: int | None) -> Headin
     width = max(at for at, cell in enumerate(first) if cell.strip()) + 1
     width = len(first) if width == 1 and key == 0 else width
     title = [(line, [cell.strip() for cell in cells]) for line, cells in above]
+    if key is not None and len(title) > 1 and set(title[-1][1]) == {"", "-"}:
+        title.insert(0, title.pop())  # a row of units that gives none is no part of the names
     last = title[-1][1] if title else [""]
     if last[0] == "#" and len(last) > len(first):  # as NumPy writes a header
         del last[0]
@@ -61,7 +63,8 @@ def split_heading(above: list[Row], first: list[str], key: int | None) -> Headin
         header.insert(0, title.pop())
         levels.insert(0, [*level, *[""] * len(names)])
     for at, name in enumerate(index_names[: len(names)]):
-        names[at] = name or names[at]
+        # Below a variant's name stands its unit, in a row that only a few columns use.
+        names[at] = "/".join(filter(None, (names[at], name))) if at else name or names[at]
     if len(levels) == 1:
         return Heading(names, header, title)
     # Above the times, each row's first cell says which parameter the row holds.

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable
 from math import isnan, nan
 
+from luckiest.data._table import narrowed
+
 MISSING = frozenset(["", "na", "n/a", "#n/a", "#na", "<na>", "nan", "nat", "null", "none"])
 
 PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?", re.I)
-_TIDY = str.maketrans("\u2212\u2013", "--", "\u00a0\u202f\u2019'$€£¥")
+_TIDY = str.maketrans("\u2212\u2013", "--", "\u00a0\u202f\u2019'$€£¥\uffe5")
 _SHAPE = re.compile(
     r"(\(?)([-+]?) ?([\d.,]*\d[\d.,]*(?: \d{3}[\d.,]*)*)(e[-+]?\d+)? ?(%?)(\)?)(-?)"
 )
@@ -23,7 +25,7 @@ def parse_number(cell: str, mark: str) -> float | None:
     >>> parse_number("(1.234,5)", ","), parse_number("\u22121.5%", ".")
     (-1234.5, -0.015)
     """
-    text = cell.strip().lower()
+    text = narrowed(cell).strip().lower()
     if text in MISSING:
         return nan
     if text.lstrip("+-") in ("inf", "infinity"):
