@@ -277,6 +277,17 @@ def test_one_short_cumulative_series_is_refused(name, periods):
     assert read({"date": DAYS[:periods], name: A[:periods]}).periods == periods
 
 
+@pytest.mark.parametrize("kind", sorted(NOT_RETURNS.keys() - {"drawdown"}))
+def test_a_stray_series_among_lists_is_refused_and_can_be_left_out(kind):
+    sweep = world("normal", 3, variants=9, periods=300)
+    lists = [sweep[0], NOT_RETURNS[kind], *sweep[1:]]
+    for data, rows in ((lists, None), (list(zip(*lists)), "periods")):
+        with pytest.raises(InputError, match=r": 'v01'\..*exclude=\['v01'\].*returns=True"):
+            sharpe_report(data, rows=rows)
+    assert list(map(list, as_panel(lists, exclude=["v01"]).returns)) == sweep
+    assert len(as_panel(lists, returns=True).names) == 10
+
+
 def test_lists_take_the_options_that_name_a_column():
     panel = as_panel([A, curve(A), B], columns=["v02", "v00"])
     assert (list(map(list, panel.returns)), panel.labels) == ([B, A], {"v02": 2, "v00": 0})

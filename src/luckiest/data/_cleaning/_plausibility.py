@@ -118,14 +118,17 @@ def _names(found: list[_Suspect], suspects: list[_Suspect]) -> list[str]:
 
 
 def _lists_need_a_look(suspects: list[_Suspect]) -> bool:
-    """Lists hold series of one kind, so quick signs spare them the slower rules."""
+    """Lists usually hold only variants, so the rules wait for a clear sign of anything else."""
     # A few numbers typed in, such as 1, 2, 3, are prices only if they are close together.
     if all(_is_high(s) and max(s.values) < 2 * min(s.values) for s in suspects):
         return True
-    if all(patterns.never_loses(s.values) for s in suspects) or any(map(_is_slow, suspects)):
+    if any(patterns.never_loses(s.values) or _is_slow(s) for s in suspects):
         return True
-    sample = [s.values for s in suspects[:: len(suspects) // 3 + 1]]
-    return any(patterns.wanders(values) and patterns.starts_from_zero(values) for values in sample)
+    if len(suspects) == 1 and len(suspects[0].values) < LONG:
+        return False
+    if len(suspects[0].values) >= MANY and _out_of_scale(suspects):
+        return True
+    return any(patterns.starts_from_zero(s.values) for s in _wanderers(suspects))
 
 
 def _is_running_total(suspect: _Suspect) -> bool:
