@@ -9,7 +9,15 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from worlds import EXTREME_KINDS, KINDS, world
 
-from luckiest import InputError, as_panel, read_csv, sharpe_ratio, sharpe_report
+from luckiest import (
+    InputError,
+    Ledger,
+    as_panel,
+    max_drawdown,
+    read_csv,
+    sharpe_ratio,
+    sharpe_report,
+)
 from luckiest._core import Option
 from luckiest.data._cleaning._patterns import overlap_odds
 
@@ -321,3 +329,26 @@ def test_the_odds_of_an_overlap_are_those_of_the_full_covariance():
     overlaps = [likelihood(np.maximum(0, h - abs(rows - columns))) for h in range(2, 30)]
     expected = np.mean(overlaps) / likelihood(np.minimum(rows, columns) + 1)
     assert overlap_odds(values.tolist()) == pytest.approx(expected)
+
+
+def test_a_metric_takes_a_lone_series_that_never_loses_but_no_total():
+    gains = [abs(value) for value in A]
+    assert max_drawdown(gains) == max_drawdown({"mine": gains}) == 0
+    assert sharpe_ratio([0.01, 0.03] * 10, ddof=0) == pytest.approx(2)
+    with pytest.raises(InputError, match="never lose"):
+        sharpe_report(gains)
+    for periods in (30, 300):
+        with pytest.raises(InputError, match="not returns"):
+            sharpe_ratio(list(accumulate(gains[:periods], initial=0.0)))
+
+
+@pytest.mark.parametrize(("of_variants", "of_benchmark"), [(100, 1), (1, 100)])
+def test_a_benchmark_in_another_unit_is_named_as_the_cause(of_variants, of_benchmark):
+    columns = {"a": [of_variants * x for x in A], "market": [of_benchmark * x for x in B]}
+    with pytest.raises(InputError, match="Give both in one unit"):
+        as_panel(columns, benchmark="market")
+
+
+def test_a_ledger_is_sent_to_the_audit(tmp_path):
+    with pytest.raises(InputError, match=r"audit\(ledger\)"):
+        sharpe_report(Ledger(tmp_path / "research.db", unseen=0.3))

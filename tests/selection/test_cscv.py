@@ -92,7 +92,8 @@ def test_a_constant_variant_scores_zero_and_a_steady_one_is_named():
 
 
 def test_infinite_scores_rank_on_top_and_leave_means_undefined():
-    report = cscv([[abs(x) for x in SWEEP[0]], *SWEEP], blocks=6, metric="sortino")
+    panel = as_panel([[abs(x) for x in SWEEP[0]], *SWEEP], returns=True)
+    report = cscv(panel, blocks=6, metric="sortino")
     assert report.pbo == 0
     assert report.mean_is_best is report.mean_oos_all is report.dominance is None
     assert report.to_dict()["best_score"] is None

@@ -25,7 +25,10 @@ class Bound(NamedTuple):
     @classmethod
     def parse(cls, option: str, when: object) -> "Bound":
         """A bare date covers its whole day, and likewise a week, a month or a year."""
-        text = when.isoformat() if isinstance(when, date) else str(when).strip()
+        try:
+            text = when.isoformat() if isinstance(when, date) else str(when).strip()
+        except ValueError:  # Python will not write an integer of over 4,300 digits
+            text = ""
         first = _first_instant(text)
         if first is None:
             raise InputError(

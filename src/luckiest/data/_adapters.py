@@ -129,6 +129,11 @@ def _unlabelled(data: Any, rows: str | None) -> RawTable:
 def _series_in(data: Any, rows: str | None) -> list[Sequence[Any]]:
     if isinstance(data, str | PathLike):
         raise InputError(f"{quoted(data)} is not data. To read a file, pass read_csv(path).")
+    if type(data).__name__ == "Ledger":  # which is made in a later layer
+        raise InputError(
+            "A ledger's unseen periods open only for a test. Call audit(ledger), whose report holds"
+            " the other analyses."
+        )
     if not _is_series(data):
         raise InputError(f"Expected lists, a mapping, a frame or an array, not {quoted(data)}.")
     is_array = getattr(data, "ndim", 1) > 1

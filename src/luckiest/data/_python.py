@@ -8,7 +8,8 @@ from typing import Any, Unpack
 from luckiest._core import InputError, Option
 from luckiest.data._adapters import cells_of, in_order_already, to_table
 from luckiest.data._build import build_panel
-from luckiest.data._cleaning._patterns import wanders
+from luckiest.data._cleaning._patterns import persistence, wanders
+from luckiest.data._cleaning._plausibility import NeverLoses
 from luckiest.data._cleaning._values import numbers_of
 from luckiest.data._columns._shapes import dataset_of
 from luckiest.data._names import is_label
@@ -16,6 +17,7 @@ from luckiest.data._options import PanelOptions, Rows, check_options
 from luckiest.data._panel import Panel
 from luckiest.data._table import Floats, RawTable, compact, is_ordinary
 
+_PERSISTENT = 0.5  # between returns, at about 0, and a running total, at about 1
 _SHARED_WITH_BENCHMARK = ("prices", "returns", "percent", "log", "every", "dayfirst", "monthfirst")
 
 
@@ -115,7 +117,7 @@ def panel_for(
         if names.isdisjoint(PanelOptions.__annotations__):
             raise
         # The analyses take no input options, so say where those in the message belong.
-        raise InputError(*error.args, "\nGive such options to as_panel(data, ...).") from None
+        raise type(error)(*error.args, "\nGive such options to as_panel(data, ...).") from None
     if panel.spans is not None and not own_history:
         raise InputError(
             "Only the Sharpe report accepts ",
@@ -135,7 +137,15 @@ def one_series(data: Any) -> Floats:
         values = complete_numbers(data, "returns")
         if any(value < 0 for value in values) and not wanders(values):
             return values  # no rule refuses these, and a panel would take longer than the metric
-    panel = panel_for(data.reset_index(drop=True) if in_order_already(data) else data, None, None)
+    if in_order_already(data):
+        data = data.reset_index(drop=True)
+    try:
+        panel = panel_for(data, None, None)
+    except NeverLoses:
+        # Among variants it would win unnoticed. Alone it misleads nobody, unless it is a total.
+        panel = _checked(data, None, {"returns": True})
+        if persistence(panel.returns[0]) > _PERSISTENT:
+            raise
     if len(panel.names) > 1:
         raise InputError(f"Expected one series, not {len(panel.names):,}. Pick one column.")
     return panel.returns[0]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from luckiest._core import InputError, Option, Part, listed, quoted
 from luckiest.data._cleaning import _patterns as patterns
 from luckiest.data._cleaning._patterns import LONG, MANY, changes, persistence, typical_move
+from luckiest.data._cleaning._scale import mixed_units_error
 from luckiest.data._cleaning._values import known
 from luckiest.data._names import Names, column_name, words
 from luckiest.data._options import PanelOptions, also_excluding
@@ -31,6 +32,10 @@ _BAR_NAME = r"^(open|high|low)\b|\b(open|high|low)$"
 _Remedy = Sequence[Part]
 _OWN_RETURNS: _Remedy = ("give each period's own return in their place",)
 _INSIST: _Remedy = ("insist with ", Option("returns", True))
+
+
+class NeverLoses(InputError):
+    """The one refusal that a metric of a single series overrules."""
 
 
 class _Suspect:
@@ -71,11 +76,15 @@ def refuse_implausible(data: Dataset, options: PanelOptions) -> None:
             refuse(levels, cause, *_level_remedies(levels, suspects, options))
         cause = "never lose, so they look like scores, costs or counts, not returns"
         lossless = [s for s in suspects if patterns.never_loses(s.values)]
-        refuse(_without_peers(lossless, suspects), cause)
+        if lossless := _without_peers(lossless, suspects):
+            raise NeverLoses(*_refusal(lossless, cause, (), _INSIST, suspects, options).args)
         cause = "wander like cumulative returns or a balance"
         refuse(_unless_overlapping(_wanderers(suspects)), cause, _OWN_RETURNS)
         cause = "are on another scale than the returns beside them, like positions"
-        refuse(_out_of_scale(suspects), cause)
+        large = _out_of_scale(suspects)
+        if large and not _out_of_scale([s for s in suspects if not s.series.is_benchmark]):
+            raise mixed_units_error()
+        refuse(large, cause)
     if options.get("capital"):
         cause = "are too small to be money beside this capital, so they may be returns already"
         limit = min(_SMALL_MOVE, _SMALLEST_PROFIT * whole)

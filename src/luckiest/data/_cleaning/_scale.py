@@ -66,14 +66,18 @@ def check_one_scale(
     larger = variants if ours > theirs else [benchmark]
     is_far_apart = max(ours, theirs) > OTHER_UNIT * min(ours, theirs) > 0
     if is_far_apart and looks_like_percent(larger, periods_a_year):
-        raise InputError(
-            "Of the variants and the benchmark, one looks like percent or money, and the other like"
-            " fractions. Give both in one unit. If they are already, say which with ",
-            Option("percent", True),
-            " or ",
-            Option("returns", True),
-            ".",
-        )
+        raise mixed_units_error()
+
+
+def mixed_units_error() -> InputError:
+    return InputError(
+        "Of the variants and the benchmark, one looks like percent or money, and the other like"
+        " fractions. Give both in one unit. If they are already, say which with ",
+        Option("percent", True),
+        " or ",
+        Option("returns", True),
+        ".",
+    )
 
 
 def is_named_percent(series: Series) -> bool:
