@@ -56,8 +56,8 @@ def test_results_are_identical_for_any_workers(pool, expected):
 
 def test_a_report_outlives_its_pool():
     with ThreadPoolExecutor(2) as executor:
-        report = cscv(SWEEP, blocks=8, metric="sharpe", executor=executor)
-    assert report.to_dict() == cscv(SWEEP, blocks=8, metric="sharpe").to_dict()
+        report = cscv(SWEEP, blocks=12, metric="sharpe", executor=executor)
+    assert report.to_dict() == cscv(SWEEP, blocks=12, metric="sharpe").to_dict()
 
 
 def test_a_dead_worker_is_a_clear_error():
@@ -91,5 +91,5 @@ def test_a_dask_cluster_on_loopback(expected):
 
         survived = compare(SWEEP, resamples=4999, executor=executor, progress=kill_a_worker)
         assert not victims and survived == compare(SWEEP, resamples=4999)
-        report = cscv(SWEEP, blocks=8, metric="sharpe", executor=executor)
-    assert report.logits == cscv(SWEEP, blocks=8, metric="sharpe").logits
+        report = cscv(SWEEP, blocks=12, metric="sharpe", executor=executor)
+    assert report.logits == cscv(SWEEP, blocks=12, metric="sharpe").logits

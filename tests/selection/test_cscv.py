@@ -131,12 +131,12 @@ def test_trim_drops_the_stated_end_and_says_so():
 
 def test_a_report_is_lazy_frozen_picklable_and_safe_from_later_edits():
     sweep = [series[:] for series in SWEEP]
-    report, panel = cscv(sweep, blocks=6, metric="sharpe"), as_panel(sweep)
+    report, panel = cscv(sweep, blocks=12, metric="sharpe"), as_panel(sweep)
     assert len(repr(report)) < 100 and report._results._ranking is None
     sweep[0][:] = [1.0] * 240
     assert (
         pickle.loads(pickle.dumps(report)).to_dict()
-        == cscv(panel, blocks=6, metric="sharpe").to_dict()
+        == cscv(panel, blocks=12, metric="sharpe").to_dict()
     )
     with pytest.raises(AttributeError):
         report.pbo = 0

@@ -8,7 +8,7 @@ from oracle import naive_cscv
 from worlds import KINDS, RARE, world
 
 from luckiest import as_panel, cscv
-from luckiest.selection import _judge
+from luckiest.selection import _judge, _split_results
 from luckiest.selection._fast import _filter, _ranks
 
 METRICS = ["mean", "sharpe", "sortino", "omega"]
@@ -56,8 +56,15 @@ def awkward_sweep(seed, tricks, blocks, length):
 
 
 def assert_equals_oracle(sweep, blocks, metric):
-    report = cscv(as_panel(sweep, returns=True), blocks=blocks, metric=metric)
-    expected = naive_cscv(sweep, blocks, metric)
+    """Both as so small a job is done, and through the filter."""
+    panel, expected = as_panel(sweep, returns=True), naive_cscv(sweep, blocks, metric)
+    assert_report_is(cscv(panel, blocks=blocks, metric=metric), expected, sweep, metric)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_split_results, "_FEW_PAIRS", 0)
+        assert_report_is(cscv(panel, blocks=blocks, metric=metric), expected, sweep, metric)
+
+
+def assert_report_is(report, expected, sweep, metric):
     size = max(abs(x) for series in sweep.values() for x in series) if metric == "mean" else 100
     assert report.ranks == tuple(rank for *_, rank in expected)  # before any pass over every cell
     assert len(report.split_table) == len(expected)

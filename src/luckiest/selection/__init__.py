@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from luckiest._core import load_on_use
 
 if TYPE_CHECKING:
-    from luckiest.selection._chance import Chance
     from luckiest.selection._checks import (
         Trim,
         count_splits as count_splits,
@@ -26,12 +25,12 @@ if TYPE_CHECKING:
     )
     from luckiest.selection._replay import replay
     from luckiest.selection._replay_result import ReplayedRule, ReplayReport
-    from luckiest.selection._result import Dominance, SelectionReport
+    from luckiest.selection._result import Chance, Dominance, SelectionReport
     from luckiest.selection._rules import RuleName
     from luckiest.selection._walk import ReplaySettings as ReplaySettings, replay_of as replay_of
 else:
     __getattr__, __dir__ = load_on_use(
-        __name__, ["_checks", "_chance", "_result", "_cscv", "_walk", "_replay", "_parameter_map"]
+        __name__, ["_checks", "_result", "_cscv", "_walk", "_replay", "_parameter_map"]
     )
 
 __all__ = [

@@ -6,7 +6,6 @@ A *sign pattern* says which blocks change: bit j is set when block j is flipped.
 """
 
 import math
-from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
 
@@ -15,39 +14,12 @@ from luckiest._numerics import block_length, percentile
 from luckiest.data import Floats
 from luckiest.selection._judge import judge, pairs_in_a_chunk
 from luckiest.selection._plain import are_overfit
+from luckiest.selection._result import Chance
 from luckiest.selection._scores import BlockSums
 from luckiest.selection._splits import complements, sampled_pairs
 from luckiest.sharpe import FLAT, Blocks, Sharpe, mean_and_deviation
 
 _CELLS_FOR_ALL_DRAWS = 6_000_000  # variants x pairs x draws, beyond which the pairs are sampled
-
-
-@dataclass(frozen=True)
-class Chance:
-    """What PBO would be if no variant were better than another.
-
-    Each draw is the PBO of a copy of the data from which lasting differences were removed.
-
-    Attributes:
-        pvalue: the probability of a PBO as low as `observed` if no variant is better, from 0 to 1.
-            A small value is evidence that choosing tells the variants apart.
-        low: the 5th percentile of the draws, as a PBO from 0 to 1.
-        high: the 95th percentile of the draws, as a PBO from 0 to 1.
-        observed: the data's PBO on the same splits as the draws. It differs from the report's
-            `pbo` only when a large job compares them on a sample of the splits.
-        splits: the number of splits behind `observed` and each draw.
-        enumerated: whether the draws are every possible pattern of flipped blocks, and not a
-            random sample of them.
-        draws: the PBO of each draw, from 0 to 1.
-    """
-
-    pvalue: float
-    low: float
-    high: float
-    observed: float
-    splits: int
-    enumerated: bool
-    draws: tuple[float, ...]
 
 
 def affordable_pairs(sums: BlockSums, pairs: list[int], draws: int, seed: int) -> list[int]:

@@ -18,7 +18,6 @@ from luckiest._core import (
     whole_number,
 )
 from luckiest.data import Floats, Panel, Rows, analysis, compact, panel_for
-from luckiest.selection._chance import affordable_pairs, by_chance, chance_notes
 from luckiest.selection._checks import Trim, check_cost, count_splits, fit_to_blocks, without_gaps
 from luckiest.selection._distinct import Distinct, distinct_variants
 from luckiest.selection._function import FunctionScores
@@ -128,6 +127,9 @@ def cscv(
     notes = _data_notes(scoring)
     chance = None
     if null_draws is not None:
+        # Only now, since start-up matters.
+        from luckiest.selection._chance import affordable_pairs, by_chance, chance_notes
+
         compared = pairs
         if sampled_splits is None:
             compared = affordable_pairs(scoring.sums, pairs, null_draws, seed)

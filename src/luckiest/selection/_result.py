@@ -12,11 +12,38 @@ from typing import Any
 from luckiest._numerics import percentile
 from luckiest.data import PanelReport
 from luckiest.selection._average import SampledAverage, sampled_average
-from luckiest.selection._chance import Chance
 from luckiest.selection._checks import Trim
 from luckiest.selection._scores import BlockSums
 from luckiest.selection._split_results import SplitResults
 from luckiest.sharpe import TIE
+
+
+@dataclass(frozen=True)
+class Chance:
+    """What PBO would be if no variant were better than another.
+
+    Each draw is the PBO of a copy of the data from which lasting differences were removed.
+
+    Attributes:
+        pvalue: the probability of a PBO as low as `observed` if no variant is better, from 0 to 1.
+            A small value is evidence that choosing tells the variants apart.
+        low: the 5th percentile of the draws, as a PBO from 0 to 1.
+        high: the 95th percentile of the draws, as a PBO from 0 to 1.
+        observed: the data's PBO on the same splits as the draws. It differs from the report's
+            `pbo` only when a large job compares them on a sample of the splits.
+        splits: the number of splits behind `observed` and each draw.
+        enumerated: whether the draws are every possible pattern of flipped blocks, and not a
+            random sample of them.
+        draws: the PBO of each draw, from 0 to 1.
+    """
+
+    pvalue: float
+    low: float
+    high: float
+    observed: float
+    splits: int
+    enumerated: bool
+    draws: tuple[float, ...]
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,20 @@
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from luckiest._core import WorkerError, Workers, chunks
-from luckiest.selection._judge import Judgement, judge, narrowed, pairs_in_a_chunk
 from luckiest.selection._plain import Ranking, RankingTask, are_overfit, score_every_cell
 from luckiest.selection._scores import BlockSums, Scorer
 from luckiest.selection._splits import complements
 from luckiest.sharpe import TIE
 
+if TYPE_CHECKING:
+    from luckiest.selection._judge import Judgement
+
 _Item = TypeVar("_Item")
 _Task = TypeVar("_Task")
+_FEW_PAIRS = 150  # up to here, which takes in 10 blocks, scoring every cell beats the filter
 _PAIRS_FOR_A_FUNCTION = 32  # in one chunk: a user's function is slow, so few repay a task
 
 
@@ -31,16 +34,18 @@ class SplitResults:
         self._workers = workers
         self._ranking: Ranking | None = None
         self._judgements: list[Judgement] = []  # one for each chunk
-        if isinstance(scorer, BlockSums):
+        if isinstance(scorer, BlockSums) and len(pairs) > _FEW_PAIRS:
+            from luckiest.selection._judge import judge, pairs_in_a_chunk  # start-up matters
+
             tasks = self._chunked(self.halves(), pairs_in_a_chunk(len(scorer.copies)))
             self._judgements = workers.map("splits", partial(judge, scorer), tasks)
             self.winners = _joined(part.winners for part in self._judgements)
             beaten = _joined(part.beaten.fewest for part in self._judgements)
         else:
-            halves = self._chunked(self.halves(), _PAIRS_FOR_A_FUNCTION)
-            unranked = [RankingTask(chunk, None) for chunk in halves]
+            size = len(pairs) if isinstance(scorer, BlockSums) else _PAIRS_FOR_A_FUNCTION
+            unranked = [RankingTask(chunk, None) for chunk in self._chunked(self.halves(), size)]
             work = partial(score_every_cell, scorer)
-            self._ranking = _joined_ranking(workers.map("ranks", work, unranked))
+            self._ranking = _joined_ranking(workers.map("splits", work, unranked))
             self.winners, beaten = self._ranking.winners, self._ranking.beaten
         self.overfit = are_overfit(beaten, scorer.copies)
 
@@ -83,6 +88,8 @@ class SplitResults:
         """
         if self._ranking is not None or not isinstance(self.scorer, BlockSums):
             return self.ranking().beaten
+        from luckiest.selection._judge import narrowed
+
         self._judgements = self._later(partial(narrowed, self.scorer, edges), self._judgements)
         return _joined(part.beaten.fewest for part in self._judgements)
 
