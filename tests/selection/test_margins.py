@@ -130,7 +130,7 @@ def test_a_sweep_that_ties_everywhere_is_left_to_plain_scoring():
     series = world("normal", 1, variants=1, periods=120)[0]
     sweep = [[x * leverage / 20 for x in series] for leverage in range(1, 41)]
     report = cscv(as_panel(sweep, returns=True), blocks=12, metric="sharpe")
-    sums, halves = report._sums, report._results.halves()
+    sums, halves = report._sums, report._results.halves
     assert _ranks.pick_winners(sums, halves) is None
     assert _ranks.count_beaten(sums, halves, [0] * len(halves)) is None
     assert set(report.ranks) == {1} and len(report.chosen) == 1

@@ -232,6 +232,8 @@ class SelectionReport(PanelReport):
         return [sum(splits_that_beat[rank - 1] for rank in ranks) / self.splits for ranks in bins]
 
     def _scaled(self, scores: Iterable[float]) -> tuple[float, ...]:
+        if self._scale == 1:
+            return tuple(scores)
         return tuple([score * self._scale for score in scores])
 
     def _tolerance(self, scores: tuple[float, ...]) -> float:

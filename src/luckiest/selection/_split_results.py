@@ -30,6 +30,7 @@ class SplitResults:
     def __init__(self, scorer: Scorer, pairs: list[int], blocks: int, workers: Workers) -> None:
         self.scorer = scorer
         self.pairs = pairs
+        self.halves = pairs + complements(pairs[::-1], blocks)  # in sample, in each split
         self._blocks = blocks
         self._workers = workers
         self._ranking: Ranking | None = None
@@ -37,27 +38,22 @@ class SplitResults:
         if isinstance(scorer, BlockSums) and len(pairs) > _FEW_PAIRS:
             from luckiest.selection._judge import judge, pairs_in_a_chunk  # start-up matters
 
-            tasks = self._chunked(self.halves(), pairs_in_a_chunk(len(scorer.copies)))
+            tasks = self._chunked(self.halves, pairs_in_a_chunk(len(scorer.copies)))
             self._judgements = workers.map("splits", partial(judge, scorer), tasks)
             self.winners = _joined(part.winners for part in self._judgements)
             beaten = _joined(part.beaten.fewest for part in self._judgements)
         else:
             size = len(pairs) if isinstance(scorer, BlockSums) else _PAIRS_FOR_A_FUNCTION
-            unranked = [RankingTask(chunk, None) for chunk in self._chunked(self.halves(), size)]
+            unranked = [RankingTask(chunk, None) for chunk in self._chunked(self.halves, size)]
             work = partial(score_every_cell, scorer)
             self._ranking = _joined_ranking(workers.map("splits", work, unranked))
             self.winners, beaten = self._ranking.winners, self._ranking.beaten
         self.overfit = are_overfit(beaten, scorer.copies)
 
-    def halves(self) -> list[int]:
-        """The in-sample half of each split."""
-        return self.pairs + complements(self.pairs[::-1], self._blocks)
-
     @cached_property
     def winner_scores(self) -> tuple[Sequence[float], Sequence[float]]:
         """The winner's score in each split: in sample, and out of sample."""
-        halves = self.halves()
-        other_halves = halves[::-1]
+        halves, other_halves = self.halves, self.halves[::-1]
         inside, outside = array("d"), array("d")
         for part in chunks(len(halves), 2**15):
             splits = slice(part.start, part.stop)
@@ -69,14 +65,15 @@ class SplitResults:
 
     def count_losses(self, sums: BlockSums) -> int:
         """In how many splits the winner's mean return out of sample is negative."""
-        losses, unclear = 0, list(range(len(self.winners)))
         if self.scorer is sums:
             # A built-in score lies on the mean's side of break-even, unless it ties with that.
             scores, even = self.winner_scores[1], sums.metric.break_even
             low, high = even - TIE, even + TIE
             losses = len([1 for score in scores if score < low])
             unclear = [split for split, score in enumerate(scores) if low <= score <= high]
-        other_halves = self.halves()[::-1]
+        else:
+            losses, unclear = 0, list(range(len(self.winners)))
+        other_halves = self.halves[::-1]
         winners = [self.winners[split] for split in unclear]
         means = sums.of_means().cells(winners, [other_halves[split] for split in unclear])
         return losses + sum(mean < 0 for mean in means)
@@ -98,7 +95,7 @@ class SplitResults:
         if self._ranking is None:
             # Small enough to share out, large enough to repay the tables of subset sums.
             size = max(1_700, 2 ** min(self._blocks // 2 + 2, 14))
-            halves, winners = self._chunked(self.halves(), size), self._chunked(self.winners, size)
+            halves, winners = self._chunked(self.halves, size), self._chunked(self.winners, size)
             tasks = list(map(RankingTask, halves, winners))
             parts = self._later(partial(score_every_cell, self.scorer), tasks)
             self._ranking = _joined_ranking(parts)
