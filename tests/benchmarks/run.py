@@ -110,6 +110,10 @@ def pbo():
         if size in "BC":
             whole = partial(cscv, lists, blocks=blocks, metric="sharpe")
             race(f"The same with logits, {size}", lambda f=whole: f().logits, "`holdout`", theirs)
+        if size in "BCD":
+            lists = noise(size).tolist()
+            ours, theirs = partial(our_pbo, lists, blocks), partial(holdout_pbo, lists, blocks)
+            race(f"PBO on normal noise, {size}", ours, "`holdout`", theirs, runs=15)
 
 
 def shapes():

@@ -197,7 +197,7 @@ def rates_and_power(run, title, outcome, worthless, planted):
 
 
 def ledger(run):
-    worthless, planted = cases(OPTIMISERS, MARKETS, 16), cases(OPTIMISERS, MARKETS, 3, MOMENTUM)
+    worthless, planted = cases(OPTIMISERS, MARKETS, 48), cases(OPTIMISERS, MARKETS, 3, MOMENTUM)
     yield from rates_and_power(run, "The ledger", ledger_outcome, worthless, planted)
 
 
