@@ -8,7 +8,9 @@ from worlds import market_world, world
 
 from luckiest import InputError, Ledger, as_panel, audit, compare, monitor, outlook, sharpe_report
 from luckiest._render._amounts import odds_beside
+from luckiest._render._document import Document, Section, Table
 from luckiest._render._replay import _earnings, _held
+from luckiest._render._text import write_text
 from luckiest._render._words import figure
 from luckiest.selection import replay
 
@@ -151,3 +153,10 @@ def test_a_ledger_is_refused_by_the_outlook_and_the_monitor_with_advice_that_wor
     assert "What should I brace for?" in audited
     advice = re.search(r"--annual-expected \d+\.\d", audited)[0]
     assert cli("monitor", files, "--annualise 252", advice).status == 0
+
+
+@pytest.mark.parametrize(("figures", "lines"), [(1, 1), (7, 2), (12, 1)])
+def test_a_name_gets_its_own_line_only_if_that_makes_the_table_fit(figures, lines):
+    table = Table(["Name", *["figure"] * figures], [["'fast=10 slow=200'", *["1234.56"] * figures]])
+    text = write_text(Document("Title", [], [Section("", [table])], []), flags=False)
+    assert len(text.split("figure\n")[1].split("\n")) == lines

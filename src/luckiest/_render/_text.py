@@ -19,6 +19,7 @@ from luckiest._render._document import (
 )
 
 _WIDTH = 80
+_SHORT_NAME = 24
 
 
 def write_text(document: Document, *, flags: bool) -> str:
@@ -82,7 +83,9 @@ def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     cells = [list(map(printable, row)) for row in rows]
     widths = [max(map(_columns, column)) for column in zip(*cells)]
     # Long names get lines of their own, so that the figures stay in line within the screen.
-    room = max(_columns(cells[0][0]), _WIDTH - 2 - sum(width + 2 for width in widths[1:]))
+    room = _WIDTH - 2 - sum(width + 2 for width in widths[1:])
+    if room < _columns(cells[0][0]):  # the table is too wide for the screen even so
+        room = max(_columns(cells[0][0]), _SHORT_NAME)
     widths[0] = min(widths[0], room)
     for row in cells:
         if _columns(row[0]) > room:
