@@ -112,7 +112,13 @@ def ledger_outcome(case):
         ledger = luckiest.Ledger(f"{folder}/research.db", unseen=0.3)
         optimise(case.optimiser, ledger.objective(backtest), case.size, 40, case.seed)
         benchmark = returns if has_drift else None
-        return luckiest.audit(ledger, benchmark=benchmark, seed=case.seed, **AUDIT).edge
+        try:
+            return luckiest.audit(ledger, benchmark=benchmark, seed=case.seed, **AUDIT).edge
+        except luckiest.InputError as error:
+            if "does not move in the unseen periods" not in str(error):
+                raise
+            print(f"Refused, so no edge was claimed: {case}", flush=True)
+            return False
 
 
 def rerun_outcome(case):
