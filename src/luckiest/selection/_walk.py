@@ -75,7 +75,7 @@ def replay_of(panel: Panel, settings: ReplaySettings) -> ReplayReport | None:
         warmup=starts.start,
         hold=starts.step,
         choice_periods=tuple(starts),
-        choice_times=panel.times and tuple(panel.times[start] for start in starts),
+        choice_times=tuple(panel.times[start] for start in starts) if panel.times else None,
         rules={rule: _judged(rule, earned, choices[rule], panel, settings) for rule in choices},
         hindsight=None if winner is None else panel.names[winner],
         hindsight_sharpe=_sharpe_from(starts.start, hindsight, settings),

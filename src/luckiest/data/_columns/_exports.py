@@ -70,7 +70,7 @@ def _unfolded_grid(table: RawTable, headers: list[str]) -> RawTable | None:
     text = f"Read a grid of years by months as one series, from {times[0]} to {times[-1]}."
     if left := [c.name for c in table.columns[1:] if c not in months]:
         text += f" Left out {listed(left)}."
-    lines = table.lines and take(table.lines, rows)
+    lines = take(table.lines, rows) if table.lines else None
     unfolded = table._replace(columns=[Column("date", Mixed(times)), series], lines=lines)
     return unfolded.noted(Note("month-grid", text))
 

@@ -164,8 +164,9 @@ def _each_in_order(sheets: list[Sheet], options: PanelOptions) -> list[Sheet]:
     """Variants usually share their times, and then one look at the order serves for all."""
     ordered: list[Sheet] = []
     for sheet in sheets:
-        is_known = ordered and sheet.timeline == ordered[-1].timeline
-        ordered.append(sheet if is_known else _in_order(sheet, options)[0])
+        if not ordered or sheet.timeline != ordered[-1].timeline:
+            sheet, _ = _in_order(sheet, options)
+        ordered.append(sheet)
     return ordered
 
 

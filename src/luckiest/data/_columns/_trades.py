@@ -104,7 +104,7 @@ def _only_trades(table: RawTable) -> RawTable:
         for column in table.columns
         if words(column.name) != "type"
     }
-    lines = table.lines and take(table.lines, rows)
+    lines = take(table.lines, rows) if table.lines else None
     return table._replace(columns=list(columns.values()), lines=lines)
 
 
