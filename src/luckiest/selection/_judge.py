@@ -32,15 +32,17 @@ def pairs_in_a_chunk(variants: int) -> int:
 
 def judge(sums: BlockSums, halves: list[int]) -> Judgement:
     """The winners that `score_every_cell` would find, with no bracket across the middle rank."""
-    outside = of_complements(halves)
     keys = approximate_keys(sums, halves)
     winners = None if keys is None else find_winners(sums, halves, keys)
     if keys is None or winners is None:
         return _judge_without_the_filter(sums, halves)
     # The keys are in the order of `halves`. Each is out of sample for its complement's winner.
-    by_half = bracket_ranks(sums, halves, keys, of_complements(winners))
+    by_half, decides_pbo = bracket_ranks(sums, halves, keys, of_complements(winners))
     beaten = Brackets(of_complements(by_half.fewest), of_complements(by_half.most))
-    return narrowed(sums, [least_to_beat(sums.copies)], Judgement(outside, winners, beaten))
+    judgement = Judgement(of_complements(halves), winners, beaten)
+    if decides_pbo:
+        return judgement
+    return narrowed(sums, [least_to_beat(sums.copies)], judgement)
 
 
 def narrowed(sums: BlockSums, edges: Sequence[int], judgement: Judgement) -> Judgement:

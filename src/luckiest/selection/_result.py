@@ -187,12 +187,14 @@ class SelectionReport(PanelReport):
     @cached_property
     def is_scores(self) -> tuple[float, ...]:
         """The winner's in-sample score in each split."""
-        return self._scaled(self._results.winner_scores[0])
+        in_sample, _ = self._results.winner_scores
+        return self._scaled(in_sample)
 
     @cached_property
     def oos_scores(self) -> tuple[float, ...]:
         """The winner's out-of-sample score in each split."""
-        return self._scaled(self._results.winner_scores[1])
+        _, out_of_sample = self._results.winner_scores
+        return self._scaled(out_of_sample)
 
     @cached_property
     def oos_averages(self) -> tuple[float, ...]:

@@ -67,12 +67,14 @@ class SplitResults:
         """In how many splits the winner's mean return out of sample is negative."""
         if self.scorer is sums:
             # A built-in score lies on the mean's side of break-even, unless it ties with that.
-            scores, even = self.winner_scores[1], sums.metric.break_even
-            low, high = even - TIE, even + TIE
+            _, scores = self.winner_scores
+            low, high = sums.metric.break_even - TIE, sums.metric.break_even + TIE
             losses = len([1 for score in scores if score < low])
             unclear = [split for split, score in enumerate(scores) if low <= score <= high]
         else:
             losses, unclear = 0, list(range(len(self.winners)))
+        if not unclear:
+            return losses
         other_halves = self.halves[::-1]
         winners = [self.winners[split] for split in unclear]
         means = sums.of_means().cells(winners, [other_halves[split] for split in unclear])

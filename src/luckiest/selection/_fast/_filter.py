@@ -53,11 +53,13 @@ def find_winners(sums: BlockSums, halves: list[int], keys: Keys) -> list[int] | 
     return winners
 
 
-def bracket_ranks(sums: BlockSums, halves: list[int], keys: Keys, winners: list[int]) -> Brackets:
-    """For each half, how many variants score strictly below the winner that is given for it.
+def bracket_ranks(
+    sums: BlockSums, halves: list[int], keys: Keys, winners: list[int]
+) -> tuple[Brackets, bool]:
+    """For each half, a bracket on how many variants score strictly below the given winner.
 
     PBO needs the exact count where a bracket straddles the middle rank. Those brackets are closed
-    here, unless it is quicker to rank those halves afresh.
+    here, unless it is quicker to rank those halves afresh. The flag says whether they were.
     """
     every = (1 << len(halves)) - 1
     is_winner = planes.equal_masks(planes.from_ints(winners, len(keys.of).bit_length()), every)
@@ -75,7 +77,7 @@ def bracket_ranks(sums: BlockSums, halves: list[int], keys: Keys, winners: list[
     in_doubt = [lanes & straddles for lanes in close]
     straddling_halves = [halves[lane] for lane in planes.lanes_of(straddles)]
     if _cost_of_scoring(in_doubt) > cost_of_ranking(sums, straddling_halves):
-        return brackets
+        return brackets, False
     cells = _score_plainly(sums, halves, in_doubt)
     bars = {
         lane: lowest_tie(score, sums.tie_floor)
@@ -86,7 +88,7 @@ def bracket_ranks(sums: BlockSums, halves: list[int], keys: Keys, winners: list[
     for variant, lane, score in cells:
         if score < bars[lane]:
             beaten[lane] += sums.copies[variant]
-    return brackets.with_counts(beaten.keys(), beaten.values())
+    return brackets.with_counts(beaten.keys(), beaten.values()), True
 
 
 def _contenders(keys: Keys, every: int) -> list[int]:
