@@ -5,8 +5,8 @@ from typing import NamedTuple
 from luckiest._audit._settings import AuditSettings
 from luckiest.comparison import flat_pick_error, leads_of
 from luckiest.data import Panel
-from luckiest.selection import whole_scores
-from luckiest.sharpe import METRICS, VariantEstimate, estimate_variants, first_best, no_winner_error
+from luckiest.selection import tie_floor_of, whole_scores
+from luckiest.sharpe import VariantEstimate, estimate_variants, first_best, no_winner_error
 
 
 class Contest(NamedTuple):
@@ -46,6 +46,5 @@ def _scores(
 def _best(scores: dict[str, float], settings: AuditSettings) -> str:
     if not scores:
         raise no_winner_error()
-    metric = settings.pbo.metric
-    tie_floor = 0.0 if callable(metric) else METRICS[metric].tie_floor
+    tie_floor = tie_floor_of(settings.pbo.metric)
     return list(scores)[first_best(list(scores.values()), tie_floor)]

@@ -40,7 +40,7 @@ def run(flags: Flags) -> int:
         return output.show(sharpe_report(panel, **flags))
     for name in INPUT_FLAGS:
         if name in flags:
-            # A flag that takes several names takes a FILE after it for one more.
+            # In `--columns a b FILE`, the FILE is read as a third column.
             raise InputError(
                 Option(name), " applies to a FILE, and none was given. Put FILE before the flags."
             )

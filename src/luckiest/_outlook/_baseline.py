@@ -9,7 +9,6 @@ from typing import Any
 from luckiest._core import InputError, Note, Option, Report, number, quoted, total_trials
 from luckiest.comparison import Forecast, forecast_alone, forecast_of_best
 from luckiest.data import Panel, PanelFacts, compact, panel_for
-from luckiest.search import Ledger
 from luckiest.sharpe import (
     VariantEstimate,
     best_variant,
@@ -82,11 +81,6 @@ def baseline_for(
     trials: int | None,
 ) -> tuple[Baseline, tuple[Note, ...]]:
     """What an analysis makes of returns or of an audit report, and the notes from reading them."""
-    if isinstance(backtest, Ledger):
-        raise InputError(
-            "A ledger's unseen periods open only for a test, which it records. Give the report of"
-            " audit(ledger) in its place."
-        )
     if isinstance(backtest, Report) or hasattr(backtest, "_baseline"):
         baseline = _kept_by(backtest, annualise, trials)
         stated = _stated(expected, annual_expected, baseline.annualise, trials)

@@ -131,8 +131,8 @@ def _series_in(data: Any, rows: str | None) -> list[Sequence[Any]]:
         raise InputError(f"{quoted(data)} is not data. To read a file, pass read_csv(path).")
     if type(data).__name__ == "Ledger":  # which is made in a later layer
         raise InputError(
-            "A ledger's unseen periods open only for a test. Call audit(ledger), whose report holds"
-            " the other analyses."
+            "A ledger's unseen periods open only for a test, which it records. The report of"
+            " audit(ledger) holds the other analyses, and you can pass it to outlook and monitor."
         )
     if not _is_series(data):
         raise InputError(f"Expected lists, a mapping, a frame or an array, not {quoted(data)}.")

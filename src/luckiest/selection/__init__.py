@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         METRICS_WITH_CHANCE as METRICS_WITH_CHANCE,
         MetricChoice,
         cscv,
+        tie_floor_of as tie_floor_of,
         whole_scores as whole_scores,
     )
     from luckiest.selection._parameter_map import (

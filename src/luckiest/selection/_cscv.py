@@ -185,6 +185,11 @@ def name_of_metric(metric: MetricChoice, annualise: float | None) -> str:
     return name
 
 
+def tie_floor_of(metric: MetricChoice) -> float:
+    """Ties are judged relative to a score's size, which counts as at least this."""
+    return FunctionScores.tie_floor if callable(metric) else METRICS[metric].tie_floor
+
+
 def _check_null_draws(null_draws: int | None, metric_name: str) -> None:
     if null_draws is None:
         return

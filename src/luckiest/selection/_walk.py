@@ -9,12 +9,12 @@ from typing import NamedTuple
 from luckiest._core import Note, listed
 from luckiest._numerics import critical_value
 from luckiest.data import Floats, Panel
-from luckiest.selection._cscv import MetricChoice, name_of_metric
+from luckiest.selection._cscv import MetricChoice, name_of_metric, tie_floor_of
 from luckiest.selection._neighbours import neighbourhoods, parameter_columns
 from luckiest.selection._past import Past, end_to_end
 from luckiest.selection._replay_result import ReplayedRule, ReplayReport
 from luckiest.selection._rules import Chooser, RuleName, Weights
-from luckiest.sharpe import METRICS, VariantEstimate, estimate_difference, pvalue_either_way
+from luckiest.sharpe import VariantEstimate, estimate_difference, pvalue_either_way
 
 LEAST_WARMUP = 10
 LEAST_REPLAYED = 30
@@ -49,8 +49,7 @@ def replay_of(panel: Panel, settings: ReplaySettings) -> ReplayReport | None:
     if len(panel.names) < 2 or panel.periods - starts.start < LEAST_REPLAYED:
         return None
     columns = parameter_columns(panel)
-    tie_floor = 0.0 if callable(settings.metric) else METRICS[settings.metric].tie_floor
-    chooser = Chooser(panel.names, neighbourhoods(columns), tie_floor)
+    chooser = Chooser(panel.names, neighbourhoods(columns), tie_floor_of(settings.metric))
     past = Past(panel, settings.metric, settings.ddof)
     choices = _choose(past, chooser, [*starts, panel.periods])
     earned = {rule: _earn(panel, starts, choices[rule]) for rule in choices}
