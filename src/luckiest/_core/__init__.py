@@ -7,6 +7,8 @@ from luckiest._core._loading import load_on_use
 from luckiest._core._parallel import Progress, WorkerError, Workers, chunks
 from luckiest._core._ranges import (
     Bound,
+    Span,
+    Unseen,
     When,
     Window,
     check_windows_apart,
@@ -36,6 +38,8 @@ __all__ = [
     "Part",
     "Progress",
     "Report",
+    "Span",
+    "Unseen",
     "When",
     "Window",
     "WorkerError",

@@ -1,17 +1,19 @@
-"""Ranges of time, and the rows that lie within them."""
+"""Windows of time, the periods that a search never saw, and the rows that lie within either."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
+from numbers import Real
 from operator import sub
 from typing import NamedTuple
 
+from luckiest._core._checks import number
 from luckiest._core._errors import InputError, Option, quoted
 from luckiest._core._times import DAY, format_time, parse_time
 
 When = str | date | datetime
-Window = str | tuple[When | None, When | None]
+Window = str | tuple[When | None, When | None]  # as a user spells it; parsed, it is a `Span`
 
 _ISO_DAY = r"\d{4}-\d\d-\d\d"
 
@@ -68,6 +70,34 @@ def _like(time: datetime, bound: datetime) -> datetime:
     return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
+class Span(NamedTuple):
+    """A window of time, with both ends included. An end that is left open is None."""
+
+    start: Bound | None
+    end: Bound | None
+
+    def rows(self, times: Sequence[datetime]) -> range:
+        """The rows of ordered `times` that lie in the window. There may be none."""
+        return rows_between(times, self.start, self.end)
+
+    def checked_rows(self, option: str, times: Sequence[datetime]) -> range:
+        """The same, for a window that must hold some rows and lie within the data."""
+        start, end = self
+        rows = self.rows(times)
+        # A window may open on a weekend: allow the longest gap that the data itself has.
+        slack = max(map(sub, times[1:], times), default=DAY)
+        is_early = start is not None and start.last < _like(times[0], start.last) - slack
+        is_late = end is not None and end.first > _like(times[-1], end.first) + slack
+        if not rows or is_early or is_late:
+            fault = "reaches outside the data" if rows else "holds no row of the data"
+            raise InputError(
+                Option(option),
+                f" {fault}, which runs from {format_time(times[0])} to {format_time(times[-1])}."
+                " Choose dates within that, with the earlier one first.",
+            )
+        return rows
+
+
 def rows_between(times: Sequence[datetime], start: Bound | None, end: Bound | None) -> range:
     """The rows of ordered `times` from `start` to `end`, both included."""
     first, stop = 0, len(times)
@@ -78,8 +108,8 @@ def rows_between(times: Sequence[datetime], start: Bound | None, end: Bound | No
     return range(first, stop)
 
 
-def parse_window(option: str, window: object) -> tuple[Bound | None, Bound | None]:
-    """The two ends of "FIRST..LAST" or of a pair. An end that is left open is None."""
+def parse_window(option: str, window: object) -> Span:
+    """The window that is spelled "FIRST..LAST", or as a pair."""
     ends = window
     if isinstance(window, str):
         ends = [end.strip() or None for end in window.split("..")]
@@ -91,29 +121,16 @@ def parse_window(option: str, window: object) -> tuple[Bound | None, Bound | Non
             f", not {quoted(window)}. One of the two may be left out.",
         )
     start, end = (None if when is None else Bound.parse(option, when) for when in ends)
-    return start, end
+    return Span(start, end)
 
 
 def window_rows(option: str, window: object, times: Sequence[datetime]) -> range:
     """The rows in a window, which must hold some and lie within the data."""
-    start, end = parse_window(option, window)
-    rows = rows_between(times, start, end)
-    # A window may open on a weekend: allow the longest gap that the data itself has.
-    slack = max(map(sub, times[1:], times), default=DAY)
-    is_early = start is not None and start.last < _like(times[0], start.last) - slack
-    is_late = end is not None and end.first > _like(times[-1], end.first) + slack
-    if not rows or is_early or is_late:
-        fault = "reaches outside the data" if rows else "holds no row of the data"
-        raise InputError(
-            Option(option),
-            f" {fault}, which runs from {format_time(times[0])} to {format_time(times[-1])}."
-            " Choose dates within that, with the earlier one first.",
-        )
-    return rows
+    return parse_window(option, window).checked_rows(option, times)
 
 
 def check_windows_apart(tail: object, cascade: object) -> None:
-    opens, closes = parse_window("tail", tail)[0], parse_window("cascade", cascade)[1]
+    opens, closes = parse_window("tail", tail).start, parse_window("cascade", cascade).end
     if opens is None or closes is None or _like(closes.last, opens.first) >= opens.first:
         raise InputError(
             Option("cascade"),
@@ -121,3 +138,27 @@ def check_windows_apart(tail: object, cascade: object) -> None:
             Option("tail"),
             " begins: the two may not overlap.",
         )
+
+
+class Unseen(NamedTuple):
+    """The periods that a search never saw: a final share of them, or else a window."""
+
+    share: float | None = None
+    window: Span | None = None
+
+    @classmethod
+    def parse(cls, unseen: Window | float) -> "Unseen":
+        if isinstance(unseen, Real):
+            return cls(share=number("unseen", unseen, above=0, below=1))
+        return cls(window=parse_window("unseen", unseen))
+
+    @property
+    def needs_times(self) -> bool:
+        return self.window is not None
+
+    def rows(self, periods: int, times: Sequence[datetime] | None) -> range:
+        """The unseen rows. The caller makes sure of `times`, if it `needs_times`."""
+        if self.share is not None:
+            return range(periods - round(self.share * periods), periods)
+        assert self.window is not None and times is not None
+        return self.window.checked_rows("unseen", times)
