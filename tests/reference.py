@@ -8,13 +8,12 @@ import inspect
 import re
 from dataclasses import fields, is_dataclass
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from types import FunctionType
 from typing import Unpack, get_args, get_origin, is_typeddict
 
 import luckiest
-from luckiest._cli import COMMANDS
+from luckiest._cli import COMMANDS, functions_of
 from luckiest._cli._flags import Parser
 from luckiest._core._note_codes import NOTE_CODES
 
@@ -127,7 +126,8 @@ def _flags():
     commands_by_flag = {}
     for command in COMMANDS:
         parser = Parser(add_help=False)
-        import_module(f"luckiest._cli._{command}").add_flags(parser)
+        add_flags, _ = functions_of(command)
+        add_flags(parser)
         for action in parser._actions:
             if action.option_strings:
                 name, text = action.option_strings[0], action.help.replace("%%", "%")

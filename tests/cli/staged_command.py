@@ -53,7 +53,8 @@ LIMITS = {"no-process": refuse_the_second_process, "no-thread": refuse_threads}
 
 
 def run(method, job, *arguments):
-    from luckiest._cli import _compare, main
+    from luckiest import comparison
+    from luckiest._cli import main
     from luckiest._core import Workers
 
     def compare(_, executor=None, **__):
@@ -63,7 +64,7 @@ def run(method, job, *arguments):
     signal.signal(signal.SIGINT, signal.default_int_handler)  # even if the tests ignore it
     if job in LIMITS:
         LIMITS[job]()
-    _compare.compare = compare
+    comparison.compare = compare
     sys.argv[1:] = ["compare", *arguments]
     return main()
 

@@ -172,7 +172,7 @@ def test_a_command_loads_no_compressor_that_it_does_not_use(article):
     script = "import sys; from luckiest._cli import main; main(); print(*sys.modules)"
     run = [sys.executable, "-c", script, "sharpe", article("equal")]
     loaded = subprocess.run(run, capture_output=True, text=True, check=True).stdout.split()
-    assert "luckiest._cli._sharpe" in loaded and {"bz2", "lzma", "shutil"}.isdisjoint(loaded)
+    assert "luckiest._render._sharpe" in loaded and {"bz2", "lzma", "shutil"}.isdisjoint(loaded)
 
 
 @pytest.mark.parametrize("columns", [60, 120])

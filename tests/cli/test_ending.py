@@ -15,7 +15,7 @@ import pytest
 from worlds import world
 
 from luckiest import compare, cscv
-from luckiest._cli import _pool, _processes
+from luckiest._cli import _job, _processes
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals and a POSIX shell")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full or ulimit -v")
@@ -161,6 +161,6 @@ def test_the_pool_gives_the_results_of_one_process():
 
 @pytest.mark.parametrize(("platform", "size"), [("win32", 61), ("linux", 100)])
 def test_windows_gets_no_more_workers_than_it_allows(platform, size, monkeypatch):
-    monkeypatch.setattr(_pool, "sys", SimpleNamespace(platform=platform, stderr=sys.stderr))
-    with _pool.running({"workers": 100}, 0) as options:
+    monkeypatch.setattr(_job, "sys", SimpleNamespace(platform=platform, stderr=sys.stderr))
+    with _job.running({"workers": 100}, 0) as options:
         assert options["executor"]._size == size

@@ -7,14 +7,15 @@ import atexit
 import gc
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from importlib import import_module
 
 from luckiest import __version__
 from luckiest._cli._ending import discard, take_over_process, tell
 
-# The module of a command is its name with an underscore before it, and has `add_flags` and `run`.
+# A command is two functions, NAME_flags and run_NAME. Most are in `_commands`.
+_OWN_MODULES = {"monitor": "_monitor", "dualpass": "_gates", "gates": "_gates"}
 COMMANDS = {
     "audit": "from a sweep to a verdict: is the best result more than luck?",
     "selection": "the probability of backtest overfitting (PBO), by CSCV",
@@ -88,16 +89,15 @@ def _fail(message: str) -> int:
 
 def _parse_and_run(arguments: Sequence[str]) -> int:
     from luckiest._cli._flags import Parser
+    from luckiest._cli._job import Output
 
     parser = Parser(prog="luckiest", description="How much of your best backtest is luck?")
     parser.add_argument("--version", action="version", version=f"luckiest {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     name = arguments[0] if arguments else ""
     if name in COMMANDS:  # start-up matters, so only this command is set up
-        command = commands.add_parser(name, description=COMMANDS[name])
-        module = import_module(f"{__name__}._{name}")
-        module.add_flags(command)
-        command.set_defaults(run=module.run)
+        add_flags, run = functions_of(name)
+        add_flags(commands.add_parser(name, description=COMMANDS[name]))
     else:
         for name, summary in COMMANDS.items():
             commands.add_parser(name, help=summary, description=summary)
@@ -105,5 +105,10 @@ def _parse_and_run(arguments: Sequence[str]) -> int:
         flags = vars(parser.parse_args(arguments))
     except SystemExit:  # --help or --version
         return 0
-    status: int = flags.pop("run")(flags)
-    return status
+    return run(flags, Output(flags))
+
+
+def functions_of(command: str) -> tuple[Callable[..., None], Callable[..., int]]:
+    """The one that adds the command's flags to a parser, and the one that runs it."""
+    module = import_module(f"{__name__}.{_OWN_MODULES.get(command, '_commands')}")
+    return getattr(module, f"{command}_flags"), getattr(module, f"run_{command}")

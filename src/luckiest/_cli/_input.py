@@ -1,10 +1,14 @@
 """The file that a command reads, and the flags that say how."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from luckiest._cli._flags import Flags, Parser, switch, taken, value
 from luckiest._core import InputError, Option
 from luckiest.data import Panel, read_csv
+
+if TYPE_CHECKING:
+    from luckiest.search import Ledger
 
 INPUT_FLAGS = {
     "columns": value(
@@ -37,11 +41,6 @@ _FREQTRADE_FLAGS = (
 )  # fmt: skip
 
 
-def add_file(parser: Parser) -> None:
-    text = "CSV, gzipped CSV, or - for standard input"
-    parser.add_argument("file", metavar="FILE", help=text)
-
-
 def add_files(parser: Parser, *, optional: bool = False, or_ledger: bool = False) -> None:
     text = (
         "CSV (gzipped, or - for standard input), a freqtrade result, or several files or a folder"
@@ -53,8 +52,28 @@ def add_files(parser: Parser, *, optional: bool = False, or_ledger: bool = False
 
 def read_input(flags: Flags) -> Panel:
     """Read the files, and take them and the flags that say how out of `flags`."""
-    files = flags.pop("file")
-    return read_files([files] if isinstance(files, str) else files, input_options(flags))
+    return read_files(flags.pop("file"), input_options(flags))
+
+
+def read_sweep(flags: Flags) -> tuple["Panel | Ledger", int]:
+    """The input of a command that also takes a ledger, and about how many variants it has."""
+    from luckiest.search import is_ledger, open_ledger  # only now, since start-up matters
+
+    path, *others = flags["file"]
+    if others or not is_ledger(path):
+        panel = read_input(flags)
+        return panel, len(panel.names)
+    refuse_input_flags(flags, " says how to read a table, not a ledger. Leave it out.")
+    del flags["file"]
+    ledger = open_ledger(path)
+    return ledger, ledger.trials().trials
+
+
+def refuse_input_flags(flags: Flags, reason: str) -> None:
+    """A flag that would have no effect on this input is an error."""
+    for name in INPUT_FLAGS:
+        if name in flags:
+            raise InputError(Option(name), reason)
 
 
 def input_options(flags: Flags) -> Flags:

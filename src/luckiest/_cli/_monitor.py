@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Iterable
 from dataclasses import replace
 
+from luckiest._cli._commands import EXPECTATION_FLAGS
 from luckiest._cli._flags import Flags, Parser, shared, switch, taken
 from luckiest._cli._input import INPUT_FLAGS, input_options, read_files
-from luckiest._cli._outlook import EXPECTATION_FLAGS
-from luckiest._cli._output import Output
+from luckiest._cli._job import Output
 from luckiest._core import InputError, Note, Option, Part
 from luckiest._outlook import LiveError, monitor
 from luckiest.data import Panel
@@ -31,7 +31,7 @@ def _live_name(name: str) -> str:
     return "live_" + Option(name).as_flag().removeprefix("--").replace("-", "_")
 
 
-def add_flags(parser: Parser) -> None:
+def monitor_flags(parser: Parser) -> None:
     parser.add_argument(
         "backtest", metavar="BACKTEST", help="one series, or a sweep for its winner"
     )
@@ -52,10 +52,8 @@ def add_flags(parser: Parser) -> None:
     parser.add_flags("input of LIVE alone (every input flag has such a twin)", twins)
 
 
-def run(flags: Flags) -> int:
-    flags["file"] = [flags.pop("backtest"), flags.pop("live")]  # so that no page overwrites them
-    output = Output(flags)
-    backtest_path, live_path = flags.pop("file")
+def run_monitor(flags: Flags, output: Output) -> int:
+    backtest_path, live_path = flags.pop("backtest"), flags.pop("live")
     if is_ledger(backtest_path):
         raise InputError(
             "A ledger's unseen periods open only for a test. Save the winner's backtest as CSV, and"
@@ -71,11 +69,7 @@ def run(flags: Flags) -> int:
         report = monitor(backtest, _read_live(live_path, options, own), **flags)
     except LiveError as error:
         raise InputError("Live returns: ", *_with_twins(error.args)) from None
-    notes = [
-        Note("live-input", *_with_twins(note.parts)) if note.code == "live-input" else note
-        for note in report.notes
-    ]
-    return output.show(replace(report, notes=tuple(notes)), verdict=not report.alarm)
+    return output.show(report, verdict=not report.alarm)
 
 
 def _with_twins(parts: Iterable[Part]) -> list[Part]:
@@ -95,10 +89,12 @@ def _read_live(path: str, backtest_options: Flags, own: Flags) -> Panel:
             set_aside.update(replaced)
     inherited = {name: given for name, given in backtest_options.items() if name not in set_aside}
     try:
-        return read_files([path], inherited | own)
+        live = read_files([path], inherited | own)
     except InputError as error:
         units = [name for name in _UNITS if name in inherited and name != "returns"]
         if not units:
             raise LiveError(*error.args) from None
         hint = f"\nLIVE is read with --{units[0]} too. If it holds plain returns, add "
         raise LiveError(*error.args, hint, Option("returns", True), ".") from None
+    notes = [Note("live-input", *_with_twins(note.parts)) for note in live.notes]
+    return replace(live, notes=tuple(notes))

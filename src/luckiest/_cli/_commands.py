@@ -1,0 +1,209 @@
+"""The commands that read one input and make one call.
+
+Each imports its analysis only when it runs, since a small job is mostly start-up.
+"""
+
+import csv
+import sys
+
+from luckiest._cli._flags import Flags, Parser, shared, value
+from luckiest._cli._input import INPUT_FLAGS, add_files, read_input, read_sweep, refuse_input_flags
+from luckiest._cli._job import Output, running
+from luckiest._core import InputError
+
+# A job is sized in variants x splits, to decide how many workers it repays.
+_AUDIT_WORK = 8_000  # all of an audit but PBO, counted in splits
+_RESAMPLE_WORK = 4  # one resample, counted in splits
+_QUICK_SHARE = 0.1  # of PBO's work, when only text is asked for and so few cells are scored
+
+_PBO_FLAGS = shared("ddof", "annualise", "trim", "null_draws", "sampled_splits")
+_TEST_FLAGS = shared(
+    "benchmark", "resamples", "block_length", "significance", "confidence", "seed", "workers"
+)
+_SEARCH_FLAGS = shared("search", "unseen", "sweep")
+_QUESTION_FLAGS = {
+    "lead": value(str, "WHAT", "what is tested against a benchmark: alpha (default) or mean"),
+    "pick": value(str, "NAME", "the variant that you would hold (default the best)"),
+}
+_TARGET = {
+    "target": value(float, "RATIO", "a true per-period Sharpe ratio to report the power against"),
+    "annual_target": value(
+        float, "RATIO", "a true annual Sharpe ratio to report the power against"
+    ),
+}
+_CLAIM = {
+    "sharpe": value(float, "RATIO", "the Sharpe ratio, per period"),
+    "annual_sharpe": value(float, "RATIO", "the Sharpe ratio, annual"),
+    "periods": value(int, "N", "the length of the record"),
+    "skewness": value(float, "X", "of the returns (default 0)"),
+    "kurtosis": value(float, "X", "raw, so 3 (default) if normal"),
+    "autocorrelation": value(float, "X", "at lag 1 (default 0)"),
+    "trial_variance": value(float, "X", "the variance of the trials' per-period Sharpe ratios"),
+    "annual_trial_variance": value(float, "X", "the variance of their annual Sharpe ratios"),
+}
+_REPLAY_FLAGS = {
+    "metric": value(str, "NAME", "choose by sharpe (default), mean, sortino or omega"),
+    "warmup": value(int, "N", "periods before the first choice (default a quarter)"),
+    "hold": value(int, "N", "periods between choices (default a twelfth of the rest)"),
+    "search": value(str, "KIND", "fixed, or adaptive if an optimiser chose the variants"),
+    "benchmark": value(str, "COLUMN", "a column to show beside the rules, and never to hold"),
+}
+EXPECTATION_FLAGS = {
+    "annual_expected": value(float, "RATIO", "the annual Sharpe ratio that you expect"),
+    "expected": value(float, "RATIO", "the Sharpe ratio per period that you expect"),
+    "trials": value(int, "N", "how many were tried in all, to forecast the ratio from"),
+}
+_HORIZON = {
+    "years": value(float, "N", "how far to look ahead (default 1)"),
+    "periods": value(int, "N", "how far to look ahead, in periods"),
+    "stop": value(float, "SHARE", "a drawdown at which you would stop, such as 0.2"),
+    "confidence": value(float, "P", "the share of futures within each range (default 0.9)"),
+}
+
+
+def _add_output_and_input(parser: Parser, *more_output: str) -> None:
+    parser.add_flags("output", shared("json", "html", *more_output))
+    parser.add_flags("input", INPUT_FLAGS)
+
+
+def audit_flags(parser: Parser) -> None:
+    from luckiest._audit import DEFAULT_BLOCKS
+
+    metric = value(str, "NAME", "what you choose by: sharpe (default), mean, sortino or omega")
+    text = f"an even number of blocks for PBO (default {DEFAULT_BLOCKS}, on the newest periods)"
+    choice = {"metric": metric, "blocks": value(int, "N", text)}
+    add_files(parser, or_ledger=True)
+    parser.add_flags("the question", choice | _QUESTION_FLAGS)
+    parser.add_flags("analysis", _PBO_FLAGS | shared("trials") | _TEST_FLAGS)
+    parser.add_flags("the search", _SEARCH_FLAGS)
+    parser.add_flags("windows", shared("tail", "cascade", "overlap"))
+    _add_output_and_input(parser, "check")
+
+
+def run_audit(flags: Flags, output: Output) -> int:
+    from luckiest._audit import DEFAULT_BLOCKS, audit
+    from luckiest.selection import count_splits
+
+    splits = count_splits(flags.get("blocks", DEFAULT_BLOCKS), flags.get("sampled_splits"))
+    sweep, variants = read_sweep(flags)
+    with running(flags, variants * (splits + _AUDIT_WORK)) as workers:
+        report = audit(sweep, **flags, **workers)
+        return output.show(report, verdict=report.verdict.edge)
+
+
+def selection_flags(parser: Parser) -> None:
+    gap = value(int, "N", "leave out the first N periods of every block (default 0)")
+    add_files(parser)
+    parser.add_flags("required", shared("blocks", "metric"), required=True)
+    parser.add_flags("analysis", _PBO_FLAGS | shared("seed", "workers") | {"gap": gap})
+    _add_output_and_input(parser)
+
+
+def run_selection(flags: Flags, output: Output) -> int:
+    from luckiest.selection import count_splits, cscv
+
+    is_quick = output.is_text_only and flags.keys().isdisjoint(["null_draws", "sampled_splits"])
+    splits = count_splits(flags["blocks"], flags.get("sampled_splits"))
+    panel = read_input(flags)
+    cells = len(panel.names) * splits
+    with running(flags, int(cells * _QUICK_SHARE) if is_quick else cells) as workers:
+        return output.show(cscv(panel, **flags, **workers))
+
+
+def sharpe_flags(parser: Parser) -> None:
+    add_files(parser, optional=True)
+    analysis = shared("annualise", "trials", "search", "ddof", "confidence", "significance")
+    parser.add_flags("analysis", analysis | _TARGET)
+    parser.add_flags("a claim, in place of FILE", _CLAIM)
+    _add_output_and_input(parser)
+
+
+def run_sharpe(flags: Flags, output: Output) -> int:
+    from luckiest.sharpe import sharpe_report
+
+    if "file" in flags:
+        panel = read_input(flags)
+        return output.show(sharpe_report(panel, **flags))
+    # In `--columns a b FILE`, the FILE is read as a third column.
+    refuse_input_flags(flags, " applies to a FILE, and none was given. Put FILE before the flags.")
+    return output.show(sharpe_report(**flags))
+
+
+def compare_flags(parser: Parser) -> None:
+    add_files(parser, or_ledger=True)
+    parser.add_flags("analysis", shared("annualise", "trials", "ddof") | _TEST_FLAGS)
+    parser.add_flags("the question", _QUESTION_FLAGS)
+    parser.add_flags("the search", _SEARCH_FLAGS)
+    _add_output_and_input(parser, "check")
+
+
+def run_compare(flags: Flags, output: Output) -> int:
+    from luckiest.comparison import compare
+
+    sweep, variants = read_sweep(flags)
+    resamples = max(0, flags.get("resamples", 999))  # `compare` refuses a negative number
+    with running(flags, variants * resamples * _RESAMPLE_WORK) as workers:
+        report = compare(sweep, **flags, **workers)
+    return output.show(report, verdict=report.edge)
+
+
+def trials_flags(parser: Parser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a ledger, as made by luckiest.Ledger")
+    parser.add_flags("output", shared("json", "html"))
+
+
+def run_trials(flags: Flags, output: Output) -> int:
+    from luckiest.search import open_ledger
+
+    return output.show(open_ledger(flags["file"]).trials())
+
+
+def replay_flags(parser: Parser) -> None:
+    add_files(parser)
+    parser.add_flags("analysis", _REPLAY_FLAGS | shared("annualise", "ddof", "significance"))
+    _add_output_and_input(parser)
+
+
+def run_replay(flags: Flags, output: Output) -> int:
+    from luckiest.selection import replay
+
+    panel = read_input(flags)
+    return output.show(replay(panel, **flags))
+
+
+def outlook_flags(parser: Parser) -> None:
+    add_files(parser)
+    parser.add_flags("analysis", shared("annualise", "seed") | _HORIZON)
+    parser.add_flags("what to expect (one series needs one of these)", EXPECTATION_FLAGS)
+    _add_output_and_input(parser)
+
+
+def run_outlook(flags: Flags, output: Output) -> int:
+    from luckiest._outlook import outlook
+    from luckiest.search import is_ledger
+
+    if any(map(is_ledger, flags["file"])):
+        raise InputError(
+            "A ledger's unseen periods open only for a test. Run `luckiest audit` on it: that"
+            " report has the winner's outlook."
+        )
+    panel = read_input(flags)
+    return output.show(outlook(panel, **flags))
+
+
+def example_flags(parser: Parser) -> None:
+    from luckiest.data import CASES
+
+    text = (
+        "grid: dated moving-average rules; equal: the article's equally good variants; edge: the"
+        " same, but v07 has an edge"
+    )
+    parser.add_argument("case", choices=["grid", *CASES], help=text)
+
+
+def run_example(flags: Flags, _: Output) -> int:
+    from luckiest.data import article_sweep, example_grid
+
+    sweep = example_grid() if flags["case"] == "grid" else article_sweep(flags["case"])
+    csv.writer(sys.stdout, lineterminator="\n").writerows([sweep, *zip(*sweep.values())])
+    return 0
