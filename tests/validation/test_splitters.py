@@ -15,8 +15,7 @@ from luckiest import (
     run_passes,
 )
 from luckiest.validation._purge import Labels, ends_by_period, runs_of
-from luckiest.validation._ticks import ticks_of
-from luckiest.validation._timeline import Timeline
+from luckiest.validation._timeline import Timeline, ticks_of
 
 START = datetime(2025, 1, 1)
 HOUR = timedelta(hours=1)

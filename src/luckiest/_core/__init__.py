@@ -1,8 +1,20 @@
-"""What every layer needs: errors, argument checks, the Report base, executors, draws and times."""
+"""What every layer needs: errors, checks, the Report base, executors, draws, times, frames."""
 
 from luckiest._core._checks import number, one_of, periods_a_year, total_trials, whole_number
 from luckiest._core._errors import InputError, Note, Option, Part, counted, listed, quoted, spell
 from luckiest._core._files import check_page_path, save_page
+from luckiest._core._frames import (
+    Field,
+    begins_with_a_time,
+    cells_in,
+    columns_of,
+    count_rows,
+    is_one_series,
+    join_rows,
+    levels_of,
+    shared_index,
+    take_rows,
+)
 from luckiest._core._loading import load_on_use
 from luckiest._core._parallel import Progress, WorkerError, Workers, chunks
 from luckiest._core._ranges import (
@@ -21,7 +33,10 @@ from luckiest._core._streams import indices, sampled_pvalue, stream
 from luckiest._core._times import (
     CLOCK,
     DAY,
+    as_time,
     format_time,
+    iso_time,
+    narrowed,
     observed_rate,
     parse_time,
     time_from_number,
@@ -32,6 +47,7 @@ __all__ = [
     "CLOCK",
     "DAY",
     "Bound",
+    "Field",
     "InputError",
     "Note",
     "Option",
@@ -44,14 +60,24 @@ __all__ = [
     "Window",
     "WorkerError",
     "Workers",
+    "as_time",
+    "begins_with_a_time",
+    "cells_in",
     "check_page_path",
     "check_windows_apart",
     "chunks",
+    "columns_of",
+    "count_rows",
     "counted",
     "format_time",
     "indices",
+    "is_one_series",
+    "iso_time",
+    "join_rows",
+    "levels_of",
     "listed",
     "load_on_use",
+    "narrowed",
     "number",
     "observed_rate",
     "one_of",
@@ -62,8 +88,10 @@ __all__ = [
     "rows_between",
     "sampled_pvalue",
     "save_page",
+    "shared_index",
     "spell",
     "stream",
+    "take_rows",
     "time_from_number",
     "time_from_object",
     "total_trials",

@@ -76,6 +76,12 @@ class Span(NamedTuple):
     start: Bound | None
     end: Bound | None
 
+    @classmethod
+    def between(cls, first: datetime | None, last: datetime | None) -> "Span":
+        """From two instants."""
+        start, end = (Bound(time, time) if time else None for time in (first, last))
+        return cls(start, end)
+
     def rows(self, times: Sequence[datetime]) -> range:
         """The rows of ordered `times` that lie in the window. There may be none."""
         return rows_between(times, self.start, self.end)

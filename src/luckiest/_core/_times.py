@@ -14,6 +14,7 @@ CLOCK = (
     r" ?(z|utc|[a-z]{1,3}t\b)?(?:([+-])(\d\d):?(\d\d)?)?"
 )
 _FINAL_CLOCK = rf"[t ,_]+{CLOCK}$"
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0x3000: 0x20}
 
 
 def parse_time(text: str, *, dayfirst: bool) -> datetime | None:
@@ -94,6 +95,31 @@ def _with_clock(day: datetime, *clock: str | None) -> datetime:
     return datetime(
         day.year, day.month, day.day, hours, int(minute or 0), int(second or 0), micro, zone
     )
+
+
+def as_time(cell: object) -> datetime | None:
+    """The time in a cell of any kind, under either reading of day and month."""
+    if not isinstance(cell, str):
+        return time_from_object(cell)
+    if not any(map(str.isdecimal, cell)):  # such as a header, for which no form need be tried
+        return None
+    text = narrowed(cell)
+    return parse_time(text, dayfirst=True) or parse_time(text, dayfirst=False)
+
+
+def narrowed(text: str) -> str:
+    """With the full-width digits and signs of East Asian keyboards as plain ones."""
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
+
+
+def iso_time(cell: object) -> datetime | None:
+    """As `as_time`, where no option can say whether the day comes first: text must be ISO 8601."""
+    if not isinstance(cell, str):
+        return time_from_object(cell)
+    try:
+        return datetime.fromisoformat(cell)
+    except ValueError:
+        return None
 
 
 def time_from_number(value: float) -> datetime | None:

@@ -9,7 +9,7 @@ from math import nan
 from os import PathLike
 from typing import Any
 
-from luckiest._core import InputError, Option, one_of, quoted
+from luckiest._core import InputError, Option, columns_of, levels_of, one_of, quoted, shared_index
 from luckiest.data._names import column_name, numbered, parameters_of
 from luckiest.data._table import Column, Mixed, RawTable, check_size, floats, is_missing
 
@@ -54,18 +54,17 @@ def to_table(data: Any, rows: str | None) -> RawTable:
 
 
 def _labelled(data: Any) -> RawTable | None:
+    columns = columns_of(data)
     if hasattr(data, "iloc"):  # pandas
-        if not hasattr(data, "columns"):
+        if columns is None:
             label = "v00" if data.name is None else data.name
             return RawTable(_index_columns(data.index) + _columns([(label, data)]))
-        return RawTable(_index_columns(data.index) + _columns(data.items(), data.columns.names))
-    if hasattr(data, "get_columns"):  # polars
-        return RawTable(_columns((series.name, series) for series in data.get_columns()))
-    if hasattr(data, "column_names") and hasattr(data, "columns"):  # Arrow
-        return RawTable(_columns(zip(data.column_names, data.columns)))
+        return RawTable(_index_columns(data.index) + _columns(columns, data.columns.names))
+    if columns is not None:
+        return RawTable(_columns(columns))
     if not isinstance(data, Mapping):
         return None
-    index = _shared_index(data.values())
+    index = _index_columns(shared_index(data.values()))
     return RawTable(index + _columns(data.items()), is_export=bool(index))
 
 
@@ -76,24 +75,14 @@ def in_order_already(data: Any) -> bool:
     return bool(data.ndim == 1 and data.index.is_monotonic_increasing and data.index.is_unique)
 
 
-def _shared_index(series: Iterable[Any]) -> list[Column]:
-    indexes = [one.index for one in series if hasattr(one, "iloc")]
-    if not all(index.equals(indexes[0]) for index in indexes):
-        raise InputError(
-            "The series have different indexes, so their rows do not line up."
-            " Join them first, with pandas.concat(series, axis=1)."
-        )
-    return _index_columns(indexes[0]) if indexes else []
-
-
 def _index_columns(index: Any) -> list[Column]:
     if type(index).__name__ == "RangeIndex" and index.step > 0:
         is_years = index.start >= 1900 and index.stop <= date.today().year + 2
         if not is_years:
             return []
     return [
-        Column(column_name(name), cells_of(index.get_level_values(level)), is_index=True)
-        for level, name in enumerate(index.names)
+        Column(column_name(level.name), cells_of(level.values), is_index=True)
+        for level in levels_of(index)
     ]
 
 
@@ -122,7 +111,7 @@ def _unlabelled(data: Any, rows: str | None) -> RawTable:
     names = numbered(len(series))
     columns = [Column(names[at], cells, label=at) for at, cells in enumerate(series)]
     is_nested = isinstance(data, list | tuple) and data and hasattr(data[0], "iloc")
-    index = _shared_index(data) if is_nested and rows != "periods" else []
+    index = _index_columns(shared_index(data)) if is_nested and rows != "periods" else []
     return RawTable(index + columns, is_export=bool(index), is_named=bool(index))
 
 
@@ -152,7 +141,7 @@ def _series_in(data: Any, rows: str | None) -> list[Sequence[Any]]:
         return [cells_of(data)]
     series = list(map(cells_of, data))
     if rows == "periods":
-        _shared_index(data)
+        shared_index(data)
         for row, cells in enumerate(series):
             if len(cells) != len(series[0]):
                 raise InputError(

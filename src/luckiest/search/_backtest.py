@@ -7,14 +7,23 @@ periods alone, so that no message and no refusal tells of the results in the oth
 import json
 import math
 from array import array
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from itertools import pairwise
 from numbers import Real
 from typing import Any, NamedTuple
 
-from luckiest._core import InputError, format_time, quoted, time_from_object
+from luckiest._core import (
+    InputError,
+    begins_with_a_time,
+    cells_in,
+    columns_of,
+    format_time,
+    is_one_series,
+    iso_time,
+    quoted,
+)
 from luckiest.data import Floats, Panel, compact, complete_numbers, panel_for
 from luckiest.search._store import digest_of
 
@@ -33,7 +42,7 @@ def split_times(returns: Any) -> tuple[Any, Any]:
     if isinstance(returns, Panel):
         panel = panel_for(returns, None, None)
         times, returns = panel.times, _only(panel.returns)
-    elif isinstance(returns, tuple) and len(returns) == 2 and _is_series(returns[0]):
+    elif isinstance(returns, tuple) and len(returns) == 2 and is_one_series(returns[0]):
         times, returns = returns
     elif isinstance(returns, Mapping):
         times, returns = list(returns), list(returns.values())
@@ -41,7 +50,7 @@ def split_times(returns: Any) -> tuple[Any, Any]:
         times, returns = _split_frame(returns)
     elif hasattr(returns, "iloc"):
         times = _index_times(returns.index)
-    if not _is_series(returns):
+    if not is_one_series(returns):
         # Not quoted: a backtest's own score may have been taken over the unseen periods.
         raise InputError(
             f"Expected one series with the return of each period, not a {type(returns).__name__}."
@@ -49,11 +58,6 @@ def split_times(returns: Any) -> tuple[Any, Any]:
     if times is not None and len(times) != len(returns):
         raise InputError(f"There are {len(times):,} dates for {len(returns):,} returns.")
     return times, returns
-
-
-def _is_series(value: object) -> bool:
-    is_flat = getattr(value, "ndim", 1) == 1
-    return is_flat and isinstance(value, Sized) and not isinstance(value, str | bytes | set)
 
 
 def _only(columns: Sequence[Any]) -> Any:
@@ -70,21 +74,11 @@ def _index_times(index: Any) -> Any:
 
 
 def _split_frame(frame: Any) -> tuple[Any, Any]:
-    columns = [frame[name] for name in frame.columns]
+    columns = [column.values for column in columns_of(frame) or ()]
     for at, column in enumerate(columns):
-        if _unambiguous_time(next(iter(column), None)):
+        if begins_with_a_time(column):
             return column, _only(columns[:at] + columns[at + 1 :])
     return _index_times(frame.index) if hasattr(frame, "iloc") else None, _only(columns)
-
-
-def _unambiguous_time(cell: object) -> datetime | None:
-    """Text must be ISO 8601, since a ledger has no option to say whether the day comes first."""
-    if not isinstance(cell, str):
-        return time_from_object(cell)
-    try:
-        return datetime.fromisoformat(cell)
-    except ValueError:
-        return None
 
 
 class CalendarReader:
@@ -107,13 +101,13 @@ def _comparable(cells: Any) -> object:
         return str(held.dtype), held.asi8.tobytes()
     if hasattr(cells, "tobytes") and hasattr(cells, "dtype") and cells.dtype.kind == "M":  # NumPy
         return str(cells.dtype), cells.tobytes()
-    return cells.to_list() if hasattr(cells, "to_list") else list(cells)
+    return cells_in(cells)
 
 
 def _calendar(cells: Any) -> Calendar:
     times = []
-    for row, cell in enumerate(cells):
-        if (time := _unambiguous_time(cell)) is None:
+    for row, cell in enumerate(cells_in(cells)):
+        if (time := iso_time(cell)) is None:
             raise InputError(
                 f"Row {row + 1:,} has no date. Give dates, datetimes or text such as 2024-01-31,"
                 " or give the returns alone, as a list."

@@ -11,12 +11,12 @@ import struct
 import sys
 import threading
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from luckiest._core import InputError, quoted
+from luckiest._core import InputError, Option, Span, Unseen, Window, format_time, quoted
 from luckiest.data import Floats
 
 if TYPE_CHECKING:
@@ -198,3 +198,118 @@ def _little_endian(values: array[float]) -> array[float]:
     if sys.byteorder == "big":
         values.byteswap()
     return values
+
+
+class Holdout(NamedTuple):
+    """The `Unseen` periods, as the file holds them.
+
+    A share becomes a time, or a row if there are no dates, when the first trial completes.
+    """
+
+    share: float | None = None
+    first_time: datetime | None = None
+    last_time: datetime | None = None
+    first_row: int | None = None
+    periods: int | None = None  # that every trial must have, if the boundary is a row
+
+    @classmethod
+    def parse(cls, unseen: Window | float | None) -> Holdout:
+        if unseen is None:
+            return cls()
+        share, window = Unseen.parse(unseen)
+        if window is None:
+            return cls(share)
+        start, end = window
+        if start and not window.rows([start.first]):
+            raise InputError(
+                Option("unseen"), " ends before it begins. Put the earlier date first."
+            )
+        return cls(first_time=start and start.first, last_time=end and end.last)
+
+    @classmethod
+    def load(cls, db: Connection) -> Holdout:
+        share, *ends, first_row, periods = db.execute("SELECT * FROM unseen").fetchone()
+        first, last = (end and datetime.fromisoformat(end) for end in ends)
+        return cls(share, first, last, first_row, periods)
+
+    def save(self, db: Connection) -> None:
+        ends = (time and time.isoformat() for time in (self.first_time, self.last_time))
+        row = self.share, *ends, self.first_row, self.periods
+        db.execute("REPLACE INTO unseen (rowid, share, first_time, last_time, first_row, periods)"
+                   " VALUES (1, ?, ?, ?, ?, ?)", row)  # fmt: skip
+
+    def as_asked(self) -> Holdout:
+        """As it was before any trial."""
+        return self if self.share is None else Holdout(self.share)
+
+    def fixed_by(self, periods: int, times: Sequence[datetime] | None) -> Holdout:
+        """With a share turned into a boundary by this trial, unless an earlier one has done so."""
+        if self.share is None or self != self.as_asked():
+            return self
+        first_row = Unseen(self.share).rows(periods, times).start
+        if not 2 <= first_row <= periods - 2:
+            raise InputError(
+                f"{periods:,} periods are too few to hold back {self.share:.0%} of them."
+                " Record a longer backtest."
+            )
+        if times is None:
+            return self._replace(first_row=first_row, periods=periods)
+        return self._replace(first_time=times[first_row])
+
+    def rows(self, periods: int, times: Sequence[datetime] | None) -> range:
+        """The unseen rows of a trial. There may be none."""
+        if self.first_row is not None:
+            if times is not None or periods != self.periods:
+                raise InputError(
+                    f"This ledger's first trial had {self.periods:,} periods and no dates, so the"
+                    " unseen ones are known only by position. Give every trial those same periods,"
+                    " without dates, and with 0 where it is out of the market."
+                )
+            return range(self.first_row, periods)
+        if self.first_time is None and self.last_time is None:
+            return range(0)
+        if times is None:
+            raise InputError(
+                f"This ledger holds back {self.in_words()}, so the returns need dates. Give a"
+                " pandas Series with a DatetimeIndex, a frame with a column of dates, or the pair"
+                " (dates, returns)."
+            )
+        return Span.between(self.first_time, self.last_time).rows(times)
+
+    def in_words(self) -> str:
+        if self.first_row is not None:
+            return f"periods {self.first_row + 1:,} to {self.periods:,}"
+        if self.last_time is not None:
+            # The last instant of a day is shown as the bare date.
+            last = format_time(self.last_time).removesuffix(" 23:59:59.999999")
+            if self.first_time is None:
+                return f"the periods up to {last}"
+            return f"the periods from {format_time(self.first_time)} to {last}"
+        if self.first_time is not None:
+            return f"the periods from {format_time(self.first_time)} on"
+        if self.share is not None:
+            return f"the last {100 * self.share:g}% of the periods"
+        return "no periods"
+
+
+def trial_name(number: int) -> str:
+    return f"t{number}"
+
+
+def sweep_periods(
+    db: Connection, path: str, sweep: str
+) -> tuple[int, int | None, tuple[datetime, ...] | None]:
+    """The sweep's key, and its number of periods and their times, where it has them."""
+    query = "SELECT id, periods, times_digest, times FROM sweeps WHERE name = ?"
+    key, periods, digest, text = db.execute(query, (sweep,)).fetchone()
+    if text is None and digest is None:
+        return key, periods, None
+    if not text or digest != digest_of(text.encode()):
+        raise damaged(path)
+    return key, periods, tuple(map(datetime.fromisoformat, text.split("\n")))
+
+
+def tests_made(db: Connection) -> list[tuple[bytes, str]]:
+    """The test of each look. A trial recorded again with the same returns is the same winner."""
+    query = "SELECT digest, question FROM looks JOIN trials ON trials.id = trial ORDER BY looks.id"
+    return db.execute(query).fetchall()

@@ -3,21 +3,23 @@
 These are not methods of the ledger: only the analyses call them, so that no look goes unrecorded.
 """
 
-from __future__ import annotations
-
 import json
-from datetime import datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from luckiest._core import InputError, Note, Option, counted, listed, quoted
 from luckiest.data import Panel
-from luckiest.search._holdout import Holdout
-from luckiest.search._store import damaged, digest_of, now, transaction, unpack_returns
-
-if TYPE_CHECKING:
-    from sqlite3 import Connection
-
-    from luckiest.search._ledger import Ledger
+from luckiest.search._ledger import Ledger
+from luckiest.search._store import (
+    Holdout,
+    damaged,
+    digest_of,
+    now,
+    sweep_periods,
+    tests_made,
+    transaction,
+    trial_name,
+    unpack_returns,
+)
 
 
 class Looks(NamedTuple):
@@ -25,10 +27,6 @@ class Looks(NamedTuple):
 
     total: int  # looks so far, this one included
     distinct: int  # the different tests among them, over all sweeps
-
-
-def trial_name(number: int) -> str:
-    return f"t{number}"
 
 
 def chosen_sweep(ledger: Ledger, sweep: str | None = None) -> str:
@@ -100,19 +98,6 @@ def ledger_panel(ledger: Ledger, sweep: str | None = None) -> Panel:
     )
 
 
-def sweep_periods(
-    db: Connection, path: str, sweep: str
-) -> tuple[int, int | None, tuple[datetime, ...] | None]:
-    """The sweep's key, and its number of periods and their times, where it has them."""
-    query = "SELECT id, periods, times_digest, times FROM sweeps WHERE name = ?"
-    key, periods, digest, text = db.execute(query, (sweep,)).fetchone()
-    if text is None and digest is None:
-        return key, periods, None
-    if not text or digest != digest_of(text.encode()):
-        raise damaged(path)
-    return key, periods, tuple(map(datetime.fromisoformat, text.split("\n")))
-
-
 def _count_note(sweep: str, complete: int, incomplete: int, elsewhere: int) -> Note:
     text = f"Sweep {quoted(sweep)} of the ledger has {counted(complete, 'complete trial')}."
     others = []
@@ -141,9 +126,3 @@ def note_look(ledger: Ledger, sweep: str, winner: str, question: str) -> Looks:
         )
         made = tests_made(db)
     return Looks(len(made), len(set(made)))
-
-
-def tests_made(db: Connection) -> list[tuple[bytes, str]]:
-    """The test of each look. A trial recorded again with the same returns is the same winner."""
-    query = "SELECT digest, question FROM looks JOIN trials ON trials.id = trial ORDER BY looks.id"
-    return db.execute(query).fetchall()

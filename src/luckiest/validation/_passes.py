@@ -1,15 +1,22 @@
-"""The rows of the two out-of-sample passes."""
+"""The rows of the two out-of-sample passes, and of the folds of gate 5."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from luckiest._core import InputError, Option, Window, check_windows_apart, window_rows
 from luckiest.data import Panel
-from luckiest.validation._evidence import Form, check_form
-from luckiest.validation._finding import begins_with_a_time, is_table, timeline_from, timeline_in
-from luckiest.validation._purge import Labels, Length, ends_by_period, without
-from luckiest.validation._timeline import Timeline
+from luckiest.validation._evidence import LEAST_PERIODS, Form, check_form
+from luckiest.validation._purge import Labels, Length, ends_by_period, runs_of, without
+from luckiest.validation._splitters import Splitter, nothing_to_train_on
+from luckiest.validation._timeline import (
+    Timeline,
+    is_table,
+    starts_dated,
+    timeline_from,
+    timeline_in,
+)
 
 _SHORTEN = (" shorten ", Option("horizon"), " or ", Option("embargo"), ".")
 
@@ -146,7 +153,7 @@ def _dated_timeline(times: Any) -> Timeline:
         timeline = timeline_from("times", times.require_times("A pass"))
     elif is_table(times):
         timeline = timeline_in(times)
-    elif hasattr(times, "iloc") and not begins_with_a_time(times):  # such as the labels
+    elif hasattr(times, "iloc") and not starts_dated(times):  # such as the labels
         timeline = timeline_in(times) or timeline_from("times", times)
     else:
         timeline = timeline_from("times", times)
@@ -170,3 +177,49 @@ def _check_no_overlap(windows: dict[str, range]) -> None:
             raise InputError(Option(first), " and ", Option(second), " overlap. Move one of them.")
     if windows.get("validation", range(0)).stop > windows["tail"].start:
         raise InputError(Option("validation"), " must end before ", Option("tail"), " begins.")
+
+
+def folds_of(passes: DualPass, splitter: Any) -> Iterator[Periods]:
+    """A splitter's cuts of Pass A's training periods, each purged by the passes' rule as well."""
+    if not hasattr(splitter, "split") or isinstance(splitter, str):
+        raise InputError(Option("splitter"), " must be a splitter, such as PurgedKFold(5).")
+    periods = [period for run in passes._periods_a.train for period in run]
+    if isinstance(splitter, Splitter):
+        cuts = _cuts_by_ours(splitter, periods, passes._labels.timeline)
+    else:  # it sees periods and not rows, so it cannot put one time on both sides
+        cuts = ((_runs(periods, a), _runs(periods, b)) for a, b in splitter.split(periods))
+    for train, test in cuts:
+        if sum(map(len, test)) < LEAST_PERIODS:
+            raise InputError(
+                Option("splitter"),
+                f" makes a fold of under {LEAST_PERIODS} periods. Use fewer folds.",
+            )
+        yield Periods(passes._labels.purged(train, test), passes._periods_a.validation, test)
+
+
+def _runs(periods: list[int], positions: Iterable[int]) -> list[range]:
+    return runs_of(sorted({periods[at] for at in positions}))
+
+
+def _cuts_by_ours(
+    splitter: Splitter, periods: list[int], timeline: Timeline
+) -> Iterator[tuple[list[range], list[range]]]:
+    labels = _own_labels(splitter, timeline)
+    for number, (pool, tests) in enumerate(splitter._layout(len(periods)), 1):
+        test = _runs(periods, (at for run in tests for at in run))
+        train = labels.purged(_runs(periods, pool), test)
+        if not train:
+            raise nothing_to_train_on(number)
+        yield train, test
+
+
+def _own_labels(splitter: Splitter, timeline: Timeline) -> Labels:
+    own = splitter._stated_timeline() or timeline
+    if list(own.order) != list(timeline.order) or list(own.edges) != list(timeline.edges):
+        raise InputError(
+            Option("splitter"),
+            f" must describe all {timeline.rows:,} rows as the passes do. Leave out its ",
+            Option("times"),
+            ".",
+        )
+    return splitter._labels(own)

@@ -16,8 +16,7 @@ from operator import le
 from typing import Any, Protocol, SupportsIndex
 
 from luckiest._core import InputError, Option, quoted, whole_number
-from luckiest.validation._ticks import TICK, Ticks, ticks_of
-from luckiest.validation._timeline import Timeline
+from luckiest.validation._timeline import TICK, Ticks, Timeline, ticks_of
 
 
 class _NumpyDuration(Protocol):

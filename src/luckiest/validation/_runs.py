@@ -9,6 +9,7 @@ from luckiest._core import (
     Note,
     Option,
     Window,
+    as_time,
     check_windows_apart,
     format_time,
     listed,
@@ -24,15 +25,13 @@ from luckiest.data import (
     RawTable,
     Source,
     as_panel,
-    as_time,
     build_windows,
     check_options,
     find,
     read_table,
 )
-from luckiest.validation._evidence import Form, check_form
+from luckiest.validation._evidence import Form, PassReturns, check_form, of_fixed_rules, outside
 from luckiest.validation._records import key_of, unused_notes
-from luckiest.validation._windows import PassReturns, of_fixed_rules, outside
 
 _REQUIRED = ("candidate", "pass", "seed", "time", "return")
 _ALIASES = {"date": "time", "returns": "return", "gross_exposure": "exposure"}

@@ -1,21 +1,137 @@
-"""Which rows belong to which period.
+"""Each row's time and asset, wherever the user keeps them, and which rows belong to which period.
 
 A *period* is one distinct time. Data on several assets has many rows in a period, and they may come
 in any order. Everything else here splits and purges whole periods, numbered from the oldest, and
 turns them into rows only at the end.
+
+Times are held as *ticks*: plain numbers, which sort and add quickly whatever library held them.
 """
 
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta, timezone
 from functools import cached_property
 from itertools import accumulate, islice, pairwise
-from operator import add, lt
-from typing import Any, TypeVar
+from numbers import Real
+from operator import add, lt, sub
+from typing import Any, NamedTuple, TypeVar
 
-from luckiest.validation._ticks import TICK, Ticks
+from luckiest._core import (
+    Field,
+    InputError,
+    Option,
+    as_time,
+    begins_with_a_time,
+    cells_in,
+    columns_of,
+    levels_of,
+    listed,
+    parse_time,
+    quoted,
+)
 
+TICK = timedelta(microseconds=1)
+_EPOCH = datetime(1970, 1, 1)
+_NOT_A_TIME = -(2**63)  # how NumPy stores NaT
 _Item = TypeVar("_Item")
+
+# A feature may be called "month" or "time", so only these names make numbers or odd text a time.
+_SURE_TIME_NAME = r"(trade_)?(date|datetime|timestamp|era)s?(_id)?"
+_LIKELY_TIME_NAME = rf"{_SURE_TIME_NAME}|times?|t|ts|dt|ds|day|week|month|period"
+_ASSET_NAME = r"(symbol|ticker|asset|instrument|security|stock|pair|permno)s?(_id)?"
+
+
+class Ticks(NamedTuple):
+    """Microseconds since 1970, in UTC if there is a zone; or numbers by which the user counts."""
+
+    values: Sequence[Any]
+    is_dated: bool
+    offsets: Sequence[int] | None = None  # the wall clock's lead over UTC, if there is a zone
+
+    def is_like(self, other: "Ticks") -> bool:
+        """Can the two be compared?"""
+        return self.is_dated == other.is_dated and (self.offsets is None) == (other.offsets is None)
+
+    def datetime_at(self, at: int) -> datetime:
+        if self.offsets is None:
+            return _EPOCH + int(self.values[at]) * TICK
+        wall_clock: datetime = _EPOCH + (self.values[at] + self.offsets[at]) * TICK
+        return wall_clock.replace(tzinfo=timezone(self.offsets[at] * TICK))
+
+
+def ticks_of(option: str, values: Any) -> Ticks:
+    """`option` names the argument that held the values."""
+    if isinstance(values, str) or not hasattr(values, "__iter__"):
+        raise InputError(Option(option), f" needs a time for each row, not {quoted(values)}.")
+    if getattr(values, "ndim", 1) != 1:
+        raise InputError(Option(option), " needs one time for each row. Give a single column.")
+    if str(getattr(values, "dtype", "")).startswith("datetime64"):
+        return _from_datetime64(option, values)
+    cells = cells_in(values)
+    kinds = set(map(type, cells))
+    if all(issubclass(kind, Real) for kind in kinds) and all(cell == cell for cell in cells):
+        return Ticks(cells, is_dated=False)
+    return _from_objects(option, cells)
+
+
+def _from_datetime64(option: str, values: Any) -> Ticks:
+    """NumPy and pandas hold their times as numbers already."""
+
+    def numbers(times: Any) -> list[int]:
+        unit = "datetime64[us]"
+        array = times.to_numpy(unit) if hasattr(times, "to_numpy") else times.astype(unit)
+        return list(array.astype("int64").tolist())
+
+    ticks = numbers(values)
+    if _NOT_A_TIME in ticks:
+        raise _unreadable(option, None, ticks.index(_NOT_A_TIME))
+    if getattr(values.dtype, "tz", None) is None:
+        return Ticks(ticks, is_dated=True)
+    wall_clock = numbers(getattr(values, "dt", values).tz_localize(None))
+    return Ticks(ticks, is_dated=True, offsets=list(map(sub, wall_clock, ticks)))
+
+
+def _from_objects(option: str, cells: list[Any]) -> Ticks:
+    ticks, offsets = [], []
+    known: dict[Any, tuple[int, int | None]] = {}  # a panel repeats each time for every asset
+    for row, cell in enumerate(cells):
+        # When clocks go back, the two times that share a reading are equal but for their `fold`.
+        key = (cell, cell.fold) if isinstance(cell, datetime) else repr(cell)
+        if key not in known:
+            known[key] = _tick_and_offset(option, cell, row)
+        tick, offset = known[key]
+        ticks.append(tick)
+        if offset is not None:
+            offsets.append(offset)
+    if 0 < len(offsets) < len(ticks):
+        raise InputError(
+            Option(option), " mixes times that have a time zone with times that have none."
+        )
+    return Ticks(ticks, is_dated=True, offsets=offsets or None)
+
+
+def _tick_and_offset(option: str, cell: object, row: int) -> tuple[int, int | None]:
+    time = as_time(cell)
+    if time is None or _reads_two_ways(cell, time):
+        raise _unreadable(option, cell, row)
+    wall_clock = (time.replace(tzinfo=None) - _EPOCH) // TICK
+    offset = time.utcoffset()
+    return (wall_clock, None) if offset is None else (wall_clock - offset // TICK, offset // TICK)
+
+
+def _reads_two_ways(cell: object, day_first: datetime) -> bool:
+    if not isinstance(cell, str) or cell[:4].isdecimal():
+        return False
+    return parse_time(cell, dayfirst=False) not in (day_first, None)
+
+
+def _unreadable(option: str, cell: object, row: int) -> InputError:
+    found = "no time" if cell is None else quoted(cell)
+    return InputError(
+        Option(option),
+        f" has {found} at row {row + 1:,}. Give datetimes, or text such as 2024-01-31.",
+    )
 
 
 class Timeline:
@@ -91,3 +207,88 @@ class Timeline:
         """The lowest reading from each period on, which never falls, though the clock does."""
         readings = list(map(add, self.times.values, self.times.offsets or ()))
         return list(accumulate(reversed(readings), min))[::-1]
+
+
+def starts_dated(values: Any) -> bool:
+    return begins_with_a_time(values, among_features=True)
+
+
+def _fields(data: Any) -> list[Field]:
+    return levels_of(data) + (columns_of(data) or [])
+
+
+def _is_named(field: Field, pattern: str) -> bool:
+    return re.fullmatch(pattern, str(field.name).lower()) is not None
+
+
+def _holds_times(field: Field) -> bool:
+    if starts_dated(field.values):
+        return True
+    return _is_named(field, _SURE_TIME_NAME) and len(set(cells_in(field.values))) < len(
+        field.values
+    )
+
+
+def is_table(data: Any) -> bool:
+    """A frame or an index of several levels, as against one series of times."""
+    return hasattr(data, "columns") or getattr(data, "nlevels", 1) > 1
+
+
+def has_time_index(data: Any) -> bool:
+    return sum(map(_holds_times, levels_of(data))) == 1
+
+
+def timeline_from(option: str, times: Any, data: Any = None, name: Any = None) -> Timeline:
+    """From a time for each row. `data` may say which asset each row is about."""
+    return Timeline(ticks_of(option, times), _assets(data, name))
+
+
+def timeline_named(name: str, data: Any) -> Timeline:
+    """From the index level or the column of this name."""
+    fields = _fields(data)
+    for field in fields:
+        if field.name == name:
+            return timeline_from("times", field.values, data, name)
+    names = [field.name for field in fields if field.name is not None]
+    has = f"has only {listed(names, 9)}" if names else "has no names, or has lost them on the way"
+    raise InputError(
+        Option("times"), f" names {quoted(name)}, but the data {has}. Give the times themselves."
+    )
+
+
+def timeline_in(data: Any) -> Timeline | None:
+    """From the data's index, or else a column, or else the data itself. None if it has no times."""
+    levels = levels_of(data)
+    in_index = list(filter(_holds_times, levels))
+    found = in_index or list(filter(_holds_times, columns_of(data) or ()))
+    if not found:
+        is_times = not is_table(data) and starts_dated(data)
+        return timeline_from("times", data) if is_times else None
+    if len(found) > 1:
+        found = [field for field in found if _is_named(field, _LIKELY_TIME_NAME)] or found
+    field = found[0]
+    # A lone column of dates could be each asset's listing date, unless its name or order shows.
+    if len(found) > 1 or not (in_index or _is_named(field, _LIKELY_TIME_NAME) or _rises(field)):
+        raise InputError(
+            f"Which holds the time of each row: {listed([field.name for field in found])}, or"
+            " none? Give that column or level itself as ",
+            Option("times"),
+            ". To a splitter you may give its name, or ",
+            Option("times", False),
+            " if each row is one period, oldest first.",
+        )
+    return timeline_from("times", field.values, data, field.name)
+
+
+def _rises(field: Field) -> bool:
+    cells = cells_in(field.values)
+    return None not in cells and all(a <= b for a, b in pairwise(cells))
+
+
+def _assets(data: Any, time_name: Any) -> list[Hashable] | None:
+    levels = levels_of(data)
+    keys = [field for field in _fields(data) if _is_named(field, _ASSET_NAME)]
+    if not keys and len(levels) > 1:
+        others = [level for level in levels if time_name is None or level.name != time_name]
+        keys = [level for level in others if not _holds_times(level)]
+    return list(zip(*(cells_in(field.values) for field in keys))) if keys else None

@@ -1,15 +1,40 @@
-"""A market's returns, taken out of the user's own kind of object and put back into a copy of it."""
+"""Markets like the real one, but in which the past says nothing of the next move's direction.
 
+1. Each period's departure from the mean keeps its size and its place, so calm and wild spells stay
+   where they were. Only its direction may flip, for all assets at once, to keep correlation.
+2. The directions are shuffled among periods with moves of much the same size. A coin toss would
+   make large gains as common as large losses, which they are not.
+3. Each asset's real returns are then dealt out in the order of its flipped ones. So it has exactly
+   its real drift, volatility, skew and total return, and holding it scores as it really did.
+
+`Scrambler` does that. `Market` takes the returns out of the user's own kind of object, and puts
+the scrambled ones into a copy of it.
+"""
+
+import math
 from array import array
 from collections.abc import Callable, Mapping, Sequence, Sized
 from copy import deepcopy
 from itertools import pairwise
 from numbers import Integral
+from random import Random
+from statistics import fmean
 from typing import Any
 
-from luckiest._core import InputError, Option, one_of, quoted
-from luckiest.data import Floats, as_time, compact, complete_numbers, panel_for
+from luckiest._core import (
+    InputError,
+    Option,
+    begins_with_a_time,
+    chunks,
+    is_one_series,
+    one_of,
+    quoted,
+    shared_index,
+)
+from luckiest.data import Floats, compact, complete_numbers, panel_for
 
+_GROUP = 16  # periods that swap directions among themselves
+_BLUR = 0.5  # of the typical size; without it, gains and losses of one tick would never mix
 _LEAST_PERIODS = 20
 _KINDS = "Give a list, a dict, a NumPy array, or a pandas or polars series or frame."
 
@@ -46,7 +71,7 @@ class Market:
         return _copied(self._data, self._rows, lambda name, cells: next(changes))
 
     def _read(self, name: str, cells: Any) -> None:
-        if not _is_series(cells):
+        if not is_one_series(cells):
             raise InputError(f"Expected returns for {name}, not {quoted(cells)}. {_KINDS}")
         is_returns = not _holds_times(name, cells)
         self._is_returns.append(is_returns)
@@ -54,19 +79,11 @@ class Market:
             self.returns.append(_checked_returns(name, cells))
 
 
-def _is_series(value: object) -> bool:
-    is_flat = getattr(value, "ndim", 1) == 1 and not hasattr(value, "columns")
-    return (
-        is_flat and isinstance(value, Sized) and not isinstance(value, str | bytes | Mapping | set)
-    )
-
-
 def _holds_times(name: str, cells: Any) -> bool:
     """Dates, or whole numbers that only rise, such as 20240131 or a count of seconds."""
-    first = next(iter(cells), None)
-    if isinstance(first, Integral):
+    if isinstance(next(iter(cells), None), Integral):
         return all(isinstance(b, Integral) and a < b for a, b in pairwise(cells))
-    if as_time(first) is None:
+    if not begins_with_a_time(cells):
         return False
     if len(set(cells)) < len(cells):
         raise _long_form(f"Times repeat in {name}.")
@@ -117,7 +134,7 @@ def _copied(data: Any, rows: str | None, change: _Change) -> Any:
         for at, asset in enumerate(grid.T if _rows_are_periods(grid.shape, rows) else grid):
             asset[:] = _series(f"asset {at + 1}", asset, change)
         return grid
-    if isinstance(data, list | tuple) and data and _is_series(data[0]):
+    if isinstance(data, list | tuple) and data and is_one_series(data[0]):
         return _nested(data, rows, change)
     return _series("the market", data, change)
 
@@ -130,25 +147,19 @@ def _check_index(index: Any) -> None:
 def _mapping(data: Mapping[Any, Any], change: _Change) -> dict[Any, Any]:
     if not any(isinstance(value, Sized) for value in data.values()):  # from date to return
         return dict(zip(data, _series("the market", list(data.values()), change)))
-    _check_lined_up(list(data.values()))
+    shared_index(data.values())
     return {name: _series(quoted(name), cells, change) for name, cells in data.items()}
 
 
 def _nested(data: Sequence[Any], rows: str | None, change: _Change) -> Any:
-    if not all(_is_series(inner) and len(inner) == len(data[0]) for inner in data):
+    if not all(is_one_series(inner) and len(inner) == len(data[0]) for inner in data):
         raise InputError("The inner lists differ in length. Give each asset the same periods.")
     if _rows_are_periods((len(data), len(data[0])), rows):
         columns = enumerate(map(list, zip(*data)), start=1)
         assets = [_series(f"asset {at}", column, change) for at, column in columns]
         return _like(data, [_like(row, values) for row, values in zip(data, zip(*assets))])
-    _check_lined_up(data)
+    shared_index(data)
     return _like(data, [_series(f"asset {at}", one, change) for at, one in enumerate(data, 1)])
-
-
-def _check_lined_up(assets: Sequence[Any]) -> None:
-    indexes = [asset.index for asset in assets if hasattr(asset, "iloc")]
-    if not all(index.equals(indexes[0]) for index in indexes):
-        raise InputError("The series have different indexes. Join them first, with pandas.concat.")
 
 
 def _rows_are_periods(shape: tuple[int, ...], rows: str | None) -> bool:
@@ -194,3 +205,55 @@ def _like(original: Any, values: Sequence[Any]) -> Any:
 
 def _float_type(series: Any) -> Any:
     return series.dtype if series.dtype.kind == "f" else "float64"
+
+
+class _Asset:
+    """One series. A return of exactly 0 is left alone, as the market was shut or did not exist."""
+
+    def __init__(self, returns: Floats) -> None:
+        self._periods = len(returns)
+        moves = {row: value for row, value in enumerate(returns) if value}
+        self._ascending = sorted(moves.values())
+        self.varies = len(set(self._ascending)) > 1
+        mean = fmean(self._ascending) if moves else 0.0
+        self.departures = {row: value - mean for row, value in moves.items()}
+
+    def flipped(self, signs: Sequence[int], tie_breaks: Sequence[float]) -> Floats:
+        rows = sorted(self.departures, key=tie_breaks.__getitem__)
+        rows.sort(key=lambda row: signs[row] * self.departures[row])
+        returns = array("d", [0.0]) * self._periods
+        for row, value in zip(rows, self._ascending):
+            returns[row] = value
+        return returns
+
+
+class Scrambler:
+    """Draws scrambled versions of some assets' returns, which all cover the same periods."""
+
+    def __init__(self, returns: Sequence[Floats]) -> None:
+        self._assets = [_Asset(series) for series in returns]
+        varying = [asset for asset in self._assets if asset.varies]
+        self.has_moves = bool(varying)
+
+        common_move = [0.0] * len(returns[0])
+        for asset in varying:
+            spread = math.hypot(*asset.departures.values())  # so that each asset counts alike
+            for row, departure in asset.departures.items():
+                common_move[row] += departure / spread
+        self._sizes = [abs(move) for move in common_move]
+        # Where the assets cancel out, directions alternate, so that those periods flip too.
+        self._directions = [
+            (1 if move > 0 else -1) if move else (-1) ** row for row, move in enumerate(common_move)
+        ]
+
+    def scrambled(self, source: Random) -> list[Floats]:
+        rows, blur = range(len(self._sizes)), _BLUR * fmean(self._sizes)
+        by_size = sorted(rows, key=lambda row: self._sizes[row] + blur * source.random())
+        signs = [1] * len(rows)
+        for part in chunks(len(rows), _GROUP):
+            group = by_size[part.start : part.stop]
+            donors = sorted(group, key=lambda _: source.random())  # `shuffle` varies by version
+            for row, donor in zip(group, donors):
+                signs[row] = self._directions[row] * self._directions[donor]
+        tie_breaks = [source.random() for _ in rows]
+        return [asset.flipped(signs, tie_breaks) for asset in self._assets]
