@@ -7,11 +7,10 @@ import pytest
 from worlds import market_world, world
 
 from luckiest import InputError, Ledger, as_panel, audit, compare, monitor, outlook, sharpe_report
-from luckiest._render._amounts import odds_beside
 from luckiest._render._document import Document, Section, Table
 from luckiest._render._replay import _earnings, _held
 from luckiest._render._text import write_text
-from luckiest._render._words import figure
+from luckiest._render._words import figure, odds_beside
 from luckiest.selection import replay
 
 QUICK = {"resamples": 199, "null_draws": 19}

@@ -10,9 +10,10 @@ from statistics import fmean
 import pytest
 
 from luckiest import Panel
-from luckiest._render._document import Chart, Document, Section
+from luckiest._render._charts import Chart
+from luckiest._render._document import Document, Section
 from luckiest._render._html import write_page
-from luckiest._render._parameters import parameter_items
+from luckiest._render._replay import parameter_items
 from luckiest._render._text import write_text
 from luckiest.selection import parameter_map
 from luckiest.selection._neighbours import neighbourhoods, parameter_columns

@@ -1,9 +1,4 @@
-"""Reports as text and as HTML. A presenter says what to show; a writer knows only the format.
-
-The presenter of `XReport` is the function `present` in `_x.py`. It is found by that name, so that
-showing one report loads no other analysis. Where text can spare slow work that a page needs, the
-module also has `present_text`.
-"""
+"""Reports as text and as HTML. A presenter says what to show; a writer knows only the format."""
 
 from importlib import import_module
 
@@ -12,12 +7,19 @@ from luckiest._render._document import Document, printable
 
 __all__ = ["as_fragment", "as_page", "as_text", "printable"]
 
+# Presenters are found by name, so that showing one report loads no other analysis. That of
+# `XReport` is `present` in `_x.py`, or else `present_x` in the module that is listed here. Where
+# text can spare slow work that a page needs, the same name ends in `_text` too.
+_SHARED_MODULES = {"decay": "sharpe", "difference": "sharpe", "monitor": "outlook"}
+
 
 def _present(report: Report, *, for_text: bool = False) -> Document:
     subject = type(report).__name__.removesuffix("Report").lower()
-    presenter = import_module(f"{__name__}._{subject}")
-    is_brief = for_text and hasattr(presenter, "present_text")
-    document: Document = presenter.present_text(report) if is_brief else presenter.present(report)
+    module = import_module(f"{__name__}._{_SHARED_MODULES.get(subject, subject)}")
+    name = f"present_{subject}" if subject in _SHARED_MODULES else "present"
+    if for_text and hasattr(module, f"{name}_text"):
+        name += "_text"
+    document: Document = getattr(module, name)(report)
     return document
 
 

@@ -1,22 +1,21 @@
 """Presents a comparison. The audit embeds its parts."""
 
 from luckiest._core import counted
-from luckiest._render._amounts import odds_beside, rough_ratio
-from luckiest._render._document import (
-    Answer,
-    Axis,
-    Chart,
-    Document,
-    Facts,
-    Item,
-    Mark,
-    Remark,
-    Section,
-    Table,
-    Text,
+from luckiest._render._charts import X_IS_ZERO, Axis, Chart, Mark, two_rows
+from luckiest._render._document import Answer, Document, Facts, Item, Remark, Section, Table, Text
+from luckiest._render._words import (
+    chance,
+    dated,
+    figure,
+    level,
+    named,
+    odds_beside,
+    p_equals,
+    ratio,
+    rough_ratio,
+    unit,
+    what_was_read,
 )
-from luckiest._render._ratios import p_equals, ratio
-from luckiest._render._words import chance, figure, level, named, time_span, unit, what_was_read
 from luckiest.comparison import ComparisonReport
 
 
@@ -84,9 +83,7 @@ def unseen_facts(report: ComparisonReport) -> list[tuple[str, str]]:
     test = report.unseen
     if test is None:
         return []
-    tested = counted(test.periods, "unseen period")
-    if test.first_time and test.last_time:
-        tested += f", {time_span(test.first_time, test.last_time)}"
+    tested = dated(counted(test.periods, "unseen period"), test.first_time, test.last_time)
     facts = [("Tested on", tested), ("Sharpe ratio there", ratio(test.sharpe, report.annualise))]
     if test.looks is not None:
         opened = f"{counted(test.looks, 'time')}, for {counted(test.distinct_looks or 1, 'choice')}"
@@ -134,9 +131,9 @@ def _expectation(report: ComparisonReport) -> list[Item]:
         "The backtest against the forecast",
         "A backtest includes the luck that got it picked, and the forecast allows for that.",
         Axis("Sharpe ratio"),
-        Axis("", [(1, "backtest"), (0, "forecast")], (-0.7, 1.7)),
+        two_rows("backtest", "forecast"),
         [
-            Mark("vertical", [(0, 0)], "muted"),
+            X_IS_ZERO,
             Mark("dots", [(winner.sharpe, 1)], "accent"),
             Mark("spans", [(winner.low, 0), (winner.high, 0)], label="the range of the truth"),
             Mark("dots", [(winner.expected, 0)]),

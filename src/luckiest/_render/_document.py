@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from luckiest._core import Note, Part
+from luckiest._render._charts import Chart
 
-Point = tuple[float, float]
 State = Literal["yes", "no", "unknown"]
-Shape = Literal["line", "dots", "bars", "spans", "vertical", "horizontal", "band", "zone", "cells"]
 
 
 class Text(NamedTuple):
@@ -44,43 +43,11 @@ class Table(NamedTuple):
     rows_in_text: int = 5
 
 
-class Axis(NamedTuple):
-    label: str
-    ticks: Sequence[tuple[float, str]] = ()  # round numbers if there are none
-    limits: tuple[float, float] | None = None
+class Notes(NamedTuple):
+    notes: Sequence[Note]
 
 
-class Mark(NamedTuple):
-    """Something drawn on a chart. A label puts it in the legend.
-
-    line                  through the points
-    dots                  at each point
-    bars, spans           a box or a stroke between each pair of points
-    vertical, horizontal  a rule at each point
-    band                  the area that the points enclose
-    zone                  the chart's whole height, between the x of each pair of points
-    cells                 a unit square about each point, as strong as its `strengths` (0 to 1)
-    """
-
-    shape: Shape
-    points: Sequence[Point]
-    tone: str = "main"  # or "accent", "second" or "muted"
-    label: str = ""
-    names: Sequence[str] = ()  # of the dots or the cells, shown on hover
-    strengths: Sequence[float] = ()
-
-
-class Chart(NamedTuple):
-    title: str
-    reading: str  # one sentence on how to read it
-    x: Axis
-    y: Axis
-    marks: Sequence[Mark]
-    text_bars: Sequence[tuple[str, float]] = ()  # shares to draw in a terminal, if any
-    is_main: bool = False  # taller, and on a row of its own
-
-
-Item = Text | Answer | Remark | Facts | Table | Chart
+Item = Text | Answer | Remark | Facts | Table | Chart | Notes
 
 
 class Section(NamedTuple):
@@ -94,6 +61,11 @@ class Document(NamedTuple):
     lead: Sequence[str]  # what was read
     sections: Sequence[Section]
     notes: Sequence[Note]
+
+    def in_order(self) -> list[Section]:
+        """The open sections, then the notes, then the folded sections."""
+        notes = [Section("Notes", [Notes(self.notes)])] if self.notes else []
+        return sorted([*self.sections, *notes], key=lambda section: section.is_folded)
 
 
 def printable(text: str) -> str:

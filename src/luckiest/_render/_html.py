@@ -1,25 +1,36 @@
-"""A document as HTML, with no script and nothing to fetch."""
+"""A document as HTML and its charts as SVG, with no script and nothing to fetch."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from html import escape
 from itertools import groupby
+from typing import NamedTuple
 
 from luckiest._core import spell
+from luckiest._render._charts import Axis, Chart, Mark
 from luckiest._render._document import (
     Answer,
-    Chart,
     Document,
     Facts,
     Item,
+    Notes,
     Remark,
     Section,
     Table,
     Text,
+    printable,
+    shortened,
 )
-from luckiest._render._style import STYLE
-from luckiest._render._svg import escaped, write_svg
 
 _MOST_ROWS = 200
 _MOST_COLUMNS_ON_A_PHONE = 3  # a wider table gives each row's name a line of its own there
+_CHARACTER = 7.2  # pixels: a generous width for one character of a tick's label
+_LONGEST_TICK = 10  # characters
+_NARROWEST = 300  # pixels across a figure on a small phone, where labels must still not collide
+_LOWEST = 170  # pixels of height in a plot
+_LINE = 16  # pixels of height in a label
+
+_Ticks = Sequence[tuple[float, str]]
 
 
 def write_page(document: Document, *, flags: bool) -> str:
@@ -29,27 +40,23 @@ def write_page(document: Document, *, flags: bool) -> str:
         '<meta name="color-scheme" content="light dark">'
         '<meta http-equiv="Content-Security-Policy" content="default-src \'none\';'
         " style-src 'unsafe-inline'\">"
-        f"<title>{escaped(document.title)}</title>"
+        f"<title>{_escaped(document.title)}</title>"
         "<style>body{max-width:62rem;margin:1rem auto;padding:0 1rem}</style></head>"
         f"<body>{write_fragment(document, flags=flags)}</body></html>\n"
     )
 
 
 def write_fragment(document: Document, *, flags: bool) -> str:
-    parts = [f"<h1>{escaped(document.title)}</h1>"]
-    parts += [f'<p class="lead">{escaped(line)}</p>' for line in document.lead]
-    parts += [_section(one, flags) for one in document.sections if not one.is_folded]
-    if document.notes:
-        notes = (f"<li>{escaped(spell(note.parts, flags=flags))}</li>" for note in document.notes)
-        parts.append(f"<h2>Notes</h2><ul>{''.join(notes)}</ul>")
-    parts += [_section(one, flags) for one in document.sections if one.is_folded]
+    parts = [f"<h1>{_escaped(document.title)}</h1>"]
+    parts += [f'<p class="lead">{_escaped(line)}</p>' for line in document.lead]
+    parts += [_section(section, flags) for section in document.in_order()]
     # The last two classes keep a notebook from typesetting a name with dollar signs in it.
     classes = "luckiest tex2jax_ignore mathjax_ignore"
-    return f'<div class="{classes}"><style>{STYLE}</style>{"".join(parts)}</div>'
+    return f'<div class="{classes}"><style>{_STYLE}</style>{"".join(parts)}</div>'
 
 
 def _section(section: Section, flags: bool) -> str:
-    body, heading = _items(section.items, flags), escaped(section.heading)
+    body, heading = _items(section.items, flags), _escaped(section.heading)
     if section.is_folded:
         return f"<details><summary>{heading}</summary>{body}</details>"
     return f"<h2>{heading}</h2>{body}" if heading else body
@@ -66,17 +73,21 @@ def _items(items: Sequence[Item], flags: bool) -> str:
 def _item(item: Item, flags: bool) -> str:
     match item:
         case Text():
-            return f'<p class="{"answer" if item.is_answer else "plain"}">{escaped(item.text)}</p>'
+            return f'<p class="{"answer" if item.is_answer else "plain"}">{_escaped(item.text)}</p>'
         case Answer():
-            label, text = escaped(item.label), escaped(item.text)
+            label, text = _escaped(item.label), _escaped(item.text)
             return f'<div class="verdict {item.state}"><b>{label}</b> {text}</div>'
         case Remark():
             kind = "warning" if item.is_warning else "plain"
-            text = escaped(spell(item.parts, flags=flags))
-            return f'<p class="{kind}"><b>{escaped(item.label)}:</b> {text}</p>'
+            text = _escaped(spell(item.parts, flags=flags))
+            return f'<p class="{kind}"><b>{_escaped(item.label)}:</b> {text}</p>'
+        case Notes():
+            notes = (f"<li>{_escaped(spell(note.parts, flags=flags))}</li>" for note in item.notes)
+            return f"<ul>{''.join(notes)}</ul>"
         case Facts():
             rows = (
-                f"<dt>{escaped(label)}</dt><dd>{escaped(value)}</dd>" for label, value in item.rows
+                f"<dt>{_escaped(label)}</dt><dd>{_escaped(value)}</dd>"
+                for label, value in item.rows
             )
             return f"<dl>{''.join(rows)}</dl>"
         case Table():
@@ -86,10 +97,12 @@ def _item(item: Item, flags: bool) -> str:
 
 
 def _table(table: Table) -> str:
-    rows = ["".join(f"<th>{escaped(cell)}</th>" for cell in table.header)]
+    rows = ["".join(f"<th>{_escaped(cell)}</th>" for cell in table.header)]
     for at, row in enumerate(table.rows[:_MOST_ROWS]):
         tones = table.tones[at] if table.tones else [""] * len(row)
-        rows.append("".join(f'<td class="{t}">{escaped(cell)}</td>' for cell, t in zip(row, tones)))
+        rows.append(
+            "".join(f'<td class="{t}">{_escaped(cell)}</td>' for cell, t in zip(row, tones))
+        )
     kind = "wide" if len(table.header) > _MOST_COLUMNS_ON_A_PHONE else "narrow"
     html = f'<table class="{kind}"><tr>{"</tr><tr>".join(rows)}</tr></table>'
     if len(table.rows) > _MOST_ROWS:
@@ -100,11 +113,230 @@ def _table(table: Table) -> str:
 def _figure(chart: Chart) -> str:
     keys = {mark.label: f"{mark.tone} {mark.shape}" for mark in chart.marks if mark.label}
     legend = (
-        f'<span class="legend {kind}">{escaped(label)}</span>' for label, kind in keys.items()
+        f'<span class="legend {kind}">{_escaped(label)}</span>' for label, kind in keys.items()
     )
     return (
-        f'<figure class="{"alone" if chart.is_main else "paired"}"><b>{escaped(chart.title)}</b>'
-        f'<div class="axis">{escaped(chart.y.label)}</div>{write_svg(chart)}'
-        f'<div class="axis across">{escaped(chart.x.label)}</div>{"".join(legend)}'
-        f"<figcaption>{escaped(chart.reading)}</figcaption></figure>"
+        f'<figure class="{"alone" if chart.is_main else "paired"}"><b>{_escaped(chart.title)}</b>'
+        f'<div class="axis">{_escaped(chart.y.label)}</div>{_svg(chart)}'
+        f'<div class="axis across">{_escaped(chart.x.label)}</div>{"".join(legend)}'
+        f"<figcaption>{_escaped(chart.reading)}</figcaption></figure>"
     )
+
+
+class _Scale(NamedTuple):
+    """From a value to a percentage: `start` is 0 and `end` is 100."""
+
+    start: float
+    end: float
+
+    def __call__(self, value: float) -> float:
+        return round(100 * (value - self.start) / (self.end - self.start), 2)
+
+
+def _svg(chart: Chart) -> str:
+    """Inline SVG that stretches to any width while its text keeps its size.
+
+    Places are percentages of the plot. Tick labels hang outside it, in the margins of its frame.
+    """
+    xs = [x for mark in chart.marks if mark.shape != "horizontal" for x, _ in mark.points]
+    ys = [y for m in chart.marks if m.shape not in ("vertical", "zone") for _, y in m.points]
+    across, up = _limits(chart.x, xs), _limits(chart.y, ys)
+    x, y = _Scale(*across), _Scale(*reversed(up))
+    x_ticks, y_ticks = _ticks(chart.x, across), _ticks(chart.y, up)
+    left = round(8 + _CHARACTER * max((len(label) for _, label in y_ticks), default=0))
+    right = 8
+
+    parts = [*_y_axis(y_ticks, y), *_x_axis(x_ticks, x, _NARROWEST - left - right)]
+    for mark in chart.marks:
+        parts.append(f'<g class="{mark.tone} {mark.shape}">{"".join(_shapes(mark, x, y))}</g>')
+    return (
+        f'<div class="plot" style="padding-left:{left}px;padding-right:{right}px">'
+        f'<svg role="img" aria-label="{_escaped(chart.title)}">{"".join(parts)}</svg></div>'
+    )
+
+
+def _escaped(text: str) -> str:
+    """Text that stays text in HTML or SVG."""
+    return escape(printable(text))
+
+
+def _limits(axis: Axis, values: Sequence[float]) -> tuple[float, float]:
+    if axis.limits:
+        return axis.limits
+    finite = list(filter(math.isfinite, values))
+    low, high = min(finite, default=0.0), max(finite, default=0.0)
+    margin = max((high - low) / 25, abs(high) / 1e3) or 1.0
+    if low == 0 < high:  # bars stand on the axis
+        return 0.0, high + margin
+    return low - margin, high + margin
+
+
+def _ticks(axis: Axis, limits: tuple[float, float]) -> _Ticks:
+    if not axis.ticks:
+        return _round_ticks(*limits, most=6)
+    return [(at, shortened(printable(label), _LONGEST_TICK)) for at, label in sorted(axis.ticks)]
+
+
+def _round_ticks(low: float, high: float, most: int) -> _Ticks:
+    power = 10.0 ** math.floor(math.log10((high - low) / most))
+    step = next(power * k for k in (1, 2, 5, 10, 20) if (high - low) / (power * k) <= most)
+    values = [step * k for k in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)]
+    return [(value, f"{value:.5g}") for value in values]
+
+
+def _y_axis(ticks: _Ticks, y: _Scale) -> Iterator[str]:
+    last = math.inf
+    for value, label in ticks:
+        if (last - y(value)) * _LOWEST / 100 >= _LINE:
+            last = y(value)
+            yield _line(0, last, 100, last, ' class="grid"')
+            yield f'<text x="-5" y="{last}%" dy="4" text-anchor="end">{escape(label)}</text>'
+
+
+def _x_axis(ticks: _Ticks, x: _Scale, pixels: float) -> Iterator[str]:
+    """Those labels that fit side by side when the plot is only `pixels` wide."""
+    free_from = -math.inf
+    for value, label in ticks:
+        place, width = x(value) * pixels / 100, _CHARACTER * len(label)
+        anchor, begins = "middle", place - width / 2
+        if begins < -8:
+            anchor, begins = "start", place
+        elif begins + width > pixels + 8:
+            anchor, begins = "end", place - width
+        if begins >= free_from:
+            free_from = begins + width + 4
+            yield _line(x(value), 0, x(value), 100, ' class="grid"')
+            yield (
+                f'<text x="{x(value)}%" y="100%" dy="15" text-anchor="{anchor}">'
+                f"{escape(label)}</text>"
+            )
+
+
+def _line(x1: float, y1: float, x2: float, y2: float, more: str = "") -> str:
+    return f'<line x1="{x1}%" y1="{y1}%" x2="{x2}%" y2="{y2}%"{more}/>'
+
+
+def _box(x1: float, y1: float, x2: float, y2: float, more: str = "", name: str = "") -> str:
+    return (
+        f'<rect x="{min(x1, x2)}%" y="{min(y1, y2)}%" width="{abs(x2 - x1):.2f}%"'
+        f' height="{abs(y2 - y1):.2f}%"{more}>{_tooltip(name)}</rect>'
+    )
+
+
+def _tooltip(name: str) -> str:
+    return f"<title>{_escaped(shortened(name, 80))}</title>" if name else ""
+
+
+def _shapes(mark: Mark, x: _Scale, y: _Scale) -> Iterator[str]:
+    named = zip(mark.points, mark.names or [""] * len(mark.points))
+    shown = [(x(a), y(b), name) for (a, b), name in named if math.isfinite(a + b)]
+    pairs = [(a, b, c, d) for (a, b, _), (c, d, _) in zip(shown[::2], shown[1::2])]
+    match mark.shape:
+        case "line" | "band":
+            # A list of points cannot hold percentages, so it is drawn in a square that stretches.
+            points = " ".join(f"{a:.1f},{b:.1f}" for a, b, _ in shown)
+            yield '<svg viewBox="0 0 100 100" preserveAspectRatio="none">'
+            yield f'<polyline points="{points}"/></svg>'
+        case "dots":
+            radius = 2 if len(shown) > 100 else 4
+            for a, b, name in dict.fromkeys(shown):
+                yield f'<circle cx="{a}%" cy="{b}%" r="{radius}">{_tooltip(name)}</circle>'
+        case "vertical":
+            yield from (_line(a, 0, a, 100) for a, _, _ in shown)
+        case "horizontal":
+            yield from (_line(0, b, 100, b) for _, b, _ in shown)
+        case "spans":
+            yield from (_line(*pair) for pair in pairs)
+        case "bars":
+            yield from (_box(*pair) for pair in pairs)
+        case "zone":
+            yield from (_box(a, 0, c, 100) for a, _, c, _ in pairs)
+        case "cells":
+            for (a, b), (_, _, name), strength in zip(mark.points, shown, mark.strengths):
+                corners = x(a - 0.5), y(b - 0.5), x(a + 0.5), y(b + 0.5)
+                yield _box(*corners, f' fill-opacity="{0.06 + 0.84 * strength:.2f}"', name)
+
+
+# Text takes its colour from the host, and the rest reads on light and dark alike, so the same rules
+# serve a notebook of either theme. The four parts are for text, verdicts, tables and charts. A
+# verdict's three states differ in their sign and their border as well as in colour. Charts share
+# rows in pairs, and one that is left over grows to fill its row.
+_STYLE = """
+.luckiest{font:15px/1.45 system-ui,sans-serif;max-width:62rem;overflow-wrap:anywhere;
+--main:#3b82d6;--accent:#dd6b1a;--muted:#8b919b;--second:#9a63d0;--rule:#8884;
+print-color-adjust:exact}
+.luckiest h1{font-size:1.4em;line-height:1.2;margin:0 0 .2em}
+.luckiest h2,.luckiest summary{font-size:1.12em;font-weight:700;margin:1.4em 0 .4em;
+padding-top:.7em;border-top:1px solid var(--rule);break-after:avoid}
+.luckiest summary{cursor:pointer}
+.luckiest p{margin:.5em 0}
+.luckiest .lead,.luckiest figcaption,.luckiest .axis{opacity:.8;font-size:.88em;margin:.1em 0}
+.luckiest .answer{font-weight:600}
+.luckiest .warning{border-left:4px solid #d9a400;background:#d9a4001f;padding:.3em .7em}
+
+.luckiest .verdict{margin:.7em 0;padding:.5em .9em;border-radius:6px;break-inside:avoid}
+.luckiest .verdict b{display:block;font-size:1.2em}
+.luckiest .verdict b::before{display:inline-block;width:1.2em}
+.luckiest .yes{border:3px solid #2fa05a;background:#2fa05a22}
+.luckiest .yes b::before{content:"\\2713"}
+.luckiest .no{border:5px double #e05a48;background:#e05a4818}
+.luckiest .no b::before{content:"\\2715"}
+.luckiest .unknown{border:3px dashed var(--muted);background:#8881}
+.luckiest .unknown b::before{content:"?"}
+.luckiest h2+.verdict{padding:.3em .7em;border-width:2px}
+.luckiest h2+.no{border-width:4px}
+.luckiest h2+.verdict b{display:inline;font-size:1em;margin-right:.5em}
+
+.luckiest dl{display:grid;grid-template-columns:minmax(0,1fr) minmax(0,1fr);margin:.8em 0}
+.luckiest dt,.luckiest dd{font-weight:400;width:auto;float:none;margin:0;padding:.2em .6em .2em 0;
+border-bottom:1px solid var(--rule)}
+.luckiest dt{opacity:.85}
+.luckiest table{width:100%;margin:.7em 0;border-collapse:collapse;table-layout:auto;
+font-size:.95em;font-variant-numeric:tabular-nums}
+.luckiest tr{break-inside:avoid}
+.luckiest th,.luckiest td{padding:.25em .6em;text-align:right;border-bottom:1px solid var(--rule);
+overflow-wrap:break-word}
+.luckiest tr>:first-child{text-align:left;padding-left:0;overflow-wrap:anywhere;min-width:6em}
+.luckiest td.good{background:#2fa05a38}.luckiest td.bad{background:#e0484838}
+.luckiest td.muted{background:#8882}.luckiest td.key{font-weight:700}
+@media(max-width:44rem){
+.luckiest{font-size:14px}
+.luckiest .wide,.luckiest .wide tbody{display:block;font-size:12px}
+.luckiest .wide tr{display:flex;flex-wrap:wrap;border-bottom:1px solid var(--rule)}
+.luckiest .wide th,.luckiest .wide td{flex:1 1 0;min-width:0;border:0;padding:.2em .25em;
+overflow-wrap:anywhere}
+.luckiest .wide th{font-size:11px;font-weight:400}
+.luckiest .wide tr>:first-child{flex-basis:100%;font-weight:600}}
+
+.luckiest .charts{display:flex;flex-wrap:wrap;gap:0 2em}
+.luckiest figure{flex:1 1 24rem;min-width:0;margin:.8em 0;break-inside:avoid}
+.luckiest figure.alone{flex-basis:100%}
+.luckiest .plot{padding-top:8px;padding-bottom:20px}
+.luckiest .plot>svg{display:block;width:100%;height:170px}
+.luckiest .alone .plot>svg{height:min(300px,56vw);min-height:170px}
+.luckiest svg{overflow:visible}
+.luckiest svg text{fill:currentColor;font-size:11px}
+.luckiest .across{text-align:center}
+.luckiest .grid{stroke:var(--rule);stroke-width:.6}
+.luckiest .main{--ink:var(--main)}.luckiest .accent{--ink:var(--accent)}
+.luckiest .muted{--ink:var(--muted)}.luckiest .second{--ink:var(--second)}
+.luckiest g{fill:var(--ink);fill-opacity:.75}
+.luckiest polyline{vector-effect:non-scaling-stroke;stroke-linejoin:round}
+.luckiest g.line,.luckiest g.vertical,.luckiest g.horizontal,.luckiest g.spans{fill:none;
+stroke:var(--ink);stroke-width:2}
+.luckiest g.vertical,.luckiest g.horizontal,.luckiest g.line.second{stroke-dasharray:5 3;
+stroke-width:1.5}
+.luckiest g.line.muted{stroke-width:.8;opacity:.55}
+.luckiest g.bars{stroke:var(--ink);stroke-width:.6}
+.luckiest g.band{fill-opacity:.22}.luckiest g.zone{fill-opacity:.13}
+.luckiest .legend{display:inline-block;margin-right:1em;font-size:.85em}
+.luckiest .legend::before{content:"";display:inline-block;width:.9em;height:.8em;margin-right:.35em;
+background:var(--ink)}
+.luckiest .legend.dots::before{width:.8em;border-radius:50%}
+.luckiest .legend.band::before,.luckiest .legend.zone::before{opacity:.3}
+.luckiest .legend:is(.line,.spans,.vertical,.horizontal)::before{width:1.3em;height:.3em;
+background:none;border-top:2px solid var(--ink)}
+.luckiest .legend:is(.vertical,.horizontal,.line.second)::before{border-top-style:dashed}
+@media print{.luckiest ::details-content{content-visibility:visible}
+.luckiest figure{flex-basis:18rem}}
+"""

@@ -3,7 +3,8 @@
 from datetime import datetime
 
 from luckiest._core import counted, format_time, listed
-from luckiest._render._document import Answer, Axis, Chart, Document, Mark, Section, Table, Text
+from luckiest._render._charts import X_IS_ZERO, Y_IS_ZERO, Axis, Chart, Mark, two_rows
+from luckiest._render._document import Answer, Document, Section, Table, Text
 from luckiest._render._words import chance, named, share
 from luckiest.validation import (
     Candidate,
@@ -156,7 +157,7 @@ def _gates_table(ranked: list[Candidate], rules: Rules) -> Table:
 
 def _charts(report: PromotionReport) -> list[Chart]:
     placed = [one for one in report.candidates[:_MOST_DOTS] if one.quadrant != "unknown"]
-    marks = [Mark("vertical", [(0, 0)], "muted"), Mark("horizontal", [(0, 0)], "muted")]
+    marks = [X_IS_ZERO, Y_IS_ZERO]
     for tone, label, in_both in (("muted", "others", False), ("main", "positive in both", True)):
         if group := [one for one in placed if (one.quadrant == "both") == in_both]:
             points = [(one.pass_a_sharpe or 0, one.pass_b_sharpe or 0) for one in group]
@@ -193,6 +194,6 @@ def _time_line(setting: PassSetting) -> Chart:
         "The test windows",
         "Each pass is judged on its bar alone, so a short bar means a noisy Sharpe ratio.",
         Axis("date", ticks),
-        Axis("pass", [(1, "A"), (0, "B")], (-0.7, 1.7)),
+        two_rows("A", "B", "pass"),
         marks,
     )

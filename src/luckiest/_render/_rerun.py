@@ -3,18 +3,8 @@
 from collections import Counter
 
 from luckiest._core import counted
-from luckiest._render._document import (
-    Answer,
-    Axis,
-    Chart,
-    Document,
-    Facts,
-    Item,
-    Mark,
-    Point,
-    Remark,
-    Section,
-)
+from luckiest._render._charts import Axis, Chart, Mark, Point
+from luckiest._render._document import Answer, Document, Facts, Item, Remark, Section
 from luckiest._render._words import chance, figure, level
 from luckiest.search import RerunReport
 

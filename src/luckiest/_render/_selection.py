@@ -7,21 +7,9 @@ from typing import NamedTuple
 
 from luckiest._core import chunks
 from luckiest._numerics import percentile
-from luckiest._render._amounts import odds
-from luckiest._render._document import (
-    Answer,
-    Axis,
-    Chart,
-    Document,
-    Facts,
-    Mark,
-    Point,
-    Section,
-    Table,
-    Text,
-)
-from luckiest._render._ratios import p_equals
-from luckiest._render._words import figure, named, share, unit, what_was_read
+from luckiest._render._charts import Axis, Chart, Mark, Point
+from luckiest._render._document import Answer, Document, Facts, Section, Table, Text
+from luckiest._render._words import figure, named, odds, p_equals, share, unit, what_was_read
 from luckiest.selection import Chance, Dominance, SelectionReport
 
 # Bins of ranks, on each side of the middle. Each edge between two takes some work to place.

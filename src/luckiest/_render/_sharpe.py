@@ -1,21 +1,31 @@
-"""Presents a Sharpe report."""
+"""Presents a Sharpe ratio, the test of whether it has faded, and the difference of two."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from luckiest._core import counted
-from luckiest._render._amounts import odds_beside
-from luckiest._render._document import (
-    Answer,
-    Axis,
-    Chart,
-    Document,
-    Facts,
-    Mark,
-    Section,
-    Table,
-    Text,
+from luckiest._numerics import USUAL_POWER
+from luckiest._render._charts import X_IS_ZERO, Y_IS_ZERO, Axis, Chart, Mark, two_rows
+from luckiest._render._document import Answer, Document, Facts, Item, Section, Table, Text
+from luckiest._render._words import (
+    chance,
+    figure,
+    gap_range,
+    level,
+    named,
+    odds,
+    odds_beside,
+    p_equals,
+    ratio,
+    share,
+    unit,
+    what_was_read,
 )
-from luckiest._render._ratios import ratio
-from luckiest._render._words import chance, figure, level, named, share, unit, what_was_read
-from luckiest.sharpe import SharpeReport, ranked
+from luckiest.sharpe import ranked
+
+if TYPE_CHECKING:  # showing one report loads no other analysis
+    from luckiest.sharpe import DecayReport, DifferenceReport, SharpeReport
 
 _MOST_DOTS = 500
 
@@ -166,7 +176,7 @@ def _chart(report: SharpeReport) -> Chart:
         "The best Sharpe ratio beside luck",
         reading,
         Axis("Sharpe ratio"),
-        Axis("", [(1, "best"), (0, "others")], (-0.7, 1.7)),
+        two_rows("best", "others"),
         [
             Mark(
                 "dots",
@@ -181,5 +191,138 @@ def _chart(report: SharpeReport) -> Chart:
                 label=f"with its {level(report.confidence)} interval",
             ),
             Mark("vertical", [(report.expected_max or 0, 0)], "accent", bar),
+        ],
+    )
+
+
+def present_decay(report: DecayReport) -> Document:
+    return _one_question("Has the Sharpe ratio faded?", report, decay_items(report))
+
+
+def _one_question(
+    title: str, report: DecayReport | DifferenceReport, items: list[Item]
+) -> Document:
+    lead = [what_was_read(report), f"Sharpe ratios are {unit(report.annualise)}"]
+    return Document(title, lead, [Section("", items)], report.notes)
+
+
+def decay_items(report: DecayReport) -> list[Item]:
+    """The answer, its figures and a chart."""
+    answer = Text(_decay_answer(report), is_answer=True)
+    if report.sharpe is None or report.fall is None:
+        return [answer]
+    return [
+        answer,
+        _decay_facts(report, report.fall),
+        _decay_chart(report, report.sharpe, report.fall),
+    ]
+
+
+def _decay_answer(report: DecayReport) -> str:
+    name = named(report.name)
+    if report.pvalue is None:
+        return f"{name} cannot be tested for a fade: its returns do not vary."
+    test = p_equals(report.pvalue)
+    if report.faded:
+        return f"The Sharpe ratio of {name} has faded by more than luck ({test})."
+    doubt = ""
+    if report.power is not None and report.power < USUAL_POWER:
+        missed = f"{odds(1 - report.power)} of the time"
+        doubt = f", but the test would miss even a steady fade to zero {missed}"
+    return f"There is no clear fade in the Sharpe ratio of {name} ({test}){doubt}."
+
+
+def _decay_facts(report: DecayReport, fall: float) -> Facts:
+    annualise = report.annualise
+    halves = f"{ratio(report.first_half, annualise)}, then {ratio(report.second_half, annualise)}"
+    error = ratio(report.standard_error, annualise)
+    rows = [
+        ("Sharpe ratio in each half", halves),
+        (
+            "Change from start to end (trend)",
+            f"{ratio(-fall, annualise, signed=True)}, standard error {error}",
+        ),
+        ("Fall that would show 4 times in 5", ratio(report.detectable_fall, annualise)),
+    ]
+    if report.power is not None:
+        rows.append(("Chance to see a fade to zero (power)", odds(report.power)))
+    return Facts(rows)
+
+
+def _decay_chart(report: DecayReport, sharpe: float, fall: float) -> Chart:
+    length = report.periods / len(report.parts)
+    dots = [((at + 0.5) * length, part) for at, part in enumerate(report.parts) if part is not None]
+    trend = [(0, sharpe + fall / 2), (report.periods, sharpe - fall / 2)]
+    return Chart(
+        "The Sharpe ratio through the history",
+        "Short stretches scatter widely even when nothing changes, so a slope alone shows little.",
+        Axis("period", limits=(0, report.periods)),
+        Axis("Sharpe ratio"),
+        [
+            Y_IS_ZERO,
+            Mark("line", trend, "accent", "trend"),
+            Mark("dots", dots, "main", f"each stretch of about {length:,.0f} periods"),
+        ],
+    )
+
+
+def present_difference(report: DifferenceReport) -> Document:
+    items: list[Item] = [
+        Text(_difference_answer(report), is_answer=True),
+        _difference_facts(report),
+    ]
+    if report.difference is not None and report.low is not None and report.high is not None:
+        caution = "The test takes the two as named beforehand, and not as the best of many."
+        if not report.differs:
+            caution = f"This does not show that they are equal: see the range. {caution}"
+        items += [
+            Text(caution),
+            _difference_chart(report, report.difference, report.low, report.high),
+        ]
+    return _one_question("Do the two Sharpe ratios differ?", report, items)
+
+
+def _difference_answer(report: DifferenceReport) -> str:
+    a, b = named(report.name_a), named(report.name_b)
+    if report.pvalue is None or report.difference is None:
+        return f"{a} and {b} cannot be compared: returns that do not vary have no Sharpe ratio."
+    test = p_equals(report.pvalue)
+    if not report.differs:
+        return f"The Sharpe ratios of {a} and {b} cannot be told apart ({test})."
+    higher, lower = (a, b) if report.difference > 0 else (b, a)
+    return f"{higher} has a higher Sharpe ratio than {lower}, by more than luck ({test})."
+
+
+def _difference_facts(report: DifferenceReport) -> Facts:
+    annualise = report.annualise
+    return Facts(
+        [
+            ("First Sharpe ratio", f"{ratio(report.sharpe_a, annualise)}, {named(report.name_a)}"),
+            (
+                "Second Sharpe ratio",
+                f"{ratio(report.sharpe_b, annualise)}, {named(report.name_b)}",
+            ),
+            ("Lead of the first (difference)", ratio(report.difference, annualise, signed=True)),
+            (
+                f"Likely range ({level(report.confidence)} interval)",
+                gap_range(report.low, report.high, annualise),
+            ),
+            ("Chance of such a gap by luck (p-value)", chance(report.pvalue)),
+        ]
+    )
+
+
+def _difference_chart(
+    report: DifferenceReport, difference: float, low: float, high: float
+) -> Chart:
+    return Chart(
+        f"The lead of {named(report.name_a)} over {named(report.name_b)}",
+        "If the range crosses 0, either strategy may be the better.",
+        Axis("difference in Sharpe ratio"),
+        Axis("", [(0, "lead")], (-1, 1)),
+        [
+            X_IS_ZERO,
+            Mark("spans", [(low, 0), (high, 0)], label=f"{level(report.confidence)} interval"),
+            Mark("dots", [(difference, 0)], "accent", "measured"),
         ],
     )

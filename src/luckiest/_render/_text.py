@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from unicodedata import combining, east_asian_width
 
 from luckiest._core import spell
+from luckiest._render._charts import Chart
 from luckiest._render._document import (
     Answer,
-    Chart,
     Document,
     Facts,
     Item,
+    Notes,
     Remark,
-    Section,
     Table,
     Text,
     printable,
@@ -26,23 +26,10 @@ def write_text(document: Document, *, flags: bool) -> str:
     lines = [document.title]
     for text in document.lead:
         lines += _wrapped(text)
-    for section in document.sections:
-        if not section.is_folded:
-            lines += _section(section, flags)
-    if document.notes:
-        lines += ["", "Notes"]
-    for note in document.notes:
-        lines += _wrapped(spell(note.parts, flags=flags), "  - ")
-    for section in document.sections:
-        if section.is_folded:
-            lines += _section(section, flags)
+    for section in document.in_order():
+        if body := [line for item in section.items for line in _lines(item, flags)]:
+            lines += ["", *_wrapped(section.heading), *body]  # not if all that it holds is charts
     return "\n".join(line.rstrip() for line in lines)
-
-
-def _section(section: Section, flags: bool) -> list[str]:
-    """Nothing, if all that it holds is charts."""
-    body = [line for item in section.items for line in _lines(item, flags)]
-    return ["", *_wrapped(section.heading), *body] if body else []
 
 
 def _wrapped(text: str, lead: str = "") -> list[str]:
@@ -64,6 +51,9 @@ def _lines(item: Item, flags: bool) -> Iterator[str]:
         case Remark():
             text = f"{item.label}: {spell(item.parts, flags=flags)}"
             yield from _wrapped(text, "! " if item.is_warning else "  ")
+        case Notes():
+            for note in item.notes:
+                yield from _wrapped(spell(note.parts, flags=flags), "  - ")
         case Facts():
             width = max(len(label) for label, _ in item.rows)
             for label, value in item.rows:

@@ -1,6 +1,7 @@
-"""Figures and phrases that several presenters share."""
+"""Names, figures and lengths of time, in the words and digits that mean something."""
 
 import math
+from collections.abc import Sequence
 from datetime import datetime
 
 from luckiest._core import DAY, counted, format_time
@@ -48,17 +49,118 @@ def unit(annualise: float | None) -> str:
     return "per period" if annualise is None else f"annual ({annualise:g} periods a year)"
 
 
-def time_span(first: datetime, last: datetime) -> str:
-    """Times of day matter only within a few days."""
+def dated(text: str, first: datetime | None, last: datetime | None) -> str:
+    """With its span of time after it, if it has one. Times of day matter only within a few days."""
+    if first is None or last is None:
+        return text
     if last - first > 10 * DAY:
-        return f"{first.date()} to {last.date()}"
-    return f"{format_time(first)} to {format_time(last)}"
+        return f"{text}, {first.date()} to {last.date()}"
+    return f"{text}, {format_time(first)} to {format_time(last)}"
 
 
 def what_was_read(report: PanelReport) -> str:
-    text = f"{counted(report.variants, 'variant')} x {counted(report.periods, 'period')}"
-    if report.first_time and report.last_time:
-        text += f", {time_span(report.first_time, report.last_time)}"
+    counts = f"{counted(report.variants, 'variant')} x {counted(report.periods, 'period')}"
+    text = dated(counts, report.first_time, report.last_time)
     if rate := report.observed_periods_a_year:
         text += f", {rate:,.{0 if rate > 3 else 2}f} a year"
     return text
+
+
+def ratio(value: float | None, annualise: float | None, *, signed: bool = False) -> str:
+    """Two decimals if annual, and three if per period."""
+    if value is None:
+        return "undefined"
+    return f"{value:{'+' if signed else ''}z,.{2 if annualise else 3}f}"
+
+
+def gap_range(low: float | None, high: float | None, annualise: float | None) -> str:
+    """The interval of a difference."""
+    if low is None or high is None:
+        return "undefined"
+    return f"{ratio(low, annualise, signed=True)} to {ratio(high, annualise, signed=True)}"
+
+
+def p_equals(pvalue: float) -> str:
+    shown = chance(pvalue)
+    return f"p {shown[0]} {shown[1:]}" if shown[0] in "<>" else f"p = {shown}"
+
+
+def percent(share: float) -> str:
+    """Two digits that mean something: '23%', '4.5%', '0.12%'."""
+    return f"{two_digits(100 * share)}%"
+
+
+def two_digits(value: float) -> str:
+    if _is_whole(value):
+        return f"{value:,.0f}"
+    return f"{value:#.2g}" if value else "0"
+
+
+def _is_whole(value: float) -> bool:
+    """Is it written with all its whole digits, and no others?"""
+    return 9.95 <= abs(value) < 1e7
+
+
+def _second_place(value: float) -> int:
+    """The decimal place of the second digit that means something, as `round` counts places."""
+    return 1 - math.floor(math.log10(abs(value))) if value else 0
+
+
+def size(value: float, is_fraction: bool) -> str:
+    return percent(value) if is_fraction else two_digits(value)
+
+
+def gains(values: Sequence[float], is_fraction: bool) -> list[str]:
+    """Signed, and all to the place that gives the largest of them two digits."""
+    scale, sign = (100, "%") if is_fraction else (1, "")
+    largest = scale * max(map(abs, values))
+    places, is_plain = max(0, _second_place(largest)), 1e-5 < largest < 1e7
+    form = f"+,.{places}f" if is_plain else "+.1e"
+    shown = [round(scale * value, places) if is_plain else scale * value for value in values]
+    return [(format(value, form) if value else "0") + sign for value in shown]
+
+
+def rough_ratio(sharpe: float, annualise: float | None) -> str:
+    return f"{rounded_ratio(sharpe, annualise):,.1f}" if annualise else two_digits(sharpe)
+
+
+def rounded_ratio(sharpe: float, annualise: float | None) -> float:
+    """An annual Sharpe ratio is seldom known to better than a tenth, or any to over two digits."""
+    if annualise:
+        return round(sharpe, 1) + 0.0  # never -0.0
+    return round(sharpe, 0 if _is_whole(sharpe) else _second_place(sharpe)) + 0.0
+
+
+def odds(probability: float) -> str:
+    """In whole percent. A simulation cannot show a certainty."""
+    if probability < 0.01:
+        return "under 1%"
+    return "over 99%" if probability > 0.99 else f"{probability:.0%}"
+
+
+def odds_beside(probability: float, threshold: float) -> str:
+    """`odds`, but rounding never hides which side of the threshold the probability is on."""
+    if probability == threshold:
+        return level(threshold)
+    if odds(probability) == odds(threshold):
+        return f"{'over' if probability > threshold else 'under'} {level(threshold)}"
+    return odds(probability)
+
+
+def duration(periods: int, annualise: float | None) -> str:
+    """In years or months where there are enough of them, and otherwise in periods."""
+    years = periods / annualise if annualise else 0
+    if years >= 9.95:
+        return counted(round(years), "year")
+    if years >= 23.5 / 12:
+        return f"{round(years, 1):g} years"
+    if round(12 * years) == 12:
+        return "1 year"
+    if years >= 2 / 12:
+        return counted(round(12 * years), "month")
+    return counted(periods, "period")
+
+
+def rough_duration(periods: int, annualise: float | None) -> str:
+    """For a length that is only an estimate, and so is worth two digits."""
+    return "about " + duration(round(periods, _second_place(periods)), annualise)
