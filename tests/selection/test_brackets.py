@@ -8,10 +8,10 @@ from test_cscv_oracle import METRICS
 from test_margins import awkward_jobs, job
 
 from luckiest import as_panel, cscv
-from luckiest.selection import _judge
-from luckiest.selection._brackets import Brackets
+from luckiest.selection import _fast
 from luckiest.selection._fast import _filter
-from luckiest.selection._plain import RankingTask, least_to_beat, score_every_cell
+from luckiest.selection._fast._filter import Brackets
+from luckiest.selection._splits import RankingTask, least_to_beat, score_every_cell
 
 
 def correlated_sweep(variants, periods):
@@ -34,7 +34,7 @@ def test_a_bracket_straddles_an_edge_only_if_it_holds_counts_on_both_sides():
 def test_every_bracket_holds_the_plain_count(seed, tricks, blocks, length, metric):
     sums, halves = job(seed, ["plain"] * 25 + tricks[:2], blocks, 5 * length, metric)
     plain = score_every_cell(sums, RankingTask(halves, None))
-    _, winners, beaten = _judge.judge(sums, halves)
+    _, winners, beaten = _fast.judge(sums, halves)
     assert winners == plain.winners
     assert all(a <= count <= b for a, count, b in zip(beaten.fewest, plain.beaten, beaten.most))
     assert beaten.straddling([least_to_beat(sums.copies)]) == []

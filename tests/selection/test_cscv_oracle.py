@@ -8,8 +8,8 @@ from oracle import naive_cscv
 from worlds import KINDS, RARE, world
 
 from luckiest import as_panel, cscv
-from luckiest.selection import _judge, _split_results
-from luckiest.selection._fast import _filter, _ranks
+from luckiest.selection import _fast, _result
+from luckiest.selection._fast import _filter, _margins
 
 METRICS = ["mean", "sharpe", "sortino", "omega"]
 TRICKS = [
@@ -60,7 +60,7 @@ def assert_equals_oracle(sweep, blocks, metric):
     panel, expected = as_panel(sweep, returns=True), naive_cscv(sweep, blocks, metric)
     assert_report_is(cscv(panel, blocks=blocks, metric=metric), expected, sweep, metric)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_split_results, "_FEW_PAIRS", 0)
+        patch.setattr(_result, "_FEW_PAIRS", 0)
         assert_report_is(cscv(panel, blocks=blocks, metric=metric), expected, sweep, metric)
 
 
@@ -108,12 +108,12 @@ def test_the_filter_decides_every_split_as_plain_scoring_does(kind, metric, monk
     sweep = world(kind, 1, variants=60, periods=1200, edge=0.03)
     with monkeypatch.context() as patch:
         patch.setattr(_filter, "_LONE_CELL", 0)  # the fast ways must finish by themselves
-        patch.setattr(_ranks, "_PLAIN_SHARE", 1)
-        patch.setattr(_judge, "count_beaten_plainly", None)
-        patch.setattr(_judge, "score_every_cell", None)
+        patch.setattr(_margins, "_PLAIN_SHARE", 1)
+        patch.setattr(_fast, "count_beaten_plainly", None)
+        patch.setattr(_fast, "score_every_cell", None)
         fast = cscv(sweep, blocks=12, metric=metric)._results
-    monkeypatch.setattr(_judge, "approximate_keys", lambda *_: None)
-    monkeypatch.setattr(_ranks, "is_worthwhile", lambda *_: False)
+    monkeypatch.setattr(_fast, "approximate_keys", lambda *_: None)
+    monkeypatch.setattr(_margins, "is_worthwhile", lambda *_: False)
     plain = cscv(sweep, blocks=12, metric=metric)._results
     assert (fast.winners, fast.overfit) == (plain.winners, plain.overfit)
 

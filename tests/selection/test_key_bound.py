@@ -10,9 +10,13 @@ from luckiest import as_panel
 from luckiest.selection._chance import _with_flipped_blocks
 from luckiest.selection._cscv import _scoring
 from luckiest.selection._fast import _planes as planes
-from luckiest.selection._fast._bound import ROUNDED_BAND, Band, finest_step
-from luckiest.selection._fast._keys import approximate_keys
-from luckiest.selection._fast._line import fit_line
+from luckiest.selection._fast._keys import (
+    ROUNDED_BAND,
+    Band,
+    approximate_keys,
+    finest_step,
+    fit_line,
+)
 from luckiest.selection._splits import all_pairs, complements, members, sampled_pairs
 from luckiest.sharpe import METRICS, lowest_tie
 

@@ -10,14 +10,18 @@ from worlds import world
 
 from luckiest import as_panel, cscv
 from luckiest._numerics import Lanes
-from luckiest.selection import _judge
+from luckiest.selection import _fast
 from luckiest.selection._chance import _with_flipped_blocks
 from luckiest.selection._cscv import _scoring
-from luckiest.selection._fast import _ranks
-from luckiest.selection._fast._margins import Margins, variants_in
-from luckiest.selection._fast._packed import SquaredSums, Sums
-from luckiest.selection._plain import RankingTask, score_every_cell
-from luckiest.selection._splits import all_pairs, complements, members
+from luckiest.selection._fast import _margins
+from luckiest.selection._fast._margins import Margins, SquaredSums, Sums, variants_in
+from luckiest.selection._splits import (
+    RankingTask,
+    all_pairs,
+    complements,
+    members,
+    score_every_cell,
+)
 
 awkward_jobs = (
     st.integers(0, 10**6),
@@ -97,10 +101,10 @@ def test_winners_and_ranks_equal_the_plain_ones(seed, tricks, blocks, length, me
         halves = [half & ~flip | (half & flip) << blocks for half in halves]
     plain = score_every_cell(sums, RankingTask(halves, None))
     with pytest.MonkeyPatch.context() as patch:  # margins must finish by themselves
-        patch.setattr(_ranks, "is_worthwhile", lambda *_: True)
-        patch.setattr(_ranks, "_PLAIN_SHARE", math.inf)
-        patch.setattr(_judge, "score_every_cell", None)
-        _, winners, beaten = _judge._judge_without_the_filter(sums, halves)
+        patch.setattr(_margins, "is_worthwhile", lambda *_: True)
+        patch.setattr(_margins, "_PLAIN_SHARE", math.inf)
+        patch.setattr(_fast, "score_every_cell", None)
+        _, winners, beaten = _fast._judge_without_the_filter(sums, halves)
     assert (winners, list(beaten.fewest)) == (plain.winners, plain.beaten)
 
 
@@ -115,12 +119,12 @@ def test_a_report_has_the_plain_ranks_without_scoring_every_cell(kind, metric, g
     sweep += [*sweep[:4], sweep[0], [3 * x for x in sweep[1]], [0.0] * 600, [-0.001] * 600]
     options = {"blocks": 12, "metric": metric, "gap": gap}
     with monkeypatch.context() as patch:
-        patch.setattr(_ranks, "_PLAIN_SHARE", math.inf)
-        patch.setattr(_judge, "score_every_cell", None)
+        patch.setattr(_margins, "_PLAIN_SHARE", math.inf)
+        patch.setattr(_fast, "score_every_cell", None)
         fast = cscv(as_panel(sweep, returns=True), **options)
         assert fast.ranks and fast._results._ranking is None
-    monkeypatch.setattr(_judge, "approximate_keys", lambda *_: None)
-    monkeypatch.setattr(_ranks, "is_worthwhile", lambda *_: False)
+    monkeypatch.setattr(_fast, "approximate_keys", lambda *_: None)
+    monkeypatch.setattr(_margins, "is_worthwhile", lambda *_: False)
     plain = cscv(as_panel(sweep, returns=True), **options)
     assert fast._results.winners == plain._results.winners
     assert (fast.pbo, fast.ranks) == (plain.pbo, plain.ranks)
@@ -131,6 +135,6 @@ def test_a_sweep_that_ties_everywhere_is_left_to_plain_scoring():
     sweep = [[x * leverage / 20 for x in series] for leverage in range(1, 41)]
     report = cscv(as_panel(sweep, returns=True), blocks=12, metric="sharpe")
     sums, halves = report._sums, report._results.halves
-    assert _ranks.pick_winners(sums, halves) is None
-    assert _ranks.count_beaten(sums, halves, [0] * len(halves)) is None
+    assert _margins.pick_winners(sums, halves) is None
+    assert _margins.count_beaten(sums, halves, [0] * len(halves)) is None
     assert set(report.ranks) == {1} and len(report.chosen) == 1

@@ -8,8 +8,8 @@ import pytest
 from worlds import world
 
 from luckiest import InputError, as_panel, read_csv, sharpe
+from luckiest._numerics._distributions import critical_value, upper_tail
 from luckiest._numerics._longrun import block_length
-from luckiest._numerics._student import critical_value, upper_tail
 from luckiest.sharpe import sharpe_report
 
 SWEEP = world("left-skewed", 0, variants=8, periods=600, edge=0.12)

@@ -1,8 +1,18 @@
 """Arithmetic that knows nothing of returns: Student's t, long-run variance, ranks and lanes."""
 
-from luckiest._numerics._lags import LagSums
+from luckiest._numerics._distributions import (
+    USUAL_POWER,
+    centred,
+    critical_value,
+    mean_of,
+    percentile,
+    ranks,
+    solve,
+    upper_tail,
+)
 from luckiest._numerics._lanes import LIMIT, Lanes
 from luckiest._numerics._longrun import (
+    LagSums,
     bins_of,
     block_length,
     cosine_coefficients,
@@ -10,8 +20,6 @@ from luckiest._numerics._longrun import (
     cosines,
     longest_block,
 )
-from luckiest._numerics._ranks import percentile, ranks
-from luckiest._numerics._student import USUAL_POWER, critical_value, solve, upper_tail
 
 __all__ = [
     "LIMIT",
@@ -20,11 +28,13 @@ __all__ = [
     "Lanes",
     "bins_of",
     "block_length",
+    "centred",
     "cosine_coefficients",
     "cosine_count",
     "cosines",
     "critical_value",
     "longest_block",
+    "mean_of",
     "percentile",
     "ranks",
     "solve",

@@ -6,11 +6,11 @@ varies little. And most of what is left follows a *control*, whose mean over all
 so the sample's luck in that can be taken out.
 """
 
-import math
 from operator import mul
 from typing import NamedTuple
 
 from luckiest._core import indices, stream
+from luckiest._numerics import centred, mean_of
 from luckiest.selection._scores import BlockSums
 from luckiest.selection._splits import complements, error_of_mean, members
 from luckiest.sharpe import Blocks, Sharpe
@@ -46,7 +46,7 @@ def sampled_average(
     ]
     by_pair = [(first + second) / 2 for first, second in zip(averages, averages[len(sample) :])]
     by_pair = _corrected(by_pair, _controls(sums, sample))
-    mean, margin = math.fsum(by_pair) / len(by_pair), _STANDARD_ERRORS * error_of_mean(by_pair)
+    mean, margin = mean_of(by_pair), _STANDARD_ERRORS * error_of_mean(by_pair)
     return SampledAverage(mean - margin, mean + margin, len(averages))
 
 
@@ -63,8 +63,8 @@ def _controls(sums: BlockSums, halves: list[int]) -> list[float]:
         return [0.0] * len(halves)
     shares = [denominator / sum(denominators) for denominator in denominators]
     weight = (sums.metric.power + 1) / 2 * sum(totals)
-    left = _centred([total - weight * share for total, share in zip(totals, shares)])
-    right = _centred(shares)
+    left = centred([total - weight * share for total, share in zip(totals, shares)])
+    right = centred(shares)
     # The covariance of two sums over half of the blocks, drawn without replacement.
     expected = sum(map(mul, left, right)) * sums.blocks / (4 * (sums.blocks - 1))
     return [
@@ -75,15 +75,10 @@ def _controls(sums: BlockSums, halves: list[int]) -> list[float]:
 
 def _corrected(values: list[float], controls: list[float]) -> list[float]:
     """The values, less the part of each that a regression on the controls explains."""
-    centred = _centred(controls)
-    sxx = sum(map(mul, centred, centred))
-    slope = sum(map(mul, centred, _centred(values))) / sxx if sxx else 0.0
+    x = centred(controls)
+    sxx = sum(map(mul, x, x))
+    slope = sum(map(mul, x, centred(values))) / sxx if sxx else 0.0
     return [value - slope * control for value, control in zip(values, controls)]
-
-
-def _centred(values: list[float]) -> list[float]:
-    mean = math.fsum(values) / len(values)
-    return [value - mean for value in values]
 
 
 def _may_be_extreme(sums: BlockSums, blocks: Blocks) -> bool:

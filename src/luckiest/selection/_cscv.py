@@ -19,13 +19,16 @@ from luckiest._core import (
 )
 from luckiest.data import Floats, Panel, Rows, analysis, compact, panel_for
 from luckiest.selection._checks import Trim, check_cost, count_splits, fit_to_blocks, without_gaps
-from luckiest.selection._distinct import Distinct, distinct_variants
 from luckiest.selection._function import FunctionScores
-from luckiest.selection._notes import half_notes, variant_notes
-from luckiest.selection._result import SelectionReport
-from luckiest.selection._scores import BlockSums, Scorer
-from luckiest.selection._split_results import SplitResults
-from luckiest.selection._splits import all_pairs, error_of_mean, sampled_pairs
+from luckiest.selection._result import SelectionReport, SplitResults
+from luckiest.selection._scores import (
+    BlockSums,
+    Distinct,
+    distinct_variants,
+    half_notes,
+    variant_notes,
+)
+from luckiest.selection._splits import Scorer, all_pairs, error_of_mean, sampled_pairs
 from luckiest.sharpe import (
     METRICS,
     Mean,

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from luckiest._numerics import mean_of
 from luckiest.data import Panel
 from luckiest.selection._neighbours import Value, parameter_columns
 from luckiest.selection._rules import within_finite
@@ -171,13 +172,9 @@ def _labels(values: set[float]) -> dict[float, str]:
     return labels
 
 
-def _mean(scores: Sequence[float]) -> float:
-    return math.fsum(scores) / len(scores)
-
-
 def _level(label: str, scores: Sequence[float]) -> ParameterLevel:
     return ParameterLevel(
-        label=label, variants=len(scores), mean=_mean(scores), low=min(scores), high=max(scores)
+        label=label, variants=len(scores), mean=mean_of(scores), low=min(scores), high=max(scores)
     )
 
 
@@ -185,7 +182,7 @@ def _explained(groups: Sequence[Sequence[float]]) -> float | None:
     """1 less the variance within the levels over that of all, each on its own degrees."""
 
     def spread(scores: Sequence[float]) -> float:
-        return math.dist(scores, [_mean(scores)] * len(scores)) ** 2
+        return math.dist(scores, [mean_of(scores)] * len(scores)) ** 2
 
     scores = [score for group in groups for score in group]
     if len(scores) == len(groups) or max(scores) - min(scores) <= FLAT * max(map(abs, scores)):
@@ -202,4 +199,4 @@ def _grid(
     cells: list[list[list[float]]] = [[[] for _ in columns] for _ in rows]
     for variant, score in scores.items():
         cells[row_of[variant]][column_of[variant]].append(score)
-    return tuple(tuple(_mean(cell) if cell else None for cell in row) for row in cells)
+    return tuple(tuple(mean_of(cell) if cell else None for cell in row) for row in cells)

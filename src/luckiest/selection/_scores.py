@@ -1,32 +1,63 @@
-"""The plain floating-point score of a variant in a half, by a built-in metric."""
+"""The plain floating-point score of a variant in a half, by a built-in metric.
+
+Exact copies are folded together first, so that each is scored once. The notes at the end say where
+copies or conventions bear on the result.
+"""
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import compress, product, repeat
-from operator import add
-from typing import Protocol, TypeVar
+from operator import add, eq
+from typing import NamedTuple
 
-from luckiest.selection._splits import members
-from luckiest.sharpe import Blocks, Mean, Metric
+from luckiest._core import Note, listed
+from luckiest.data import Floats, Panel
+from luckiest.selection._splits import every_sum, members
+from luckiest.sharpe import FLAT, Blocks, Mean, Metric, Sharpe
 
-_Number = TypeVar("_Number", int, complex)
 _FLAGS = [flags[::-1] for flags in map(bytes, product((0, 1), repeat=8))]  # the bits of a byte
 _TABLE_CELLS = 2_000_000  # keeps the tables of subset sums near 130 MB
 
 
-class Scorer(Protocol):
-    """Scores distinct variants, in the order in which they win ties."""
+class Distinct(NamedTuple):
+    """One entry in each list for every distinct variant, in name order, which settles ties."""
 
-    copies: list[int]  # how many identical variants each stands for
-    tie_floor: float
+    groups: list[list[str]]  # the names that share these returns
+    returns: list[Floats]
+    summaries: list[Blocks]
 
-    def rows(self, halves: Sequence[int]) -> Iterator[list[float]]:
-        """For each half, the score of every variant."""
+    @property
+    def names(self) -> list[str]:
+        return [group[0] for group in self.groups]
 
-    def cells(self, variants: Sequence[int], halves: Sequence[int]) -> list[float]:
-        """The score of each variant in the half that is listed beside it."""
+    @property
+    def copies(self) -> list[int]:
+        return [len(group) for group in self.groups]
+
+
+def distinct_variants(panel: Panel, metric: Metric, length: int) -> Distinct:
+    """Sum each variant over blocks of `length` periods, and group those with equal returns."""
+    groups: list[list[str]] = []
+    returns: list[Floats] = []
+    summaries: list[Blocks] = []
+    by_fingerprint: dict[tuple[float, float], list[int]] = {}
+    for name, series in sorted(zip(panel.names, panel.returns)):
+        summary = metric.summarise(series, length)
+        # Copies share these two sums, so few series need comparing period by period.
+        fingerprint = sum(summary.totals), sum(summary.squares[::2])
+        alike = by_fingerprint.setdefault(fingerprint, [])
+        for earlier in alike:
+            if all(map(eq, returns[earlier], series)):
+                groups[earlier].append(name)
+                break
+        else:
+            alike.append(len(groups))
+            groups.append([name])
+            returns.append(series)
+            summaries.append(summary)
+    return Distinct(groups, returns, summaries)
 
 
 class BlockSums:
@@ -130,14 +161,6 @@ class BlockSums:
         ]
 
 
-def every_sum(start: _Number, values: list[_Number]) -> list[_Number]:
-    """Entry s is `start` plus the values whose bits are set in s."""
-    sums = [start]
-    for value in values:
-        sums += [total + value for total in sums]
-    return sums
-
-
 def _group_width(blocks: int, uses: int, room: int) -> int:
     """How many blocks share a table: wide tables cost more to fill, and less to use."""
     costs = {}
@@ -168,3 +191,59 @@ def _two_parts(
     for group in range(2, len(subsets)):
         rest = map(add, rest, tables[group][subsets[group]])
     return tables[0][subsets[0]], rest
+
+
+def variant_notes(groups: list[list[str]]) -> list[Note]:
+    """Point out copies, and a sweep too small to rank. Each group holds identical variants."""
+    notes = []
+    count = sum(map(len, groups))
+    if copies := count - len(groups):
+        text = (
+            f"{copies:,} of {count:,} variants repeat another exactly. They are kept; a winner ties"
+            " with its copies, which pushes PBO up."
+        )
+        notes.append(Note("duplicates", text))
+    if count < 10:
+        text = f"With {count} variants, ranks take few values. PBO is coarse under about 10."
+        notes.append(Note("few-variants", text))
+    return notes
+
+
+def half_notes(sums: BlockSums, groups: list[list[str]]) -> list[Note]:
+    """Name the variants whose score is a convention in some half."""
+    idle, unbounded = [], []
+    for blocks, names in zip(sums.variants, groups):
+        if isinstance(sums.metric, Sharpe):
+            if _is_ever_flat(blocks, sums.size):
+                idle += names
+        elif sums.metric.power and blocks.denominators.count(0.0) >= sums.size:
+            # Sortino and Omega divide by the losses, and some half has none.
+            if blocks.squares.count(0.0) >= sums.size:
+                idle += names
+            totals_and_losses = zip(blocks.totals, blocks.denominators)
+            if any(total and not losses for total, losses in totals_and_losses):
+                unbounded += names
+    notes = []
+    if idle:
+        text = f"These do not vary in some half, and score as break-even there: {listed(idle)}."
+        notes.append(Note("no-variation", text))
+    if unbounded:
+        text = (
+            f"These have gains and no loss in some half: {listed(unbounded)}. Their score there is"
+            " infinite and ranks on top, and means that include it are undefined."
+        )
+        notes.append(Note("infinite-score", text))
+    return notes
+
+
+def _is_ever_flat(blocks: Blocks, size: int) -> bool:
+    """Is there a half of `size` blocks in which the variant's returns do not vary?"""
+    if min(blocks.spreads) > FLAT * FLAT * max(blocks.squares):
+        return False
+    # It takes `size` blocks that are each flat, and all at the same level.
+    levels = sorted(
+        total
+        for total, spread, square in zip(blocks.totals, blocks.spreads, blocks.squares)
+        if spread <= FLAT * FLAT * square
+    )
+    return any(high - low <= FLAT * abs(high) for low, high in zip(levels, levels[size - 1 :]))

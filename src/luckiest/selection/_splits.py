@@ -1,15 +1,21 @@
-"""Splits as bit masks: bit j of a half is set when the half holds block j.
+"""CSCV by its definition: list the splits, and score every *cell*, one variant in one half.
 
-Splits come in complementary pairs, which share their two halves. We list one half of each pair.
+A half is a bit mask: bit j is set when it holds block j. It is the in-sample side of one split, and
+its complement is that split's out-of-sample side. So splits come in *pairs*, which share their two
+halves, and we name a pair by one of them. Work comes as a list of halves whose second part holds
+the complements of its first.
 """
 
 import math
 from array import array
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol, TypeVar
 
 from luckiest._core import stream
+from luckiest.sharpe import first_best, lowest_tie
 
 _Items = TypeVar("_Items", list[int], "array[int]")
+_Number = TypeVar("_Number", int, complex)
 
 
 def all_pairs(blocks: int) -> list[int]:
@@ -60,3 +66,89 @@ def of_complements(by_half: _Items) -> _Items:
 def members(half: int) -> list[int]:
     """The blocks that a half holds, in time order."""
     return [block for block in range(half.bit_length()) if half >> block & 1]
+
+
+def every_sum(start: _Number, values: list[_Number]) -> list[_Number]:
+    """Entry s is `start` plus the values whose bits are set in s."""
+    sums = [start]
+    for value in values:
+        sums += [total + value for total in sums]
+    return sums
+
+
+class Scorer(Protocol):
+    """Scores distinct variants, in the order in which they win ties."""
+
+    copies: list[int]  # how many identical variants each stands for
+    tie_floor: float
+
+    def rows(self, halves: Sequence[int]) -> Iterator[list[float]]:
+        """For each half, the score of every variant."""
+
+    def cells(self, variants: Sequence[int], halves: Sequence[int]) -> list[float]:
+        """The score of each variant in the half that is listed beside it."""
+
+
+class RankingTask(NamedTuple):
+    halves: list[int]
+    winners: list[int] | None  # in each half, if they are known already
+
+
+class Ranking(NamedTuple):
+    """What a pass over every cell tells, for each split."""
+
+    winners: list[int]
+    beaten: list[int]  # variants strictly below the winner, out of sample
+    averages: list[float]  # the average variant's score, out of sample
+
+
+def are_overfit(beaten: Iterable[int], copies: Sequence[int]) -> list[bool]:
+    """For each split, whether a winner that beats so many ranks no higher than the middle."""
+    needed = least_to_beat(copies)
+    return [count < needed for count in beaten]
+
+
+def least_to_beat(copies: Sequence[int]) -> int:
+    """A winner that beats fewer has a rank of at most (N + 1) / 2, so a logit of at most 0."""
+    return (sum(copies) + 1) // 2
+
+
+def score_every_cell(scorer: Scorer, task: RankingTask) -> Ranking:
+    """The winner of each split, and where it stands out of sample."""
+    halves, known = task
+    pairs, floor, copied = len(halves) // 2, scorer.tie_floor, _copied(scorer)
+    winners, beaten, averages = [0] * len(halves), [0] * len(halves), [0.0] * len(halves)
+    rows = scorer.rows([half for pair in zip(halves, halves[pairs:]) for half in pair])
+    for pair in range(pairs):
+        first, second = next(rows), next(rows)
+        for split, inside, outside in ((pair, first, second), (pairs + pair, second, first)):
+            winner = first_best(inside, floor) if known is None else known[split]
+            scores = _with_copies(outside, copied)
+            winners[split] = winner
+            beaten[split] = _count_below(scores, winner, floor)
+            averages[split] = sum(scores) / len(scores)
+    return Ranking(winners, beaten, averages)
+
+
+def count_beaten_plainly(scorer: Scorer, halves: list[int], winners: list[int]) -> list[int]:
+    """For each half, how many variants score strictly below the winner that is given for it."""
+    copied = _copied(scorer)
+    return [
+        _count_below(_with_copies(scores, copied), winner, scorer.tie_floor)
+        for scores, winner in zip(scorer.rows(halves), winners)
+    ]
+
+
+def _copied(scorer: Scorer) -> list[int]:
+    """Each variant, once for every further copy that it stands for."""
+    return [variant for variant, count in enumerate(scorer.copies) for _ in range(count - 1)]
+
+
+def _with_copies(scores: list[float], copied: list[int]) -> list[float]:
+    return scores + [scores[variant] for variant in copied] if copied else scores
+
+
+def _count_below(scores: list[float], winner: int, tie_floor: float) -> int:
+    bar = lowest_tie(scores[winner], tie_floor)
+    # sum(score < bar for score in scores), in its quickest form
+    return len([1 for score in scores if score < bar])

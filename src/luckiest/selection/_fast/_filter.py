@@ -1,28 +1,57 @@
 """Decides splits from approximate keys, and scores plainly only the cells that stay in doubt.
 
 Each half has one lane. A true key lies strictly inside the band around its approximate key, and
-the other way round (see `_bound`). So two bands, one for each variant, are enough to tell that one
+the other way round (see `_keys`). So two bands, one for each variant, are enough to tell that one
 variant surely scores below another.
 """
 
-from collections.abc import Callable
+from array import array
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from itertools import compress
 from math import inf
 from operator import or_, xor
 
-from luckiest.selection._brackets import Brackets
 from luckiest.selection._fast import _planes as planes
 from luckiest.selection._fast._keys import Keys
+from luckiest.selection._fast._margins import cost_of_ranking
 from luckiest.selection._fast._planes import Planes
-from luckiest.selection._fast._ranks import cost_of_ranking
-from luckiest.selection._plain import least_to_beat
 from luckiest.selection._scores import BlockSums
+from luckiest.selection._splits import least_to_beat
 from luckiest.sharpe import lowest_tie
 
 _LONE_CELL = 5  # a cell that is scored on its own costs as much as so many in a whole row
 
 _Cell = tuple[int, int, float]  # a variant, a lane, and its plain score there
+
+
+class Brackets:
+    """In each split, the winner beats from `fewest` to `most` variants out of sample.
+
+    Most questions ask only which side of an *edge* that count is on: below it, or at it and above.
+    They need the exact count only where a bracket straddles the edge.
+    """
+
+    def __init__(self, fewest: Iterable[int], most: Iterable[int]) -> None:
+        self.fewest = array("I", fewest)
+        self.most = array("I", most)
+
+    def straddling(self, edges: Sequence[int]) -> list[int]:
+        """The splits whose count may lie on either side of one of these rising edges."""
+        edges_reached = [bisect_right(edges, count) for count in range(max(self.most) + 1)]
+        return [
+            split
+            for split, (fewest, most) in enumerate(zip(self.fewest, self.most))
+            if edges_reached[fewest] != edges_reached[most]
+        ]
+
+    def with_counts(self, splits: Iterable[int], counts: Iterable[int]) -> "Brackets":
+        """The same, but closed on the exact count in these splits."""
+        closed = Brackets(self.fewest, self.most)
+        for split, count in zip(splits, counts):
+            closed.fewest[split] = closed.most[split] = count
+        return closed
 
 
 def find_winners(sums: BlockSums, halves: list[int], keys: Keys) -> list[int] | None:

@@ -1,4 +1,76 @@
-"""Approximate keys for every variant in thousands of halves at once, one half to a lane."""
+"""Approximate keys for every variant in thousands of halves at once, and a bound on their error.
+
+A key in any half comes from sums over the half's blocks and one product. Every built-in metric
+orders variants as their *key* does:
+
+    key = total / denominator**power
+
+The total of the returns and the denominator both add up over blocks, but the power does not. So we
+replace denominator**-power by a straight line, fitted over the denominators that this variant's
+halves can have. Measured from the average half, that gives
+
+    line key = (constant + x) * (1 + y)
+             = constant + linear + x * y,    where linear = x + constant * y.
+
+`constant` is the line key of the average half. x is what the half's total adds to it, and y is
+the share that the half's denominator adds. x, y and the linear term are each a sum of one number
+for every block in the half. Over all blocks they sum to 0, so in a half's complement they change
+sign, and the *cross term* x * y stays the same.
+
+The *bound* says how far an approximate key can be from the true one. The filter is exact only if it
+holds.
+
+Call the true key K and the line key L. Computing L on a `Grid` of whole numbers gives the
+approximate key A. Keys and errors are counted here in the grid's *steps*.
+
+1. From A to L. A sum over a half's blocks is off by at most r of its own units (`sum_error`):
+   half a unit for each group of four blocks, and a little for each block. For y that unit, a
+   *y-unit*, is 2^-y_point. Write x' and y' for the sums as computed, and note that
+
+       x' * y' - x * y = (x' - x) * y' + x * (y' - y).
+
+   So |A - L| <= E, the total of the `Errors`:
+
+       constant        1/2                      the constant is rounded to a whole step
+       linear          r                        the linear term is a sum
+       x               r * (largest y')         (x' - x) * y' above
+       y               (largest x) * r y-units  x * (y' - y) above
+       product         1/2 for each bit of y'   `multiply` cuts each partial product short
+       shortcut        |constant| * largest y^2 when the linear term stands in for x, to save a sum:
+                                                linear * y = x * y + constant * y^2
+       floating_point  1/16                     the line and the plain scores are themselves floats
+
+   A key has under 2^24 steps, and a sum has at most n = 2,000 terms: 1,000 blocks, and their
+   flipped twins in a null draw. Each of n additions rounds a total of at most n terms, so the sum
+   loses under 2^24 * n^2 * 2^-53 = 1/134 of a step. The few roundings within each term add only a
+   few times 1 / n of that, so 1/16 is ample.
+
+2. From L to K. The line is off by a share e < 1, its `relative_error`: |L - K| <= e * |L|, and
+   also <= e * |K|. With |L| <= |A| + E, and likewise for K,
+
+       |A - K| <= E * (1 + e) + e * |A|    and    |A - K| <= E + e * |K|.
+
+   The first brackets K when we know A. The second brackets A when we know a limit on K.
+
+3. Ties. Scores that tie must never be told apart by their keys. A step is at least four ties wide
+   (`finest_step`), so we add `_TIE` = 1/4 to E.
+
+4. The `Band` that the filter applies is `steps` + |A| * `share`, with a share of at least e. The
+   planes give |A| less half a step, which costs e / 2. Their product with the share drops its
+   fraction, which costs `_FRACTION` = 1. The filter asks whether a key is strictly beyond a
+   band's edge, so the edge must itself be out of reach, which costs `_STRICT` = 1. In all,
+
+       steps = ceil((E + _TIE) * (1 + e) + e / 2) + _FRACTION + _STRICT.
+
+5. Overflow. A must not wrap around. The four terms that grow with r are at most r (linear), r (x,
+   as |y'| <= 1), 2r (y, as a y-unit is 2^-(width - 2) and |x| < 2^(width - 1)) and 4r (shortcut,
+   which is not taken above that). The others add up to less than `width`. So the grid leaves
+   8r + width steps of room beyond the largest line key.
+
+A variant with no line gets A by rounding its plain score's key, which `ROUNDED_BAND` covers. A key
+or a band's edge that would leave the grid is held at its end, and then stands for everything
+beyond: nothing is surely above the top, or surely below the bottom.
+"""
 
 import math
 from collections import defaultdict
@@ -6,14 +78,207 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from luckiest.selection._fast import _planes as planes
-from luckiest.selection._fast._bound import ROUNDED_BAND, Band, Grid, grid_for
-from luckiest.selection._fast._line import Line, fit_line
 from luckiest.selection._fast._planes import Planes
 from luckiest.selection._scores import BlockSums
+from luckiest.sharpe import FLAT, TIE, Blocks, Sharpe
 
+_WIDEST_RATIO = 6  # of denominator**power between halves; it keeps a line's error under 0.61
+_LARGEST_Y = 0.9  # the bound relies on y staying below 1 once it is rounded
+_FLOATING_POINT = 1 / 16
+_TIE = 1 / 4
+_FRACTION = 1
+_STRICT = 1
+_SHARE_BITS = 4  # a band's share is rounded up to so many binary digits
+_LARGEST_SHORTCUT = 4  # in sum errors; above it, the cells left in doubt cost more than a sum
 _STEPS_PER_BLOCK = 192  # key steps across the middle half of the variants, for each block summed
 _LEAST_SHARE_WITH_LINES = 0.9
 _SMALL_SHARE = 2**-9  # below this, the shares of two bands are not worth telling apart
+
+
+class Line(NamedTuple):
+    """One variant's line key. Each list has one number for each block."""
+
+    constant: float
+    linear: list[float]
+    x: list[float]
+    y: list[float]
+    largest_sum: float  # no half has a linear term or an x that is larger in size
+    largest_y: float  # in size, in any half
+    relative_error: float  # the most that the two keys differ by, as a share of either
+
+    @property
+    def largest_change(self) -> float:
+        """No half's line key is further from `constant` than this."""
+        return self.largest_sum * (1 + self.largest_y)
+
+
+def fit_line(sums: BlockSums, blocks: Blocks) -> Line | None:
+    """None if the variant's halves differ too much for one line to be of use."""
+    size, power = sums.size, sums.metric.power
+    mean_total = sum(blocks.totals) / sums.blocks
+    mean_denominator = sum(blocks.denominators) / sums.blocks
+    height, relative_slope, relative_error = 1.0, 0.0, 0.0  # exact when the power is 0
+    if power:
+        low, high = sums.extremes(blocks.denominators)
+        if low <= 0 or high > low * _WIDEST_RATIO ** (1 / power) or may_be_flat(sums, blocks):
+            return None
+        slope, root, relative_error = _straighten(power, low, high)
+        from_root = size * mean_denominator - root
+        height, relative_slope = slope * from_root, 1 / from_root
+
+    constant = height * size * mean_total
+    x = [height * (total - mean_total) for total in blocks.totals]
+    y = [relative_slope * (denominator - mean_denominator) for denominator in blocks.denominators]
+    linear = [block_x + constant * block_y for block_x, block_y in zip(x, y)]
+    largest_sum = max(map(abs, sums.extremes(linear) + sums.extremes(x)))
+    largest_y = max(map(abs, sums.extremes(y)))
+    if largest_y > _LARGEST_Y:
+        return None
+    return Line(constant, linear, x, y, largest_sum, largest_y, relative_error)
+
+
+def _straighten(power: float, low: float, high: float) -> tuple[float, float, float]:
+    """The line slope * (d - root) that follows d**-power from low to high, and its relative error.
+
+    The chord between the two ends lies above the curve, by a factor from 1 to some peak. Dividing
+    it by sqrt(peak) leaves it within a factor of sqrt(peak) of the curve, on either side.
+    """
+    high *= 1 + 1e-6  # a range that is too narrow would leave the slope to rounding
+    chord_slope = (high**-power - low**-power) / (high - low)
+    root = high - high**-power / chord_slope
+    peak_at = root * power / (power + 1)  # where (d - root) * d**power has a derivative of 0
+    factor = math.sqrt(chord_slope * (peak_at - root) * peak_at**power)
+    return chord_slope / factor, root, abs(factor - 1)
+
+
+def may_be_flat(sums: BlockSums, blocks: Blocks) -> bool:
+    """A half that does not vary has a Sharpe ratio of 0, which does not follow its key."""
+    if not isinstance(sums.metric, Sharpe) or min(blocks.spreads) > FLAT * max(blocks.squares):
+        return False
+    flat = sum(spread < FLAT * square for spread, square in zip(blocks.spreads, blocks.squares))
+    return flat >= sums.size
+
+
+class Errors(NamedTuple):
+    """The terms of E, in steps."""
+
+    constant: float
+    linear: float
+    x: float
+    y: float
+    product: float
+    shortcut: float
+    floating_point: float
+
+
+class Band(NamedTuple):
+    """A key and its true value differ by less than `steps` plus `share` of either's size."""
+
+    share: float
+    steps: int
+
+    def above(self, keys: Planes, every: int) -> Planes:
+        """The upper edge around each key."""
+        # The top plane is the sign, and inverting a key negates it.
+        negative = keys[-1] ^ every
+        sizes = [plane ^ negative for plane in keys[:-1]]
+        # sizes * share, as (sizes * a small whole number) >> shift
+        shift = _SHARE_BITS - math.frexp(self.share)[1]
+        shares = planes.times(sizes, math.ceil(self.share * 2**shift))[shift:]
+        steps = planes.constant(self.steps, self.steps.bit_length(), every)
+        return planes.add_capped(planes.add_capped(keys, shares), steps)
+
+    def below(self, keys: Planes, every: int) -> Planes:
+        """The lower edge around each key."""
+        return planes.invert(self.above(planes.invert(keys, every), every), every)
+
+
+def _band(error: float, relative_error: float) -> Band:
+    steps = (error + _TIE) * (1 + relative_error) + relative_error / 2
+    return Band(share=relative_error, steps=math.ceil(steps) + _FRACTION + _STRICT)
+
+
+ROUNDED_BAND = _band(1 / 2 + _FLOATING_POINT, 0.0)
+
+
+class Grid(NamedTuple):
+    """The whole numbers in which keys are computed. All are centred, as `_planes` explains."""
+
+    step: float  # the value of one unit of a key, of the linear term and of x
+    width: int  # the bits in a key
+    y_point: int  # the value of one unit of y is 2**-y_point
+    sum_error: float  # r
+
+    def sum_width(self, line: Line) -> int:
+        """The bits that the linear term and x need."""
+        return self._width_for(line.largest_sum / self.step)
+
+    def y_width(self, line: Line) -> int:
+        return self._width_for(line.largest_y * 2**self.y_point) if line.largest_y else 0
+
+    def takes_shortcut(self, line: Line) -> bool:
+        """Does the linear term stand in for x in the cross term?"""
+        return self._shortcut_error(line) < _LARGEST_SHORTCUT * self.sum_error
+
+    def errors(self, line: Line) -> Errors:
+        y_bits, y_unit = self.y_width(line), 2.0**-self.y_point
+        largest_computed_y = 2**y_bits / 2 * y_unit
+        return Errors(
+            constant=1 / 2,
+            linear=self.sum_error,
+            x=self.sum_error * largest_computed_y,
+            y=line.largest_sum / self.step * self.sum_error * y_unit,
+            product=y_bits / 2,
+            shortcut=self._shortcut_error(line) if self.takes_shortcut(line) else 0.0,
+            floating_point=_FLOATING_POINT,
+        )
+
+    def band(self, line: Line) -> Band:
+        return _band(sum(self.errors(line)), line.relative_error)
+
+    def position(self, key: float) -> float:
+        """Where a key lies on the grid: the whole number n covers positions n to n + 1."""
+        return key / self.step + (1 << self.width - 1)
+
+    def ceiling(self, line: Line) -> float:
+        """A position above the variant's true key in every half, with a step to spare for ties."""
+        highest = line.constant + line.largest_change
+        return self.position(highest + abs(highest) * line.relative_error) + 1
+
+    def _shortcut_error(self, line: Line) -> float:
+        return abs(line.constant) * line.largest_y**2 / self.step
+
+    def _width_for(self, units: float) -> int:
+        return int(units + self.sum_error).bit_length() + 1
+
+
+def grid_for(sums: BlockSums, lines: Sequence[Line], wanted_step: float) -> Grid:
+    """A grid that holds every line key. The wanted step affects speed alone."""
+    largest_key = max(abs(line.constant) + line.largest_change for line in lines)
+    finest = finest_step(sums)
+    fewest_steps = 64 * (sums.size + 4)  # keeps the errors small beside the grid
+    steps = max(largest_key / max(wanted_step, finest), fewest_steps)
+    width = min(planes.WIDEST, round(math.log2(steps)) + 1)
+    sum_error = planes.sum_error(sums.blocks, sums.size)
+    room_for_errors = (4 + _LARGEST_SHORTCUT) * sum_error + width
+    step = max(largest_key / (2 ** (width - 1) - room_for_errors), finest)
+    return Grid(step, width, y_point=width - 2, sum_error=sum_error)
+
+
+def finest_step(sums: BlockSums) -> float:
+    """A step that is at least four ties wide, in the key of any metric.
+
+    Scores tie within TIE * max(tie_floor, |score|). In a key, the floor is worth at most TIE *
+    sqrt(periods), which is 1/8 of this step, and the part that grows with the score at most
+    TIE * 2^24 = 1/596 of a step. A mean has no floor, but counts as 0 when it is tiny beside the
+    returns that make it up, so their size takes the floor's place.
+    """
+    floor = sums.metric.tie_floor
+    if not floor:
+        floor = math.sqrt(max(sum(blocks.squares) for blocks in sums.variants))
+    if not floor:
+        return 1.0  # every return is 0, so any step will do
+    return 2 * TIE * floor * math.sqrt(sums.metric.periods) / _TIE
 
 
 class Keys(NamedTuple):

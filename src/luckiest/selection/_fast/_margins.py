@@ -1,12 +1,18 @@
-"""Every variant against one score, the *bar*, in one half. Exact ranks depend on this bound.
+"""Winners and exact ranks from margins, scoring plainly only the cells that stay in doubt.
 
-A variant's key is total / denominator^power (see `_line`). Squaring removes the root, and with it
+This goes half by half, so it is slower than the filter. But it leaves about a hundredth as much in
+doubt, and needs no line. Where plain scoring is quicker, the result is None.
+
+Margins hold every variant against one score, the *bar*, in one half. Exact ranks depend on the
+bound that follows.
+
+A variant's key is total / denominator^power (see `_keys`). Squaring removes the root, and with it
 the need for a line. A key is further from 0 than the bar's key, k, when its *margin* is positive:
 
     margin = total^2 - k^2 * divisor,    where divisor = denominator^(2 * power).
 
 That and the sign of the total place the variant above or below the bar. Each variant has its own
-scale, chosen to fill a lane, which leaves the sign of its margin alone. `_packed` gives the total,
+scale, chosen to fill a lane, which leaves the sign of its margin alone. Packed sums give the total,
 its square and the divisor as whole numbers, each too low by less than its number of terms, and k^2
 is rounded down to the whole number u. So the true margin lies between
 
@@ -19,14 +25,18 @@ to. A variant whose score may not follow its key is never placed, and is left to
 """
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+from math import floor
 
-from luckiest._numerics import Lanes
-from luckiest.selection._fast._bound import finest_step
-from luckiest.selection._fast._line import may_be_flat
-from luckiest.selection._fast._packed import SquaredSums, Sums
+from luckiest._numerics import Lanes, percentile
+from luckiest.selection._fast._keys import finest_step, may_be_flat
 from luckiest.selection._scores import BlockSums
-from luckiest.sharpe import Blocks
+from luckiest.selection._splits import every_sum
+from luckiest.sharpe import Blocks, first_best, lowest_tie
 
+_PLAIN_SHARE = 0.08  # with more of the cells in doubt than this, whole rows are quicker
 _TOP_BIT = 2**31
 _LARGEST_SQUARE = 2**30 - 2**10  # twice this still fits a lane
 _LARGEST_U = 2**15
@@ -35,6 +45,109 @@ _FLOATING_POINT = 1
 _FEWEST_STEPS = 2**10  # of the filter's finest, in the largest key
 _TINY_TOTAL = 1e-100  # below this, squares may have lost their digits
 _HUGE_KEY = 1e40  # above this, scaling a divisor could overflow
+
+Columns = Sequence[Sequence[float]]  # for each block, a number for each variant
+
+
+def count_beaten(sums: BlockSums, halves: list[int], winners: list[int]) -> list[int] | None:
+    """For each half, how many variants score strictly below the winner that is given for it."""
+    if not is_worthwhile(sums, halves):
+        return None
+    scores = sums.cells(winners, halves)
+    bars = [lowest_tie(score, sums.tie_floor) for score in scores]
+    margins = Margins(sums, _usual_limit(sums, bars[::7]))
+    variants, extra_copies = sum(sums.copies), _extra_copies(sums.copies)
+    own_masks = {winner: mask_of(winner) for winner in set(winners)}
+    beaten: list[int] = []
+    rivals: list[int] = []  # each one that is in doubt, and the place of its half
+    places: list[int] = []
+    for place, (half, winner, bar) in enumerate(zip(halves, winners, bars)):
+        above, not_below = margins.beside(half, bar)
+        beaten.append(variants - not_below.bit_count())
+        for extra, mask in extra_copies:
+            beaten[place] -= extra * (not_below & mask).bit_count()
+        in_doubt = above ^ not_below
+        if in_doubt != own_masks[winner]:
+            rivals += variants_in((in_doubt | own_masks[winner]) ^ own_masks[winner])
+            places += [place] * (len(rivals) - len(places))
+            if _are_too_many(len(rivals), sums, place, len(halves)):
+                return None
+    rival_scores = sums.cells(rivals, [halves[place] for place in places])
+    for rival, place, score in zip(rivals, places, rival_scores):
+        if score < bars[place]:
+            beaten[place] += sums.copies[rival]
+    return beaten
+
+
+def pick_winners(sums: BlockSums, halves: list[int]) -> list[int] | None:
+    """For each half, the first variant that ties with the best score there.
+
+    Like halves have like winners, so the best of a few recent winners makes a high bar. Only the
+    variants that may reach it are scored.
+    """
+    if not is_worthwhile(sums, halves):
+        return None
+    some_best = list(map(max, sums.rows(halves[:: len(halves) // 16 + 1])))
+    margins = Margins(sums, 1.5 * _usual_limit(sums, some_best))
+    winners: list[int] = []
+    recent = [0]
+    last_with_tail: dict[int, int] = {}
+    scored = 0
+    for place, half in enumerate(halves):
+        tail = tail_of(half, sums.blocks)
+        guesses = list({*recent, last_with_tail.get(tail, recent[0])})
+        bar = lowest_tie(max(sums.in_half(guesses, half)), sums.tie_floor)
+        _, may_win = margins.beside(half, bar)
+        contenders = variants_in(may_win)
+        winner = contenders[0]
+        if len(contenders) > 1:
+            winner = contenders[first_best(sums.in_half(contenders, half), sums.tie_floor)]
+            scored += len(contenders)
+            if _are_too_many(scored, sums, place, len(halves)):
+                return None
+        winners.append(winner)
+        last_with_tail[tail] = winner
+        if winner not in recent:
+            recent = [winner, *recent[:2]]
+    return winners
+
+
+def is_worthwhile(sums: BlockSums, halves: list[int]) -> bool:
+    """Are margins quicker than scoring every variant in these halves?"""
+    return cost_of_ranking(sums, halves) < len(halves) * len(sums.variants)
+
+
+def cost_of_ranking(sums: BlockSums, halves: list[int]) -> float:
+    """By margins or by whole rows, whichever is quicker. The unit is one cell of a whole row.
+
+    The constants come from timings, and affect speed alone.
+    """
+    variants = len(sums.variants)
+    tables = variants * sums.blocks**2 / 2
+    one_half = 25 + variants / 12
+    halves_worth_of_heads = count_heads(halves, sums.blocks) * (sums.blocks / 8) ** 2
+    by_margins = tables + (len(halves) + halves_worth_of_heads) * one_half
+    return min(by_margins, len(halves) * variants)
+
+
+def _are_too_many(cells: int, sums: BlockSums, done: int, halves: int) -> bool:
+    """Give up early, but not on the evidence of less than a tenth of the halves."""
+    return cells > _PLAIN_SHARE * len(sums.variants) * max(done + 1, halves / 10)
+
+
+def _usual_limit(sums: BlockSums, scores: list[float]) -> float:
+    """A size that few of these scores' keys exceed. It affects speed alone."""
+    sizes = sorted(abs(sums.metric.key(score)) for score in scores if score < math.inf)
+    return min(sizes[-1], 2 * percentile(sizes, 0.9)) if sizes else 0.0
+
+
+def _extra_copies(copies: list[int]) -> list[tuple[int, int]]:
+    """Each number of further copies that some variants stand for, with the mask of those."""
+    masks: dict[int, int] = defaultdict(int)
+    for variant, count in enumerate(copies):
+        if count > 1:
+            masks[count - 1] |= mask_of(variant)
+    return list(masks.items())
 
 
 class Margins:
@@ -118,3 +231,108 @@ def _scaled(
     scale = math.sqrt(_LARGEST_SQUARE) / largest
     divisor_scale = (scale * largest_key / math.sqrt(_LARGEST_U)) ** (2 / root)
     return [total * scale for total in blocks.totals], [d * divisor_scale for d in denominators]
+
+
+# Packed sums. Sums over a half's blocks, and their squares, for every variant at once. Here a lane
+# is a variant: one Python int holds a whole number for each of them (see `Lanes`). A half's *tail*
+# is its share of the last eight blocks, and its *head* is the rest. What is known of each part is
+# kept for the other halves that have it. Every term is rounded down, so a result is never too high,
+# and is too low by less than its number of `terms`.
+
+
+def count_heads(halves: Sequence[int], blocks: int) -> int:
+    """How many runs of halves share a head. Each new one costs as much as several halves."""
+    in_head = 2 ** _head_blocks(blocks) - 1
+    return sum(1 for _ in groupby([half & in_head for half in halves]))
+
+
+def tail_of(half: int, blocks: int) -> int:
+    return half >> _head_blocks(blocks)
+
+
+class Sums:
+    """The sum of the blocks' numbers, plus an `offset` in every lane, which costs nothing here."""
+
+    def __init__(self, lanes: Lanes, columns: Columns, offset: int = 0) -> None:
+        self._in_head = 2 ** _head_blocks(len(columns)) - 1
+        packed = [lanes.pack(map(floor, column)) for column in columns]
+        self._of_heads = _SubsetSums(packed, offset * lanes.ones)
+        self._of_tails = _SubsetSums(packed)
+
+    @staticmethod
+    def terms(size: int) -> int:
+        return size
+
+    def over(self, half: int) -> int:
+        head = half & self._in_head
+        return self._of_heads[head] + self._of_tails[half - head]
+
+
+class SquaredSums:
+    """The square of the sum of the blocks' numbers, plus an `offset` in every lane.
+
+    Lanes cannot be multiplied by one another. But a squared sum is the sum of the products of every
+    two blocks, and those are multiplied out beforehand.
+    """
+
+    def __init__(self, lanes: Lanes, columns: Columns, offset: int = 0) -> None:
+        self._offset = offset * lanes.ones
+        self._head_blocks = _head_blocks(len(columns))
+        self._in_head = 2**self._head_blocks - 1
+        # What block j adds to the square of a sum of earlier blocks: 2 x_i x_j for each, and x_j^2.
+        self._added_by = []
+        for block, own in enumerate(columns):
+            products = [
+                lanes.pack([floor(2 * x * y) for x, y in zip(own, earlier)])
+                for earlier in columns[:block]
+            ]
+            self._added_by.append(_SubsetSums([*products, lanes.pack([floor(x * x) for x in own])]))
+        self._squares = {0: 0}
+        self._start(head=0)
+
+    @staticmethod
+    def terms(size: int) -> int:
+        return size * (size + 1) // 2
+
+    def over(self, half: int) -> int:
+        head, tail = half & self._in_head, half >> self._head_blocks
+        if head != self._head:
+            self._start(head)
+        return self._square(half - head) + self._first_four[tail & 15] + self._last_four[tail >> 4]
+
+    def _start(self, head: int) -> None:
+        # (head + tail)^2 = tail^2 + (head^2 + 2 * head * tail). For one head, the last term is a
+        # sum over the tail's blocks, so two small tables give all that is in the brackets.
+        self._head = head
+        with_head = [added[head] for added in self._added_by[self._head_blocks :]]
+        self._first_four = every_sum(self._square(head), with_head[:4])
+        self._last_four = every_sum(self._offset, with_head[4:])
+
+    def _square(self, subset: int) -> int:
+        if subset not in self._squares:
+            last, rest = _last_and_rest(subset)
+            self._squares[subset] = self._square(rest) + self._added_by[last][subset]
+        return self._squares[subset]
+
+
+class _SubsetSums(dict[int, int]):
+    """The total of any subset of the blocks' values, worked out when it is first asked for."""
+
+    def __init__(self, values: list[int], start: int = 0) -> None:
+        super().__init__({0: start})
+        self._values = values
+
+    def __missing__(self, subset: int) -> int:
+        last, rest = _last_and_rest(subset)
+        self[subset] = total = self[rest] + self._values[last]
+        return total
+
+
+def _head_blocks(blocks: int) -> int:
+    return max(0, blocks - 8)
+
+
+def _last_and_rest(subset: int) -> tuple[int, int]:
+    """The last block of a subset, and the subset without it."""
+    last = subset.bit_length() - 1
+    return last, subset - 2**last

@@ -20,6 +20,7 @@ from itertools import compress, pairwise
 from operator import or_
 
 from luckiest._numerics import Lanes
+from luckiest.selection._splits import every_sum
 
 Planes = list[int]
 
@@ -215,7 +216,8 @@ class Selections:
         self._groups = []
         for start in range(0, len(selectors), 4):
             states = equal_masks(_four_from(selectors, start), every)
-            self._groups.append((_unions(states[:8]), _unions(states[8:])))
+            # No two states share a lane, so a sum of their masks is their union.
+            self._groups.append((every_sum(0, states[:8]), every_sum(0, states[8:])))
 
     def sums(
         self, terms: Sequence[Sequence[float]], unit: float, widths: Sequence[int]
@@ -233,9 +235,8 @@ class Selections:
         tables = []
         for start in range(0, len(weights), 4):
             # Half a unit more in each later group turns dropping the guard bits into rounding.
-            states = [lanes.ones << _GUARD - 1 if start else middles]
-            for weight in _four_from(weights, start):
-                states += [state + weight for state in states]
+            base = lanes.ones << _GUARD - 1 if start else middles
+            states = every_sum(base, _four_from(weights, start))
             tables.append([_truth_bytes(part, lanes, widest) for part in (states[:8], states[8:])])
         for row, width in enumerate(widths):
             group_sums = [
@@ -258,14 +259,6 @@ def sum_error(selectors: int, selected: int) -> float:
 def _four_from(values: list[int], start: int) -> list[int]:
     """Four values in a row, with zeros once they run out."""
     return [*values[start : start + 4], 0, 0, 0][:4]
-
-
-def _unions(masks: list[int]) -> list[int]:
-    """Entry s is the union of the masks whose bits are set in s."""
-    unions = [0]
-    for mask in masks:
-        unions += [union | mask for union in unions]
-    return unions
 
 
 def _truth_bytes(states: list[int], lanes: Lanes, width: int) -> list[bytes]:

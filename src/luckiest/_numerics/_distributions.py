@@ -1,12 +1,43 @@
-"""Normal and Student t tails that stay accurate far from the centre.
+"""A sample's mean and order statistics, and the normal and Student t distributions.
 
-Infinite degrees of freedom mean the normal distribution.
+Their tails stay accurate far from the centre. Infinite degrees of freedom mean the normal.
 """
 
 import math
-from collections.abc import Callable
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
 
 USUAL_POWER = 0.8  # the chance of finding what is there that a test is usually asked to have
+
+
+def mean_of(values: Sequence[float]) -> float:
+    """`statistics.fmean`, whose module is slow to load."""
+    return math.fsum(values) / len(values)
+
+
+def centred(values: Sequence[float]) -> list[float]:
+    mean = mean_of(values)
+    return [value - mean for value in values]
+
+
+def percentile(ordered: Sequence[float], share: float) -> float:
+    """Interpolated between neighbours, and never outside the data.
+
+    >>> percentile([1.0, 2.0, 4.0], 0.75)
+    3.0
+    """
+    position = share * (len(ordered) - 1)
+    below, above = ordered[math.floor(position)], ordered[math.ceil(position)]
+    if below == above:  # they may be infinite
+        return below
+    weight = position % 1
+    return (1 - weight) * below + weight * above
+
+
+def ranks(values: Sequence[float]) -> list[float]:
+    """From 1 upwards; ties share their average rank."""
+    ordered = sorted(values)
+    return [(bisect_left(ordered, x) + bisect_right(ordered, x) + 1) / 2 for x in values]
 
 
 def upper_tail(t: float, degrees: float = math.inf) -> float:
