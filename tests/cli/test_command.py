@@ -179,3 +179,10 @@ def test_a_command_loads_no_compressor_that_it_does_not_use(article):
 def test_help_fits_the_terminal(columns, cli, monkeypatch):
     monkeypatch.setenv("COLUMNS", str(columns))
     assert columns - 15 < max(map(len, cli("audit --help").out.splitlines())) <= columns
+
+
+def test_a_note_on_the_live_file_advises_the_live_flags(cli, article, save):
+    live = save("date,pnl\n01/02/2024,0.01\n02/02/2024,-0.02\n03/02/2024,0.01\n", "live.csv")
+    report = cli("monitor", [article("edge"), live], "--json").json
+    (message,) = [note["message"] for note in report["notes"] if note["code"] == "live-input"]
+    assert message.startswith("Live returns: ") and "--live-dayfirst" in message
