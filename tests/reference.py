@@ -10,7 +10,7 @@ from dataclasses import fields, is_dataclass
 from functools import cached_property
 from pathlib import Path
 from types import FunctionType
-from typing import Unpack, get_args, get_origin, is_typeddict
+from typing import is_typeddict
 
 import luckiest
 from luckiest._cli import COMMANDS, functions_of
@@ -19,6 +19,42 @@ from luckiest._core._note_codes import NOTE_CODES
 
 PAGE = Path(__file__).parents[1] / "docs/reference.md"
 SOURCE = Path(luckiest.__file__).parent
+# The public names beyond the top level. A package's `__all__` also holds what other layers use.
+PUBLIC = {
+    "comparison": ["UnseenTest", "VariantComparison", "Winner"],
+    "data": ["PanelOptions"],
+    "search": ["Look", "SweepSummary", "TrialsReport"],
+    "selection": [
+        "Chance",
+        "Dominance",
+        "ParameterEffect",
+        "ParameterLevel",
+        "ParameterMap",
+        "ReplayedRule",
+    ],
+    "sharpe": [
+        "Haircut",
+        "Moments",
+        "VariantSharpe",
+        "adjust_pvalues",
+        "annualising_factor",
+        "haircut_sharpe",
+        "mean_return",
+        "moments",
+        "sharpe_power",
+        "sharpe_standard_error",
+    ],
+    "validation": [
+        "Candidate",
+        "DualPass",
+        "Evidence",
+        "Gate",
+        "PassSetting",
+        "PassWindow",
+        "Split",
+        "window_evidence",
+    ],
+}
 OPENING = """# Reference
 
 Every public name, flag and note code. `python tests/reference.py` writes this page from the source,
@@ -28,16 +64,12 @@ given, and inputs are per period unless their name starts with `annual_`.
 
 
 def public_names():
-    """By package, each function and class. One that the top level has is listed only there."""
+    """By package, each function and class that users may rely on."""
     top = {name: getattr(luckiest, name) for name in luckiest.__all__}
-    packages = {"luckiest": top}
-    for package in filter(inspect.ismodule, top.values()):
-        names = [name for name in package.__all__ if name not in top]
-        packages[package.__name__] = {name: getattr(package, name) for name in names}
-    return {
-        package: {k: v for k, v in names.items() if inspect.isfunction(v) or inspect.isclass(v)}
-        for package, names in packages.items()
-    }
+    packages = {"luckiest": {k: v for k, v in top.items() if not inspect.ismodule(v)}}
+    for package, names in PUBLIC.items():
+        packages[f"luckiest.{package}"] = {name: getattr(top[package], name) for name in names}
+    return packages
 
 
 def summary(thing):
@@ -55,14 +87,7 @@ def explained(thing):
 
 
 def parameters(function):
-    """With the input options spelled out, where it takes them."""
-    names = []
-    for name, parameter in inspect.signature(function).parameters.items():
-        if parameter.kind is parameter.VAR_KEYWORD and get_origin(parameter.annotation) is Unpack:
-            names += get_args(parameter.annotation)[0].__annotations__
-        elif name not in ("self", "cls"):
-            names.append(name)
-    return names
+    return [name for name in inspect.signature(function).parameters if name not in ("self", "cls")]
 
 
 def needs_explaining(thing):

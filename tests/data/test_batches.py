@@ -10,9 +10,8 @@ import pytest
 
 from luckiest import InputError, as_panel, read_csv
 from luckiest._core import parse_time
-from luckiest.data import read_rows
-from luckiest.data._columns._dates import times_from_text
-from luckiest.data._csv import _rows
+from luckiest.data import _rows, read_rows
+from luckiest.data._times import times_from_text
 
 START = datetime(2023, 12, 25)
 
@@ -22,7 +21,6 @@ def test_rows_and_their_lines_are_those_of_the_csv_module(end, monkeypatch):
     odd = ["", ",,", " , ,", "1,2", "1,2,3,4", " 1,2,3", "1, 2,3", ",2,3", f'1,"a,{end}b",3']
     random = Random(1)
     for size in range(1, 120):
-        monkeypatch.setattr(_rows, "_FIRST_PIECE", size)
         monkeypatch.setattr(_rows, "_PIECE", size)
         lines = [random.choice(odd) if random.random() < 0.2 else f"{i},2,3" for i in range(60)]
         text = end.join(["a,b,c", *lines]) + random.choice(["", end])

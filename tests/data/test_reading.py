@@ -10,8 +10,7 @@ from random import Random
 import pytest
 
 from luckiest import InputError, cscv, read_csv, sharpe_report
-from luckiest.data import _table
-from luckiest.data._csv import _source
+from luckiest.data import _rows, _table
 
 DAYS = [datetime(2024, 1, 29) + timedelta(days) for days in range(6)]
 A = [0.012, -0.005, 0.0, 0.031, -0.0175, 0.004]
@@ -358,7 +357,7 @@ def test_a_panel_holds_about_eight_bytes_a_value(save):
 
 
 def test_limits(save, monkeypatch):
-    monkeypatch.setattr(_source, "MAX_BYTES", 10_000)
+    monkeypatch.setattr(_rows, "MAX_BYTES", 10_000)
     for content in (b"0\n" * 6_000, gzip.compress(b"0\n" * 6_000)):
         with pytest.raises(InputError, match="limit of 10,000 bytes"):
             read_csv(save(content))

@@ -19,7 +19,7 @@ from luckiest import (
     sharpe_report,
 )
 from luckiest._core import Option
-from luckiest.data._cleaning._patterns import overlap_odds
+from luckiest.data._plausibility import overlap_odds
 
 DAYS = [day for at in range(500) if (day := date(2022, 1, 3) + timedelta(at)).weekday() < 5][:300]
 A, B = world("normal", 1, variants=2, periods=300)

@@ -223,7 +223,7 @@ def test_an_optimisers_sweep_gives_no_forecast_and_a_benchmark_changes_nothing()
     with pytest.raises(InputError, match=r"optimiser.*annual_expected="):
         outlook(searched, annualise=12)
     assert outlook(searched, annualise=12, annual_expected=1).expected == pytest.approx(1)
-    beside = sweep.against(world("normal", 1, variants=1, periods=100)[0])
+    beside = sweep.against(as_panel(world("normal", 1, variants=1, periods=100)))
     assert outlook(beside, annualise=12).expected == outlook(sweep, annualise=12).expected
 
 

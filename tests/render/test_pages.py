@@ -21,8 +21,7 @@ from luckiest import (
     sharpe_difference,
     sharpe_report,
 )
-from luckiest.data import example_grid
-from luckiest.data._article import article_sweep
+from luckiest.data import article_sweep, example_grid
 
 FAULTS = """() => {
   const faults = [], box = element => element.getBoundingClientRect();

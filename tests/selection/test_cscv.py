@@ -9,7 +9,7 @@ import pytest
 from worlds import world
 
 from luckiest import InputError, as_panel, cscv, sharpe_report
-from luckiest.data._article import article_sweep
+from luckiest.data import article_sweep
 from luckiest.selection import Dominance
 
 # Overfit splits, winner in, winner out, all out, best score, slope, losing splits, best, deflated.

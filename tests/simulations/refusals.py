@@ -14,7 +14,7 @@ from worlds import EXTREME_KINDS, KINDS, world
 
 from luckiest import InputError, as_panel
 from luckiest.data import Column, RawTable
-from luckiest.data._python import panel_from
+from luckiest.data._read import panel_from
 
 
 def refused(sweep):

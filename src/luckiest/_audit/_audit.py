@@ -14,7 +14,7 @@ from luckiest._audit._settings import (
 )
 from luckiest._core import Progress, Window, Workers, number, periods_a_year, total_trials
 from luckiest.comparison import ComparisonSettings, LeadChoice, enough_resamples, name_of_pick
-from luckiest.data import Panel, Rows, analysis
+from luckiest.data import Panel, Rows, analysis, with_benchmark
 from luckiest.search import open_sweep
 from luckiest.selection import MetricChoice, Trim
 from luckiest.sharpe import Search
@@ -115,7 +115,7 @@ def audit(
     significance = number("significance", significance, above=1e-12, below=0.5)
     windows = checked_windows(tail, cascade, overlap, annualise)
     panel, source = open_sweep(variants, sweep=sweep, unseen=unseen, rows=rows, annualise=annualise)
-    panel = panel.against(benchmark)
+    panel = with_benchmark(panel, benchmark)
     trials = total_trials(trials, panel.trials)
     if resamples is None:
         resamples = enough_resamples(panel, trials, significance)

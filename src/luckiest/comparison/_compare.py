@@ -11,7 +11,7 @@ from luckiest.comparison._report import comparison_of
 from luckiest.comparison._result import ComparisonReport
 from luckiest.comparison._settings import ComparisonSettings, enough_resamples
 from luckiest.comparison._unseen import comparison_on_unseen
-from luckiest.data import analysis
+from luckiest.data import analysis, with_benchmark
 from luckiest.search import open_sweep, seen_part
 from luckiest.sharpe import Search, best_variant, estimate_variants, search_kind
 
@@ -105,7 +105,7 @@ def compare(
     panel, source = open_sweep(
         variants, sweep=sweep, unseen=unseen, rows=rows, annualise=settings.annualise
     )
-    panel = panel.against(benchmark)
+    panel = with_benchmark(panel, benchmark)
     if resamples is None:
         enough = enough_resamples(panel, total_trials(trials, panel.trials), settings.significance)
         settings = settings._replace(resamples=enough)

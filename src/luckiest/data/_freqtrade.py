@@ -1,6 +1,5 @@
 """freqtrade's hyperopt and backtest results."""
 
-import json
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,20 +8,15 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from luckiest._core import DAY, InputError, Note, When, counted, quoted
-from luckiest.data._build import build_panel
-from luckiest.data._cleaning._values import returns_from_profits
-from luckiest.data._columns._choosing import choose_variants
-from luckiest.data._columns._roles import Role
-from luckiest.data._columns._timeline import TimeAxis
-from luckiest.data._columns._trades import CLOSED_TRADES
-from luckiest.data._csv._source import MAX_BYTES
-from luckiest.data._files import Path, checked_paths, run_names
+from luckiest.data._build import build_panel, returns_from_profits
+from luckiest.data._exports import CLOSED_TRADES
 from luckiest.data._names import parameters_of
 from luckiest.data._options import Every, Missing, PanelOptions, check_options
 from luckiest.data._panel import Panel
-from luckiest.data._python import split_benchmark
-from luckiest.data._sheet import Dataset, Series, Sheet
-from luckiest.data._table import check_size
+from luckiest.data._read import Path, checked_paths, run_names, split_benchmark
+from luckiest.data._roles import choose_variants
+from luckiest.data._rows import MAX_BYTES
+from luckiest.data._table import Column, Dataset, Role, Sheet, TimeAxis, check_size
 
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
@@ -102,8 +96,7 @@ def read_freqtrade(
     if idle:
         text = f"Counted {counted(idle, 'result')} without a trade among the trials."
         notes.append(Note("no-trades", text))
-    data = Dataset(sheets, notes, benchmark=benchmark_series)
-    panel = build_panel(choose_variants(data, options), options)
+    panel = build_panel(choose_variants(Dataset(sheets, notes), options), options, benchmark_series)
     return replace(panel, other_trials=idle, adaptive=any(map(_is_hyperopt, files)))
 
 
@@ -130,6 +123,8 @@ def _sheets(file: str, prefix: str) -> Iterator[Sheet | None]:
 
 def _epochs(file: str) -> Iterator[_Result]:
     """One line at a time, since each holds all its trades and a file can be gigabytes."""
+    import json
+
     with open(file, encoding="utf-8-sig") as text:
         for number, line in enumerate(iter(lambda: text.readline(MAX_BYTES), ""), 1):
             if not line.strip():
@@ -149,6 +144,8 @@ def _epochs(file: str) -> Iterator[_Result]:
 
 
 def _backtests(file: str) -> Iterator[_Result]:
+    import json
+
     if file.lower().endswith(".zip"):
         document = _zipped_backtest(file)
     else:
@@ -161,6 +158,7 @@ def _backtests(file: str) -> Iterator[_Result]:
 
 def _zipped_backtest(file: str) -> Any:
     """Only JSON is opened. The archive may also hold pickles, which can run code."""
+    import json
     import zipfile
     import zlib
 
@@ -212,7 +210,7 @@ def _daily_returns(result: _Result) -> Sheet | None:
         sheet.place,
         ["Run it again with a larger wallet."],
     )
-    series = Series(name, Role.RETURNS, returns, header=name, parameters=result.parameters)
+    series = Column(name, returns, role=Role.RETURNS, header=name, parameters=result.parameters)
     return sheet._replace(series=[series])
 
 

@@ -1,7 +1,8 @@
 """The input options, defined once for `read_csv`, `as_panel` and every command."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, Final, Literal, TypedDict, get_args
+from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
+from typing import Any, Final, Literal, ParamSpec, TypedDict, TypeVar, get_args
 
 from luckiest._core import InputError, Option, When, listed, number, one_of
 
@@ -10,6 +11,9 @@ Rows = Literal["periods", "variants"]
 Missing = Literal["refuse", "zero", "drop-rows", "drop-variants", "own-history"]
 Calendar = Literal["weekdays", "daily"]
 Every = Literal["day", "week", "month"]
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 
 class PanelOptions(TypedDict, total=False):
@@ -68,6 +72,7 @@ class PanelOptions(TypedDict, total=False):
     benchmark: object
 
 
+_INPUT_OPTIONS = frozenset([*PanelOptions.__annotations__, "table", "encoding"])
 _LISTS: Final = ("columns", "exclude", "long")
 _EXCLUSIVE = [
     ("dayfirst", "monthfirst"),
@@ -125,3 +130,25 @@ def check_options(options: PanelOptions) -> None:
 def also_excluding(names: Sequence[str], options: PanelOptions) -> Option:
     """Advice that keeps what the user has left out already."""
     return Option("exclude", [*(options.get("exclude") or ()), *names])
+
+
+def analysis(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Decorates a public function, so that an input option or `annualize` gets advice."""
+    code = function.__code__
+    accepted = set(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+
+    @wraps(function)
+    def checked(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
+        if "annualize" in keywords and "annualise" in accepted:
+            rate = keywords["annualize"]
+            raise InputError("The keyword is spelled with an s: ", Option("annualise", rate), ".")
+        for name in keywords:
+            if name in _INPUT_OPTIONS and name not in accepted:
+                raise InputError(
+                    Option(name),
+                    f" says how to read the data. Give it to as_panel(data, {name}=...) or"
+                    f" read_csv(path, {name}=...), and pass the result to {function.__name__}.",
+                )
+        return function(*arguments, **keywords)
+
+    return checked

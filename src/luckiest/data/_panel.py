@@ -10,9 +10,11 @@ from operator import sub
 from typing import Any, NotRequired, TypedDict, TypeVar
 
 from luckiest._core import (
+    DAY,
     InputError,
     Note,
     Option,
+    Part,
     Report,
     counted,
     format_time,
@@ -20,12 +22,16 @@ from luckiest._core import (
     observed_rate,
     quoted,
 )
-from luckiest.data._annual import rate_notes
-from luckiest.data._cleaning._scale import check_one_scale, looks_like_percent, percent_error
-from luckiest.data._names import Names, is_label
+from luckiest.data._names import Names
+from luckiest.data._plausibility import check_one_scale, looks_like_percent, percent_error
 from luckiest.data._table import Floats, floats
 
 _Value = TypeVar("_Value")
+
+_USUAL_RATES = (1, 2, 4, 12, 26, 52, 252, 365, 2190, 8760)
+_CLOSE = 0.1  # two rates within this share of each other agree
+_LOWEST, _HIGHEST = 0.5, 1.25  # `annualise` over the observed rate, before it is refused
+_LONG_ENOUGH = 60 * DAY
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -75,6 +81,9 @@ class Panel:
         names: the variants' names, in the order given.
         returns: one series for each name: each period's return, as a fraction.
         times: each period's time, or None if the data has no dates.
+        time_doubt: why the dates could not be read, if day and month cannot be told apart.
+        reordered: whether the rows were put in time order.
+        has_holes: whether periods were dropped with their returns, so that the times show too few.
         notes: what was dropped, filled, converted or reordered on the way.
         dropped: variants left out for missing cells. They still count as trials.
         spans: the rows of each variant's own history, or None if all have every row.
@@ -99,6 +108,9 @@ class Panel:
     names: tuple[str, ...]
     returns: tuple[Floats, ...]
     times: tuple[datetime, ...] | None = None
+    time_doubt: tuple[Part, ...] = ()
+    reordered: bool = False
+    has_holes: bool = False
     notes: tuple[Note, ...] = ()
     dropped: tuple[str, ...] = ()
     spans: tuple[range, ...] | None = None
@@ -167,10 +179,10 @@ class Panel:
         return replace(self, names=(name,), returns=(self.returns[at],), dropped=(), other_trials=0)
 
     def against(self, benchmark: object) -> Panel:
-        """With a benchmark: a series, or a column, which is then neither a variant nor a trial."""
+        """With a benchmark: a panel of one series, or a column, which is then no trial."""
         if benchmark is None:
             panel = self
-        elif isinstance(benchmark, Panel) or not is_label(benchmark):
+        elif isinstance(benchmark, Panel):
             panel = self._against_series(benchmark)
         else:
             panel = self._against_column(benchmark)
@@ -207,11 +219,8 @@ class Panel:
             benchmark=self.returns[at],
         )
 
-    def _against_series(self, series: object) -> Panel:
+    def _against_series(self, other: Panel) -> Panel:
         """With a benchmark that is given apart from the variants."""
-        from luckiest.data._python import benchmark_panel  # that module builds on this one
-
-        other = benchmark_panel(series, {})
         if self.in_excess:
             raise InputError(
                 "The risk-free rate must come off the benchmark too. Give ",
@@ -228,7 +237,7 @@ class Panel:
     def _over_periods_of(self, panel: Panel) -> Floats:
         """This one series, for exactly the periods of `panel`: by time, or else by position."""
         if self.times is None or panel.times is None:
-            if self.periods != panel.periods or "reordered" in (n.code for n in panel.notes):
+            if self.periods != panel.periods or panel.reordered:
                 raise InputError(
                     f"The benchmark's {self.periods:,} periods cannot be matched with the variants'"
                     f" {panel.periods:,}, which are in time order. Give both dates, or make the"
@@ -251,9 +260,7 @@ class Panel:
         """Hold `annualise` against the times, and take off any annual risk-free rate."""
         panel = self
         if annualise is not None and self.times:
-            codes = {note.code for note in self.notes}
-            has_holes = "dropped-rows" in codes and "prices" not in codes
-            panel = self.noted(*rate_notes(self.times, annualise, has_holes=has_holes))
+            panel = self.noted(*_rate_notes(self.times, annualise, has_holes=self.has_holes))
         if self.risk_free_annual is None:
             return panel
         if annualise is None:
@@ -300,10 +307,40 @@ class Panel:
         """Each period's time, or a refusal that says why `purpose` cannot have it."""
         if self.times is not None:
             return self.times
-        doubts = [note.parts for note in self.notes if note.code == "ambiguous-dates"]
-        advice = (
-            doubts[0]
-            if doubts
-            else ("Add a column of dates, or name it with ", Option("time"), ".")
-        )
-        raise InputError(f"{purpose} needs the time of each row. ", *advice)
+        advice = ("Add a column of dates, or name it with ", Option("time"), ".")
+        raise InputError(f"{purpose} needs the time of each row. ", *(self.time_doubt or advice))
+
+
+def _rate_notes(times: Sequence[datetime], annualise: float, *, has_holes: bool) -> list[Note]:
+    """A note on a small mismatch. One that makes the annual figures wrong is refused.
+
+    `has_holes` says that periods were dropped, so the times show too few.
+    """
+    observed = observed_rate(times)
+    if observed is None or abs(observed / annualise - 1) <= _CLOSE:
+        return []
+    shown = f"{observed:,.0f}" if observed > 3 else f"{observed:.2g}"
+    text = f"The times show {shown} periods a year, but annual figures use {annualise:g}."
+    is_too_high = annualise > _HIGHEST * observed and not has_holes
+    spans_months = times[-1] - times[0] >= _LONG_ENOUGH
+    if not spans_months or not (is_too_high or annualise < _LOWEST * observed):
+        return [Note("rate-mismatch", text)]
+
+    usual = next((rate for rate in _USUAL_RATES if abs(observed / rate - 1) <= _CLOSE), None)
+    fitting = usual or (round(observed) if observed > 3 else round(observed, 2))
+    parts: list[Part] = [f"{text} They would be wrong. Use ", Option("annualise", fitting), "."]
+    is_monthly_or_so = usual is not None and usual < 52
+    if 200 <= annualise <= 366 and not is_monthly_or_so:
+        parts += _daily_advice(times, annualise)
+    raise InputError(*parts)
+
+
+def _daily_advice(times: Sequence[datetime], annualise: float) -> list[Part]:
+    """How to get one row for each day of the calendar that fits."""
+    is_daily = annualise > 300 or any(time.weekday() >= 5 for time in times)
+    parts: list[Part] = ["\nOr make each day a period, with 0 for a day that has no row: "]
+    if len({time.date() for time in times}) < len(times):
+        parts += [Option("every", "day"), " "]
+    calendar, rate = ("daily", 365) if is_daily else ("weekdays", 252)
+    options = Option("calendar", calendar), " ", Option("missing", "zero")
+    return [*parts, *options, " ", Option("annualise", rate), "."]

@@ -1,17 +1,23 @@
-"""Columns as they arrive, before anything is known about their meaning."""
+"""Columns of cells: as they arrive in a table, and in time order on a sheet."""
 
+import math
 import struct
 import sys
 from array import array
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from datetime import datetime
+from enum import Enum, auto
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
-from luckiest._core import InputError, Note, Option
+from luckiest._core import InputError, Note, Option, Part, format_time
 
 # An array, with NaN for a missing cell, or the caller's own list of finite floats: packing those
 # only to unpack them again would slow CSCV.
 Floats = Sequence[float]
+
+Place = Callable[[int], str]  # where a row came from, for a message
 
 MAX_VALUES = 100_000_000
 MAX_COLUMNS = 100_000
@@ -45,16 +51,34 @@ def are_numbers(cells: Sequence[Any]) -> bool:
     return not isinstance(cells, Mixed)
 
 
+class Role(Enum):
+    TIME = auto()  # a time, a part of one, or a row number
+    NAME = auto()  # text, which in a long table names the variants
+    RETURNS = auto()
+    LEVEL = auto()  # a price or an equity curve
+    PROFIT = auto()  # in money
+    RATE = auto()  # the risk-free return of each period, whatever the other columns hold
+    FLOWS = auto()  # money paid in or out
+    OTHER = auto()  # left out by the user, and so never looked at again
+
+
 class Column(NamedTuple):
     """Two columns are the same only if they are one object, whatever their cells."""
 
     name: str
-    cells: Sequence[Any]  # Floats or Mixed
+    cells: Sequence[Any]  # Floats or Mixed as they came, then numbers, and at last returns
     is_index: bool = False  # a frame's index is never a variant
     in_percent: bool = False  # the cells had % signs, and are fractions already
     spellings: Sequence[str] | None = None  # the cells as written, kept where they may be names
     label: Hashable = None  # what the user calls it in Python, if that is not `name`
     parameters: Mapping[str, object] = {}
+    role: Role = Role.OTHER
+    is_benchmark: bool = False
+    header: str = ""  # its name in the table, where a variant has taken that of its rows or file
+
+    @property
+    def is_variant(self) -> bool:
+        return self.role not in (Role.RATE, Role.FLOWS) and not self.is_benchmark
 
     def __eq__(self, other: object) -> bool:
         return self is other
@@ -101,6 +125,9 @@ class RawTable(NamedTuple):
     def place(self, row: int) -> str:
         return f"row {row + 1:,}" if self.lines is None else f"line {self.lines[row]:,}"
 
+    def playing(self, *roles: Role) -> list[Column]:
+        return [column for column in self.columns if column.role in roles]
+
     def noted(self, note: Note) -> "RawTable":
         return self._replace(notes=(*self.notes, note))
 
@@ -128,6 +155,11 @@ def is_below_two(values: Floats) -> bool:
 def _first_bytes(values: "array[float]") -> bytes:
     """A double's first byte holds its sign and the top of its exponent."""
     return values.tobytes()[7 if sys.byteorder == "little" else 0 :: 8]
+
+
+def known(values: Floats) -> Floats:
+    """The values that are not missing."""
+    return values if is_ordinary(values) else list(filterfalse(math.isnan, values))
 
 
 def is_missing(cell: object) -> bool:
@@ -169,3 +201,79 @@ def take(cells: Sequence[Any], rows: Iterable[int]) -> Sequence[Any]:
     if isinstance(cells, array):
         return array(cells.typecode, picked)
     return type(cells)(picked) if isinstance(cells, tuple) else picked
+
+
+class TimeAxis(NamedTuple):
+    """What orders the rows: datetimes if `is_dated`, else numbers or dates in doubt."""
+
+    keys: Sequence[Any]
+    is_dated: bool
+    doubt: tuple[Part, ...] = ()  # why day and month cannot be told apart, and what to say
+
+    def only(self, rows: Sequence[int]) -> "TimeAxis":
+        return self._replace(keys=take(self.keys, rows))
+
+    def notes(self) -> list[Note]:
+        same = " The rows have the same order either way."
+        return [Note("ambiguous-dates", *self.doubt, same)] if self.doubt else []
+
+
+def show_key(key: Any) -> str:
+    return f"{key:.15g}" if isinstance(key, float) else format_time(key)
+
+
+class Sheet(NamedTuple):
+    """Series that share their rows, oldest first: what every step of cleaning takes and gives."""
+
+    series: list[Column]
+    timeline: TimeAxis | None
+    place: Place
+
+    @classmethod
+    def on(cls, timeline: TimeAxis, series: list[Column]) -> "Sheet":
+        """For rows that no longer match lines of a file, so that only their time places them."""
+        return cls(series, timeline, lambda row: show_key(timeline.keys[row]))
+
+    @property
+    def periods(self) -> int:
+        return len(self.series[0].cells)
+
+    @property
+    def variants(self) -> list[Column]:
+        return [series for series in self.series if series.is_variant]
+
+    def holding(self, values: Iterable[Sequence[Any]]) -> "Sheet":
+        """The same series with other values."""
+        pairs = zip(self.series, values)
+        series = [s if new is s.cells else s._replace(cells=new) for s, new in pairs]
+        return self._replace(series=series)
+
+    def only(self, rows: Sequence[int]) -> "Sheet":
+        if rows == range(self.periods):
+            return self
+        place = self.place  # not `self`, which would keep the other rows in memory
+        part = self.holding(take(series.cells, rows) for series in self.series)
+        timeline = self.timeline.only(rows) if self.timeline else None
+        return Sheet(part.series, timeline, lambda row: place(rows[row]))
+
+    def dates(self, option: str) -> Sequence[datetime]:
+        """The times, for an option that needs them."""
+        if self.timeline and self.timeline.is_dated:
+            return self.timeline.keys
+        if self.timeline and self.timeline.doubt:
+            raise InputError(*self.timeline.doubt)
+        raise InputError(
+            Option(option), " needs a column of dates. Name it with ", Option("time"), "."
+        )
+
+
+class Dataset(NamedTuple):
+    """All the series of one input. A wide table gives one sheet, a long one a sheet a variant."""
+
+    sheets: list[Sheet]
+    notes: Sequence[Note] = ()
+    is_export: bool = True  # from a file or a frame, which may hold more than returns
+    is_named: bool = True  # lists and arrays have no names, and hold nothing but variants
+    is_file: bool = False
+    split_by: Sequence[str] = ()  # the columns that were taken, unasked, to name variants
+    reordered: bool = False

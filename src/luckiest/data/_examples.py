@@ -1,12 +1,29 @@
-"""A seeded grid of moving-average rules with dates, to show every part of an audit."""
+"""Seeded sweeps for `luckiest example`."""
 
 from datetime import date, timedelta
 from itertools import accumulate, product
 from random import Random
 
+from luckiest.data._names import numbered
+
+CASES = ("equal", "edge")
+
 _FAST, _SLOW = (2, 4, 7, 10, 15), (20, 30, 45, 70, 100, 150)
 _DAYS = 2_000
 _COST = 0.0002  # of each unit traded
+
+
+def article_sweep(case: str, seed: int = 20260922) -> dict[str, list[float]]:
+    """The data of the article "Your Best Backtest Is the Luckiest One You Tried".
+
+    Twenty variants of 1,000 days. They are equally good, but for v07 in the "edge" case.
+    """
+    random = Random(seed)
+    sweep = {}
+    for name in numbered(20):
+        mean = 0.0009 if case == "edge" and name == "v07" else 0.0002
+        sweep[name] = [round(random.gauss(mean, 0.01), 10) for _ in range(1000)]
+    return sweep
 
 
 def example_grid(seed: int = 0) -> dict[str, list[str] | list[float]]:

@@ -1,24 +1,71 @@
-"""Data held in Python, as a panel or as one series."""
+"""The ways in: files, and data held in Python, as a panel or as one series."""
 
+import os
+import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-from luckiest._core import InputError, Option
+from luckiest._core import InputError, Note, Option, listed, quoted
 from luckiest.data._adapters import cells_of, in_order_already, to_table
-from luckiest.data._build import build_panel
-from luckiest.data._cleaning._patterns import persistence, wanders
-from luckiest.data._cleaning._plausibility import NeverLoses
-from luckiest.data._cleaning._values import numbers_of
-from luckiest.data._columns._shapes import dataset_of
+from luckiest.data._build import build_panel, numbers_of
+from luckiest.data._csv import read_table
 from luckiest.data._names import is_label
 from luckiest.data._options import PanelOptions, Rows, check_options
 from luckiest.data._panel import Panel
-from luckiest.data._table import Floats, RawTable, compact, is_ordinary
+from luckiest.data._plausibility import NeverLoses, persistence, wanders
+from luckiest.data._rows import Source
+from luckiest.data._shapes import dataset_of, in_run
+from luckiest.data._table import Floats, RawTable, check_size, compact, is_ordinary
 
 _PERSISTENT = 0.5  # between returns, at about 0, and a running total, at about 1
 _SHARED_WITH_BENCHMARK = ("prices", "returns", "percent", "log", "every", "dayfirst", "monthfirst")
+
+Path = str | os.PathLike[str]
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz")
+
+
+def read_csv(
+    path: Source | Sequence[Path],
+    *,
+    table: int | None = None,
+    encoding: str | None = None,
+    **options: Unpack[PanelOptions],
+) -> Panel:
+    """Read returns from a file as people save them: wide or long, plain or gzipped.
+
+    A file that could be read in two ways raises InputError, naming the option that settles it.
+
+    Args:
+        path: a path, "-" for standard input, or an open file; or a folder or a list of paths, with
+            one run in each file, named after it. Values are each period's return, as a fraction.
+        table: which of several tables in the file to read, from 1. Default: the only one.
+        encoding: the text encoding, such as "cp1252". Default UTF-8.
+        options: what to make of the columns, as `luckiest.data.PanelOptions` lists them.
+
+    >>> from io import StringIO
+    >>> panel = read_csv(StringIO("Tag;A;B\\n03.01.2024;1,5%;0%\\n02.01.2024;-0,5%;2%"))
+    >>> panel.names, list(panel.returns[0])
+    (('A', 'B'), [-0.005, 0.015])
+    """
+    check_options(options)
+    if isinstance(path, str | os.PathLike) and os.path.isdir(path):
+        path = [path]
+    if isinstance(path, str) or not isinstance(path, Sequence):
+        return panel_from([read_table(path, table, encoding)], options)
+    files, notes = files_in(path)
+    tables, values = [], 0
+    for file, run in zip(files, run_names(files)):
+        try:
+            found = read_table(file, table, encoding)
+        except InputError as error:
+            raise in_run(run, error) from None
+        tables.append(found._replace(run=run))
+        values += len(found.columns) * len(found.lines or ())
+        check_size(values // len(tables), len(tables))
+    return panel_from(tables, options).noted(*notes)
 
 
 def as_panel(data: Any, *, rows: Rows | None = None, **options: Unpack[PanelOptions]) -> Panel:
@@ -31,34 +78,7 @@ def as_panel(data: Any, *, rows: Rows | None = None, **options: Unpack[PanelOpti
             frame, a 2-D array, or one series. Values are each period's return, as a fraction.
         rows: whether each row of an array, or each inner list, is one of the "periods" or one of
             the "variants". An array needs it. Default: each inner list is a variant.
-        columns: the variants to use, by name or by a pattern such as "Close/*"; the others are
-            not trials. Default: all.
-        exclude: columns to leave out, by name or pattern; they are not trials. Default: none.
-        time: the name of the time column. Default: it is found.
-        start: the first date to use, included. Default: the first row.
-        end: the last date to use; a bare date is the whole day. Default: the last row.
-        dayfirst: read 01/02/2024 as 1 February. Default False: the dates must show which.
-        monthfirst: read 01/02/2024 as January 2. Default False.
-        long: the columns of a table with one row for each variant and time: one or more that name
-            the variant, then the time, then the value. Default: they are found.
-        prices: the values are prices or equity, to be converted to returns. Default False.
-        returns: the values are returns as fractions (or profit, with `capital`), whatever they
-            look like. Default False.
-        percent: the values are returns in percent, so 1.2 is 0.012. Default False.
-        capital: the starting capital. The values are then profit in money, and a return is a
-            period's profit over the balance before it. Default: the values are not money.
-        log: the values are log returns. Default False.
-        flows: with `prices`, a column of money paid in (or out, if negative), which that row's
-            level includes. Default: none.
-        every: "day", "week" or "month", to join rows into such periods. Default: a row is a period.
-        missing: what to do with missing cells: "refuse" (the default), "zero", "drop-rows",
-            "drop-variants", or "own-history" to keep each variant's own span.
-        calendar: "weekdays" or "daily", to add the dates that have no row as missing cells.
-            Default: none are added.
-        risk_free_annual: a rate to take off, as a fraction a year, such as 0.04. Default: none.
-        risk_free_column: a column of per-period returns to take off. Default: none.
-        benchmark: what to test against: a column, which is then no variant, or a series in the
-            same unit as the values. Default: none.
+        options: what to make of the columns, as `luckiest.data.PanelOptions` lists them.
 
     >>> panel = as_panel({"a": [1.0, None, -2.0], "b": [0.5, -0.5, 0.0]},
     ...                  percent=True, missing="zero")
@@ -83,7 +103,7 @@ def _checked(data: Any, rows: str | None, options: PanelOptions) -> Panel:
 
 def panel_from(tables: Sequence[RawTable], options: PanelOptions) -> Panel:
     options, benchmark = split_benchmark(options)
-    return build_panel(dataset_of(tables, options)._replace(benchmark=benchmark), options)
+    return build_panel(dataset_of(tables, options), options, benchmark)
 
 
 def split_benchmark(options: PanelOptions) -> tuple[PanelOptions, Panel | None]:
@@ -92,10 +112,16 @@ def split_benchmark(options: PanelOptions) -> tuple[PanelOptions, Panel | None]:
     if benchmark is None or (is_label(benchmark) and not isinstance(benchmark, Panel)):
         return options, None
     shared: Any = {name: options.get(name) for name in _SHARED_WITH_BENCHMARK}
-    return {**options, "benchmark": None}, benchmark_panel(benchmark, shared)
+    return {**options, "benchmark": None}, _benchmark_panel(benchmark, shared)
 
 
-def benchmark_panel(series: object, options: PanelOptions) -> Panel:
+def with_benchmark(panel: Panel, benchmark: object) -> Panel:
+    """With an analysis' own `benchmark`: a column's label, a series of returns, or None."""
+    _, series = split_benchmark({"benchmark": benchmark})
+    return panel.against(benchmark if series is None else series)
+
+
+def _benchmark_panel(series: object, options: PanelOptions) -> Panel:
     try:
         panel = series if isinstance(series, Panel) else as_panel(series, **options)
     except InputError as error:
@@ -170,3 +196,60 @@ def complete_numbers(data: Any, name: str) -> Floats:
             " Drop or fill those rows first."
         )
     return values
+
+
+def checked_paths(given: Any) -> list[str]:
+    """From one path or several."""
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    paths = list(given) if is_several else [given]
+    if not paths:
+        raise InputError("The list of paths is empty. If a pattern made it, no file matched.")
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise InputError("Expected one or more paths. For data in Python, use as_panel.")
+    return [os.fspath(path) for path in paths]
+
+
+def files_in(paths: Sequence[Path]) -> tuple[list[str], list[Note]]:
+    """The paths, with each folder replaced by its tables."""
+    files, passed_over = [], []
+    for path in checked_paths(paths):
+        if not os.path.isdir(path):
+            files.append(path)
+            continue
+        try:
+            names = sorted((n for n in os.listdir(path) if not n.startswith(".")), key=_counting)
+        except OSError as error:
+            raise InputError(f"{quoted(path)} cannot be read: {error.strerror}.") from None
+        tables = [name for name in names if name.lower().endswith(_TABLE_SUFFIXES)]
+        if not tables:
+            raise InputError(
+                f"The folder {quoted(path)} holds no .csv, .tsv or .txt file. Name the files."
+            )
+        files += [os.path.join(path, name) for name in tables]
+        passed_over += [name for name in names if not name.lower().endswith(_TABLE_SUFFIXES)]
+    text = f"Passed over what is not a .csv, .tsv or .txt file: {listed(passed_over)}."
+    return files, [Note("ignored-files", text)] if passed_over else []
+
+
+def _counting(name: str) -> list[str]:
+    """Sorts run2 before run10, since the order of trials tells of the search."""
+    return [part.zfill(30) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
+
+
+def run_names(files: Sequence[str]) -> list[str]:
+    """Each file's name without its suffix, and with its folders only where two would clash."""
+    paths = [os.path.abspath(file) for file in files]
+    if len(set(paths)) < len(paths):
+        twice = next(file for file, path in zip(files, paths) if paths.count(path) > 1)
+        raise InputError(f"{quoted(twice)} is given twice. Give each run once.")
+    names = [_without_suffix(os.path.basename(path)) for path in paths]
+    if len(set(names)) < len(names):
+        shared = os.path.commonpath(paths)
+        names = [
+            _without_suffix(os.path.relpath(path, shared)).replace(os.sep, "/") for path in paths
+        ]
+    return names
+
+
+def _without_suffix(name: str) -> str:
+    return re.sub(r"(?i)\.[a-z]+(\.gz)?$", "", name)

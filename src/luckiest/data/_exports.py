@@ -1,11 +1,16 @@
-"""Lists of trades, as TradingView, NinjaTrader, MetaTrader and other backtesters write them."""
+"""Tables of a known kind: a grid of years by months, a summary of results, a list of trades."""
 
 import re
 
-from luckiest._core import InputError, Note, Option, Part, counted, listed
+from luckiest._core import InputError, Note, Option, Part, counted, listed, quoted
 from luckiest.data._names import Names, column_name, words
 from luckiest.data._options import PanelOptions
-from luckiest.data._table import Column, RawTable, are_numbers, floats, take
+from luckiest.data._table import Column, Mixed, RawTable, are_numbers, floats, is_missing, take
+from luckiest.data._times import FIRST_YEAR, LAST_YEAR, as_time, has_calendar_steps
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_WIDEST_EXPORT = 100  # columns; only a sweep has more
+_SUMMARY = r"sharpe( ratio)?|sortino( ratio)?|cagr|total return( %)?|max (dd|drawdown)|win rate"
 
 _PROFIT = r"(net |realized |realised )?(profit|pnl|p l|p and l)( abs| net| [a-z]{3,4})?"
 _CLOSING_TIME = r"(exit|close|closing) (date|time|datetime|date time|timestamp)"
@@ -20,6 +25,90 @@ CLOSED_TRADES = Note(
     "Profit is booked when a trade closes. That hides the losses of open trades, so the true"
     " drawdown is deeper, and the Sharpe ratio may be lower.",
 )
+
+
+def recognised(table: RawTable, options: PanelOptions) -> tuple[RawTable, PanelOptions]:
+    """The table in a form that the rules for roles can read, and the options to read it with."""
+    if not table.is_export:
+        return table, options
+    headers = [words(column.name) for column in table.columns[:_WIDEST_EXPORT]]
+    if {"datetime start", "datetime complete"} <= set(headers):
+        raise InputError(
+            "This is Optuna's summary, with one row a trial. The tests need every period's"
+            " return: keep them in the objective, with one column a trial and one row a period."
+        )
+    if _are_whole_within(table.columns[0], FIRST_YEAR, LAST_YEAR):
+        table = _unfolded_grid(table, headers) or _with_named_parts(table)
+    return as_trades(table, options) if len(table.columns) <= _WIDEST_EXPORT else (table, options)
+
+
+def _are_whole_within(column: Column, low: int, high: int) -> bool:
+    return are_numbers(column.cells) and all(low <= x <= high and x % 1 == 0 for x in column.cells)
+
+
+def _with_named_parts(table: RawTable) -> RawTable:
+    """Grouping by year and month gives two levels that have no name, or both the date's."""
+    if len(table.columns) < 3 or table.columns[0].name != table.columns[1].name:
+        return table
+    year, within, *others = table.columns
+    if not _are_whole_within(within, 1, 12):
+        return table
+    is_quarters = max(within.cells) == 4 and len(set(year.cells)) > 1
+    within = within._replace(name="quarter" if is_quarters else "month")
+    if others[0].name == year.name and _are_whole_within(others[0], 1, 31):
+        others[0] = others[0]._replace(name="day")
+    return table._replace(columns=[year._replace(name="year"), within, *others])
+
+
+def _unfolded_grid(table: RawTable, headers: list[str]) -> RawTable | None:
+    """One row a year and one column a month, as one series."""
+    year = table.columns[0]
+    titles, starts = list(_MONTHS), [header[:3] for header in headers]
+    if "jan" not in starts and "0" not in headers and "13" not in headers:
+        titles, starts = [str(number) for number in range(1, 13)], headers
+    if not set(titles) <= set(starts):
+        return None
+    months = [table.columns[starts.index(title)] for title in titles]
+    entries = [
+        (f"{year.cells[row]:.0f}-{number:02d}", month.cells[row], row)
+        for row in sorted(range(len(year.cells)), key=year.cells.__getitem__)
+        for number, month in enumerate(months, 1)
+    ]
+    known = [at for at, (_, cell, _) in enumerate(entries) if not is_missing(cell)]
+    if not known:
+        return None
+    times, cells, rows = zip(*entries[known[0] : known[-1] + 1])
+    values = floats(cells) if all(are_numbers(month.cells) for month in months) else Mixed(cells)
+    series = Column("return", values, in_percent=any(month.in_percent for month in months))
+    text = f"Read a grid of years by months as one series, from {times[0]} to {times[-1]}."
+    if left := [c.name for c in table.columns[1:] if c not in months]:
+        text += f" Left out {listed(left)}."
+    lines = take(table.lines, rows) if table.lines else None
+    unfolded = table._replace(columns=[Column("date", Mixed(times)), series], lines=lines)
+    return unfolded.noted(Note("month-grid", text))
+
+
+def refuse_summary(values: list[Column], texts: list[Column]) -> None:
+    """Without times, a table may have its variants down the side."""
+    headers = list(filter(None, (as_time(column.name) for column in values[-3:])))
+    if len(headers) == 3 and has_calendar_steps(headers):
+        raise InputError(
+            f"The columns are times, such as {quoted(values[-1].name)}, so there is one row a"
+            " variant. Transpose the table, to have one row a period. If they are names, say ",
+            Option("returns", True),
+            ".",
+        )
+    signs = [column for column in texts if len(set(column.labels())) == len(column.cells)]
+    signs += [column for column in values if re.fullmatch(_SUMMARY, words(column.name))]
+    if signs:
+        raise InputError(
+            "This looks like a summary with one row a variant: it has no times that can be read,"
+            f" and column {quoted(signs[0].name)} starts with {quoted(signs[0].cells[0])}. The"
+            " tests need every period's return, with one column a variant and one row a period."
+            " If the rows are periods, oldest first, say ",
+            Option("returns", True),
+            ".",
+        )
 
 
 def as_trades(table: RawTable, options: PanelOptions) -> tuple[RawTable, PanelOptions]:

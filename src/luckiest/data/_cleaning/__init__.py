@@ -1,1 +1,0 @@
-"""The steps that `_build` takes from series to returns: checks, units, periods and gaps."""

@@ -1,1 +1,0 @@
-"""From CSV text to a table of cells."""

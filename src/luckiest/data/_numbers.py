@@ -1,0 +1,187 @@
+"""Numbers as people and spreadsheets write them."""
+
+import re
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import lru_cache, partial
+from math import isnan, nan
+
+from luckiest._core import InputError, quoted
+from luckiest.data._table import Column, Mixed, floats, known, narrowed, tidy
+from luckiest.data._times import as_time
+
+MISSING = frozenset(["", "na", "n/a", "#n/a", "#na", "<na>", "nan", "nat", "null", "none"])
+
+PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?", re.I)
+SURELY_A_TIME = re.compile(r"\d+[-/](\d+|[A-Za-z]{3})[-/]\d")
+_MOST_REMEMBERED = 20_000  # cells that have been parsed
+_ROWS_HELD = 512  # since moving rows to their columns has a fixed cost for each column
+_TIDY = str.maketrans("\u2212\u2013", "--", "\u00a0\u202f\u2019'$€£¥\uffe5")
+_SHAPE = re.compile(
+    r"(\(?)([-+]?) ?([\d.,]*\d[\d.,]*(?: \d{3}[\d.,]*)*)(e[-+]?\d+)? ?(%?)(\)?)(-?)"
+)
+
+
+class DecimalComma(Exception):
+    """A number that only makes sense with a decimal comma: read the table again that way."""
+
+
+def parse_number(cell: str, mark: str) -> float | None:
+    """The value with `mark` as the decimal mark: NaN if missing, None if the cell is no number.
+
+    >>> parse_number("(1.234,5)", ","), parse_number("\u22121.5%", ".")
+    (-1234.5, -0.015)
+    """
+    text = narrowed(cell).strip().lower()
+    if text in MISSING:
+        return nan
+    if text.lstrip("+-") in ("inf", "infinity"):
+        return float(text)
+    shape = _SHAPE.fullmatch(text.translate(_TIDY).strip()) if len(text) < 400 else None
+    if shape is None:
+        return None
+    opening, sign, digits, exponent, percent, closing, minus = shape.groups()
+    if len(opening) != len(closing) or len(opening + sign + minus) > 1:
+        return None
+    whole, _, fraction = digits.replace(" ", "").partition(mark)
+    other = "," if mark == "." else "."
+    if other in whole and re.fullmatch(rf"[1-9]\d?\d?(?:[{other}]\d{{3}})+", whole):
+        whole = whole.replace(other, "")
+    if not (whole + fraction).isdecimal():
+        return None
+    power = int((exponent or "e0")[1:]) - 2 * len(percent)
+    value = float(f"{whole}.{fraction}e{power}")
+    return -value if opening or minus or sign == "-" else value
+
+
+def is_number(cell: str) -> bool:
+    """A value, under either decimal mark."""
+    if PLAIN_NUMBER.fullmatch(cell):
+        return True
+    value = parse_number(cell, ".")
+    if value is None:
+        return parse_number(cell, ",") is not None
+    return not isnan(value)
+
+
+def is_text(cell: str) -> bool:
+    """Neither a number, nor what stands in for one, such as a blank or #VALUE!."""
+    text = cell.strip().lower()
+    return text not in MISSING and not re.fullmatch(r"#+|#\S+[!?]", text) and not is_number(cell)
+
+
+def decimal_mark(cells: Iterable[str], *, semicolons: bool) -> str:
+    """The mark that these cells use. Where they allow either, the separator tells the locale."""
+    readings = [(cell, parse_number(cell, "."), parse_number(cell, ",")) for cell in cells]
+    if any(comma is None and dot is not None for _, dot, comma in readings):
+        return "."
+    if any(dot is None and comma is not None for _, dot, comma in readings):
+        return ","
+    numbers = [(cell, dot) for cell, dot, _ in readings if dot and dot == dot]
+    # 1.250 beside 980 is a thousand and more; beside 1.245 alone, it may be a price.
+    has_hundreds = any(100 <= abs(dot) < 1000 and "." not in cell for cell, dot in numbers)
+    has_comma, has_dot = (any(mark in cell for cell, _ in numbers) for mark in ",.")
+    return "," if semicolons and (has_comma or (has_dot and has_hundreds)) else "."
+
+
+def value_of(cell: str, mark: str) -> float | str:
+    """A number, or else the text in its one spelling."""
+    value = None if SURELY_A_TIME.match(cell) else parse_number(cell, mark)
+    if value is not None:
+        return value
+    is_wide_time = not cell.isascii() and as_time(cell)  # a name keeps its own letters
+    return tidy(narrowed(cell) if is_wide_time else cell)
+
+
+class Numbers:
+    """Columns that are mostly numbers, converted row after row.
+
+    That is far quicker than a column at a time, since each cell is still in the processor's cache.
+    """
+
+    def __init__(self, width: int, mark: str) -> None:
+        self._width, self._mark = width, mark
+        self._value_of = lru_cache(maxsize=_MOST_REMEMBERED)(partial(value_of, mark=mark))
+        self._rows = 0
+        self._held = array("d")  # the latest rows, end to end
+        self._columns = [array("d") for _ in range(width)]
+        self._texts: dict[int, dict[int, str]] = defaultdict(dict)  # by column, then by row
+        self._signed: dict[int, str] = {}  # for each column with % signs, one such cell
+        self._signed_moves: Counter[int] = Counter()  # how many of those cells are not 0
+        self.wants_comma = False
+
+    def add(self, cells: list[str]) -> None:
+        """Whole rows, end to end."""
+        joined = "\0".join(cells)
+        values: list[float] = []
+        unread = iter(self._for_float(cells, joined))
+        while len(values) < len(cells):
+            try:
+                values.extend(map(float, unread))
+            except ValueError:  # the values before this cell are kept
+                values.append(self._odd_value(cells[len(values)], len(values)))
+        if "%" in joined or "\uff05" in joined:
+            self._count_signs(cells, values)
+        self._rows += len(cells) // self._width
+        self._held += floats(values)
+        if len(self._held) >= _ROWS_HELD * self._width:
+            self._deal()
+
+    def _for_float(self, cells: list[str], joined: str) -> list[str]:
+        """Respelled, so that `float` either reads each as `parse_number` does, or fails."""
+        changes = [("_", "?"), ("%", "e-2")]
+        if self._mark == ",":
+            changes += [(".", "?"), (",", ".")]
+        respelled = joined
+        for old, new in changes:
+            if old in respelled:
+                respelled = respelled.replace(old, new)
+        if respelled is joined:
+            return cells
+        texts = respelled.split("\0")
+        return texts if len(texts) == len(cells) else ["?"] * len(cells)
+
+    def _odd_value(self, cell: str, position: int) -> float:
+        """Of a cell that `float` cannot read. Text is kept aside."""
+        value = self._value_of(cell)
+        if not isinstance(value, str):
+            return value
+        row, at = divmod(position, self._width)
+        self._texts[at][self._rows + row] = value
+        self.wants_comma |= needs_comma(cell, self._mark)
+        return nan
+
+    def _count_signs(self, cells: list[str], values: list[float]) -> None:
+        for at in range(self._width):
+            pairs = zip(cells[at :: self._width], values[at :: self._width])
+            signed = [
+                (cell, x) for cell, x in pairs if x == x and ("%" in cell or "\uff05" in cell)
+            ]
+            if signed:
+                self._signed.setdefault(at, signed[0][0])
+                self._signed_moves[at] += len([x for _, x in signed if x])
+
+    def _deal(self) -> None:
+        """Move the rows that are held to their columns."""
+        for at, column in enumerate(self._columns):
+            column += self._held[at :: self._width]
+        del self._held[:]
+
+    def column(self, at: int, name: str) -> Column:
+        if self._held:
+            self._deal()
+        values = self._columns[at] = self._columns[at][:]  # a copy has no spare capacity
+        if at in self._signed and len(list(filter(None, known(values)))) > self._signed_moves[at]:
+            raise InputError(
+                f"Column {quoted(name)} mixes cells such as {quoted(self._signed[at])} with"
+                " cells that have no % sign, so their scale is unknown. Write them all one way."
+            )
+        texts = self._texts.get(at)
+        cells = Mixed(map(texts.get, range(len(values)), values)) if texts else values
+        return Column(name, cells, in_percent=at in self._signed)
+
+
+def needs_comma(text: str, mark: str) -> bool:
+    """Would this cell, which is no number, be one with a decimal comma?"""
+    return mark == "." and parse_number(text, ",") is not None

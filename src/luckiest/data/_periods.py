@@ -1,0 +1,302 @@
+"""Making the periods: joining rows, lining sheets up, adding dates, and settling missing cells."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import groupby, pairwise
+from math import isnan, nan
+from typing import Any
+
+from luckiest._core import DAY, InputError, Note, Option, Part, counted, format_time, listed, quoted
+from luckiest.data._options import Calendar, Every, Missing
+from luckiest.data._table import (
+    Column,
+    Floats,
+    Role,
+    Sheet,
+    TimeAxis,
+    check_filling,
+    floats,
+    is_ordinary,
+    known,
+)
+
+_LONGEST_CALENDAR = 300 * 366
+
+
+def _period_of(time: datetime, every: Every) -> datetime:
+    """A period goes by its first day, on the data's own clock. A week starts on Monday."""
+    day = datetime(time.year, time.month, 1 if every == "month" else time.day)
+    return day - DAY * day.weekday() if every == "week" else day
+
+
+def joined(
+    sheets: list[Sheet], every: Every, gaps_are_zero: bool, notes: list[Note]
+) -> list[Sheet]:
+    """One row a period. A period with a missing return is missing, unless gaps count as 0."""
+    text = f"Joined the rows of each {every} into one period."
+    returns = [s.cells for sheet in sheets for s in sheet.series if s.role is not Role.LEVEL]
+    if gaps_are_zero and (gaps := sum(len(values) - len(known(values)) for values in returns)):
+        text += f" Counted {counted(gaps, 'missing cell')} in them as 0."
+    notes.append(Note("joined", text))
+    return [_joined(sheet, every, gaps_are_zero) for sheet in sheets]
+
+
+def _joined(sheet: Sheet, every: Every, gaps_are_zero: bool) -> Sheet:
+    """Compounding a profit's returns is the same as summing the money."""
+    starts, spans, row = [], [], 0
+    for start, members in groupby(sheet.dates("every"), lambda time: _period_of(time, every)):
+        count = len(list(members))
+        starts.append(start)
+        spans.append(slice(row, row + count))
+        row += count
+    if starts != sorted(starts):
+        raise InputError(
+            "The times have such different UTC offsets that their days are out of order."
+            " Write them in one time zone."
+        )
+
+    def join(series: Column, span: slice) -> float:
+        values = series.cells[span]
+        if series.role is Role.LEVEL:
+            return next((level for level in reversed(values) if level == level), nan)
+        return compounded(known(values) if gaps_are_zero else values)
+
+    values = (floats([join(series, span) for span in spans]) for series in sheet.series)
+    return Sheet.on(TimeAxis(tuple(starts), is_dated=True), sheet.holding(values).series)
+
+
+def aligned(sheets: Sequence[Sheet]) -> Sheet:
+    """One sheet with every time that any has. A series is missing where it has no row."""
+    if len(sheets) == 1:
+        return sheets[0]
+    first = sheets[0]
+    timelines = [sheet.timeline for sheet in sheets if sheet.timeline]
+    if not timelines and all(sheet.periods == first.periods for sheet in sheets):
+        series = [one for sheet in sheets for one in sheet.series]
+        return Sheet(_merged(series), None, lambda row: f"row {row + 1:,}")
+    _check_comparable(sheets)
+    keys = timelines[0].keys
+    if any(timeline.keys != keys for timeline in timelines):
+        keys = tuple(sorted(set().union(*(timeline.keys for timeline in timelines))))
+    width = sum(len(sheet.series) for sheet in sheets)
+    check_filling(len(keys), width, sum(len(sheet.series) * sheet.periods for sheet in sheets))
+    row_of = {key: row for row, key in enumerate(keys)}
+    series = []
+    for sheet, timeline in zip(sheets, timelines):
+        if sheet.periods < len(keys):
+            sheet = _spread(sheet, list(map(row_of.__getitem__, timeline.keys)), len(keys))
+        series += sheet.series
+    return Sheet.on(timelines[0]._replace(keys=keys), _merged(series))
+
+
+def _check_comparable(sheets: Sequence[Sheet]) -> None:
+    def kind(key: Any) -> str:
+        if not isinstance(key, datetime):
+            return "numbered periods"
+        return "times with a UTC offset" if key.tzinfo else "times with no UTC offset"
+
+    examples = {}
+    for sheet in sheets:
+        timeline = sheet.timeline
+        if timeline is None:
+            examples[f"{counted(sheet.periods, 'row')} with no times"] = sheet
+        elif timeline.doubt and any(
+            s.timeline and s.timeline.doubt != timeline.doubt for s in sheets
+        ):
+            raise InputError(*timeline.doubt)
+        elif timeline.keys:
+            examples[kind(timeline.keys[0])] = sheet
+    if len(examples) > 1:
+        one, other, *_ = (f"{quoted(s.series[0].name)} has {kind}" for kind, s in examples.items())
+        raise InputError(
+            f"The runs cannot be lined up: {one}, but {other}. Give all the same kind of time."
+        )
+
+
+def _spread(sheet: Sheet, rows: Sequence[int], periods: int) -> Sheet:
+    """The values moved to these rows of a longer sheet."""
+
+    def spread(values: Floats) -> Floats:
+        longer = floats([nan]) * periods
+        for row, value in zip(rows, values):
+            longer[row] = value
+        return longer
+
+    return sheet.holding(spread(series.cells) for series in sheet.series)
+
+
+def _merged(series: list[Column]) -> list[Column]:
+    """The variants, then one benchmark and one rate, though each sheet may have its own copy."""
+    extras: dict[bool, Column] = {}  # True for the benchmark, and False for the rate
+    for copy in series:
+        if not copy.is_variant:
+            pairs = list(zip(extras.get(copy.is_benchmark, copy).cells, copy.cells))
+            if any(abs(a - b) > 1e-12 for a, b in pairs):
+                raise InputError(
+                    f"{quoted(copy.name)} differs from one variant to another at the same time."
+                    " Give it once, as a variant or a file of its own."
+                )
+            values = floats([a if a == a else b for a, b in pairs])
+            extras[copy.is_benchmark] = copy._replace(cells=values)
+    return [one for one in series if one.is_variant] + list(extras.values())
+
+
+def on_calendar(sheet: Sheet, calendar: Calendar, every: Every | None, notes: list[Note]) -> Sheet:
+    """Add the dates that have no row, as missing cells."""
+    times = sheet.dates("calendar")
+    time_on = {time.date(): time for time in times}
+    if len(time_on) < len(times):
+        raise InputError(
+            Option("calendar"),
+            " adds days, but the data has several rows a day. Join them with ",
+            Option("every", "day"),
+            ".",
+        )
+    span = (times[-1].date() - times[0].date()).days + 1
+    if span > _LONGEST_CALENDAR:
+        raise InputError(
+            f"The times run from {format_time(times[0])} to {format_time(times[-1])}, past the"
+            " limit of 300 years for a calendar. Correct the date that is wrong."
+        )
+    check_filling(span, len(sheet.series), len(times) * len(sheet.series))
+    for offset in range(span):
+        day = times[0] + DAY * offset
+        if every in ("week", "month"):
+            day = _period_of(day, every)
+        elif calendar == "weekdays" and day.weekday() >= 5:
+            continue
+        time_on.setdefault(day.date(), day)
+    row_on = {day: row for row, day in enumerate(sorted(time_on))}
+    longer = _spread(sheet, [row_on[time.date()] for time in times], len(row_on))
+    timeline = TimeAxis(tuple(map(time_on.__getitem__, row_on)), is_dated=True)
+    notes.append(
+        Note("calendar", f"Added {counted(len(row_on) - len(times), 'date')} with no row.")
+    )
+    return Sheet.on(timeline, longer.series)
+
+
+class _Gaps:
+    """Where a sheet's cells are missing: for each series, a byte a row, or nothing if none is."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.periods = sheet.periods
+        masks = (b"" if is_ordinary(s.cells) else bytes(map(isnan, s.cells)) for s in sheet.series)
+        self.masks = [mask if 1 in mask else b"" for mask in masks]
+        self.cells = sum(mask.count(1) for mask in self.masks)
+        self.of_variants = [m for m, s in zip(self.masks, sheet.series) if s.is_variant]
+        self.of_extras = [m for m, s in zip(self.masks, sheet.series) if not s.is_variant]
+
+    def complete_rows(self) -> list[int]:
+        anywhere = 0  # as integers, the masks join all their rows at once
+        for mask in self.masks:
+            anywhere |= int.from_bytes(mask, "little")
+        return [row for row, gap in enumerate(anywhere.to_bytes(self.periods, "little")) if not gap]
+
+    def complete_variants(self) -> int:
+        return 0 if any(self.of_extras) else self.of_variants.count(b"")
+
+    def span(self, mask: bytes) -> range:
+        """From the first known value to the last."""
+        return range(max(0, mask.find(0)), mask.rfind(0) + 1) if mask else range(self.periods)
+
+    def own_spans(self) -> tuple[range, ...]:
+        """Each variant's span, or nothing if a history is empty or has a hole."""
+        spans = tuple(map(self.span, self.of_variants))
+        for span, mask in zip(spans, self.of_variants):
+            if not span or 1 in mask[span.start : span.stop]:
+                return ()
+        return () if any(self.of_extras) else spans
+
+
+def without_incomplete_prices(sheet: Sheet, notes: list[Note]) -> Sheet:
+    """Drop rows while they are still prices, so that the next return holds the whole move."""
+    rates = [series for series in sheet.series if series.role is Role.RATE]
+    levels = [series for series in sheet.series if series.role is not Role.RATE]
+    rows = _Gaps(sheet._replace(series=levels)).complete_rows()
+    for rate in rates:
+        rows[1:] = [row for row in rows[1:] if not isnan(rate.cells[row])]
+    if len(rows) == sheet.periods or len(rows) < 2:
+        return sheet
+    kept = sheet.only(rows)
+    series = [one for one in kept.series if one.role is not Role.RATE]
+    for rate in rates:  # cash earns through the dropped rows too
+        earned = [compounded(known(rate.cells[a + 1 : b + 1])) for a, b in pairwise(rows)]
+        series.append(rate._replace(cells=floats([0.0, *earned])))
+    lost = counted(sheet.periods - len(rows), "row")
+    text = f"Dropped {lost} with a missing price. The next return holds the whole move."
+    notes.append(Note("dropped-rows", text))
+    return kept._replace(series=series)
+
+
+def without_gaps(
+    sheet: Sheet, choice: Missing, notes: list[Note], more_advice: Sequence[Part]
+) -> tuple[Sheet, tuple[range, ...] | None]:
+    """Missing cells, handled as the user chose. Also gives the variants' own spans, if kept."""
+    gaps = _Gaps(sheet)
+    if not gaps.cells:
+        return sheet, None
+    if choice == "zero":
+        notes.append(Note("filled", f"Filled {counted(gaps.cells, 'missing cell')} with 0."))
+        filled = (
+            floats([x if x == x else 0.0 for x in series.cells]) if mask else series.cells
+            for series, mask in zip(sheet.series, gaps.masks)
+        )
+        return sheet.holding(filled), None
+    if choice == "drop-rows" and (rows := gaps.complete_rows()):
+        lost = counted(sheet.periods - len(rows), "period")
+        notes.append(Note("dropped-rows", f"Dropped {lost} with a missing cell."))
+        return sheet.only(rows), None
+    if choice == "drop-variants" and gaps.complete_variants():
+        dropped = [series.name for series, mask in zip(sheet.series, gaps.masks) if mask]
+        kept = [series for series, mask in zip(sheet.series, gaps.masks) if not mask]
+        text = f"Dropped {counted(len(dropped), 'variant')} with missing cells: {listed(dropped)}."
+        notes.append(Note("dropped-variants", text))
+        return sheet._replace(series=kept), None
+    if choice == "own-history" and (spans := gaps.own_spans()):
+        lengths = sorted(map(len, spans))
+        text = f"Each variant uses its own history, of {lengths[0]:,} to {lengths[-1]:,} periods."
+        notes.append(Note("own-history", text))
+        return sheet, spans
+    raise InputError(*_choices(sheet, gaps), *_later_start(sheet, gaps), *more_advice)
+
+
+def _leaves(variants: int, rows: int) -> str:
+    return f" leaves {counted(variants, 'variant')} x {counted(rows, 'period')}"
+
+
+def _choices(sheet: Sheet, gaps: _Gaps) -> list[Part]:
+    """Only those that would leave something."""
+    variants = len(gaps.of_variants)
+    row, at = min((mask.find(1), at) for at, mask in enumerate(gaps.masks) if mask)
+    parts: list[Part] = [
+        f"{counted(gaps.cells, 'cell')} {'is' if gaps.cells == 1 else 'are'} missing; the first is"
+        f" in {quoted(sheet.series[at].name)} at {sheet.place(row)}. Choose what to do:\n  ",
+        Option("missing", "zero"),
+        _leaves(variants, sheet.periods) + ", and is right if a gap means no trade",
+    ]
+    if rows := gaps.complete_rows():
+        parts += ["\n  ", Option("missing", "drop-rows"), _leaves(variants, len(rows))]
+    if complete := gaps.complete_variants():
+        parts += ["\n  ", Option("missing", "drop-variants"), _leaves(complete, sheet.periods)]
+    if gaps.own_spans():
+        own = " keeps each variant's own span, in the Sharpe report only"
+        parts += ["\n  ", Option("missing", "own-history"), own]
+    return parts
+
+
+def _later_start(sheet: Sheet, gaps: _Gaps) -> list[Part]:
+    """Where histories start at different dates: the first date from which none has a gap."""
+    is_ragged = len({gaps.span(mask).start for mask in gaps.masks}) > 1
+    start = max(mask.rfind(1) + 1 for mask in gaps.masks)
+    if not (is_ragged and start < sheet.periods - 1 and sheet.timeline and sheet.timeline.is_dated):
+        return []
+    option = Option("start", format_time(sheet.timeline.keys[start]))
+    return ["\n  ", option, _leaves(len(gaps.of_variants), sheet.periods - start)]
+
+
+def compounded(returns: Floats) -> float:
+    """(1 + a)(1 + b)... - 1, in a form that gives a single return back exactly."""
+    total = 0.0
+    for value in returns:
+        total += value + total * value
+    return total

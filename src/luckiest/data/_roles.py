@@ -1,0 +1,211 @@
+"""The one decision on what each column of a table is. docs/input.md states the same rules.
+
+An option may name a column of a table. Failing that, it names a variant: one of a long table, or a
+file.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Hashable, Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from luckiest._core import InputError, Note, listed, quoted
+from luckiest.data._names import Names
+from luckiest.data._options import PanelOptions
+from luckiest.data._table import (
+    Column,
+    Dataset,
+    RawTable,
+    Role,
+    Texts,
+    are_numbers,
+    distinct_cells,
+    is_missing,
+)
+from luckiest.data._times import Clue, is_time_name, time_clue
+
+# A number in a spelling that we cannot read, such as "12 bps". It must be refused, not left out.
+_ALMOST_NUMBER = r"\W{0,3}[\d.,' ]+(e-?\d+)? ?(\W{0,2}|bps?|pct|[a-z]{3})|[a-z]{3} \W?[\d.,]+"
+
+
+class Choice(NamedTuple):
+    """The positions that `columns` and `exclude` name in one table."""
+
+    selected: Collection[int] | None  # None if nothing is selected, which means all
+    excluded: Collection[int]
+
+
+def value_role(options: PanelOptions) -> Role:
+    """What the variants hold. Only the user says so: it is never guessed."""
+    if options.get("prices"):
+        return Role.LEVEL
+    return Role.PROFIT if options.get("capital") else Role.RETURNS
+
+
+def with_roles(
+    table: RawTable, choice: Choice, options: PanelOptions
+) -> tuple[RawTable, list[tuple[Column, Clue]]]:
+    """The table with each column's role, and the times among them, the surest first."""
+    names_a_column = any(options.get(name) is not None for name in ("time", "long", "flows"))
+    if not (table.is_named or names_a_column or choice.selected or choice.excluded):
+        role = value_role(options)
+        return table._replace(columns=[c._replace(role=role) for c in table.columns]), []
+    names = Names(column.name for column in table.columns)
+    stated = _stated_roles(names, options)
+    benchmark = _position(names, "benchmark", options)
+    if benchmark is not None:
+        stated.setdefault(benchmark, value_role(options))
+    columns, times = [], []
+    for at, column in enumerate(table.columns):
+        role, clue = _role_of(table, at, stated.get(at), choice, options)
+        columns.append(column._replace(role=role, is_benchmark=at == benchmark))
+        if clue is not None:
+            times.append((columns[at], clue))
+
+    def sureness(time: tuple[Column, Clue]) -> tuple[Clue, int]:
+        """Between two bare counters, the finer one is the time: the other may be a seed."""
+        column, clue = time
+        return clue, -len(set(column.cells)) if clue is Clue.COUNTER else 0
+
+    return table._replace(columns=columns), sorted(times, key=sureness)
+
+
+def _role_of(
+    table: RawTable, at: int, stated: Role | None, choice: Choice, options: PanelOptions
+) -> tuple[Role, Clue | None]:
+    """The first rule that fits gives the role. A time comes with what shows it to be one."""
+    column = table.columns[at]
+    if stated is not None:
+        return stated, Clue.STATED if stated is Role.TIME else None
+    if at in choice.excluded or options.get("long"):
+        return Role.OTHER, None
+    is_selected = choice.selected is not None and at in choice.selected
+    clue = time_clue(column, table, prices=bool(options.get("prices")), by_name=is_selected)
+    if clue is not None:
+        return Role.TIME, clue
+    if choice.selected is not None and not is_selected:
+        return Role.OTHER, None
+    if column.is_index or (table.is_export and _holds_text(column)):
+        return Role.NAME, None
+    return value_role(options), None
+
+
+def _stated_roles(names: Names, options: PanelOptions) -> dict[int, Role]:
+    stated = {}
+    if long := options.get("long"):
+        roles = [Role.NAME] * (len(long) - 2) + [Role.TIME, value_role(options)]
+        stated = {names.one("long", label): role for label, role in zip(long, roles)}
+    for option, role in (("time", Role.TIME), ("flows", Role.FLOWS)):
+        if (label := options.get(option)) is not None:
+            stated[names.one(option, label)] = role
+    if (rate := _position(names, "risk_free_column", options)) is not None:
+        stated[rate] = Role.RATE
+    return stated
+
+
+def _position(names: Names, option: str, options: PanelOptions) -> int | None:
+    """None is no error yet: the option may name a variant of a long table, or a file."""
+    label = options.get(option)
+    return names.one(option, label) if label is not None and names.named(label) else None
+
+
+def _holds_text(column: Column) -> bool:
+    """A duration counts as text, as it would in a file."""
+    if are_numbers(column.cells):
+        return False
+    kinds = {str} if isinstance(column.cells, Texts) else set(map(type, column.cells))
+    if not all(issubclass(kind, str | float | timedelta) for kind in kinds):
+        return False
+    known = [cell for cell in distinct_cells(column.cells) if not is_missing(cell)]
+    return not any(
+        isinstance(cell, float) or re.fullmatch(_ALMOST_NUMBER, str(cell).lower()) for cell in known
+    )
+
+
+def choose_columns(
+    tables: Sequence[RawTable], options: PanelOptions
+) -> tuple[list[Choice], PanelOptions]:
+    """Each table's choice, and the options with only those names that fit no column."""
+    if options.get("long") or not (options.get("columns") or options.get("exclude")):
+        return [Choice(None, ())] * len(tables), options
+    selected, other_columns = _find_columns(tables, options.get("columns") or ())
+    excluded, other_exclude = _find_columns(tables, options.get("exclude") or ())
+    choices = [
+        Choice(own if any(selected) else None, left) for own, left in zip(selected, excluded)
+    ]
+    return choices, {**options, "columns": other_columns, "exclude": other_exclude}
+
+
+def _find_columns(
+    tables: Sequence[RawTable], labels: Sequence[Hashable]
+) -> tuple[list[dict[int, None]], list[Hashable]]:
+    """The positions that the labels name in each table, in order, and the labels that name none."""
+    positions, unmatched = [], dict.fromkeys(labels)
+    for table in tables:
+        names, found = Names(column.name for column in table.columns), []
+        # A pattern chooses among columns of values, so "d*" never takes the dates.
+        values = [
+            at
+            for at, column in enumerate(table.columns)
+            if are_numbers(column.cells) and not column.is_index and not is_time_name(column.name)
+        ]
+        if len(values) == 1:  # nothing to choose, so a pattern is for variants or files
+            values = []
+        for label in labels:
+            if matches := names.matching(label, values):
+                found += matches
+                unmatched.pop(label, None)
+        positions.append(dict.fromkeys(found))
+    return positions, list(unmatched)
+
+
+def choose_variants(data: Dataset, options: PanelOptions) -> Dataset:
+    has_extra = any(options.get(name) is not None for name in ("benchmark", "risk_free_column"))
+    if has_extra or options.get("columns") or options.get("exclude"):
+        data = _chosen(data, options)
+    names = [variant.name for sheet in data.sheets for variant in sheet.variants]
+    if len(set(names)) < len(names):
+        name, count = Counter(names).most_common(1)[0]
+        raise InputError(f"{count} variants are named {quoted(name)}. Give each its own name.")
+    return data
+
+
+def _chosen(data: Dataset, options: PanelOptions) -> Dataset:
+    series = [one for sheet in data.sheets for one in sheet.series]
+    names = Names(one.name for one in series)
+    if (label := options.get("benchmark")) is not None and not any(s.is_benchmark for s in series):
+        at = names.one("benchmark", label)
+        series[at] = series[at]._replace(is_benchmark=True)
+    label = options.get("risk_free_column")
+    if label is not None and not any(one.role is Role.RATE for one in series):
+        at = names.one("risk_free_column", label)
+        series[at] = series[at]._replace(role=Role.RATE)
+
+    excluded = set(names.every("exclude", options.get("exclude") or ()))
+    selected = names.every("columns", options.get("columns") or ()) or range(len(series))
+    variants = [at for at in selected if series[at].is_variant and at not in excluded]
+    if not variants:
+        raise no_variant_error(names.names)
+    extras = [at for at, one in enumerate(series) if not one.is_variant]
+
+    # Each sheet keeps its own series, and both come in the order in which they were asked for.
+    sheet_of = [number for number, sheet in enumerate(data.sheets) for _ in sheet.series]
+    kept = dict.fromkeys(variants + extras)
+    sheets = {sheet_of[at]: data.sheets[sheet_of[at]]._replace(series=[]) for at in kept}
+    for at in kept:
+        sheets[sheet_of[at]].series.append(series[at])
+    left = [one.name for at, one in enumerate(series) if at not in kept]
+    return data._replace(sheets=list(sheets.values()), notes=[*data.notes, *excluded_notes(left)])
+
+
+def no_variant_error(known: Sequence[str]) -> InputError:
+    return InputError(
+        f"No column of returns is left among {listed(known)}."
+        " The data needs one column of numbers for each variant."
+    )
+
+
+def excluded_notes(names: Sequence[str]) -> list[Note]:
+    text = f"Left out as asked, and not counted as trials: {listed(names)}."
+    return [Note("excluded", text)] if names else []

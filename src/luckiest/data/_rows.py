@@ -1,0 +1,286 @@
+"""From a path or a stream to rows of cells."""
+
+import csv
+import io
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import chain, groupby
+from typing import IO, Any, NamedTuple
+
+from luckiest._core import InputError, Option, quoted
+from luckiest.data._numbers import decimal_mark, is_number
+from luckiest.data._table import MAX_COLUMNS, MAX_VALUES, check_size
+from luckiest.data._times import as_time
+
+Source = str | os.PathLike[str] | IO[bytes] | IO[str]
+
+MAX_BYTES = 2**30
+_AS_CSV = "Save it as CSV, or load it with pandas or polars and pass the frame."
+_EXPORT = "Export each period's returns, or the list of trades, as CSV."
+_FREQTRADE = " A freqtrade result needs its own suffix, or read_freqtrade in Python."
+_OTHER_FORMATS = {
+    rb"PK\x03\x04": f"an Excel workbook or a zip archive. {_AS_CSV}{_FREQTRADE}",
+    rb"\xd0\xcf\x11\xe0": f"an Excel workbook. {_AS_CSV}",
+    rb"SQLite format 3": "a database. If it is a ledger, use audit, compare or trials on it alone.",
+    rb"PAR1": f"a Parquet file. {_AS_CSV}",
+    rb"(?i)\W*<(!doctype|html|head|body|table|div)\b": f"an HTML page. {_EXPORT}",
+    rb"\W*<\?xml": f"XML. {_EXPORT}",
+    rb'[^\w"]*(\{\s*"|\[\s*(\[|-?\d+\.\d))': f"JSON. {_EXPORT}{_FREQTRADE}",
+}
+
+Row = tuple[int, list[str]]  # the line number, and the cells
+
+_LONGEST_LINE = 64 * MAX_COLUMNS
+_SAMPLE_LINES, _SAMPLE_WIDE_LINES, _SAMPLE_WIDTH = 200, 60, 400
+_PIECE = 2**16  # characters to read at once, few enough to stay in the processor's cache
+
+
+@contextmanager
+def open_text(source: Source, encoding: str | None) -> Iterator[IO[str]]:
+    """The text, rewindable. Faults met while it is read become InputError."""
+    name = quoted(os.fspath(source)) if isinstance(source, str | os.PathLike) else "The input"
+    try:
+        with ExitStack() as stack:
+            stream = sys.stdin.buffer if source == "-" else source
+            if isinstance(stream, str | os.PathLike):
+                stream = stack.enter_context(open(stream, "rb"))
+            if not hasattr(stream, "read"):
+                raise InputError(
+                    "Expected a path or an open file. For data in Python, use as_panel."
+                )
+            if stream is source or source == "-" or not stream.seekable():
+                copy = io.BytesIO()
+                while copy.tell() <= MAX_BYTES and (piece := stream.read(2**20)):
+                    if isinstance(piece, str):
+                        piece, encoding = piece.encode(), None
+                    copy.write(piece)
+                copy.seek(0)
+                stream = copy
+            stream, size = _unzipped(stream, name)
+            text = _decoded(stream, name, encoding)
+            if size > MAX_VALUES:  # a value takes at least a byte
+                _check_values(text)
+            yield text
+    except UnicodeError as error:
+        raise InputError(
+            f"{name} is not {encoding or 'UTF-8'} text ({getattr(error, 'reason', error)}). Name"
+            " its encoding, such as ",
+            Option("encoding", "cp1252"),
+            " or ",
+            Option("encoding", "utf-16"),
+            ".",
+        ) from None
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror or error}.") from None
+
+
+def _unzipped(stream: Any, name: str) -> tuple[Any, int]:
+    """The bytes of the text, and how many there are."""
+    if _peek(stream).startswith(b"\x1f\x8b"):
+        import gzip
+        import zlib
+
+        stream = gzip.GzipFile(fileobj=stream)
+        size = 0
+        try:  # measured first, since parsing up to the limit would take far longer
+            while size <= MAX_BYTES and (piece := stream.read(2**20)):
+                size += len(piece)
+        except (EOFError, zlib.error) as error:
+            raise InputError(f"{name} is a damaged gzip file ({error}). Save it again.") from None
+    else:
+        size = stream.seek(0, os.SEEK_END)
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{name} holds more than the limit of {MAX_BYTES:,} bytes of text."
+            " Save fewer digits, periods or variants."
+        )
+    stream.seek(0)
+    return stream, size
+
+
+def _peek(stream: IO[bytes]) -> bytes:
+    start = stream.read(200)
+    stream.seek(0)
+    return start
+
+
+def _decoded(stream: Any, name: str, encoding: str | None) -> IO[str]:
+    start = _peek(stream).replace(b"\0", b"")  # MetaTrader writes its HTML reports in UTF-16
+    for signature, kind in _OTHER_FORMATS.items():
+        if re.match(signature, start):
+            raise InputError(f"{name} is not CSV but {kind}")
+    try:
+        return io.TextIOWrapper(stream, encoding or "utf-8", newline="")
+    except LookupError:
+        raise InputError(Option("encoding", encoding), " is not a known text encoding.") from None
+
+
+class Batch(NamedTuple):
+    """Rows of one width, with their cells end to end, so that a column is one slice."""
+
+    lines: Sequence[int]
+    cells: list[str]
+
+    @property
+    def width(self) -> int:
+        return len(self.cells) // len(self.lines)
+
+    def column(self, at: int) -> list[str]:
+        return self.cells[at :: self.width]
+
+    def row(self, at: int) -> Row:
+        width = self.width
+        return self.lines[at], self.cells[at * width : (at + 1) * width]
+
+    def rows(self) -> Iterator[Row]:
+        return map(self.row, range(len(self.lines)))
+
+    def part(self, start: int, stop: int) -> "Batch":
+        return Batch(self.lines[start:stop], self.cells[start * self.width : stop * self.width])
+
+
+def read_rows(text: IO[str]) -> Iterator[Row]:
+    """Every row that holds anything."""
+    return chain.from_iterable(map(Batch.rows, read_batches(text)))
+
+
+def read_batches(text: IO[str]) -> Iterator[Batch]:
+    """Every row that holds anything, many at a time."""
+    separator = _separator(_sample(text))
+    _rewind(text)
+    lines_read, piece = 0, _next_line(text)
+    while piece:
+        if batch := _clean_rows(piece, separator, lines_read):
+            check_size(1, batch.width)
+            yield batch
+            lines_read = batch.lines[-1]
+        else:
+            rows, lines_read = _csv_rows(piece, text, separator, lines_read)
+            for width, equally_wide in groupby(rows, lambda row: len(row[1])):
+                check_size(1, width)
+                numbers, cells_by_row = zip(*equally_wide)
+                yield Batch(numbers, list(chain.from_iterable(cells_by_row)))
+        piece = text.read(_PIECE) + _next_line(text)
+
+
+def _csv_rows(piece: str, text: IO[str], separator: str, lines_read: int) -> tuple[list[Row], int]:
+    """Also gives the last line that was read, since a quoted cell may run on into `text`."""
+    lines = io.StringIO(piece, newline="").readlines()
+    later_lines = iter(lambda: _next_line(text), "")
+    reader = csv.reader(chain(lines, later_lines), delimiter=separator, skipinitialspace=True)
+    rows = []
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                rows.append((lines_read + reader.line_num, cells))
+            if reader.line_num >= len(lines):
+                break
+    except csv.Error as error:
+        raise InputError(
+            f"Line {lines_read + reader.line_num:,} is not CSV ({error}). Look for an unclosed"
+            " quote above it."
+        ) from None
+    return rows, lines_read + reader.line_num
+
+
+def _clean_rows(piece: str, separator: str, lines_read: int) -> Batch | None:
+    """The one fast path: equally wide lines, with no quotes or padding for `csv` to undo.
+
+    Without it, a large file takes a fifth longer.
+    """
+    if "\r" in piece:
+        piece = piece.replace("\r\n", "\n").replace("\r", "\n")
+    # Each line end becomes a cell of its own, which shows where the rows end.
+    marked = piece.replace("\n", f"{separator}\n{separator}")
+    is_padded = " " in piece and f"{separator} " in separator + marked
+    if '"' in piece or is_padded or not piece.endswith("\n"):
+        return None
+    cells = marked.split(separator)
+    cells.pop()
+    rows, width = (len(marked) - len(piece)) // 2, cells.index("\n")
+    if cells[width :: width + 1] != ["\n"] * rows:
+        return None
+    del cells[width :: width + 1]
+    may_have_empty_row = not all(map(str.strip, cells[::width]))
+    return (
+        None if may_have_empty_row else Batch(range(lines_read + 1, lines_read + 1 + rows), cells)
+    )
+
+
+def likely_mark(text: IO[str]) -> str:
+    """The decimal mark, as the start of the file shows it."""
+    lines = _sample(text)
+    if not any(";" in line for line in lines):
+        return "."  # elsewhere a decimal comma is rare, and shows itself as the table is read
+    separator = _separator(lines)
+    rows = csv.reader(lines[-40:], delimiter=separator, skipinitialspace=True)
+    cells = [cell for row in rows for cell in row[:8]]
+    return decimal_mark(cells, semicolons=separator == ";")
+
+
+def _rewind(text: IO[str]) -> None:
+    """To the start, but past any byte-order mark."""
+    text.seek(0)
+    if text.read(1) != "\ufeff":
+        text.seek(0)
+
+
+def _next_line(text: IO[str]) -> str:
+    line = text.readline(_LONGEST_LINE)
+    if len(line) >= _LONGEST_LINE - 1:
+        raise InputError(f"A line is longer than the limit of {_LONGEST_LINE:,} characters.")
+    return line
+
+
+def _sample(text: IO[str]) -> list[str]:
+    """The start of the file's first lines: far enough down to get past any title."""
+    _rewind(text)
+    lines, wide = [], 0
+    while line := _next_line(text):
+        if line.strip():
+            if len(line) > _SAMPLE_WIDTH:  # cut after a separator, so that no cell is cut
+                wide += 1
+                line = line[: 1 + max(map(line[:_SAMPLE_WIDTH].rfind, ",;\t| "))]
+            closing_quote = '"' if line.count('"') % 2 else ""
+            lines.append(line.strip("\r\n ") + closing_quote)
+        if len(lines) == _SAMPLE_LINES or wide == _SAMPLE_WIDE_LINES:
+            break
+    return lines
+
+
+def _separator(lines: list[str]) -> str:
+    """The one that cuts lines most cleanly into numbers and times."""
+    lines = lines[:: max(1, len(lines) // 12)]
+    present = [char for char in "\t;|, " if sum(char in line for line in lines) * 2 >= len(lines)]
+    if lines and "," not in lines[0] and all(map(is_number, lines[1:])):
+        return ";"  # one column, in which any comma is a decimal mark
+
+    def cleanness(separator: str) -> float:
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        cells = [cell for row in rows for cell in row[:6] if cell.strip()]
+        readable = sum(is_number(cell) or as_time(cell) is not None for cell in cells)
+        return readable / len(cells) if cells else 0.0
+
+    # Spaces lie within dates and names too, so they separate only if nothing else could.
+    choices = [char for char in present if char != " "] or present or [","]
+    return choices[0] if len(choices) == 1 else max(choices, key=cleanness)
+
+
+def _check_values(text: IO[str]) -> None:
+    """Refuse too many values by counting separators, which is far quicker than parsing them."""
+    separator = _separator(_sample(text))
+    text.seek(0)
+    spare_lines = 10  # for titles, headers and footers: the exact count is made in parsing
+    lines = cells = 0
+    while piece := text.read(2**20) + text.readline(_LONGEST_LINE):
+        unquoted = "_".join(piece.split('"')[::2])
+        ends = unquoted.count("\n") or unquoted.count("\r")
+        lines += ends
+        cells += len(unquoted.split()) if separator == " " else unquoted.count(separator) + ends
+        if lines > spare_lines:
+            width = max(1, round(cells / lines))
+            check_size(cells // width - spare_lines, width)
+    text.seek(0)

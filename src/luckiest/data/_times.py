@@ -1,0 +1,440 @@
+"""What shows a column to be a time, and reading the time of each row."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date, datetime, timedelta, timezone
+from enum import IntEnum, auto
+from functools import cache
+from itertools import islice, pairwise
+from operator import gt, lt
+from types import NoneType
+from typing import Any
+
+from luckiest._core import (
+    CLOCK,
+    DAY,
+    InputError,
+    Option,
+    Part,
+    parse_time,
+    quoted,
+    time_from_number,
+    time_from_object,
+)
+from luckiest.data._names import words
+from luckiest.data._options import PanelOptions
+from luckiest.data._table import (
+    Column,
+    Mixed,
+    RawTable,
+    Texts,
+    TimeAxis,
+    are_numbers,
+    distinct_cells,
+    is_missing,
+    narrowed,
+)
+
+_TIME_NAME = (
+    r"(.* )?(date|time|datetime|timestamp)s?|(date|timestamp) .*|time \w{1,3}"
+    r"|ts|epoch|year|quarter|month|week|day|hour|minute"
+)
+_PERIOD_NAMES = ("period", "bar", "step", "t")
+_ROW_NAME = r"unnamed \d+.*|index|idx|level \d|row|row nr|(trade )?#|trade number"
+
+FIRST_YEAR, LAST_YEAR = 1800, 2200
+_SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30)
+_FIRST_SERIAL, _LAST_SERIAL = 10_000, 80_000  # a spreadsheet's days, from 1927 to 2119
+SPELLED_DATES = 100_000  # from here up lie YYYYMM, YYYYMMDD and epoch times
+_SAMPLE = 20  # cells, which tell what a column holds
+
+_DAY_AND_MONTH = r"(?<![\d:])\d\d?[-/.]\d\d?[-/.]\d\d"
+_MINUTES_A_DAY = 1440
+
+_ONES = str.maketrans("0123456789", "1" * 10)
+_DAY_AND_CLOCK = r"[^ :]*1 11?:11(:11)?( [AP]M)?"
+_NAMED_MONTH = r"11([- ])[A-Za-z]{3}\1(11|1111)"
+
+
+class Clue(IntEnum):
+    """From the surest down. The rows are put in the order of the surest column."""
+
+    STATED = auto()
+    WRITTEN_DATES = auto()
+    NUMERIC_DATES = auto()
+    YEARS = auto()
+    PERIODS = auto()
+    COUNTER = auto()  # it has no name that says so, but counts the periods of each variant
+    ROW_NUMBERS = auto()
+    PART = auto()  # it orders nothing alone: a time of day, a month's name, shuffled row numbers
+
+
+def as_time(cell: object) -> datetime | None:
+    """A time under either reading of day and month."""
+    if isinstance(cell, str):
+        if not any(map(str.isdecimal, cell)):  # such as a header, for which no form need be tried
+            return None
+        text = narrowed(cell)
+        return parse_time(text, dayfirst=True) or parse_time(text, dayfirst=False)
+    return time_from_object(cell)
+
+
+def is_time_name(name: str) -> bool:
+    return re.fullmatch(_TIME_NAME, words(name)) is not None
+
+
+def holds_clock(column: Column) -> bool:
+    """Times of day, which belong with a column of dates."""
+    sample = [] if are_numbers(column.cells) else _first_known(column)
+    return bool(sample) and all(re.fullmatch(CLOCK, str(cell).lower()) for cell in sample)
+
+
+def _first_known(column: Column) -> list[object]:
+    return list(islice((cell for cell in column.cells if not is_missing(cell)), _SAMPLE))
+
+
+def time_clue(column: Column, table: RawTable, *, prices: bool, by_name: bool) -> Clue | None:
+    """`by_name` is for a column that the user selected: its numbers alone make it no time."""
+    name = words(column.name)
+    if not are_numbers(column.cells):
+        sample = _first_known(column)
+        if sum(as_time(cell) is not None for cell in sample) > len(sample) / 2:
+            return Clue.WRITTEN_DATES
+        return Clue.PART if holds_clock(column) or name in ("month", "quarter") else None
+    if is_time_name(name):
+        return _named_clue(column, table, is_dates=True)
+    if by_name:
+        return None
+    is_corner = column is table.columns[0] and table.columns[-1].name != ""
+    is_index = not name and (column.is_index or is_corner)
+    if is_index or name in _PERIOD_NAMES or re.fullmatch(_ROW_NAME, name):
+        return _named_clue(column, table, is_dates=False)
+    return _unnamed_clue(column.cells, table, prices) if table.is_export else None
+
+
+def _named_clue(column: Column, table: RawTable, *, is_dates: bool) -> Clue | None:
+    """A time, unless these are returns that happen to be called "day" or "index"."""
+    distinct = _distinct(column.cells)
+    is_steady = len(distinct) >= (3 if is_dates else _SAMPLE) and runs_one_way(distinct)
+    if not any(distinct) or not (is_steady or _are_whole(distinct)):
+        return None
+    # The rows of a sliced frame have the numbers of spreadsheet dates, so those need the name.
+    if dates_from_numbers([*distinct[:_SAMPLE], *distinct[-_SAMPLE:]], serials=is_dates):
+        return Clue.YEARS if distinct[0] <= LAST_YEAR else Clue.NUMERIC_DATES
+    if is_dates or words(column.name) in _PERIOD_NAMES or not _are_whole(distinct):
+        return Clue.PERIODS
+    if not runs_one_way(column.cells):
+        return Clue.PART
+    if len(distinct) == len(column.cells):
+        return Clue.ROW_NUMBERS
+    return Clue.COUNTER if _may_be_long(table) else Clue.PART
+
+
+def _unnamed_clue(cells: Sequence[float], table: RawTable, prices: bool) -> Clue | None:
+    """Numbers that run one way, and either spell dates or count by one."""
+    sample = cells[:: len(cells) // _SAMPLE + 1]  # it rules out returns and most prices at once
+    if not all(x >= _FIRST_SERIAL or (x >= 0 and x % 1 == 0) for x in sample):
+        return None
+    if not runs_one_way(cells) or len(distinct := sorted(_distinct(cells))) < 3:
+        return None
+    times = dates_from_numbers(distinct[:500], serials=True)
+    if times and distinct[0] >= SPELLED_DATES and not prices:
+        return Clue.NUMERIC_DATES
+    is_unique = len(distinct) == len(cells)
+    if not is_unique and not _may_be_long(table):
+        return None
+    # An equity curve can pass through the range of a date, but not a day or a month at a time.
+    if times and has_calendar_steps(times):
+        return Clue.YEARS if distinct[0] <= LAST_YEAR else Clue.NUMERIC_DATES
+    counts_by_one = _are_whole(distinct) and distinct[-1] - distinct[0] == len(distinct) - 1
+    if not counts_by_one or (prices and distinct[0] > 1):
+        return None
+    return Clue.ROW_NUMBERS if is_unique else Clue.COUNTER
+
+
+def _may_be_long(table: RawTable) -> bool:
+    return any(not are_numbers(c.cells) or (c.is_index and c.name) for c in table.columns)
+
+
+def _distinct(cells: Sequence[float]) -> list[float]:
+    return [cell for cell in dict.fromkeys(cells) if cell == cell]
+
+
+def _are_whole(values: Sequence[float]) -> bool:
+    return all(value >= 0 and value % 1 == 0 for value in values)
+
+
+def runs_one_way(values: Sequence[float]) -> bool:
+    """Always up or always down. In a long table, times repeat and start again for each variant."""
+    rises, falls = sum(map(gt, values[1:], values)), sum(map(lt, values[1:], values))
+    if not rises or not falls:
+        return True
+    may_start_again = len(set(values)) <= 2 / 3 * len(values)
+    return may_start_again and min(rises, falls) <= max(rises, falls) / 2
+
+
+def has_calendar_steps(times: Sequence[datetime]) -> bool:
+    """Are most steps whole seconds up to a day, or else all a week, month, quarter or year?"""
+    steps = sorted(abs(later - earlier) for earlier, later in pairwise(times))
+    usual = steps[(len(steps) - 1) // 2]
+    if usual <= DAY:
+        return not usual.microseconds
+    is_even = all(abs(step - usual) <= 5 * DAY for step in steps)  # holidays and short months
+    return is_even and any(abs(usual.days - days) <= days / 15 for days in (7, 30, 91, 365))
+
+
+def dates_from_numbers(values: Sequence[float], *, serials: bool) -> list[datetime]:
+    """One time for each value, or nothing if they are not all times of one spelling."""
+    low, high = min(values), max(values)
+    last_year = LAST_YEAR if serials else date.today().year + 1
+    if FIRST_YEAR <= low <= high <= last_year and _are_whole(values):
+        return [datetime(int(value), 1, 1) for value in values]
+    if serials and _FIRST_SERIAL <= low <= high <= _LAST_SERIAL:
+        return [_SPREADSHEET_DAY_ZERO + timedelta(seconds=round(x * 86400)) for x in values]
+    is_one_spelling = low >= SPELLED_DATES and high < 20 * low  # two differ by 100 times or more
+    times = list(filter(None, map(time_from_number, values))) if is_one_spelling else []
+    return times if len(times) == len(values) else []
+
+
+def read_timeline(
+    columns: list[Column], clue: Clue, table: RawTable, options: PanelOptions
+) -> tuple[TimeAxis, list[Column]]:
+    """From the columns that hold times, the surest first. Also gives those that were not used."""
+    main, *spare = columns
+
+    def part(name: str) -> Column | None:
+        found = next((column for column in spare if words(column.name) == name), None)
+        if found is not None:
+            spare.remove(found)
+            _require_whole_column(found, table)
+        return found
+
+    _require_whole_column(main, table)
+    is_year = clue is not Clue.WRITTEN_DATES and words(main.name) == "year"
+    if is_year and (within := part("month") or part("quarter") or part("week")):
+        main, clue = _joined_dates(main, within, part("day")), Clue.WRITTEN_DATES
+    timeline = _read_column(main, clue, table, options)
+    if not isinstance(timeline.keys[0], datetime):
+        return timeline, spare
+
+    if clock := next(filter(holds_clock, spare), None):
+        spare.remove(clock)
+        _require_whole_column(clock, table)
+        return timeline._replace(keys=_with_clock(timeline.keys, clock, table)), spare
+    if spare and not any(key.hour or key.minute for key in timeline.keys):
+        for name, unit in (("hour", timedelta(hours=1)), ("minute", timedelta(minutes=1))):
+            if column := part(name):
+                if not are_numbers(column.cells) or max(column.cells) > _MINUTES_A_DAY:
+                    raise _unreadable(column.cells[-1], column, table)
+                keys = tuple(key + unit * cell for key, cell in zip(timeline.keys, column.cells))
+                timeline = timeline._replace(keys=keys)
+    return timeline, spare
+
+
+def _require_whole_column(column: Column, table: RawTable) -> None:
+    if isinstance(column.cells, Texts):
+        return
+    for row, cell in enumerate(column.cells):
+        if cell != cell:
+            raise InputError(
+                f"There is no time in column {quoted(column.name)} on {table.place(row)}."
+                " Fill it in, or delete the row."
+            )
+
+
+def _joined_dates(year: Column, within: Column, day: Column | None) -> Column:
+    """A year with a month, quarter or week, and perhaps a day, written as one date."""
+    letter = {"month": "", "quarter": "q", "week": "w"}[words(within.name)]
+    parts = [text.lower().removeprefix(letter) for text in within.labels()]
+    if letter == "w":
+        parts = [text.zfill(2) for text in parts]
+    texts = [f"{y}-{letter}{text}" for y, text in zip(year.labels(), parts)]
+    if day:
+        texts = [f"{text}-{number}" for text, number in zip(texts, day.labels())]
+    return Column(f"{year.name} and {within.name}", Mixed(texts))
+
+
+def _with_clock(days: Sequence[datetime], clock: Column, table: RawTable) -> tuple[datetime, ...]:
+    time_of = {}
+    for cell in dict.fromkeys(clock.cells):
+        time = parse_time(f"1 Jan 2000 {cell}", dayfirst=True)
+        if time is None:
+            raise _unreadable(cell, clock, table)
+        time_of[cell] = time.timetz()
+    times = [datetime.combine(day, time_of[cell]) for day, cell in zip(days, clock.cells)]
+    _refuse_mixed_zones(times, clock)
+    return tuple(times)
+
+
+def _read_column(column: Column, clue: Clue, table: RawTable, options: PanelOptions) -> TimeAxis:
+    cells = column.cells
+    doubt: tuple[Part, ...] = ()
+    if not are_numbers(cells) and str not in map(type, cells):
+        # One by one, since the hour that repeats in autumn compares equal to its twin.
+        objects = cells if _are_plain_times(cells) else list(map(time_from_object, cells))
+        if not all(objects):
+            raise _unreadable(cells[objects.index(None)], column, table)
+        _refuse_mixed_zones(objects, column)
+        return TimeAxis(tuple(objects), is_dated=True)
+    distinct = distinct_cells(cells)
+    if are_numbers(cells):
+        times = dates_from_numbers(distinct, serials=True) if clue <= Clue.YEARS else []
+        if not times:
+            is_misspelled = min(distinct) >= SPELLED_DATES and len(distinct) == len(cells)
+            if is_misspelled and not runs_one_way(cells):  # such as 31012024, which sorts wrongly
+                raise _unreadable(cells[0], column, table)
+            return TimeAxis(cells, is_dated=False)
+    else:
+        times, doubt = _times_from_text(distinct, column, table, options)
+    keys = tuple(times)
+    if len(times) < len(cells):
+        keys = tuple(map(dict(zip(distinct, times)).__getitem__, cells))
+    return TimeAxis(keys, is_dated=not doubt, doubt=doubt)
+
+
+def _are_plain_times(cells: Sequence[Any]) -> bool:
+    """Datetimes with a fixed offset or none, which need no converting."""
+    if set(map(type, cells)) != {datetime}:
+        return False
+    return {type(time.tzinfo) for time in cells} <= {NoneType, timezone}
+
+
+def _refuse_mixed_zones(times: Sequence[Any], column: Column) -> None:
+    if len({time.tzinfo is None for time in times}) > 1:
+        raise InputError(
+            f"Some times in column {quoted(column.name)} have a UTC offset and some have none, so"
+            " their order is unknown. Write them all one way."
+        )
+
+
+def _times_from_text(
+    distinct: list[Any], column: Column, table: RawTable, options: PanelOptions
+) -> tuple[list[datetime], tuple[Part, ...]]:
+    first = str(distinct[0])
+    is_stated = options.get("dayfirst") or options.get("monthfirst")
+    readings = [times_from_text(distinct, dayfirst=not options.get("monthfirst"))]
+    is_complete = len(readings[0]) == len(distinct)
+    # Dotted dates are day first wherever they are used, unless the file shows otherwise.
+    is_dotted = re.match(r"\d\d?\.\d\d?\.", first)
+    shapes = shapes_of(distinct if isinstance(column.cells, Texts) else list(map(str, distinct)))
+    has_two_readings = any(re.search(_DAY_AND_MONTH, s) for s in shapes)
+    if has_two_readings and not is_stated and not (is_complete and is_dotted):
+        readings.append(times_from_text(distinct, dayfirst=False))
+    times = max(readings, key=len)
+    if len(times) < len(distinct):
+        raise _unreadable(distinct[len(times)], column, table)
+    _refuse_mixed_zones(times, column)
+    _refuse_no_year(distinct)
+    _refuse_year_first(distinct, times)
+    rival = readings[-1]
+    if len(readings) == 1 or len(readings[0]) != len(rival) or readings[0] == rival:
+        return times, ()
+    doubt: tuple[Part, ...] = (
+        f"Day and month cannot be told apart in the times {quoted(first)} to"
+        f" {quoted(distinct[-1])}. Say ",
+        Option("dayfirst", True),
+        " or ",
+        Option("monthfirst", True),
+        ".",
+    )
+    rows = range(len(times))
+    if sorted(rows, key=times.__getitem__) != sorted(rows, key=rival.__getitem__):
+        raise InputError(*doubt)
+    return times, doubt
+
+
+def _unreadable(cell: object, column: Column, table: RawTable) -> InputError:
+    return InputError(
+        f"{quoted(cell)} on {table.place(column.cells.index(cell))} of column {quoted(column.name)}"
+        " cannot be read as a time. Write it as 2024-01-31 or 2024-01-31 16:00."
+    )
+
+
+def _refuse_no_year(distinct: list[Any]) -> None:
+    """Jan-30 is a month in 1930 if Feb-30 follows it, and a day with no year if Jan-31 does."""
+    months = [re.fullmatch(r"([A-Za-z]+)\W*\d\d", str(cell)) for cell in distinct[:3]]
+    if any(a and b and a[1] == b[1] for a, b in pairwise(months)):
+        raise InputError(
+            f"Dates such as {quoted(distinct[0])} seem to have no year. Save them as 2024-01-31."
+        )
+
+
+def _refuse_year_first(distinct: list[Any], times: list[datetime]) -> None:
+    """24/01/31 also reads as a day in 2031. The closer-spaced reading is the likelier one."""
+    if not re.match(r"\d\d([-/.])\d\d\1\d\d(?!\d)", str(distinct[0])):
+        return
+    rival = list(filter(None, (parse_time(f"20{cell}", dayfirst=False) for cell in distinct)))
+    if len(rival) == len(times) and max(rival) - min(rival) < max(times) - min(times):
+        raise InputError(
+            f"Dates such as {quoted(distinct[0])} may start with the year or end with it."
+            " Save them with four-digit years."
+        )
+
+
+def shapes_of(texts: Sequence[str]) -> set[str]:
+    """The texts with each digit as a 1. A long column has few shapes, and a time's is a time too.
+
+    >>> shapes_of(["31-Jan-2024", "30-Jan-2023"])
+    {'11-Jan-1111'}
+    """
+    joined = "\0".join(texts).translate(_ONES)
+    first = joined.partition("\0")[0]
+    if f"{joined}\0" == f"{first}\0" * len(texts):  # the usual case, which needs no splitting
+        return {first}
+    shapes = joined.split("\0")
+    if len(shapes) != len(texts):  # a text holds the character that they were joined with
+        shapes = [text.translate(_ONES) for text in texts]
+    return set(shapes)
+
+
+def times_from_text(cells: Sequence[Any], *, dayfirst: bool) -> list[datetime]:
+    """The times up to the first cell that is not one."""
+    if set(map(type, cells)) == {str} and (times := _times_at_once(cells, dayfirst=dayfirst)):
+        return times
+    times = []
+    for cell in cells:
+        is_text = isinstance(cell, str)
+        time = parse_time(cell, dayfirst=dayfirst) if is_text else time_from_object(cell)
+        if time is None:
+            break
+        times.append(time)
+    return times
+
+
+def _times_at_once(texts: Sequence[str], *, dayfirst: bool) -> list[datetime]:
+    """Every time, or nothing unless they are all times in one of the usual forms."""
+    shapes = shapes_of(texts)
+    with suppress(ValueError):
+        if all(shape.startswith("1111-11-11") for shape in shapes):
+            return list(map(datetime.fromisoformat, texts))
+        if all(re.fullmatch(_DAY_AND_CLOCK, shape) for shape in shapes):
+            return _from_days_and_clocks(texts, dayfirst)
+        if all(re.fullmatch(_NAMED_MONTH, shape) for shape in shapes):
+            return _from_named_months(texts)
+    return []
+
+
+def _from_days_and_clocks(texts: Sequence[str], dayfirst: bool) -> list[datetime]:
+    """As in "1/31/2024 9:30". Each distinct day and each distinct clock is read once."""
+    days = [text.partition(" ")[0] for text in texts]
+    clocks = [text.partition(" ")[2] for text in texts]
+    distinct = list(set(days))
+    starts = _times_at_once(distinct, dayfirst=dayfirst)
+    midnight = dict(zip(distinct, starts or [_time(f"{day} 0:00", dayfirst) for day in distinct]))
+    elapsed = {clock: _time(f"2000/01/01 {clock}") - datetime(2000, 1, 1) for clock in set(clocks)}
+    return [midnight[day] + elapsed[clock] for day, clock in zip(days, clocks)]
+
+
+def _from_named_months(texts: Sequence[str]) -> list[datetime]:
+    """As in "31-Jan-2024". Each distinct year and each distinct month is read once."""
+    year = cache(lambda digits: _time(f"1 Jan {digits}").isoformat()[:4])
+    month = cache(lambda name: _time(f"1 {name} 2000").isoformat()[4:8])  # such as "-01-"
+    iso_start = cache(lambda end: year(end[4:]) + month(end[:3]))
+    return [datetime.fromisoformat(iso_start(text[3:]) + text[:2]) for text in texts]
+
+
+def _time(text: str, dayfirst: bool = True) -> datetime:
+    if (time := parse_time(text, dayfirst=dayfirst)) is None:
+        raise ValueError(text)
+    return time
