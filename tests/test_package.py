@@ -13,6 +13,7 @@ LAYERS = [
     "_core",
     "_numerics",
     "data",
+    "_sweep",
     "sharpe",
     "selection",
     "search",

@@ -7,10 +7,10 @@ import pytest
 from worlds import world
 
 from luckiest import InputError, as_panel, audit, cscv
-from luckiest._audit._curves import curves_of
-from luckiest._audit._settings import enough_null_draws
-from luckiest.comparison import enough_resamples
-from luckiest.sharpe import estimate_variants
+from luckiest._audit._audit import enough_null_draws
+from luckiest._audit._parts import curves_of
+from luckiest._sweep import Settings, Sweep
+from luckiest.comparison._compare import resamples_for
 
 NOISE = world("normal", 0, variants=4, periods=112)
 QUICK = {"blocks": 4, "metric": "sharpe", "resamples": 19, "null_draws": 3}
@@ -21,7 +21,8 @@ QUICK = {"blocks": 4, "metric": "sharpe", "resamples": 19, "null_draws": 3}
     [(1, 0.05, 999), (20, 0.05, 2_000), (1, 0.001, 5_000), (10**6, 0.05, 19_999)],
 )
 def test_default_resamples(trials_a_variant, significance, resamples):
-    assert enough_resamples(as_panel(NOISE), 4 * trials_a_variant, significance) == resamples
+    settings = Settings(trials=4 * trials_a_variant, significance=significance)
+    assert resamples_for(Sweep.open(NOISE, settings)) == resamples
 
 
 @pytest.mark.parametrize(("significance", "draws"), [(0.05, 199), (0.004, 499), (1e-5, 1_999)])
@@ -70,7 +71,7 @@ def test_curves_are_running_totals_at_the_time_of_their_last_period():
     days = [datetime(2024, 1, 1) + timedelta(day) for day in range(400)]
     sweep = dict(enumerate(world("normal", 0, variants=60, periods=400)))
     panel = as_panel({"date": days, **sweep})
-    curves = curves_of(panel, "2", estimate_variants(panel))
+    curves = curves_of(panel, "2", Sweep(panel, Settings()).own)
     assert curves.rows == list(range(0, 401, 2))
     assert curves.times == [days[0], *days[1::2]]
     crowd = sorted((s for v, s in sweep.items() if v != 2), key=lambda s: -sum(s) / pstdev(s))[::2]

@@ -9,8 +9,6 @@ import pytest
 from worlds import market_world, world
 
 from luckiest import InputError, audit
-from luckiest._audit._result import _CAVEATS
-from luckiest._core._note_codes import NOTE_CODES
 from luckiest.data import example_grid
 
 QUICK = {"annualise": 252, "resamples": 199, "null_draws": 19}
@@ -95,10 +93,6 @@ def test_a_gain_from_a_few_days_is_flagged_beside_the_verdict_and_only_there():
     assert "! Caution: Over half of the gain of 'b'" in first_screen("windfall")
     assert words(str(report)).count("Over half of the gain") == 1
     assert report_of("edge").caveats == () == report_of("noise").caveats
-
-
-def test_every_caveat_is_a_real_note():
-    assert NOTE_CODES.keys() >= _CAVEATS
 
 
 def test_a_page_is_saved_whole_and_never_over_data(tmp_path):

@@ -9,16 +9,11 @@ import pytest
 from worlds import world
 
 from luckiest import InputError, as_panel, compare
-from luckiest._core import Workers
-from luckiest.comparison import ComparisonSettings, forecast_alone
+from luckiest._sweep import Estimate, VariantEstimate, estimate
 from luckiest.comparison._blocks import Blocking
-from luckiest.comparison._bootstrap import run_bootstrap
-from luckiest.comparison._forecast import _real_offset
-from luckiest.comparison._noise import Component, dot, measure_noise
-from luckiest.comparison._observed import observe_leads, observe_ratio
-from luckiest.comparison._pick import describe_pick
-from luckiest.comparison._spread import Spread, split_sweep
-from luckiest.sharpe import Estimate, VariantEstimate, estimate
+from luckiest.comparison._forecast import _real_level, _real_offset, forecast, forecast_alone
+from luckiest.comparison._observed import observe_ratio
+from luckiest.comparison._spread import Component, Spread, dot, measure_noise, split_sweep
 
 PERIODS = 400
 ERROR = PERIODS**-0.5
@@ -41,7 +36,7 @@ def showing(z, series):
 
 def observed(sweep):
     blocking = Blocking.automatic(len(sweep[0]), 1.0)
-    return [observe_ratio(VariantEstimate.of(series), blocking, 1) for series in sweep], blocking
+    return [observe_ratio(VariantEstimate(series), blocking, 1) for series in sweep], blocking
 
 
 def alone(z, trials=1):
@@ -82,6 +77,18 @@ def test_an_offset_is_shrunk_as_in_sweeps_drawn_from_the_prior():
         assert abs(fmean(misses)) < 3 * stdev(misses) / math.sqrt(len(misses))
     square_error = fmean((truth - expected) ** 2 for truth, expected, _ in pairs)
     assert square_error == pytest.approx(fmean(spread**2 for *_, spread in pairs), rel=0.15)
+
+
+def test_the_offset_adds_its_uncertainty_to_the_levels():
+    """The level and the offset are both in doubt, so together they pass the backtest's error."""
+    first, second = noise(18, 2)
+    ratios, blocking = observed([showing(4.5, first), showing(0, second)])
+    sharpes = [ratio.sharpe for ratio in ratios]
+    level, spread = split_sweep(sharpes, measure_noise(ratios, blocking, 1.0), [1.0, 1.0], 0)
+    parts = _real_level(level).uncertainty, _real_offset(spread).uncertainty
+    error = math.hypot(*measure_noise(ratios, blocking, 1.0).series[0])
+    assert math.hypot(*parts) > error > parts[0]
+    assert forecast(ratios, [1.0, 1.0], 0, blocking, 1).uncertainty == math.hypot(*parts)
 
 
 def test_the_best_of_many_is_forecast_as_one_try_that_is_as_significant():
@@ -230,29 +237,12 @@ def test_awkward_sweeps_get_a_finite_forecast_inside_the_interval(sweep):
 
 
 def test_a_pick_that_is_not_the_best_gets_an_interval_that_holds_for_all_at_once():
-    options = {"significance": 0.05, "confidence": 0.9, "ddof": 1, "seed": 0, "resamples": 999}
-    settings = ComparisonSettings.checked(annualise=None, block_length=None, **options)
-    variants = {str(i): VariantEstimate.of(series) for i, series in enumerate(noise(17, 10))}
-    observed_ratios, blocking = observed([variant.returns for variant in variants.values()])
-    ratios = dict(zip(variants, observed_ratios))
-    leads = observe_leads(variants, blocking)
-    luck = run_bootstrap(leads, ratios, blocking, settings, Workers(None, None)).winner_noise
+    sweep = noise(17, 10)
     # Among 10 independent variants, these follow from the normal distribution.
     margin, median_luck = NORMAL.inv_cdf((1 + 0.9**0.1) / 2), NORMAL.inv_cdf(0.5**0.1)
-    for name in sorted(ratios, key=lambda name: ratios[name].sharpe)[:-1]:
-        pick = describe_pick(
-            name,
-            variants,
-            ratios,
-            blocking,
-            luck,
-            1,
-            settings,
-            pvalue=1,
-            own_sharpe=None,
-            beta=None,
-        )
-        assert (pick.name, pick.sharpe) == (name, ratios[name].sharpe)
+    for row in compare(sweep).table[1:]:
+        pick = compare(sweep, pick=row.name, block_length=2).winner
+        assert (pick.name, pick.sharpe) == (row.name, row.sharpe)
         distances = (pick.high - pick.sharpe, pick.sharpe - pick.low, pick.sharpe - pick.corrected)
         assert [x / ERROR for x in distances] == pytest.approx([margin, margin, median_luck], 0.12)
         assert 0 < pick.expected / pick.sharpe < 1

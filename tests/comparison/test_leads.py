@@ -7,10 +7,15 @@ import pytest
 from worlds import market_world
 
 from luckiest import InputError, as_panel, audit, compare
-from luckiest.comparison import leads_of
+from luckiest._sweep._settings import Settings
+from luckiest._sweep._sweep import Sweep
 
 SWEEP = market_world(0, variants=4, alpha=0.0005)
 MARKET = SWEEP["market"]
+
+
+def leads_of(variants):
+    return Sweep.open(variants, Settings(benchmark="market", lead="alpha")).lead_panel
 
 
 def against_market(sweep, **options):
@@ -23,7 +28,7 @@ def ratio(values):
 
 def test_alpha_and_beta_are_those_of_least_squares():
     report = against_market(SWEEP, annualise=4)
-    leads = leads_of(as_panel(SWEEP).against("market"), "alpha")
+    leads = leads_of(SWEEP)
     assert leads.benchmark is None
     for row in report.table:
         beta, alpha = linear_regression(MARKET, SWEEP[row.name])
@@ -74,7 +79,7 @@ def test_a_levered_copy_is_no_edge_and_no_winner(fee, decimals):
     assert "no-lead" in [note.code for note in alone.notes] and "copy" in str(alone)
     loser = [x - 0.002 for x in SWEEP["v01"]]
     assert against_market(copy | {"loser": loser}).winner.name == "loser"
-    assert not any(leads_of(as_panel(copy | SWEEP).against("market"), "alpha").returns[0])
+    assert not any(leads_of(copy | SWEEP).returns[0])
 
 
 def test_an_audit_of_levered_copies_finds_no_edge():

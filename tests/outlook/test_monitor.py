@@ -12,10 +12,9 @@ from worlds import KINDS, world
 
 from luckiest import InputError, as_panel, max_drawdown, monitor, sharpe_ratio
 from luckiest._outlook._baseline import baseline_for
-from luckiest._outlook._schedule import Schedule
-from luckiest._outlook._sequence import Boundary
-from luckiest._outlook._watch import Watch
-from luckiest.sharpe import VariantEstimate
+from luckiest._outlook._live import Schedule
+from luckiest._outlook._watch import Boundary, Watch
+from luckiest._sweep import Settings, VariantEstimate
 
 DAY, HOUR = timedelta(days=1), timedelta(hours=1)
 
@@ -33,7 +32,7 @@ def weekdays(count, start=datetime(2024, 1, 1)):
 
 
 def watch_of(backtest, sharpe):
-    return Watch.of(VariantEstimate.of(backtest), sharpe, 252, 0.05)
+    return Watch.of(VariantEstimate(backtest), sharpe, 252, 0.05)
 
 
 BACKTEST = series(500, edge=0.1)
@@ -94,6 +93,16 @@ def test_a_crash_rings_at_once():
     assert watch_of(BACKTEST, 0.1).follow([*series(10, 1), -0.3]).alarm_period == 11
 
 
+@pytest.mark.parametrize("side", [1, -1])
+def test_each_side_of_the_volatility_test_gets_half_of_the_significance(side):
+    watch, periods = watch_of(BACKTEST, 0.0), 500
+    half = Boundary(watch.boundary.mixing, watch.boundary.significance / 2)
+    height = half.height(periods * (1 + periods / len(BACKTEST))) * math.sqrt(watch.square_noise)
+    for share, changed in [(0.99, False), (1.01, True)]:
+        deviation = watch.backtest.deviation * (1 + side * share * height / (2 * periods))
+        assert watch.volatility_changed(deviation, periods) is changed
+
+
 def test_wilder_live_returns_are_reported_and_are_no_false_alarm():
     watch = watch_of(BACKTEST, 0.0)
     rang = [watch.follow([3 * x for x in series(250, seed)]).alarm_period for seed in range(1, 101)]
@@ -132,8 +141,7 @@ def test_a_sweeps_winner_is_watched_in_the_live_column_of_its_name():
 
 
 def test_a_report_that_keeps_a_baseline_serves_as_the_backtest():
-    options = dict.fromkeys(["rows", "expected", "annual_expected"])
-    baseline, _ = baseline_for(BACKTEST, annualise=252, trials=9, **options)
+    baseline, _ = baseline_for(BACKTEST, Settings(annualise=252, trials=9), None, None, None)
     live = series(5, 1)
     direct = monitor(BACKTEST, live, annualise=252, trials=9)
     assert monitor(SimpleNamespace(_baseline=baseline), live) == direct

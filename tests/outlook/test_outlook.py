@@ -12,7 +12,7 @@ from worlds import world
 
 from luckiest import InputError, as_panel, compare, max_drawdown, outlook
 from luckiest._outlook._paths import Layout, _follow, _steps
-from luckiest.sharpe import VariantEstimate, drawdown_of
+from luckiest._sweep import VariantEstimate, drawdown_of
 
 
 def series(kind, periods, seed=0, edge=0.0):
@@ -97,7 +97,7 @@ def test_real_futures_break_the_95_figure_about_one_time_in_twenty(kind):
 def test_clusters_of_volatility_lengthen_the_blocks():
     clustered = series("volatility clusters", 2400)
     shuffled = Random(0).sample(clustered, 2400)
-    long, short = (Layout.of(VariantEstimate.of(x), 252).block for x in (clustered, shuffled))
+    long, short = (Layout.of(VariantEstimate(x), 252).block for x in (clustered, shuffled))
     assert long >= 30 and short <= 10
 
 
@@ -251,5 +251,6 @@ def test_the_forecast_is_of_the_variant_that_is_named_even_with_unseen_rows():
 
     panel = as_panel({"early": returns(0.002, -0.003), "late": returns(0, 0.003)})
     report = outlook(replace(panel, unseen=range(600, 1000)), annualise=252)
-    assert report.name == "late"
-    assert report.expected == pytest.approx(compare(panel, annualise=252).winner.expected)
+    assert report.name == "early"
+    seen = compare(panel.rows(range(600)), annualise=252)
+    assert report.expected == pytest.approx(seen.winner.expected)

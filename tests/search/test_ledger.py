@@ -17,7 +17,7 @@ import pytest
 from worlds import world
 
 from luckiest import InputError, Ledger, audit, compare
-from luckiest.search import ledger_panel
+from luckiest.search._sweeps import ledger_panel
 
 DAYS = [date(2024, 1, 1) + timedelta(day) for day in range(120)]
 FIRST, SECOND, THIRD = world("normal", 0, variants=3, periods=120)
@@ -46,7 +46,7 @@ def test_the_score_is_the_sharpe_ratio_of_the_seen_periods(unseen, seen, path):
     Ledger(path, unseen=unseen)
     for returns in ((DAYS, FIRST), dict(zip(DAYS, FIRST))):
         assert Ledger(path).record(returns) == pytest.approx(sharpe(seen))
-    assert list(ledger_panel(Ledger(path)).returns[1]) == FIRST
+    assert list(ledger_panel(Ledger(path).path).returns[1]) == FIRST
 
 
 def test_a_share_becomes_a_boundary_that_later_sweeps_cannot_move(path):
@@ -103,7 +103,7 @@ def test_a_real_optuna_study_counts_pruned_and_failed_trials(path):
     assert (sweep.name, sweep.complete, sweep.pruned, sweep.failed) == ("mix", 6, 1, 1)
     assert sweep.best_score == study.best_value
     winner = compare(ledger).winner.name
-    assert ledger_panel(ledger).parameters[winner] == study.best_params
+    assert ledger_panel(ledger.path).parameters[winner] == study.best_params
 
 
 def test_frames_and_arrays_can_be_recorded(path):
@@ -112,7 +112,7 @@ def test_frames_and_arrays_can_be_recorded(path):
     ledger = Ledger(path, unseen="2024-03-31..")
     for returns in (series, series.to_frame(), pl.DataFrame({"day": DAYS, "r": FIRST})):
         assert ledger.record(returns, {"n": np.int64(3)}) == pytest.approx(sharpe(FIRST[:90]))
-    assert ledger_panel(ledger).parameters["t2"] == {"n": 3}
+    assert ledger_panel(ledger.path).parameters["t2"] == {"n": 3}
 
 
 WRITER = """
@@ -148,7 +148,7 @@ def record_together(path, trials):
 
 def test_no_acknowledged_trial_is_lost_when_a_writer_is_killed(path, trials=20):
     told = record_together(path, trials)
-    panel = ledger_panel(Ledger(path))
+    panel = ledger_panel(Ledger(path).path)
     kept = [(one["writer"], one["trial"]) for one in panel.parameters.values()]
     assert len(told) >= 3.5 * trials and told <= set(kept) and len(set(kept)) == len(kept)
     for (writer, trial), returns in zip(kept, panel.returns):
@@ -184,7 +184,7 @@ def test_a_damaged_foreign_or_newer_file_is_refused_and_left_untouched(spoil, me
 def test_a_file_of_format_1_opens_whole(path):
     """Every later release must pass this, on the committed file as it is."""
     ledger = Ledger(shutil.copy(FORMAT_1, path))
-    listing, grid = ledger.trials(), ledger_panel(ledger, "grid")
+    listing, grid = ledger.trials(), ledger_panel(ledger.path, "grid")
     states = [(s.name, s.complete, s.pruned, s.failed, s.unfinished) for s in listing.sweeps]
     assert states == [("grid", 3, 0, 0, 0), ("optimiser", 1, 1, 1, 1)]
     assert [sweep.adaptive for sweep in listing.sweeps] == [False, True]

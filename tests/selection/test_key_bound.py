@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from luckiest import as_panel
+from luckiest._sweep import METRICS, lowest_tie
 from luckiest.selection._chance import _with_flipped_blocks
 from luckiest.selection._cscv import _scoring
 from luckiest.selection._fast import _planes as planes
@@ -18,7 +19,6 @@ from luckiest.selection._fast._keys import (
     fit_line,
 )
 from luckiest.selection._splits import all_pairs, complements, members, sampled_pairs
-from luckiest.sharpe import METRICS, lowest_tie
 
 
 def job(seed, metric, blocks, drift, unevenness, is_flipped):

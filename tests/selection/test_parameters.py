@@ -15,8 +15,8 @@ from luckiest._render._document import Document, Section
 from luckiest._render._html import write_page
 from luckiest._render._replay import parameter_items
 from luckiest._render._text import write_text
-from luckiest.selection import parameter_map
 from luckiest.selection._neighbours import neighbourhoods, parameter_columns
+from luckiest.selection._parameter_map import parameter_map
 
 
 def panel_of(settings, keys="abc"):

@@ -14,8 +14,8 @@ from hypothesis import given, settings, strategies as st
 from worlds import world
 
 from luckiest import InputError, as_panel, replay, sharpe_report
-from luckiest.selection import ReplaySettings, replay_of
-from luckiest.sharpe import VariantEstimate, estimate_difference, pvalue_either_way
+from luckiest._sweep import Settings, Sweep, VariantEstimate, estimate_difference, pvalue_either_way
+from luckiest.selection._replay import replay_of
 
 METRICS = ["sharpe", "mean", "sortino", "omega"]
 
@@ -100,11 +100,11 @@ def test_changing_the_future_never_changes_an_earlier_choice(
 def test_figures_are_those_of_the_rules_own_returns_with_the_comparisons_counted():
     sweep = world("normal", 2, variants=12, periods=400)
     report = replay(on_grid(sweep, 4), annualise=252)
-    best = VariantEstimate.of(report.rules["best"].returns)
+    best = VariantEstimate(report.rules["best"].returns)
     assert report.rules["best"].pvalue is None
     for rule in list(report.rules.values())[1:]:
         alone = sharpe_report(list(rule.returns), annualise=252)
-        gap = estimate_difference(VariantEstimate.of(rule.returns), best)
+        gap = estimate_difference(VariantEstimate(rule.returns), best)
         assert (rule.sharpe, rule.standard_error) == (alone.sharpe, alone.standard_error)
         assert rule.difference == pytest.approx(rule.sharpe - report.rules["best"].sharpe)
         assert rule.pvalue == pytest.approx(min(1, 3 * pvalue_either_way(gap)))
@@ -204,7 +204,7 @@ def test_a_job_too_large_is_refused_before_it_starts():
 def test_an_audit_gets_nothing_where_a_user_would_get_an_error():
     def of(variants, periods):
         sweep = world("normal", 0, variants=variants, periods=periods)
-        return replay_of(as_panel(sweep), ReplaySettings())
+        return replay_of(Sweep(as_panel(sweep), Settings()))
 
     assert of(3, 39) is of(1, 100) is None
     assert of(3, 40).warmup == 10

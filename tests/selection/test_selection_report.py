@@ -11,8 +11,8 @@ from oracle import naive_cscv, score
 from worlds import world
 
 from luckiest import InputError, as_panel, cscv
-from luckiest.selection import Dominance, count_splits, fit_to_blocks, fitting_blocks
-from luckiest.selection._checks import check_cost
+from luckiest.selection import Dominance
+from luckiest.selection._checks import check_cost, count_splits, fit_to_blocks, fitting_blocks
 from luckiest.selection._splits import all_pairs, members, sampled_pairs
 
 SWEEP = world("normal", 2, variants=10, periods=60)

@@ -7,11 +7,11 @@ from statistics import fmean, pstdev, stdev
 import pytest
 from worlds import world
 
-from luckiest.sharpe import VariantEstimate, estimate_difference, pvalue_either_way
+from luckiest._sweep import VariantEstimate, estimate_difference, pvalue_either_way
 
 
 def difference(a, b):
-    return estimate_difference(VariantEstimate.of(a), VariantEstimate.of(b))
+    return estimate_difference(VariantEstimate(a), VariantEstimate(b))
 
 
 def delta_method_error(a, b, degrees):

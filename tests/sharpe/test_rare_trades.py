@@ -4,7 +4,7 @@ import pytest
 from worlds import KINDS, RARE, rare_sharpe, world
 
 from luckiest import as_panel, sharpe_report
-from luckiest.sharpe import VariantEstimate
+from luckiest._sweep import VariantEstimate
 
 
 @pytest.mark.parametrize("edge", [0, 0.035])
@@ -24,9 +24,9 @@ def test_three_wins_are_about_as_likely_as_three_heads(reading):
 
 def test_trades_are_found_beside_any_quiet_level():
     drifting = [-row / 1e7 + (0.01 if row in (3, 500, 998) else 0) for row in range(1000)]
-    assert VariantEstimate.of(drifting).rare_trades == (3, 500, 998)
+    assert VariantEstimate(drifting).rare_trades == (3, 500, 998)
 
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in RARE])
 def test_dense_returns_are_not_rare_traders(kind):
-    assert not any(VariantEstimate.of(series).rare_trades for series in world(kind, 0))
+    assert not any(VariantEstimate(series).rare_trades for series in world(kind, 0))

@@ -10,6 +10,8 @@ from worlds import world
 from luckiest import InputError, as_panel, read_csv, sharpe
 from luckiest._numerics._distributions import critical_value, upper_tail
 from luckiest._numerics._longrun import block_length
+from luckiest._sweep._settings import Settings
+from luckiest._sweep._sweep import Sweep
 from luckiest.sharpe import sharpe_report
 
 SWEEP = world("left-skewed", 0, variants=8, periods=600, edge=0.12)
@@ -260,8 +262,6 @@ def test_only_the_public_report_refuses_a_file_that_looks_like_percent(save):
     panel = read_csv(save("a\n" + "\n".join(f"{100 * x:.4f}" for x in SWEEP[0])))
     with pytest.raises(InputError, match="percent"):
         sharpe_report(panel)
-    settings = sharpe.SharpeSettings.checked(trials=1, annualise=None, ddof=1, significance=0.05)
-    estimates, fixed = sharpe.estimate_variants(panel), sharpe.SearchKind("fixed")
-    report = sharpe.sharpe_report_of(panel, estimates, settings, fixed)
+    report = sharpe.sharpe_report_of(Sweep(panel, Settings()))
     assert report.sharpe == pytest.approx(sharpe.sharpe_ratio(SWEEP[0]), abs=1e-4)
     assert report.max_drawdown is None

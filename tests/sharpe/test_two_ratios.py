@@ -8,8 +8,7 @@ from statistics import fmean, stdev
 import pytest
 from worlds import world
 
-from luckiest import InputError, as_panel, sharpe_decay, sharpe_difference, sharpe_ratio
-from luckiest.sharpe import VariantEstimate, decay_of
+from luckiest import InputError, as_panel, audit, sharpe_decay, sharpe_difference, sharpe_ratio
 
 DAYS = [date(2024, 1, 1) + timedelta(day) for day in range(60)]
 A, B = world("correlated 0.9", 0, variants=2, periods=60, edge=0.3)
@@ -127,8 +126,8 @@ def test_a_rise_is_no_fade_and_a_loser_has_no_power():
 
 def test_an_audit_gets_the_same_report_or_none_if_the_history_is_short():
     def of(returns):
-        variant = VariantEstimate.of(returns)
-        return decay_of(variant, "returns", None, annualise=None, significance=0.05, ddof=1)
+        sweep = {"returns": returns, "other": [x / 2 for x in returns]}
+        return audit(sweep, pick="returns", search="adaptive", blocks=2, trim="oldest").decay
 
     assert of(A) == sharpe_decay(A)
     assert of(A[:11]) is None

@@ -24,7 +24,7 @@ from worlds import EXTREME_KINDS, KINDS, world
 from luckiest import InputError, as_panel, audit, monitor, outlook
 from luckiest._numerics import bins_of
 from luckiest._outlook._watch import Watch
-from luckiest.sharpe import VariantEstimate, drawdown_of
+from luckiest._sweep import VariantEstimate, drawdown_of
 
 YEAR, BACKTEST, LIVE = 252, 1000, 5 * 252
 DAILY = 1 / math.sqrt(YEAR)  # an annual Sharpe ratio of 1
@@ -130,7 +130,7 @@ def real(french, binance):
 
 def watch_of(backtest, annual_expected):
     """The tests that `monitor` runs, without the outlook that takes most of its time."""
-    return Watch.of(VariantEstimate.of(backtest), annual_expected * DAILY, YEAR, 0.05)
+    return Watch.of(VariantEstimate(backtest), annual_expected * DAILY, YEAR, 0.05)
 
 
 def alarms(runs="1000"):
@@ -143,7 +143,7 @@ def false_findings(kind, seed):
     """Whether five years of daily looks ever find what is not there."""
     both = series(kind, seed, BACKTEST + LIVE, 1)
     backtest, live = both[:BACKTEST], both[BACKTEST:]
-    if not VariantEstimate.of(backtest).varies:  # `monitor` refuses such a backtest
+    if not VariantEstimate(backtest).varies:  # `monitor` refuses such a backtest
         return False, False, False
     watch = watch_of(backtest, 1)
     worthless = watch.follow([value - DAILY / 100 for value in live])

@@ -1,7 +1,6 @@
 """Runs the analyses together, and reaches the verdict."""
 
-from luckiest._audit._audit import audit
+from luckiest._audit._audit import DEFAULT_BLOCKS, audit
 from luckiest._audit._result import AuditReport, Backtest, BlockCount, Verdict
-from luckiest._audit._settings import DEFAULT_BLOCKS as DEFAULT_BLOCKS
 
-__all__ = ["AuditReport", "Backtest", "BlockCount", "Verdict", "audit"]
+__all__ = ["DEFAULT_BLOCKS", "AuditReport", "Backtest", "BlockCount", "Verdict", "audit"]

@@ -1,26 +1,46 @@
-"""One call from a sweep to an audit."""
+"""One call from a sweep to a verdict."""
 
 from __future__ import annotations
 
+import hashlib
+import inspect
+import math
 from typing import TYPE_CHECKING, Any
 
-from luckiest._audit._result import AuditReport
-from luckiest._audit._run import run_audit
-from luckiest._audit._settings import (
-    AuditSettings,
-    checked_windows,
-    enough_null_draws,
-    pbo_settings,
+from luckiest import __version__
+from luckiest._audit._parts import (
+    audit_notes,
+    backtest_of,
+    baseline_of,
+    block_counts,
+    curves_of,
+    periods_to_settle,
+    windfall_notes,
+    windows_of,
 )
-from luckiest._core import Progress, Window, Workers, number, periods_a_year, total_trials
-from luckiest.comparison import ComparisonSettings, LeadChoice, enough_resamples, name_of_pick
-from luckiest.data import Panel, Rows, analysis, with_benchmark
-from luckiest.search import open_sweep
-from luckiest.selection import MetricChoice, Trim
-from luckiest.sharpe import Search
+from luckiest._audit._result import AuditReport, Verdict
+from luckiest._core import Progress, Window, Workers
+from luckiest._outlook import default_horizon, outlook_of
+from luckiest._sweep import (
+    METRICS_WITH_CHANCE,
+    LeadChoice,
+    MetricChoice,
+    Search,
+    Settings,
+    Sweep,
+    Trim,
+    name_of_metric,
+)
+from luckiest.comparison import ComparisonReport, comparison_of, resamples_for
+from luckiest.data import Panel, Rows, analysis, compact
+from luckiest.selection import SelectionReport, parameter_map, replay_of, selection_of
+from luckiest.sharpe import LEAST_TO_TEST, decay_of, sharpe_report_of
+from luckiest.validation import PromotionReport
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+DEFAULT_BLOCKS = 10
 
 
 @analysis
@@ -56,7 +76,7 @@ def audit(
     """Is the best result more than luck, can choosing tell the variants apart, and what Sharpe
     ratio should be expected?
 
-    It runs `compare`, `cscv` and `sharpe_report`, whose docstrings name the papers.
+    It joins the reports of `compare`, `cscv` and `sharpe_report`, whose docstrings name the papers.
 
     Args:
         variants: each period's return for every variant that was tried, as fractions: a Panel, a
@@ -111,36 +131,131 @@ def audit(
     >>> verdict.edge, verdict.selection  # all are good, so the choice among them is pointless
     (True, False)
     """
-    annualise = periods_a_year(annualise)
-    significance = number("significance", significance, above=1e-12, below=0.5)
-    windows = checked_windows(tail, cascade, overlap, annualise)
-    panel, source = open_sweep(variants, sweep=sweep, unseen=unseen, rows=rows, annualise=annualise)
-    panel = with_benchmark(panel, benchmark)
-    trials = total_trials(trials, panel.trials)
-    if resamples is None:
-        resamples = enough_resamples(panel, trials, significance)
-    if null_draws is None:
-        null_draws = enough_null_draws(metric, significance)
-    tests = ComparisonSettings.checked(
+    if blocks is None:  # blocks that the user chose must fit, or be trimmed as they say
+        blocks, trim = DEFAULT_BLOCKS, trim or "oldest"
+    settings = Settings(
         annualise=annualise,
+        metric=metric,
+        pick=pick,
+        blocks=blocks,
+        trials=trials,
+        benchmark=benchmark,
+        lead=lead,
+        search=search,
+        unseen=unseen,
+        sweep=sweep,
+        tail=tail,
+        cascade=cascade,
+        overlap=overlap,
+        ddof=ddof,
+        trim=trim,
+        null_draws=null_draws,
+        sampled_splits=sampled_splits,
         resamples=resamples,
         block_length=block_length,
         significance=significance,
         confidence=confidence,
-        ddof=ddof,
         seed=seed,
-        trials=trials,
-        lead=lead,
-    )
-    settings = AuditSettings(
-        trials=trials,
-        pick=name_of_pick(panel, pick),
-        search=search,
-        unseen=unseen,
-        sweep=None if source is None else source.sweep,
-        pbo=pbo_settings(blocks, metric, trim, null_draws, sampled_splits),
-        tests=tests,
+    ).checked()
+    if null_draws is None:
+        settings = settings._replace(null_draws=enough_null_draws(metric, settings.significance))
+    return audit_of(Sweep.open(variants, settings, rows, Workers(executor, progress)))
+
+
+def enough_null_draws(metric: MetricChoice, significance: float) -> int | None:
+    """So many that the least p-value is half of the level. None if the metric has no such test."""
+    if metric not in METRICS_WITH_CHANCE:
+        return None
+    needed = math.ceil(2 / significance) - 1
+    return min(max(199, needed), 1_999)
+
+
+def audit_of(sweep: Sweep) -> AuditReport:
+    """Every other view of the sweep, and the verdict that they lead to."""
+    settings, winner = sweep.settings, sweep.winner
+
+    # 1. The search, on the periods that it saw, and the two windows.
+    selection = selection_of(sweep)
+    sharpe = sharpe_report_of(sweep)
+    windows = windows_of(sweep)
+
+    # 2. The test for an edge, where a valid one exists or there is plainly no lead to test.
+    comparison = comparison_of(sweep) if sweep.can_be_tested or not sweep.has_lead else None
+
+    # 3. What lies ahead.
+    baseline, outlook = baseline_of(sweep, comparison), None
+    if baseline.forecast is not None:
+        horizon, confidence = default_horizon(baseline), min(settings.confidence, 0.99)
+        outlook = outlook_of(baseline, horizon, seed=settings.seed, confidence=confidence)
+
+    notes = [note for part in (selection, comparison, outlook) if part for note in part.notes]
+    if comparison is None or not comparison._rests_on_few_periods:
+        notes += windfall_notes(winner, sweep.leads[winner])
+    notes += audit_notes(sweep, selection)
+    return AuditReport(
+        **sweep.panel.facts(),
+        notes=tuple(dict.fromkeys(notes)),
+        verdict=_verdict(sweep, comparison, selection, windows),
+        winner=winner,
+        backtest=backtest_of(sweep),
+        outlook=outlook,
+        decay=decay_of(sweep, winner) if sweep.seen.periods >= LEAST_TO_TEST else None,
+        periods_to_settle=periods_to_settle(sweep, comparison) if comparison else None,
+        trials=sweep.trials,
+        seed=settings.seed,
+        version=__version__,
+        data_hash=_data_hash(sweep.panel),
+        settings=_as_options(sweep),
+        selection=selection,
+        comparison=comparison,
+        sharpe=sharpe,
         windows=windows,
-        risk_free_annual=variants.risk_free_annual if isinstance(variants, Panel) else None,
+        block_counts=block_counts(sweep, selection),
+        replay=None if sweep.search.is_adaptive else replay_of(sweep),
+        parameters=parameter_map(sweep.lead_panel, sweep.scores, winner),
+        _search=sweep.search,
+        _curves=curves_of(sweep.panel, winner, sweep.own),
+        _baseline=baseline,
     )
-    return run_audit(panel, source, settings, Workers(executor, progress))
+
+
+def _verdict(
+    sweep: Sweep,
+    comparison: ComparisonReport | None,
+    selection: SelectionReport,
+    windows: PromotionReport | None,
+) -> Verdict:
+    significance = sweep.settings.significance
+    edge_pvalue = None if comparison is None else comparison._winner_edge_pvalue
+    selection_pvalue = selection.chance.pvalue if selection.chance else None
+    return Verdict(
+        edge=edge_pvalue is not None and edge_pvalue <= significance,
+        selection=None if selection_pvalue is None else selection_pvalue <= significance,
+        held_up=None if windows is None else windows.positive_in_both == 1,
+        search=sweep.search.kind,
+        edge_pvalue=edge_pvalue,
+        selection_pvalue=selection_pvalue,
+        significance=significance,
+        against=sweep.against,
+    )
+
+
+def _as_options(sweep: Sweep) -> dict[str, Any]:
+    """The keywords of `audit` that repeat this run, as plain data."""
+    keywords = inspect.signature(audit).parameters
+    options = {name: value for name, value in sweep.settings._asdict().items() if name in keywords}
+    options.update(metric=name_of_metric(sweep.settings.metric), resamples=resamples_for(sweep))
+    for name in ("unseen", "tail", "cascade"):
+        if isinstance(options[name], tuple | list):
+            options[name] = "..".join("" if end is None else str(end) for end in options[name])
+    return options
+
+
+def _data_hash(panel: Panel) -> str:
+    labels = panel.names, panel.benchmark_name, [time.isoformat() for time in panel.times or ()]
+    digest = hashlib.sha256(ascii(labels).encode())
+    for series in panel.returns:
+        digest.update(compact(series))
+    if panel.benchmark is not None:
+        digest.update(compact(panel.benchmark))
+    return digest.hexdigest()

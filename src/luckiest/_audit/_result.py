@@ -1,22 +1,28 @@
 """The report of an audit."""
 
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
-from luckiest._audit._curves import Curves
 from luckiest._core import Note
 from luckiest._outlook import Baseline, OutlookReport
+from luckiest._sweep import Search, SearchKind
 from luckiest.comparison import ComparisonReport
 from luckiest.data import PanelReport
 from luckiest.selection import ParameterMap, ReplayReport, SelectionReport
-from luckiest.sharpe import DecayReport, Search, SearchKind, SharpeReport, ranked
+from luckiest.sharpe import DecayReport, SharpeReport, ranked
 from luckiest.validation import PromotionReport
 
-_CAVEATS = frozenset([
-    "closed-trades", "few-bootstrap-blocks", "few-periods-decide", "few-resamples", "few-trades",
-    "one-period", "repeated-looks", "search-overruled", "steady-as-cash", "unseen-not-covered",
-    "windows-seen", "winner-without-windows",
-])  # fmt: skip
+
+class Curves(NamedTuple):
+    """Running totals of returns, thinned for drawing."""
+
+    rows: list[int]  # how many periods each point has summed
+    times: list[datetime]  # empty if the data has none
+    winner: list[float]
+    others: list[list[float]]  # they stop where the unseen periods begin
+    benchmark: list[float] | None
+    unseen: range | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,7 +148,7 @@ class AuditReport(PanelReport):
     @property
     def caveats(self) -> tuple[Note, ...]:
         """Those of the `notes` that could change the verdict."""
-        return tuple(note for note in self.notes if note.code in _CAVEATS)
+        return tuple(note for note in self.notes if note.is_caveat)
 
     @property
     def winner_label(self) -> Any:

@@ -64,13 +64,15 @@ class Note:
     Attributes:
         code: a stable name for this kind of note, for programs to test. The reference lists them.
         parts: the text and the options that the message is made of.
+        is_caveat: whether it could change an audit's verdict.
     """
 
-    __slots__ = ("code", "parts")
+    __slots__ = ("code", "is_caveat", "parts")
 
-    def __init__(self, code: str, *parts: Part) -> None:
+    def __init__(self, code: str, *parts: Part, is_caveat: bool = False) -> None:
         self.code = code
         self.parts = parts
+        self.is_caveat = is_caveat
 
     @property
     def message(self) -> str:

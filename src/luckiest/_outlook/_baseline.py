@@ -1,21 +1,14 @@
 """What a backtest leads one to expect: its winner's returns, and a forecast of their drift."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from luckiest._core import InputError, Note, Option, Report, number, quoted, total_trials
-from luckiest.comparison import Forecast, forecast_alone, forecast_of_best
-from luckiest.data import Panel, PanelFacts, compact, panel_for
-from luckiest.sharpe import (
-    VariantEstimate,
-    best_variant,
-    cash_notes,
-    estimate_variants,
-    search_kind,
-)
+from luckiest._core import InputError, Note, Option, Report, number, quoted
+from luckiest._sweep import Settings, Sweep, VariantEstimate, cash_notes
+from luckiest.comparison import Forecast, forecast_alone, forecast_of
+from luckiest.data import PanelFacts, compact
 
 _FEWEST_PERIODS = 20
 
@@ -36,28 +29,20 @@ class Baseline:
     risk_free_annual: float | None  # that rate, if it was one figure and not a column
 
     @classmethod
-    def of(
-        cls,
-        panel: Panel,
-        name: str,
-        variant: VariantEstimate,
-        forecast: Forecast | None,
-        *,
-        annualise: float | None,
-        risk_free_annual: float | None,
-    ) -> "Baseline":
-        """`panel` comes from `panel_for`, which takes `risk_free_annual` off and forgets it."""
+    def of(cls, sweep: Sweep, forecast: Forecast | None) -> "Baseline":
+        """Futures are drawn from what would be held: the winner's own, on all periods."""
+        panel = sweep.panel
         return cls(
-            name=name,
+            name=sweep.winner,
             names=panel.names,
-            variant=replace(variant, returns=compact(variant.returns)),
+            variant=VariantEstimate(compact(panel.only(sweep.winner).returns[0])),
             forecast=forecast,
-            annualise=annualise,
+            annualise=sweep.settings.annualise,
             facts=panel.facts(),
             times=panel.times,
             compounds=not panel.scale_in_doubt(),
             in_excess=panel.in_excess,
-            risk_free_annual=risk_free_annual,
+            risk_free_annual=sweep.risk_free_annual,
         )
 
     def known_forecast(self) -> Forecast:
@@ -73,40 +58,32 @@ class Baseline:
 
 def baseline_for(
     backtest: Any,
-    *,
+    settings: Settings,
     rows: str | None,
-    annualise: float | None,
     expected: float | None,
     annual_expected: float | None,
-    trials: int | None,
 ) -> tuple[Baseline, tuple[Note, ...]]:
     """What an analysis makes of returns or of an audit report, and the notes from reading them."""
+    annualise, trials = settings.annualise, settings.trials
     if isinstance(backtest, Report) or hasattr(backtest, "_baseline"):
         baseline = _kept_by(backtest, annualise, trials)
         stated = _stated(expected, annual_expected, baseline.annualise, trials)
         return replace(baseline, forecast=stated or baseline.forecast), ()
 
     stated = _stated(expected, annual_expected, annualise, trials)
-    panel = panel_for(backtest, rows, annualise)
+    sweep = Sweep.open(backtest, settings, rows)  # no benchmark comes off: what is held is unhedged
+    panel = sweep.panel
     if panel.periods < _FEWEST_PERIODS:
         raise InputError(
             f"A backtest needs at least {_FEWEST_PERIODS} periods to draw futures from, not"
             f" {panel.periods}. Give more."
         )
-    panel = replace(panel, benchmark=None, benchmark_name=None)  # what is held is not hedged
-    variants = estimate_variants(panel)
-    if not any(variant.varies for variant in variants.values()):
+    if not sweep.judged:
         raise InputError(
             "The backtest's returns do not vary, so they show no risk. Check the data."
         )
-    name = best_variant(variants)
-    forecast = stated or _forecast_of_winner(panel, variants, annualise, trials)
-    variant = variants[name]
-    rate = backtest.risk_free_annual if isinstance(backtest, Panel) else None
-    baseline = Baseline.of(
-        panel, name, variant, forecast, annualise=annualise, risk_free_annual=rate
-    )
-    return baseline, (*panel.notes, *cash_notes([name], [variant.sharpe(1)]))
+    baseline = Baseline.of(sweep, stated or _forecast_of_winner(sweep, trials))
+    return baseline, (*panel.notes, *cash_notes([baseline.name], [baseline.variant.sharpe(1)]))
 
 
 def _kept_by(report: object, annualise: float | None, trials: int | None) -> Baseline:
@@ -154,13 +131,9 @@ def _stated(
     )
 
 
-def _forecast_of_winner(
-    panel: Panel,
-    variants: Mapping[str, VariantEstimate],
-    annualise: float | None,
-    trials: int | None,
-) -> Forecast:
-    search = search_kind(panel, variants, None)
+def _forecast_of_winner(sweep: Sweep, trials: int | None) -> Forecast:
+    """`trials` is as the user gave it."""
+    search, annualise = sweep.search, sweep.settings.annualise
     if search.is_adaptive:
         raise InputError(
             f"{search.cause} Their backtest gives no forecast. An audit can make one, from unseen"
@@ -169,9 +142,9 @@ def _forecast_of_winner(
             _expectation_option(annualise),
             ".",
         )
-    if len(variants) > 1:
-        return forecast_of_best(panel, variants, trials)
-    if trials is None and panel.trials == 1:
+    if len(sweep.own) > 1:
+        return forecast_of(sweep)
+    if trials is None and sweep.trials == 1:
         raise InputError(
             "A backtest's own Sharpe ratio includes the luck that got it picked. Say how many"
             " variants were tried with ",
@@ -180,6 +153,6 @@ def _forecast_of_winner(
             _expectation_option(annualise),
             ".",
         )
-    estimate = variants[panel.names[0]].sharpe_with_error(1)
+    estimate = sweep.own[sweep.winner].sharpe_with_error(1)
     assert estimate is not None  # returns that do not vary have been refused
-    return forecast_alone(estimate, total_trials(trials, panel.trials))
+    return forecast_alone(estimate, sweep.trials)

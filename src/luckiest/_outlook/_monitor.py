@@ -1,21 +1,16 @@
 """From a backtest and live returns to an alarm, or none."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from luckiest._core import Note, number, periods_a_year, whole_number
+from luckiest._core import Note
 from luckiest._outlook._baseline import baseline_for
 from luckiest._outlook._live import live_panel
 from luckiest._outlook._outlook import outlook_of
 from luckiest._outlook._result import LivePoint, MonitorReport
 from luckiest._outlook._watch import LiveRecord, Watch
-from luckiest.data import analysis
-from luckiest.sharpe import centre_and_deviation, drawdown_of
-
-if TYPE_CHECKING:
-    from luckiest.data import Panel, Rows
+from luckiest._sweep import Settings, centre_and_deviation, drawdown_of
+from luckiest.data import Panel, Rows, analysis
 
 _TRACK_BINS = 130  # each gives the chart its lowest, highest and last point
 
@@ -63,16 +58,11 @@ def monitor(
     >>> report.alarm, report.alarm_period
     (True, 92)
     """
-    significance = number("significance", significance, above=0, below=0.5)
-    seed = whole_number("seed", seed, 0)
-    baseline, backtest_notes = baseline_for(
-        backtest,
-        rows=rows,
-        annualise=periods_a_year(annualise),
-        expected=expected,
-        annual_expected=annual_expected,
-        trials=trials,
-    )
+    settings = Settings(
+        annualise=annualise, trials=trials, significance=significance, seed=seed
+    ).checked()
+    significance, seed = settings.significance, settings.seed
+    baseline, backtest_notes = baseline_for(backtest, settings, rows, expected, annual_expected)
     forecast = baseline.known_forecast()
     panel = live_panel(live, baseline)
     returns, periods = panel.returns[0], panel.periods

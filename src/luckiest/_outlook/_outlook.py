@@ -1,31 +1,17 @@
 """From a backtest to the returns and drawdowns to expect."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from luckiest._core import (
-    InputError,
-    Note,
-    Option,
-    counted,
-    number,
-    periods_a_year,
-    quoted,
-    whole_number,
-)
+from luckiest._core import InputError, Note, Option, counted, number, quoted, whole_number
 from luckiest._numerics import percentile
 from luckiest._outlook._baseline import Baseline, baseline_for
 from luckiest._outlook._paths import Layout, Path, draw_paths
 from luckiest._outlook._result import ConePoint, OutlookReport
-from luckiest.data import analysis, percent_error
-from luckiest.sharpe import drawdown_of
-
-if TYPE_CHECKING:
-    from luckiest.data import Rows
+from luckiest._sweep import Settings, drawdown_of
+from luckiest.data import Rows, analysis, percent_error
 
 _FURTHEST = 50  # times the backtest's length
 _FEW_MOVES = 30
@@ -76,18 +62,13 @@ def outlook(
     >>> round(report.drawdown_95, 2), round(report.stop_probability, 1)
     (0.23, 0.1)
     """
-    seed = whole_number("seed", seed, 0)
-    confidence = number("confidence", confidence, above=0, below=1)
+    settings = Settings(
+        annualise=annualise, trials=trials, confidence=confidence, seed=seed
+    ).checked()
+    confidence, seed = settings.confidence, settings.seed
     if not 0.5 <= confidence <= 0.99:
         raise InputError(Option("confidence"), f" must be from 0.5 to 0.99, not {confidence:g}.")
-    baseline, notes = baseline_for(
-        returns,
-        rows=rows,
-        annualise=periods_a_year(annualise),
-        expected=expected,
-        annual_expected=annual_expected,
-        trials=trials,
-    )
+    baseline, notes = baseline_for(returns, settings, rows, expected, annual_expected)
     horizon = _horizon(baseline, years, periods)
     return outlook_of(baseline, horizon, stop=stop, confidence=confidence, seed=seed, notes=notes)
 

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from luckiest._core import indices, stream
 from luckiest._numerics import bins_of, block_length
+from luckiest._sweep import VariantEstimate
 from luckiest.comparison import Forecast
-from luckiest.sharpe import VariantEstimate
 
 _FEWEST_STEPS, _MOST_STEPS = 64, 256  # in a path
 _MOST_PATHS, _ALL_STEPS = 4000, 400_000  # so there are fewer paths when they have many steps

@@ -20,8 +20,8 @@ from luckiest._render._words import (
     unit,
     what_was_read,
 )
+from luckiest._sweep import centre_and_deviation
 from luckiest.selection import ReplayedRule, ReplayReport, RuleName
-from luckiest.sharpe import centre_and_deviation
 
 if TYPE_CHECKING:  # showing one report loads no other analysis
     from luckiest.selection import ParameterEffect, ParameterMap

@@ -1,9 +1,4 @@
-"""One pass over the resamples, which feeds every test.
-
-Each test is a class in its own file. It is made from what was observed, `add` shows it a resample,
-and `merge` joins it to the same test from another task. Nothing else passes between the tests,
-except that SPA and Romano-Wolf share the `Studentiser`.
-"""
+"""One pass over the resamples, which feeds every test."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -13,12 +8,8 @@ from luckiest._core import Workers, chunks
 from luckiest.comparison._blocks import Blocking
 from luckiest.comparison._confidence_set import ConfidenceSet, Pairs, StandIn
 from luckiest.comparison._observed import Lead, Ratio
-from luckiest.comparison._reality_check import RealityCheck
 from luckiest.comparison._resampler import Resample, Resampler
-from luckiest.comparison._romano_wolf import RomanoWolf
-from luckiest.comparison._settings import ComparisonSettings
-from luckiest.comparison._spa import Spa
-from luckiest.comparison._studentiser import Studentiser
+from luckiest.comparison._tests import RealityCheck, RomanoWolf, Spa, Studentiser
 from luckiest.comparison._winner import WinnerNoise
 
 _RESAMPLES_IN_A_TASK = 250
@@ -82,7 +73,8 @@ def run_bootstrap(
     leads: Mapping[str, Lead],
     ratios: Mapping[str, Ratio],
     blocking: Blocking,
-    settings: ComparisonSettings,
+    resamples: int,
+    seed: int,
     workers: Workers,
 ) -> BootstrapResults:
     if not ratios:
@@ -95,7 +87,7 @@ def run_bootstrap(
             [leads[name].block_sums for name in by_t],
             [ratios[name].block_sums for name in by_sharpe],
             blocking,
-            settings.seed,
+            seed,
         ),
         blocking=blocking,
         widening=blocking.widening(),
@@ -104,7 +96,6 @@ def run_bootstrap(
         stand_ins=pairs.stand_ins(),
         sharpe_errors=[ratios[name].error for name in by_sharpe],
     )
-    resamples = settings.resamples
     tasks = chunks(resamples, _RESAMPLES_IN_A_TASK)
     tests, *others = workers.map("resamples", partial(_run_task, job), tasks)
     for other in others:

@@ -1,24 +1,20 @@
-"""One call from returns to a comparison report."""
+"""One call from returns to a comparison report, on the unseen periods if there are any."""
 
 from __future__ import annotations
 
+import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from luckiest._core import Progress, Window, Workers, total_trials
-from luckiest.comparison._leads import LeadChoice, leads_of
-from luckiest.comparison._pick import name_of_pick
-from luckiest.comparison._report import comparison_of
-from luckiest.comparison._result import ComparisonReport
-from luckiest.comparison._settings import ComparisonSettings, enough_resamples
-from luckiest.comparison._unseen import comparison_on_unseen
-from luckiest.data import analysis, with_benchmark
-from luckiest.search import open_sweep, seen_part
-from luckiest.sharpe import Search, best_variant, estimate_variants, search_kind
+from luckiest._core import InputError, Note, Progress, Window, Workers, counted, number, quoted
+from luckiest._sweep import LeadChoice, Search, Settings, Sweep
+from luckiest.comparison._report import on_seen
+from luckiest.comparison._result import ComparisonReport, UnseenTest
+from luckiest.data import Rows, analysis
+from luckiest.sharpe import pvalue_of_best
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
-
-    from luckiest.data import Rows
 
 
 @analysis
@@ -91,37 +87,109 @@ def compare(
     >>> report.spa_pvalue, report.confidence_set
     (0.001, ('real',))
     """
-    settings = ComparisonSettings.checked(
+    settings = Settings(
         annualise=annualise,
-        resamples=999 if resamples is None else resamples,
+        benchmark=benchmark,
+        lead=lead,
+        pick=pick,
+        trials=trials,
+        search=search,
+        unseen=unseen,
+        sweep=sweep,
+        resamples=resamples,
         block_length=block_length,
         significance=significance,
         confidence=confidence,
         ddof=ddof,
         seed=seed,
-        trials=trials,
-        lead=lead,
+    ).checked()
+    opened = Sweep.open(variants, settings, rows, Workers(executor, progress))
+    if not opened.can_be_tested:
+        consequence = "It has fitted their noise, so no test on the same periods is valid."
+        raise opened.search.refusal(consequence)
+    return comparison_of(opened)
+
+
+def comparison_of(sweep: Sweep) -> ComparisonReport:
+    """The comparison's view of a sweep."""
+    number("confidence", sweep.settings.confidence, above=0.5, below=1 - 1e-9)
+    resamples = resamples_for(sweep)
+    # With no lead to test, any unseen periods stay shut, and the seen ones show why.
+    if sweep.panel.unseen is not None and sweep.judged and sweep.has_lead:
+        return _on_unseen(sweep, resamples)
+    return on_seen(sweep, resamples)
+
+
+def resamples_for(sweep: Sweep) -> int:
+    """By default, enough for a p-value of a fifth of the level, with all trials paid for."""
+    tries = 1 if sweep.panel.unseen else sweep.tries
+    needed = math.ceil(5 * tries / sweep.settings.significance)
+    return sweep.settings.resamples or min(max(999, needed), 19_999)
+
+
+def _on_unseen(sweep: Sweep, resamples: int) -> ComparisonReport:
+    """One variant, chosen on the periods that the search saw, and tested alone on the others.
+
+    However it was found, its returns there are fresh evidence. So the number of trials does not
+    matter, and only the number of times that those periods were opened does.
+    """
+    alone, looks = sweep.open_unseen()
+    if not alone.own[sweep.winner].varies:
+        raise InputError(
+            f"The winner, {quoted(sweep.winner)}, does not move in the unseen periods, so there is"
+            " nothing to test. Add newer periods, in which it trades."
+        )
+    report = on_seen(alone, resamples)
+
+    def paid(pvalue: float) -> float:
+        """Raised for every different choice that these periods have judged."""
+        if looks is None or looks.distinct == 1:
+            return pvalue
+        return pvalue_of_best(pvalue, looks.distinct)
+
+    test = UnseenTest(
+        first_time=report.first_time,
+        last_time=report.last_time,
+        periods=report.periods,
+        gap=len(sweep.panel.unseen or ()) - report.periods,
+        sharpe=report.winner.sharpe,
+        pvalue=report.spa_pvalue,
+        looks=None if looks is None else looks.total,
+        distinct_looks=None if looks is None else looks.distinct,
     )
-    panel, source = open_sweep(
-        variants, sweep=sweep, unseen=unseen, rows=rows, annualise=settings.annualise
+    (row,) = report.table
+    if row.adjusted_pvalue is not None:
+        row = replace(row, adjusted_pvalue=paid(row.adjusted_pvalue))
+    held = replace(report.winner, pvalue=paid(report.winner.pvalue))
+    if alone.has_lead:  # or else the benchmark stands in for it
+        backtest = sweep.leads[sweep.winner].sharpe(sweep.settings.ddof)
+        held = replace(held, sharpe=backtest * sweep.settings.scale)
+    return replace(
+        report,
+        **sweep.panel.facts(),
+        notes=(*report.notes, *_unseen_notes(test)),
+        trials=sweep.trials,
+        spa_pvalue=paid(report.spa_pvalue),
+        reality_check_pvalue=paid(report.reality_check_pvalue),
+        confidence_set=(),
+        winner=held,
+        table=(row,),
+        unseen=test,
     )
-    panel = with_benchmark(panel, benchmark)
-    if resamples is None:
-        enough = enough_resamples(panel, total_trials(trials, panel.trials), settings.significance)
-        settings = settings._replace(resamples=enough)
-    workers = Workers(executor, progress)
-    seen = seen_part(panel)
-    estimates = estimate_variants(seen)
-    kind = search_kind(seen, estimates, search)
-    chosen = name_of_pick(panel, pick)
-    if panel.unseen is not None:
-        leads = estimates if seen.benchmark is None else estimate_variants(leads_of(seen, lead))
-        winner = chosen
-        if winner is None and any(one.varies for one in leads.values()):
-            winner = best_variant(leads)
-        # With no lead to test, the unseen periods stay shut, and the seen ones show why.
-        if winner is not None and leads[winner].varies:
-            return comparison_on_unseen(panel, winner, leads[winner], source, settings, workers)
-    elif kind.is_adaptive:
-        raise kind.refusal("It has fitted their noise, so no test on the same periods is valid.")
-    return comparison_of(seen, estimates, settings, workers, chosen)
+
+
+def _unseen_notes(test: UnseenTest) -> list[Note]:
+    notes = []
+    if test.gap:
+        text = (
+            f"Left out {counted(test.gap, 'unseen period')} beside the seen ones, on which they may"
+            " still depend."
+        )
+        notes.append(Note("unseen-gap", text))
+    if test.distinct_looks is not None and test.distinct_looks > 1:
+        text = (
+            f"The unseen periods have now judged {test.distinct_looks:,} different choices. The"
+            " p-value pays for that, but the forecast cannot, so it errs high."
+        )
+        notes.append(Note("repeated-looks", text, is_caveat=True))
+    return notes

@@ -13,12 +13,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from luckiest._numerics import critical_value, upper_tail
+from luckiest._sweep import Estimate
 from luckiest.comparison._blocks import Blocking
-from luckiest.comparison._copies import copy_weights
-from luckiest.comparison._noise import Component, dot, measure_noise
 from luckiest.comparison._observed import Ratio
-from luckiest.comparison._spread import Spread, split_sweep
-from luckiest.sharpe import Estimate, pvalue_of_best
+from luckiest.comparison._spread import (
+    Component,
+    Spread,
+    copy_weights,
+    dot,
+    measure_noise,
+    split_sweep,
+)
+from luckiest.sharpe import pvalue_of_best
 
 _ALL_NOISE = 0.5  # the prior chance that a real share is 0; all other shares are equally likely
 _STANDOUT_ODDS = 1.5  # the prior odds that one of the independent variants is unlike the rest

@@ -11,10 +11,9 @@ from collections.abc import Mapping, Sequence
 from operator import add
 from typing import NamedTuple
 
+from luckiest._sweep import FLAT, Benchmark, VariantEstimate
 from luckiest.comparison._blocks import Blocking
-from luckiest.comparison._leads import Benchmark
 from luckiest.data import Floats
-from luckiest.sharpe import FLAT, VariantEstimate
 
 
 class Lead(NamedTuple):

@@ -1,106 +1,78 @@
-"""From a checked panel to a comparison report: choose the blocks, observe, resample, report."""
+"""From a sweep to a comparison report: choose the blocks, observe, resample, report."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
-from luckiest._core import InputError, Option, Workers, total_trials, whole_number
+from luckiest._core import InputError, Note, Option, listed, quoted, sampled_pvalue, whole_number
+from luckiest._sweep import (
+    Benchmark,
+    Sweep,
+    VariantEstimate,
+    cash_notes,
+    estimate_difference,
+    flat_notes,
+    trade_notes,
+)
 from luckiest.comparison._blocks import Blocking
 from luckiest.comparison._bootstrap import BootstrapResults, run_bootstrap
 from luckiest.comparison._confidence_set import is_in_set
 from luckiest.comparison._forecast import Forecast, forecast
-from luckiest.comparison._leads import Benchmark, Leads, estimate_leads
-from luckiest.comparison._notes import benchmark_notes, bootstrap_notes
-from luckiest.comparison._observed import Lead, beta_noises, observe_leads, observe_ratio
-from luckiest.comparison._pick import benchmark_as_winner, choose, describe_pick
-from luckiest.comparison._result import ComparisonReport, VariantComparison
-from luckiest.comparison._settings import ComparisonSettings
-from luckiest.data import Panel
-from luckiest.sharpe import (
-    VariantEstimate,
-    cash_notes,
-    estimate_difference,
-    first_best,
-    flat_notes,
-    trade_notes,
-)
+from luckiest.comparison._observed import Lead, Ratio, beta_noises, observe_leads, observe_ratio
+from luckiest.comparison._result import ComparisonReport, VariantComparison, Winner
+from luckiest.comparison._winner import corrected_sharpe
+from luckiest.sharpe import pvalue_of_best
 
 _MOST_WORK = 25 * 10**10  # variants x resamples x blocks: several minutes of one core
 
 
-def comparison_of(
-    panel: Panel,
-    variants: Mapping[str, VariantEstimate],
-    settings: ComparisonSettings,
-    workers: Workers,
-    chosen: str | None = None,
-    known_leads: Mapping[str, VariantEstimate] | None = None,
-) -> ComparisonReport:
-    """`compare`, given a panel with its benchmark set aside, and `estimate_variants(panel)`.
-
-    `chosen` is the exact name of the variant to report on, if not the best by Sharpe ratio.
-    `known_leads` saves measuring the leads again: see `estimate_leads`.
-    """
-    trials = total_trials(settings.trials, panel.trials)
-    tries = trials / len(panel.names)
-    varying = _varying(panel, variants)
-    benchmark = None if panel.benchmark is None else Benchmark(panel.benchmark, settings.lead)
-    leads = estimate_leads(variants, benchmark, known_leads)
-    blocking = _blocking(panel, [*varying.values(), *leads.series.values()], settings)
-    noises = beta_noises(leads.series, benchmark, blocking)
-    tested = observe_leads(leads.series, blocking, noises)
+def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
+    """Every variant, tested on the periods that the search saw."""
+    panel, settings, benchmark = sweep.seen, sweep.settings, sweep.benchmark
+    varying = _varying(sweep)
+    blocking = _blocking(sweep, [*varying.values(), *sweep.judged.values()])
+    _check_cost(len(panel.names), resamples, blocking)
+    noises = beta_noises(sweep.judged, benchmark, blocking)
+    tested = observe_leads(sweep.judged, blocking, noises)
     ratios = {
-        name: observe_ratio(series, blocking, settings.ddof, noises.get(name))
-        for name, series in leads.series.items()
+        name: observe_ratio(lead, blocking, settings.ddof, noises.get(name))
+        for name, lead in sweep.judged.items()
     }
-    held = choose(ratios, chosen)
-    results = run_bootstrap(tested, ratios, blocking, settings, workers)
-    table = _table(variants, leads, tested, results, settings)
+    has_lead = sweep.has_lead  # a bad pick is refused before the slow part
+    results = run_bootstrap(tested, ratios, blocking, resamples, settings.seed, sweep.workers)
+    table = _table(sweep, tested, results)
 
-    market = None if panel.benchmark is None else VariantEstimate.of(panel.benchmark)
-    against = what_to_beat(panel)
-    notes = [
-        *panel.notes,
-        *flat_notes([name for name in variants if name not in varying]),
-        *cash_notes(list(varying), [one.sharpe(settings.ddof) for one in varying.values()]),
-    ]
-    difference = None
-    if held is not None:
-        winner = describe_pick(
-            held,
-            leads.series,
-            ratios,
-            blocking,
-            results.winner_noise,
-            tries,
-            settings,
-            pvalue=results.spa_pvalues.get(held, 1.0),
-            own_sharpe=_sharpe(variants[held], settings),
-            beta=leads.betas[held],
-        )
-        notes += trade_notes(held, leads.series[held].returns, leads.series[held].rare_trades)
+    market = None if benchmark is None else VariantEstimate(benchmark.returns)
+    winner_notes, difference = [], None
+    if has_lead:
+        winner = _winner(sweep, ratios, blocking, results)
+        winner_notes = trade_notes(sweep.winner, sweep.leads[sweep.winner])
         if market is not None:
-            difference = estimate_difference(variants[held], market, settings.ddof)
+            difference = estimate_difference(sweep.own[sweep.winner], market, settings.ddof)
     else:
-        beta = None if benchmark is None or benchmark.is_cash else 1.0
-        winner = benchmark_as_winner(against, _sharpe(market, settings), beta)
+        winner = _benchmark_as_winner(sweep, market)
     untested = [name for name in varying if name not in tested]
-    notes += bootstrap_notes(untested, blocking, tries, settings)
-    notes += benchmark_notes(panel.benchmark_name, benchmark, any_lead=bool(ratios))
     return ComparisonReport(
         **panel.facts(),
-        notes=tuple(notes),
+        notes=(
+            *panel.notes,
+            *flat_notes([name for name in panel.names if name not in varying]),
+            *cash_notes(list(varying), [one.sharpe(settings.ddof) for one in varying.values()]),
+            *winner_notes,
+            *_bootstrap_notes(sweep, untested, blocking, resamples),
+            *_benchmark_notes(panel.benchmark_name, benchmark, any_lead=bool(ratios)),
+        ),
         annualise=settings.annualise,
         ddof=settings.ddof,
-        trials=trials,
-        resamples=settings.resamples,
+        trials=sweep.trials,
+        resamples=resamples,
         block_length=blocking.length,
         seed=settings.seed,
         significance=settings.significance,
         confidence=settings.confidence,
         benchmark=panel.benchmark_name,
-        against=against,
+        against=sweep.against,
         lead="mean" if benchmark is None else benchmark.lead,
-        benchmark_sharpe=_sharpe(market, settings),
+        benchmark_sharpe=settings.reported_sharpe(market),
         sharpe_difference=None if difference is None else difference.sharpe * settings.scale,
         sharpe_difference_error=None if difference is None else difference.error * settings.scale,
         spa_pvalue=min(results.spa_pvalues.values(), default=1.0),
@@ -113,27 +85,67 @@ def comparison_of(
         _most_significant=min(
             tested, key=lambda name: (results.spa_pvalues[name], -tested[name].t), default=None
         ),
+        _rests_on_few_periods=bool(winner_notes),
     )
 
 
-def forecast_of_best(
-    panel: Panel, variants: Mapping[str, VariantEstimate], trials: int | None
-) -> Forecast:
-    """What `compare` forecasts by default, with no benchmark. That needs no resamples."""
-    tries = total_trials(trials, panel.trials) / len(panel.names)
-    varying = _varying(panel, variants).values()
-    dependences = [variant.block_length for variant in varying]
-    blocking = Blocking.automatic(panel.periods, max(dependences))
-    ratios = [observe_ratio(variant, blocking, ddof=1) for variant in varying]
-    best = first_best([ratio.sharpe for ratio in ratios])
-    return forecast(ratios, dependences, best, blocking, tries)
+def forecast_of(sweep: Sweep) -> Forecast:
+    """What `compare` forecasts for the winner, with no benchmark. That needs no resamples."""
+    blocking = _blocking(sweep, _varying(sweep).values())
+    ratios = [observe_ratio(lead, blocking, sweep.settings.ddof) for lead in sweep.judged.values()]
+    return _forecast(sweep, ratios, blocking)
 
 
-def what_to_beat(panel: Panel) -> str:
-    return panel.benchmark_name or ("cash" if panel.in_excess else "zero")
+def _forecast(sweep: Sweep, ratios: Sequence[Ratio], blocking: Blocking) -> Forecast:
+    if sweep.settings.block_length is None:
+        dependences = [lead.block_length for lead in sweep.judged.values()]
+    else:
+        dependences = [blocking.dependence] * len(ratios)
+    pick = list(sweep.judged).index(sweep.winner)
+    return forecast(ratios, dependences, pick, blocking, sweep.tries)
 
 
-def _varying(panel: Panel, variants: Mapping[str, VariantEstimate]) -> dict[str, VariantEstimate]:
+def _winner(
+    sweep: Sweep, ratios: Mapping[str, Ratio], blocking: Blocking, results: BootstrapResults
+) -> Winner:
+    name, settings, scale = sweep.winner, sweep.settings, sweep.settings.scale
+    pick, observed = list(ratios).index(name), list(ratios.values())
+    expected, uncertainty = _forecast(sweep, observed, blocking)
+    noise = results.winner_noise
+    correction = corrected_sharpe(observed, pick, blocking, noise, settings.confidence)
+    correction = correction.with_hidden_trials(sweep.tries, ratios[name].error).reaching(expected)
+    return Winner(
+        name=name,
+        sharpe=ratios[name].sharpe * scale,
+        corrected=correction.corrected * scale,
+        low=correction.low * scale,
+        high=correction.high * scale,
+        expected=expected * scale,
+        uncertainty=uncertainty * scale,
+        pvalue=results.spa_pvalues.get(name, 1.0),
+        own_sharpe=settings.reported_sharpe(sweep.own[name]),
+        beta=sweep.hedges[name].beta,
+    )
+
+
+def _benchmark_as_winner(sweep: Sweep, market: VariantEstimate | None) -> Winner:
+    """For when no variant has a lead to judge. The benchmark's lead over itself is exactly 0."""
+    return Winner(
+        name=sweep.against,
+        sharpe=0.0,
+        corrected=0.0,
+        low=0.0,
+        high=0.0,
+        expected=0.0,
+        uncertainty=0.0,
+        pvalue=1.0,
+        own_sharpe=sweep.settings.reported_sharpe(market),
+        beta=None if sweep.benchmark is None or sweep.benchmark.is_cash else 1.0,
+    )
+
+
+def _varying(sweep: Sweep) -> dict[str, VariantEstimate]:
+    panel, variants = sweep.seen, sweep.own
     if panel.periods < 20:
         raise InputError(
             f"A block bootstrap needs at least 20 periods, not {panel.periods}. Give more."
@@ -146,54 +158,90 @@ def _varying(panel: Panel, variants: Mapping[str, VariantEstimate]) -> dict[str,
     return varying
 
 
-def _blocking(
-    panel: Panel, resampled: Iterable[VariantEstimate], settings: ComparisonSettings
-) -> Blocking:
-    if settings.block_length is None:
-        dependence = max(series.block_length for series in resampled)
-        blocking = Blocking.automatic(panel.periods, dependence)
-    else:
-        length = whole_number("block_length", settings.block_length, 1, panel.periods // 3)
-        blocking = Blocking.of_length(panel.periods, length)
+def _blocking(sweep: Sweep, resampled: Iterable[VariantEstimate]) -> Blocking:
+    periods, length = sweep.seen.periods, sweep.settings.block_length
+    if length is None:
+        return Blocking.automatic(periods, max(series.block_length for series in resampled))
+    return Blocking.of_length(periods, whole_number("block_length", length, 1, periods // 3))
+
+
+def _check_cost(variants: int, resamples: int, blocking: Blocking) -> None:
     # Drawing a block costs as much as 30 variants, and testing a variant as much as 200 blocks.
-    work = (len(panel.names) + 30) * settings.resamples * (blocking.blocks + 200)
-    if work > _MOST_WORK:
+    if (variants + 30) * resamples * (blocking.blocks + 200) > _MOST_WORK:
         raise InputError(
-            f"{settings.resamples:,} resamples of {blocking.blocks:,} blocks for"
-            f" {len(panel.names):,} variants would take too long. Lower ",
+            f"{resamples:,} resamples of {blocking.blocks:,} blocks for {variants:,} variants would"
+            " take too long. Lower ",
             Option("resamples"),
             " or raise ",
             Option("block_length"),
             ".",
         )
-    return blocking
-
-
-def _sharpe(series: VariantEstimate | None, settings: ComparisonSettings) -> float | None:
-    if series is None or not series.varies:
-        return None
-    return series.sharpe(settings.ddof) * settings.scale
 
 
 def _table(
-    variants: Mapping[str, VariantEstimate],
-    leads: Leads,
-    tested: Mapping[str, Lead],
-    results: BootstrapResults,
-    settings: ComparisonSettings,
+    sweep: Sweep, tested: Mapping[str, Lead], results: BootstrapResults
 ) -> tuple[VariantComparison, ...]:
     """Best Sharpe ratio first, and those that have none last."""
+    settings = sweep.settings
     rows = [
         VariantComparison(
             name=name,
-            sharpe=_sharpe(leads.series.get(name), settings),
-            mean=leads.means[name] * (settings.annualise or 1),
+            sharpe=settings.reported_sharpe(hedge.lead),
+            mean=hedge.mean * (settings.annualise or 1),
             t=tested[name].t if name in tested else None,
             adjusted_pvalue=results.adjusted_pvalues.get(name),
             confidence_set_pvalue=results.confidence_set_pvalues.get(name),
-            own_sharpe=_sharpe(variants[name], settings),
-            beta=leads.betas[name],
+            own_sharpe=settings.reported_sharpe(sweep.own[name]),
+            beta=hedge.beta,
         )
-        for name in sorted(variants)
+        for name, hedge in sorted(sweep.hedges.items())
     ]
     return tuple(sorted(rows, key=lambda row: math.inf if row.sharpe is None else -row.sharpe))
+
+
+def _benchmark_notes(
+    name: str | None, benchmark: Benchmark | None, *, any_lead: bool
+) -> list[Note]:
+    if benchmark is None:
+        return []
+    if benchmark.is_cash:
+        text = f"{quoted(name)} never loses or never moves, so it comes off whole, as cash does."
+        notes = [Note("cash-benchmark", text)]
+    elif benchmark.lead == "alpha":
+        text = (
+            "The tests are of what is left after each variant's beta times"
+            f" {quoted(name)}. To earn just that, you must hedge the beta."
+        )
+        notes = [Note("alpha", text)]
+    else:
+        text = (
+            f"The tests are of each variant's return less that of {quoted(name)}."
+            " More risk alone can give a higher mean."
+        )
+        notes = [Note("higher-mean", text)]
+    if not any_lead:
+        text = f"No variant has a lead that varies, so {quoted(name)} itself stands as the winner."
+        notes.append(Note("no-lead", text))
+    return notes
+
+
+def _bootstrap_notes(
+    sweep: Sweep, untested: list[str], blocking: Blocking, resamples: int
+) -> list[Note]:
+    notes, tries, significance = [], sweep.tries, sweep.settings.significance
+    if untested:
+        text = f"Not tested, since their lead over the benchmark does not vary: {listed(untested)}."
+        notes.append(Note("untested", text))
+    if blocking.blocks < 10:
+        text = (
+            f"Blocks of {blocking.length:,} periods leave only {blocking.blocks} to resample, so"
+            " the tests are weak and their p-values rough."
+        )
+        notes.append(Note("few-bootstrap-blocks", text, is_caveat=True))
+    least_pvalue = sampled_pvalue(0, resamples)
+    if tries > 1:
+        least_pvalue = pvalue_of_best(least_pvalue, tries)
+    if least_pvalue > significance:
+        text = f"With {resamples:,} resamples no p-value can reach {significance:g}. Raise "
+        notes.append(Note("few-resamples", text, Option("resamples"), ".", is_caveat=True))
+    return notes

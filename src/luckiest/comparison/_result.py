@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from luckiest.comparison._leads import LeadChoice
+from luckiest._sweep import LeadChoice
 from luckiest.data import PanelReport
 from luckiest.sharpe import pvalue_of_best
 
@@ -150,6 +150,7 @@ class ComparisonReport(PanelReport):
     winner: Winner
     table: tuple[VariantComparison, ...]
     _most_significant: str | None  # the variant behind `spa_pvalue`, which need not be the winner
+    _rests_on_few_periods: bool  # the winner's result does, and a note says so
     unseen: UnseenTest | None = None
 
     _headline = ("spa_pvalue", "reality_check_pvalue", "against")

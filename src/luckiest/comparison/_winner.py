@@ -26,10 +26,10 @@ from luckiest._numerics import (
     solve,
     upper_tail,
 )
+from luckiest._sweep import first_best, luck_of_best
 from luckiest.comparison._blocks import Blocking, small_sample_widening
-from luckiest.comparison._noise import dot, least_error
 from luckiest.comparison._observed import Ratio
-from luckiest.sharpe import expected_max_sharpe, first_best
+from luckiest.comparison._spread import dot, least_error
 
 _MOST_COSINES = 200
 _TOO_STEADY = 0.7  # of the error of independent returns; chance alone seldom gives less
@@ -76,7 +76,7 @@ class Correction(NamedTuple):
 
     def with_hidden_trials(self, tries: float, error: float) -> "Correction":
         """If each variant is the best of `tries`, the truth may be lower by that much luck."""
-        return self._replace(low=self.low - expected_max_sharpe(tries, trial_variance=error**2))
+        return self._replace(low=self.low - luck_of_best(tries, error**2))
 
 
 def corrected_sharpe(

@@ -24,6 +24,7 @@ CLOSED_TRADES = Note(
     "closed-trades",
     "Profit is booked when a trade closes. That hides the losses of open trades, so the true"
     " drawdown is deeper, and the Sharpe ratio may be lower.",
+    is_caveat=True,
 )
 
 
@@ -209,7 +210,7 @@ def _after_costs(table: RawTable) -> RawTable:
         net = floats([profit + sign * amount for profit, amount in zip(net, cost.cells)])
     columns = [c._replace(cells=net) if c is gross else c for c in table.columns]
     text = f"Counted the costs in {listed([cost.name for cost in costs])} in each trade's profit."
-    return table._replace(columns=columns).noted(Note("closed-trades", text))
+    return table._replace(columns=columns).noted(Note("closed-trades", text, is_caveat=True))
 
 
 def _whole_command(

@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from luckiest._core import InputError, Option, Report, Window, quoted
+from luckiest._sweep import Looks, TrialStore
 from luckiest.data import Panel, panel_for
 from luckiest.search._backtest import (
     Calendar,
@@ -34,6 +35,7 @@ from luckiest.search._store import (
     transaction,
     trial_name,
 )
+from luckiest.search._sweeps import chosen_sweep, ledger_panel, note_look
 from luckiest.sharpe import sharpe_ratio
 
 if TYPE_CHECKING:
@@ -42,7 +44,7 @@ if TYPE_CHECKING:
 _DEFAULT_SWEEP = "main"
 
 
-class Ledger:
+class Ledger(TrialStore):
     """One file that keeps every trial of your research, and holds some periods back from it.
 
     A search can fit only what it is scored on. So the winner can be tested honestly on the
@@ -147,6 +149,13 @@ class Ledger:
         The report tells nothing of the returns in those periods, so it is not a look at them.
         """
         return _trials_report(self.path)
+
+    def _open_sweep(self, sweep: str | None) -> tuple[str, Panel]:
+        name = chosen_sweep(self.path, sweep)
+        return name, ledger_panel(self.path, name)
+
+    def _note_look(self, sweep: str, winner: str, question: str) -> Looks:
+        return note_look(self.path, sweep, winner, question)
 
     def _start(self, trial: _Trial) -> _Trial:
         with transaction(self.path, write=True) as db:

@@ -4,11 +4,10 @@ These are not methods of the ledger: only the analyses call them, so that no loo
 """
 
 import json
-from typing import NamedTuple
 
 from luckiest._core import InputError, Note, Option, counted, listed, quoted
+from luckiest._sweep import Looks
 from luckiest.data import Panel
-from luckiest.search._ledger import Ledger
 from luckiest.search._store import (
     Holdout,
     damaged,
@@ -22,23 +21,16 @@ from luckiest.search._store import (
 )
 
 
-class Looks(NamedTuple):
-    """A test is a winner's returns with a question. Repeating one reveals nothing new."""
-
-    total: int  # looks so far, this one included
-    distinct: int  # the different tests among them, over all sweeps
-
-
-def chosen_sweep(ledger: Ledger, sweep: str | None = None) -> str:
+def chosen_sweep(path: str, sweep: str | None = None) -> str:
     """The name of the sweep asked for, or by default of the one with the latest trial."""
-    with transaction(ledger.path) as db:
+    with transaction(path) as db:
         query = (
             "SELECT name FROM sweeps"
             " ORDER BY (SELECT max(id) FROM trials WHERE sweep = sweeps.id) DESC"
         )
         names: list[str] = [name for (name,) in db.execute(query)]
     if not names:
-        raise InputError(f"The ledger {quoted(ledger.path)} has no trials yet. Record some first.")
+        raise InputError(f"The ledger {quoted(path)} has no trials yet. Record some first.")
     if sweep is not None and sweep not in names:
         raise InputError(
             Option("sweep"), f" names {quoted(sweep)}, but the sweeps are {listed(names, 12)}."
@@ -46,14 +38,14 @@ def chosen_sweep(ledger: Ledger, sweep: str | None = None) -> str:
     return names[0] if sweep is None else sweep
 
 
-def ledger_panel(ledger: Ledger, sweep: str | None = None) -> Panel:
+def ledger_panel(path: str, sweep: str | None = None) -> Panel:
     """The complete trials of a sweep, over all periods, in the order in which they were started.
 
     Call `note_look` before showing anything that depends on the unseen rows.
     """
-    sweep = chosen_sweep(ledger, sweep)
-    with transaction(ledger.path) as db:
-        key, periods, times = sweep_periods(db, ledger.path, sweep)
+    sweep = chosen_sweep(path, sweep)
+    with transaction(path) as db:
+        key, periods, times = sweep_periods(db, path, sweep)
         if periods is None:
             raise InputError(
                 f"No trial of sweep {quoted(sweep)} has completed. Record one, or name another ",
@@ -67,11 +59,11 @@ def ledger_panel(ledger: Ledger, sweep: str | None = None) -> Panel:
             (key,),
         ):
             if not isinstance(content, bytes) or digest_of(content) != digest:
-                raise damaged(ledger.path)
+                raise damaged(path)
             try:
                 parameters[trial_name(number)] = json.loads(text)
             except ValueError:
-                raise damaged(ledger.path) from None
+                raise damaged(path) from None
             returns.append(unpack_returns(content))
         holdout = Holdout.load(db)
         everywhere, here, last = db.execute(
@@ -110,12 +102,12 @@ def _count_note(sweep: str, complete: int, incomplete: int, elsewhere: int) -> N
     return Note("ledger-sweep", text)
 
 
-def note_look(ledger: Ledger, sweep: str, winner: str, question: str) -> Looks:
+def note_look(path: str, sweep: str, winner: str, question: str) -> Looks:
     """Record that the trial named `winner` is about to be tested on the unseen periods.
 
     `question` is whatever else makes it a different test, such as the benchmark.
     """
-    with transaction(ledger.path, write=True) as db:
+    with transaction(path, write=True) as db:
         (trial,) = db.execute(
             "SELECT trials.id FROM trials JOIN sweeps ON sweeps.id = sweep"
             " WHERE name = ? AND number = ?",

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from luckiest._core import indices, stream
 from luckiest._numerics import centred, mean_of
+from luckiest._sweep import Blocks, Sharpe
 from luckiest.selection._scores import BlockSums
 from luckiest.selection._splits import complements, error_of_mean, members
-from luckiest.sharpe import Blocks, Sharpe
 
 _SAMPLED_PAIRS = 150
 _FEWEST_PAIRS = 1_000  # in the job; with fewer, a sample saves too little

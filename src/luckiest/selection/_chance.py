@@ -11,12 +11,12 @@ from itertools import cycle
 
 from luckiest._core import Note, Option, Workers, chunks, sampled_pvalue, stream
 from luckiest._numerics import block_length, percentile
+from luckiest._sweep import FLAT, Blocks, Sharpe, mean_and_deviation
 from luckiest.data import Floats
 from luckiest.selection._fast import judge, pairs_in_a_chunk
 from luckiest.selection._result import Chance
 from luckiest.selection._scores import BlockSums
 from luckiest.selection._splits import are_overfit, complements, sampled_pairs
-from luckiest.sharpe import FLAT, Blocks, Sharpe, mean_and_deviation
 
 _CELLS_FOR_ALL_DRAWS = 6_000_000  # variants x pairs x draws, beyond which the pairs are sampled
 

@@ -3,12 +3,10 @@
 import math
 from array import array
 from itertools import compress
-from typing import Literal, get_args
 
-from luckiest._core import InputError, Note, Option, counted, listed, one_of, whole_number
+from luckiest._core import InputError, Note, Option, counted, listed, quoted, whole_number
+from luckiest._sweep import Trim
 from luckiest.data import Panel
-
-Trim = Literal["oldest", "newest"]
 
 MOST_EXACT_BLOCKS = 24
 _LEAST_KEPT = 2  # periods in a block after its gap: enough for a deviation
@@ -38,6 +36,14 @@ def count_splits(blocks: int, sampled_splits: int | None) -> int:
     return min(splits, sampled_splits)
 
 
+def require_a_choice(panel: Panel) -> None:
+    if len(panel.names) < 2:
+        raise InputError(
+            f"There is one variant, {quoted(panel.names[0])}, so nothing to choose between. Give"
+            " every variant that was tried, or use the Sharpe report for one series."
+        )
+
+
 def check_cost(panel: Panel, splits: int, *, is_function: bool) -> None:
     """Refuse a job that would run for more than several minutes."""
     cells = len(panel.names) * splits
@@ -61,8 +67,6 @@ def fitting_blocks(periods: int) -> list[int]:
 
 def fit_to_blocks(panel: Panel, blocks: int, trim: Trim | None) -> Panel:
     """The panel, less the periods that `trim` allows us to drop to make equal blocks."""
-    if trim is not None:
-        one_of("trim", trim, get_args(Trim))
     periods = panel.periods
     if periods < blocks:
         raise InputError(

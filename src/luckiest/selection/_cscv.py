@@ -3,23 +3,34 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from luckiest._core import (
-    InputError,
-    Note,
-    Option,
-    Progress,
-    Workers,
-    one_of,
-    periods_a_year,
-    quoted,
-    whole_number,
+from luckiest._core import InputError, Note, Option, Progress, Workers, quoted
+from luckiest._sweep import (
+    METRICS,
+    Mean,
+    Metric,
+    MetricChoice,
+    NoScore,
+    Settings,
+    Sharpe,
+    Sweep,
+    Trim,
+    best_of,
+    cash_notes,
+    name_of_metric,
+    score_by,
+    tie_floor_of,
 )
-from luckiest.data import Floats, Panel, Rows, analysis, compact, panel_for
-from luckiest.selection._checks import Trim, check_cost, count_splits, fit_to_blocks, without_gaps
-from luckiest.selection._function import FunctionScores
+from luckiest.data import Floats, Panel, Rows, analysis, compact
+from luckiest.selection._checks import (
+    check_cost,
+    count_splits,
+    fit_to_blocks,
+    require_a_choice,
+    without_gaps,
+)
 from luckiest.selection._result import SelectionReport, SplitResults
 from luckiest.selection._scores import (
     BlockSums,
@@ -28,23 +39,10 @@ from luckiest.selection._scores import (
     half_notes,
     variant_notes,
 )
-from luckiest.selection._splits import Scorer, all_pairs, error_of_mean, sampled_pairs
-from luckiest.sharpe import (
-    METRICS,
-    Mean,
-    Metric,
-    MetricName,
-    Sharpe,
-    cash_notes,
-    first_best,
-    whole_score,
-)
+from luckiest.selection._splits import Scorer, all_pairs, error_of_mean, members, sampled_pairs
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
-
-MetricChoice = MetricName | Callable[[list[float]], float]
-METRICS_WITH_CHANCE = ("sharpe", "mean")
 
 
 @analysis
@@ -108,17 +106,33 @@ def cscv(
     >>> cscv({"early": early, "late": late}, blocks=2, metric="sharpe").pbo
     1.0
     """
-    splits = count_splits(blocks, sampled_splits)
-    blocks = int(blocks)
-    ddof = whole_number("ddof", ddof, 0, 1)
-    gap = whole_number("gap", gap, 0)
-    seed = whole_number("seed", seed, 0)
-    annualise = periods_a_year(annualise)
-    metric_name = name_of_metric(metric, annualise)
-    _check_null_draws(null_draws, metric_name)
-    panel = panel_for(variants, rows, annualise)
-    require_a_choice(panel)
-    panel = fit_to_blocks(panel, blocks, trim)
+    count_splits(blocks, sampled_splits)  # a job that cannot be done is refused before any reading
+    settings = Settings(
+        blocks=blocks,
+        metric=metric,
+        ddof=ddof,
+        annualise=annualise,
+        trim=trim,
+        gap=gap,
+        null_draws=null_draws,
+        sampled_splits=sampled_splits,
+        seed=seed,
+    ).checked()
+    if callable(metric) and annualise is not None:
+        advice = f" cannot know how {name_of_metric(metric)} scales. Annualise inside it."
+        raise InputError(Option("annualise"), advice)
+    return selection_of(Sweep.open(variants, settings, rows, Workers(executor, progress)))
+
+
+def selection_of(sweep: Sweep) -> SelectionReport:
+    """PBO's view of a sweep."""
+    settings, workers = sweep.settings, sweep.workers
+    splits = count_splits(settings.blocks, settings.sampled_splits)
+    blocks, metric, ddof = int(settings.blocks), settings.metric, settings.ddof
+    gap, seed, null_draws = settings.gap, settings.seed, settings.null_draws
+    annualise = None if callable(metric) else settings.annualise
+    require_a_choice(sweep.panel)
+    panel = fit_to_blocks(sweep.lead_panel, blocks, settings.trim)
     check_cost(panel, splits, is_function=callable(metric))
 
     judged = without_gaps(panel, blocks, gap)
@@ -126,7 +140,6 @@ def cscv(
     scoring = _scoring(judged, blocks, metric, ddof) if gap else whole
     is_sample = splits < math.comb(blocks, blocks // 2)
     pairs = sampled_pairs(blocks, splits // 2, seed) if is_sample else all_pairs(blocks)
-    workers = Workers(executor, progress)
     notes = _data_notes(scoring)
     chance = None
     if null_draws is not None:
@@ -134,18 +147,18 @@ def cscv(
         from luckiest.selection._chance import affordable_pairs, by_chance, chance_notes
 
         compared = pairs
-        if sampled_splits is None:
+        if settings.sampled_splits is None:
             compared = affordable_pairs(scoring.sums, pairs, null_draws, seed)
         # A draw skips the pass over every cell, so it costs at most a quarter as much.
         check_cost(panel, 2 * len(compared) * null_draws // 4, is_function=False)
         chance = by_chance(scoring.sums, compared, null_draws, seed, workers)
         notes += chance_notes(scoring.distinct.returns, blocks, null_draws)
-    if sampled_splits is not None and not is_sample:
+    if settings.sampled_splits is not None and not is_sample:
         notes.append(Note("all-splits", f"There are only {splits:,} splits, so all were used."))
 
     results = SplitResults(scoring.scorer, pairs, blocks, workers)
     scale = (annualise or 1) ** scoring.sums.metric.annual_power
-    best = whole.distinct.names[first_best(whole.whole_scores, whole.scorer.tie_floor)]
+    best = best_of(dict(zip(whole.distinct.names, whole.whole_scores)), tie_floor_of(metric))
     score_of = {
         name: score * scale
         for group, score in zip(whole.distinct.groups, whole.whole_scores)
@@ -155,10 +168,10 @@ def cscv(
         **panel.facts(),
         notes=(*judged.notes, *notes),
         blocks=blocks,
-        metric=metric_name,
+        metric=name_of_metric(metric),
         ddof=ddof,
         annualise=annualise,
-        trim=trim,
+        trim=settings.trim,
         gap=gap,
         seed=seed,
         splits=splits,
@@ -173,44 +186,6 @@ def cscv(
         _sums=scoring.sums,
         _scale=scale,
     )
-
-
-def name_of_metric(metric: MetricChoice, annualise: float | None) -> str:
-    """Check the metric, and give its name for the report."""
-    if not callable(metric):
-        one_of("metric", metric, METRICS)
-        return metric
-    name = f"{getattr(metric, '__name__', type(metric).__name__)}()"
-    if annualise is not None:
-        raise InputError(
-            Option("annualise"), f" cannot know how {name} scales. Annualise inside it."
-        )
-    return name
-
-
-def tie_floor_of(metric: MetricChoice) -> float:
-    """Ties are judged relative to a score's size, which counts as at least this."""
-    return FunctionScores.tie_floor if callable(metric) else METRICS[metric].tie_floor
-
-
-def _check_null_draws(null_draws: int | None, metric_name: str) -> None:
-    if null_draws is None:
-        return
-    whole_number("null_draws", null_draws, 1, 100_000)
-    if metric_name not in METRICS_WITH_CHANCE:
-        raise InputError(
-            Option("null_draws"),
-            f" works for 'sharpe' and 'mean', not {quoted(metric_name)}, which block sums cannot"
-            " rebuild after a sign flip. Leave it out, or change the metric.",
-        )
-
-
-def require_a_choice(panel: Panel) -> None:
-    if len(panel.names) < 2:
-        raise InputError(
-            f"There is one variant, {quoted(panel.names[0])}, so nothing to choose between. Give"
-            " every variant that was tried, or use the Sharpe report for one series."
-        )
 
 
 class _Scoring(NamedTuple):
@@ -245,20 +220,6 @@ def _scoring(panel: Panel, blocks: int, metric: MetricChoice, ddof: int) -> _Sco
     return _Scoring(distinct, sums, sums, scores, sharpes)
 
 
-def whole_scores(
-    panel: Panel, metric: MetricChoice, ddof: int, annualise: float | None
-) -> dict[str, float]:
-    """Each variant's score on all of its periods. A function is left to do its own annualising."""
-    name_of_metric(metric, None)
-    if callable(metric):
-        names, copies = list(panel.names), [1] * len(panel.names)
-        scorer = FunctionScores(metric, names, list(panel.returns), copies, panel.periods)
-        return dict(zip(names, next(scorer.rows([1]))))  # the history as one block
-    in_whole = METRICS[metric](panel.periods, ddof)
-    scores = (whole_score(in_whole, series, annualise) for series in panel.returns)
-    return dict(zip(panel.names, scores))
-
-
 def _data_notes(scoring: _Scoring) -> list[Note]:
     return [
         *variant_notes(scoring.distinct.groups),
@@ -272,3 +233,42 @@ def _sampling_error(overfit: list[bool]) -> float:
     count = len(overfit) // 2
     shares = [(first + second) / 2 for first, second in zip(overfit[:count], reversed(overfit))]
     return error_of_mean(shares)
+
+
+class FunctionScores:
+    """A `Scorer` that calls the function once for each cell."""
+
+    def __init__(
+        self,
+        function: Callable[[list[float]], float],
+        names: list[str],
+        returns: list[Floats],
+        copies: list[int],
+        length: int,
+    ) -> None:
+        self.function = function
+        self.tie_floor = tie_floor_of(function)
+        self.names = names
+        self.returns = returns
+        self.copies = copies
+        self.length = length  # periods in a block
+
+    def rows(self, halves: Sequence[int]) -> Iterator[list[float]]:
+        for blocks in map(members, halves):
+            yield [self._score(variant, blocks) for variant in range(len(self.names))]
+
+    def cells(self, variants: Sequence[int], halves: Sequence[int]) -> list[float]:
+        return list(map(self._score, variants, map(members, halves)))
+
+    def _score(self, variant: int, blocks: list[int]) -> float:
+        series: list[float] = []
+        for block in blocks:
+            series += self.returns[variant][block * self.length : (block + 1) * self.length]
+        try:
+            return score_by(self.function, series)
+        except NoScore as cause:
+            raise InputError(
+                f"The metric gave no score for {quoted(self.names[variant])} on blocks"
+                f" {[block + 1 for block in blocks]} ({cause}). It must return a number for every"
+                " half."
+            ) from cause.__cause__

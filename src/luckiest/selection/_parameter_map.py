@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from luckiest._numerics import mean_of
+from luckiest._sweep import FLAT
 from luckiest.data import Panel
 from luckiest.selection._neighbours import Value, parameter_columns
 from luckiest.selection._rules import within_finite
-from luckiest.sharpe import FLAT
 
 _FEW_VALUES = 12  # this many always stand alone
 _MOST_VALUES = 25  # and this many do if each has its share of variants

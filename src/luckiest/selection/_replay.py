@@ -1,23 +1,36 @@
-"""One call from a sweep to what each way of choosing would have earned."""
+"""Walking forward through a sweep: choose on the past, hold, and see what each rule earned."""
 
+import math
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from operator import mul
 from typing import Any
 
-from luckiest._core import (
-    InputError,
-    Option,
-    counted,
-    number,
-    periods_a_year,
-    whole_number,
+from luckiest._core import InputError, Note, Option, counted, listed
+from luckiest._numerics import critical_value
+from luckiest._sweep import (
+    LEAST_WARMUP,
+    MetricChoice,
+    Search,
+    SearchKind,
+    Settings,
+    Sweep,
+    VariantEstimate,
+    estimate_difference,
+    name_of_metric,
+    pvalue_either_way,
+    tie_floor_of,
 )
-from luckiest.data import Panel, Rows, analysis, panel_for
-from luckiest.selection._checks import MOST_FUNCTION_READS
-from luckiest.selection._cscv import MetricChoice, name_of_metric, require_a_choice
-from luckiest.selection._replay_result import ReplayReport
-from luckiest.selection._walk import LEAST_REPLAYED, LEAST_WARMUP, ReplaySettings, replay_of
-from luckiest.sharpe import Search, estimate_variants, search_kind
+from luckiest.data import Floats, Panel, Rows, analysis
+from luckiest.selection._checks import MOST_FUNCTION_READS, require_a_choice
+from luckiest.selection._neighbours import neighbourhoods, parameter_columns
+from luckiest.selection._replay_result import ReplayedRule, ReplayReport
+from luckiest.selection._rules import Chooser, Past, RuleName, Weights, end_to_end
 
 _MOST_SCORES = 2_000_000  # the report keeps a weight for each
+
+LEAST_REPLAYED = 30
+_USUAL_CHOICES = 12
 
 
 @analysis
@@ -65,27 +78,26 @@ def replay(
     >>> replay(sweep, annualise=252).better
     ('best-quarter', 'all')
     """
-    name_of_metric(metric, None)
-    settings = ReplaySettings(
+    settings = Settings(
         metric=metric,
-        ddof=whole_number("ddof", ddof, 0, 1),
-        annualise=periods_a_year(annualise),
-        significance=number("significance", significance, above=1e-12, below=0.5),
-        warmup=None if warmup is None else whole_number("warmup", warmup, LEAST_WARMUP),
-        hold=None if hold is None else whole_number("hold", hold, 1),
-    )
-    panel = panel_for(variants, rows, settings.annualise)
-    require_a_choice(panel)
-    _require_fixed(panel, search)
-    _check_cost(panel, settings)
-    report = replay_of(panel, settings)
+        annualise=annualise,
+        warmup=warmup,
+        hold=hold,
+        search=search,
+        significance=significance,
+        ddof=ddof,
+    ).checked()
+    sweep = Sweep.open(variants, settings, rows)
+    require_a_choice(sweep.panel)
+    _require_fixed(sweep.search)
+    _check_cost(sweep.panel, settings)
+    report = replay_of(sweep)
     if report is None:
-        raise _too_short(panel.periods)
+        raise _too_short(sweep.panel.periods)
     return report
 
 
-def _require_fixed(panel: Panel, search: Search | None) -> None:
-    kind = search_kind(panel, estimate_variants(panel), search)
+def _require_fixed(kind: SearchKind) -> None:
     if kind.is_adaptive:
         raise InputError(
             f"{kind.cause} A replay is not valid after an adaptive search: the optimiser made these"
@@ -96,8 +108,8 @@ def _require_fixed(panel: Panel, search: Search | None) -> None:
         )
 
 
-def _check_cost(panel: Panel, settings: ReplaySettings) -> None:
-    choices = len(settings.choice_periods(panel.periods))
+def _check_cost(panel: Panel, settings: Settings) -> None:
+    choices = len(_choice_periods(panel.periods, settings))
     most = _MOST_SCORES
     if callable(settings.metric):
         most = min(most, MOST_FUNCTION_READS // panel.periods)
@@ -122,3 +134,117 @@ def _too_short(periods: int) -> InputError:
         Option("warmup", longest_warmup),
         " or less.",
     )
+
+
+def _choice_periods(periods: int, settings: Settings) -> range:
+    """How many periods are known at each choice."""
+    warmup = settings.warmup or max(LEAST_WARMUP, periods // 4)
+    hold = settings.hold or max(1, math.ceil((periods - warmup) / _USUAL_CHOICES))
+    return range(warmup, periods, hold)
+
+
+def replay_of(sweep: Sweep) -> ReplayReport | None:
+    """The replay's view of a sweep from a fixed search. None if too short, or of one variant."""
+    panel, settings = sweep.lead_panel, sweep.settings
+    starts = _choice_periods(panel.periods, settings)
+    if len(panel.names) < 2 or panel.periods - starts.start < LEAST_REPLAYED:
+        return None
+    columns = parameter_columns(panel)
+    chooser = Chooser(panel.names, neighbourhoods(columns), tie_floor_of(settings.metric))
+    past = Past(panel, settings.metric, settings.ddof)
+    choices = _choose(past, chooser, [*starts, panel.periods])
+    earned = {rule: _earn(panel, starts, choices[rule]) for rule in choices}
+
+    # The last choice knows the whole history, and holds one variant or none.
+    winner = next(iter(choices["best"][-1]), None)
+    hindsight = None if winner is None else panel.returns[winner]
+    notes = [*panel.notes, *_idle_notes(panel, choices["all"][0])]
+    if columns and "neighbourhood" not in choices:
+        text = (
+            "The best neighbourhood was not replayed: too few variants have a neighbour, which is"
+            " one that differs only in parameters that are numbers."
+        )
+        notes.append(Note("no-neighbours", text))
+    return ReplayReport(
+        **panel.facts(),
+        notes=tuple(notes),
+        metric=name_of_metric(settings.metric),
+        ddof=settings.ddof,
+        annualise=settings.annualise,
+        significance=settings.significance,
+        warmup=starts.start,
+        hold=starts.step,
+        choice_periods=tuple(starts),
+        choice_times=tuple(panel.times[start] for start in starts) if panel.times else None,
+        rules={rule: _judged(rule, earned, choices[rule], panel, settings) for rule in choices},
+        hindsight=None if winner is None else panel.names[winner],
+        hindsight_sharpe=_sharpe_from(starts.start, hindsight, settings),
+        benchmark=panel.benchmark_name,
+        benchmark_sharpe=_sharpe_from(starts.start, panel.benchmark, settings),
+    )
+
+
+def _choose(past: Past, chooser: Chooser, ends: Sequence[int]) -> dict[RuleName, list[Weights]]:
+    """Each rule's weights, when the periods before each of `ends` are known."""
+    choices: dict[RuleName, list[Weights]] = {rule: [] for rule in chooser.rules}
+    for end in ends:
+        past.extend_to(end)
+        deviations = past.deviations()
+        scores = past.scores(deviations)
+        for rule in chooser.rules:
+            choices[rule].append(chooser.weights(rule, scores, deviations))
+    return choices
+
+
+def _earn(panel: Panel, starts: range, choices: Sequence[Weights]) -> VariantEstimate:
+    """The returns from holding each choice until the next."""
+    earned: list[float] = []
+    for (start, stop), weights in zip(pairwise([*starts, panel.periods]), choices):
+        held = end_to_end([panel.returns[variant] for variant in weights], range(start, stop))
+        shares, length = list(weights.values()), stop - start
+        # Every `length`-th value is one period's return, for each variant that is held.
+        earned += [sum(map(mul, shares, held[period::length]), 0.0) for period in range(length)]
+    return VariantEstimate(earned)
+
+
+def _judged(
+    rule: RuleName,
+    earned: Mapping[RuleName, VariantEstimate],
+    choices: Sequence[Weights],
+    panel: Panel,
+    settings: Settings,
+) -> ReplayedRule:
+    scale, comparisons = settings.scale, len(earned) - 1
+    own = earned[rule].sharpe_with_error(settings.ddof)
+    difference = low = high = pvalue = None
+    if rule != "best":
+        gap = estimate_difference(earned[rule], earned["best"], settings.ddof)
+        if gap is not None:
+            tail = settings.significance / 2 / comparisons
+            margin = gap.error * critical_value(tail, gap.degrees)
+            difference = gap.sharpe * scale
+            low, high = (gap.sharpe - margin) * scale, (gap.sharpe + margin) * scale
+            pvalue = min(1.0, comparisons * pvalue_either_way(gap))
+    named = [{panel.names[variant]: x for variant, x in weights.items()} for weights in choices]
+    return ReplayedRule(
+        name=rule,
+        sharpe=None if own is None else own.sharpe * scale,
+        standard_error=None if own is None else own.error * scale,
+        difference=difference,
+        low=low,
+        high=high,
+        pvalue=pvalue,
+        weights=named[-1],
+        choices=tuple(named[:-1]),
+        returns=tuple(earned[rule].returns),
+    )
+
+
+def _sharpe_from(start: int, returns: Floats | None, settings: Settings) -> float | None:
+    return None if returns is None else settings.reported_sharpe(VariantEstimate(returns[start:]))
+
+
+def _idle_notes(panel: Panel, first_blend: Weights) -> list[Note]:
+    idle = [name for at, name in enumerate(panel.names) if at not in first_blend]
+    text = f"No rule held these until their returns had begun to vary: {listed(idle)}."
+    return [Note("not-yet-varied", text)] if idle else []

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from luckiest._core import WorkerError, Workers, chunks
 from luckiest._numerics import mean_of, percentile
+from luckiest._sweep import TIE, Trim
 from luckiest.data import PanelReport
 from luckiest.selection._average import SampledAverage, sampled_average
-from luckiest.selection._checks import Trim
 from luckiest.selection._scores import BlockSums
 from luckiest.selection._splits import (
     Ranking,
@@ -24,7 +24,6 @@ from luckiest.selection._splits import (
     complements,
     score_every_cell,
 )
-from luckiest.sharpe import TIE
 
 if TYPE_CHECKING:
     from luckiest.selection._fast import Judgement

@@ -1,12 +1,17 @@
-"""The ways of choosing what to hold, each from scores and deviations that are already known."""
+"""What is known of each variant so far, and the ways of choosing what to hold from that alone."""
 
 import math
-from collections.abc import Mapping, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import repeat
+from operator import add
 from typing import Literal, TypeVar
 
+from luckiest._core import InputError, counted, quoted
 from luckiest._numerics import percentile
+from luckiest._sweep import FLAT, METRICS, Mean, MetricChoice, NoScore, Sharpe, best_of, score_by
+from luckiest.data import Floats, Panel
 from luckiest.selection._neighbours import Neighbourhood
-from luckiest.sharpe import lowest_tie
 
 RuleName = Literal["best", "best-quarter", "all", "neighbourhood"]
 Weights = dict[int, float]  # shares of the capital, by a variant's position
@@ -14,6 +19,78 @@ _Key = TypeVar("_Key")
 
 # A variant that has hardly traded looks calm, and equal risk would put nearly everything on it.
 _MOST_OVERWEIGHT = 5
+
+
+def end_to_end(returns: Iterable[Floats], rows: range) -> "array[float]":
+    """These rows of every series, one series after another."""
+    joined = array("d")
+    for series in returns:
+        joined.extend(series[rows.start : rows.stop])
+    return joined
+
+
+class Past:
+    """Running sums over the first `periods` periods, so that each return is read only once."""
+
+    def __init__(self, panel: Panel, metric: MetricChoice, ddof: int) -> None:
+        self._panel = panel
+        self._metric = metric
+        self._ddof = ddof
+        self.periods = 0
+        self._totals = [0.0] * len(panel.names)
+        self._spreads = [0.0] * len(panel.names)  # squares about the mean so far
+        self._denominators = [0.0] * len(panel.names)
+
+    def extend_to(self, periods: int) -> None:
+        """Let more of the history become known."""
+        known, added = self.periods, periods - self.periods
+        metric = self._metric
+        kind = Mean if callable(metric) or metric == "sharpe" else METRICS[metric]
+        # Laid end to end, each variant is one block, so that one call sums them all.
+        joined = end_to_end(self._panel.returns, range(known, periods))
+        new = kind(added).summarise(joined, added)
+        # Two parts' spreads add up, along with that of their two means (Chan, Golub and LeVeque).
+        weight = known * added / periods
+        self._spreads = [
+            spread + more + weight * (total / (known or 1) - new_total / added) ** 2
+            for spread, more, total, new_total in zip(
+                self._spreads, new.spreads, self._totals, new.totals
+            )
+        ]
+        self._totals = list(map(add, self._totals, new.totals))
+        self._denominators = list(map(add, self._denominators, new.denominators))
+        self.periods = periods
+
+    def deviations(self) -> dict[int, float]:
+        """By position, for the variants whose returns have varied."""
+        found = {}
+        for variant, (total, spread) in enumerate(zip(self._totals, self._spreads)):
+            deviation = math.sqrt(spread / self.periods)
+            if deviation > FLAT * abs(total / self.periods):
+                found[variant] = deviation
+        return found
+
+    def scores(self, deviations: Mapping[int, float]) -> dict[int, float]:
+        """The score of each variant in `deviations()`."""
+        metric, periods = self._metric, self.periods
+        if callable(metric):
+            return {variant: self._called(metric, variant) for variant in deviations}
+        if metric == "sharpe":
+            ratio = Sharpe(periods, self._ddof).ratio
+            return {v: ratio(self._totals[v] / periods, own) for v, own in deviations.items()}
+        cells = zip(self._totals, repeat(0.0), self._denominators, repeat(0.0))
+        scores = METRICS[metric](periods).scores(cells)
+        return {variant: scores[variant] for variant in deviations}
+
+    def _called(self, function: Callable[[list[float]], float], variant: int) -> float:
+        try:
+            return score_by(function, list(self._panel.returns[variant][: self.periods]))
+        except NoScore as cause:
+            raise InputError(
+                f"The metric gave no score for {quoted(self._panel.names[variant])} on the first"
+                f" {counted(self.periods, 'period')} ({cause}). It must return a number for any"
+                " past."
+            ) from cause.__cause__
 
 
 class Chooser:
@@ -52,9 +129,8 @@ class Chooser:
                 return {self._best(surroundings): 1.0} if surroundings else {}
 
     def _best(self, scores: Mapping[int, float]) -> int:
-        bar = lowest_tie(max(scores.values()), self._tie_floor)
-        tied = [variant for variant, score in scores.items() if score >= bar]
-        return min(tied, key=self._names.__getitem__)
+        by_name = {self._names[variant]: score for variant, score in scores.items()}
+        return self._names.index(best_of(by_name, self._tie_floor))
 
     def _surroundings(self, scores: Mapping[int, float]) -> dict[int, float]:
         """For each variant at the centre of a neighbourhood, the mean score of its settings."""

@@ -13,9 +13,9 @@ from operator import add, eq
 from typing import NamedTuple
 
 from luckiest._core import Note, listed
+from luckiest._sweep import FLAT, Blocks, Mean, Metric, Sharpe
 from luckiest.data import Floats, Panel
 from luckiest.selection._splits import every_sum, members
-from luckiest.sharpe import FLAT, Blocks, Mean, Metric, Sharpe
 
 _FLAGS = [flags[::-1] for flags in map(bytes, product((0, 1), repeat=8))]  # the bits of a byte
 _TABLE_CELLS = 2_000_000  # keeps the tables of subset sums near 130 MB

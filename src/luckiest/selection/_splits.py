@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 from luckiest._core import stream
-from luckiest.sharpe import first_best, lowest_tie
+from luckiest._sweep import first_best, lowest_tie
 
 _Items = TypeVar("_Items", list[int], "array[int]")
 _Number = TypeVar("_Number", int, complex)

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 
 from luckiest._core import InputError, Option, number, whole_number
 from luckiest._numerics import critical_value, upper_tail
+from luckiest._sweep import luck_of_best
 
-_EULER = 0.5772156649015329
 LEAST_LEAD = 1e-100  # a smaller Sharpe ratio counts as 0, since a length for it could overflow
 
 
@@ -103,11 +103,7 @@ def expected_max_sharpe(trials: float, *, trial_variance: float) -> float:
         raise InputError(
             Option("trials"), " must be at least 1, and ", Option("trial_variance"), " at least 0."
         )
-    if trials == 1:
-        return 0.0
-    near, far = critical_value(1 / trials), critical_value(1 / (trials * math.e))
-    # The approximation dips below 0 for fewer than 1.28 trials; an expected maximum cannot.
-    return math.sqrt(trial_variance) * max(0.0, (1 - _EULER) * near + _EULER * far)
+    return luck_of_best(trials, trial_variance)
 
 
 def deflated_sharpe_ratio(

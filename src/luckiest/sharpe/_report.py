@@ -1,20 +1,46 @@
 """One call from returns, or from a claim, to a Sharpe report."""
 
-from __future__ import annotations
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from operator import mul
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
+from luckiest._core import InputError, Note, Option, listed
+from luckiest._numerics import LagSums
+from luckiest._sweep import (
+    Estimate,
+    Omega,
+    Search,
+    SearchKind,
+    Settings,
+    Sortino,
+    Sweep,
+    VariantEstimate,
+    cash_notes,
+    centre_and_deviation,
+    drawdown_of,
+    flat_notes,
+    per_period,
+    sample_variance,
+    skewness_and_kurtosis,
+    trade_notes,
+    whole_score,
+)
+from luckiest.data import Panel, Rows, analysis
+from luckiest.sharpe._formulas import lo_factor
+from luckiest.sharpe._haircuts import Adjustment, adjust_pvalues, defined_adjustments
+from luckiest.sharpe._inference import (
+    Best,
+    Claim,
+    blank_report,
+    report_of_claim,
+    two_sided_pvalue,
+    with_inference,
+)
+from luckiest.sharpe._result import SharpeReport, VariantSharpe
 
-from luckiest._core import InputError, Option, periods_a_year, total_trials
-from luckiest.data import analysis, panel_for
-from luckiest.sharpe._claim import Claim, per_period, report_of_claim
-from luckiest.sharpe._estimate import estimate_variants
-from luckiest.sharpe._result import SharpeReport
-from luckiest.sharpe._search import Search, search_kind
-from luckiest.sharpe._settings import SharpeSettings
-from luckiest.sharpe._sweep import sharpe_report_of
-
-if TYPE_CHECKING:
-    from luckiest.data import Rows
+_LEAST_PERIODS = 4
 
 
 @analysis
@@ -80,8 +106,15 @@ def sharpe_report(
     >>> round(claim.deflated, 4)
     0.9004
     """
-    annualise = periods_a_year(annualise)
-    target = per_period("target", target, annual_target, annualise, power=0.5, above=0)
+    settings = Settings(
+        annualise=annualise,
+        trials=trials,
+        search=search,
+        ddof=ddof,
+        confidence=confidence,
+        significance=significance,
+    ).checked()
+    target = per_period("target", target, annual_target, settings.annualise, power=0.5, above=0)
     claim = Claim(
         sharpe=sharpe,
         annual_sharpe=annual_sharpe,
@@ -92,27 +125,189 @@ def sharpe_report(
         trial_variance=trial_variance,
         annual_trial_variance=annual_trial_variance,
     )
-    panel = None
-    if variants is not None:
-        if claimed := list(claim.given()):
-            advice = " describes a claim. Give that or returns, not both."
-            raise InputError(Option(claimed[0]), advice)
-        panel = panel_for(variants, rows, annualise, own_history=True)
-        if panel.is_export:
-            panel.require_fractions("the drawdown")
-    settings = SharpeSettings.checked(
-        trials=total_trials(trials, 1 if panel is None else panel.trials),
-        annualise=annualise,
-        ddof=ddof,
-        significance=significance,
+    if variants is None:
+        return report_of_claim(claim, settings, target)
+    if claimed := list(claim.given()):
+        raise InputError(Option(claimed[0]), " describes a claim. Give that or returns, not both.")
+    sweep = Sweep.open(variants, settings, rows, own_history=True)
+    if sweep.panel.is_export:
+        sweep.panel.require_fractions("the drawdown")
+    return sharpe_report_of(sweep, settings.confidence, target)
+
+
+def sharpe_report_of(
+    sweep: Sweep, confidence: float = 0.95, target: float | None = None
+) -> SharpeReport:
+    """The Sharpe report's view of a sweep. `target` is per period.
+
+    Values that look like percent are not refused here: they get a note in place of a drawdown.
+    """
+    panel, leads, settings = sweep.lead_panel, sweep.leads, sweep.settings
+    if short := [name for name, lead in leads.items() if len(lead.returns) < _LEAST_PERIODS]:
+        raise InputError(
+            f"Sharpe inference needs at least {_LEAST_PERIODS} periods. These have fewer:"
+            f" {listed(short)}."
+        )
+    estimates = {name: lead.sharpe_with_error(settings.ddof) for name, lead in leads.items()}
+    sharpes = {name: estimate.sharpe for name, estimate in estimates.items() if estimate}
+    adjusted = _adjusted_pvalues(estimates, sweep)
+    report = replace(
+        blank_report(panel.facts(), settings, sweep.trials, target),
         confidence=confidence,
-        target=target,
+        table=tuple(
+            _row(name, len(lead.returns), estimates[name], adjusted[name], settings.scale)
+            for name, lead in leads.items()
+        ),
+        notes=(
+            *panel.notes,
+            *flat_notes([name for name in leads if name not in sharpes]),
+            *cash_notes(list(sharpes), sharpes.values()),
+        ),
     )
-    if panel is None:
-        if search not in (None, "fixed"):
-            raise InputError(
-                "A claim can be deflated only for a fixed search. Leave out ", Option("search"), "."
-            )
-        return report_of_claim(claim, settings)
-    estimates = estimate_variants(panel)
-    return sharpe_report_of(panel, estimates, settings, search_kind(panel, estimates, search))
+    if sharpes and (estimate := estimates[sweep.winner]):
+        lead = leads[sweep.winner]
+        skewness, kurtosis = skewness_and_kurtosis(lead.returns, lead.mean, lead.deviation)
+        best = Best(
+            estimate=estimate,
+            periods=len(lead.returns),
+            skewness=skewness,
+            kurtosis=kurtosis,
+            trial_variance=sample_variance(list(sharpes.values())),
+            adjusted_pvalues=adjusted[sweep.winner],
+        )
+        correlation = _mean_correlation(panel, leads)
+        report = replace(
+            report,
+            notes=(*report.notes, *trade_notes(sweep.winner, lead)),
+            best=sweep.winner,
+            mean_correlation=correlation,
+            independent_trials=_independent_trials(sweep.trials, correlation),
+        )
+        report = _with_description(with_inference(report, best, target), sweep)
+    return _without_allowance_for_luck(report, sweep.search) if sweep.search.is_adaptive else report
+
+
+def _without_allowance_for_luck(report: SharpeReport, search: SearchKind) -> SharpeReport:
+    """An optimiser can climb far above the luck of as many fixed trials, so no bar holds."""
+    text = f"{search.cause} Nothing can be deflated for such a search. "
+    return replace(
+        report,
+        search="adaptive",
+        deflated=None,
+        deflated_iid=None,
+        expected_max=None,
+        expected_max_iid=None,
+        min_backtest=None,
+        notes=(*report.notes, Note("adaptive-search", text, *search.ways_out())),
+    )
+
+
+def _adjusted_pvalues(
+    estimates: Mapping[str, Estimate | None], sweep: Sweep
+) -> dict[str, dict[Adjustment, float]]:
+    """By variant, then by method. None holds after an adaptive search."""
+    if sweep.search.is_adaptive:
+        return {name: {} for name in estimates}
+    pvalues = [two_sided_pvalue(estimate) for estimate in estimates.values()]
+    methods = defined_adjustments(len(pvalues), sweep.trials)
+    columns = [adjust_pvalues(pvalues, method=method, trials=sweep.trials) for method in methods]
+    return {name: dict(zip(methods, row)) for name, row in zip(estimates, zip(*columns))}
+
+
+def _row(
+    name: str,
+    periods: int,
+    estimate: Estimate | None,
+    adjusted: Mapping[Adjustment, float],
+    scale: float,
+) -> VariantSharpe:
+    return VariantSharpe(
+        name=name,
+        periods=periods,
+        sharpe=None if estimate is None else estimate.sharpe * scale,
+        standard_error=None if estimate is None else estimate.error * scale,
+        pvalue=two_sided_pvalue(estimate),
+        bonferroni=adjusted.get("bonferroni"),
+        holm=adjusted.get("holm"),
+        benjamini_yekutieli=adjusted.get("benjamini-yekutieli"),
+    )
+
+
+def _mean_correlation(panel: Panel, variants: Mapping[str, VariantEstimate]) -> float | None:
+    """Over the periods that all share, and with no work for each pair.
+
+    The sum of n series of unit variance has variance n + n (n - 1) times their mean correlation.
+    """
+    spans = panel.spans or [range(panel.periods)]
+    start, stop = max(span.start for span in spans), min(span.stop for span in spans)
+    if stop - start < _LEAST_PERIODS:
+        return None
+    total, count = [0.0] * (stop - start), 0
+    for name, series in zip(panel.names, panel.returns):
+        values = series[start:stop]
+        deviation = centre_and_deviation(values)[1] if panel.spans else variants[name].deviation
+        if deviation:
+            total = [so_far + value / deviation for so_far, value in zip(total, values)]
+            count += 1
+    if count < 2:
+        return None
+    variance = centre_and_deviation(total)[1] ** 2
+    return min(1.0, (variance - count) / (count * (count - 1)))
+
+
+def _independent_trials(trials: int, correlation: float | None) -> float | None:
+    """From 1 for copies to `trials` for unrelated variants (Bailey and López de Prado 2014)."""
+    if correlation is None:
+        return None
+    return min(trials, correlation + (1 - correlation) * trials)
+
+
+def _with_description(report: SharpeReport, sweep: Sweep) -> SharpeReport:
+    """With the figures that describe the winner's returns, and decide nothing."""
+    variant, settings = sweep.leads[sweep.winner], sweep.settings
+    scale_in_doubt = sweep.lead_panel.scale_in_doubt()
+    returns, periods, annualise = variant.returns, len(variant.returns), settings.annualise
+    z = [(value - variant.mean) / variant.deviation for value in returns]
+    sortino = whole_score(Sortino(periods), returns, annualise)
+
+    lo_sharpe, notes = None, []
+    if annualise is not None:
+        factor = _annualising_factor(z, variant.block_length, annualise)
+        if factor is None:
+            text = "Returns reverse too strongly for Lo's annualisation."
+            notes.append(Note("no-lo-sharpe", text))
+        else:
+            lo_sharpe = factor * variant.sharpe(settings.ddof)
+    if math.isinf(sortino):
+        notes.append(Note("infinite-score", "With no loss, Sortino and Omega are infinite."))
+    if scale_in_doubt:
+        text = "The values look like percent, so there is no drawdown. Tell as_panel "
+        advice = Option("percent", True), " or ", Option("returns", True), "."
+        notes.append(Note("scale-unknown", text, *advice))
+    elif min(returns) <= -1:
+        notes.append(Note("ruin", "A return of -100% or worse is ruin, so the drawdown is 100%."))
+
+    return replace(
+        report,
+        notes=(*report.notes, *notes),
+        autocorrelation=sum(map(mul, z, z[1:])) / periods,
+        lo_sharpe=lo_sharpe,
+        sortino=sortino,
+        omega=whole_score(Omega(periods), returns),
+        max_drawdown=None if scale_in_doubt else drawdown_of(returns),
+    )
+
+
+def _annualising_factor(z: list[float], block_length: float, annualise: float) -> float | None:
+    """Lo's (2002) factor, from the standardised returns `z`.
+
+    A year of daily lags would be mostly noise, so we stop where the dependence does. Months keep
+    all 11 lags of their year, unless the history is short.
+    """
+    lags = min(max(11, math.ceil(block_length)), len(z) // 4, math.ceil(annualise) - 1)
+    if not lags:
+        return lo_factor(annualise, 0.0)
+    sums = LagSums(z + [0.0] * lags)  # the zeros keep the last periods from meeting the first
+    tapered = sums.tapered(lags)  # each lag k weighs lags - k
+    untapered = sums.tapered(lags + 1) - tapered  # each weighs 1
+    return lo_factor(annualise, tapered + (annualise - lags) * untapered)  # weighs annualise - k

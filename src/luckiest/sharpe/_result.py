@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from luckiest._sweep import Search
 from luckiest.data import PanelReport
 from luckiest.sharpe._haircuts import Haircut
-from luckiest.sharpe._search import Search
 
 
 @dataclass(frozen=True)

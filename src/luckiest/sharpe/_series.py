@@ -1,12 +1,19 @@
 """Metrics of one series of returns, given as fractions."""
 
-import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from luckiest._core import periods_a_year, whole_number
+from luckiest._sweep import (
+    Mean,
+    Omega,
+    Sharpe,
+    Sortino,
+    centre_and_deviation,
+    drawdown_of,
+    skewness_and_kurtosis,
+    whole_score,
+)
 from luckiest.data import analysis, looks_like_percent, one_series, percent_error
-from luckiest.sharpe._metrics import Mean, Metric, Omega, Sharpe, Sortino, mean_and_deviation
 
 
 class Moments(NamedTuple):
@@ -25,17 +32,6 @@ class Moments(NamedTuple):
     kurtosis: float | None
 
 
-def whole_score(metric: Metric, values: Sequence[float], annualise: float | None = None) -> float:
-    scale: float = (periods_a_year(annualise) or 1) ** metric.annual_power
-    return scale * metric.score(metric.summarise(values, len(values)), [0])
-
-
-def centre_and_deviation(values: Sequence[float]) -> tuple[float, float]:
-    """The mean and the population deviation, which is 0 if values vary only by rounding."""
-    periods = len(values)
-    return mean_and_deviation(Mean(periods).summarise(values, periods), [0], periods)
-
-
 @analysis
 def mean_return(returns: Any, *, annualise: float | None = None) -> float:
     """What did a period return on average? `annualise` multiplies it by the periods in a year.
@@ -49,7 +45,7 @@ def mean_return(returns: Any, *, annualise: float | None = None) -> float:
     0.24
     """
     values = one_series(returns)
-    return whole_score(Mean(len(values)), values, annualise)
+    return whole_score(Mean(len(values)), values, periods_a_year(annualise))
 
 
 @analysis
@@ -68,7 +64,9 @@ def sharpe_ratio(returns: Any, *, ddof: int = 1, annualise: float | None = None)
     1.604
     """
     values = one_series(returns)
-    score = whole_score(Sharpe(len(values), whole_number("ddof", ddof, 0, 1)), values, annualise)
+    score = whole_score(
+        Sharpe(len(values), whole_number("ddof", ddof, 0, 1)), values, periods_a_year(annualise)
+    )
     return score if centre_and_deviation(values)[1] else None
 
 
@@ -88,7 +86,7 @@ def sortino_ratio(returns: Any, *, annualise: float | None = None) -> float:
     1.0
     """
     values = one_series(returns)
-    return whole_score(Sortino(len(values)), values, annualise)
+    return whole_score(Sortino(len(values)), values, periods_a_year(annualise))
 
 
 @analysis
@@ -126,15 +124,6 @@ def moments(returns: Any) -> Moments:
     return Moments(mean, deviation, *skewness_and_kurtosis(values, mean, deviation))
 
 
-def skewness_and_kurtosis(
-    values: Sequence[float], mean: float, deviation: float
-) -> tuple[float, float]:
-    standardised = [(value - mean) / deviation for value in values]
-    skewness = math.fsum([z**3 for z in standardised]) / len(values)
-    kurtosis = math.fsum([z**4 for z in standardised]) / len(values)
-    return skewness, kurtosis
-
-
 @analysis
 def max_drawdown(returns: Any) -> float:
     """What was the deepest fall from a peak, as a fraction of it, with returns compounded?
@@ -153,14 +142,3 @@ def max_drawdown(returns: Any) -> float:
     if len(values) >= 20 and not scale_is_stated and looks_like_percent([values]):
         raise percent_error("a drawdown (these are options of as_panel)")
     return drawdown_of(values)
-
-
-def drawdown_of(values: Sequence[float]) -> float:
-    share = lowest = 1.0  # of the last peak, so that no run of gains can overflow
-    for value in values:
-        share = min(1.0, share * (1 + value))
-        if share < lowest:
-            if share <= 0:
-                return 1.0
-            lowest = share
-    return 1 - lowest

@@ -23,8 +23,8 @@ from luckiest._core import (
     window_rows,
 )
 from luckiest._numerics import percentile, ranks
+from luckiest._sweep import Estimate, drawdown_of, estimate
 from luckiest.data import Floats, Panel, analysis, panel_for
-from luckiest.sharpe import Estimate, drawdown_of, estimate
 
 Form = Literal["cascade-strict", "cascade-excluded"]
 

@@ -19,7 +19,7 @@ from luckiest._core import (
     total_trials,
 )
 from luckiest._numerics import upper_tail
-from luckiest.sharpe import Estimate, sample_variance
+from luckiest._sweep import Estimate, sample_variance
 from luckiest.validation._evidence import LEAST_FOLDS, Evidence, PassSetting
 from luckiest.validation._gates import Gate, Rules, checked_rules, completed, gates_of
 

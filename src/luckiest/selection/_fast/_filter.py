@@ -13,13 +13,13 @@ from itertools import compress
 from math import inf
 from operator import or_, xor
 
+from luckiest._sweep import lowest_tie
 from luckiest.selection._fast import _planes as planes
 from luckiest.selection._fast._keys import Keys
 from luckiest.selection._fast._margins import cost_of_ranking
 from luckiest.selection._fast._planes import Planes
 from luckiest.selection._scores import BlockSums
 from luckiest.selection._splits import least_to_beat
-from luckiest.sharpe import lowest_tie
 
 _LONE_CELL = 5  # a cell that is scored on its own costs as much as so many in a whole row
 

@@ -77,10 +77,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from luckiest._sweep import FLAT, TIE, Blocks, Sharpe
 from luckiest.selection._fast import _planes as planes
 from luckiest.selection._fast._planes import Planes
 from luckiest.selection._scores import BlockSums
-from luckiest.sharpe import FLAT, TIE, Blocks, Sharpe
 
 _WIDEST_RATIO = 6  # of denominator**power between halves; it keeps a line's error under 0.61
 _LARGEST_Y = 0.9  # the bound relies on y staying below 1 once it is rounded

@@ -31,10 +31,10 @@ from itertools import groupby
 from math import floor
 
 from luckiest._numerics import Lanes, percentile
+from luckiest._sweep import Blocks, first_best, lowest_tie
 from luckiest.selection._fast._keys import finest_step, may_be_flat
 from luckiest.selection._scores import BlockSums
 from luckiest.selection._splits import every_sum
-from luckiest.sharpe import Blocks, first_best, lowest_tie
 
 _PLAIN_SHARE = 0.08  # with more of the cells in doubt than this, whole rows are quicker
 _TOP_BIT = 2**31

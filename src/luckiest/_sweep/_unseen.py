@@ -1,28 +1,45 @@
 """Keeping the periods that a search never saw apart from those that it did."""
 
 import math
+from abc import ABC, abstractmethod
 from array import array
 from collections.abc import Iterable
 from dataclasses import replace
-from numbers import Real
+from typing import NamedTuple
 
-from luckiest._core import InputError, Option, Window, counted, number, window_rows
+from luckiest._core import InputError, Option, Unseen, Window, counted
+from luckiest._sweep._estimate import VariantEstimate
 from luckiest.data import Floats, Panel, compact
-from luckiest.sharpe import VariantEstimate
 
 _LEAST_PERIODS = 20
+
+
+class Looks(NamedTuple):
+    """A test is a winner's returns with a question. Repeating one reveals nothing new."""
+
+    total: int  # looks so far, this one included
+    distinct: int  # the different tests among them, over all sweeps
+
+
+class TrialStore(ABC):
+    """Trials that are kept with some periods held back. The ledger, a later layer, is one."""
+
+    @abstractmethod
+    def _open_sweep(self, sweep: str | None) -> tuple[str, Panel]:
+        """The name of the sweep that is meant, and its returns over all periods."""
+
+    @abstractmethod
+    def _note_look(self, sweep: str, winner: str, question: str) -> Looks:
+        """Record that this trial is about to be tested on the unseen periods."""
 
 
 def with_unseen(panel: Panel, unseen: Window | float | None) -> Panel:
     """The panel with its unseen rows marked: a window in time, or a final share of the periods."""
     if unseen is None:
         return panel
-    if isinstance(unseen, Real):
-        share = number("unseen", unseen, above=0, below=1)
-        rows = range(panel.periods - round(share * panel.periods), panel.periods)
-    else:
-        rows = window_rows("unseen", unseen, panel.require_times("A window of unseen periods"))
-    return replace(panel, unseen=rows)
+    asked = Unseen.parse(unseen)
+    times = panel.require_times("A window of unseen periods") if asked.needs_times else None
+    return replace(panel, unseen=asked.rows(panel.periods, times))
 
 
 def seen_part(panel: Panel) -> Panel:

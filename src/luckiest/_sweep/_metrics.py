@@ -8,7 +8,7 @@ returns, and each metric's class defines its denominator.
 import math
 import struct
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import starmap
 from math import inf, nan, sqrt
 from typing import ClassVar, Literal, NamedTuple
@@ -17,6 +17,7 @@ from luckiest._core import InputError, Option
 from luckiest._numerics import bins_of
 
 MetricName = Literal["mean", "sharpe", "sortino", "omega"]
+MetricChoice = MetricName | Callable[[list[float]], float]
 
 TIE = 1e-10  # scores this close, relative to their size, differ only by rounding
 FLAT = 1e-10  # a deviation this small beside the mean is rounding too
@@ -210,3 +211,58 @@ def first_best(scores: Sequence[float], floor: float = 1.0) -> int:
     """The position of the first score that ties with the highest."""
     bar = lowest_tie(max(scores), floor)
     return next(i for i, score in enumerate(scores) if score >= bar)
+
+
+def whole_score(metric: Metric, values: Sequence[float], annualise: float | None = None) -> float:
+    scale: float = (annualise or 1) ** metric.annual_power
+    return scale * metric.score(metric.summarise(values, len(values)), [0])
+
+
+def centre_and_deviation(values: Sequence[float]) -> tuple[float, float]:
+    """The mean and the population deviation, which is 0 if values vary only by rounding."""
+    periods = len(values)
+    return mean_and_deviation(Mean(periods).summarise(values, periods), [0], periods)
+
+
+def skewness_and_kurtosis(
+    values: Sequence[float], mean: float, deviation: float
+) -> tuple[float, float]:
+    standardised = [(value - mean) / deviation for value in values]
+    skewness = math.fsum([z**3 for z in standardised]) / len(values)
+    kurtosis = math.fsum([z**4 for z in standardised]) / len(values)
+    return skewness, kurtosis
+
+
+def drawdown_of(values: Sequence[float]) -> float:
+    share = lowest = 1.0  # of the last peak, so that no run of gains can overflow
+    for value in values:
+        share = min(1.0, share * (1 + value))
+        if share < lowest:
+            if share <= 0:
+                return 1.0
+            lowest = share
+    return 1 - lowest
+
+
+def tie_floor_of(metric: MetricChoice) -> float:
+    """Ties are judged relative to a score's size, which counts as at least this."""
+    return 0.0 if callable(metric) else METRICS[metric].tie_floor
+
+
+def name_of_metric(metric: MetricChoice) -> str:
+    return f"{getattr(metric, '__name__', type(metric).__name__)}()" if callable(metric) else metric
+
+
+class NoScore(Exception):
+    """Why the user's function gave no score. The caller says for which variant and periods."""
+
+
+def score_by(function: Callable[[list[float]], float], returns: list[float]) -> float:
+    """The score that the user's own function gives these returns."""
+    try:
+        score = float(function(returns))
+    except Exception as error:
+        raise NoScore(f"{type(error).__name__}: {error}") from error
+    if math.isnan(score):
+        raise NoScore("it returned NaN")
+    return score

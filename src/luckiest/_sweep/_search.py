@@ -1,4 +1,7 @@
-"""Does the order of the variants show that an optimiser chose them?
+"""Were the variants fixed beforehand, or did each one learn from those before it?
+
+Every allowance for luck takes the variants as fixed. An optimiser fits each new one to the same
+noise, so its best is luckier than the best of any fixed list of that length.
 
 An optimiser leaves one of two signs. Either each trial stays close to the leader, the best of the
 trials before it, or the search drifts, with each trial taking after a good earlier one. Unrelated
@@ -10,13 +13,17 @@ docs/error-rates.md has the rates on fresh ones.
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
 from operator import itemgetter
+from typing import Literal, NamedTuple
 
-from luckiest._core import indices, stream
+from luckiest._core import InputError, Option, Part, indices, stream
 from luckiest._numerics import ranks
-from luckiest.data import Floats
+from luckiest._sweep._estimate import VariantEstimate
+from luckiest.data import Floats, Panel
+
+Search = Literal["fixed", "adaptive"]
 
 _FEWEST_TRIALS = 12
 _RELATED = 2.5  # standard errors of a correlation
@@ -32,6 +39,52 @@ _STANDING_VARIANCE = 1 / 3  # by chance, a standing is uniform between -1 and 1
 
 # Samples of these sizes bound the work, however large the sweep is.
 _ROWS, _PROBES, _LAGS = 500, 128, 256
+
+
+class SearchKind(NamedTuple):
+    kind: Search
+    cause: str = ""  # of taking it as adaptive, as a sentence
+    is_inferred: bool = False
+
+    @property
+    def is_adaptive(self) -> bool:
+        return self.kind == "adaptive"
+
+    def if_mistaken(self) -> tuple[Part, ...]:
+        """How to overrule the signs, where they are all that we have."""
+        if not self.is_inferred:
+            return ()
+        return (
+            " If you listed all the variants before running any, say ",
+            Option("search", "fixed"),
+            ".",
+        )
+
+    def ways_out(self) -> tuple[Part, ...]:
+        return (
+            "Audit the winner on periods that the search never saw, with ",
+            Option("unseen"),
+            " or a Ledger; or run the whole search again on scrambled markets, with rerun_search.",
+            *self.if_mistaken(),
+        )
+
+    def refusal(self, consequence: str) -> InputError:
+        return InputError(f"{self.cause} {consequence} ", *self.ways_out())
+
+
+def search_kind(
+    panel: Panel, variants: Mapping[str, VariantEstimate], stated: Search | None
+) -> SearchKind:
+    """The user's word comes first, then the source's, then the order of the columns."""
+    if stated is not None:
+        return SearchKind(stated, "You said that an optimiser chose these variants.")
+    if panel.adaptive:
+        return SearchKind("adaptive", "An optimiser chose these variants.")
+    sharpes = [one.mean / one.deviation if one.varies else None for one in variants.values()]
+    if panel.spans is None and shows_optimiser(panel.returns, sharpes):
+        cause = "The order of the variants shows that an optimiser chose them."
+        return SearchKind("adaptive", cause, is_inferred=True)
+    return SearchKind("fixed")
 
 
 def shows_optimiser(returns: Sequence[Floats], sharpes: Sequence[float | None]) -> bool:

@@ -1,0 +1,172 @@
+"""What an audit adds to the other reports: the winner's record, more checks, notes and curves."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import accumulate
+from statistics import fmean
+
+from luckiest._audit._result import Backtest, BlockCount, Curves
+from luckiest._core import Note, Option, quoted
+from luckiest._numerics import USUAL_POWER, critical_value
+from luckiest._outlook import Baseline
+from luckiest._sweep import Sweep, VariantEstimate, drawdown_of
+from luckiest.comparison import ComparisonReport, Forecast
+from luckiest.data import Floats, Panel
+from luckiest.selection import SelectionReport, fit_to_blocks, fitting_blocks, selection_of
+from luckiest.validation import PromotionReport, promote, window_evidence
+
+_USUAL_COUNTS = (8, 12, 16)
+
+_BEST_PERIODS = 5
+_LEAST_GAINS = 50  # among fewer, any five are a large part
+
+_MOST_CURVES = 30
+_STEPS = 200
+
+
+def backtest_of(sweep: Sweep) -> Backtest:
+    own, settings = sweep.own[sweep.winner], sweep.settings
+    return Backtest(
+        periods=len(own.returns),
+        sharpe=own.sharpe(settings.ddof) * settings.scale,
+        mean=own.mean * (settings.annualise or 1),
+        volatility=own.deviation * settings.scale,
+        drawdown=None if sweep.seen.scale_in_doubt() else drawdown_of(own.returns),
+    )
+
+
+def baseline_of(sweep: Sweep, comparison: ComparisonReport | None) -> Baseline:
+    baseline = Baseline.of(sweep, None)
+    if comparison is None or comparison.winner.name != sweep.winner:
+        return baseline
+    lead = sweep.leads[sweep.winner]
+    forecast = _forecast_of_own(baseline.variant, lead, sweep.panel, comparison)
+    return replace(baseline, forecast=forecast)
+
+
+def _forecast_of_own(
+    own: VariantEstimate, lead: VariantEstimate, panel: Panel, comparison: ComparisonReport
+) -> Forecast:
+    """A return is its lead plus the benchmark's part. The search could flatter only the lead."""
+    winner, scale = comparison.winner, math.sqrt(comparison.annualise or 1)
+    of_lead = Forecast(winner.expected / scale, winner.uncertainty / scale)
+    if panel.benchmark is None:
+        return of_lead
+    market = VariantEstimate(panel.benchmark)
+    share = comparison._benchmark_share
+    estimate = market.sharpe_with_error(1)
+    market_error = 0.0 if estimate is None else estimate.error * market.deviation
+    mean = of_lead.expected * lead.deviation + share * market.mean
+    error = math.hypot(of_lead.uncertainty * lead.deviation, share * market_error)
+    return Forecast(mean / own.deviation, error / own.deviation)
+
+
+def periods_to_settle(sweep: Sweep, comparison: ComparisonReport) -> int | None:
+    """New periods in which the winner, tested alone, would probably prove the forecast ratio."""
+    lead, expected = sweep.leads[sweep.winner], comparison.winner.expected / sweep.settings.scale
+    estimate = lead.sharpe_with_error(1)
+    if estimate is None or expected < 1e-6:
+        return None
+    # The ratio must stand this many errors above 0, and errors fall as 1 / sqrt(periods).
+    errors = critical_value(comparison.significance) + critical_value(1 - USUAL_POWER)
+    return math.ceil(len(lead.returns) * (errors * estimate.error / expected) ** 2)
+
+
+def block_counts(sweep: Sweep, selection: SelectionReport) -> tuple[BlockCount, ...]:
+    """PBO at the counts that divide the same periods or, if few do, at some that need trimming."""
+    trimmed = fit_to_blocks(sweep.lead_panel, selection.blocks, selection.trim)
+    counts = {blocks for blocks in fitting_blocks(trimmed.periods) if blocks > 2}
+    if len(counts) < 3:
+        counts.update(blocks for blocks in _USUAL_COUNTS if blocks <= trimmed.periods / 2)
+    sample = 100 if callable(sweep.settings.metric) else 1_000
+    quick = sweep.settings._replace(trim="oldest", null_draws=None, sampled_splits=sample)
+    reports = {selection.blocks: selection}
+    for blocks in counts - {selection.blocks}:
+        reports[blocks] = selection_of(Sweep(trimmed, quick._replace(blocks=blocks), sweep.workers))
+    return tuple(
+        BlockCount(blocks, report.pbo, report.pbo_standard_error)
+        for blocks, report in sorted(reports.items())
+    )
+
+
+def windows_of(sweep: Sweep) -> PromotionReport | None:
+    """Did the choice hold up in two windows that played no part in it?"""
+    name, settings = sweep.best_without_windows, sweep.settings
+    if name is None:
+        return None
+    assert settings.tail is not None and settings.cascade is not None and settings.annualise
+    evidence = window_evidence(
+        sweep.alone(name).lead_panel,
+        tail=settings.tail,
+        cascade=settings.cascade,
+        annualise=settings.annualise,
+        overlap=settings.overlap,
+    )
+    return promote(evidence, trials=sweep.trials)
+
+
+def audit_notes(sweep: Sweep, selection: SelectionReport) -> list[Note]:
+    panel, search, notes = sweep.panel, sweep.search, []
+    if sweep.winner != sweep.best:
+        text = (
+            f"{quoted(sweep.best)} is best on all the seen periods, but this audit is of"
+            f" {quoted(sweep.winner)}, which is best without the two windows. To audit another,"
+            " use "
+        )
+        notes.append(Note("winner-without-windows", text, Option("pick"), ".", is_caveat=True))
+    if selection.periods < sweep.seen.periods:
+        notes.append(Note("trim-scope", "Only PBO drops those periods; the other tests use them."))
+    if sweep.settings.tail is not None and sweep.best_without_windows is None:
+        text = "The optimiser saw the tail or the cascade, so they cannot test its winner."
+        notes.append(Note("windows-seen", text, is_caveat=True))
+    if panel.adaptive and not search.is_adaptive and panel.unseen is None:
+        text = "The source says that an optimiser chose these variants. If so, no test holds with "
+        notes.append(Note("search-overruled", text, Option("search", "fixed"), ".", is_caveat=True))
+    variants, trials = len(panel.names), sweep.trials
+    if trials > variants and panel.unseen is None and not search.is_adaptive:
+        text = (
+            f"Only {variants:,} of {trials:,} trials are here. The test for an edge and the"
+            " forecast allow for the rest, as if they were like these."
+        )
+        notes.append(Note("unseen-trials", text))
+    return notes
+
+
+def windfall_notes(name: str, lead: VariantEstimate) -> list[Note]:
+    """Does the winner's gain rest on a few periods, far more than ordinary returns would?"""
+    gains = sorted((value for value in lead.returns if value > 0), reverse=True)
+    total, best = lead.mean * len(lead.returns), sum(gains[:_BEST_PERIODS])
+    if len(gains) < _LEAST_GAINS or not 0 < total < 2 * best:
+        return []
+    # Any weak result is small beside its best periods, so those must be unusual too. Of normal
+    # gains, the best five make at most a quarter of the sum, and are under five times the mean.
+    if best < sum(gains) / 3 and best / _BEST_PERIODS < 8 * fmean(gains):
+        return []
+    text = (
+        f"Over half of the gain of {quoted(name)} comes from its best {_BEST_PERIODS} periods."
+        " Check them."
+    )
+    return [Note("few-periods-decide", text, is_caveat=True)]
+
+
+def curves_of(panel: Panel, winner: str, variants: Mapping[str, VariantEstimate]) -> Curves:
+    """The winner, and a crowd that is spread evenly down the ranking."""
+    rows = sorted({panel.periods * step // _STEPS for step in range(_STEPS + 1)})
+    returns = dict(zip(panel.names, panel.returns))
+
+    def totals(series: Floats) -> list[float]:
+        running = list(accumulate(series, initial=0.0))
+        return [running[row] for row in rows if row < len(running)]
+
+    ranked = sorted(variants.keys() - {winner}, key=lambda name: (-variants[name].sharpe(1), name))
+    crowd = ranked[:: math.ceil(len(ranked) / _MOST_CURVES)]
+    stop = panel.periods if panel.unseen is None else panel.unseen.start
+    return Curves(
+        rows=rows,
+        times=[panel.times[max(0, row - 1)] for row in rows] if panel.times else [],
+        winner=totals(returns[winner]),
+        others=[totals(returns[name][:stop]) for name in crowd],
+        benchmark=None if panel.benchmark is None else totals(panel.benchmark),
+        unseen=panel.unseen,
+    )

@@ -1,0 +1,215 @@
+"""A Sharpe ratio with a standard error that holds on real returns, and the bar that luck sets.
+
+To first order, a Sharpe ratio's error is the mean of its *influence series*, z - SR (z^2 - 1) / 2,
+where z is the standardised return. So any method for the error of a mean gives the error of a
+Sharpe ratio: cosines here, and a block bootstrap in `comparison`.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from operator import sub
+from typing import NamedTuple
+
+from luckiest._numerics import (
+    bins_of,
+    block_length,
+    cosine_coefficients,
+    cosine_count,
+    critical_value,
+    longest_block,
+    percentile,
+    upper_tail,
+)
+from luckiest._sweep._metrics import Sharpe, centre_and_deviation, skewness_and_kurtosis
+from luckiest.data import Floats
+
+_EULER = 0.5772156649015329
+MOST_COSINES = 40
+LEAST_ERROR = 1e-12  # a series that only alternates, or a gap between copies, would give 0
+
+_ENOUGH = 100  # with this many trades, the usual methods hold
+_FAR_OUT = 8  # in median distances from the median; 5.4 deviations if returns are normal
+_TRADES_SHARE = 2 / 3  # of the variance, at least
+_MOST_IDLE_NOISE = 0.45  # a median distance of more deviations leaves the trades no such share
+
+
+class Estimate(NamedTuple):
+    """(sharpe - truth) / error follows Student's t with `degrees` of freedom."""
+
+    sharpe: float
+    error: float
+    degrees: float
+
+    def above(self, benchmark: float) -> float:
+        """The confidence that the true ratio is above `benchmark`."""
+        return upper_tail((benchmark - self.sharpe) / self.error, self.degrees)
+
+    def luck_variance(self, trial_variance: float | None) -> float:
+        """Near-copies shrink the trials' variance, but luck is never less than one's own noise."""
+        return max(trial_variance or 0.0, self.error**2)
+
+    def luck(self, trials: int, trial_variance: float | None) -> float:
+        """The Sharpe ratio that the luckiest of so many worthless trials is expected to show."""
+        return luck_of_best(trials, self.luck_variance(trial_variance))
+
+
+def luck_of_best(trials: float, variance: float) -> float:
+    """The expected maximum of so many normal draws about 0 (Bailey and López de Prado 2014)."""
+    if trials == 1:
+        return 0.0
+    near, far = critical_value(1 / trials), critical_value(1 / (trials * math.e))
+    # The approximation dips below 0 for fewer than 1.28 trials; an expected maximum cannot.
+    return math.sqrt(variance) * max(0.0, (1 - _EULER) * near + _EULER * far)
+
+
+class VariantEstimate:
+    """What every analysis needs to know of one series. It is measured once, and shared.
+
+    Attributes:
+        deviation: of the population; 0 if the returns vary only by rounding.
+        rare_trades: the periods in which it trades, if they are few; or else empty.
+    """
+
+    def __init__(self, returns: Floats) -> None:
+        values = tuple(returns)
+        self.returns = returns
+        self.mean, self.deviation = centre_and_deviation(values)
+        self.rare_trades = rare_trades(values, self.mean, self.deviation) if self.varies else ()
+
+    @cached_property
+    def block_length(self) -> float:
+        """Politis and White's measure of how long dependence lasts, in periods.
+
+        It costs more than all the other figures together, and many analyses never ask for it.
+        """
+        return block_length(self.returns) if self.varies else 1.0
+
+    @property
+    def varies(self) -> bool:
+        return self.deviation > 0
+
+    def sharpe(self, ddof: int) -> float:
+        return Sharpe(len(self.returns), ddof).ratio(self.mean, self.deviation)
+
+    def influence(self, bins: list[Sequence[float]]) -> list[float]:
+        """The influence series' total in each bin of returns."""
+        mean, deviation = self.mean, self.deviation
+        half_sharpe = mean / deviation / 2
+        # sum(z) - SR (sum(z^2) - count) / 2, where sum(z^2) is the squared distance from the bin to
+        # the mean, in deviations. That leaves no Python arithmetic to do for each period.
+        counts = list(map(len, bins))
+        centres = {count: (mean,) * count for count in set(counts)}
+        distances = map(math.dist, bins, map(centres.__getitem__, counts))
+        z_totals = [
+            (total - count * mean) / deviation for total, count in zip(map(sum, bins), counts)
+        ]
+        totals = [
+            z_total - half_sharpe * ((distance / deviation) ** 2 - count)
+            for z_total, distance, count in zip(z_totals, distances, counts)
+        ]
+        # A few trades that all went one way make the two terms cancel, which halves the error just
+        # when luck was greatest. So a rare trader gets at least the error of a true ratio of 0.
+        if self.rare_trades and math.hypot(*z_totals) > math.hypot(*totals):
+            return z_totals
+        return totals
+
+    def sharpe_with_error(self, ddof: int) -> Estimate | None:
+        """By the cosines of Lazarus, Lewis, Stock and Watson (2018). None if nothing varies."""
+        if not self.varies:
+            return None
+        periods = len(self.returns)
+        degrees = cosine_count(periods, longest_block(periods), MOST_COSINES)
+        if degrees < MOST_COSINES:  # a long history has room for them all, whatever its dependence
+            degrees = cosine_count(periods, self.block_length, MOST_COSINES)
+        width = max(1, periods // (4 * MOST_COSINES))  # slow cosines barely change within a bin
+        influence = self.influence(bins_of(tuple(self.returns), width))
+        # The mean square of the coefficients is the long-run variance of one period's influence.
+        coefficients = cosine_coefficients(influence, periods, width, degrees)
+        error = max(math.hypot(*coefficients) / math.sqrt(degrees * periods), LEAST_ERROR)
+        if self.rare_trades:  # however many cosines see them, a few trades tell only so much
+            degrees = min(degrees, max(2, len(self.rare_trades) - 1))
+        return Estimate(self.sharpe(ddof), error, degrees)
+
+
+def estimate(returns: Floats, ddof: int = 1) -> Estimate | None:
+    """The per-period Sharpe ratio of one series, with its error. None if it does not vary."""
+    return VariantEstimate(returns).sharpe_with_error(ddof)
+
+
+def sample_variance(values: Sequence[float]) -> float | None:
+    """None for fewer than two values."""
+    if len(values) < 2:
+        return None
+    mean = sum(values) / len(values)
+    return math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1)
+
+
+def rare_trades(values: Sequence[float], mean: float, deviation: float) -> tuple[int, ...]:
+    """The position of each trade, if the series is idle nearly all the time. Otherwise empty.
+
+    An idle period need not show 0. It may show a risk-free rate that came off, or a sliver of a
+    benchmark. So we go by size: the trades are the few periods that stand far out from the rest.
+    """
+    periods = len(values)
+    sample = sorted(values[:: max(1, periods // (2 * _ENOUGH))])  # more than half of it is idle
+    idle = percentile(sample, 0.5)
+    idle_noise = percentile(sorted([abs(value - idle) for value in sample]), 0.5)
+    if idle_noise > _MOST_IDLE_NOISE * deviation:
+        return ()
+
+    least_move = max(_FAR_OUT * idle_noise, deviation / 2)
+    trades = [at for at, value in enumerate(values) if abs(value - idle) > least_move]
+    if len(trades) >= min(_ENOUGH, periods / 2):
+        return ()
+    size = math.hypot(*[values[at] - idle for at in trades])
+    if size**2 < _TRADES_SHARE * periods * deviation**2:
+        return ()
+    # Periods that earn more than the trades' luck could are not idle, however quiet they are.
+    idle_profit = periods * mean - sum(values[at] for at in trades)
+    return tuple(trades) if idle_profit <= size else ()
+
+
+def estimate_difference(a: VariantEstimate, b: VariantEstimate, ddof: int = 1) -> Estimate | None:
+    """The per-period Sharpe ratio of `a` less that of `b`. None if either does not vary.
+
+    The two must cover the same periods. To first order, the error is the mean of the difference of
+    their influence series (Ledoit and Wolf 2008). What the two share cancels in it, so a gap
+    between similar strategies is known far better than either ratio is.
+    """
+    if len(a.returns) != len(b.returns):
+        raise ValueError("Two Sharpe ratios can be compared only on the same periods.")
+    if not (a.varies and b.varies):
+        return None
+    gaps = list(map(sub, influence_series(a), influence_series(b)))
+    # The gap can drift slowly even when neither series seems to, so it has a say in the count.
+    block = max(a.block_length, b.block_length, block_length(gaps))
+    count = cosine_count(len(gaps), block, MOST_COSINES)
+    error = math.hypot(*slow_swings(gaps, count)) / math.sqrt(count * len(gaps))
+    # An error read from a handful of trades is no surer than that, however many cosines see them.
+    degrees = min(count, _telling_periods(a), _telling_periods(b))
+    return Estimate(a.sharpe(ddof) - b.sharpe(ddof), max(error, LEAST_ERROR), degrees)
+
+
+def pvalue_either_way(difference: Estimate) -> float:
+    """The two-sided p-value of a true difference of 0."""
+    return 2 * upper_tail(abs(difference.sharpe) / difference.error, difference.degrees)
+
+
+def _telling_periods(variant: VariantEstimate) -> float:
+    """Periods over kurtosis: about k if k equal moves hold all the variation, n / 3 if normal."""
+    _, kurtosis = skewness_and_kurtosis(variant.returns, variant.mean, variant.deviation)
+    return len(variant.returns) / kurtosis
+
+
+def influence_series(variant: VariantEstimate) -> list[float]:
+    """What each period adds to the error of the Sharpe ratio. The returns must vary."""
+    half_sharpe = variant.mean / variant.deviation / 2
+    standardised = [(value - variant.mean) / variant.deviation for value in variant.returns]
+    return [z - half_sharpe * (z * z - 1) for z in standardised]
+
+
+def slow_swings(series: Sequence[float], count: int) -> list[float]:
+    """The `count` slowest cosine coefficients of a centred series."""
+    width = max(1, len(series) // (4 * MOST_COSINES))  # slow cosines barely change within a bin
+    return cosine_coefficients(list(map(sum, bins_of(series, width))), len(series), width, count)

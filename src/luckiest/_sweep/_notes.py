@@ -1,0 +1,54 @@
+"""What any report must say of a variant whose Sharpe ratio should not be taken at its word."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from luckiest._core import Note, Option, counted, listed, quoted
+from luckiest._sweep._estimate import VariantEstimate
+
+
+def flat_notes(names: Sequence[str]) -> list[Note]:
+    text = f"These do not vary, so they have no Sharpe ratio and cannot win: {listed(names)}."
+    return [Note("no-variation", text)] if names else []
+
+
+def cash_notes(names: Sequence[str], sharpes: Iterable[float | None]) -> list[Note]:
+    """Point out variants whose mean exceeds their deviation, which few strategies manage."""
+    steady = [name for name, sharpe in zip(names, sharpes) if sharpe and sharpe > 1]
+    if not steady:
+        return []
+    return [
+        Note(
+            "steady-as-cash",
+            f"As steady as cash, with a mean above the deviation: {listed(steady)}. If that is"
+            " a rate and not a strategy, use ",
+            Option("risk_free_column"),
+            " or ",
+            Option("exclude"),
+            ".",
+            is_caveat=True,
+        )
+    ]
+
+
+def trade_notes(name: str, variant: VariantEstimate) -> list[Note]:
+    """Does the result rest on one period, or on a few trades?"""
+    returns, trades = variant.returns, variant.rare_trades
+    # Among a few moves, one may well make most of the variance. Among many, it is suspect.
+    moves = len(returns) - returns.count(0.0)
+    is_busy = moves >= max(20, min(30, len(returns) / 2))
+    extreme = max(min(returns), max(returns), key=abs)
+    if is_busy and extreme**2 > math.hypot(*returns) ** 2 / 2:
+        text = (
+            f"One period decides the result of {quoted(name)}: its return of {extreme:.3g}, in"
+            f" period {returns.index(extreme) + 1:,}, makes most of its variance. Check"
+            " that it is real."
+        )
+        return [Note("one-period", text, is_caveat=True)]
+    if not 0 < len(trades) < 30:
+        return []
+    text = (
+        f"The result of {quoted(name)} rests on only {counted(len(trades), 'period')} of its"
+        " history. Its range is wider for that, but so few may not show how it can lose."
+    )
+    return [Note("few-trades", text, is_caveat=True)]

@@ -1,0 +1,142 @@
+"""Every option of every analysis, checked in one place."""
+
+import math
+from typing import Any, Literal, NamedTuple, get_args
+
+from luckiest._core import (
+    InputError,
+    Option,
+    Window,
+    number,
+    one_of,
+    periods_a_year,
+    quoted,
+    whole_number,
+)
+from luckiest._sweep._benchmark import LeadChoice
+from luckiest._sweep._estimate import VariantEstimate
+from luckiest._sweep._metrics import METRICS, MetricChoice, name_of_metric
+from luckiest._sweep._search import Search
+
+Trim = Literal["oldest", "newest"]
+METRICS_WITH_CHANCE = ("sharpe", "mean")
+LEAST_WARMUP = 10
+
+
+class Settings(NamedTuple):
+    """The public functions explain the fields. Each gives those that it takes, and calls `checked`.
+
+    A limit that depends on the data is checked where the data is met.
+    """
+
+    # How a winner is chosen, and PBO
+    blocks: int = 10
+    metric: MetricChoice = "sharpe"
+    trim: Trim | None = None
+    gap: int = 0
+    null_draws: int | None = None
+    sampled_splits: int | None = None
+    # The search. A sweep fills in `trials`, and turns `pick`, `sweep` and `benchmark` into names.
+    trials: int | None = None
+    pick: Any = None
+    search: Search | None = None
+    unseen: Window | float | None = None
+    sweep: str | None = None
+    benchmark: object = None
+    # The tests
+    annualise: float | None = None
+    resamples: int | None = None
+    block_length: int | None = None
+    significance: float = 0.05
+    confidence: float = 0.9
+    ddof: int = 1
+    seed: int = 0
+    lead: LeadChoice | None = None  # None for an analysis that takes no benchmark off
+    # The audit's two windows
+    tail: Window | None = None
+    cascade: Window | None = None
+    overlap: int = 1
+    # The replay
+    warmup: int | None = None
+    hold: int | None = None
+
+    def checked(self) -> "Settings":
+        """With plain numbers in place of NumPy's, or a refusal of the first bad option."""
+        annualise = periods_a_year(self.annualise)
+        if not callable(self.metric):
+            one_of("metric", self.metric, METRICS)
+        for name, choices in (("trim", Trim), ("search", Search), ("lead", LeadChoice)):
+            if getattr(self, name) is not None:
+                one_of(name, getattr(self, name), get_args(choices))
+        self._check_windows()
+        return self._replace(
+            annualise=annualise,
+            significance=number("significance", self.significance, above=1e-12, below=0.5),
+            confidence=number("confidence", self.confidence, above=0, below=1),
+            ddof=whole_number("ddof", self.ddof, 0, 1),
+            seed=whole_number("seed", self.seed, 0),
+            gap=whole_number("gap", self.gap, 0),
+            null_draws=self._checked_null_draws(),
+            resamples=_if_given("resamples", self.resamples, 19, 10**6),
+            warmup=_if_given("warmup", self.warmup, LEAST_WARMUP),
+            hold=_if_given("hold", self.hold, 1),
+        )
+
+    @property
+    def scale(self) -> float:
+        """What multiplies a per-period Sharpe ratio to give the one that is reported."""
+        return math.sqrt(self.annualise or 1)
+
+    def reported_sharpe(self, series: VariantEstimate | None) -> float | None:
+        """In the report's unit. None unless there is a series, and it varies."""
+        if series is None or not series.varies:
+            return None
+        return series.sharpe(self.ddof) * self.scale
+
+    def _checked_null_draws(self) -> int | None:
+        draws = _if_given("null_draws", self.null_draws, 1, 100_000)
+        if draws is not None and self.metric not in METRICS_WITH_CHANCE:
+            raise InputError(
+                Option("null_draws"),
+                f" works for 'sharpe' and 'mean', not {quoted(name_of_metric(self.metric))}, which"
+                " block sums cannot rebuild after a sign flip. Leave it out, or change the metric.",
+            )
+        return draws
+
+    def _check_windows(self) -> None:
+        if (self.tail is None) != (self.cascade is None):
+            both = Option("tail"), " and ", Option("cascade")
+            raise InputError("Give both ", *both, ", or neither.")
+        if self.tail is not None and self.annualise is None:
+            raise InputError("The windows use annual ratios. Give ", Option("annualise"), ".")
+        if self.tail is None and self.overlap != 1:
+            text = " applies only to the windows. The other tests measure any overlap themselves."
+            raise InputError(Option("overlap"), text)
+
+
+def _if_given(name: str, value: int | None, least: int, most: float = math.inf) -> int | None:
+    return None if value is None else whole_number(name, value, least, most)
+
+
+def per_period(
+    name: str,
+    plain: float | None,
+    annual: float | None,
+    annualise: float | None,
+    *,
+    power: float,
+    above: float = -1e100,
+) -> float | None:
+    """A figure that has one option for each unit, so that the two cannot be confused.
+
+    The annual figure is the plain one times `annualise` to this `power`.
+    """
+    if annual is None:
+        return None if plain is None else number(name, plain, above)
+    if plain is not None:
+        raise InputError("Give ", Option(name), " or ", Option(f"annual_{name}"), ", not both.")
+    if annualise is None:
+        raise InputError(
+            Option(f"annual_{name}"), " needs the periods in a year: add ", Option("annualise"), "."
+        )
+    return number(f"annual_{name}", annual, above) / math.pow(annualise, power)

@@ -1,0 +1,289 @@
+"""What is being judged: the variants, what they must beat, the search behind them, and its winner.
+
+A public function checks its `Settings`, opens one `Sweep`, and hands it to a view, which makes the
+report. Everything here is worked out when a view first asks for it, and then kept for the others.
+"""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+from zlib import crc32
+
+from luckiest._core import InputError, Option, Workers, quoted, total_trials, window_rows
+from luckiest._sweep._benchmark import Benchmark, Hedge
+from luckiest._sweep._estimate import VariantEstimate
+from luckiest._sweep._metrics import (
+    METRICS,
+    NoScore,
+    first_best,
+    score_by,
+    tie_floor_of,
+    whole_score,
+)
+from luckiest._sweep._search import SearchKind, search_kind
+from luckiest._sweep._settings import Settings
+from luckiest._sweep._unseen import (
+    Looks,
+    TrialStore,
+    rows_to_test,
+    seen_part,
+    with_unseen,
+    without_rows,
+)
+from luckiest.data import Column, Panel, compact, find, panel_for, with_benchmark
+
+_LEAST_TO_CHOOSE_ON = 4  # periods outside the audit's windows
+
+
+def best_of(scores: Mapping[str, float], tie_floor: float) -> str:
+    """The name with the highest score. A tie goes to the first by name."""
+    names = sorted(scores)
+    return names[first_best([scores[name] for name in names], tie_floor)]
+
+
+class Sweep:
+    """One search's variants, and all that the reports share. Make one with `open`.
+
+    Estimates, scores and the winner come from the periods that the search saw. The others are
+    reached only through `open_unseen`, and for the winner alone.
+
+    Attributes:
+        panel: the checked returns over all periods, with any benchmark and unseen rows marked.
+        settings: the options in force.
+        workers: where tasks run.
+        store: the ledger that it came from, or None.
+        risk_free_annual: a rate that has come off the panel, if it was one figure, or None.
+    """
+
+    def __init__(self, panel: Panel, settings: Settings, workers: Workers | None = None) -> None:
+        self.panel = panel
+        self.settings = settings
+        self.workers = workers or Workers()
+        self.store: TrialStore | None = None
+        self.risk_free_annual: float | None = None
+
+    @classmethod
+    def open(
+        cls,
+        variants: Any,
+        settings: Settings,
+        rows: str | None = None,
+        workers: Workers | None = None,
+        *,
+        own_history: bool = False,
+    ) -> "Sweep":
+        """From what the user gave: returns in any form, or a ledger. `settings` must be checked."""
+        store, name = None, settings.sweep
+        if isinstance(variants, TrialStore) and settings.lead is not None:
+            if settings.unseen is not None:
+                raise InputError(
+                    "A ledger's unseen periods are fixed when it is made, and its scores used all"
+                    " the others. Leave out ",
+                    Option("unseen"),
+                    ".",
+                )
+            store = variants
+            name, variants = store._open_sweep(name)
+        elif name is not None:
+            raise InputError(Option("sweep"), " names a sweep in a ledger. Leave it out here.")
+        panel = panel_for(variants, rows, settings.annualise, own_history=own_history)
+        panel = with_unseen(panel, settings.unseen)
+        if settings.lead is not None:
+            panel = with_benchmark(panel, settings.benchmark)
+        settings = settings._replace(
+            trials=total_trials(settings.trials, panel.trials),
+            pick=_name_of_pick(panel, settings.pick),
+            sweep=name,
+            benchmark=panel.benchmark_name,
+        )
+        sweep = cls(panel, settings, workers)
+        sweep.store = store
+        sweep.risk_free_annual = variants.risk_free_annual if isinstance(variants, Panel) else None
+        return sweep
+
+    # The search
+
+    @property
+    def trials(self) -> int:
+        """How many variants were tried in all, here or not."""
+        return self.settings.trials or self.panel.trials
+
+    @property
+    def tries(self) -> float:
+        """The trials for each variant that is here: 1, unless some are not in the data."""
+        return self.trials / len(self.panel.names)
+
+    @cached_property
+    def seen(self) -> Panel:
+        """The periods that the search saw."""
+        return seen_part(self.panel)
+
+    @cached_property
+    def search(self) -> SearchKind:
+        return search_kind(self.seen, self.own, self.settings.search)
+
+    @property
+    def can_be_tested(self) -> bool:
+        """An optimiser has fitted the noise of every period that it saw."""
+        return not self.search.is_adaptive or self.panel.unseen is not None
+
+    # The variants, and their leads over the benchmark
+
+    @cached_property
+    def own(self) -> dict[str, VariantEstimate]:
+        """Of each variant's own returns, in the panel's order, and each over its own history."""
+        seen = self.seen
+        histories = seen.returns
+        if seen.spans:
+            histories = tuple(
+                series[span.start : span.stop] for series, span in zip(histories, seen.spans)
+            )
+        return {name: VariantEstimate(series) for name, series in zip(seen.names, histories)}
+
+    @property
+    def against(self) -> str:
+        """What an edge must beat, in words."""
+        return self.panel.benchmark_name or ("cash" if self.panel.in_excess else "zero")
+
+    @cached_property
+    def benchmark(self) -> Benchmark | None:
+        """None if there is none, or if this analysis takes none off."""
+        if self.seen.benchmark is None or self.settings.lead is None:
+            return None
+        return Benchmark(self.seen.benchmark, self.settings.lead)
+
+    @cached_property
+    def hedges(self) -> dict[str, Hedge]:
+        if self.benchmark is None:
+            return {name: Hedge(own, own.mean, None) for name, own in self.own.items()}
+        return {name: self.benchmark.hedge(own) for name, own in self.own.items()}
+
+    @cached_property
+    def leads(self) -> dict[str, VariantEstimate]:
+        """Of each variant's lead. Without a benchmark, that is its own return."""
+        return {name: hedge.lead for name, hedge in self.hedges.items()}
+
+    @cached_property
+    def judged(self) -> dict[str, VariantEstimate]:
+        """The leads that vary, in order of name, so that the columns' order settles nothing."""
+        return _varying(self.leads)
+
+    @cached_property
+    def lead_panel(self) -> Panel:
+        """The leads, for the analyses that cut up the history."""
+        if self.benchmark is None:
+            return self.seen
+        returns = tuple(lead.returns for lead in self.leads.values())
+        return replace(self.seen, returns=returns, benchmark=None, benchmark_name=None)
+
+    # The winner
+
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        """Of the judged leads, by the user's metric."""
+        return {name: self._score(name, lead) for name, lead in self.judged.items()}
+
+    @cached_property
+    def best(self) -> str:
+        """The user's pick, or else the best score on all the seen periods."""
+        pick: str | None = self.settings.pick
+        if pick is not None:
+            if pick not in self.judged:
+                raise InputError(
+                    f"{quoted(pick)} has no Sharpe ratio, since its returns or its lead over the"
+                    " benchmark do not vary. Give another ",
+                    Option("pick"),
+                    ".",
+                )
+            return pick
+        # Copies of the benchmark have no lead to score, so the best of them is best on its own.
+        scores = self.scores or {
+            name: self._score(name, own) for name, own in _varying(self.own).items()
+        }
+        if not scores:
+            raise InputError("No variant's returns vary, so there is no winner. Check the data.")
+        return best_of(scores, tie_floor_of(self.settings.metric))
+
+    @property
+    def winner(self) -> str:
+        """The variant that every report is about.
+
+        Unseen periods are opened for one variant only. So beside them, the windows' choice stands.
+        """
+        best = self.best
+        return best if self.panel.unseen is None else self.best_without_windows or best
+
+    @property
+    def has_lead(self) -> bool:
+        """Has the winner a lead to judge? A copy of the benchmark has none."""
+        return self.winner in self.judged
+
+    @cached_property
+    def best_without_windows(self) -> str | None:
+        """None without a tail and a cascade, or if an optimiser has already fitted them."""
+        if self.settings.tail is None:
+            return None
+        times, unseen = self.panel.require_times("A window"), self.panel.unseen or range(0)
+        tail = window_rows("tail", self.settings.tail, times)
+        cascade = window_rows("cascade", self.settings.cascade, times)
+        if self.panel.periods - len({*tail, *cascade, *unseen}) < _LEAST_TO_CHOOSE_ON:
+            both = Option("tail"), " and ", Option("cascade")
+            raise InputError(*both, " leave no periods to choose the winner on. Narrow them.")
+        are_unseen = all(rows[0] in unseen and rows[-1] in unseen for rows in (tail, cascade))
+        if self.search.is_adaptive and not are_unseen:
+            return None
+        return Sweep(without_rows(self.panel, [tail, cascade, unseen]), self.settings).best
+
+    def _score(self, name: str, series: VariantEstimate) -> float:
+        metric, settings = self.settings.metric, self.settings
+        if callable(metric):  # it is left to do its own annualising
+            try:
+                return score_by(metric, list(series.returns))
+            except NoScore as cause:
+                raise InputError(
+                    f"The metric gave no score for {quoted(name)} on the whole history ({cause})."
+                    " It must return a number for it, and for every half."
+                ) from cause.__cause__
+        if metric == "sharpe":  # the estimate has done the sums
+            return series.sharpe(settings.ddof) * settings.scale
+        return whole_score(METRICS[metric](len(series.returns)), series.returns, settings.annualise)
+
+    # One variant, on other periods
+
+    def alone(self, name: str, rows: range | None = None) -> "Sweep":
+        """This variant on these rows, by default all, as if nothing else had been tried."""
+        panel = self.panel.only(name)
+        panel = replace(panel if rows is None else panel.rows(rows), unseen=None)
+        settings = self.settings._replace(metric="sharpe", trials=1, pick=None, search="fixed")
+        return Sweep(panel, settings, self.workers)
+
+    def open_unseen(self) -> tuple["Sweep", Looks | None]:
+        """The winner on the unseen periods. A ledger records the look before anything is seen."""
+        unseen = self.panel.unseen or range(0)
+        rows = rows_to_test(unseen, self.panel.periods, self.leads[self.winner])
+        looks = None
+        if self.store is not None and self.settings.sweep is not None:
+            looks = self.store._note_look(self.settings.sweep, self.winner, self._question())
+        return self.alone(self.winner, rows), looks
+
+    def _question(self) -> str:
+        """Two benchmarks may share a name, such as Close, so a checksum tells them apart."""
+        if self.panel.benchmark is None:
+            return ""
+        checksum = crc32(compact(self.panel.benchmark))
+        return f"{self.settings.lead} against {self.panel.benchmark_name} ({checksum:08x})"
+
+
+def _varying(variants: Mapping[str, VariantEstimate]) -> dict[str, VariantEstimate]:
+    return {name: variants[name] for name in sorted(variants) if variants[name].varies}
+
+
+def _name_of_pick(panel: Panel, pick: object) -> str | None:
+    """The name of the variant that the user means by a name, or by a label of their own."""
+    if pick is None:
+        return None
+    by_label = {panel.labels[name]: name for name in panel.names if name in panel.labels}
+    if isinstance(pick, Hashable) and pick in by_label:
+        return by_label[pick]
+    return panel.names[find([Column(name, ()) for name in panel.names], "pick", pick)]

@@ -1,0 +1,169 @@
+"""The tests for an edge, which are shown the same resamples one at a time.
+
+Each is made from what was observed. `add` shows it a resample, and `merge` joins it to the same
+test from another task. Nothing passes between them, except that SPA and Romano-Wolf share the
+`Studentiser`.
+"""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from itertools import accumulate, compress
+from operator import add, lt, mul
+
+from luckiest._core import sampled_pvalue
+from luckiest.comparison._resampler import Resample
+
+
+class Spa:
+    """Does any variant beat the benchmark? The test for superior predictive ability, Hansen (2005).
+
+    1. The statistic is the largest t of any lead, or 0 if all are negative.
+    2. Resamples are centred, as if every variant tied with the benchmark. That is too kind to one
+       that is clearly worse, and adding such variants would weaken the test. So a variant whose t
+       is below -sqrt(2 log log periods) keeps that t as a handicap. This is Hansen's consistent
+       recentring.
+    3. The p-value is the share of resamples whose statistic reaches the observed one.
+    """
+
+    def __init__(self, ascending_t: Sequence[float], periods: int) -> None:
+        threshold = -math.sqrt(2 * math.log(math.log(periods)))
+        self._observed_t = ascending_t
+        self._handicaps = [t for t in ascending_t if t < threshold]  # these leads come first
+        self._statistics: list[float] = []
+
+    def add(self, t: Sequence[float]) -> None:
+        handicapped, others = map(add, t, self._handicaps), t[len(self._handicaps) :]
+        self._statistics.append(max([0.0, *handicapped, *others]))
+
+    def merge(self, other: "Spa") -> None:
+        self._statistics += other._statistics
+
+    def pvalues(self, least_pvalues: Sequence[float]) -> list[float]:
+        """For each lead, the share of resamples whose statistic reaches its t.
+
+        The test's own p-value is the least of these. The best t gives it, unless that variant is
+        held to a higher least p-value.
+        """
+        statistics, resamples = sorted(self._statistics), len(self._statistics)
+        return [
+            max(least, sampled_pvalue(resamples - bisect_left(statistics, t), resamples))
+            for t, least in zip(self._observed_t, least_pvalues)
+        ]
+
+
+class RomanoWolf:
+    """Which variants beat the benchmark? The stepdown test of Romano and Wolf (2005).
+
+    1. Take the variant with the largest t. Its p-value is the share of resamples in which the
+       largest t of the remaining variants, itself included, reaches its own.
+    2. Remove it, and repeat. A p-value is never below that of a variant removed earlier.
+    3. Last, raise each to the least p-value that `Studentiser` allows that variant. This can break
+       the order: a leader with three trades may end above the runner-up.
+
+    Variants are in ascending order of their observed t, so variant k is tested while 0 to k remain.
+    A resample's largest t over 0 to k rises at only a few k: its *records*. Between two records it
+    is constant while the observed t ascends, so the variants that it reaches form one run, whose
+    end a bisection finds. We count where runs begin and end, and add up at the end.
+    """
+
+    def __init__(self, ascending_t: Sequence[float]) -> None:
+        self._observed_t = ascending_t
+        self._changes = [0] * (len(ascending_t) + 1)  # the count for variant k, less that for k - 1
+
+    def add(self, t: Sequence[float]) -> None:
+        records = []
+        largest = -math.inf
+        for position, value in enumerate(t):
+            if value > largest:
+                largest = value
+                records.append(position)
+        for start, stop in zip(records, [*records[1:], len(t)]):
+            first_not_reached = bisect_right(self._observed_t, t[start], start, stop)
+            self._changes[start] += 1
+            self._changes[first_not_reached] -= 1
+
+    def merge(self, other: "RomanoWolf") -> None:
+        self._changes = list(map(add, self._changes, other._changes))
+
+    def adjusted_pvalues(self, least_pvalues: Sequence[float], resamples: int) -> list[float]:
+        reached = list(accumulate(self._changes[:-1]))
+        in_order_of_removal = list(accumulate(reversed(reached), max))
+        return [
+            max(sampled_pvalue(count, resamples), least)
+            for count, least in zip(reversed(in_order_of_removal), least_pvalues)
+        ]
+
+
+class RealityCheck:
+    """Does any variant beat the benchmark? The Reality Check, White (2000).
+
+    1. The statistic is the largest mean lead. It is not studentised, so volatile variants dominate
+       it.
+    2. The p-value is the share of centred resamples whose largest mean reaches the observed one.
+    """
+
+    def __init__(self, means: Sequence[float], units: Sequence[float], widening: float) -> None:
+        self._best_mean = max(means, default=-math.inf)  # with nothing to test, the p-value is 1
+        self._units = [widening * unit for unit in units]
+        self._reached = 0
+
+    def add(self, lead_sums: Sequence[int]) -> None:
+        means = map(mul, lead_sums, self._units)
+        if max(means, default=0.0) >= self._best_mean:
+            self._reached += 1
+
+    def merge(self, other: "RealityCheck") -> None:
+        self._reached += other._reached
+
+    def pvalue(self, resamples: int) -> float:
+        return sampled_pvalue(self._reached, resamples)
+
+
+class Studentiser:
+    """Each lead's t in a resample, for SPA and Romano-Wolf, with two guards for rare traders.
+
+    To *studentise* is to divide a resample's mean by a standard error from that resample's own
+    blocks.
+
+    A variant that rests on a few large blocks has almost no variance in a resample that misses
+    them. Its t is then huge, and as the largest t it would hide every other variant's edge. So a
+    resample's variance has a floor.
+
+    But those huge t's are also the evidence against that variant: a steady premium with two crashes
+    looks superb whenever the crashes are missed. So we count the floored resamples whose t would
+    have reached the observed one without the floor, and the variant's p-value is at least their
+    share.
+    """
+
+    def __init__(
+        self, observed_t: Sequence[float], usual_spreads: Sequence[float], blocks: int
+    ) -> None:
+        share = blocks / (blocks + 10) / 4  # ordinary resamples very seldom fall below this
+        self._floors = [share * spread for spread in usual_spreads]
+        self._observed_t = observed_t
+        self._correction = math.sqrt((blocks - 1) / blocks)
+        self._reached_unfloored = [0] * len(observed_t)
+
+    def add(self, resample: Resample) -> list[float]:
+        """Count this resample, and return each lead's t in it."""
+        # Over m blocks, t = (sum / m) / sqrt(spread / (m - 1) / m) = correction sum / sqrt(spread).
+        sums, spreads = resample.lead_sums, list(resample.lead_spreads)
+        correction, sqrt = self._correction, math.sqrt
+        is_below_floor = map(lt, resample.lead_spreads, self._floors)
+        for lead in compress(range(len(sums)), is_below_floor):
+            # Multiplied out, since the spread may be 0, or just below it by rounding.
+            if correction * sums[lead] >= self._observed_t[lead] * sqrt(max(0.0, spreads[lead])):
+                self._reached_unfloored[lead] += 1
+            spreads[lead] = self._floors[lead]
+        return [correction * total / sqrt(spread) for total, spread in zip(sums, spreads)]
+
+    def merge(self, other: "Studentiser") -> None:
+        self._reached_unfloored = list(map(add, self._reached_unfloored, other._reached_unfloored))
+
+    def least_pvalues(self, trades: Sequence[int], resamples: int) -> list[float]:
+        """For each lead. The second guard is that k trades are no rarer than k coin tosses."""
+        return [
+            max(sampled_pvalue(reached, resamples), 0.5**count)
+            for reached, count in zip(self._reached_unfloored, trades)
+        ]
