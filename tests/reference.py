@@ -12,49 +12,14 @@ from pathlib import Path
 from types import FunctionType
 from typing import is_typeddict
 
+from note_codes import NOTE_CODES
+
 import luckiest
 from luckiest._cli import COMMANDS, functions_of
 from luckiest._cli._flags import Parser
-from luckiest._core._note_codes import NOTE_CODES
 
 PAGE = Path(__file__).parents[1] / "docs/reference.md"
 SOURCE = Path(luckiest.__file__).parent
-# The public names beyond the top level. A package's `__all__` also holds what other layers use.
-PUBLIC = {
-    "comparison": ["UnseenTest", "VariantComparison", "Winner"],
-    "data": ["PanelOptions"],
-    "search": ["Look", "SweepSummary", "TrialsReport"],
-    "selection": [
-        "Chance",
-        "Dominance",
-        "ParameterEffect",
-        "ParameterLevel",
-        "ParameterMap",
-        "ReplayedRule",
-    ],
-    "sharpe": [
-        "Haircut",
-        "Moments",
-        "VariantSharpe",
-        "adjust_pvalues",
-        "annualising_factor",
-        "haircut_sharpe",
-        "mean_return",
-        "moments",
-        "sharpe_power",
-        "sharpe_standard_error",
-    ],
-    "validation": [
-        "Candidate",
-        "DualPass",
-        "Evidence",
-        "Gate",
-        "PassSetting",
-        "PassWindow",
-        "Split",
-        "window_evidence",
-    ],
-}
 OPENING = """# Reference
 
 Every public name, flag and note code. `python tests/reference.py` writes this page from the source,
@@ -64,12 +29,16 @@ given, and inputs are per period unless their name starts with `annual_`.
 
 
 def public_names():
-    """By package, each function and class that users may rely on."""
+    """By package, each function and class. One that the top level has is listed only there."""
     top = {name: getattr(luckiest, name) for name in luckiest.__all__}
-    packages = {"luckiest": {k: v for k, v in top.items() if not inspect.ismodule(v)}}
-    for package, names in PUBLIC.items():
-        packages[f"luckiest.{package}"] = {name: getattr(top[package], name) for name in names}
-    return packages
+    packages = {"luckiest": top}
+    for package in filter(inspect.ismodule, top.values()):
+        names = [name for name in package.__all__ if name not in top]
+        packages[package.__name__] = {name: getattr(package, name) for name in names}
+    return {
+        package: {k: v for k, v in names.items() if inspect.isfunction(v) or inspect.isclass(v)}
+        for package, names in packages.items()
+    }
 
 
 def summary(thing):

@@ -4,8 +4,7 @@ import inspect
 
 import pytest
 import reference
-
-from luckiest._core._note_codes import NOTE_CODES
+from note_codes import NOTE_CODES
 
 PUBLIC = {k: v for names in reference.public_names().values() for k, v in names.items()}
 

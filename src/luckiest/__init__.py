@@ -61,11 +61,12 @@ __all__ = [
     "sharpe_difference", "sharpe_ratio", "sharpe_report", "sortino_ratio", "validation",
 ]  # fmt: skip
 
+# Where the names above are looked for, lightest first.
 _LAYERS = (
     "_core",
     "data",
-    "sharpe",
     "selection",
+    "sharpe",
     "search",
     "comparison",
     "_outlook",
@@ -82,7 +83,7 @@ if not TYPE_CHECKING:  # hidden, so that a type checker still reports a misspelt
         if name in __all__:
             for layer in _LAYERS:
                 package = import_module(f"luckiest.{layer}")
-                if name in package.__all__:
+                if hasattr(package, name):
                     return globals().setdefault(name, getattr(package, name))
         raise AttributeError(f"module 'luckiest' has no attribute {name!r}")
 

@@ -2,5 +2,3 @@
 
 from luckiest._audit._audit import DEFAULT_BLOCKS, audit
 from luckiest._audit._result import AuditReport, Backtest, BlockCount, Verdict
-
-__all__ = ["DEFAULT_BLOCKS", "AuditReport", "Backtest", "BlockCount", "Verdict", "audit"]

@@ -2,7 +2,6 @@
 
 from luckiest._core._checks import number, one_of, periods_a_year, total_trials, whole_number
 from luckiest._core._errors import InputError, Note, Option, Part, counted, listed, quoted, spell
-from luckiest._core._files import check_page_path, save_page
 from luckiest._core._frames import (
     Field,
     begins_with_a_time,
@@ -15,7 +14,6 @@ from luckiest._core._frames import (
     shared_index,
     take_rows,
 )
-from luckiest._core._loading import load_on_use
 from luckiest._core._parallel import Progress, WorkerError, Workers, chunks
 from luckiest._core._ranges import (
     Bound,
@@ -28,7 +26,7 @@ from luckiest._core._ranges import (
     rows_between,
     window_rows,
 )
-from luckiest._core._report import Report
+from luckiest._core._report import Report, check_page_path, save_page
 from luckiest._core._streams import indices, sampled_pvalue, stream
 from luckiest._core._times import (
     CLOCK,
@@ -42,59 +40,3 @@ from luckiest._core._times import (
     time_from_number,
     time_from_object,
 )
-
-__all__ = [
-    "CLOCK",
-    "DAY",
-    "Bound",
-    "Field",
-    "InputError",
-    "Note",
-    "Option",
-    "Part",
-    "Progress",
-    "Report",
-    "Span",
-    "Unseen",
-    "When",
-    "Window",
-    "WorkerError",
-    "Workers",
-    "as_time",
-    "begins_with_a_time",
-    "cells_in",
-    "check_page_path",
-    "check_windows_apart",
-    "chunks",
-    "columns_of",
-    "count_rows",
-    "counted",
-    "format_time",
-    "indices",
-    "is_one_series",
-    "iso_time",
-    "join_rows",
-    "levels_of",
-    "listed",
-    "load_on_use",
-    "narrowed",
-    "number",
-    "observed_rate",
-    "one_of",
-    "parse_time",
-    "parse_window",
-    "periods_a_year",
-    "quoted",
-    "rows_between",
-    "sampled_pvalue",
-    "save_page",
-    "shared_index",
-    "spell",
-    "stream",
-    "take_rows",
-    "time_from_number",
-    "time_from_object",
-    "total_trials",
-    "whole_number",
-    "window_rows",
-]

@@ -1,16 +1,16 @@
-"""What every report has in common: notes, a plain-data form, and display."""
+"""What every report has in common: notes, a plain-data form, display, and saving its page."""
 
 import math
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from datetime import datetime
 from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, ClassVar, overload
 
-from luckiest._core._errors import Note, spell
-from luckiest._core._files import save_page
+from luckiest._core._errors import InputError, Note, quoted, spell
 from luckiest._core._times import format_time
 
 
@@ -48,6 +48,7 @@ class Report:
         Args:
             path: a file to save the page in. By default the page is returned as text.
         """
+
         from luckiest._render import as_page
 
         if path is None:
@@ -56,11 +57,13 @@ class Report:
         return None
 
     def __str__(self) -> str:
+
         from luckiest._render import as_text
 
         return as_text(self)
 
     def _repr_html_(self) -> str:
+
         from luckiest._render import as_fragment
 
         return as_fragment(self)
@@ -107,3 +110,46 @@ def _plain(value: Any, flags: bool) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item, flags) for item in value]
     return value
+
+
+def check_page_path(path: str) -> None:
+    target = os.path.realpath(path)
+    is_special = os.path.exists(target) and not os.path.isfile(target)
+    if path == "-" or is_special or not os.path.isdir(os.path.dirname(target)):
+        raise InputError(
+            f"The page {quoted(path)} must be an ordinary file in a folder that exists."
+        )
+    # A slip such as `--html other.csv` would destroy data that this run never opened.
+    if os.path.exists(target) and _holds_data(target):
+        raise InputError(
+            f"The page {quoted(path)} would overwrite a data file. Choose another name."
+        )
+
+
+def _holds_data(path: str) -> bool:
+    """Anything that is not empty, and is a page neither by its name nor by its start."""
+    if path.lower().endswith((".html", ".htm")):
+        return False
+    with suppress(OSError), open(path, "rb") as file:
+        return file.read(14).lower() not in (b"", b"<!doctype html")
+    return True
+
+
+def save_page(path: str, page: str) -> None:
+    """All or nothing: a failure leaves any existing file as it was."""
+    import shutil
+
+    check_page_path(path)
+    target = os.path.realpath(path)
+    draft = os.path.join(os.path.dirname(target), f".luckiest-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(draft, "x", encoding="utf-8") as file:
+            file.write(page)
+        if os.path.exists(target):
+            shutil.copymode(target, draft)
+        os.replace(draft, target)
+    except OSError as error:
+        raise InputError(f"{quoted(path)} cannot be written: {error.strerror}.") from None
+    finally:
+        with suppress(OSError):
+            os.unlink(draft)

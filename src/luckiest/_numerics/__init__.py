@@ -20,23 +20,3 @@ from luckiest._numerics._longrun import (
     cosines,
     longest_block,
 )
-
-__all__ = [
-    "LIMIT",
-    "USUAL_POWER",
-    "LagSums",
-    "Lanes",
-    "bins_of",
-    "block_length",
-    "centred",
-    "cosine_coefficients",
-    "cosine_count",
-    "cosines",
-    "critical_value",
-    "longest_block",
-    "mean_of",
-    "percentile",
-    "ranks",
-    "solve",
-    "upper_tail",
-]

@@ -5,16 +5,3 @@ from luckiest._outlook._live import LiveError
 from luckiest._outlook._monitor import monitor
 from luckiest._outlook._outlook import default_horizon, outlook, outlook_of
 from luckiest._outlook._result import ConePoint, LivePoint, MonitorReport, OutlookReport
-
-__all__ = [
-    "Baseline",
-    "ConePoint",
-    "LiveError",
-    "LivePoint",
-    "MonitorReport",
-    "OutlookReport",
-    "default_horizon",
-    "monitor",
-    "outlook",
-    "outlook_of",
-]

@@ -5,15 +5,4 @@ from luckiest.comparison._forecast import Forecast, forecast_alone
 from luckiest.comparison._report import forecast_of
 from luckiest.comparison._result import ComparisonReport, UnseenTest, VariantComparison, Winner
 
-__all__ = [
-    "ComparisonReport",
-    "Forecast",
-    "UnseenTest",
-    "VariantComparison",
-    "Winner",
-    "compare",
-    "comparison_of",
-    "forecast_alone",
-    "forecast_of",
-    "resamples_for",
-]
+__all__ = ["ComparisonReport", "UnseenTest", "VariantComparison", "Winner", "compare"]

@@ -4,13 +4,4 @@ from luckiest.search._ledger import Ledger, Look, SweepSummary, TrialsReport, op
 from luckiest.search._rerun import RerunReport, rerun_search
 from luckiest.search._store import is_ledger
 
-__all__ = [
-    "Ledger",
-    "Look",
-    "RerunReport",
-    "SweepSummary",
-    "TrialsReport",
-    "is_ledger",
-    "open_ledger",
-    "rerun_search",
-]
+__all__ = ["Ledger", "Look", "RerunReport", "SweepSummary", "TrialsReport", "rerun_search"]

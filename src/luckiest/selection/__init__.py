@@ -1,18 +1,31 @@
 """Does choosing the best variant in sample choose a good one out of sample?"""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from luckiest._sweep import MetricChoice, Trim
 from luckiest.selection._checks import count_splits, fit_to_blocks, fitting_blocks
 from luckiest.selection._cscv import cscv, selection_of
-from luckiest.selection._parameter_map import (
-    ParameterEffect,
-    ParameterLevel,
-    ParameterMap,
-    parameter_map,
-)
-from luckiest.selection._replay import replay, replay_of
-from luckiest.selection._replay_result import ReplayedRule, ReplayReport
 from luckiest.selection._result import Chance, Dominance, SelectionReport
-from luckiest.selection._rules import RuleName
+
+if TYPE_CHECKING:
+    from luckiest.selection._parameter_map import (
+        ParameterEffect,
+        ParameterLevel,
+        ParameterMap,
+        parameter_map,
+    )
+    from luckiest.selection._replay import ReplayedRule, ReplayReport, replay, replay_of
+    from luckiest.selection._rules import RuleName
+else:
+
+    def __getattr__(name):
+        """The replay and the parameter map would add a twelfth to a small `luckiest selection`."""
+        if name not in (*__all__, "parameter_map", "replay_of"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        module = "_parameter_map" if name.lower().startswith("parameter") else "_replay"
+        return getattr(import_module(f"{__name__}.{module}"), name)
+
 
 __all__ = [
     "Chance",
@@ -26,12 +39,6 @@ __all__ = [
     "RuleName",
     "SelectionReport",
     "Trim",
-    "count_splits",
     "cscv",
-    "fit_to_blocks",
-    "fitting_blocks",
-    "parameter_map",
     "replay",
-    "replay_of",
-    "selection_of",
 ]

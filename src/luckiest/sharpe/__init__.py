@@ -39,7 +39,6 @@ from luckiest.sharpe._two_ratios import (
 )
 
 __all__ = [
-    "LEAST_TO_TEST",
     "Adjustment",
     "DecayReport",
     "DifferenceReport",
@@ -50,7 +49,6 @@ __all__ = [
     "VariantSharpe",
     "adjust_pvalues",
     "annualising_factor",
-    "decay_of",
     "deflated_sharpe_ratio",
     "expected_max_sharpe",
     "haircut_sharpe",
@@ -61,14 +59,11 @@ __all__ = [
     "moments",
     "omega_ratio",
     "probabilistic_sharpe_ratio",
-    "pvalue_of_best",
-    "ranked",
     "sharpe_decay",
     "sharpe_difference",
     "sharpe_power",
     "sharpe_ratio",
     "sharpe_report",
-    "sharpe_report_of",
     "sharpe_standard_error",
     "sortino_ratio",
 ]

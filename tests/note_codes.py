@@ -1,4 +1,4 @@
-"""What each code of a `Note` means. A test holds this list against the notes in the source."""
+"""What each code of a `Note` means, for the reference. A test holds it against the source."""
 
 NOTE_CODES = {
     # Reading and cleaning
