@@ -165,7 +165,7 @@ def run_sql(path, statement):
     [
         (lambda path: path.write_text("date,a\n"), "not a luckiest ledger"),
         (lambda path: run_sql(path, "PRAGMA application_id = 7"), "not a luckiest ledger"),
-        (lambda path: run_sql(path, "PRAGMA user_version = 2"), "format 2.*Upgrade"),
+        (lambda path: run_sql(path, "PRAGMA user_version = 3"), "format 3.*Upgrade"),
         (lambda path: path.write_bytes(path.read_bytes()[:-5000]), "damaged"),
         (lambda path: run_sql(path, "DELETE FROM trials WHERE id = 2"), "damaged"),
         (lambda path: run_sql(path, "DROP TABLE looks"), "damaged"),

@@ -279,8 +279,8 @@ def _score_and_keep(
     score = sharpe_ratio(seen) or 0.0
     content = pack_returns(returns)
     db.execute(
-        "UPDATE trials SET state = 'complete', score = ?, parameters = ?, digest = ?, returns = ?"
-        " WHERE id = ?",
+        "UPDATE trials SET state = 'complete', score = ?, parameters = ?, digest = ?, returns = ?,"
+        " looks_before = (SELECT count(*) FROM looks) WHERE id = ?",
         (score, trial.parameters, digest_of(content), content, row),
     )
     return score

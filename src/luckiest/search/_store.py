@@ -22,13 +22,13 @@ from luckiest.data import Floats
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-FORMAT = 1
+FORMAT = 2
 _APPLICATION = int.from_bytes(b"LUCK")
 _SQLITE = b"SQLite format 3\0"
 _HEADER = struct.Struct(">16s44xi4xi")  # the mark above, the user version, the application
 _WAIT_SECONDS = 120
 
-_TABLES = """
+_FORMAT_1 = """
 CREATE TABLE unseen (
     share REAL,
     first_time TEXT,
@@ -62,6 +62,24 @@ CREATE TABLE looks (
     trial INTEGER NOT NULL REFERENCES trials,
     question TEXT NOT NULL
 )
+"""
+
+# A new file is made in format 1 and brought forward too, so all files have the same tables.
+# Format 1 dates its rows only to the second. So a trial counts as later than a look of the same
+# second, unless that look or an earlier one was of this trial, or of one that was started after it.
+_TO_FORMAT_2 = """
+ALTER TABLE unseen ADD COLUMN risk_free_annual REAL;
+ALTER TABLE unseen ADD COLUMN annualise REAL;
+ALTER TABLE looks ADD COLUMN spent INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE trials ADD COLUMN looks_before INTEGER;
+UPDATE trials SET looks_before = (
+    SELECT count(*) FROM looks WHERE time <= started AND NOT EXISTS (
+        SELECT 1 FROM looks AS earlier WHERE earlier.id <= looks.id AND earlier.trial >= trials.id
+    )
+) WHERE state = 'complete';
+CREATE INDEX trials_by_score ON trials (sweep, score);
+CREATE INDEX trials_by_looks ON trials (looks_before);
+PRAGMA user_version = 2
 """
 
 # On POSIX, closing any handle on a file drops all the locks that the process holds on it. So one
@@ -127,7 +145,10 @@ def damaged(path: str) -> FileError:
 
 @contextmanager
 def transaction(path: str, *, write: bool = False, create: bool = False) -> Iterator[Connection]:
-    """All that is done within it is on the disk when it ends, or none of it is."""
+    """All that is done within it is on the disk when it ends, or none of it is.
+
+    That includes bringing a file of format 1 forward, which only a write does.
+    """
     import sqlite3
     from pathlib import Path
 
@@ -140,7 +161,10 @@ def transaction(path: str, *, write: bool = False, create: bool = False) -> Iter
             ) as db,
         ):
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            _check_version(path, db.execute("PRAGMA user_version").fetchone()[0])
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            _check_version(path, version)
+            if write and version == 1:
+                _run(db, _TO_FORMAT_2)
             yield db
             db.execute("COMMIT")
     except sqlite3.DatabaseError as error:
@@ -160,8 +184,11 @@ def is_blank(db: Connection) -> bool:
 
 def create_tables(db: Connection) -> None:
     db.execute(f"PRAGMA application_id = {_APPLICATION}")
-    db.execute(f"PRAGMA user_version = {FORMAT}")
-    for statement in _TABLES.split(";"):
+    _run(db, f"{_FORMAT_1};{_TO_FORMAT_2}")
+
+
+def _run(db: Connection, script: str) -> None:
+    for statement in script.split(";"):  # `executescript` would commit first
         db.execute(statement)
 
 
@@ -211,6 +238,8 @@ class Holdout(NamedTuple):
     last_time: datetime | None = None
     first_row: int | None = None
     periods: int | None = None  # that every trial must have, if the boundary is a row
+    risk_free_annual: float | None = None
+    annualise: float | None = None  # turns that rate into one for a period
 
     @classmethod
     def parse(cls, unseen: Window | float | None) -> Holdout:
@@ -228,15 +257,14 @@ class Holdout(NamedTuple):
 
     @classmethod
     def load(cls, db: Connection) -> Holdout:
-        share, *ends, first_row, periods = db.execute("SELECT * FROM unseen").fetchone()
-        first, last = (end and datetime.fromisoformat(end) for end in ends)
-        return cls(share, first, last, first_row, periods)
+        share, first, last, *others = db.execute("SELECT * FROM unseen").fetchone()
+        first, last = (end and datetime.fromisoformat(end) for end in (first, last))
+        return cls(share, first, last, *others)
 
     def save(self, db: Connection) -> None:
-        ends = (time and time.isoformat() for time in (self.first_time, self.last_time))
-        row = self.share, *ends, self.first_row, self.periods
-        db.execute("REPLACE INTO unseen (rowid, share, first_time, last_time, first_row, periods)"
-                   " VALUES (1, ?, ?, ?, ?, ?)", row)  # fmt: skip
+        row = [value.isoformat() if isinstance(value, datetime) else value for value in self]
+        db.execute("DELETE FROM unseen")
+        db.execute("INSERT INTO unseen VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def as_asked(self) -> Holdout:
         """As it was before any trial."""
