@@ -105,10 +105,10 @@ def test_a_benchmark_that_comes_off_whole_is_not_called_fitted():
 
 
 def test_trials_that_the_data_counts_raise_the_resamples_as_stated_ones_do(tmp_path):
-    ledger = Ledger(tmp_path / "research.db")
+    ledger = Ledger(tmp_path / "research.db", unseen="none")
     for seed in range(60):
-        ledger.record(with_sharpe(0, seed, periods=20), sweep="first")
-    ledger.record(with_sharpe(0.5, 0), sweep="second")
+        ledger.record(with_sharpe(0, seed, periods=20), sweep="first", search="fixed")
+    ledger.record(with_sharpe(0.5, 0), sweep="second", search="fixed")
     assert compare(ledger).edge  # of 999 resamples, the least p-value would be 1 - 0.999^61 = 0.059
     assert "few-resamples" in [note.code for note in compare(ledger, resamples=999).notes]
 

@@ -1,7 +1,9 @@
 """The ledger keeps every trial, tells nothing of the unseen periods, and survives a kill."""
 
+import os
 import pickle
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -17,11 +19,16 @@ import pytest
 from worlds import world
 
 from luckiest import InputError, Ledger, audit, compare
-from luckiest.search._sweeps import ledger_panel
+from luckiest.search import _store
 
 DAYS = [date(2024, 1, 1) + timedelta(day) for day in range(120)]
 FIRST, SECOND, THIRD = world("normal", 0, variants=3, periods=120)
 FORMAT_1 = Path(__file__).with_name("format_1.db")
+FORMAT_2 = Path(__file__).with_name("format_2.db")
+
+
+def ledger_panel(path, sweep=None):
+    return Ledger(path)._open_sweep(sweep)[1]
 
 
 def sharpe(series):
@@ -36,7 +43,7 @@ def path(tmp_path):
 @pytest.mark.parametrize(
     ("unseen", "seen"),
     [
-        (None, FIRST),
+        ("none", FIRST),
         (0.25, FIRST[:90]),
         ("2024-03-31..", FIRST[:90]),
         ("2024-01-11..2024-01-20", FIRST[:10] + FIRST[20:]),
@@ -75,12 +82,12 @@ def test_neither_the_listing_nor_an_error_tells_of_the_unseen_returns(tmp_path, 
 
 
 def test_an_optimisers_ledger_without_unseen_periods_gets_no_verdict(path):
-    ledger = Ledger(path)
-    objective = pickle.loads(pickle.dumps(ledger.objective(dict.popitem)))
+    ledger = Ledger(path, unseen="none")
+    objective = pickle.loads(pickle.dumps(ledger.objective(dict.popitem, direction="maximize")))
     with pytest.raises(KeyError):
         objective({})
     for series in (FIRST, SECOND):
-        ledger.record(series, sweep="grid round its winner")
+        ledger.record(series, sweep="grid round its winner", search="fixed")
     report = audit(ledger, blocks=4, metric="sharpe")
     assert (report.trials, report.verdict.search, report.comparison) == (3, "adaptive", None)
 
@@ -102,8 +109,28 @@ def test_a_real_optuna_study_counts_pruned_and_failed_trials(path):
     (sweep,) = ledger.trials().sweeps
     assert (sweep.name, sweep.complete, sweep.pruned, sweep.failed) == ("mix", 6, 1, 1)
     assert sweep.best_score == study.best_value
-    winner = compare(ledger).winner.name
-    assert ledger_panel(ledger.path).parameters[winner] == study.best_params
+    assert compare(ledger).winner_parameters == study.best_params
+    assert ledger.objective(backtest)(study.best_trial) == study.best_value
+    assert [sweep.name for sweep in ledger.trials().sweeps] == ["mix"]
+    several, score = (
+        optuna.create_study(directions=["minimize", "maximize"]),
+        ledger.objective(list),
+    )
+    with pytest.raises(InputError, match="direction"):
+        several.optimize(lambda trial: (score(trial), 0), n_trials=1)
+
+
+def test_a_minimiser_must_be_named_and_then_finds_the_best(path):
+    minimize_scalar = pytest.importorskip("scipy.optimize").minimize_scalar
+
+    def backtest(lift):
+        return [value + lift for value in FIRST]
+
+    ledger, within = Ledger(path, unseen=0.25), {"bounds": (-0.01, 0.01), "method": "bounded"}
+    with pytest.raises(InputError, match="direction='minimize'"):
+        minimize_scalar(ledger.objective(backtest), **within)
+    found = minimize_scalar(ledger.objective(backtest, direction="minimize"), **within)
+    assert found.x > 0.009 and -found.fun == ledger.trials().sweeps[0].best_score
 
 
 def test_frames_and_arrays_can_be_recorded(path):
@@ -113,6 +140,105 @@ def test_frames_and_arrays_can_be_recorded(path):
     for returns in (series, series.to_frame(), pl.DataFrame({"day": DAYS, "r": FIRST})):
         assert ledger.record(returns, {"n": np.int64(3)}) == pytest.approx(sharpe(FIRST[:90]))
     assert ledger_panel(ledger.path).parameters["t2"] == {"n": 3}
+
+
+def test_an_arrow_table_and_a_numpy_type_can_be_recorded(path):
+    np, pa = map(pytest.importorskip, ("numpy", "pyarrow"))
+    ledger = Ledger(path, unseen="2024-03-31..")
+    score = ledger.record(
+        pa.table({"day": DAYS, "r": FIRST}), {"a": np.float32, "b": np.float32(2)}
+    )
+    assert score == pytest.approx(sharpe(FIRST[:90]))
+    assert ledger_panel(path).parameters["t0"] == {"a": "<class 'numpy.float32'>", "b": 2}
+    with pytest.raises(InputError, match="in the unseen periods is missing"):
+        ledger.record(pa.table({"day": DAYS, "r": [*FIRST[:-1], None]}))
+
+
+@pytest.mark.parametrize(
+    "index", [[int(f"{day:%Y%m%d}") for day in DAYS], range(1901, 2021)], ids=["days", "years"]
+)
+def test_a_falling_index_of_whole_dates_is_put_in_order(index, path):
+    falling = pytest.importorskip("pandas").Series(FIRST, index)[::-1]
+    for returns in (falling, falling.to_frame("r")):
+        assert Ledger(path, unseen=0.25).record(returns) == pytest.approx(sharpe(FIRST[:90]))
+
+
+def test_a_trial_that_never_loses_is_scored(path):
+    ledger, gains = Ledger(path, unseen=0.25), [max(0.0, value) for value in FIRST]
+    for returns in (gains, list(map(abs, FIRST))):
+        assert ledger.record(returns) == pytest.approx(sharpe(returns[:90]))
+    assert ledger.record([0.0] * 120) == ledger.record([0.0001] * 120) == 0
+
+
+def test_recorded_trials_are_adaptive_unless_the_user_says_otherwise(tmp_path):
+    for options, kind in (({}, "adaptive"), ({"search": "fixed"}, "fixed")):
+        ledger = Ledger(tmp_path / kind, unseen="none")
+        for series in (FIRST, SECOND):
+            ledger.record(series, **options)
+        assert audit(ledger, blocks=4, resamples=19).verdict.search == kind
+
+
+def test_a_mistyped_path_makes_no_ledger(path):
+    with pytest.raises(InputError, match=r"no ledger.*unseen='none'"):
+        Ledger(path)
+    assert not path.exists()
+
+
+@pytest.mark.parametrize("short", [slice(12), slice(-12, None)])
+def test_a_short_trial_run_cannot_set_the_real_sweeps_share(short, path):
+    ledger = Ledger(path, unseen=0.3)
+    ledger.record((DAYS[short], FIRST[short]), sweep="trial run")
+    with pytest.raises(InputError, match=r"9?3% of this trial, and you asked for 30%"):
+        ledger.record((DAYS, FIRST))
+
+
+def test_the_risk_free_rate_comes_off_scores_tests_and_the_benchmark(path, tmp_path):
+    rate = 1.2 ** (1 / 365) - 1
+    Ledger(path, unseen=0.25, risk_free_annual=0.2, annualise=365)
+    plain = Ledger(tmp_path / "plain.db", unseen=0.25)
+    first, second = ([value - rate for value in series] for series in (FIRST, SECOND))
+    assert Ledger(path).record(FIRST) == pytest.approx(plain.record(first))
+    rated, by_hand = compare(Ledger(path), benchmark=SECOND), compare(plain, benchmark=second)
+    assert rated.unseen.pvalue == pytest.approx(by_hand.unseen.pvalue)
+    with pytest.raises(InputError, match="cannot change"):
+        Ledger(path, risk_free_annual=0.1, annualise=365)
+
+
+def test_a_file_that_is_replaced_during_a_trial_is_not_written_to(path, tmp_path):
+    other = Ledger(tmp_path / "other.db", unseen=0.25)
+    other.record(SECOND)
+    before = Path(other.path).read_bytes()
+
+    def backtest(_):
+        os.replace(other.path, path)
+        return FIRST
+
+    with pytest.raises(InputError, match="replaced"):
+        Ledger(path, unseen=0.25).objective(backtest, direction="maximize")({})
+    assert path.read_bytes() == before
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it sends a signal")
+def test_a_command_says_that_it_waits_for_a_lock_and_hears_ctrl_c(path):
+    Ledger(path, unseen=0.25).record(FIRST)
+    script = (
+        "import signal; signal.signal(2, signal.default_int_handler); from luckiest import _cli,"
+        " search; search._store._QUIET_SECONDS = 0; _cli.main()"
+    )
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        db.execute("BEGIN EXCLUSIVE")
+        command = [sys.executable, "-c", script, "check", path]
+        with subprocess.Popen(command, stderr=subprocess.PIPE) as waiting:
+            assert b"has locked the ledger" in waiting.stderr.readline()
+            waiting.send_signal(signal.SIGINT)
+            assert waiting.wait(10) == 130
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it stands in for a Windows network path")
+def test_a_path_that_starts_with_two_slashes_names_no_server(tmp_path):
+    path = Ledger(tmp_path / "a?b#c %41.db", unseen=0.25).path
+    with _store.transaction(f"/{path}") as db:
+        assert not _store.is_blank(db)
 
 
 WRITER = """
@@ -146,9 +272,16 @@ def record_together(path, trials):
     return told
 
 
-def test_no_acknowledged_trial_is_lost_when_a_writer_is_killed(path, trials=20):
+@pytest.mark.parametrize("version", [1, 2])
+def test_no_acknowledged_trial_is_lost_when_a_writer_is_killed(version, path, trials=20):
+    if version == 1:  # the writers race to bring it forward
+        with closing(sqlite3.connect(path)) as db:
+            db.executescript(
+                f"PRAGMA application_id = {int.from_bytes(b'LUCK')}; PRAGMA user_version = 1;"
+                f" {_store._FORMAT_1}; INSERT INTO unseen (share) VALUES (0.25)"
+            )
     told = record_together(path, trials)
-    panel = ledger_panel(Ledger(path).path)
+    panel = ledger_panel(path)
     kept = [(one["writer"], one["trial"]) for one in panel.parameters.values()]
     assert len(told) >= 3.5 * trials and told <= set(kept) and len(set(kept)) == len(kept)
     for (writer, trial), returns in zip(kept, panel.returns):
@@ -172,8 +305,9 @@ def run_sql(path, statement):
         (lambda path: run_sql(path, "UPDATE trials SET returns = zeroblob(640)"), "damaged"),
     ],
 )
-def test_a_damaged_foreign_or_newer_file_is_refused_and_left_untouched(spoil, message, path):
-    shutil.copy(FORMAT_1, path)
+@pytest.mark.parametrize("whole", [FORMAT_1, FORMAT_2], ids=["1", "2"])
+def test_a_damaged_foreign_or_newer_file_is_refused_and_left_untouched(spoil, message, whole, path):
+    shutil.copy(whole, path)
     spoil(path)
     before = path.read_bytes()
     with pytest.raises(InputError, match=message):
@@ -196,8 +330,60 @@ def test_a_file_of_format_1_opens_whole(path):
         random = Random(k)
         expected = [(random.random() - 0.5) / 50 for _ in range(80)]
         assert list(grid.returns[k]) == expected
+    assert path.read_bytes() == FORMAT_1.read_bytes()  # reading writes nothing
     ledger.record((DAYS[:80], FIRST[:80]), sweep="grid")
-    assert compare(ledger).unseen.looks == 2
+    assert ledger.trials().looks == listing.looks and listing.looks[0].spent
+    assert ledger_panel(path, "grid").returns[:3] == grid.returns
+    assert compare(ledger, sweep="grid", pick=listing.looks[0].winner).unseen.budget_share == 0.9
+    with pytest.raises(InputError, match="only newer ones"):
+        compare(ledger, sweep="grid", pick="t3")
+
+
+def test_a_file_of_format_2_opens_whole(path):
+    """Every later release must pass this, on the committed file as it is."""
+    ledger = Ledger(shutil.copy(FORMAT_2, path), risk_free_annual=0.04, annualise=365)
+    listing, grid = ledger.trials(), ledger_panel(path, "grid")
+    assert [(look.winner, look.spent) for look in listing.looks] == [("t0", False), ("t1", True)]
+    assert (grid.trials, grid.unseen, grid.parameters["t2"]) == (3, range(50, 80), {"window": 15})
+    for k, returns in enumerate(grid.returns):
+        random = Random(k)
+        assert list(returns) == [(random.random() - 0.5) / 50 for _ in range(80)]
+    assert ledger.check("t0") is ledger.check("t1") is False
+    with pytest.raises(InputError, match="only newer ones"):
+        ledger.check("t2")
+
+
+MIGRATION_KILLED = """
+import os, shutil, sqlite3, sys
+from itertools import count
+from luckiest.search import _store
+original, folder = sys.argv[1:]
+connect = sqlite3.connect
+for last in count():
+    path = shutil.copy(original, f"{folder}/{last}.db")
+    if os.fork() == 0:
+        def dying(*arguments, **options):
+            db, statements = connect(*arguments, **options), count()
+            db.execute("PRAGMA cache_size = 1")  # so that half-done work reaches the file
+            db.set_trace_callback(lambda _: next(statements) == last and os.kill(os.getpid(), 9))
+            return db
+        sqlite3.connect = dying
+        with _store.transaction(path, write=True):
+            pass
+        os._exit(0)
+    if os.wait()[1] == 0:
+        break
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")
+def test_a_kill_before_any_statement_of_the_migration_loses_nothing(path, tmp_path):
+    subprocess.run([sys.executable, "-c", MIGRATION_KILLED, FORMAT_1, tmp_path], check=True)
+    files, whole = list(tmp_path.glob("*.db")), Ledger(shutil.copy(FORMAT_1, path)).trials()
+    assert len(files) > 10
+    for file in files:
+        assert Ledger(file).trials() == whole
+        assert compare(Ledger(file), sweep="grid", resamples=19).unseen.looks == 2
 
 
 def test_a_command_makes_no_ledger_and_never_overwrites_one(path, cli, tmp_path):
@@ -209,7 +395,7 @@ def test_a_command_makes_no_ledger_and_never_overwrites_one(path, cli, tmp_path)
 
 
 def test_an_equity_curve_is_refused_and_counts_as_a_failed_trial(path):
-    ledger = Ledger(path)
+    ledger = Ledger(path, unseen="none")
     with pytest.raises(InputError, match="prices"):
         ledger.record(list(accumulate(FIRST, initial=100)))
     assert ledger.trials().sweeps[0].failed == 1
@@ -217,4 +403,6 @@ def test_an_equity_curve_is_refused_and_counts_as_a_failed_trial(path):
 
 def test_an_array_of_numbers_is_refused_as_dates(tmp_path):
     with pytest.raises(InputError, match="Row 1 has no date"):
-        Ledger(tmp_path / "research.db").record((array("d", [1, 2, 3]), [0.01, -0.02, 0.03]))
+        Ledger(tmp_path / "research.db", unseen="none").record(
+            (array("d", [1, 2, 3]), [0.01, -0.02, 0.03])
+        )

@@ -9,7 +9,7 @@ from statistics import fmean, stdev
 import pytest
 from worlds import world
 
-from luckiest import InputError, Ledger, as_panel, audit, compare, cscv, sharpe_report
+from luckiest import InputError, as_panel, audit, compare, cscv, sharpe_report
 from luckiest._numerics import block_length
 
 DAYS = [datetime(2023, 1, 1) + timedelta(day) for day in range(400)]
@@ -144,23 +144,3 @@ def test_held_up_is_of_the_variant_that_is_best_without_the_windows():
     assert audit(sweep, search="adaptive", **WINDOWS, **QUICK).verdict.held_up is None
     later = audit(sweep, unseen="2023-10-28..", **WINDOWS, **QUICK)
     assert (later.winner, later.verdict.held_up) == ("faded", False)
-
-
-def test_each_new_winner_that_a_ledger_tests_raises_the_pvalue(tmp_path, cli):
-    ledger = Ledger(tmp_path / "research.db", unseen=0.25)
-    for series in NOISE[1:]:
-        ledger.record(lifted(series, range(400), 0.002))
-    first, again = audit(ledger, **QUICK), audit(ledger, **QUICK)
-    assert first.verdict.edge_pvalue == again.verdict.edge_pvalue == first.comparison.unseen.pvalue
-    for series in NOISE[:2]:
-        ledger.record(lifted(series, range(400), 0.001), sweep="second")
-    report = audit(ledger, **QUICK)
-    test = report.comparison.unseen
-    assert (test.looks, test.distinct_looks, report.trials, report.variants) == (3, 2, 7, 2)
-    assert report.verdict.edge_pvalue == pytest.approx(1 - (1 - test.pvalue) ** 2)
-    assert "3 times" in " ".join(str(report).split())
-    named = cli("compare --sweep main --json", [ledger.path]).json
-    assert (named["winner"]["name"], named["unseen"]["looks"]) == (first.winner, 4)
-    with pytest.raises(InputError, match="fixed when it is made"):
-        audit(ledger, unseen=0.5, **QUICK)
-    assert "not a ledger" in cli("compare --percent", [ledger.path]).err

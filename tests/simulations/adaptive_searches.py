@@ -110,7 +110,13 @@ def ledger_outcome(case):
     backtest = backtester(returns, case.rule, case.size, long_only=has_drift)
     with tempfile.TemporaryDirectory() as folder:
         ledger = luckiest.Ledger(f"{folder}/research.db", unseen=0.3)
-        optimise(case.optimiser, ledger.objective(backtest), case.size, 40, case.seed)
+        optimise(
+            case.optimiser,
+            ledger.objective(backtest, direction="maximize"),
+            case.size,
+            40,
+            case.seed,
+        )
         benchmark = returns if has_drift else None
         try:
             return luckiest.audit(ledger, benchmark=benchmark, seed=case.seed, **AUDIT).edge

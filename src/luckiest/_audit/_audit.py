@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import inspect
 import math
+from bisect import bisect_right
 from typing import TYPE_CHECKING, Any
 
 from luckiest import __version__
@@ -19,7 +20,7 @@ from luckiest._audit._parts import (
     windows_of,
 )
 from luckiest._audit._result import AuditReport, Verdict
-from luckiest._core import Progress, Window, Workers
+from luckiest._core import Note, Progress, Window, Workers
 from luckiest._outlook import default_horizon, outlook_of
 from luckiest._sweep import (
     METRICS_WITH_CHANCE,
@@ -30,6 +31,7 @@ from luckiest._sweep import (
     Sweep,
     Trim,
     name_of_metric,
+    showing,
 )
 from luckiest.comparison import ComparisonReport, comparison_of, resamples_for
 from luckiest.data import Panel, Rows, analysis, compact
@@ -98,8 +100,8 @@ def audit(
             that it cannot tell.
         unseen: periods that the search never saw: a window such as "2025-01-01..", or a final
             share such as 0.3. The winner is chosen on the rest, and tested and forecast on these.
-            Default: a ledger's own, or else none.
-        sweep: which of a ledger's sweeps to take. Default: the latest.
+            Default: a ledger's own, which this call spends, or else none.
+        sweep: which of a ledger's sweeps to take. Default: the one that holds the best score.
         tail: a window at the end of the history, as "FROM..TO" or a pair of dates, in which the
             variant that is best without the windows should be positive. It needs
             `cascade` and `annualise`. Default: none.
@@ -170,20 +172,29 @@ def enough_null_draws(metric: MetricChoice, significance: float) -> int | None:
     return min(max(199, needed), 1_999)
 
 
+@showing()
 def audit_of(sweep: Sweep) -> AuditReport:
     """Every other view of the sweep, and the verdict that they lead to."""
     settings, winner = sweep.settings, sweep.winner
 
-    # 1. The search, on the periods that it saw, and the two windows.
+    # 1. The search, on the periods that it saw.
     selection = selection_of(sweep)
     sharpe = sharpe_report_of(sweep)
-    windows = windows_of(sweep)
 
     # 2. The test for an edge, where a valid one exists or there is plainly no lead to test.
     comparison = comparison_of(sweep) if sweep.can_be_tested or not sweep.has_lead else None
 
-    # 3. What lies ahead.
-    baseline, outlook = baseline_of(sweep, comparison), None
+    # 3. The winner's record. Without a test there is no look, so a ledger's unseen part stays shut.
+    shown, curves = sweep, curves_of(sweep.panel, winner, sweep.own)
+    if sweep.terms is not None and (comparison is None or comparison.unseen is None):
+        shown = Sweep(sweep.seen, settings._replace(pick=winner if sweep.has_lead else None))
+        points = bisect_right(curves.rows, (curves.unseen or range(0)).start)
+        curves = curves._replace(winner=curves.winner[:points])
+    is_fresh = shown is sweep and sweep.unspent == (sweep.panel.unseen or range(0))
+    windows = windows_of(sweep) if is_fresh else None
+
+    # 4. What lies ahead.
+    baseline, outlook = baseline_of(shown, comparison), None
     if baseline.forecast is not None:
         horizon, confidence = default_horizon(baseline), min(settings.confidence, 0.99)
         outlook = outlook_of(baseline, horizon, seed=settings.seed, confidence=confidence)
@@ -192,11 +203,17 @@ def audit_of(sweep: Sweep) -> AuditReport:
     if comparison is None or not comparison._rests_on_few_periods:
         notes += windfall_notes(winner, sweep.leads[winner])
     notes += audit_notes(sweep, selection)
+    if sweep.why_spent is not None:
+        notes.append(Note("no-newer-periods", sweep.why_spent))
+    if settings.tail is not None and not is_fresh:
+        text = "The windows were not tested, since the ledger's unseen periods are spent or shut."
+        notes.append(Note("windows-seen", text, is_caveat=True))
     return AuditReport(
         **sweep.panel.facts(),
         notes=tuple(dict.fromkeys(notes)),
         verdict=_verdict(sweep, comparison, selection, windows),
         winner=winner,
+        winner_parameters=sweep.winner_parameters,
         backtest=backtest_of(sweep),
         outlook=outlook,
         decay=decay_of(sweep, winner) if sweep.seen.periods >= LEAST_TO_TEST else None,
@@ -214,7 +231,8 @@ def audit_of(sweep: Sweep) -> AuditReport:
         replay=None if sweep.search.is_adaptive else replay_of(sweep),
         parameters=parameter_map(sweep.lead_panel, sweep.scores, winner),
         _search=sweep.search,
-        _curves=curves_of(sweep.panel, winner, sweep.own),
+        _why_spent=sweep.why_spent,
+        _curves=curves,
         _baseline=baseline,
     )
 

@@ -34,11 +34,11 @@ class Verdict:
             valid test exists.
         selection: choosing tells the variants apart. None if the metric has no such test.
         held_up: the variant that was best without the tail and the cascade was positive in both.
-            None without them, or if an optimiser saw them.
+            None without them, if an optimiser saw them, or if a ledger has spent periods.
         search: "fixed" if the variants are taken as listed beforehand, or "adaptive" if an
             optimiser chose them.
         edge_pvalue: the chance of a result this good with no edge, given all the trials. None after
-            an adaptive search with no unseen periods.
+            an adaptive search with no unseen periods, or if a ledger's are spent.
         selection_pvalue: the chance of a PBO this low if no variant is better than another.
         significance: the highest p-value that counts as a yes.
         against: what an edge must beat: "zero", "cash", or the benchmark's name.
@@ -97,6 +97,7 @@ class AuditReport(PanelReport):
         verdict: the answers, and the p-values behind them.
         winner: the name of the variant that the audit is about: your `pick`, or the best by your
             `metric`. With a benchmark, every analysis judges the variants' leads over it.
+        winner_parameters: its parameters, by name. Empty if none are known.
         backtest: the winner's own record.
         outlook: its returns and drawdowns to expect over the next year, as `outlook` gives them;
             without `annualise`, over a quarter of the history's length. None without a forecast.
@@ -110,7 +111,7 @@ class AuditReport(PanelReport):
         settings: the options in force. `audit(data, **report.settings)` repeats the run.
         selection: PBO and its chance range, as `cscv` gives them.
         comparison: the bootstrap tests and the winner, as `compare` gives them. None after an
-            adaptive search with no unseen periods.
+            adaptive search with no unseen periods, or if a ledger's are spent.
         sharpe: the deflated Sharpe ratio and the rest, as `sharpe_report` gives them.
         windows: the variant behind `verdict.held_up`, as `promote` judges it, or None.
         block_counts: PBO at each even count from 4 to 24 that divides the history, and at 8, 12
@@ -122,6 +123,7 @@ class AuditReport(PanelReport):
 
     verdict: Verdict
     winner: str
+    winner_parameters: dict[str, object]
     backtest: Backtest
     outlook: OutlookReport | None
     decay: DecayReport | None
@@ -139,6 +141,7 @@ class AuditReport(PanelReport):
     replay: ReplayReport | None
     parameters: ParameterMap | None
     _search: SearchKind
+    _why_spent: str | None  # a ledger's reason for making no test
     _curves: Curves
     _baseline: Baseline  # what `outlook` and `monitor` take from an audit
 

@@ -16,11 +16,14 @@ from luckiest._cli._ending import discard, take_over_process, tell
 
 # A command is two functions, NAME_flags and run_NAME. Most are in `_commands`.
 _OWN_MODULES = {"monitor": "_monitor", "dualpass": "_gates", "gates": "_gates"}
+_OWN_MODULES |= dict.fromkeys(["record", "check", "trials"], "_ledger")
 COMMANDS = {
     "audit": "from a sweep to a verdict: is the best result more than luck?",
     "selection": "the probability of backtest overfitting (PBO), by CSCV",
     "sharpe": "the Sharpe ratio with its uncertainty, deflated for the search",
     "compare": "bootstrap tests against a benchmark, and the Sharpe ratio to expect",
+    "record": "keep one trial in a ledger, and print its score on the seen periods",
+    "check": "has a ledger's best trial an edge on the unseen periods? Yes or no, and no more",
     "trials": "the sweeps, trials and looks that a ledger holds",
     "replay": "the best variant or a blend: what each would have earned, walking forward",
     "outlook": "the returns and drawdowns to brace for",
@@ -32,7 +35,7 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Exit with 0 when done, 1 when --check fails, and 2 for any failure.
+    """Exit with 0 when done, 1 when a check fails, and 2 for any failure.
 
     A caller that gives `arguments` keeps its own streams and signals, and sees unforeseen errors.
     """

@@ -4,12 +4,18 @@ Each imports its analysis only when it runs, since a small job is mostly start-u
 """
 
 import csv
+import os
 import sys
+from collections.abc import Callable
+from typing import TypeVar
 
 from luckiest._cli._flags import Flags, Parser, shared, value
 from luckiest._cli._input import INPUT_FLAGS, add_files, read_input, read_sweep, refuse_input_flags
 from luckiest._cli._job import Output, running
-from luckiest._core import InputError
+from luckiest._core import InputError, Report, quoted
+from luckiest._sweep import showing
+
+_Report = TypeVar("_Report", bound=Report)
 
 # A job is sized in variants x splits, to decide how many workers it repays.
 _AUDIT_WORK = 8_000  # all of an audit but PBO, counted in splits
@@ -66,6 +72,22 @@ def _add_output_and_input(parser: Parser, *more_output: str) -> None:
     parser.add_flags("input", INPUT_FLAGS)
 
 
+def _ready_to_show(analyse: Callable[[], _Report], output: Output) -> _Report:
+    """A ledger's look is written before its page, so first find out whether that page can be."""
+    with showing() as looks:
+        report = analyse()
+        if looks and output._page is not None:
+            from tempfile import TemporaryFile
+
+            try:
+                with TemporaryFile(dir=os.path.dirname(os.path.realpath(output._page))) as file:
+                    file.write(bytes(len(report.to_html().encode())))
+            except OSError as error:
+                text = f"{quoted(output._page)} cannot be written: {error.strerror}."
+                raise InputError(text) from None
+    return report
+
+
 def audit_flags(parser: Parser) -> None:
     from luckiest._audit import DEFAULT_BLOCKS
 
@@ -87,7 +109,7 @@ def run_audit(flags: Flags, output: Output) -> int:
     splits = count_splits(flags.get("blocks", DEFAULT_BLOCKS), flags.get("sampled_splits"))
     sweep, variants = read_sweep(flags)
     with running(flags, variants * (splits + _AUDIT_WORK)) as workers:
-        report = audit(sweep, **flags, **workers)
+        report = _ready_to_show(lambda: audit(sweep, **flags, **workers), output)
         return output.show(report, verdict=report.verdict.edge)
 
 
@@ -143,19 +165,8 @@ def run_compare(flags: Flags, output: Output) -> int:
     sweep, variants = read_sweep(flags)
     resamples = max(0, flags.get("resamples", 999))  # `compare` refuses a negative number
     with running(flags, variants * resamples * _RESAMPLE_WORK) as workers:
-        report = compare(sweep, **flags, **workers)
+        report = _ready_to_show(lambda: compare(sweep, **flags, **workers), output)
     return output.show(report, verdict=report.edge)
-
-
-def trials_flags(parser: Parser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a ledger, as made by luckiest.Ledger")
-    parser.add_flags("output", shared("json", "html"))
-
-
-def run_trials(flags: Flags, output: Output) -> int:
-    from luckiest.search import open_ledger
-
-    return output.show(open_ledger(flags["file"]).trials())
 
 
 def replay_flags(parser: Parser) -> None:

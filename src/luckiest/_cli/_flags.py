@@ -77,7 +77,7 @@ _SHARED = {
         "FROM..TO",
         "periods that the search never saw, or a final share such as 0.3",
     ),
-    "sweep": value(str, "NAME", "which of a ledger's sweeps to take (default: the latest)"),
+    "sweep": value(str, "NAME", "which of a ledger's sweeps to take (default: the best scoring)"),
     "resamples": value(int, "N", "bootstrap resamples (default 999, or more for --trials)"),
     "block_length": value(int, "N", "periods in a bootstrap block (default automatic)"),
     "significance": value(float, "P", "the level of tests (default 0.05)"),

@@ -86,7 +86,7 @@ def _document(report: AuditReport, pbo_charts: list[Chart]) -> Document:
         "Audit: is the winner's edge real?",
         [f"{what_was_read(report)}; {'annualised' if annualise else 'figures per period'}"],
         sections,
-        [note for note in report.notes if note not in report.caveats],
+        [note for note in report.notes if not note.is_caveat and note.message != report._why_spent],
     )
 
 
@@ -183,6 +183,8 @@ def _methods(report: AuditReport) -> Facts:
         if found.unseen is None:
             trials = counted(report.trials, "trial")
             test = f"Hansen's test for superior predictive ability (SPA), over {trials}"
+        elif found.unseen.budget_share is not None:
+            test = comparison.LEDGER_TEST
         rows += [
             ("Edge", f"{test}; {p_equals(found._winner_edge_pvalue)}"),
             ("Forecast", "shrinkage; its range is by Andrews, Kitagawa and McCloskey"),
@@ -208,6 +210,7 @@ def _first_screen(report: AuditReport) -> list[Item]:
     """It must stand alone: the answer, the figures, what to do, and one chart."""
     return [
         _answer(report),
+        *comparison.parameters_of(report.winner, report.winner_parameters, report.winner_label),
         *_cautions(report),
         _backtest_beside_forecast(report),
         *_range_reaches_zero(report),
@@ -220,6 +223,8 @@ def _first_screen(report: AuditReport) -> list[Item]:
 
 def _answer(report: AuditReport) -> Answer:
     found, winner = report.comparison, named(report.winner)
+    if found is None and report._why_spent:
+        return Answer("unknown", "Cannot tell", report._why_spent)
     if found is None:
         opening = "The order of the variants shows that an" if report._search.is_inferred else "An"
         text = (
@@ -386,6 +391,8 @@ def _how_to_start(
 
 def _next_step(report: AuditReport) -> tuple[Part, ...]:
     found, ahead, wait = report.comparison, report.outlook, report.periods_to_settle
+    if found is None and report._why_spent:
+        return ("Do not trade on this backtest. Run it unchanged until there are newer periods.",)
     if found is None:
         return "Do not trade on this backtest. ", *report._search.ways_out()
     if report.edge and ahead is not None:

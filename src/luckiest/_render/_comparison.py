@@ -1,5 +1,7 @@
 """Presents a comparison. The audit embeds its parts."""
 
+from collections.abc import Mapping
+
 from luckiest._core import counted
 from luckiest._render._charts import X_IS_ZERO, Axis, Chart, Mark, two_rows
 from luckiest._render._document import Answer, Document, Facts, Item, Remark, Section, Table, Text
@@ -17,6 +19,8 @@ from luckiest._render._words import (
     what_was_read,
 )
 from luckiest.comparison import ComparisonReport
+
+LEDGER_TEST = "a t test of the winner alone, at its share of the ledger's budget of error"
 
 
 def present(report: ComparisonReport) -> Document:
@@ -51,6 +55,14 @@ def opponent(report: ComparisonReport) -> str:
     return report.against if report.benchmark is None else named(report.benchmark)
 
 
+def parameters_of(name: str, parameters: Mapping[str, object], label: object) -> list[Remark]:
+    """Nothing, if the name or the label that it was made from spells them out already."""
+    if label != name or all(key in name and "=" in name for key in parameters):
+        return []
+    pairs = ", ".join(f"{key}={value!r}" for key, value in parameters.items())
+    return [Remark(f"Parameters of {named(name)}", [pairs])]
+
+
 def _answer(report: ComparisonReport) -> Answer:
     against = opponent(report)
     who, luck = "Some variant", "the luck of the search"
@@ -64,6 +76,8 @@ def _answer(report: ComparisonReport) -> Answer:
 def luck_in_words(report: ComparisonReport, pvalue: float) -> str:
     """What a p-value says, with the figure after it."""
     who = "the best of so many worthless variants" if report.unseen is None else "a worthless one"
+    if report.unseen is not None and report.unseen.budget_share is not None:
+        who = "some worthless trial, over the ledger's life,"
     often = f"{odds_beside(pvalue, report.significance)} of the time"
     return (
         f"By luck alone, {who} would look this good {often} ({p_equals(pvalue)}). A yes needs"
@@ -85,9 +99,10 @@ def unseen_facts(report: ComparisonReport) -> list[tuple[str, str]]:
         return []
     tested = dated(counted(test.periods, "unseen period"), test.first_time, test.last_time)
     facts = [("Tested on", tested), ("Sharpe ratio there", ratio(test.sharpe, report.annualise))]
-    if test.looks is not None:
+    if test.looks is not None and test.budget_share is not None:
         opened = f"{counted(test.looks, 'time')}, for {counted(test.distinct_looks or 1, 'choice')}"
         facts.append(("Those periods were opened", opened))
+        facts.append(("Its share of the error budget", f"{100 * test.budget_share:.2g}%"))
     return facts
 
 
@@ -139,7 +154,8 @@ def _expectation(report: ComparisonReport) -> list[Item]:
             Mark("dots", [(winner.expected, 0)]),
         ],
     )
-    return [Text(text, is_answer=True), chart]
+    parameters = parameters_of(winner.name, report.winner_parameters, report.winner_label)
+    return [Text(text, is_answer=True), *parameters, chart]
 
 
 def variants(report: ComparisonReport, most: int | None = None) -> Table:
@@ -167,4 +183,6 @@ def _methods(report: ComparisonReport) -> Facts:
     if report.unseen is None:
         corrected = ratio(report.winner.corrected, report.annualise)
         rows.append(("Less the luck of winning (corrected)", corrected))
+    elif report.unseen.budget_share is not None:
+        rows = [("Edge", f"{LEDGER_TEST}; {p_equals(report.edge_pvalue)}")]
     return Facts([*rows, ("Bootstrap", resampling)])

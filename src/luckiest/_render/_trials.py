@@ -24,7 +24,7 @@ def _sweep(sweep: SweepSummary) -> Section:
         "crashed or still running": sweep.unfinished,
     }
     counts = ", ".join(f"{count:,} {state}" for state, count in states.items() if count)
-    facts = [("Trials", counts + ("; from an optimiser" if sweep.adaptive else ""))]
+    facts = [("Trials", counts + ("; adaptive" if sweep.adaptive else ""))]
     if sweep.best is not None:
         periods = f"{sweep.periods - sweep.unseen_periods:,} seen, {sweep.unseen_periods:,} unseen"
         if sweep.first_time and sweep.last_time:
@@ -40,10 +40,16 @@ def _looks(report: TrialsReport) -> list[Item]:
         return [Text("None so far.")]
     tests = counted(report.distinct_looks, "different test")
     rows = [
-        (f"{look.time:%Y-%m-%d %H:%M}", named(look.sweep), named(look.winner), look.question)
+        (
+            f"{look.time:%Y-%m-%d %H:%M}",
+            named(look.sweep),
+            named(look.winner),
+            look.question,
+            "yes" if look.spent else "no",
+        )
         for look in report.looks
     ]
     return [
         Text(f"Opened {counted(len(rows), 'time')}, for {tests}."),
-        Table(("When (UTC)", "sweep", "winner", "question"), rows, rows_in_text=len(rows)),
+        Table(("When (UTC)", "sweep", "winner", "question", "spent"), rows, rows_in_text=len(rows)),
     ]

@@ -41,4 +41,4 @@ from luckiest._sweep._notes import cash_notes, flat_notes, trade_notes
 from luckiest._sweep._search import Search, SearchKind
 from luckiest._sweep._settings import LEAST_WARMUP, METRICS_WITH_CHANCE, Settings, Trim, per_period
 from luckiest._sweep._sweep import Sweep, best_of
-from luckiest._sweep._unseen import Looks, TrialStore
+from luckiest._sweep._unseen import Question, Terms, TrialStore, showing

@@ -24,8 +24,11 @@ from luckiest._sweep._metrics import (
 from luckiest._sweep._search import SearchKind, search_kind
 from luckiest._sweep._settings import Settings
 from luckiest._sweep._unseen import (
-    Looks,
+    LEAST_PERIODS,
+    Question,
+    Terms,
     TrialStore,
+    pvalue_alone,
     rows_to_test,
     seen_part,
     with_unseen,
@@ -46,7 +49,7 @@ class Sweep:
     """One search's variants, and all that the reports share. Make one with `open`.
 
     Estimates, scores and the winner come from the periods that the search saw. The others are
-    reached only through `open_unseen`, and for the winner alone.
+    reached only through `on_unseen`, and for the winner alone.
 
     Attributes:
         panel: the checked returns over all periods, with any benchmark and unseen rows marked.
@@ -91,6 +94,8 @@ class Sweep:
         panel = with_unseen(panel, settings.unseen)
         if settings.lead is not None:
             panel = with_benchmark(panel, settings.benchmark)
+        if store is not None:
+            panel = store._less_risk_free(panel)
         settings = settings._replace(
             trials=total_trials(settings.trials, panel.trials),
             pick=_name_of_pick(panel, settings.pick),
@@ -125,8 +130,10 @@ class Sweep:
 
     @property
     def can_be_tested(self) -> bool:
-        """An optimiser has fitted the noise of every period that it saw."""
-        return not self.search.is_adaptive or self.panel.unseen is not None
+        """An optimiser has fitted the noise of every period that it saw, and a look spends more."""
+        if self.panel.unseen is None:
+            return not self.search.is_adaptive
+        return self.why_spent is None
 
     # The variants, and their leads over the benchmark
 
@@ -219,6 +226,10 @@ class Sweep:
         """Has the winner a lead to judge? A copy of the benchmark has none."""
         return self.winner in self.judged
 
+    @property
+    def winner_parameters(self) -> dict[str, object]:
+        return dict(self.panel.parameters.get(self.winner, {}))
+
     @cached_property
     def best_without_windows(self) -> str | None:
         """None without a tail and a cascade, or if an optimiser has already fitted them."""
@@ -258,21 +269,70 @@ class Sweep:
         settings = self.settings._replace(metric="sharpe", trials=1, pick=None, search="fixed")
         return Sweep(panel, settings, self.workers)
 
-    def open_unseen(self) -> tuple["Sweep", Looks | None]:
-        """The winner on the unseen periods. A ledger records the look before anything is seen."""
-        unseen = self.panel.unseen or range(0)
-        rows = rows_to_test(unseen, self.panel.periods, self.leads[self.winner])
-        looks = None
-        if self.store is not None and self.settings.sweep is not None:
-            looks = self.store._note_look(self.settings.sweep, self.winner, self._question())
-        return self.alone(self.winner, rows), looks
+    # The unseen periods
 
-    def _question(self) -> str:
+    @cached_property
+    def question(self) -> Question:
         """Two benchmarks may share a name, such as Close, so a checksum tells them apart."""
-        if self.panel.benchmark is None:
-            return ""
-        checksum = crc32(compact(self.panel.benchmark))
-        return f"{self.settings.lead} against {self.panel.benchmark_name} ({checksum:08x})"
+        panel, against = self.panel, ""
+        if panel.benchmark is not None:
+            checksum = crc32(compact(panel.benchmark))
+            against = f"{self.settings.lead} against {panel.benchmark_name} ({checksum:08x})"
+        return Question(self.settings.sweep or "", self.winner, against)
+
+    @cached_property
+    def terms(self) -> Terms | None:
+        """None unless a ledger holds some of these periods back."""
+        return self.store._terms(self.question) if self.store and self.panel.unseen else None
+
+    @property
+    def unspent(self) -> range:
+        """The unseen rows of which nothing had been shown when the winner was recorded."""
+        return self.terms.rows if self.terms else self.panel.unseen or range(0)
+
+    @cached_property
+    def _rows_to_test(self) -> range:
+        return rows_to_test(self.unspent, self.panel.periods, self.leads[self.winner])
+
+    @property
+    def why_spent(self) -> str | None:
+        """Why a ledger cannot test the winner, as sentences. None if it can."""
+        if self.terms is None or self.unspent == self.panel.unseen:
+            return None
+        if len(self._rows_to_test) >= LEAST_PERIODS:
+            return None
+        can_grow = self.panel.times and self.unspent.stop == self.panel.periods
+        where = "sweep that covers them too" if can_grow else "ledger that holds back only those"
+        return (
+            f"{quoted(self.winner)} was recorded after an audit, a comparison or a yes had spent"
+            " the unseen periods, so only newer ones can test it. Once there are enough, record the"
+            f" trials again in a new {where}, and test that."
+        )
+
+    @cached_property
+    def on_unseen(self) -> "Sweep":
+        """The winner alone, on the periods that can test it. To show any of it is a look."""
+        if self.why_spent is not None:
+            raise InputError(self.why_spent)
+        if len(self._rows_to_test) < LEAST_PERIODS:
+            raise InputError(
+                "The winner's returns depend on each other for so long that it leaves under"
+                f" {LEAST_PERIODS} of the {len(self.unspent):,} unseen periods to test it on."
+                " Add newer periods, or hold back more."
+            )
+        return self.alone(self.winner, self._rows_to_test)
+
+    def ledger_pvalues(self, terms: Terms) -> tuple[float, float]:
+        """Of the one test behind a ledger's checks and reports: alone, and paid for."""
+        name, alone = self.winner, self.on_unseen
+        pvalue = pvalue_alone(alone.leads[name], self.leads[name].block_length, alone.benchmark)
+        if terms.must_beat_zero:
+            pvalue = max(pvalue, pvalue_alone(alone.own[name], self.own[name].block_length, None))
+        return pvalue, min(1.0, pvalue / terms.share)
+
+    def note_look(self, *, spends: bool = True) -> None:
+        if self.store is not None and self.terms is not None:
+            self.store._note_look(self.question, self.terms, spends=spends)
 
 
 def _varying(variants: Mapping[str, VariantEstimate]) -> dict[str, VariantEstimate]:

@@ -3,22 +3,41 @@
 import math
 from abc import ABC, abstractmethod
 from array import array
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from operator import add
 from typing import NamedTuple
 
-from luckiest._core import InputError, Option, Unseen, Window, counted
-from luckiest._sweep._estimate import VariantEstimate
+from luckiest._core import InputError, Option, Unseen, Window
+from luckiest._numerics import cosine_count, upper_tail
+from luckiest._sweep._benchmark import Benchmark
+from luckiest._sweep._estimate import LEAST_ERROR, MOST_COSINES, VariantEstimate, slow_swings
 from luckiest.data import Floats, Panel, compact
 
-_LEAST_PERIODS = 20
+LEAST_PERIODS = 20
+_FAR_T = 4  # so that the weight below is a half at t = 2, where a first test is decided
+_UNWRITTEN: ContextVar[list[Callable[[], None]]] = ContextVar("looks that wait for their result")
 
 
-class Looks(NamedTuple):
-    """A test is a winner's returns with a question. Repeating one reveals nothing new."""
+class Question(NamedTuple):
+    """What a ledger is asked: does this trial beat this benchmark on the unseen periods?"""
 
-    total: int  # looks so far, this one included
-    distinct: int  # the different tests among them, over all sweeps
+    sweep: str
+    trial: str
+    benchmark: str  # in words, with a checksum; empty if there is none
+
+
+@dataclass(frozen=True)
+class Terms:
+    """How a ledger lets a question be tested, given the looks so far."""
+
+    rows: range  # the unseen rows that are not spent for this trial
+    share: float  # of the ledger's one budget of error
+    must_beat_zero: bool  # as well as the benchmark, which figures may have suggested
+    looks: int = field(compare=False)  # this one included
+    distinct_looks: int = field(compare=False)
 
 
 class TrialStore(ABC):
@@ -29,8 +48,36 @@ class TrialStore(ABC):
         """The name of the sweep that is meant, and its returns over all periods."""
 
     @abstractmethod
-    def _note_look(self, sweep: str, winner: str, question: str) -> Looks:
-        """Record that this trial is about to be tested on the unseen periods."""
+    def _less_risk_free(self, panel: Panel) -> Panel:
+        """With the store's risk-free rate, if it has one, off the variants and the benchmark."""
+
+    @abstractmethod
+    def _terms(self, question: Question) -> Terms:
+        """They depend on no return in the unseen periods, so asking for them is not a look."""
+
+    @abstractmethod
+    def _note_look(self, question: Question, terms: Terms, *, spends: bool = True) -> None:
+        """Record a test. It is refused if another look has changed its terms meanwhile."""
+
+
+@contextmanager
+def showing() -> Iterator[list[Callable[[], None]]]:
+    """Wraps the making of a result, and gives a list for the functions that record its looks.
+
+    They run when the outermost such block ends well. So a call that is refused or interrupted is
+    no look, and a result that is handed over has its look on the disk.
+    """
+    looks = _UNWRITTEN.get(None)
+    if looks is not None:
+        yield looks
+        return
+    token = _UNWRITTEN.set(looks := [])
+    try:
+        yield looks
+    finally:
+        _UNWRITTEN.reset(token)
+    for write in looks:
+        write()
 
 
 def with_unseen(panel: Panel, unseen: Window | float | None) -> Panel:
@@ -47,10 +94,10 @@ def seen_part(panel: Panel) -> Panel:
     if panel.unseen is None:
         return panel
     seen = panel.periods - len(panel.unseen)
-    if min(seen, len(panel.unseen)) < _LEAST_PERIODS:
+    if min(seen, len(panel.unseen)) < LEAST_PERIODS:
         raise InputError(
             f"Of {panel.periods:,} periods, {len(panel.unseen):,} are unseen. Choosing the winner"
-            f" and testing it each need at least {_LEAST_PERIODS}. Give more periods, or another ",
+            f" and testing it each need at least {LEAST_PERIODS}. Give more periods, or another ",
             Option("unseen"),
             ".",
         )
@@ -87,10 +134,29 @@ def rows_to_test(unseen: range, periods: int, seen: VariantEstimate) -> range:
     gap = math.ceil(seen.block_length) - 1
     start = unseen.start + gap if unseen.start > 0 else 0
     stop = unseen.stop - gap if unseen.stop < periods else periods
-    if stop - start < _LEAST_PERIODS:
-        raise InputError(
-            f"The winner's returns depend on each other over about {counted(gap, 'period')}, which"
-            f" leaves under {_LEAST_PERIODS} of the {len(unseen):,} unseen ones to test it on."
-            " Add newer periods, or hold back more."
-        )
     return range(start, stop)
+
+
+def pvalue_alone(lead: VariantEstimate, block_length: float, benchmark: Benchmark | None) -> float:
+    """The chance of a mean lead this high with no edge, for levels too small to resample.
+
+    It is a t test, with the error from cosines (Lazarus, Lewis, Stock and Watson 2018).
+    `block_length` is that of the same lead on the seen periods, which are usually more.
+    """
+    if not lead.varies:
+        return 1.0
+    periods, sharpe = len(lead.returns), lead.mean / lead.deviation
+    z = [(value - lead.mean) / lead.deviation for value in lead.returns]
+    noise = z
+    if benchmark is not None and benchmark.lead == "alpha":
+        noise = list(map(add, z, (part / lead.deviation for part in benchmark.beta_noise(lead))))
+    # Returns that are skewed to the left look both high and steady when they miss their large
+    # losses. The Sharpe ratio's influence series allows for that by taking off SR (z^2 - 1) / 2.
+    # The further out a sample lies, the more of its skew it hides, so the half grows to a whole.
+    weight = sharpe * min(1.0, abs(sharpe) * math.sqrt(periods) / _FAR_T)
+    with_skew = [part - weight * (each * each - 1) for part, each in zip(noise, z)]
+    count = cosine_count(periods, max(block_length, lead.block_length), MOST_COSINES)
+    swing = max(math.hypot(*slow_swings(series, count)) for series in (noise, with_skew))
+    t = sharpe / max(swing / math.sqrt(count * periods), LEAST_ERROR)
+    trades = len(lead.rare_trades) or periods  # k trades are no rarer than k tosses of a coin
+    return max(upper_tail(t, min(count, max(2, trades - 1))), 0.5**trades)

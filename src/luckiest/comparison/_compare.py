@@ -7,11 +7,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from luckiest._core import InputError, Note, Progress, Window, Workers, counted, number, quoted
-from luckiest._sweep import LeadChoice, Search, Settings, Sweep
+from luckiest._sweep import LeadChoice, Search, Settings, Sweep, showing
 from luckiest.comparison._report import on_seen
 from luckiest.comparison._result import ComparisonReport, UnseenTest
 from luckiest.data import Rows, analysis
-from luckiest.sharpe import pvalue_of_best
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -62,8 +61,8 @@ def compare(
             or the order of the columns shows it. That is refused without unseen periods.
         unseen: periods that the search never saw: a window such as "2025-01-01..", or a final
             share such as 0.3. The winner is chosen on the rest, and tested and forecast on these.
-            Default: a ledger's own, or else none.
-        sweep: which of a ledger's sweeps to take. Default: the latest.
+            Default: a ledger's own, which this call spends, or else none.
+        sweep: which of a ledger's sweeps to take. Default: the one that holds the best score.
         resamples: how many histories the bootstrap draws, from 19 to a million. No p-value can be
             below 1 / (resamples + 1). Default: 999, or more if the trials and `significance` need
             it.
@@ -104,20 +103,27 @@ def compare(
         seed=seed,
     ).checked()
     opened = Sweep.open(variants, settings, rows, Workers(executor, progress))
-    if not opened.can_be_tested:
+    if opened.panel.unseen is None and not opened.can_be_tested:
         consequence = "It has fitted their noise, so no test on the same periods is valid."
         raise opened.search.refusal(consequence)
     return comparison_of(opened)
 
 
 def comparison_of(sweep: Sweep) -> ComparisonReport:
-    """The comparison's view of a sweep."""
+    """The comparison's view of a sweep, and the one way to the figures of unseen periods.
+
+    A caller that goes on to make more of them does all its work within `showing`.
+    """
     number("confidence", sweep.settings.confidence, above=0.5, below=1 - 1e-9)
     resamples = resamples_for(sweep)
     # With no lead to test, any unseen periods stay shut, and the seen ones show why.
     if sweep.panel.unseen is not None and sweep.judged and sweep.has_lead:
-        return _on_unseen(sweep, resamples)
-    return on_seen(sweep, resamples)
+        with showing() as looks:
+            report = _on_unseen(sweep, resamples)
+            looks.append(sweep.note_look)
+    else:
+        report = on_seen(sweep, resamples)
+    return replace(report, winner_parameters=sweep.winner_parameters if sweep.has_lead else {})
 
 
 def resamples_for(sweep: Sweep) -> int:
@@ -131,36 +137,33 @@ def _on_unseen(sweep: Sweep, resamples: int) -> ComparisonReport:
     """One variant, chosen on the periods that the search saw, and tested alone on the others.
 
     However it was found, its returns there are fresh evidence. So the number of trials does not
-    matter, and only the number of times that those periods were opened does.
+    matter, and only a ledger's other looks at those periods do.
     """
-    alone, looks = sweep.open_unseen()
+    alone, terms = sweep.on_unseen, sweep.terms
     if not alone.own[sweep.winner].varies:
+        sweep.note_look()  # this refusal tells of the unseen periods, as a result would
         raise InputError(
             f"The winner, {quoted(sweep.winner)}, does not move in the unseen periods, so there is"
             " nothing to test. Add newer periods, in which it trades."
         )
     report = on_seen(alone, resamples)
-
-    def paid(pvalue: float) -> float:
-        """Raised for every different choice that these periods have judged."""
-        if looks is None or looks.distinct == 1:
-            return pvalue
-        return pvalue_of_best(pvalue, looks.distinct)
-
+    (row,), held, pvalue = report.table, report.winner, report.spa_pvalue
+    if terms is not None:  # one test decides, so that no seed gives a second chance
+        pvalue, paid = sweep.ledger_pvalues(terms)
+        row = replace(row, adjusted_pvalue=None if row.adjusted_pvalue is None else paid)
+        held = replace(held, pvalue=paid)
+        report = replace(report, spa_pvalue=paid, reality_check_pvalue=paid)
     test = UnseenTest(
         first_time=report.first_time,
         last_time=report.last_time,
         periods=report.periods,
-        gap=len(sweep.panel.unseen or ()) - report.periods,
+        gap=len(sweep.unspent) - report.periods,
         sharpe=report.winner.sharpe,
-        pvalue=report.spa_pvalue,
-        looks=None if looks is None else looks.total,
-        distinct_looks=None if looks is None else looks.distinct,
+        pvalue=pvalue,
+        looks=terms.looks if terms else None,
+        distinct_looks=terms.distinct_looks if terms else None,
+        budget_share=terms.share if terms else None,
     )
-    (row,) = report.table
-    if row.adjusted_pvalue is not None:
-        row = replace(row, adjusted_pvalue=paid(row.adjusted_pvalue))
-    held = replace(report.winner, pvalue=paid(report.winner.pvalue))
     if alone.has_lead:  # or else the benchmark stands in for it
         backtest = sweep.leads[sweep.winner].sharpe(sweep.settings.ddof)
         held = replace(held, sharpe=backtest * sweep.settings.scale)
@@ -169,8 +172,6 @@ def _on_unseen(sweep: Sweep, resamples: int) -> ComparisonReport:
         **sweep.panel.facts(),
         notes=(*report.notes, *_unseen_notes(test)),
         trials=sweep.trials,
-        spa_pvalue=paid(report.spa_pvalue),
-        reality_check_pvalue=paid(report.reality_check_pvalue),
         confidence_set=(),
         winner=held,
         table=(row,),
@@ -186,6 +187,12 @@ def _unseen_notes(test: UnseenTest) -> list[Note]:
             " still depend."
         )
         notes.append(Note("unseen-gap", text))
+    if test.looks is not None:
+        text = (
+            "These figures have spent the unseen periods. A trial that is recorded from now on can"
+            " be tested only on newer ones. To keep them, ask for a yes or no with `check`."
+        )
+        notes.append(Note("unseen-spent", text))
     if test.distinct_looks is not None and test.distinct_looks > 1:
         text = (
             f"The unseen periods have now judged {test.distinct_looks:,} different choices. The"

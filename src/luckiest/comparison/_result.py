@@ -1,6 +1,6 @@
 """The report of a comparison."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -84,10 +84,11 @@ class UnseenTest:
         periods: how many periods were tested.
         gap: how many more unseen periods were left out, since they border on the seen ones.
         sharpe: the winner's Sharpe ratio on the periods tested, annual if `annualise` was given.
-        pvalue: of this test alone, before any other look at these periods is paid for.
+        pvalue: of this test alone, before it is divided by `budget_share`.
         looks: how often a ledger's unseen periods have been opened, this time included. None
             without a ledger.
         distinct_looks: how many different winners or questions those looks tested, or None.
+        budget_share: this test's share of a ledger's one budget of error, from 0 to 1, or None.
     """
 
     first_time: datetime | None
@@ -98,6 +99,7 @@ class UnseenTest:
     pvalue: float
     looks: int | None
     distinct_looks: int | None
+    budget_share: float | None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -128,6 +130,7 @@ class ComparisonReport(PanelReport):
         unseen: the test on periods that the search never saw, or None if there were none. With
             one, the p-values, the forecast and `table` are of the winner alone on those periods,
             `winner.sharpe` is still its backtest's, and the confidence set is empty.
+        winner_parameters: the winner's parameters, by name. Empty if none are known.
     """
 
     annualise: float | None
@@ -152,6 +155,7 @@ class ComparisonReport(PanelReport):
     _most_significant: str | None  # the variant behind `spa_pvalue`, which need not be the winner
     _rests_on_few_periods: bool  # the winner's result does, and a note says so
     unseen: UnseenTest | None = None
+    winner_parameters: dict[str, object] = field(default_factory=dict, hash=False)
 
     _headline = ("spa_pvalue", "reality_check_pvalue", "against")
 

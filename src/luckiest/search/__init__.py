@@ -1,6 +1,7 @@
 """Searches that learn: the ledger, and running a search again."""
 
-from luckiest.search._ledger import Ledger, Look, SweepSummary, TrialsReport, open_ledger
+from luckiest.search._ledger import Ledger, open_ledger
+from luckiest.search._listing import Look, SweepSummary, TrialsReport
 from luckiest.search._rerun import RerunReport, rerun_search
 from luckiest.search._store import is_ledger
 

@@ -24,7 +24,7 @@ from luckiest._core import (
     iso_time,
     quoted,
 )
-from luckiest.data import Floats, Panel, compact, complete_numbers, panel_for
+from luckiest.data import Floats, Panel, as_panel, compact, complete_numbers, panel_for
 from luckiest.search._store import digest_of
 
 
@@ -48,8 +48,8 @@ def split_times(returns: Any) -> tuple[Any, Any]:
         times, returns = list(returns), list(returns.values())
     elif hasattr(returns, "columns"):
         times, returns = _split_frame(returns)
-    elif hasattr(returns, "iloc"):
-        times = _index_times(returns.index)
+    if times is None and hasattr(returns, "iloc"):
+        times, returns = _split_series(returns)
     if not is_one_series(returns):
         # Not quoted: a backtest's own score may have been taken over the unseen periods.
         raise InputError(
@@ -69,8 +69,17 @@ def _only(columns: Sequence[Any]) -> Any:
     return columns[0]
 
 
-def _index_times(index: Any) -> Any:
-    return None if getattr(index.dtype, "kind", "") in ("i", "u") else index
+def _split_series(series: Any) -> tuple[Any, Any]:
+    """Whole numbers in a pandas index give no dates here, but they may give the order."""
+    index = series.index
+    if getattr(index.dtype, "kind", "") not in ("i", "u"):
+        return index, series
+    if index.is_monotonic_increasing:
+        return None, series
+    # The reader decides what the index means. It sorts the rows' positions, and sees no return.
+    positions = type(series)([row / len(index) for row in range(len(index))], index)
+    (in_order,) = as_panel(positions, returns=True).returns
+    return None, series.iloc[[round(position * len(index)) for position in in_order]]
 
 
 def _split_frame(frame: Any) -> tuple[Any, Any]:
@@ -78,7 +87,7 @@ def _split_frame(frame: Any) -> tuple[Any, Any]:
     for at, column in enumerate(columns):
         if begins_with_a_time(column):
             return column, _only(columns[:at] + columns[at + 1 :])
-    return _index_times(frame.index) if hasattr(frame, "iloc") else None, _only(columns)
+    return None, _only(columns)
 
 
 class CalendarReader:
@@ -131,7 +140,7 @@ def checked_returns(values: Any, unseen: range) -> tuple[Floats, Floats]:
     with suppress(InputError):
         returns = compact(complete_numbers(values, "returns"))
     if returns is None:
-        hidden = [0.0 if row in unseen else cell for row, cell in enumerate(values)]
+        hidden = [0.0 if row in unseen else cell for row, cell in enumerate(cells_in(values))]
         complete_numbers(hidden, "returns")  # names the fault, if it lies in the seen periods
         raise InputError(
             "A return in the unseen periods is missing, or is not a finite number. Have the"
@@ -157,7 +166,7 @@ def parameters_as_json(parameters: object) -> str:
 
 def _plain(value: Any) -> object:
     """What JSON cannot hold is kept as text, so that no parameter can cost a trial."""
-    if hasattr(value, "tolist"):  # NumPy's numbers and arrays
+    if hasattr(type(value), "tolist"):  # NumPy's numbers and arrays, but not its types
         value = value.tolist()
     if isinstance(value, Mapping):
         return {str(name): _plain(item) for name, item in value.items()}

@@ -1,17 +1,16 @@
-"""Recording trials and listing them, without a word of the returns in the unseen periods."""
+"""Recording trials and checking them, without a figure from the unseen periods."""
 
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
-from luckiest._core import InputError, Option, Report, Window, quoted
-from luckiest._sweep import Looks, TrialStore
-from luckiest.data import Panel, panel_for
+from luckiest._core import InputError, Option, Window, number, one_of, periods_a_year, quoted
+from luckiest._sweep import Question, Search, Settings, Sweep, Terms, TrialStore, VariantEstimate
+from luckiest.data import Panel, one_series, with_benchmark
 from luckiest.search._backtest import (
     Calendar,
     CalendarReader,
@@ -19,10 +18,13 @@ from luckiest.search._backtest import (
     parameters_as_json,
     split_times,
 )
+from luckiest.search._listing import TrialsReport, trials_report
+from luckiest.search._looks import best_trial, chosen_sweep, ledger_panel, terms_of
 from luckiest.search._store import (
     FileError,
     Holdout,
-    check_whole,
+    check_pages,
+    check_tables,
     create_tables,
     damaged,
     digest_of,
@@ -30,17 +32,14 @@ from luckiest.search._store import (
     now,
     pack_returns,
     refuse_other_files,
-    sweep_periods,
-    tests_made,
+    replaced,
     transaction,
-    trial_name,
 )
-from luckiest.search._sweeps import chosen_sweep, ledger_panel, note_look
-from luckiest.sharpe import sharpe_ratio
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
+Direction = Literal["maximize", "minimize"]
 _DEFAULT_SWEEP = "main"
 
 
@@ -48,14 +47,17 @@ class Ledger(TrialStore):
     """One file that keeps every trial of your research, and holds some periods back from it.
 
     A search can fit only what it is scored on. So the winner can be tested honestly on the
-    periods held back, however it was found: `audit(ledger)` does that. Several processes and
-    threads may record at once.
+    periods held back, however it was found: `check` and `audit(ledger)` do that. Several
+    processes and threads may record at once.
 
     Args:
-        path: the SQLite file. It is made if it does not exist.
-        unseen: the periods to hold back: a window such as "2025-01-01..", or a final share of the
-            first trial's periods, such as 0.3. They are fixed when the file is made, so opening
-            it again needs only `path`. By default a new ledger holds nothing back.
+        path: the SQLite file. Opening it again needs nothing else, since the other options are
+            fixed when it is made.
+        unseen: the periods to hold back: a window such as "2025-01-01..", a final share of the
+            first trial's periods, such as 0.3, or "none". Making a ledger needs it.
+        risk_free_annual: a rate such as 0.04, which comes off every trial and benchmark, in the
+            scores and in the tests. It needs `annualise`. Default: none.
+        annualise: the periods in a year, such as 252, to turn that rate into one for a period.
 
     Attributes:
         path: the file's absolute path.
@@ -68,45 +70,68 @@ class Ledger(TrialStore):
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], *, unseen: Window | float | None = None
+        self,
+        path: str | os.PathLike[str],
+        *,
+        unseen: Window | float | None = None,
+        risk_free_annual: float | None = None,
+        annualise: float | None = None,
     ) -> None:
         asked = Holdout.parse(unseen)
+        if (risk_free_annual is None) != (annualise is None):
+            both = Option("risk_free_annual"), " and ", Option("annualise")
+            raise InputError("Give a ledger both ", *both, ", or neither.")
+        if risk_free_annual is not None:
+            rate = number("risk_free_annual", risk_free_annual, above=-1, below=1)
+            asked = asked._replace(risk_free_annual=rate, annualise=periods_a_year(annualise))
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"A ledger needs the path of its file, not {quoted(path)}.")
         self.path = os.path.realpath(path)
         self._calendars = CalendarReader()
         refuse_other_files(self.path)
-        held = self._existing_holdout() or self._create(asked)
-        if unseen is not None and held.as_asked() != asked:
+        held = self._existing_holdout()
+        if held is None and unseen is None:
             raise InputError(
-                f"The ledger {quoted(self.path)} holds back {held.in_words()}, which cannot change"
-                " once it is made. Leave out ",
-                Option("unseen"),
-                " to go on with it.",
+                f"There is no ledger at {quoted(os.fspath(path))}. Check the path. To make one, say"
+                " which periods to hold back, such as ",
+                *(Option("unseen", 0.3), ", or else ", Option("unseen", "none"), "."),
             )
+        held = held or self._create(asked)
+        if unseen is not None and held.as_asked() != asked.as_asked():
+            raise _fixed(self.path, f"holds back {held.in_words()}", "unseen")
+        rates = [(one.risk_free_annual, one.annualise) for one in (held, asked)]
+        if risk_free_annual is not None and rates[0] != rates[1]:
+            raise _fixed(self.path, "was not made with that risk-free rate", "risk_free_annual")
 
     def __repr__(self) -> str:
         return f"Ledger({self.path!r})"
 
     def _existing_holdout(self) -> Holdout | None:
-        with transaction(self.path, create=True) as db:
+        if not os.path.exists(self.path):
+            return None
+        with transaction(self.path) as db:
             if is_blank(db):
                 return None
-            check_whole(db, self.path)
+            check_tables(db, self.path)
             try:
                 return Holdout.load(db)
             except (TypeError, ValueError):
                 raise damaged(self.path) from None
 
     def _create(self, holdout: Holdout) -> Holdout:
-        with transaction(self.path, write=True) as db:
+        with transaction(self.path, write=True, create=True) as db:
             if is_blank(db):  # another process may have been quicker
                 create_tables(db)
                 holdout.save(db)
             return Holdout.load(db)
 
     def record(
-        self, returns: Any, parameters: Mapping[str, Any] | None = None, *, sweep: str | None = None
+        self,
+        returns: Any,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        sweep: str | None = None,
+        search: Search = "adaptive",
     ) -> float:
         """Keep one trial. How good is it, on the periods that the search may see?
 
@@ -120,15 +145,22 @@ class Ledger(TrialStore):
             parameters: what was tried, by name. By default nothing is noted.
             sweep: the search that the trial belongs to, by default "main". The trials of one
                 sweep must cover the same periods.
+            search: "adaptive" (the default), since a score can shape the next trial; or "fixed" if
+                all the trials were listed before any was run.
         """
+        one_of("search", search, get_args(Search))
         text = parameters_as_json({} if parameters is None else parameters)
-        trial = _Trial(_sweep_name(sweep), text, is_adaptive=False)
+        trial = _Trial(_sweep_name(sweep), text, is_adaptive=search == "adaptive")
         return self._complete(trial, returns)
 
     def objective(
-        self, backtest: Callable[[Any], Any], *, sweep: str | None = None
+        self,
+        backtest: Callable[[Any], Any],
+        *,
+        sweep: str | None = None,
+        direction: Direction | None = None,
     ) -> Callable[[Any], float]:
-        """A function for an optimiser to maximise, which records each trial and gives its score.
+        """A function for an optimiser, which records each trial and gives its score.
 
         With Optuna, create the study with `direction="maximize"`, and then call
         `study.optimize(ledger.objective(backtest), n_trials=200)`. A trial is noted before it
@@ -138,34 +170,94 @@ class Ledger(TrialStore):
             backtest: takes what the optimiser passes, which is an Optuna trial, a mapping of
                 parameters or a vector of them, and gives returns as `record` takes them.
             sweep: the name of this search. By default it is the Optuna study's, or else "main".
+            direction: what the optimiser does with the value: "maximize", or "minimize", as SciPy's
+                do, for which the value is minus the score. Only an Optuna study that maximises
+                all its objectives may leave it out.
         """
+        if direction is not None:
+            one_of("direction", direction, get_args(Direction))
         if not callable(backtest):
             raise InputError(f"The backtest must be a function, not {quoted(backtest)}.")
-        return _Objective(self, backtest, None if sweep is None else _sweep_name(sweep))
+        return _Objective(self, backtest, None if sweep is None else _sweep_name(sweep), direction)
+
+    def check(
+        self, pick: str | None = None, sweep: str | None = None, benchmark: object = None
+    ) -> bool:
+        """Has this trial an edge on the unseen periods? Yes or no, and nothing more.
+
+        A no spends no periods, so a loop may ask hundreds of times. A yes spends them, as an audit
+        does, and `audit(ledger)` then gives the figures of the same test. Over the ledger's life,
+        worthless trials get a yes at most 5% of the time (Dwork and others 2015), so each new test
+        is stricter than the last. It raises InputError if no periods are left to test the trial.
+
+        Args:
+            pick: the trial's name, such as "t7". Default: the sweep's best score.
+            sweep: the search that it belongs to. Default: the one that holds the best score.
+            benchmark: a series of returns, or another trial's name, to show alpha against.
+                Default: zero, or the ledger's risk-free rate.
+        """
+        with transaction(self.path) as db:
+            name = chosen_sweep(db, self.path, sweep)
+            rival = benchmark if isinstance(benchmark, str) else None
+            pick = best_trial(db, name, rival) if pick is None else str(pick)
+            panel = ledger_panel(db, self.path, name, [pick, rival] if rival else [pick])
+        panel = self._less_risk_free(with_benchmark(panel, benchmark))
+        while True:
+            tested = Sweep(panel, Settings(sweep=name, lead="alpha"))
+            tested.store = self
+            if panel.unseen is None:
+                raise InputError(
+                    f"The ledger holds back no period of sweep {quoted(name)}, so there is nothing"
+                    " to check it on. Record it over periods that a ledger holds back."
+                )
+            if not tested.judged or tested.terms is None:  # flat, or a copy of the benchmark
+                return False
+            is_yes = tested.ledger_pvalues(tested.terms)[1] <= tested.settings.significance
+            with suppress(_Overtaken):
+                tested.note_look(spends=is_yes)
+                return is_yes
 
     def trials(self) -> TrialsReport:
         """What has been tried, and how often were the unseen periods opened?
 
         The report tells nothing of the returns in those periods, so it is not a look at them.
         """
-        return _trials_report(self.path)
+        return trials_report(self.path)
 
     def _open_sweep(self, sweep: str | None) -> tuple[str, Panel]:
-        name = chosen_sweep(self.path, sweep)
-        return name, ledger_panel(self.path, name)
+        with transaction(self.path) as db:
+            check_pages(db, self.path)
+            name = chosen_sweep(db, self.path, sweep)
+            return name, ledger_panel(db, self.path, name)
 
-    def _note_look(self, sweep: str, winner: str, question: str) -> Looks:
-        return note_look(self.path, sweep, winner, question)
+    def _less_risk_free(self, panel: Panel) -> Panel:
+        with transaction(self.path) as db:
+            holdout = Holdout.load(db)
+        return holdout.less_risk_free(panel)
+
+    def _terms(self, question: Question) -> Terms:
+        with transaction(self.path, write=True) as db:  # a look that cannot be written fails early
+            return terms_of(db, self.path, question)[1]
+
+    def _note_look(self, question: Question, terms: Terms, *, spends: bool = True) -> None:
+        with transaction(self.path, write=True) as db:
+            trial, current = terms_of(db, self.path, question)
+            if current != terms:
+                raise _Overtaken("Another test of this ledger finished first. Run this one again.")
+            db.execute(
+                "INSERT INTO looks (time, trial, question, spent) VALUES (?, ?, ?, ?)",
+                (now(), trial, question.benchmark, spends),
+            )
 
     def _start(self, trial: _Trial) -> _Trial:
         with transaction(self.path, write=True) as db:
-            return trial._replace(row=_row_of(db, trial))
+            return _with_row(db, self.path, trial)
 
     def _abandon(self, trial: _Trial, state: str) -> None:
         with transaction(self.path, write=True) as db:
             db.execute(
                 "UPDATE trials SET state = ?, parameters = ? WHERE id = ?",
-                (state, trial.parameters, _row_of(db, trial)),
+                (state, trial.parameters, _with_row(db, self.path, trial).row),
             )
 
     def _complete(self, trial: _Trial, returns: Any) -> float:
@@ -173,9 +265,9 @@ class Ledger(TrialStore):
             times, values = split_times(returns)
             calendar = None if times is None else self._calendars.read(times)
             with transaction(self.path, write=True) as db:
-                return _score_and_keep(
-                    db, trial, values, calendar, is_checked=isinstance(returns, Panel)
-                )
+                trial_here = _with_row(db, self.path, trial)
+                panel = returns if isinstance(returns, Panel) else None
+                return _score_and_keep(db, trial_here, values, calendar, panel)
         except FileError:
             raise  # nothing more may be written
         except InputError:
@@ -184,10 +276,19 @@ class Ledger(TrialStore):
 
 
 def open_ledger(path: str | os.PathLike[str]) -> Ledger:
-    """A ledger that must exist already, so that a slip in its path makes no file."""
+    """For a command that cannot make one, and so must not advise how."""
     if not os.path.isfile(path) or not os.path.getsize(path):
         raise InputError(f"There is no ledger at {quoted(os.fspath(path))}. Check the path.")
     return Ledger(path)
+
+
+class _Overtaken(InputError):
+    """Another look took this one's turn, so its share of the budget has changed."""
+
+
+def _fixed(path: str, fact: str, option: str) -> InputError:
+    text = f"The ledger {quoted(path)} {fact}, which cannot change once it is made. Leave out "
+    return InputError(text, Option(option), " to go on with it.")
 
 
 class _Trial(NamedTuple):
@@ -195,17 +296,21 @@ class _Trial(NamedTuple):
     parameters: str  # as JSON
     is_adaptive: bool
     row: int | None = None  # in the table of trials, once it is there
+    started: str | None = None  # tells that row from the same row of another file
 
 
+@dataclass(frozen=True)
 class _Objective:
     """A class, so that it can be pickled for other processes."""
 
-    def __init__(self, ledger: Ledger, backtest: Callable[[Any], Any], sweep: str | None) -> None:
-        self.ledger, self.backtest, self.sweep = ledger, backtest, sweep
+    ledger: Ledger
+    backtest: Callable[[Any], Any]
+    sweep: str | None
+    direction: Direction | None
 
     def __call__(self, choice: Any) -> float:
-        _refuse_minimising(choice)
-        sweep = self.sweep or _sweep_name(_study_name(choice))
+        sign = -1 if _direction_of(choice, self.direction) == "minimize" else 1
+        sweep = self.sweep or _sweep_name(_study_name(self.ledger.path, choice))
         trial = self.ledger._start(_Trial(sweep, _parameters_of(choice), is_adaptive=True))
         # Optuna draws the parameters as the backtest asks for them, so they are read again.
         try:
@@ -215,21 +320,38 @@ class _Objective:
             trial = trial._replace(parameters=_parameters_of(choice))
             self.ledger._abandon(trial, "pruned" if is_pruned else "failed")
             raise
-        return self.ledger._complete(trial._replace(parameters=_parameters_of(choice)), returns)
+        trial = trial._replace(parameters=_parameters_of(choice))
+        return sign * self.ledger._complete(trial, returns)
 
 
-def _refuse_minimising(choice: Any) -> None:
-    """Optuna minimises unless it is told otherwise, and would then seek the worst strategy."""
-    directions = getattr(getattr(choice, "study", None), "directions", ())
-    if [direction.name for direction in directions] == ["MINIMIZE"]:
-        raise InputError(
-            "The score is a Sharpe ratio, but this study minimises."
-            " Create it with direction='maximize'."
-        )
+def _direction_of(choice: Any, stated: Direction | None) -> Direction:
+    """Most optimisers minimise, and would seek the worst strategy. Only a study says which."""
+    study = getattr(choice, "study", None)
+    directions = {direction.name.lower() for direction in getattr(study, "directions", ())}
+    if stated is None and (directions == {"maximize"} or _is_finished(choice)):
+        return "maximize"
+    if stated is not None and (stated in directions or not directions):
+        return stated
+    raise InputError(
+        "The score is a Sharpe ratio, so higher is better. Tell `objective` what the optimiser does"
+        " with it: ",
+        *(Option("direction", "minimize"), " for SciPy's, or ", Option("direction", "maximize")),
+        ". With Optuna, it must be the study's direction for this value.",
+    )
 
 
-def _study_name(choice: Any) -> str | None:
+def _is_finished(choice: Any) -> bool:
+    """Is it a trial such as `study.best_trial`, which no longer knows its study?"""
+    return hasattr(choice, "params") and not hasattr(choice, "study")
+
+
+def _study_name(path: str, choice: Any) -> str | None:
     name: str | None = getattr(getattr(choice, "study", None), "study_name", None)
+    if _is_finished(choice):  # it goes back to the sweep that tried its parameters
+        with transaction(path) as db:
+            query = "SELECT sweep FROM trials WHERE parameters = ? ORDER BY id DESC LIMIT 1"
+            query = f"SELECT (SELECT name FROM sweeps WHERE id = ({query}))"
+            (name,) = db.execute(query, (_parameters_of(choice),)).fetchone()
     if name and name.startswith("no-name-"):  # followed by a UUID
         return "study-" + name.removeprefix("no-name-")[:8]
     return name
@@ -248,42 +370,78 @@ def _sweep_name(sweep: object) -> str:
     return sweep
 
 
-def _row_of(db: Connection, trial: _Trial) -> int | None:
-    """The trial's row, which is added as started if it has none yet."""
+def _with_row(db: Connection, path: str, trial: _Trial) -> _Trial:
+    """With its row, which is added as started if it has none yet."""
     if trial.row is not None:
-        return trial.row
+        query = "SELECT 1 FROM trials WHERE id = ? AND started = ? AND state = 'started'"
+        if db.execute(query, (trial.row, trial.started)).fetchone() is None:
+            raise replaced(path)
+        return trial
     db.execute("INSERT OR IGNORE INTO sweeps (name) VALUES (?)", (trial.sweep,))
     (sweep,) = db.execute("SELECT id FROM sweeps WHERE name = ?", (trial.sweep,)).fetchone()
     (last,) = db.execute("SELECT max(number) FROM trials WHERE sweep = ?", (sweep,)).fetchone()
-    return db.execute(
+    started = now()
+    row = db.execute(
         "INSERT INTO trials (sweep, number, started, adaptive, state, parameters)"
         " VALUES (?, ?, ?, ?, 'started', ?)",
-        (sweep, 0 if last is None else last + 1, now(), trial.is_adaptive, trial.parameters),
+        (sweep, 0 if last is None else last + 1, started, trial.is_adaptive, trial.parameters),
     ).lastrowid
+    return trial._replace(row=row, started=started)
 
 
 def _score_and_keep(
-    db: Connection, trial: _Trial, values: Any, calendar: Calendar | None, *, is_checked: bool
+    db: Connection, trial: _Trial, values: Any, calendar: Calendar | None, given: Panel | None
 ) -> float:
-    """A refusal undoes the whole transaction, so a refused trial fixes no boundary."""
-    row = _row_of(db, trial)
+    """A refusal undoes the whole transaction, so a refused trial fixes no boundary.
+
+    `given` is the panel that the values came in, if they did. It has been checked already.
+    """
     periods, times = len(values), calendar.times if calendar else None
     before = Holdout.load(db)
     holdout = before.fixed_by(periods, times)
-    returns, seen = checked_returns(values, holdout.rows(periods, times))
-    if not is_checked:
-        panel_for({"returns": seen}, None, None)  # refuses equity, which would score high
+    unseen = holdout.rows(periods, times)
+    returns, seen = checked_returns(values, unseen)
+    if given is None:
+        one_series(seen)  # refuses equity, which would score high
+    scored = Panel(
+        names=("returns",), returns=(seen,), scale_stated=bool(given and given.scale_stated)
+    )
+    if holdout.risk_free_annual is not None:
+        scored.require_fractions("the risk-free rate")
+        if given is not None and given.in_excess:
+            raise InputError(
+                "The ledger takes off its own risk-free rate. Leave it in the returns."
+            )
+    _refuse_another_share(db, holdout, periods, len(unseen))
     _join_sweep(db, trial.sweep, periods, calendar)
     if holdout != before:
         holdout.save(db)
-    score = sharpe_ratio(seen) or 0.0
+    excess = VariantEstimate(holdout.less_risk_free(scored).returns[0])
+    score = excess.sharpe(1) if excess.varies else 0.0
     content = pack_returns(returns)
     db.execute(
         "UPDATE trials SET state = 'complete', score = ?, parameters = ?, digest = ?, returns = ?,"
         " looks_before = (SELECT count(*) FROM looks) WHERE id = ?",
-        (score, trial.parameters, digest_of(content), content, row),
+        (score, trial.parameters, digest_of(content), content, trial.row),
     )
     return score
+
+
+def _refuse_another_share(db: Connection, holdout: Holdout, periods: int, unseen: int) -> None:
+    """A short trial run may have fixed the boundary. After a look, newer periods are expected."""
+    longest, looks = db.execute(
+        "SELECT max(periods), (SELECT max(id) FROM looks) FROM sweeps"
+    ).fetchone()
+    if holdout.share is None or looks or periods <= (longest or periods):
+        return
+    if not holdout.share / 2 <= unseen / periods <= (1 + holdout.share) / 2:
+        raise InputError(
+            f"A shorter trial came first, so the ledger holds back {holdout.in_words()}. That is"
+            f" {unseen / periods:.0%} of this trial, and you asked for {holdout.share:.0%}. Make a"
+            " new ledger, and record a trial of full length first, or give dates as ",
+            Option("unseen"),
+            ".",
+        )
 
 
 def _join_sweep(db: Connection, sweep: str, periods: int, calendar: Calendar | None) -> None:
@@ -305,122 +463,3 @@ def _join_sweep(db: Connection, sweep: str, periods: int, calendar: Calendar | N
             Option("sweep"),
             ".",
         )
-
-
-@dataclass(frozen=True)
-class SweepSummary:
-    """The trials of one search.
-
-    Attributes:
-        name: the sweep's name.
-        trials: how many were started, which is the sum of the next four.
-        complete: how many have returns.
-        pruned: how many the optimiser stopped early.
-        failed: how many raised an error, or gave returns that were refused.
-        unfinished: how many crashed, were interrupted, or are still running.
-        adaptive: whether any came from an optimiser, through `Ledger.objective`.
-        periods: the periods in each trial, seen and unseen; 0 until one completes.
-        unseen_periods: how many of those are held back.
-        first_time: the time of the first period, or None without dates.
-        last_time: the time of the last period, or None without dates.
-        best: the name of the trial with the highest score, or None until one completes.
-        best_score: its Sharpe ratio on the seen periods, per period.
-    """
-
-    name: str
-    trials: int
-    complete: int
-    pruned: int
-    failed: int
-    unfinished: int
-    adaptive: bool
-    periods: int
-    unseen_periods: int
-    first_time: datetime | None
-    last_time: datetime | None
-    best: str | None
-    best_score: float | None
-
-
-@dataclass(frozen=True)
-class Look:
-    """One opening of the unseen periods. Its result is not kept.
-
-    Attributes:
-        time: when it was, in UTC.
-        sweep: the name of the sweep that was tested.
-        winner: the name of the trial that was tested.
-        question: what else set the test apart, such as a benchmark; it may be empty.
-    """
-
-    time: datetime
-    sweep: str
-    winner: str
-    question: str
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class TrialsReport(Report):
-    """What `Ledger.trials` found.
-
-    Attributes:
-        unseen: the periods that the ledger holds back, in words.
-        trials: how many were started, over all sweeps.
-        sweeps: each sweep, oldest first.
-        looks: each opening of the unseen periods, oldest first.
-        distinct_looks: how many different tests those amount to.
-    """
-
-    unseen: str
-    trials: int
-    sweeps: tuple[SweepSummary, ...]
-    looks: tuple[Look, ...]
-    distinct_looks: int
-
-    _headline = ("trials", "unseen", "distinct_looks")
-
-
-def _trials_report(path: str) -> TrialsReport:
-    with transaction(path) as db:
-        holdout = Holdout.load(db)
-        names = db.execute("SELECT name FROM sweeps ORDER BY id").fetchall()
-        sweeps = tuple(_summary(db, path, name, holdout) for (name,) in names)
-        looks = db.execute(
-            "SELECT time, name, number, question FROM looks JOIN trials ON trials.id = trial"
-            " JOIN sweeps ON sweeps.id = sweep ORDER BY looks.id"
-        ).fetchall()
-        distinct = len(set(tests_made(db)))
-    return TrialsReport(
-        unseen=holdout.in_words(),
-        trials=sum(sweep.trials for sweep in sweeps),
-        sweeps=sweeps,
-        looks=tuple(
-            Look(datetime.fromisoformat(time), sweep, trial_name(number), question)
-            for time, sweep, number, question in looks
-        ),
-        distinct_looks=distinct,
-    )
-
-
-def _summary(db: Connection, path: str, name: str, holdout: Holdout) -> SweepSummary:
-    key, periods, times = sweep_periods(db, path, name)
-    query = "SELECT number, state, adaptive, score FROM trials WHERE sweep = ? ORDER BY number"
-    trials = db.execute(query, (key,)).fetchall()
-    states = Counter(state for _, state, _, _ in trials)
-    scores = {trial_name(number): score for number, _, _, score in trials if score is not None}
-    best = max(scores, key=scores.__getitem__, default=None)
-    return SweepSummary(
-        name=name,
-        trials=len(trials),
-        complete=states["complete"],
-        pruned=states["pruned"],
-        failed=states["failed"],
-        unfinished=states["started"],
-        adaptive=any(is_adaptive for _, _, is_adaptive, _ in trials),
-        periods=periods or 0,
-        unseen_periods=len(holdout.rows(periods, times)) if periods else 0,
-        first_time=times[0] if times else None,
-        last_time=times[-1] if times else None,
-        best=best,
-        best_score=None if best is None else scores[best],
-    )

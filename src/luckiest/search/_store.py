@@ -10,14 +10,16 @@ import os
 import struct
 import sys
 import threading
+import time
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from luckiest._core import InputError, Option, Span, Unseen, Window, format_time, quoted
-from luckiest.data import Floats
+from luckiest.data import Floats, Panel
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -27,6 +29,8 @@ _APPLICATION = int.from_bytes(b"LUCK")
 _SQLITE = b"SQLite format 3\0"
 _HEADER = struct.Struct(">16s44xi4xi")  # the mark above, the user version, the application
 _WAIT_SECONDS = 120
+_QUIET_SECONDS = 2
+_DEAF_SECONDS = 0.2  # SQLite does not hear Ctrl-C while it waits
 
 _FORMAT_1 = """
 CREATE TABLE unseen (
@@ -143,6 +147,13 @@ def damaged(path: str) -> FileError:
     )
 
 
+def replaced(path: str) -> FileError:
+    return FileError(
+        f"The ledger {quoted(path)} was replaced while it was in use, so nothing was written. Put"
+        " the right file there, and run this again."
+    )
+
+
 @contextmanager
 def transaction(path: str, *, write: bool = False, create: bool = False) -> Iterator[Connection]:
     """All that is done within it is on the disk when it ends, or none of it is.
@@ -150,18 +161,18 @@ def transaction(path: str, *, write: bool = False, create: bool = False) -> Iter
     That includes bringing a file of format 1 forward, which only a write does.
     """
     import sqlite3
-    from pathlib import Path
+    from urllib.parse import quote
 
-    address = f"{Path(path).as_uri()}?mode={'rwc' if create else 'rw'}"
+    # Slashes are quoted too, or SQLite would take a network path's server for a URI's authority.
+    address = f"file:{quote(os.fsencode(path), safe='')}?mode={'rwc' if create else 'rw'}"
     try:
         with (
             _IN_USE,
             closing(
-                sqlite3.connect(address, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)
+                sqlite3.connect(address, timeout=_DEAF_SECONDS, isolation_level=None, uri=True)
             ) as db,
         ):
-            db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            (version,) = db.execute("PRAGMA user_version").fetchone()
+            version = _begin(db, path, write=write)
             _check_version(path, version)
             if write and version == 1:
                 _run(db, _TO_FORMAT_2)
@@ -178,6 +189,26 @@ def transaction(path: str, *, write: bool = False, create: bool = False) -> Iter
         raise FileError(f"The ledger {quoted(path)} cannot be used: {error}. {advice}") from error
 
 
+def _begin(db: Connection, path: str, *, write: bool) -> int:
+    """Wait for every lock that the transaction will need, and give the file's format."""
+    began, has_spoken = time.monotonic(), False
+    while True:
+        try:
+            db.execute("BEGIN EXCLUSIVE" if write else "BEGIN")
+            return int(db.execute("PRAGMA user_version").fetchone()[0])
+        except db.OperationalError as error:
+            waited = time.monotonic() - began
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or waited > _WAIT_SECONDS:
+                raise
+            db.rollback()
+        if waited > _QUIET_SECONDS and not has_spoken:
+            import logging  # by default, it prints to standard error
+
+            text = "Another program has locked the ledger %s. Waiting for up to %d seconds."
+            logging.getLogger("luckiest").warning(text, quoted(path), _WAIT_SECONDS)
+            has_spoken = True
+
+
 def is_blank(db: Connection) -> bool:
     return db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
 
@@ -192,19 +223,23 @@ def _run(db: Connection, script: str) -> None:
         db.execute(statement)
 
 
-def check_whole(db: Connection, path: str) -> None:
-    """Refuse a file whose pages or tables are broken. Digests cover the returns themselves."""
+def check_pages(db: Connection, path: str) -> None:
+    """This reads the whole file, so it is for what reads many trials. Digests cover the returns."""
     if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
         raise damaged(path)
+
+
+def check_tables(db: Connection, path: str) -> None:
     for table in ("sweeps", "trials", "looks"):
         # Rows are numbered from 1 and never deleted, so a gap means that some are lost.
-        count, last = db.execute(f"SELECT count(*), max(id) FROM {table}").fetchone()
+        query = f"SELECT (SELECT count(*) FROM {table}), (SELECT max(id) FROM {table})"
+        count, last = db.execute(query).fetchone()
         if count != (last or 0):
             raise damaged(path)
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 def digest_of(content: bytes) -> bytes:
@@ -243,7 +278,7 @@ class Holdout(NamedTuple):
 
     @classmethod
     def parse(cls, unseen: Window | float | None) -> Holdout:
-        if unseen is None:
+        if unseen is None or unseen == "none":
             return cls()
         share, window = Unseen.parse(unseen)
         if window is None:
@@ -267,12 +302,12 @@ class Holdout(NamedTuple):
         db.execute("INSERT INTO unseen VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def as_asked(self) -> Holdout:
-        """As it was before any trial."""
-        return self if self.share is None else Holdout(self.share)
+        """The periods alone, as they were asked for before any trial."""
+        return Holdout(*self[:3]) if self.share is None else Holdout(self.share)
 
     def fixed_by(self, periods: int, times: Sequence[datetime] | None) -> Holdout:
         """With a share turned into a boundary by this trial, unless an earlier one has done so."""
-        if self.share is None or self != self.as_asked():
+        if self.share is None or self.first_time or self.first_row:
             return self
         first_row = Unseen(self.share).rows(periods, times).start
         if not 2 <= first_row <= periods - 2:
@@ -303,6 +338,15 @@ class Holdout(NamedTuple):
                 " (dates, returns)."
             )
         return Span.between(self.first_time, self.last_time).rows(times)
+
+    def less_risk_free(self, panel: Panel) -> Panel:
+        if self.risk_free_annual is None:
+            return panel
+        # Units and dates are not judged again: that was done on the seen periods alone.
+        rated = replace(
+            panel, risk_free_annual=self.risk_free_annual, scale_stated=True, times=None
+        )
+        return replace(rated.at_rate(self.annualise), times=panel.times)
 
     def in_words(self) -> str:
         if self.first_row is not None:
@@ -335,9 +379,3 @@ def sweep_periods(
     if not text or digest != digest_of(text.encode()):
         raise damaged(path)
     return key, periods, tuple(map(datetime.fromisoformat, text.split("\n")))
-
-
-def tests_made(db: Connection) -> list[tuple[bytes, str]]:
-    """The test of each look. A trial recorded again with the same returns is the same winner."""
-    query = "SELECT digest, question FROM looks JOIN trials ON trials.id = trial ORDER BY looks.id"
-    return db.execute(query).fetchall()

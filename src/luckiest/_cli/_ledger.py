@@ -1,0 +1,76 @@
+"""luckiest record, check and trials: a ledger, for a loop in any language."""
+
+import json
+from contextlib import suppress
+
+from luckiest._cli._ending import tell
+from luckiest._cli._flags import Flags, Parser, shared, taken, value
+from luckiest._cli._input import INPUT_FLAGS, read_files
+from luckiest._cli._job import Output
+from luckiest._core import InputError, Option, quoted, spell
+from luckiest._render import printable
+from luckiest.search import Ledger, open_ledger
+
+_OF_THE_LEDGER = {
+    "unseen": shared("unseen")["unseen"] | {"help": "periods to hold back, a share, or none"},
+    "risk_free_annual": INPUT_FLAGS["risk_free_annual"],
+    "annualise": value(float, "N", "periods in a year, such as 252, for that rate"),
+}
+_READING = {name: flag for name, flag in INPUT_FLAGS.items() if name not in _OF_THE_LEDGER}
+
+
+def record_flags(parser: Parser) -> None:
+    parser.add_argument("ledger", metavar="LEDGER", help="the ledger's file")
+    parser.add_argument("file", metavar="FILE", help="one series of returns, as CSV, or -")
+    trial = {
+        "parameters": value(str, "NAME=VALUE", "what was tried", nargs="+", action="extend"),
+        "sweep": value(str, "NAME", "the search that it belongs to (default main)"),
+        "search": value(str, "KIND", "adaptive (default), or fixed if all were listed beforehand"),
+    }
+    parser.add_flags("the trial", trial)
+    parser.add_flags("to make the ledger", _OF_THE_LEDGER)
+    parser.add_flags("input", _READING)
+
+
+def run_record(flags: Flags, _: Output) -> int:
+    parameters = dict(map(_parameter, flags.pop("parameters", ())))
+    panel = read_files([flags.pop("file")], taken(flags, _READING))
+    ledger = Ledger(flags.pop("ledger"), **taken(flags, _OF_THE_LEDGER))
+    print(ledger.record(panel, parameters, **flags))
+    for note in panel.notes:  # standard output holds the score alone
+        tell(f"note: {printable(spell(note.parts, flags=True))}\n")
+    return 0
+
+
+def _parameter(pair: str) -> tuple[str, object]:
+    """A value that is JSON, such as 5 or true, is kept as that. Any other is text."""
+    name, equals, text = pair.partition("=")
+    if not name or not equals:
+        raise InputError(Option("parameters"), f" takes pairs such as fast=5, not {quoted(pair)}.")
+    with suppress(ValueError):
+        return name, json.loads(text)
+    return name, text
+
+
+def check_flags(parser: Parser) -> None:
+    parser.add_argument("ledger", metavar="LEDGER", help="the ledger's file")
+    question = {
+        "pick": value(str, "NAME", "the trial to test, such as t7 (default: the best score)"),
+        "benchmark": value(str, "NAME", "another trial, to show alpha against (default zero)"),
+    }
+    parser.add_flags("the question", question | shared("sweep"))
+
+
+def run_check(flags: Flags, _: Output) -> int:
+    is_yes = open_ledger(flags.pop("ledger")).check(**flags)
+    print("yes" if is_yes else "no")
+    return 0 if is_yes else 1
+
+
+def trials_flags(parser: Parser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a ledger")
+    parser.add_flags("output", shared("json", "html"))
+
+
+def run_trials(flags: Flags, output: Output) -> int:
+    return output.show(open_ledger(flags["file"]).trials())

@@ -1,0 +1,136 @@
+"""What a ledger holds, without a word of the returns in the unseen periods."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from luckiest._core import Report
+from luckiest.search._store import Holdout, check_pages, sweep_periods, transaction, trial_name
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+
+@dataclass(frozen=True)
+class SweepSummary:
+    """The trials of one search.
+
+    Attributes:
+        name: the sweep's name.
+        trials: how many were started, which is the sum of the next four.
+        complete: how many have returns.
+        pruned: how many the optimiser stopped early.
+        failed: how many raised an error, or gave returns that were refused.
+        unfinished: how many crashed, were interrupted, or are still running.
+        adaptive: whether any may have been shaped by earlier scores.
+        periods: the periods in each trial, seen and unseen; 0 until one completes.
+        unseen_periods: how many of those are held back.
+        first_time: the time of the first period, or None without dates.
+        last_time: the time of the last period, or None without dates.
+        best: the name of the trial with the highest score, or None until one completes.
+        best_score: its Sharpe ratio on the seen periods, per period.
+    """
+
+    name: str
+    trials: int
+    complete: int
+    pruned: int
+    failed: int
+    unfinished: int
+    adaptive: bool
+    periods: int
+    unseen_periods: int
+    first_time: datetime | None
+    last_time: datetime | None
+    best: str | None
+    best_score: float | None
+
+
+@dataclass(frozen=True)
+class Look:
+    """One opening of the unseen periods. Its result is not kept.
+
+    Attributes:
+        time: when it was, in UTC.
+        sweep: the name of the sweep that was tested.
+        winner: the name of the trial that was tested.
+        question: what else set the test apart, such as a benchmark; it may be empty.
+        spent: whether it spent those periods, as all do but a check that says no.
+    """
+
+    time: datetime
+    sweep: str
+    winner: str
+    question: str
+    spent: bool
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class TrialsReport(Report):
+    """What `Ledger.trials` found.
+
+    Attributes:
+        unseen: the periods that the ledger holds back, in words.
+        trials: how many were started, over all sweeps.
+        sweeps: each sweep, oldest first.
+        looks: each opening of the unseen periods, oldest first.
+        distinct_looks: how many different tests those amount to.
+    """
+
+    unseen: str
+    trials: int
+    sweeps: tuple[SweepSummary, ...]
+    looks: tuple[Look, ...]
+    distinct_looks: int
+
+    _headline = ("trials", "unseen", "distinct_looks")
+
+
+def trials_report(path: str) -> TrialsReport:
+    with transaction(path) as db:
+        check_pages(db, path)
+        holdout = Holdout.load(db)
+        names = db.execute("SELECT name FROM sweeps ORDER BY id").fetchall()
+        sweeps = tuple(_summary(db, path, name, holdout) for (name,) in names)
+        spent = "1" if db.execute("PRAGMA user_version").fetchone() == (1,) else "spent"
+        looks = db.execute(
+            f"SELECT time, name, number, question, {spent}, digest, times_digest FROM looks"
+            " JOIN trials ON trials.id = trial JOIN sweeps ON sweeps.id = sweep ORDER BY looks.id"
+        ).fetchall()
+    return TrialsReport(
+        unseen=holdout.in_words(),
+        trials=sum(sweep.trials for sweep in sweeps),
+        sweeps=sweeps,
+        looks=tuple(
+            Look(datetime.fromisoformat(time), sweep, trial_name(number), question, bool(spent))
+            for time, sweep, number, question, spent, *_ in looks
+        ),
+        distinct_looks=len({(question, *digests) for _, _, _, question, _, *digests in looks}),
+    )
+
+
+def _summary(db: Connection, path: str, name: str, holdout: Holdout) -> SweepSummary:
+    key, periods, times = sweep_periods(db, path, name)
+    query = "SELECT number, state, adaptive, score FROM trials WHERE sweep = ? ORDER BY number"
+    trials = db.execute(query, (key,)).fetchall()
+    states = Counter(state for _, state, _, _ in trials)
+    scores = {trial_name(number): score for number, _, _, score in trials if score is not None}
+    best = max(scores, key=scores.__getitem__, default=None)
+    return SweepSummary(
+        name=name,
+        trials=len(trials),
+        complete=states["complete"],
+        pruned=states["pruned"],
+        failed=states["failed"],
+        unfinished=states["started"],
+        adaptive=any(is_adaptive for _, _, is_adaptive, _ in trials),
+        periods=periods or 0,
+        unseen_periods=len(holdout.rows(periods, times)) if periods else 0,
+        first_time=times[0] if times else None,
+        last_time=times[-1] if times else None,
+        best=best,
+        best_score=None if best is None else scores[best],
+    )
