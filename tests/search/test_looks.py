@@ -71,6 +71,13 @@ def test_a_few_winning_trades_are_no_rarer_than_coin_tosses():
     assert pvalue_alone(VariantEstimate(series), 1, None) >= 0.5**5
 
 
+def test_a_rare_trader_that_hides_its_losses_seldom_passes():
+    trials = [
+        world("about 60 trades, skewed", seed, variants=1, periods=300)[0] for seed in range(600)
+    ]
+    assert sum(pvalue_alone(VariantEstimate(one), 1, None) <= 0.045 for one in trials) <= 0.07 * 600
+
+
 def test_a_no_spends_nothing_and_each_new_test_takes_the_next_share(ledger):
     for at in range(3):
         assert record(ledger, NOISE[at]).check(f"t{at}") is ledger.check(f"t{at}") is False

@@ -18,6 +18,7 @@ from luckiest.data import Floats, Panel, compact
 
 LEAST_PERIODS = 20
 _FAR_T = 4  # so that the weight below is a half at t = 2, where a first test is decided
+_FEW_TRADES = 4  # so few would hide their skew, and need twice the error; more need ever less
 _UNWRITTEN: ContextVar[list[Callable[[], None]]] = ContextVar("looks that wait for their result")
 
 
@@ -159,4 +160,6 @@ def pvalue_alone(lead: VariantEstimate, block_length: float, benchmark: Benchmar
     swing = max(math.hypot(*slow_swings(series, count)) for series in (noise, with_skew))
     t = sharpe / max(swing / math.sqrt(count * periods), LEAST_ERROR)
     trades = len(lead.rare_trades) or periods  # k trades are no rarer than k tosses of a coin
+    if lead.rare_trades:
+        t /= 1 + _FEW_TRADES / trades
     return max(upper_tail(t, min(count, max(2, trades - 1))), 0.5**trades)
