@@ -65,9 +65,11 @@ NOTE_CODES = {
     "repeated-looks": "The unseen periods have judged more than one choice.",
     "same-score": "Every rerun gave the real score, so the search may ignore its argument.",
     "search-overruled": "The source says that the search was adaptive, and you that it was not.",
+    "no-newer-periods": "The winner was recorded after the unseen periods were spent.",
+    "unseen-spent": "This report's figures have spent the ledger's unseen periods.",
     "unseen-gap": "Unseen periods that border on the seen ones were left out of the test.",
     "unseen-not-covered": "The sweep has none of the periods that its ledger holds back.",
-    "windows-seen": "An optimiser saw the tail or the cascade, so they test nothing.",
+    "windows-seen": "The tail and the cascade test nothing, since they were seen or are spent.",
     # Comparison
     "alpha": "The figures are of what is left after each variant's beta to the benchmark.",
     "cash-benchmark": "The benchmark never loses or never moves, so it came off whole.",
