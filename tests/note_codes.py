@@ -76,9 +76,11 @@ NOTE_CODES = {
     "few-bootstrap-blocks": "There are under 10 blocks to resample, so the tests are weak.",
     "few-resamples": "There are too few resamples for any result to be significant.",
     "higher-mean": "The tests ask for a higher mean than the benchmark's, which risk can give.",
+    "no-drift": "The length of the backtest in years is unknown, so the forecast has no drift.",
     "no-lead": "No variant's lead varies, so the benchmark stands as the winner.",
     "untested": "Some variants' lead over the benchmark does not vary, so it has no test.",
     # After the verdict
+    "faded": "The winner's Sharpe ratio has faded through its backtest by more than luck.",
     "live-input": "A note from reading the live returns.",
     "live-times-unchecked": "Without dates on both, live times cannot be checked for overlap.",
     "no-gain-expected": "No gain is expected, so the alarm is for returns that fall below zero.",

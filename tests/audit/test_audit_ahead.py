@@ -1,7 +1,7 @@
 """The audit's outlook is of the winner's own returns, around the forecast and not the backtest."""
 
 import math
-from statistics import fmean, linear_regression, pstdev, stdev
+from statistics import fmean, pstdev, stdev
 
 import pytest
 from worlds import market_world, world
@@ -51,15 +51,30 @@ def test_so_many_new_periods_would_find_the_forecast_four_times_in_five(report):
     assert losers.periods_to_settle is None
 
 
-def test_with_a_benchmark_the_outlook_adds_the_markets_part_to_the_alpha():
+@pytest.mark.parametrize("lead", ["alpha", "mean"])
+def test_a_benchmark_does_not_raise_the_winners_own_expected_return(lead):
     sweep = market_world(0, variants=3, periods=400, alpha=0.001)
-    report = audit(sweep, benchmark="market", **QUICK)
-    own, market = sweep[report.winner], sweep["market"]
-    beta = linear_regression(market, own).slope
-    lead_volatility = 252**0.5 * pstdev([x - beta * m for x, m in zip(own, market)])
-    expected = report.comparison.winner.expected * lead_volatility + beta * 252 * fmean(market)
-    assert report.outlook.expected_return == pytest.approx(expected)
-    assert report.outlook.volatility == pytest.approx(252**0.5 * pstdev(own))
+    report = audit(sweep, benchmark="market", lead=lead, **QUICK)
+    del sweep["market"]
+    alone = audit(sweep, pick=report.winner, **QUICK)
+    assert report.outlook.expected_return == alone.outlook.expected_return
+    assert report.outlook.expected < report.backtest.sharpe
+
+
+def test_the_forecast_and_the_outlook_share_their_years():
+    report = audit(SWEEP, years=3, half_life=math.inf, **QUICK)
+    assert (report.outlook.horizon, outlook(report).horizon) == (756, 756)
+    assert report.outlook.expected == pytest.approx(report.comparison.winner.expected)
+    assert outlook(report, half_life=2).expected < report.outlook.expected
+    assert audit(SWEEP, **report.to_dict()["settings"]).to_dict() == report.to_dict()
+
+
+def test_a_proven_fade_reaches_the_outlook_and_the_monitor():
+    fading = [x + 0.006 * (1 - day / 400) for day, x in enumerate(SWEEP[1])]
+    report = audit([fading, *SWEEP[2:]], **QUICK)
+    assert report.decay.faded and str(report).count("has faded through") == 1
+    for later in (outlook(report), monitor(report, SWEEP[0][:50])):
+        assert "faded" in {note.code for note in later.notes}
 
 
 def test_an_audit_that_cannot_tell_has_no_outlook():

@@ -70,9 +70,8 @@ class NaiveComparison:
         mean, spread = fmean(series), deviation(series)
         plain = [(x - mean) / spread for x in series]
         full = [z - mean / spread * (z * z - 1) / 2 for z in plain]
-        if trades := rare_trades(series):
-            larger = max(full, plain, key=lambda one: math.hypot(*self.sums(one, self.stride)))
-            return [x * (1 + len(trades) ** -0.5) for x in larger]
+        if rare_trades(series):
+            return max(full, plain, key=lambda one: math.hypot(*self.sums(one, self.stride)))
         return full
 
     def sums(self, series, length):
@@ -159,24 +158,27 @@ class NaiveComparison:
         return kept
 
     def covariances_with(self, best):
-        bins = [self.sums(influence, self.stride) for influence in self.influences]
-        count = len(bins[0])
-        periods = count * self.stride
-        degrees = min(max(8, int(periods / 1.5 / self.dependence)), 200, count - 1)
-        covariances = [0.0] * len(bins)
-        for j in range(1, degrees + 1):
-            wave = [math.cos(math.pi * j * (at + 0.5) / count) for at in range(count)]
-            own = [sum(x * w for x, w in zip(series, wave)) for series in bins]
-            for v, coefficient in enumerate(own):
-                covariances[v] += 2 * coefficient * own[best] / degrees / periods**2
-        return covariances, degrees
+        """From cosines over bins of the influence series, and no error below independence."""
+        periods, width = self.periods, max(1, self.periods // 160)
+        count = min(max(8, int(periods / 1.5 / block_length(self.leads[best]))), 40, periods - 1)
+        bins = [range(start, min(start + width, periods)) for start in range(0, periods, width)]
+        noises = []
+        for influence in self.influences:
+            totals = [(sum(influence[at] for at in rows), fmean(rows) + 0.5) for rows in bins]
+            draws = [
+                sum(total * math.cos(math.pi * j * middle / periods) for total, middle in totals)
+                for j in range(1, count + 1)
+            ]
+            error = max(math.hypot(*draws) * math.sqrt(2 / count) / periods, periods**-0.5)
+            noises.append([error * draw / math.hypot(*draws) for draw in draws])
+        return [sum(x * y for x, y in zip(noise, noises[best])) for noise in noises]
 
-    def winner(self, confidence):
-        """The corrected ratio and its interval, by Andrews, Kitagawa and McCloskey's hybrid."""
+    def winner(self):
+        """The raw and the corrected ratio, by Andrews, Kitagawa and McCloskey's hybrid."""
         raw = max(self.sharpes)
         best = self.sharpes.index(raw)
-        covariances, degrees = self.covariances_with(best)
-        error = math.sqrt(covariances[best]) * widening(degrees)
+        covariances = self.covariances_with(best)
+        error = math.sqrt(covariances[best])
         # Had the winner shown x, a rival would have shown its own ratio + slope * (x - raw).
         slopes = [covariance / covariances[best] for covariance in covariances]
         crossings = [
@@ -189,7 +191,7 @@ class NaiveComparison:
         errors = list(map(self.error, self.influences))
         noises = zip(*map(self.noise, self.influences))
         rows = [[x / own for x, own in zip(row, errors)] for row in noises]
-        alpha, beta = 1 - confidence, (1 - confidence) / 10
+        beta = 0.01
         bound = quantile([max(map(abs, row)) for row in rows], 1 - beta)
         bound = error * max(bound, NORMAL.inv_cdf(1 - beta / 2))
 
@@ -205,9 +207,4 @@ class NaiveComparison:
             return truth
 
         largest_cut = error * quantile([max(row) for row in rows], 0.9)
-        corrected = min(raw, max(truth_at(0.5), raw - largest_cut))
-        tail = (alpha - beta) / (1 - beta) / 2
-        margin = max(error, self.periods**-0.5) * NORMAL.inv_cdf(1 - alpha / 2)
-        stretch = max(1, 0.7 * self.periods**-0.5 / error)
-        ends = min(truth_at(1 - tail), corrected - margin), max(truth_at(tail), corrected + margin)
-        return raw, corrected, *(raw + stretch * (end - raw) for end in ends)
+        return raw, min(raw, max(truth_at(0.5), raw - largest_cut))

@@ -82,10 +82,8 @@ def test_equals_the_oracle_on_the_same_resamples(case):
     level, significance = round(1 - confidence, 2), options.get("significance", 0.05)
     assert report.confidence_set == tuple(f"v0{v}" for v in best_first if kept[v] >= level)
     assert report.significant == tuple(f"v0{v}" for v in best_first if adjusted[v] <= significance)
-    raw, corrected, low, high = (x * year**0.5 for x in naive.winner(confidence))
-    forecast = report.winner.expected
-    winner = (f"v0{best_first[0]}", raw, corrected, min(low, forecast), max(high, forecast))
-    assert tuple(vars(report.winner).values())[:5] == pytest.approx(winner, abs=1e-5)
+    winner = (f"v0{best_first[0]}", *(x * year**0.5 for x in naive.winner()))
+    assert tuple(vars(report.winner).values())[:3] == pytest.approx(winner, abs=1e-5)
     assert report.winner.pvalue == naive.own_pvalues[best_first[0]]
     own = benchmark and pytest.approx(fmean(benchmark) / stdev(benchmark) * year**0.5)
     assert report.benchmark_sharpe == own
@@ -126,7 +124,7 @@ AHEAD = [NOISE[0], [x + 0.001 for x in NOISE[0]]]
     ],
 )
 def test_notes(code, sweep, options):
-    report = compare(sweep, **{"block_length": 2, "resamples": 19} | options)
+    report = compare(sweep, **{"block_length": 2, "resamples": 19, "annualise": 1} | options)
     assert " ".join(note.code for note in report.notes) == (code or "")
 
 

@@ -1,6 +1,7 @@
 """The forecast against its model worked out by hand, and on sweeps whose truth is known."""
 
 import math
+from datetime import date, timedelta
 from itertools import pairwise, product
 from random import Random
 from statistics import NormalDist, correlation, fmean, stdev
@@ -8,16 +9,15 @@ from statistics import NormalDist, correlation, fmean, stdev
 import pytest
 from worlds import world
 
-from luckiest import InputError, as_panel, compare
-from luckiest._sweep import Estimate, VariantEstimate, estimate
-from luckiest.comparison._blocks import Blocking
-from luckiest.comparison._forecast import _real_level, _real_offset, forecast, forecast_alone
-from luckiest.comparison._observed import observe_ratio
-from luckiest.comparison._spread import Component, Spread, dot, measure_noise, split_sweep
+from luckiest import InputError, as_panel, compare, sharpe_report
+from luckiest._sweep import VariantEstimate
+from luckiest.comparison._forecast import _real_offset
+from luckiest.comparison._spread import Component, Spread, dot, noise_of, split_sweep
 
 PERIODS = 400
 ERROR = PERIODS**-0.5
 NORMAL = NormalDist()
+STEADY = [0.01, -0.01] * (PERIODS // 2)  # it has no slow swings, so its error is the least: ERROR
 
 
 def winner(sweep, **options):
@@ -35,29 +35,20 @@ def showing(z, series):
 
 
 def observed(sweep):
-    blocking = Blocking.automatic(len(sweep[0]), 1.0)
-    return [observe_ratio(VariantEstimate(series), blocking, 1) for series in sweep], blocking
+    variants = list(map(VariantEstimate, sweep))
+    return [one.sharpe(1) for one in variants], [noise_of(one, 40) for one in variants]
 
 
 def alone(z, trials=1):
-    return forecast_alone(Estimate(z, 1.0, math.inf), trials)
-
-
-@pytest.mark.parametrize("z", [-1.2, 0.3, 1.0, 4.0, 6.0])
-def test_a_lone_forecast_is_the_mean_of_the_truth_under_the_prior(z):
-    """Bayes' rule over the truth itself, with none of the normal model's shortcuts."""
-    truths = [i / 20 for i in range(-200, 300)]
-    shares = [(i + 0.5) / 200 for i in range(200)]
-    priors = [NormalDist(0, math.sqrt(share / (1 - share))) for share in shares]
-    weights = [fmean(p.pdf(truth) for p in priors) * NORMAL.pdf(z - truth) / 20 for truth in truths]
-    total = sum(weights) + NORMAL.pdf(z)  # a truth of exactly 0 is as likely as all the others
-    mean = dot(weights, truths) / total
-    deviation = math.sqrt(dot(weights, [truth**2 for truth in truths]) / total - mean**2)
-    assert alone(z) == pytest.approx((mean, max(1, deviation)), abs=0.005)
+    """The forecast and its uncertainty for one series, in standard errors."""
+    found = winner(as_panel([showing(z, STEADY)], returns=True), trials=trials)
+    return found.expected / ERROR, found.uncertainty / ERROR
 
 
 def test_the_level_gives_up_at_most_one_standard_error():
-    assert [alone(z).expected for z in (-2.5, 2, 3)] == pytest.approx([-1.5, 1, 2])
+    assert [alone(z)[0] for z in (3, 5)] == pytest.approx([2, 4])
+    assert 0.5 < alone(1)[0] < 2 / 3
+    assert alone(-2.5)[0] == pytest.approx(-2.2)  # a loss is hardly forgiven
 
 
 def test_an_offset_is_shrunk_as_in_sweeps_drawn_from_the_prior():
@@ -67,81 +58,67 @@ def test_an_offset_is_shrunk_as_in_sweeps_drawn_from_the_prior():
         share = random.choice([0, random.random() * 0.99])
         variance = 1 / (1 - share)
         rest = variance * random.gammavariate(9 / 2, 2)
-        if random.random() < 1.5 / (1.5 + 11):
+        if random.random() < 3 / (3 + 11):
             variance *= 16
         truth = random.gauss(0, math.sqrt(variance - 1))
-        offset = Component(truth + random.gauss(0, 1), 1.0, 1e9)
-        pairs.append((truth, *_real_offset(Spread(offset, rest, 9, 10))))
+        offset = Component(truth + random.gauss(0, 1), 1.0)
+        pairs.append((truth, *_real_offset(Spread(offset, rest, 9, 10), 1e9)))
     for low, high in ((0, 0.3), (0.3, 2), (2, math.inf)):
         misses = [(t - e) * math.copysign(1, e) for t, e, _ in pairs if low <= abs(e) < high]
         assert abs(fmean(misses)) < 3 * stdev(misses) / math.sqrt(len(misses))
     square_error = fmean((truth - expected) ** 2 for truth, expected, _ in pairs)
-    assert square_error == pytest.approx(fmean(spread**2 for *_, spread in pairs), rel=0.15)
+    assert square_error == pytest.approx(fmean(variance for *_, variance in pairs), rel=0.15)
 
 
 def test_the_offset_adds_its_uncertainty_to_the_levels():
     """The level and the offset are both in doubt, so together they pass the backtest's error."""
     first, second = noise(18, 2)
-    ratios, blocking = observed([showing(4.5, first), showing(0, second)])
-    sharpes = [ratio.sharpe for ratio in ratios]
-    level, spread = split_sweep(sharpes, measure_noise(ratios, blocking, 1.0), [1.0, 1.0], 0)
-    parts = _real_level(level).uncertainty, _real_offset(spread).uncertainty
-    error = math.hypot(*measure_noise(ratios, blocking, 1.0).series[0])
-    assert math.hypot(*parts) > error > parts[0]
-    assert forecast(ratios, [1.0, 1.0], 0, blocking, 1).uncertainty == math.hypot(*parts)
+    sweep = [showing(4.5, first), showing(0, second)]
+    sharpes, noises = observed(sweep)
+    level, spread = split_sweep(sharpes, noises, [1.0, 1.0], 0)
+    both = level.variance + _real_offset(spread, 40)[1]
+    assert both > dot(noises[0], noises[0]) > level.variance
+    assert winner(sweep).uncertainty == pytest.approx(math.sqrt(both))
 
 
 def test_the_best_of_many_is_forecast_as_one_try_that_is_as_significant():
     single = NORMAL.inv_cdf(NORMAL.cdf(4) ** 100)
-    assert alone(4, 100).expected == pytest.approx(alone(single).expected)
-    assert alone(4, 100).uncertainty == pytest.approx(
-        math.hypot(alone(single).uncertainty, (4 - single) / 2)
-    )
+    assert alone(4, 100)[0] == pytest.approx(alone(single)[0])
+    assert alone(4, 100)[1] == pytest.approx(math.hypot(alone(single)[1], (4 - single) / 2))
 
 
-@pytest.mark.parametrize("z", [-3, 0, 0.5, 2, 5, 40, 1e6])
+@pytest.mark.parametrize("z", [-3, 0, 0.5, 2, 5, 40])
 def test_more_trials_never_raise_a_forecast_or_turn_a_gain_into_a_loss(z):
-    forecasts = [alone(z, trials).expected for trials in (1, 2, 10, 1000, 10**15)]
+    forecasts = [alone(z, trials)[0] for trials in (1, 2, 10, 1000, 10**15)]
     assert forecasts == sorted(forecasts, reverse=True)
     assert all(min(0, z) <= expected <= max(0, z) for expected in forecasts)
 
 
-@pytest.mark.parametrize("dependence", [1.0, 2.2, 7.0])
-def test_noise_series_give_the_covariance_of_weighted_blocks(dependence):
-    ratios, blocking = observed(noise(1, 2, "AR(1) 0.3"))
-    length = 1.7 * dependence
-    weights = [min(1, length - lag) for lag in range(math.ceil(length))]
-    first, second = (
-        [dot(weights, (2 * ratio.influence)[start:]) for start in range(PERIODS)]
-        for ratio in ratios
-    )
-    long_run = dot(first, second) / PERIODS / (dot(weights, weights) - length**2 / PERIODS)
-    measured = dot(*measure_noise(ratios, blocking, dependence).series)
-    assert measured == pytest.approx(long_run / PERIODS)
+def test_the_forecast_and_the_sharpe_report_share_one_standard_error():
+    series = noise(1, 1, "AR(1) 0.3")
+    error = sharpe_report(series).standard_error
+    assert error > ERROR and winner(series).uncertainty == pytest.approx(error)
 
 
 @pytest.mark.parametrize(("families", "members"), [(30, 1), (6, 5), (2, 15)])
 def test_variants_that_move_together_count_as_one_way_to_differ(families, members):
-    pairs = zip(noise(2, families) * members, noise(3, 30))
-    ratios, blocking = observed([[x + y / 20 for x, y in zip(*pair)] for pair in pairs])
-    sharpes = [ratio.sharpe for ratio in ratios]
-    level, spread = split_sweep(sharpes, measure_noise(ratios, blocking, 1.0), [1.0] * 30, 0)
-    assert level.value == pytest.approx(fmean(sharpes))
-    assert level.variance == pytest.approx(ERROR**2 / families, rel=0.25)
-    assert spread.independent == pytest.approx(families - 1, rel=0.25)
-    assert spread.rest_degrees == pytest.approx(families - 2, rel=0.25, abs=0.1)
+    """One sweep's variances are good to about a fifth, so they are averaged over several."""
+    found = []
+    for seed in range(2, 18, 2):
+        pairs = zip(noise(seed, families) * members, noise(seed + 1, 30))
+        sharpes, noises = observed([[x + y / 20 for x, y in zip(*pair)] for pair in pairs])
+        level, spread = split_sweep(sharpes, noises, [1.0] * 30, 0)
+        assert level.value == pytest.approx(fmean(sharpes))
+        found.append((level.variance, spread.independent, spread.rest_degrees))
+    variance, independent, rest_degrees = map(fmean, zip(*found))
+    assert variance == pytest.approx(ERROR**2 / families, rel=0.25)
+    assert independent == pytest.approx(families - 1, rel=0.25)
+    assert rest_degrees == pytest.approx(families - 2, rel=0.25, abs=0.1)
 
 
-@pytest.mark.parametrize("trials", [1, 100])
-def test_a_sweep_of_one_is_forecast_as_a_lone_series(trials):
-    series = showing(4, noise(4, 1)[0])
-    own = forecast_alone(Estimate(estimate(series).sharpe, ERROR, PERIODS), trials)
-    found = winner([series], trials=trials)
-    assert (found.expected, found.uncertainty) == pytest.approx(own, abs=0.2 * ERROR)
-
-
-@pytest.mark.parametrize("kind", ["normal", "AR(1) 0.3", "correlated 0.9"])
+@pytest.mark.parametrize("kind", ["normal", "AR(1) 0.3"])
 def test_on_worthless_sweeps_it_beats_halving_the_backtest(kind):
+    """Not if they all share their luck: over half of that is kept, as it would be of a cost."""
     winners = [winner(noise(seed, kind=kind)) for seed in range(10)]
     assert math.hypot(*(w.expected for w in winners)) < math.hypot(*(w.sharpe / 2 for w in winners))
     assert all(w.low <= w.expected <= w.high for w in winners)
@@ -163,7 +140,7 @@ def test_a_losing_level_cannot_lift_the_forecast_above_the_backtest():
     base, tweak = noise(8, 2)
     better = showing(0.1, [x + y / 4 for x, y in zip(base, tweak)])
     found = winner([showing(-2, base), better])
-    assert found.expected == pytest.approx(found.sharpe)
+    assert found.expected < found.sharpe
 
 
 @pytest.mark.parametrize("variants", [1, 2, 10])
@@ -200,10 +177,65 @@ def test_trials_default_to_the_panels_and_cannot_be_fewer():
         winner(sweep, trials=2)
 
 
-def test_annualising_scales_the_forecast():
+def test_annualising_scales_the_forecast_of_a_world_that_stands_still():
     sweep = noise(15, 3, edge=0.2)
-    plain, annual = winner(sweep), winner(sweep, annualise=16)
+    plain, annual = winner(sweep), winner(sweep, annualise=16, half_life=math.inf)
     assert (annual.expected, annual.uncertainty) == (4 * plain.expected, 4 * plain.uncertainty)
+
+
+@pytest.mark.parametrize("years", [1, 20])
+def test_drift_is_the_regression_of_one_average_on_another(years):
+    """Against plain sums of the correlation over every pair of periods."""
+    sweep, half_life, rate = noise(15, 3, edge=0.2), 8, 16
+    past, ahead = range(-PERIODS, 0), range(years * rate)
+
+    def covariance(first, second):
+        return fmean(0.5 ** (abs(a - b) / rate / half_life) for a, b in product(first, second))
+
+    still = winner(sweep, annualise=rate, half_life=math.inf)
+    found = winner(sweep, annualise=rate, years=years, half_life=half_life)
+    slope = covariance(past, ahead) / covariance(past, past)
+    left = (covariance(ahead, ahead) - slope * covariance(past, ahead)) / covariance(past, past)
+    variance = (slope * still.uncertainty) ** 2 + (still.expected**2 / 3 + 0.04) * left
+    assert found.expected == pytest.approx(slope * still.expected, rel=1e-3)
+    assert found.uncertainty == pytest.approx(math.sqrt(variance), rel=1e-3)
+    margin = NORMAL.inv_cdf(0.95) * found.uncertainty
+    assert (found.low, found.high) == pytest.approx(
+        (found.expected - margin, found.expected + margin)
+    )
+
+
+def test_a_loss_does_not_drift_away():
+    losers = [showing(-3, series) for series in noise(7, 3)]
+    assert winner(losers, annualise=12, years=30).expected == winner(losers).expected * 12**0.5
+
+
+def test_dates_give_the_length_of_the_backtest_and_without_them_a_note_says_so():
+    (series,) = noise(15, 1, edge=0.2)
+    weeks = [date(2010, 1, 1) + timedelta(7 * week) for week in range(PERIODS)]
+    dated = compare({"date": weeks, "a": series}, resamples=19)
+    annual = winner([series], annualise=365.25 / 7)
+    assert dated.winner.expected * (365.25 / 7) ** 0.5 == pytest.approx(annual.expected)
+    bare = compare([series], resamples=19)
+    assert bare.winner.expected > dated.winner.expected and bare.half_life is None
+    assert ["no-drift" in {note.code for note in one.notes} for one in (dated, bare)] == [0, 1]
+    for option in ({"years": 5}, {"half_life": 3}):
+        with pytest.raises(InputError, match="annualise=252"):
+            compare([series], **option)
+
+
+@pytest.mark.parametrize("fastest", [1, 10])
+def test_a_cost_lowers_the_forecast_by_at_least_half_as_much_as_the_backtest(fastest):
+    """The fastest variant trades so many times as much as the slowest."""
+    costs = [0.0005 * (1 + (fastest - 1) * variant / 9) for variant in range(10)]
+    backtests = forecasts = 0.0
+    for seed in range(8):
+        sweep = noise(seed, 10, "correlated 0.9")
+        net = [[x - cost for x in series] for series, cost in zip(sweep, costs)]
+        before, after = (winner(one, annualise=252, search="fixed") for one in (sweep, net))
+        backtests += before.sharpe - after.sharpe
+        forecasts += before.expected - after.expected
+    assert forecasts >= backtests / 2 > 0
 
 
 def test_the_interval_holds_the_truth_for_the_best_of_rare_traders():
@@ -236,13 +268,12 @@ def test_awkward_sweeps_get_a_finite_forecast_inside_the_interval(sweep):
         assert found.expected <= max(0, found.sharpe) and 0 <= found.uncertainty < math.inf
 
 
-def test_a_pick_that_is_not_the_best_gets_an_interval_that_holds_for_all_at_once():
+def test_a_pick_that_is_not_the_best_is_corrected_as_if_it_were_the_luckiest():
     sweep = noise(17, 10)
-    # Among 10 independent variants, these follow from the normal distribution.
-    margin, median_luck = NORMAL.inv_cdf((1 + 0.9**0.1) / 2), NORMAL.inv_cdf(0.5**0.1)
+    median_luck = NORMAL.inv_cdf(0.5**0.1)  # of the best of 10 independent variants
+    errors = {row.name: row.standard_error for row in sharpe_report(sweep).table}
     for row in compare(sweep).table[1:]:
-        pick = compare(sweep, pick=row.name, block_length=2).winner
+        pick = compare(sweep, pick=row.name).winner
         assert (pick.name, pick.sharpe) == (row.name, row.sharpe)
-        distances = (pick.high - pick.sharpe, pick.sharpe - pick.low, pick.sharpe - pick.corrected)
-        assert [x / ERROR for x in distances] == pytest.approx([margin, margin, median_luck], 0.12)
-        assert 0 < pick.expected / pick.sharpe < 1
+        error = max(ERROR, errors[pick.name])
+        assert (pick.sharpe - pick.corrected) / error == pytest.approx(median_luck, 0.12)

@@ -10,7 +10,16 @@ from types import SimpleNamespace
 import pytest
 from worlds import KINDS, world
 
-from luckiest import InputError, as_panel, max_drawdown, monitor, sharpe_ratio
+from luckiest import (
+    InputError,
+    Ledger,
+    as_panel,
+    audit,
+    max_drawdown,
+    monitor,
+    outlook,
+    sharpe_ratio,
+)
 from luckiest._outlook._baseline import baseline_for
 from luckiest._outlook._live import Schedule
 from luckiest._outlook._watch import Boundary, Watch
@@ -103,6 +112,52 @@ def test_each_side_of_the_volatility_test_gets_half_of_the_significance(side):
         assert watch.volatility_changed(deviation, periods) is changed
 
 
+def test_doubled_swings_show_within_a_year_even_after_a_crash_in_the_backtest():
+    crashed = [*series(1000, 3), -0.2, *series(1000, 4)]
+    live = [2 * stdev(crashed) / 0.01 * x for x in series(252, 5)]
+    report = monitor(crashed, live, annualise=252, annual_expected=0.5)
+    assert report.volatility_changed
+    assert not monitor(
+        crashed, [x / 2 for x in live], annualise=252, annual_expected=0.5
+    ).volatility_changed
+
+
+def test_it_warns_as_soon_as_a_fall_passes_the_one_to_brace_for():
+    options = {"annualise": 252, "annual_expected": 0.5}
+    brace_for = outlook(BACKTEST, **options).drawdown_95
+    live = [-0.0004] * 3000  # so slow that the futures of as many days fall further
+    first = math.ceil(math.log1p(-brace_for) / math.log1p(-0.0004))
+    assert monitor(BACKTEST, live[: first - 1], **options).deep_fall_period is None
+    report = monitor(BACKTEST, live[: first + 5], **options)
+    assert (report.brace_for, report.deep_fall_period) == (brace_for, first)
+    assert not report.alarm and report.drawdown < report.outlook.drawdown_95
+    assert "WARNING" in str(report)
+
+
+def test_a_benchmark_is_refused_and_never_dropped():
+    beside = as_panel({"a": BACKTEST, "m": series(len(BACKTEST), 9)}, benchmark="m")
+    live = as_panel({"a": series(30, 1), "m": series(30, 2)}, benchmark="m")
+    for pair in ((beside, series(30, 1)), (BACKTEST, live)):
+        with pytest.raises(InputError, match="cannot watch a lead over 'm'"):
+            monitor(*pair, expected=0.05)
+
+
+def test_a_ledger_serves_as_its_audit_does(tmp_path, cli, save):
+    path, live = tmp_path / "research.db", series(40, 7)
+    ledger = Ledger(path, unseen=0.4)
+    for seed in (1, 2, 3):
+        ledger.record(series(300, seed, edge=0.2))
+    watched, ahead = monitor(ledger, live, annualise=252), outlook(ledger, annualise=252)
+    assert len(ledger.trials().looks) == 2
+    report = audit(ledger, annualise=252, null_draws=3)
+    assert watched.expected == ahead.expected == pytest.approx(report.comparison.winner.expected)
+    assert watched.brace_for == ahead.drawdown_95 == report.outlook.drawdown_95
+    in_percent = save("live\n" + "\n".join(repr(100 * x) for x in live))
+    shown = cli("monitor", [path, in_percent], "--annualise 252 --percent --json").json
+    assert shown["total"] == pytest.approx(watched.total)
+    assert cli("outlook", [path], "--annualise 252 --json").json["expected"] == ahead.expected
+
+
 def test_wilder_live_returns_are_reported_and_are_no_false_alarm():
     watch = watch_of(BACKTEST, 0.0)
     rang = [watch.follow([3 * x for x in series(250, seed)]).alarm_period for seed in range(1, 101)]
@@ -141,7 +196,8 @@ def test_a_sweeps_winner_is_watched_in_the_live_column_of_its_name():
 
 
 def test_a_report_that_keeps_a_baseline_serves_as_the_backtest():
-    baseline, _ = baseline_for(BACKTEST, Settings(annualise=252, trials=9), None, None, None)
+    options = dict.fromkeys(["half_life", "expected", "annual_expected"])
+    baseline, _ = baseline_for(BACKTEST, Settings(annualise=252, trials=9), None, **options)
     live = series(5, 1)
     direct = monitor(BACKTEST, live, annualise=252, trials=9)
     assert monitor(SimpleNamespace(_baseline=baseline), live) == direct

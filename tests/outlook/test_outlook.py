@@ -43,7 +43,7 @@ def test_brownian_drawdowns_match_the_theory(tiny, sharpe, years, mean, worst):
 
 
 def test_brownian_ranges_and_chances_match_the_theory(tiny):
-    report = outlook(tiny, annualise=252, annual_expected=1, confidence=0.8)
+    report = outlook(tiny, annualise=252, annual_expected=1, confidence=0.8, half_life=math.inf)
     z = NormalDist().inv_cdf(0.9)
     returns = [report.return_low, report.return_median, report.return_high]
     assert [x / report.volatility for x in returns] == pytest.approx([1 - z, 1, 1 + z], abs=0.1)
@@ -111,7 +111,8 @@ def test_the_backtests_own_drift_plays_no_part():
 
 def test_a_sweep_takes_its_winner_and_the_forecast_with_its_doubt():
     sweep = world("normal", 3, variants=5, periods=300)
-    report, winner = outlook(sweep, annualise=12, years=10), compare(sweep, annualise=12).winner
+    report = outlook(sweep, annualise=12, years=10)
+    winner = compare(sweep, annualise=12, years=10).winner
     assert report.name == winner.name
     assert (report.expected, report.uncertainty, report.backtest_sharpe) == pytest.approx(
         (winner.expected, winner.uncertainty, winner.sharpe)
@@ -134,6 +135,25 @@ def test_a_lucky_left_skewed_backtest_is_taken_to_have_missed_losses():
     assert widths[0] / widths[1] == pytest.approx(math.sqrt(1 + 3.65 * 0.06), abs=0.05)
 
 
+def test_the_outlook_starts_from_recent_volatility_and_is_unsure_of_it():
+    calm, wild = series("normal", 2268), [3 * x for x in series("normal", 252, seed=1)]
+    options = {"annualise": 252, "annual_expected": 0}
+    late, early = outlook(calm + wild, **options), outlook(wild + calm, **options)
+    still = outlook(calm + wild, half_life=math.inf, **options)
+    assert still.volatility == still.backtest_volatility == pytest.approx(late.backtest_volatility)
+    assert early.volatility < still.volatility < late.volatility < 3 * 0.01 * 252**0.5
+    assert outlook(calm + wild, years=10, **options).volatility < late.volatility
+    unsure, sure = outlook(calm, **options), outlook(calm, half_life=math.inf, **options)
+    assert (
+        unsure.drawdown_95 / unsure.drawdown_median > 1.1 * sure.drawdown_95 / sure.drawdown_median
+    )
+
+
+def test_a_rare_trader_that_has_been_idle_of_late_is_no_calmer():
+    report = outlook([*series("about 15 trades", 1000), *[0.0] * 300], annualise=252, expected=0)
+    assert report.volatility > 0.85 * report.backtest_volatility
+
+
 def test_more_trials_give_a_worse_outlook():
     returns = series("normal", 1000, edge=0.12)
     few, many = (outlook(returns, periods=20, trials=trials) for trials in (1, 1000))
@@ -152,7 +172,7 @@ def test_money_is_summed_and_has_no_drawdown():
     report = outlook(money, periods=25, expected=0.1)
     assert report.drawdown_95 is report.backtest_drawdown is None
     assert report.return_median == pytest.approx(2.5 * stdev(money), rel=0.15)
-    assert [note.code for note in report.notes] == ["outlook-no-drawdown"]
+    assert [note.code for note in report.notes] == ["no-drift", "outlook-no-drawdown"]
     assert "fall" not in str(report)
     with pytest.raises(InputError, match="percent"):
         outlook(money, periods=25, expected=0.1, stop=0.2)
@@ -252,5 +272,5 @@ def test_the_forecast_is_of_the_variant_that_is_named_even_with_unseen_rows():
     panel = as_panel({"early": returns(0.002, -0.003), "late": returns(0, 0.003)})
     report = outlook(replace(panel, unseen=range(600, 1000)), annualise=252)
     assert report.name == "early"
-    seen = compare(panel.rows(range(600)), annualise=252)
-    assert report.expected == pytest.approx(seen.winner.expected)
+    tested = compare(panel, annualise=252, unseen=0.4)
+    assert report.expected == pytest.approx(tested.winner.expected)

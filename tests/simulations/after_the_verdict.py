@@ -2,7 +2,6 @@
 
 python tests/simulations/after_the_verdict.py brownian
 python tests/simulations/after_the_verdict.py winners [WORLDS]
-python tests/simulations/after_the_verdict.py real FRENCH.csv BINANCE.csv
 python tests/simulations/after_the_verdict.py alarms [RUNS]
 python tests/simulations/after_the_verdict.py delays [RUNS]     needs holdout-backtest
 python tests/simulations/after_the_verdict.py times
@@ -18,7 +17,6 @@ from statistics import fmean, median, stdev
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from real_sweeps import families, other_families
 from worlds import EXTREME_KINDS, KINDS, world
 
 from luckiest import InputError, as_panel, audit, monitor, outlook
@@ -28,6 +26,7 @@ from luckiest._sweep import VariantEstimate, drawdown_of
 
 YEAR, BACKTEST, LIVE = 252, 1000, 5 * 252
 DAILY = 1 / math.sqrt(YEAR)  # an annual Sharpe ratio of 1
+STILL = {"half_life": math.inf}  # simulated worlds do not drift
 FUTURES = 40  # years drawn for each world, since an outlook costs far more than a future
 # The mean and the 95% maximum drawdown in annual deviations, by Sharpe ratio and years.
 BROWNIAN = {
@@ -61,7 +60,7 @@ def brownian():
     backtests = [[x / 1e4 for x in series("normal", seed, 400_000)] for seed in range(6)]
     table("Sharpe ratio, years", "mean, exact", "`outlook`", "95%, exact", "`outlook`", "range")
     for (sharpe, years), (mean, worst) in BROWNIAN.items():
-        options = {"annualise": 8760, "annual_expected": sharpe, "years": years}
+        options = {"annualise": 8760, "annual_expected": sharpe, "years": years, **STILL}
         reports = [outlook(one, seed=seed, **options) for seed, one in enumerate(backtests)]
         means = [report.drawdown_mean / report.volatility for report in reports]
         worsts = [report.drawdown_95 / report.volatility for report in reports]
@@ -73,11 +72,11 @@ def judged(sweep, annualise, futures_of):
     """The shares of the winner's futures that break each of the outlook's figures."""
     panel = as_panel(sweep, returns=True)
     try:
-        ours = outlook(panel, annualise=annualise)
+        ours = outlook(panel, annualise=annualise, **STILL)
     except InputError:  # a fixed sweep that was taken for an optimiser's
-        ours = outlook(audit(panel, annualise=annualise, search="fixed"))
+        ours = outlook(audit(panel, annualise=annualise, search="fixed", **STILL))
     winner = as_panel(sweep[ours.name], returns=True)
-    lucky = outlook(winner, annualise=annualise, annual_expected=ours.backtest_sharpe)
+    lucky = outlook(winner, annualise=annualise, annual_expected=ours.backtest_sharpe, **STILL)
     outcomes = []
     for future in futures_of(ours.name):
         drawdown, gain = drawdown_of(future), math.prod(1 + value for value in future) - 1
@@ -113,19 +112,6 @@ def one_world(kind, truth, seed):
         return bins_of(series(kind, f"future {seed}", FUTURES * YEAR, sharpes[winner]), YEAR)
 
     return judged(sweep, YEAR, futures_of)
-
-
-def real(french, binance):
-    table("Sweeps", "cases", *JUDGED)
-    everything = []
-    for name, cases in (families(french, binance) | other_families(french, binance)).items():
-        outcomes = [
-            judged(past, year, lambda winner, future=future, year=year: [future[winner][:year]])
-            for past, future, year in cases
-        ]
-        row(name, str(len(outcomes)), *shares(outcomes))
-        everything += outcomes
-    row("all", str(len(everything)), *shares(everything))
 
 
 def watch_of(backtest, annual_expected):
@@ -236,7 +222,7 @@ def times():
 
 
 if __name__ == "__main__":
-    measures = {one.__name__: one for one in (brownian, winners, real, alarms, delays, times)}
+    measures = {one.__name__: one for one in (brownian, winners, alarms, delays, times)}
     if len(sys.argv) < 2 or sys.argv[1] not in measures:
         sys.exit(__doc__)
     measures[sys.argv[1]](*sys.argv[2:])

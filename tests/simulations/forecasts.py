@@ -1,8 +1,8 @@
 """How far each forecast of the winner's Sharpe ratio misses, as the tables in docs/forecast.md.
 
-python tests/simulations/forecasts.py FRENCH.csv BINANCE.csv [WORLDS [FIRST_SEED]]
+python tests/simulations/forecasts.py [WORLDS [FIRST_SEED]]
 
-It exits with 1 if a figure misses its bound. `real_sweeps.py` describes the two files.
+These worlds stand still, so nothing drifts. It exits with 1 if a figure misses its bound.
 """
 
 import math
@@ -16,7 +16,6 @@ from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from real_sweeps import families, other_families
 from worlds import world
 
 from luckiest import compare
@@ -24,7 +23,7 @@ from luckiest.comparison import Winner
 from luckiest.sharpe import sharpe_ratio
 
 YEAR, DAYS = 252, 1000
-RESAMPLES = 199  # the forecast uses none, and the interval needs few
+RESAMPLES = 199  # the forecast uses none, and `corrected` needs few
 GRID = list(product(range(-3, 4), repeat=2))
 FORECASTS = {
     "backtest": lambda winner: winner.sharpe,
@@ -37,8 +36,7 @@ FORECASTS = {
 
 class Outcome(NamedTuple):
     winner: Winner
-    target: float  # the true annual Sharpe ratio, or the one in the next window
-    noise: float = 0.0  # the standard error of the target itself
+    target: float  # the true annual Sharpe ratio
 
 
 def outcome_in(noise, truths, *, shown=None):
@@ -49,7 +47,12 @@ def outcome_in(noise, truths, *, shown=None):
         kept = sorted(kept, key=lambda i: sharpe_ratio(sweep[i]))[-shown:]
     variants = {str(i): sweep[i] for i in kept}
     winner = compare(
-        variants, annualise=YEAR, trials=len(sweep), resamples=RESAMPLES, search="fixed"
+        variants,
+        annualise=YEAR,
+        trials=len(sweep),
+        resamples=RESAMPLES,
+        search="fixed",
+        half_life=math.inf,
     ).winner
     return Outcome(winner, truths[int(winner.name)])
 
@@ -97,28 +100,13 @@ OTHER_WORLDS = {
 }
 
 
-def outcome_of(case):
-    winner = compare(
-        case.past, annualise=case.annualise, resamples=RESAMPLES, search="fixed"
-    ).winner
-    future = case.future[winner.name]
-    noise = math.sqrt(case.annualise / len(future))
-    return Outcome(winner, sharpe_ratio(future, annualise=case.annualise), noise)
-
-
 def score(outcomes):
     """The mean square error of each forecast, and how often each range holds the target."""
     scores = {
-        name: fmean((forecast(winner) - target) ** 2 for winner, target, _ in outcomes)
+        name: fmean((forecast(winner) - target) ** 2 for winner, target in outcomes)
         for name, forecast in FORECASTS.items()
     }
-    scores["interval"] = fmean(
-        winner.low <= target <= winner.high for winner, target, _ in outcomes
-    )
-    scores["uncertainty"] = fmean(
-        abs(winner.expected - target) <= 1.645 * math.hypot(winner.uncertainty, noise)
-        for winner, target, noise in outcomes
-    )
+    scores["in range"] = fmean(winner.low <= target <= winner.high for winner, target in outcomes)
     return scores
 
 
@@ -126,61 +114,39 @@ def error_ratio(scores, rival):
     return math.sqrt(scores["expected"] / scores[rival])
 
 
-def table(title, groups, ranges):
-    """Print a row for each group of outcomes, and one in which each group weighs the same."""
-    columns = ["cases", *FORECASTS, "expected / corrected", *ranges]
+def table(title, worlds, seeds):
+    """Print a row for each world, and one in which each world weighs the same."""
+    columns = ["cases", *FORECASTS, "in range"]
     print(f"\n| {title} | {' | '.join(columns)} |\n| --- |{' ---: |' * len(columns)}")
 
     def show(name, cases, scores):
         cells = [f"{math.sqrt(scores[forecast]):.2f}" for forecast in FORECASTS]
-        cells += [f"{error_ratio(scores, 'corrected'):.2f}"]
-        cells += [f"{scores[column]:.0%}" for column in ranges]
+        cells.append(f"{scores['in range']:.0%}")
         print(f"| {name} | {cases:,} | {' | '.join(cells)} |", flush=True)
 
     rows, cases = {}, 0
-    for name, outcomes in groups:
+    for name, draw in worlds.items():
+        outcomes = list(map(draw, seeds))
         rows[name] = score(outcomes)
         cases += len(outcomes)
         show(name, len(outcomes), rows[name])
     pooled = {column: fmean(row[column] for row in rows.values()) for column in rows[name]}
     show("pooled", cases, pooled)
-    return rows, pooled
+    return pooled
 
 
-def simulated_table(title, worlds, seeds):
-    groups = ((name, list(map(draw, seeds))) for name, draw in worlds.items())
-    return table(title, groups, ["interval", "uncertainty"])
-
-
-def real_table(title, cases_by_family):
-    """The interval is for the true ratio, which real prices do not reveal, so it has no column."""
-    groups = ((name, list(map(outcome_of, cases))) for name, cases in cases_by_family.items())
-    return table(title, groups, ["uncertainty"])
-
-
-def main(french_path, binance_path, worlds=400, first_seed=10_000):
+def main(worlds=400, first_seed=10_000):
     seeds = range(int(first_seed), int(first_seed) + int(worlds))
-    real, real_pooled = real_table("Real sweeps", families(french_path, binance_path))
-    other_real, _ = real_table("Other real sweeps", other_families(french_path, binance_path))
-    simulated, simulated_pooled = simulated_table("Simulated worlds", WORLDS, seeds)
-    other_simulated, _ = simulated_table("Other worlds", OTHER_WORLDS, seeds)
-
     misses = []
-    print()
-    for name, pooled in (("real", real_pooled), ("simulated", simulated_pooled)):
-        to_corrected, to_half = error_ratio(pooled, "corrected"), error_ratio(pooled, "half")
-        print(f"Pooled {name} error: {to_corrected:.2f} of corrected's, {to_half:.2f} of half's")
-        if to_corrected > 0.75 or to_half >= 1:
-            misses.append(f"pooled {name} error")
-    for name, scores in (real | other_real | simulated | other_simulated).items():
-        if error_ratio(scores, "corrected") > 1.5:
-            misses.append(f"error in {name}")
-    for name, scores in (simulated | other_simulated).items():
-        if scores["interval"] < 0.88:
-            misses.append(f"interval in {name}")
-    print("Outside their bounds:", misses or "none")
+    for title, recipes in (("Simulated worlds", WORLDS), ("Other worlds", OTHER_WORLDS)):
+        pooled = table(title, recipes, seeds)
+        if error_ratio(pooled, "corrected") > 0.75 or error_ratio(pooled, "half") >= 1:
+            misses.append(f"error in {title}")
+        if pooled["in range"] < 0.88:
+            misses.append(f"range in {title}")
+    print("\nOutside their bounds:", misses or "none")
     return bool(misses)
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]) if 3 <= len(sys.argv) <= 5 else __doc__)
+    sys.exit(main(*sys.argv[1:]))

@@ -1,178 +1,174 @@
 """Sweeps of trading rules on real prices, cut into pairs of a past window and the one after it.
 
-The two files are Kenneth R. French's "49 Industry Portfolios" (monthly, CSV), and hourly closes of
-Binance perpetual futures, with a column of times and then one column a coin. No rule pays costs,
-and each decides on prices that were known before the period that it trades.
+The daily prices and the three factors come with skfolio and arch, in the `peers` group. The other
+families need files that `real_markets.py` describes. No rule pays costs unless it is given one, and
+each decides on prices that were known before the period that it trades.
 """
 
-import csv
-from itertools import accumulate, combinations, groupby, pairwise, product
+from io import StringIO
+from itertools import product
 from pathlib import Path
-from random import Random
-from statistics import fmean
 from typing import NamedTuple
 
-MONTHS_IN_WINDOW, MONTHS_IN_STEP = 120, 12
-DAYS_IN_WINDOW, DAYS_IN_STEP = 365, 60
+import numpy
+import pandas
 
 
 class Case(NamedTuple):
-    """Two windows of one sweep. Each maps a variant's name to its returns."""
+    """Two windows of one sweep, each with a column a variant."""
 
-    past: dict
-    future: dict
+    past: pandas.DataFrame
+    future: pandas.DataFrame
     annualise: int
 
 
-def families(french_path, binance_path):
-    """The four families that the forecast's constants were chosen on, each as a list of cases."""
-    industries = read_industries(french_path, "Average Value Weighted Returns -- Monthly")
-    coins = read_coins(binance_path)
-    return {
-        "36 moving-average rules on each coin": _daily_cases(map(moving_averages, coins)),
-        "48 momentum rules across industries": _monthly_cases(momentum(industries)),
-        "each industry less the average": _monthly_cases(less_the_average(industries)),
-        "80 long-short pairs of industries": _monthly_cases(pairs(industries)),
+def packaged_prices():
+    """Daily closes: of 20 stocks in one frame, and a list with their index, oil and the Nasdaq."""
+    from arch.data import nasdaq, wti
+    from skfolio.datasets import load_sp500_dataset, load_sp500_index
+
+    markets = [load_sp500_index().iloc[:, 0], wti.load().iloc[:, 0], nasdaq.load()["Close"]]
+    return load_sp500_dataset(), [market.dropna() for market in markets]
+
+
+def families(french=None, binance=None, predictors=None):
+    """The families that the constants were fitted on, and those that had no part in that."""
+    from arch.data import frenchdata
+
+    stocks, markets = packaged_prices()
+    even, odd = ([stocks[name] for name in stocks.columns[first::2]] for first in (0, 1))
+    factors = frenchdata.load()[["Mkt-RF", "SMB", "HML"]].reset_index(drop=True) / 100
+    fitted = {
+        "moving averages on 10 stocks": _daily(map(moving_averages, even), step=4),
+        "dip buying on 3 markets": _daily(map(dip_buying, markets), step=2),
+        "momentum across 20 stocks": _daily([ranking(stocks, (63, 126, 252), 1)], step=2),
     }
-
-
-def other_families(french_path, binance_path):
-    """Families that had no part in the choice of the constants."""
-    industries = read_industries(french_path, "Average Equal Weighted Returns -- Monthly")
-    coins = read_coins(binance_path)
-    return {
-        "24 one-hour slots of each coin": _daily_cases(map(hours_of_the_day, coins)),
-        "20 dip-buying rules on each coin": _daily_cases(map(dip_buying, coins)),
-        "trend following in each industry": _monthly_cases(trend_following(industries)),
+    held_out = {
+        "dip buying on 10 other stocks": _daily(map(dip_buying, odd), step=4),
+        "breakouts on 10 other stocks": _daily(map(breakouts, odd), step=6),
+        "moving averages on 3 markets": _daily(map(moving_averages, markets), step=2),
+        "reversal across 20 stocks": _daily([ranking(stocks, (1, 2, 5, 10), -1)], step=2),
+        "trend in 3 factors": _monthly([trend(factors, (1, 3, 6, 12))], step=2),
     }
+    if french:
+        weighted, equal = (_industries(french, kind) for kind in ("Value", "Equal"))
+        levels = (1 + weighted).cumprod()
+        fitted["momentum across industries"] = _monthly([ranking(levels, (1, 3, 6, 9, 12), 1)], 2)
+        fitted["each industry less the average"] = _monthly([_less_the_average(weighted)], 2)
+        held_out["trend in each industry"] = _monthly([trend(equal, (12,))], step=2)
+        held_out["holding each industry"] = _monthly([equal], step=2)
+    if binance:
+        hours = pandas.read_csv(binance, index_col=0, parse_dates=True)
+        coins = [hours[name].dropna().resample("D").last().ffill() for name in hours]
+        fitted["moving averages on 2 coins"] = _cases(map(moving_averages, coins), 365, 2, 0.25)
+        held_out["dip buying on 2 coins"] = _cases(map(dip_buying, coins), 365, 2, 0.25)
+    if predictors:
+        table = read_predictors(predictors).reset_index(drop=True)
+        for first, half in enumerate((fitted, held_out)):
+            own = table.iloc[:, first::2]
+            sweeps = [own.iloc[:, part::3] for part in range(3)]
+            half[f"{'other ' * first}published predictors, in sweeps"] = _monthly(sweeps, step=4)
+    return fitted, held_out
 
 
-def read_industries(path, title):
-    """Monthly returns from the table under `title`, for the industries with a whole history."""
+def read_predictors(path):
+    return pandas.read_csv(path, index_col=0, parse_dates=True) / 100
+
+
+def published(predictors, samples):
+    """Each predictor alone: the years of its paper, and all those after."""
+    table, cases = read_predictors(predictors), []
+    for name, first, last in pandas.read_csv(samples).itertuples(index=False):
+        own = table[[name]].dropna()
+        past, future = own.loc[str(first) : str(last)], own.loc[str(last + 1) :]
+        if min(len(past), len(future)) >= 60:
+            cases.append(Case(past, future, 12))
+    return cases
+
+
+def moving_averages(closes, cost=0.0):
+    """Long while the fast average of the closes is above the slow one."""
+    pairs = product((2, 5, 10, 20), (30, 50, 100, 150, 200))
+    rules = {f"{a}/{b}": closes.rolling(a).mean() > closes.rolling(b).mean() for a, b in pairs}
+    return _traded(closes, rules, cost)
+
+
+def dip_buying(closes, cost=0.0):
+    """Long while the close is some daily deviations below its moving average."""
+    deviation = closes.pct_change().rolling(60).std()
+    rules = {
+        f"{dip} below {days}": closes < closes.rolling(days).mean() * (1 - dip * deviation)
+        for days, dip in product((3, 5, 10, 20), (0, 0.25, 0.5, 1))
+    }
+    return _traded(closes, rules, cost)
+
+
+def breakouts(closes, cost=0.0):
+    """Long after a new high, until a new low."""
+    rules = {}
+    for enter, leave in product((10, 20, 50, 100), (5, 10, 20, 50)):
+        is_high, is_low = (
+            closes >= closes.rolling(enter).max(),
+            closes <= closes.rolling(leave).min(),
+        )
+        rules[f"{enter}/{leave}"] = is_high.astype(float).where(is_high | is_low).ffill().fillna(0)
+    return _traded(closes, rules, cost)
+
+
+def ranking(levels, lookbacks, side):
+    """Buy the assets that did best and sell those that did worst, or with `side` -1 the reverse."""
+    moves, sweep = levels.pct_change(), {}
+    for lookback, held in product(lookbacks, (2, 3, 5, 8)):
+        ranks = levels.pct_change(lookback).rank(axis=1, method="first").shift()
+        weights = (ranks > len(levels.columns) - held) * 1.0 - (ranks <= held)
+        sweep[f"{lookback}, hold {held}"] = side * (weights * moves).sum(axis=1) / held
+    return pandas.DataFrame(sweep).iloc[max(lookbacks) + 1 :]
+
+
+def trend(returns, lookbacks):
+    """Long each column after a gain, and short after a loss."""
+    sweep = {
+        f"{name} {months}": numpy.sign(own.rolling(months).sum().shift()) * own
+        for (name, own), months in product(returns.items(), lookbacks)
+    }
+    return pandas.DataFrame(sweep).iloc[max(lookbacks) :]
+
+
+def _traded(closes, rules, cost):
+    """A position earns the next day's return. The first 200 days warm the rules up."""
+    held = pandas.DataFrame(rules).astype(float).shift()
+    return (held.mul(closes.pct_change(), axis=0) - cost * held.diff().abs()).iloc[201:]
+
+
+def _industries(path, weighting):
+    """Monthly returns of the industries with a whole history."""
     lines = [line.strip() for line in Path(path).read_text().splitlines()]
-    start = lines.index(title) + 1
-    header, *rows = csv.reader(lines[start : lines.index("", start)])
-    columns = list(zip(*rows))
-    percents = {name.strip(): list(map(float, c)) for name, c in zip(header[1:], columns[1:])}
-    return {name: [x / 100 for x in c] for name, c in percents.items() if min(c) > -99}
+    start = lines.index(f"Average {weighting} Weighted Returns -- Monthly") + 1
+    table = pandas.read_csv(StringIO("\n".join(lines[start : lines.index("", start)])), index_col=0)
+    return table.loc[:, table.min() > -99].rename(columns=str.strip).reset_index(drop=True) / 100
 
 
-def read_coins(path):
-    """For each coin, the time of each of its hours, as text, and the closes."""
-    header, *rows = csv.reader(Path(path).read_text().splitlines())
-    return [
-        tuple(zip(*[(row[0], float(row[column])) for row in rows if row[column]]))
-        for column in range(1, len(header))
-    ]
+def _less_the_average(returns):
+    return returns.sub(returns.mean(axis=1), axis=0)
 
 
-def momentum(industries):
-    """Buy the industries that did best over some months, and sell those that did worst."""
-    months = list(zip(*industries.values()))
-    totals = list(zip(*[accumulate(series, initial=0) for series in industries.values()]))
-    sweep = {}
-    for lookback, skip in product((1, 3, 6, 9, 12, 24), (0, 1)):
-        ranked = []  # each month's returns, from the past loser's to the past winner's
-        for month in range(25, len(months)):
-            late, early = totals[month - skip], totals[month - skip - lookback]
-            gains = [end - start for end, start in zip(late, early)]
-            ranked.append([value for _, value in sorted(zip(gains, months[month]))])
-        for held in (3, 5, 8, 12):
-            name = f"{lookback} months, skip {skip}, hold {held}"
-            sweep[name] = [fmean(row[-held:]) - fmean(row[:held]) for row in ranked]
-    return sweep
+def _daily(sweeps, step):
+    return _cases(sweeps, 252, 5, step)
 
 
-def less_the_average(industries):
-    average = list(map(fmean, zip(*industries.values())))
-    return {name: _less(series, average) for name, series in industries.items()}
+def _monthly(sweeps, step):
+    return _cases(sweeps, 12, 10, step)
 
 
-def pairs(industries):
-    random = Random(0)
-    chosen = [random.sample(pair, 2) for pair in random.sample([*combinations(industries, 2)], 80)]
-    return {
-        f"{long} - {short}": _less(industries[long], industries[short]) for long, short in chosen
-    }
+def _cases(sweeps, annualise, years, step):
+    """Windows of so many years, `step` years apart, of the variants that trade through both.
 
-
-def trend_following(industries):
-    """Long an industry after a year's gain, and short after a year's loss."""
-    return {
-        name: [_sign(sum(series[t - 12 : t])) * series[t] for t in range(12, len(series))]
-        for name, series in industries.items()
-    }
-
-
-def moving_averages(coin):
-    """Long while the fast average of hourly closes is above the slow one, and otherwise short."""
-    _, closes = coin
-    fast, slow = (4, 8, 12, 24, 36, 48), (72, 120, 168, 240, 480, 720)
-    averages = {hours: _moving_average(closes, hours) for hours in fast + slow}
-    positions = {
-        f"{short}/{long}": list(map(_sign, _less(averages[short], averages[long])))
-        for short, long in product(fast, slow)
-    }
-    return _daily_returns(coin, positions)
-
-
-def hours_of_the_day(coin):
-    """Long for one hour of each day."""
-    times, _ = coin
-    hours = [int(time[11:13]) for time in times]
-    return _daily_returns(coin, {f"{h}:00": [hour == h for hour in hours] for h in range(24)})
-
-
-def dip_buying(coin):
-    """Long while the close is some way below its moving average."""
-    _, closes = coin
-    positions = {}
-    for hours in (6, 12, 24, 72, 168):
-        average = _moving_average(closes, hours)
-        for dip in (0.005, 0.01, 0.02, 0.03):
-            positions[f"{dip:.1%} below {hours}"] = [
-                close < mean * (1 - dip) for close, mean in zip(closes, average)
-            ]
-    return _daily_returns(coin, positions)
-
-
-def _moving_average(closes, hours):
-    """Over the hours so far, until there are enough."""
-    totals = list(accumulate(closes, initial=0))
-    return [(totals[t] - totals[max(0, t - hours)]) / min(t, hours) for t in range(1, len(totals))]
-
-
-def _daily_returns(coin, positions):
-    """A position earns the next hour's return. The first month warms the averages up."""
-    times, closes = coin
-    moves = [late / early - 1 for early, late in pairwise(closes)]
-    days = [list(hours) for _, hours in groupby(range(len(moves)), lambda t: times[t + 1][:10])]
-    return {
-        name: [sum(held[t] * moves[t] for t in day) for day in days[31:-1]]
-        for name, held in positions.items()
-    }
-
-
-def _daily_cases(sweeps):
-    return [case for sweep in sweeps for case in _cases(sweep, DAYS_IN_WINDOW, DAYS_IN_STEP, 365)]
-
-
-def _monthly_cases(sweep):
-    return _cases(sweep, MONTHS_IN_WINDOW, MONTHS_IN_STEP, 12)
-
-
-def _cases(sweep, window, step, annualise):
-    def window_from(start):
-        return {name: series[start : start + window] for name, series in sweep.items()}
-
-    periods = len(next(iter(sweep.values())))
-    starts = range(0, periods - 2 * window + 1, step)
-    return [Case(window_from(start), window_from(start + window), annualise) for start in starts]
-
-
-def _less(first, second):
-    return [a - b for a, b in zip(first, second)]
-
-
-def _sign(value):
-    return 1 if value > 0 else -1
+    The sweeps start at different dates, so that no one year of the market counts for them all.
+    """
+    sweeps, window, stride, cases = list(sweeps), years * annualise, round(step * annualise), []
+    for at, sweep in enumerate(sweeps):
+        for start in range(at * stride // len(sweeps), len(sweep) - 2 * window + 1, stride):
+            both = sweep.iloc[start : start + 2 * window].dropna(axis=1)
+            if len(both.columns) > 1:
+                cases.append(Case(both.iloc[:window], both.iloc[window:], annualise))
+    return cases

@@ -12,7 +12,6 @@ from luckiest import __version__
 from luckiest._audit._parts import (
     audit_notes,
     backtest_of,
-    baseline_of,
     block_counts,
     curves_of,
     periods_to_settle,
@@ -21,8 +20,9 @@ from luckiest._audit._parts import (
 )
 from luckiest._audit._result import AuditReport, Verdict
 from luckiest._core import Note, Progress, Window, Workers
-from luckiest._outlook import default_horizon, outlook_of
+from luckiest._outlook import Baseline, outlook_of
 from luckiest._sweep import (
+    HALF_LIFE,
     METRICS_WITH_CHANCE,
     LeadChoice,
     MetricChoice,
@@ -66,6 +66,8 @@ def audit(
     trim: Trim | None = None,
     null_draws: int | None = None,
     sampled_splits: int | None = None,
+    years: float = 1,
+    half_life: float = HALF_LIFE,
     resamples: int | None = None,
     block_length: int | None = None,
     significance: float = 0.05,
@@ -114,12 +116,15 @@ def audit(
         null_draws: how many draws to make of PBO by chance. Default: 199, or more if
             `significance` needs it.
         sampled_splits: how many splits to draw at random for PBO. Default: all are used.
+        years: how far ahead the forecast looks, and the outlook with it. Default 1.
+        half_life: the years in which a true Sharpe ratio loses half of its link with its past, or
+            `inf` for a world that stands still. Default 12. Both need `annualise` or dates.
         resamples: how many histories the bootstrap draws. Default: 999, or more if `trials` and
             `significance` need it.
         block_length: how many consecutive periods the bootstrap resamples together. Default:
             chosen from the serial correlation of the returns.
         significance: the highest p-value that counts as a yes, below 0.5. Default 0.05.
-        confidence: the coverage of the winner's interval and the confidence set. Default 0.9.
+        confidence: the coverage of the forecast's range and the confidence set. Default 0.9.
         seed: a whole number that fixes all random draws, with any executor. Default 0.
         rows: whether each row of an array is one of the "periods" or one of the "variants". An
             array needs it. Default: each inner list is a variant.
@@ -153,6 +158,8 @@ def audit(
         trim=trim,
         null_draws=null_draws,
         sampled_splits=sampled_splits,
+        years=years,
+        half_life=half_life,
         resamples=resamples,
         block_length=block_length,
         significance=significance,
@@ -161,7 +168,9 @@ def audit(
     ).checked()
     if null_draws is None:
         settings = settings._replace(null_draws=enough_null_draws(metric, settings.significance))
-    return audit_of(Sweep.open(variants, settings, rows, Workers(executor, progress)))
+    return audit_of(
+        Sweep.open(variants, settings, rows, Workers(executor, progress), takes_ledger=True)
+    )
 
 
 def enough_null_draws(metric: MetricChoice, significance: float) -> int | None:
@@ -194,9 +203,9 @@ def audit_of(sweep: Sweep) -> AuditReport:
     windows = windows_of(sweep) if is_fresh else None
 
     # 4. What lies ahead.
-    baseline, outlook = baseline_of(shown, comparison), None
-    if baseline.forecast is not None:
-        horizon, confidence = default_horizon(baseline), min(settings.confidence, 0.99)
+    baseline, outlook = Baseline.of(shown, comparison._own_past if comparison else None), None
+    if baseline.past is not None:
+        horizon, confidence = baseline.horizon, min(settings.confidence, 0.99)
         outlook = outlook_of(baseline, horizon, seed=settings.seed, confidence=confidence)
 
     notes = [note for part in (selection, comparison, outlook) if part for note in part.notes]
@@ -263,6 +272,8 @@ def _as_options(sweep: Sweep) -> dict[str, Any]:
     keywords = inspect.signature(audit).parameters
     options = {name: value for name, value in sweep.settings._asdict().items() if name in keywords}
     options.update(metric=name_of_metric(sweep.settings.metric), resamples=resamples_for(sweep))
+    if options["half_life"] == math.inf:  # which strict JSON cannot hold
+        options["half_life"] = "inf"
     for name in ("unseen", "tail", "cascade"):
         if isinstance(options[name], tuple | list):
             options[name] = "..".join("" if end is None else str(end) for end in options[name])

@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import accumulate
 from statistics import fmean
 
 from luckiest._audit._result import Backtest, BlockCount, Curves
 from luckiest._core import Note, Option, quoted
 from luckiest._numerics import USUAL_POWER, critical_value
-from luckiest._outlook import Baseline
 from luckiest._sweep import Sweep, VariantEstimate, drawdown_of
-from luckiest.comparison import ComparisonReport, Forecast
+from luckiest.comparison import ComparisonReport
 from luckiest.data import Floats, Panel
 from luckiest.selection import SelectionReport, fit_to_blocks, fitting_blocks, selection_of
 from luckiest.validation import PromotionReport, promote, window_evidence
@@ -34,32 +32,6 @@ def backtest_of(sweep: Sweep) -> Backtest:
         volatility=own.deviation * settings.scale,
         drawdown=None if sweep.seen.scale_in_doubt() else drawdown_of(own.returns),
     )
-
-
-def baseline_of(sweep: Sweep, comparison: ComparisonReport | None) -> Baseline:
-    baseline = Baseline.of(sweep, None)
-    if comparison is None or comparison.winner.name != sweep.winner:
-        return baseline
-    lead = sweep.leads[sweep.winner]
-    forecast = _forecast_of_own(baseline.variant, lead, sweep.panel, comparison)
-    return replace(baseline, forecast=forecast)
-
-
-def _forecast_of_own(
-    own: VariantEstimate, lead: VariantEstimate, panel: Panel, comparison: ComparisonReport
-) -> Forecast:
-    """A return is its lead plus the benchmark's part. The search could flatter only the lead."""
-    winner, scale = comparison.winner, math.sqrt(comparison.annualise or 1)
-    of_lead = Forecast(winner.expected / scale, winner.uncertainty / scale)
-    if panel.benchmark is None:
-        return of_lead
-    market = VariantEstimate(panel.benchmark)
-    share = comparison._benchmark_share
-    estimate = market.sharpe_with_error(1)
-    market_error = 0.0 if estimate is None else estimate.error * market.deviation
-    mean = of_lead.expected * lead.deviation + share * market.mean
-    error = math.hypot(of_lead.uncertainty * lead.deviation, share * market_error)
-    return Forecast(mean / own.deviation, error / own.deviation)
 
 
 def periods_to_settle(sweep: Sweep, comparison: ComparisonReport) -> int | None:

@@ -99,8 +99,8 @@ class AuditReport(PanelReport):
             `metric`. With a benchmark, every analysis judges the variants' leads over it.
         winner_parameters: its parameters, by name. Empty if none are known.
         backtest: the winner's own record.
-        outlook: its returns and drawdowns to expect over the next year, as `outlook` gives them;
-            without `annualise`, over a quarter of the history's length. None without a forecast.
+        outlook: its returns and drawdowns to expect over `years`, as `outlook` gives them; with
+            neither `annualise` nor dates, over a quarter of the history. None without a forecast.
         decay: whether its Sharpe ratio has faded, as `sharpe_decay` gives it, or None.
         periods_to_settle: how many new periods would prove its edge four times in five, if the
             forecast is right. None without a forecast of a gain.

@@ -4,18 +4,11 @@ Each imports its analysis only when it runs, since a small job is mostly start-u
 """
 
 import csv
-import os
 import sys
-from collections.abc import Callable
-from typing import TypeVar
 
 from luckiest._cli._flags import Flags, Parser, shared, value
 from luckiest._cli._input import INPUT_FLAGS, add_files, read_input, read_sweep, refuse_input_flags
 from luckiest._cli._job import Output, running
-from luckiest._core import InputError, Report, quoted
-from luckiest._sweep import showing
-
-_Report = TypeVar("_Report", bound=Report)
 
 # A job is sized in variants x splits, to decide how many workers it repays.
 _AUDIT_WORK = 8_000  # all of an audit but PBO, counted in splits
@@ -58,9 +51,10 @@ EXPECTATION_FLAGS = {
     "annual_expected": value(float, "RATIO", "the annual Sharpe ratio that you expect"),
     "expected": value(float, "RATIO", "the Sharpe ratio per period that you expect"),
     "trials": value(int, "N", "how many were tried in all, to forecast the ratio from"),
+    **shared("half_life"),
 }
 _HORIZON = {
-    "years": value(float, "N", "how far to look ahead (default 1)"),
+    **shared("years"),
     "periods": value(int, "N", "how far to look ahead, in periods"),
     "stop": value(float, "SHARE", "a drawdown at which you would stop, such as 0.2"),
     "confidence": value(float, "P", "the share of futures within each range (default 0.9)"),
@@ -70,22 +64,6 @@ _HORIZON = {
 def _add_output_and_input(parser: Parser, *more_output: str) -> None:
     parser.add_flags("output", shared("json", "html", *more_output))
     parser.add_flags("input", INPUT_FLAGS)
-
-
-def _ready_to_show(analyse: Callable[[], _Report], output: Output) -> _Report:
-    """A ledger's look is written before its page, so first find out whether that page can be."""
-    with showing() as looks:
-        report = analyse()
-        if looks and output._page is not None:
-            from tempfile import TemporaryFile
-
-            try:
-                with TemporaryFile(dir=os.path.dirname(os.path.realpath(output._page))) as file:
-                    file.write(bytes(len(report.to_html().encode())))
-            except OSError as error:
-                text = f"{quoted(output._page)} cannot be written: {error.strerror}."
-                raise InputError(text) from None
-    return report
 
 
 def audit_flags(parser: Parser) -> None:
@@ -98,6 +76,7 @@ def audit_flags(parser: Parser) -> None:
     parser.add_flags("the question", choice | _QUESTION_FLAGS)
     parser.add_flags("analysis", _PBO_FLAGS | shared("trials") | _TEST_FLAGS)
     parser.add_flags("the search", _SEARCH_FLAGS)
+    parser.add_flags("the forecast", shared("years", "half_life"))
     parser.add_flags("windows", shared("tail", "cascade", "overlap"))
     _add_output_and_input(parser, "check")
 
@@ -109,7 +88,7 @@ def run_audit(flags: Flags, output: Output) -> int:
     splits = count_splits(flags.get("blocks", DEFAULT_BLOCKS), flags.get("sampled_splits"))
     sweep, variants = read_sweep(flags)
     with running(flags, variants * (splits + _AUDIT_WORK)) as workers:
-        report = _ready_to_show(lambda: audit(sweep, **flags, **workers), output)
+        report = output.prepared(lambda: audit(sweep, **flags, **workers))
         return output.show(report, verdict=report.verdict.edge)
 
 
@@ -156,6 +135,7 @@ def compare_flags(parser: Parser) -> None:
     parser.add_flags("analysis", shared("annualise", "trials", "ddof") | _TEST_FLAGS)
     parser.add_flags("the question", _QUESTION_FLAGS)
     parser.add_flags("the search", _SEARCH_FLAGS)
+    parser.add_flags("the forecast", shared("years", "half_life"))
     _add_output_and_input(parser, "check")
 
 
@@ -165,7 +145,7 @@ def run_compare(flags: Flags, output: Output) -> int:
     sweep, variants = read_sweep(flags)
     resamples = max(0, flags.get("resamples", 999))  # `compare` refuses a negative number
     with running(flags, variants * resamples * _RESAMPLE_WORK) as workers:
-        report = _ready_to_show(lambda: compare(sweep, **flags, **workers), output)
+        report = output.prepared(lambda: compare(sweep, **flags, **workers))
     return output.show(report, verdict=report.edge)
 
 
@@ -183,23 +163,17 @@ def run_replay(flags: Flags, output: Output) -> int:
 
 
 def outlook_flags(parser: Parser) -> None:
-    add_files(parser)
+    add_files(parser, or_ledger=True)
     parser.add_flags("analysis", shared("annualise", "seed") | _HORIZON)
-    parser.add_flags("what to expect (one series needs one of these)", EXPECTATION_FLAGS)
+    parser.add_flags("what to expect (one series needs a ratio or its trials)", EXPECTATION_FLAGS)
     _add_output_and_input(parser)
 
 
 def run_outlook(flags: Flags, output: Output) -> int:
     from luckiest._outlook import outlook
-    from luckiest.search import is_ledger
 
-    if any(map(is_ledger, flags["file"])):
-        raise InputError(
-            "A ledger's unseen periods open only for a test. Run `luckiest audit` on it: that"
-            " report has the winner's outlook."
-        )
-    panel = read_input(flags)
-    return output.show(outlook(panel, **flags))
+    backtest, _ = read_sweep(flags)
+    return output.show(output.prepared(lambda: outlook(backtest, **flags)))
 
 
 def example_flags(parser: Parser) -> None:

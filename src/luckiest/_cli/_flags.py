@@ -82,6 +82,8 @@ _SHARED = {
     "block_length": value(int, "N", "periods in a bootstrap block (default automatic)"),
     "significance": value(float, "P", "the level of tests (default 0.05)"),
     "confidence": value(float, "P", "the level of intervals (default 0.9; 0.95 for sharpe)"),
+    "years": value(float, "N", "how far the forecast looks (default 1)"),
+    "half_life": value(float, "YEARS", "how fast a true Sharpe ratio drifts (default 12), or inf"),
     "seed": value(int, "N", "for random draws (default 0)"),
     "tail": value(str, "FROM..TO", "Pass A's window, at the end of the history"),
     "cascade": value(str, "FROM..TO", "Pass B's window, an earlier regime"),

@@ -3,14 +3,26 @@
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import TypeVar
 
 from luckiest._cli._ending import PROGRESS_WIDTH, tell, uninterrupted
 from luckiest._cli._flags import Flags
-from luckiest._core import InputError, Option, Report, check_page_path, save_page, whole_number
+from luckiest._core import (
+    InputError,
+    Option,
+    Report,
+    check_page_path,
+    quoted,
+    save_page,
+    whole_number,
+)
 from luckiest._render import as_page, as_text
+from luckiest._sweep import showing
 from luckiest.data import files_in
+
+_Report = TypeVar("_Report", bound=Report)
 
 _LARGE_JOB = 1_000_000  # variants x splits: below this, starting a pool costs more
 _MOST_ON_WINDOWS = 61  # Python's own limit, since Windows waits on only so many things at once
@@ -63,6 +75,21 @@ class Output:
         if self._page is not None:
             _check_destination(self._page, _inputs(flags))
         self.is_text_only = not self._as_json and self._page is None
+
+    def prepared(self, analyse: Callable[[], _Report]) -> _Report:
+        """A ledger's look is written before its page, so first find out if that page can be."""
+        with showing() as looks:
+            report = analyse()
+            if looks and self._page is not None:
+                from tempfile import TemporaryFile
+
+                try:
+                    with TemporaryFile(dir=os.path.dirname(os.path.realpath(self._page))) as file:
+                        file.write(bytes(len(report.to_html().encode())))
+                except OSError as error:
+                    text = f"{quoted(self._page)} cannot be written: {error.strerror}."
+                    raise InputError(text) from None
+        return report
 
     def show(self, report: Report, *, verdict: bool = True) -> int:
         if self._as_json:

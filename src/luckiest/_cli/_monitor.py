@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from luckiest._cli._commands import EXPECTATION_FLAGS
 from luckiest._cli._flags import Flags, Parser, shared, switch, taken
-from luckiest._cli._input import INPUT_FLAGS, input_options, read_files
+from luckiest._cli._input import INPUT_FLAGS, input_options, read_files, refuse_input_flags
 from luckiest._cli._job import Output
 from luckiest._core import InputError, Note, Option, Part
 from luckiest._outlook import LiveError, monitor
 from luckiest.data import Panel
-from luckiest.search import is_ledger
+from luckiest.search import Ledger, is_ledger, open_ledger
 
 _TWINS_IN_HELP = ("columns", "start", "end", "prices", "returns", "percent")
 # These pick from one file. The other input flags say how files are written, and hold for both.
@@ -33,11 +33,11 @@ def _live_name(name: str) -> str:
 
 def monitor_flags(parser: Parser) -> None:
     parser.add_argument(
-        "backtest", metavar="BACKTEST", help="one series, or a sweep for its winner"
+        "backtest", metavar="BACKTEST", help="one series, or a sweep or a ledger for its winner"
     )
     parser.add_argument("live", metavar="LIVE", help="every return since trading began")
     parser.add_flags("analysis", shared("annualise", "significance", "seed"))
-    parser.add_flags("what to expect (one series needs one of these)", EXPECTATION_FLAGS)
+    parser.add_flags("what to expect (one series needs a ratio or its trials)", EXPECTATION_FLAGS)
     check = {"check": switch("exit with 1 if the alarm has rung")}
     parser.add_flags("output", shared("json", "html") | check)
     parser.add_flags(
@@ -54,19 +54,18 @@ def monitor_flags(parser: Parser) -> None:
 
 def run_monitor(flags: Flags, output: Output) -> int:
     backtest_path, live_path = flags.pop("backtest"), flags.pop("live")
-    if is_ledger(backtest_path):
-        raise InputError(
-            "A ledger's unseen periods open only for a test. Save the winner's backtest as CSV, and"
-            " give that with the ",
-            Option("annual_expected"),
-            " that `luckiest audit` advises. Or, in Python, call monitor(audit(ledger), live).",
-        )
+    backtest: Panel | Ledger | None = None
+    if is_ledger(backtest_path):  # the flags that say how files are written then apply to LIVE
+        picking = taken(flags, _BACKTEST_ONLY)
+        refuse_input_flags(picking, " picks from a table, not a ledger. Leave it out.")
+        backtest = open_ledger(backtest_path)
     options = input_options(flags)
     twins = taken(flags, map(_live_name, INPUT_FLAGS))
     own = {name: twins[_live_name(name)] for name in INPUT_FLAGS if _live_name(name) in twins}
-    backtest = read_files([backtest_path], options)
+    backtest = backtest or read_files([backtest_path], options)
     try:
-        report = monitor(backtest, _read_live(live_path, options, own), **flags)
+        live = _read_live(live_path, options, own)
+        report = output.prepared(lambda: monitor(backtest, live, **flags))
     except LiveError as error:
         raise InputError("Live returns: ", *_with_twins(error.args)) from None
     return output.show(report, verdict=not report.alarm)

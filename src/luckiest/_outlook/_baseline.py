@@ -1,16 +1,17 @@
-"""What a backtest leads one to expect: its winner's returns, and a forecast of their drift."""
+"""What a backtest leads one to expect: its winner's returns, and a forecast of their mean."""
 
-import math
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from luckiest._core import InputError, Note, Option, Report, number, quoted
-from luckiest._sweep import Settings, Sweep, VariantEstimate, cash_notes
-from luckiest.comparison import Forecast, forecast_alone, forecast_of
+from luckiest._sweep import Settings, Sweep, VariantEstimate, cash_notes, per_period
+from luckiest.comparison import Drift, TrueRatio, comparison_of, past_ratio
 from luckiest.data import PanelFacts, compact
+from luckiest.sharpe import decay_of
 
 _FEWEST_PERIODS = 20
+FURTHEST = 50  # times the backtest's length
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -20,7 +21,12 @@ class Baseline:
     name: str
     names: tuple[str, ...]  # of the whole sweep
     variant: VariantEstimate
-    forecast: Forecast | None  # None if the backtest could not tell
+    past: TrueRatio | None  # None if the backtest could not tell
+    stated: float | None = None  # a per-period ratio that the user expects, in place of ours
+    drift: Drift
+    years: float  # how far the forecast looks
+    cautions: tuple[Note, ...]  # about the forecast
+    benchmark: str | None  # its name, if the backtest has one
     annualise: float | None
     facts: PanelFacts
     times: tuple[datetime, ...] | None
@@ -29,14 +35,18 @@ class Baseline:
     risk_free_annual: float | None  # that rate, if it was one figure and not a column
 
     @classmethod
-    def of(cls, sweep: Sweep, forecast: Forecast | None) -> "Baseline":
+    def of(cls, sweep: Sweep, past: TrueRatio | None) -> "Baseline":
         """Futures are drawn from what would be held: the winner's own, on all periods."""
         panel = sweep.panel
         return cls(
             name=sweep.winner,
             names=panel.names,
             variant=VariantEstimate(compact(panel.only(sweep.winner).returns[0])),
-            forecast=forecast,
+            past=past,
+            drift=Drift.of(sweep),
+            years=sweep.settings.years,
+            cautions=tuple(_fade_notes(sweep)) if past and past.expected > 0 else (),
+            benchmark=panel.benchmark_name,
             annualise=sweep.settings.annualise,
             facts=panel.facts(),
             times=panel.times,
@@ -45,33 +55,77 @@ class Baseline:
             risk_free_annual=sweep.risk_free_annual,
         )
 
-    def known_forecast(self) -> Forecast:
-        if self.forecast is None:
+    @property
+    def horizon(self) -> int:
+        """`years`, as far as the backtest can speak of them, or else a quarter of its length."""
+        history = len(self.variant.returns)
+        if self.drift.rate is None:
+            return history // 4
+        return max(1, min(round(self.years * self.drift.rate), FURTHEST * history))
+
+    def forecast(self) -> TrueRatio:
+        """A ratio that the user states is taken as the truth, with no doubt about it."""
+        if self.stated is not None:
+            return TrueRatio(self.stated, 0.0, self.horizon)
+        if self.past is None:
             raise InputError(
                 f"The backtest gives no forecast for {quoted(self.name)}. State the Sharpe ratio"
                 " that you expect with ",
                 _expectation_option(self.annualise),
                 ".",
             )
-        return self.forecast
+        return self.drift.forecast(self.past, self.years)
+
+
+def _fade_notes(sweep: Sweep) -> list[Note]:
+    decay = decay_of(sweep, sweep.winner)
+    if not decay.faded:
+        return []
+    text = (
+        f"The Sharpe ratio of {quoted(sweep.winner)} has faded through its backtest by more than"
+        f" luck explains (p = {decay.pvalue:.2g}). If that goes on, it will earn less than the"
+        " forecast."
+    )
+    return [Note("faded", text, is_caveat=True)]
 
 
 def baseline_for(
     backtest: Any,
     settings: Settings,
     rows: str | None,
+    *,
+    half_life: float | None,
     expected: float | None,
     annual_expected: float | None,
 ) -> tuple[Baseline, tuple[Note, ...]]:
-    """What an analysis makes of returns or of an audit report, and the notes from reading them."""
-    annualise, trials = settings.annualise, settings.trials
+    """What is made of returns, a ledger or an audit report, and the notes from reading them."""
+    given = {"expected": expected, "annual_expected": annual_expected, "trials": settings.trials}
+    names = [name for name, value in given.items() if value is not None]
+    if len(names) > 1:
+        raise InputError("Give ", Option(names[0]), " or ", Option(names[1]), ", not both.")
+    if half_life is not None:
+        settings = settings._replace(half_life=half_life).checked()
+    is_stated = expected is not None or annual_expected is not None
+    notes: tuple[Note, ...] = ()
     if isinstance(backtest, Report) or hasattr(backtest, "_baseline"):
-        baseline = _kept_by(backtest, annualise, trials)
-        stated = _stated(expected, annual_expected, baseline.annualise, trials)
-        return replace(baseline, forecast=stated or baseline.forecast), ()
+        baseline = _kept_by(backtest, settings.annualise, settings.trials)
+        if half_life is not None:
+            drift = baseline.drift._replace(half_life=settings.half_life)
+            baseline = replace(baseline, drift=drift.checked(baseline.years))
+    else:
+        baseline, notes = _of_returns(backtest, settings, rows, needs_forecast=not is_stated)
+    for name in ("expected", "annual_expected"):
+        if given[name] is not None:
+            number(name, given[name], -100, 100)
+    stated = per_period("expected", expected, annual_expected, baseline.annualise, power=0.5)
+    return replace(baseline, stated=stated), notes
 
-    stated = _stated(expected, annual_expected, annualise, trials)
-    sweep = Sweep.open(backtest, settings, rows)  # no benchmark comes off: what is held is unhedged
+
+def _of_returns(
+    backtest: Any, settings: Settings, rows: str | None, *, needs_forecast: bool
+) -> tuple[Baseline, tuple[Note, ...]]:
+    """No benchmark comes off, since what is held is not hedged."""
+    sweep = Sweep.open(backtest, settings, rows, takes_ledger=True)
     panel = sweep.panel
     if panel.periods < _FEWEST_PERIODS:
         raise InputError(
@@ -82,8 +136,15 @@ def baseline_for(
         raise InputError(
             "The backtest's returns do not vary, so they show no risk. Check the data."
         )
-    baseline = Baseline.of(sweep, stated or _forecast_of_winner(sweep, trials))
-    return baseline, (*panel.notes, *cash_notes([baseline.name], [baseline.variant.sharpe(1)]))
+    notes, past = panel.notes, None
+    if panel.unseen is not None:  # the futures are made of those periods too, so this is a look
+        comparison = comparison_of(sweep)
+        notes, past = comparison.notes, comparison._own_past
+    elif needs_forecast:
+        _check_forecast_holds(sweep, are_trials_given=settings.trials is not None)
+        past = past_ratio(sweep, sweep.own)
+    baseline = Baseline.of(sweep, past)
+    return baseline, (*notes, *cash_notes([baseline.name], [baseline.variant.sharpe(1)]))
 
 
 def _kept_by(report: object, annualise: float | None, trials: int | None) -> Baseline:
@@ -100,39 +161,14 @@ def _kept_by(report: object, annualise: float | None, trials: int | None) -> Bas
             Option("annualise", baseline.annualise),
             f", not {annualise:g}. Leave it out here.",
         )
-    return replace(baseline, annualise=annualise)
+    return replace(baseline, annualise=annualise, drift=baseline.drift._replace(rate=annualise))
 
 
 def _expectation_option(annualise: float | None) -> Option:
     return Option("expected" if annualise is None else "annual_expected")
 
 
-def _stated(
-    expected: float | None, annual_expected: float | None, annualise: float | None, trials: object
-) -> Forecast | None:
-    """The Sharpe ratio that the user states is taken as the truth, with no doubt about it."""
-    given = {"expected": expected, "annual_expected": annual_expected, "trials": trials}
-    names = [name for name, value in given.items() if value is not None]
-    if len(names) > 1:
-        raise InputError("Give ", Option(names[0]), " or ", Option(names[1]), ", not both.")
-    if expected is not None:
-        return Forecast(number("expected", expected, -100, 100), 0.0)
-    if annual_expected is None:
-        return None
-    if annualise is None:
-        raise InputError(
-            Option("annual_expected"),
-            " needs the periods in a year: add ",
-            Option("annualise"),
-            ".",
-        )
-    return Forecast(
-        number("annual_expected", annual_expected, -100, 100) / math.sqrt(annualise), 0.0
-    )
-
-
-def _forecast_of_winner(sweep: Sweep, trials: int | None) -> Forecast:
-    """`trials` is as the user gave it."""
+def _check_forecast_holds(sweep: Sweep, *, are_trials_given: bool) -> None:
     search, annualise = sweep.search, sweep.settings.annualise
     if search.is_adaptive:
         raise InputError(
@@ -142,9 +178,7 @@ def _forecast_of_winner(sweep: Sweep, trials: int | None) -> Forecast:
             _expectation_option(annualise),
             ".",
         )
-    if len(sweep.own) > 1:
-        return forecast_of(sweep)
-    if trials is None and sweep.trials == 1:
+    if sweep.trials == 1 and not are_trials_given:
         raise InputError(
             "A backtest's own Sharpe ratio includes the luck that got it picked. Say how many"
             " variants were tried with ",
@@ -153,6 +187,3 @@ def _forecast_of_winner(sweep: Sweep, trials: int | None) -> Forecast:
             _expectation_option(annualise),
             ".",
         )
-    estimate = sweep.own[sweep.winner].sharpe_with_error(1)
-    assert estimate is not None  # returns that do not vary have been refused
-    return forecast_alone(estimate, sweep.trials)

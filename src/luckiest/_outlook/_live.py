@@ -83,8 +83,10 @@ class LiveError(InputError):
 
 def live_panel(live: Any, baseline: Baseline) -> Panel:
     """The one live series, in the backtest's unit and at its rate."""
+    _refuse_benchmark(baseline.benchmark)
     try:
         panel = _one_column(as_panel(live), baseline.name)
+        _refuse_benchmark(panel.benchmark_name)
         _check_same_variant(panel.names[0], baseline)
         _check_times(panel, baseline)
         _check_not_a_copy(panel, baseline)
@@ -101,6 +103,19 @@ def live_panel(live: Any, baseline: Baseline) -> Panel:
         notes.append(Note("live-times-unchecked", text))
     _check_backtest_unit(panel, baseline)
     return replace(panel, notes=tuple(notes))
+
+
+def _refuse_benchmark(name: str | None) -> None:
+    """A rising market would hide the loss of a lead over it."""
+    if name is not None:
+        raise InputError(
+            f"The monitor cannot watch a lead over {quoted(name)}. To watch the winner's own"
+            " returns, leave out the benchmark. To watch its lead, take its beta times the"
+            " benchmark off both its backtest and its live returns, and give those with the"
+            " forecast of the lead as ",
+            Option("annual_expected"),
+            ".",
+        )
 
 
 def _one_column(panel: Panel, winner: str) -> Panel:

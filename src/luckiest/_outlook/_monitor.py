@@ -1,15 +1,16 @@
 """From a backtest and live returns to an alarm, or none."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from luckiest._core import Note
-from luckiest._outlook._baseline import baseline_for
+from luckiest._outlook._baseline import Baseline, baseline_for
 from luckiest._outlook._live import live_panel
 from luckiest._outlook._outlook import outlook_of
 from luckiest._outlook._result import LivePoint, MonitorReport
 from luckiest._outlook._watch import LiveRecord, Watch
-from luckiest._sweep import Settings, centre_and_deviation, drawdown_of
+from luckiest._sweep import Settings, centre_and_deviation, drawdown_of, showing
 from luckiest.data import Panel, Rows, analysis
 
 _TRACK_BINS = 130  # each gives the chart its lowest, highest and last point
@@ -21,6 +22,7 @@ def monitor(
     live: Any,
     *,
     annualise: float | None = None,
+    half_life: float | None = None,
     annual_expected: float | None = None,
     expected: float | None = None,
     trials: int | None = None,
@@ -35,12 +37,15 @@ def monitor(
     at one size. One series needs `annual_expected`, `expected` or `trials`.
 
     Args:
-        backtest: at least 20 periods: one series, a sweep (for its winner), or an audit report.
-            Returns may be a Panel, or anything that `as_panel` takes.
+        backtest: at least 20 periods: one series, a sweep or a Ledger (for its winner), or an
+            audit report, with no benchmark. Returns may be a Panel, or anything that `as_panel`
+            takes. A ledger's unseen periods are spent by this, as by an audit.
         live: every return since trading began, at the backtest's rate: one series, or several of
             which one has the winner's name.
         annualise: the periods in a year, such as 252. Default: an audit's, or else figures are per
             period.
+        half_life: the years in which a true Sharpe ratio loses half of its link with its past, or
+            `inf` for a world in which neither it nor volatility drifts. Default: an audit's, or 12.
         annual_expected: the annual Sharpe ratio that you expect. Default: it is forecast.
         expected: the same, per period. Default: none.
         trials: how many variants were tried in all, to forecast the Sharpe ratio from. Default:
@@ -61,19 +66,34 @@ def monitor(
     settings = Settings(
         annualise=annualise, trials=trials, significance=significance, seed=seed
     ).checked()
+    with showing():
+        baseline, notes = baseline_for(
+            backtest,
+            settings,
+            rows,
+            half_life=half_life,
+            expected=expected,
+            annual_expected=annual_expected,
+        )
+        return _monitor_of(baseline, live, settings, notes)
+
+
+def _monitor_of(
+    baseline: Baseline, live: Any, settings: Settings, backtest_notes: Sequence[Note]
+) -> MonitorReport:
     significance, seed = settings.significance, settings.seed
-    baseline, backtest_notes = baseline_for(backtest, settings, rows, expected, annual_expected)
-    forecast = baseline.known_forecast()
+    forecast = baseline.forecast()
     panel = live_panel(live, baseline)
     returns, periods = panel.returns[0], panel.periods
 
     # Nobody trades in order to lose, so steady losses must ring even if they were forecast.
     bar = max(0.0, forecast.expected)
-    watch = Watch.of(baseline.variant, bar, baseline.annualise, significance)
+    watch = Watch.of(baseline.variant, bar, baseline.drift.rate, significance)
     record = watch.follow(returns)
     alarm_period = record.alarm_period
     edge_pvalue = watch.edge_pvalue(record, periods)
     outlook = outlook_of(baseline, periods, seed=seed)
+    brace_for = outlook_of(baseline, baseline.horizon, seed=seed).drawdown_95
 
     scale = math.sqrt(baseline.annualise or 1)
     mean, deviation = centre_and_deviation(returns)
@@ -94,6 +114,8 @@ def monitor(
         alarm_level=watch.alarm_level(record, periods),
         sharpe=mean / deviation * scale if deviation else None,
         drawdown=drawdown_of(returns) if baseline.compounds else None,
+        brace_for=brace_for,
+        deep_fall_period=None if brace_for is None else _first_fall_past(brace_for, returns),
         volatility=deviation * scale if periods > 1 else None,
         volatility_changed=periods > 1 and watch.volatility_changed(deviation, periods),
         edge=edge_pvalue <= significance,
@@ -103,6 +125,15 @@ def monitor(
         outlook=outlook,
         track=_track(panel, watch, record),
     )
+
+
+def _first_fall_past(depth: float, returns: Sequence[float]) -> int | None:
+    share = 1.0  # of the last peak
+    for period, value in enumerate(returns, 1):
+        share = min(1.0, share * (1 + value))
+        if 1 - share > depth:
+            return period
+    return None
 
 
 def _bar_notes(expected: float) -> list[Note]:

@@ -3,17 +3,17 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from luckiest._core import InputError, Note, Option, counted, number, quoted, whole_number
 from luckiest._numerics import percentile
-from luckiest._outlook._baseline import Baseline, baseline_for
-from luckiest._outlook._paths import Layout, Path, draw_paths
+from luckiest._outlook._baseline import FURTHEST, Baseline, baseline_for
+from luckiest._outlook._paths import Layout, Path, Volatility, draw_paths
 from luckiest._outlook._result import ConePoint, OutlookReport
-from luckiest._sweep import Settings, drawdown_of
+from luckiest._sweep import Settings, drawdown_of, showing
 from luckiest.data import Rows, analysis, percent_error
 
-_FURTHEST = 50  # times the backtest's length
 _FEW_MOVES = 30
 _MOST_GROWTH = 700  # the exponential of a little more overflows
 
@@ -25,6 +25,7 @@ def outlook(
     annualise: float | None = None,
     years: float | None = None,
     periods: int | None = None,
+    half_life: float | None = None,
     annual_expected: float | None = None,
     expected: float | None = None,
     trials: int | None = None,
@@ -36,15 +37,19 @@ def outlook(
     """What returns and drawdowns should I brace for?
 
     It draws thousands of futures from blocks of the backtest's returns (Politis and Romano 1992),
-    with a forecast Sharpe ratio in place of the backtest's own, which is the lucky figure. One
-    series needs `annual_expected`, `expected` or `trials`. A sweep has its own forecast.
+    with a forecast Sharpe ratio in place of the backtest's own, which is the lucky figure, and a
+    volatility that starts from the recent one. One series
+    needs `annual_expected`, `expected` or `trials`. A sweep has its own forecast.
 
     Args:
-        returns: the backtest, over at least 20 periods: one series, a sweep (for its winner), or
-            an audit report. Returns may be a Panel, or anything that `as_panel` takes.
+        returns: the backtest, over at least 20 periods: one series, a sweep or a Ledger (for its
+            winner), or an audit report. Returns may be a Panel, or anything that `as_panel` takes.
+            A ledger's unseen periods are spent by this, as by an audit.
         annualise: the periods in a year, such as 252. Default: figures are per period.
-        years: how far to look ahead. It needs `annualise`. Default 1.
+        years: how far to look ahead. It needs `annualise` or dates. Default: an audit's, or 1.
         periods: how far to look ahead, in periods, in place of `years`. Default: none.
+        half_life: the years in which a true Sharpe ratio loses half of its link with its past, or
+            `inf` for a world in which neither it nor volatility drifts. Default: an audit's, or 12.
         annual_expected: the true annual Sharpe ratio, taken as known. Default: it is forecast.
         expected: the same, per period. Default: none.
         trials: how many variants were tried in all, to forecast the Sharpe ratio from. Default:
@@ -68,17 +73,23 @@ def outlook(
     confidence, seed = settings.confidence, settings.seed
     if not 0.5 <= confidence <= 0.99:
         raise InputError(Option("confidence"), f" must be from 0.5 to 0.99, not {confidence:g}.")
-    baseline, notes = baseline_for(returns, settings, rows, expected, annual_expected)
-    horizon = _horizon(baseline, years, periods)
-    return outlook_of(baseline, horizon, stop=stop, confidence=confidence, seed=seed, notes=notes)
-
-
-def default_horizon(baseline: Baseline) -> int:
-    """A year, as far as the backtest can speak of one. With no years, a quarter of its length."""
-    history = len(baseline.variant.returns)
-    if baseline.annualise is None:
-        return history // 4
-    return max(1, min(round(baseline.annualise), _FURTHEST * history))
+    with showing():
+        baseline, notes = baseline_for(
+            returns,
+            settings,
+            rows,
+            half_life=half_life,
+            expected=expected,
+            annual_expected=annual_expected,
+        )
+        horizon = _horizon(baseline, years, periods)
+        if rate := baseline.drift.rate:
+            baseline = replace(
+                baseline, years=horizon / rate if periods else years or baseline.years
+            )
+        return outlook_of(
+            baseline, horizon, stop=stop, confidence=confidence, seed=seed, notes=notes
+        )
 
 
 def _horizon(baseline: Baseline, years: float | None, periods: int | None) -> int:
@@ -86,7 +97,7 @@ def _horizon(baseline: Baseline, years: float | None, periods: int | None) -> in
         raise InputError("Give ", Option("years"), " or ", Option("periods"), ", not both.")
     if periods is not None:
         horizon = whole_number("periods", periods, 1)
-    elif baseline.annualise is None:
+    elif baseline.drift.rate is None:
         raise InputError(
             "Years need the periods in a year, such as ",
             Option("annualise", 252),
@@ -95,14 +106,14 @@ def _horizon(baseline: Baseline, years: float | None, periods: int | None) -> in
             " alone.",
         )
     else:
-        length = 1.0 if years is None else number("years", years, above=0)
-        horizon = max(1, round(length * baseline.annualise))
+        length = baseline.years if years is None else number("years", years, above=0)
+        horizon = max(1, round(length * baseline.drift.rate))
     history = len(baseline.variant.returns)
-    if horizon > _FURTHEST * history:
+    if horizon > FURTHEST * history:
         raise InputError(
             f"A backtest of {history:,} periods cannot speak of the next {horizon:,}. Give a longer"
             " one, or look no further than ",
-            Option("periods", _FURTHEST * history),
+            Option("periods", FURTHEST * history),
             ".",
         )
     return horizon
@@ -118,10 +129,20 @@ def outlook_of(
     notes: Sequence[Note] = (),
 ) -> OutlookReport:
     """`outlook`, given a baseline that has a forecast, and a horizon in periods."""
-    variant, forecast, compounds = baseline.variant, baseline.known_forecast(), baseline.compounds
+    variant, forecast, compounds = baseline.variant, baseline.forecast(), baseline.compounds
     stop = _checked_stop(stop, compounds)
     layout = Layout.of(variant, horizon)
-    paths = draw_paths(variant, forecast, layout, compounds=compounds, seed=seed)
+    volatility = Volatility.of(variant, layout, baseline.drift)
+    deviation = volatility.typical * variant.deviation
+    # A stated ratio may be lower than the backtest's for costs or decay, and not for luck.
+    luck = (
+        variant.sharpe(1) - baseline.past.expected
+        if baseline.past and baseline.stated is None
+        else 0
+    )
+    paths = draw_paths(
+        variant, forecast, volatility, layout, luck=luck, compounds=compounds, seed=seed
+    )
 
     growths = sorted(path.growth for path in paths)
     returns = growths
@@ -137,10 +158,11 @@ def outlook_of(
         stop_probability = sum(drawdown >= stop for drawdown in drawdowns) / len(paths)
     return OutlookReport(
         **baseline.facts,
-        notes=(*notes, *_notes(baseline, horizon)),
+        notes=tuple(dict.fromkeys([*notes, *_notes(baseline, horizon)])),
         name=baseline.name,
         annualise=baseline.annualise,
         horizon=horizon,
+        half_life=None if baseline.drift.is_still else baseline.drift.half_life,
         confidence=confidence,
         seed=seed,
         paths=len(paths),
@@ -148,8 +170,8 @@ def outlook_of(
         compounded=compounds,
         expected=forecast.expected * scale,
         uncertainty=forecast.uncertainty * scale,
-        expected_return=forecast.expected * variant.deviation * year,
-        volatility=variant.deviation * scale,
+        expected_return=forecast.expected * deviation * year,
+        volatility=deviation * scale,
         return_low=percentile(returns, tail),
         return_median=percentile(returns, 0.5),
         return_high=percentile(returns, 1 - tail),
@@ -165,6 +187,7 @@ def outlook_of(
         stop_probability=stop_probability,
         backtest_sharpe=variant.sharpe(1) * scale,
         backtest_return=variant.mean * year,
+        backtest_volatility=variant.deviation * scale,
         backtest_drawdown=drawdown_of(variant.returns) if compounds else None,
         cone=_cone(paths, layout, tail),
     )
@@ -192,7 +215,9 @@ def _cone(paths: Sequence[Path], layout: Layout, tail: float) -> tuple[ConePoint
 
 
 def _notes(baseline: Baseline, horizon: int) -> list[Note]:
-    returns, notes = baseline.variant.returns, []
+    returns, notes = baseline.variant.returns, baseline.drift.notes()
+    if baseline.stated is None:
+        notes += baseline.cautions
     if not baseline.compounds:
         reason = percent_error("a drawdown, so the outlook gives none, and sums returns").args
         notes.append(Note("outlook-no-drawdown", *reason))

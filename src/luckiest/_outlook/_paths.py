@@ -2,7 +2,7 @@
 
 A *path* is one future. It joins blocks of consecutive periods from the backtest, which keeps fat
 tails, runs of wild days and serial correlation. Each path draws a true Sharpe ratio from the
-forecast, and a size for its swings, which a backtest of few blocks pins down only roughly.
+forecast, and a volatility, which starts from the recent one and may drift.
 
 A year of minutes is too many periods to walk thousands of times. So a path moves in *steps* of
 several periods, and a step knows its own low, high and deepest fall. No drawdown is lost that way.
@@ -11,12 +11,13 @@ several periods, and a step knows its own low, high and deepest fall. No drawdow
 import math
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from statistics import fmean
 from typing import NamedTuple
 
 from luckiest._core import indices, stream
-from luckiest._numerics import bins_of, block_length
+from luckiest._numerics import bins_of, block_length, centred
 from luckiest._sweep import VariantEstimate
-from luckiest.comparison import Forecast
+from luckiest.comparison import Drift, TrueRatio, mean_decay
 
 _FEWEST_STEPS, _MOST_STEPS = 64, 256  # in a path
 _MOST_PATHS, _ALL_STEPS = 4000, 400_000  # so there are fewer paths when they have many steps
@@ -25,7 +26,12 @@ _FEWEST_BLOCKS = 5  # in a history
 _SUMMARISED = 100_000  # periods to spend on steps that overlap, which a short history needs
 # A short history hides its dependence from any estimate, yet real monthly returns have plenty.
 _SHORT_HISTORY, _SHORT_HISTORY_BLOCK = 500, 12
-_TRADE_SKEWNESS = -2  # of exponential losses, which few trades cannot rule out
+# In years: how fast the past fades from recent volatility, and how fast that fades from the future.
+_RECENT_HALF_LIFE, _VOLATILITY_HALF_LIFE = 0.25, 0.5
+_USUAL_SCATTER, _USUAL_YEARS = (
+    0.45,
+    3,
+)  # of yearly log volatility; worth so many of a backtest's own
 _CONE_POINTS = 32
 _RUIN = -1 + 1e-12  # a loss of everything, whose logarithm is still finite
 
@@ -78,80 +84,96 @@ class Path(NamedTuple):
     sums: list[float]  # of the returns, at each of the layout's `cone_steps`
 
 
+class Volatility(NamedTuple):
+    """The volatility ahead, as a multiple of the backtest's. Its logarithm is normal."""
+
+    typical: float
+    scatter: float  # the standard deviation of that logarithm
+
+    @classmethod
+    def of(cls, variant: VariantEstimate, layout: Layout, drift: Drift) -> "Volatility":
+        # A variance is a chi-square estimate, on 1.5 degrees for each block since they overlap
+        # (Künsch 1989). So even in a world that stands still, it is known only so well.
+        sampling = 1 / math.sqrt(
+            2 * variant.degrees(1.5 * (len(variant.returns) / layout.block - 1))
+        )
+        if drift.rate is None or drift.is_still:
+            return cls(1.0, sampling)
+        squares = [((value - variant.mean) / variant.deviation) ** 2 for value in variant.returns]
+        recent, trust = _recent_variance(squares, _RECENT_HALF_LIFE * drift.rate)
+        years = layout.horizon / drift.rate
+        weight = trust * mean_decay(math.log(2) * years / _VOLATILITY_HALF_LIFE)
+        typical = math.sqrt(weight * recent + 1 - weight)
+        return cls(typical, math.hypot(sampling, _yearly_scatter(squares, drift.rate)))
+
+
+def _recent_variance(squares: Sequence[float], half_life: float) -> tuple[float, float]:
+    """The recent mean of the squared scores, and how far to trust it, from 0 to 1."""
+    weights = [0.5 ** (age / half_life) for age in reversed(range(len(squares)))]
+    periods = sum(weights) ** 2 / math.hypot(*weights) ** 2  # as many of equal weight
+    kurtosis = math.hypot(*squares) ** 2 / len(squares)
+    # A rare trader that has been idle of late is no calmer for that.
+    return fmean(squares, weights), periods / (periods + kurtosis)
+
+
+def _yearly_scatter(squares: Sequence[float], rate: float) -> float:
+    """Of log volatility from year to year: the backtest's own, drawn towards what is usual."""
+    length = max(2, round(rate))
+    years = bins_of(squares[len(squares) % length :], length)
+    logs = [math.log(max(fmean(year), 0.04)) / 2 for year in years]  # an idle year has none
+    own = math.hypot(*centred(logs)) ** 2 if logs else 0.0
+    return math.sqrt(
+        (own + _USUAL_YEARS * _USUAL_SCATTER**2) / (max(0, len(logs) - 1) + _USUAL_YEARS)
+    )
+
+
 def draw_paths(
-    variant: VariantEstimate, forecast: Forecast, layout: Layout, *, compounds: bool, seed: int
+    variant: VariantEstimate,
+    forecast: TrueRatio,
+    volatility: Volatility,
+    layout: Layout,
+    *,
+    luck: float,
+    compounds: bool,
+    seed: int,
 ) -> list[Path]:
+    """`luck` is the part of the backtest's per-period Sharpe ratio that was never true."""
     shift = forecast.expected * variant.deviation - variant.mean
     steps = _steps([value + shift for value in variant.returns], layout, compounds)
     mean_step = math.fsum(step[0] for step in steps) / len(steps)
     count = min(max(_ALL_STEPS // layout.steps, _FEWEST_PATHS), _MOST_PATHS)
     normals = _normal_quantiles(count)
-    sizes = _swing_sizes(normals, _telling_blocks(variant, layout))
     size_draws = indices(stream(seed, "outlook-sizes", 0), count, count)
-    missed = _missed_losses(variant, forecast) * _lost_at_joins(variant, layout)
-    cone_steps = layout.cone_steps
-    periods = layout.steps * layout.step
+    # Taking out the history's own mean has shrunk a block's variance by its share of the history.
+    widening = _missed_losses(variant, luck) / math.sqrt(1 - layout.block / len(variant.returns))
+    drag = layout.step * variant.deviation**2 / 2 if compounds else 0.0
+    cone_steps, periods = layout.cone_steps, layout.steps * layout.step
 
     paths = []
     for normal, size_draw, walk in zip(normals, size_draws, _walks(steps, layout, count, seed)):
-        mean = (forecast.expected + normal * forecast.uncertainty) * variant.deviation
-        size = missed * sizes[size_draw]
-        # The whole path is multiplied by `size` afterwards, and that must leave the mean as drawn.
-        drift = mean * layout.step / size - mean_step
-        growth, deepest, under_water, squares = _follow(walk, drift)
+        sharpe = forecast.expected + normal * forecast.uncertainty
+        size = widening * volatility.typical * math.exp(volatility.scatter * normals[size_draw])
+        # The whole path is multiplied by `size` afterwards, and `widening` must not move its mean.
+        drift = sharpe * variant.deviation * layout.step / widening - mean_step
+        # Compounding costs half of the variance, which grows as the square of the size.
+        growth, deepest, under_water, squares = _follow(walk, drift - (size - 1) * drag)
         running = list(accumulate([step[0] for step in walk], initial=0.0))
-        sums = [size * (running[at] + drift * at) for at in cone_steps]
+        sums = [running[at] + drift * at for at in cone_steps]
         variance = (squares - running[-1] ** 2 / periods) / max(1, periods - 1)
         has_moved = variance > (1e-6 * variant.deviation) ** 2
-        sharpe = sums[-1] / periods / math.sqrt(variance) if has_moved else 0.0
+        shown = widening * sums[-1] / periods / math.sqrt(variance) if has_moved else 0.0
         # A spell also takes in the end of the step before it and the start of the one after.
         spell = min(under_water * layout.step + layout.step - 1, layout.horizon)
-        paths.append(Path(size * growth, size * deepest, spell, sharpe, sums))
+        paths.append(Path(size * growth, size * deepest, spell, shown, [size * x for x in sums]))
     return paths
 
 
-def _missed_losses(variant: VariantEstimate, forecast: Forecast) -> float:
+def _missed_losses(variant: VariantEstimate, luck: float) -> float:
     """How much larger the true swings are, if the backtest's luck lay in missing large losses.
 
     A sample's variance errs by its skewness times the error of its mean, both standardised.
     """
-    if not forecast.uncertainty:  # a stated ratio may be lower for costs or decay, and not for luck
-        return 1.0
-    cubes = math.fsum([((x - variant.mean) / variant.deviation) ** 3 for x in variant.returns])
-    skewness = cubes / len(variant.returns)
-    if variant.rare_trades:
-        # The winner among rare traders is often one that has met no large loss, so its own
-        # skewness shows none. Idle periods magnify that of the trades.
-        periods_a_trade = len(variant.returns) / len(variant.rare_trades)
-        skewness = min(skewness, _TRADE_SKEWNESS * math.sqrt(periods_a_trade))
-    luck = variant.sharpe(0) - forecast.expected
-    return math.sqrt(1 + max(0.0, -luck * skewness))
-
-
-def _telling_blocks(variant: VariantEstimate, layout: Layout) -> float:
-    """How many blocks show the size of the swings. One without a trade shows nothing."""
-    blocks = len(variant.returns) / layout.block
-    if variant.rare_trades:
-        # With exponential losses, four trades give a variance one degree of freedom; a block, 1.5.
-        return min(blocks, max(_FEWEST_BLOCKS, len(variant.rare_trades) / 4 / 1.5))
-    return blocks
-
-
-def _lost_at_joins(variant: VariantEstimate, layout: Layout) -> float:
-    """How much larger the true swings are, since returns that persist do not do so across joins.
-
-    Blocks of length L lose the share G / g / L of the long-run variance g, where G sums each
-    autocovariance times its lag. We get G / g back from Politis and White's block length, which is
-    (G / g)^(2/3) periods^(1/3).
-    """
-    returns, periods = variant.returns, len(variant.returns)
-    # Neighbours lie closer together than independent returns would: a positive lag-1 correlation.
-    persists = math.dist(returns[1:], returns[:-1]) ** 2 < 2 * periods * variant.deviation**2
-    if not persists:
-        return 1.0
-    joins_a_period = max(0.0, 1 / layout.block - 1 / layout.horizon)
-    lost = math.sqrt(variant.block_length**3 / periods) * joins_a_period
-    return 1 / math.sqrt(1 - min(lost, 0.25))
+    return math.sqrt(1 + max(0.0, -luck * variant.skewness))
 
 
 def volatility_memory(variant: VariantEstimate) -> float:
@@ -226,14 +248,3 @@ def _normal_quantiles(count: int) -> list[float]:
 
     quantile = NormalDist().inv_cdf
     return [quantile((at + 0.5) / count) for at in range(count)]
-
-
-def _swing_sizes(normals: Sequence[float], blocks: float) -> list[float]:
-    """How much larger the true swings may be than those of a history of so many blocks.
-
-    Taking out the history's own mean shrinks a block's variance by 1 / blocks. What is left is a
-    chi-square estimate, on 1.5 degrees for each block since they overlap (Künsch 1989).
-    """
-    spread = 2 / (9 * 1.5 * (blocks - 1))  # Wilson and Hilferty's cube root of a chi-square
-    cube_roots = [max(0.3, 1 - spread + normal * math.sqrt(spread)) for normal in normals]
-    return [math.sqrt(blocks / (blocks - 1) / root**3) for root in cube_roots]

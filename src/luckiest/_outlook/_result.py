@@ -34,6 +34,7 @@ class OutlookReport(PanelReport):
         name: the variant that the outlook is for.
         annualise: the periods in a year, or None.
         horizon: how many periods it looks ahead.
+        half_life: that of the drift, in years, or None if nothing was taken to drift.
         confidence: the share of futures that lie within each range.
         seed: the seed of the draws.
         paths: how many futures were drawn.
@@ -42,7 +43,7 @@ class OutlookReport(PanelReport):
         expected: the true Sharpe ratio that the futures are centred on.
         uncertainty: the standard deviation of that ratio; 0 if it was stated.
         expected_return: the mean return at that ratio, not compounded.
-        volatility: the standard deviation of returns, in the backtest and as expected.
+        volatility: the typical standard deviation of returns over the horizon.
         return_low: the low end of the range of the return over the whole horizon.
         return_median: the median of that return.
         return_high: the high end of its range.
@@ -59,6 +60,7 @@ class OutlookReport(PanelReport):
         stop_probability: the chance of reaching it, or None.
         backtest_sharpe: the backtest's own Sharpe ratio.
         backtest_return: its mean return, not compounded.
+        backtest_volatility: the standard deviation of its returns.
         backtest_drawdown: its maximum drawdown, over its whole length.
         cone: the range of the running sum of returns, from period 0 to the horizon.
     """
@@ -66,6 +68,7 @@ class OutlookReport(PanelReport):
     name: str
     annualise: float | None
     horizon: int
+    half_life: float | None
     confidence: float
     seed: int
     paths: int
@@ -90,6 +93,7 @@ class OutlookReport(PanelReport):
     stop_probability: float | None
     backtest_sharpe: float
     backtest_return: float
+    backtest_volatility: float
     backtest_drawdown: float | None
     cone: tuple[ConePoint, ...]
 
@@ -133,6 +137,10 @@ class MonitorReport(PanelReport):
         alarm_level: the sum at or below which the alarm rings, as of the last period.
         sharpe: the live Sharpe ratio, or None if live returns do not vary.
         drawdown: the live maximum drawdown, or None if values look like percent or money.
+        brace_for: the drawdown that the outlook said to brace for, over a year or an audit's
+            `years`. None with `drawdown`.
+        deep_fall_period: the live period, counted from 1, in which a fall first passed `brace_for`,
+            or None.
         volatility: the standard deviation of live returns, or None for one period.
         volatility_changed: whether it differs from the backtest's by more than chance explains.
         edge: whether live returns alone now show a mean above zero.
@@ -157,6 +165,8 @@ class MonitorReport(PanelReport):
     alarm_level: float
     sharpe: float | None
     drawdown: float | None
+    brace_for: float | None
+    deep_fall_period: int | None
     volatility: float | None
     volatility_changed: bool
     edge: bool

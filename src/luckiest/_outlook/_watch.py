@@ -15,19 +15,13 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from luckiest._numerics import (
-    bins_of,
-    cosine_coefficients,
-    cosine_count,
-    critical_value,
-    solve,
-    upper_tail,
-)
-from luckiest._outlook._paths import volatility_memory
-from luckiest._sweep import VariantEstimate
+from luckiest._numerics import critical_value, solve, upper_tail
+from luckiest._sweep import VariantEstimate, slow_swings
 
-_MOST_COSINES = 120
-_MISSED_TAILS = 2  # most backtests miss the rare periods that make squared returns so noisy
+_MISSED_TAILS = 3  # most backtests miss the rare periods that make squared returns so noisy
+_LEAST_TELLING = (
+    12  # a year shows the size of the swings as well as so many normal returns, at least
+)
 
 
 class Boundary(NamedTuple):
@@ -100,18 +94,24 @@ class Watch(NamedTuple):
 
     @classmethod
     def of(
-        cls, backtest: VariantEstimate, sharpe: float, annualise: float | None, significance: float
+        cls, backtest: VariantEstimate, sharpe: float, rate: float | None, significance: float
     ) -> "Watch":
-        scores = [(value - backtest.mean) / backtest.deviation for value in backtest.returns]
-        squares = [score * score - 1 for score in scores]
-        # A few large periods pin a variance down only as well as so many normal ones would.
-        degrees = 2 * len(squares) / max(2.0, math.hypot(*squares) ** 2 / len(squares))
+        """`rate` is the periods in a year."""
+        periods, year = len(backtest.returns), rate or 252
+        estimate = backtest.sharpe_with_error(1)
+        assert estimate is not None  # returns that do not vary have been refused
         # Never below independence: a backtest's reversals, as from bid to ask, may not recur live.
-        dependence = max(_widening(degrees), _long_run_variance(scores, backtest.block_length))
-        long_run = _long_run_variance(squares, volatility_memory(backtest))
-        square_noise = _MISSED_TAILS * max(2.0, long_run)  # normal returns give 2
-        mean, quarter = sharpe * backtest.deviation, (annualise or 252) / 4
-        return cls(backtest, mean, dependence, square_noise, Boundary(quarter, significance))
+        dependence = max(1.0, periods * estimate.error**2 * _widening(estimate.degrees))
+
+        scores = [(value - backtest.mean) / backtest.deviation for value in backtest.returns]
+        swings = slow_swings([score * score - 1 for score in scores], backtest.cosines)
+        square_noise = _MISSED_TAILS * max(2.0, math.hypot(*swings) ** 2 / len(swings))
+        # One crash, or years of calm, make a real backtest's squares so noisy that no change could
+        # ever show. Yet a mistake in size is the first thing to catch.
+        if not backtest.rare_trades:
+            square_noise = min(square_noise, 2 * max(1.0, year / _LEAST_TELLING))  # normal gives 2
+        mean = sharpe * backtest.deviation
+        return cls(backtest, mean, dependence, square_noise, Boundary(year / 4, significance))
 
     def follow(self, live: Sequence[float]) -> LiveRecord:
         """Each period is judged by what was known before it, so later data never moves an alarm.
@@ -164,16 +164,6 @@ class Watch(NamedTuple):
         variance = periods * (1 + periods / len(self.backtest.returns))  # both are estimates
         pvalue = self.boundary.pvalue(total / math.sqrt(self.square_noise), variance)
         return 2 * pvalue <= self.boundary.significance
-
-
-def _long_run_variance(centred: Sequence[float], block: float) -> float:
-    """By cosines, and raised to allow for its own error."""
-    periods = len(centred)
-    degrees = cosine_count(periods, block, _MOST_COSINES)
-    width = max(1, periods // (4 * _MOST_COSINES))
-    totals = list(map(sum, bins_of(centred, width)))
-    variance = math.hypot(*cosine_coefficients(totals, periods, width, degrees)) ** 2 / degrees
-    return variance * _widening(degrees)
 
 
 def _widening(degrees: float) -> float:

@@ -187,7 +187,7 @@ def _methods(report: AuditReport) -> Facts:
             test = comparison.LEDGER_TEST
         rows += [
             ("Edge", f"{test}; {p_equals(found._winner_edge_pvalue)}"),
-            ("Forecast", "shrinkage; its range is by Andrews, Kitagawa and McCloskey"),
+            ("Forecast", comparison.forecast_method(found)),
         ]
     settings = ", ".join(
         f"{name} {value:g}" if type(value) is float else f"{name} {value}"
@@ -262,8 +262,6 @@ def _cautions(report: AuditReport) -> list[Remark]:
     cautions = [list(note.parts) for note in report.caveats]
     if report.edge and report.verdict.held_up is False:
         cautions.append(["The choice lost in the tail or in the cascade, which you set as tests."])
-    if report.edge and report.decay is not None and report.decay.faded:
-        cautions.append(["Its returns have faded through the history, so expect less than this."])
     return [Remark("Caution", parts, is_warning=True) for parts in cautions]
 
 
@@ -329,10 +327,7 @@ def _deepest_so_far(report: AuditReport) -> str:
 def _range_reaches_zero(report: AuditReport) -> list[Remark]:
     if not report.edge or report.comparison is None or report.comparison.winner.low > 0:
         return []
-    text = (
-        "very uncertain. The Sharpe ratio's range reaches 0 in spite of the yes, since the range"
-        " and the test come from different methods."
-    )
+    text = "very uncertain. The backtest shows more than luck, but what lies ahead may be no gain."
     return [Remark("Size of the edge", [text])]
 
 
@@ -347,8 +342,7 @@ def _forecast(found: ComparisonReport) -> str:
     expected, low, high = (
         rough_ratio(value, found.annualise) for value in (winner.expected, winner.low, winner.high)
     )
-    span = " in the long run" if found.annualise else ""  # and not in any one year
-    return f"{expected} ({low} to {high}{span})"
+    return f"{expected} ({low} to {high}, before luck)"  # the true ratio, and not what will show
 
 
 def _assumptions(report: AuditReport) -> list[Remark]:
@@ -358,10 +352,7 @@ def _assumptions(report: AuditReport) -> list[Remark]:
     search = "no optimiser chose the variants, and all that you tried are counted"
     if found.unseen is not None:
         search = "the unseen periods played no part in the search"
-    text = f"{search}; returns are after costs, with no look-ahead"
-    if found.benchmark is not None:
-        text += "; the benchmark goes on earning what it did"
-    return [Remark("Assumes", [f"{text}."])]
+    return [Remark("Assumes", [f"{search}; returns are after costs, with no look-ahead."])]
 
 
 def _how_to_start(
@@ -379,7 +370,7 @@ def _how_to_start(
         text += f", at a size that can bear a fall of {percent(ahead.drawdown_95)} within {span}"
     expected = rounded_ratio(ahead.expected, found.annualise)
     parts: list[Part] = [
-        f"{text}. To watch it, give `monitor` its backtest, its live returns and ",
+        f"{text}. To watch it, give `monitor` its own backtest, its live returns and ",
         Option("annual_expected" if found.annualise else "expected", expected),
         ".",
     ]

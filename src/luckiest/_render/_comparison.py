@@ -171,6 +171,13 @@ def variants(report: ComparisonReport, most: int | None = None) -> Table:
     return Table(("Best variants", "Sharpe ratio", "By luck (p)", "Could be best"), rows)
 
 
+def forecast_method(report: ComparisonReport) -> str:
+    if report.half_life is None:
+        return "shrinkage, with no drift"
+    ahead = "the next year" if report.years == 1 else f"the next {report.years:g} years"
+    return f"shrinkage, then drift over {ahead} with a half-life of {report.half_life:g} years"
+
+
 def _methods(report: ComparisonReport) -> Facts:
     resampling = (
         f"{report.resamples:,} resamples in blocks of {report.block_length:,}; seed {report.seed};"
@@ -185,4 +192,4 @@ def _methods(report: ComparisonReport) -> Facts:
         rows.append(("Less the luck of winning (corrected)", corrected))
     elif report.unseen.budget_share is not None:
         rows = [("Edge", f"{LEDGER_TEST}; {p_equals(report.edge_pvalue)}")]
-    return Facts([*rows, ("Bootstrap", resampling)])
+    return Facts([*rows, ("Forecast", forecast_method(report)), ("Bootstrap", resampling)])

@@ -111,7 +111,10 @@ def _basis(report: OutlookReport) -> Text:
         source = f"the forecast Sharpe ratio of {expected}, give or take {doubt}"
     else:
         source = f"the Sharpe ratio of {expected} that you stated, taken as certain"
-    return Text(f"The backtest's own swings, around {source}.")
+    swings = "The backtest's own swings"
+    if report.half_life is not None:
+        swings += ", at a size that starts from the recent one and may drift"
+    return Text(f"{swings}, around {source}.")
 
 
 def _against_backtest(report: OutlookReport) -> Table:
@@ -119,7 +122,9 @@ def _against_backtest(report: OutlookReport) -> Table:
     annualise, compounded = report.annualise, report.compounded
     each = "a year" if annualise else "a period"
     means = gains([report.backtest_return, report.expected_return], compounded)
-    volatility = size(report.volatility, compounded)
+    volatilities = (
+        size(one, compounded) for one in (report.backtest_volatility, report.volatility)
+    )
     rows = [
         (
             "Sharpe ratio",
@@ -127,7 +132,7 @@ def _against_backtest(report: OutlookReport) -> Table:
             rough_ratio(report.expected, annualise),
         ),
         (f"Mean return {each}", *means),
-        (f"Volatility {each}", volatility, volatility),
+        (f"Volatility {each}", *volatilities),
     ]
     if report.backtest_drawdown is not None and report.drawdown_median is not None:
         past = f"{percent(report.backtest_drawdown)} in {duration(report.periods, annualise)}"
@@ -226,6 +231,9 @@ def _monitor_answer(report: MonitorReport) -> Answer:
         if report.total > report.alarm_level:
             text += " It has since come back above the alarm line."
         return Answer("no", "Alarm", text)
+    if report.deep_fall_period is not None:
+        text = f"{name} has fallen further than you were told to brace for. Its {standing}."
+        return Answer("unknown", "Warning", text)
     if report.total >= report.expected_total:
         return Answer("yes", "No alarm", f"{name} has kept up: its {standing}.")
     if report.total < report.outlook.cone[-1].low:
@@ -236,15 +244,15 @@ def _monitor_answer(report: MonitorReport) -> Answer:
 
 def _warnings(report: MonitorReport) -> list[Remark]:
     warnings = []
-    worst = report.outlook.drawdown_95
-    if not report.alarm and report.drawdown and worst is not None and report.drawdown > worst:
+    if report.deep_fall_period and report.drawdown and report.brace_for is not None:
         text = (
-            f"The live drawdown of {percent(report.drawdown)} is deeper than in 19 futures out of"
-            " 20. That is no alarm, since someone who looks every day will see it more often."
+            f"In live period {report.deep_fall_period:,} it fell past the"
+            f" {percent(report.brace_for)} to brace for, and its deepest fall is"
+            f" {percent(report.drawdown)}. Review its size now: the alarm can take years."
         )
         warnings.append(Remark("A deep fall", [text], is_warning=True))
     if report.volatility_changed and report.volatility is not None:
-        times = two_digits(report.volatility / report.outlook.volatility)
+        times = two_digits(report.volatility / report.outlook.backtest_volatility)
         text = (
             f"Live returns swing {times} times as much as the backtest's. If you trade at"
             " another size, scale the backtest to match, since the expected return comes from it."
@@ -277,7 +285,10 @@ def _monitor_facts(report: MonitorReport) -> Facts:
         text = f"{percent(fall)}; expected {percent(typical)}, and seldom over {percent(bad)}"
         rows.append(("Deepest fall (drawdown)", text))
     if report.volatility is not None:
-        live, past = size(report.volatility, compounded), size(outlook.volatility, compounded)
+        live, past = (
+            size(report.volatility, compounded),
+            size(outlook.backtest_volatility, compounded),
+        )
         finding = "changed" if report.volatility_changed else "no clear change"
         rows.append(("Volatility", f"{live}; {past} in the backtest ({finding})"))
     return Facts(rows)

@@ -39,6 +39,13 @@ from luckiest._sweep._metrics import (
 )
 from luckiest._sweep._notes import cash_notes, flat_notes, trade_notes
 from luckiest._sweep._search import Search, SearchKind
-from luckiest._sweep._settings import LEAST_WARMUP, METRICS_WITH_CHANCE, Settings, Trim, per_period
+from luckiest._sweep._settings import (
+    HALF_LIFE,
+    LEAST_WARMUP,
+    METRICS_WITH_CHANCE,
+    Settings,
+    Trim,
+    per_period,
+)
 from luckiest._sweep._sweep import Sweep, best_of
 from luckiest._sweep._unseen import Question, Terms, TrialStore, showing

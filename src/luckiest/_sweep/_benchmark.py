@@ -40,6 +40,11 @@ class Benchmark:
         self._centred = [value - self._mean for value in returns]
         self.is_cash = not self._deviation or min(returns) >= 0
         self.lead: LeadChoice = "mean" if self.is_cash else lead
+        # An error in beta moves alpha by minus the benchmark's mean times as much. A period's part
+        # in that error is its residual times its centred benchmark return, over their variance.
+        self._beta_weights = None
+        if self.lead == "alpha":
+            self._beta_weights = [-self._mean / self._deviation**2 * x for x in self._centred]
 
     def hedge(self, own: VariantEstimate) -> Hedge:
         """Take the benchmark's part off one variant."""
@@ -49,17 +54,8 @@ class Benchmark:
             beta = products / (len(own.returns) * self._deviation**2)
         share = beta if self.lead == "alpha" and beta is not None else 1.0
         left = array("d", [mine - share * other for mine, other in zip(own.returns, self.returns)])
-        lead = VariantEstimate(left)
+        lead = VariantEstimate(left, self._beta_weights)
         least = _COPY if self.lead == "alpha" else FLAT
         if lead.deviation > least * own.deviation > 0:
             return Hedge(lead, lead.mean, beta)
         return Hedge(VariantEstimate(array("d", [0.0] * len(left))), lead.mean, beta)
-
-    def beta_noise(self, lead: VariantEstimate) -> list[float]:
-        """What each period adds to the error of the mean lead, because beta is estimated.
-
-        An error in beta moves alpha by minus the benchmark's mean times as much. A period's part in
-        that error is its residual times its centred benchmark return, over the latter's variance.
-        """
-        alpha, factor = lead.mean, -self._mean / self._deviation**2
-        return [factor * (own - alpha) * other for own, other in zip(lead.returns, self._centred)]

@@ -1,13 +1,13 @@
-"""A Sharpe ratio with a standard error that holds on real returns, and the bar that luck sets.
+"""The noise in a Sharpe ratio: one estimate, which holds on real returns, for every analysis.
 
 To first order, a Sharpe ratio's error is the mean of its *influence series*, z - SR (z^2 - 1) / 2,
-where z is the standardised return. So any method for the error of a mean gives the error of a
-Sharpe ratio: cosines here, and a block bootstrap in `comparison`.
+where z is the standardised return. We read the noise in that mean from the series' slowest cosines
+(Lazarus, Lewis, Stock and Watson 2018). The bootstrap in `comparison` resamples the same series.
 """
 
 import math
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from operator import sub
 from typing import NamedTuple
 
@@ -24,12 +24,15 @@ from luckiest._numerics import (
 from luckiest._sweep._metrics import Sharpe, centre_and_deviation, skewness_and_kurtosis
 from luckiest.data import Floats
 
+Cut = Callable[[Sequence[float]], list[Sequence[float]]]  # from a series to its bins
+
 _EULER = 0.5772156649015329
 MOST_COSINES = 40
 LEAST_ERROR = 1e-12  # a series that only alternates, or a gap between copies, would give 0
 
 _ENOUGH = 100  # with this many trades, the usual methods hold
 _FAR_OUT = 8  # in median distances from the median; 5.4 deviations if returns are normal
+_TRADE_SKEWNESS = -2  # of exponential losses, which few trades cannot rule out
 _TRADES_SHARE = 2 / 3  # of the variance, at least
 _MOST_IDLE_NOISE = 0.45  # a median distance of more deviations leaves the trades no such share
 
@@ -66,14 +69,19 @@ def luck_of_best(trials: float, variance: float) -> float:
 class VariantEstimate:
     """What every analysis needs to know of one series. It is measured once, and shared.
 
+    A *rare trader* rests on a few trades, which may all have gone one way. The whole allowance for
+    that is here: its `influence`, `degrees` and `skewness` are no kinder than so few can show.
+
     Attributes:
         deviation: of the population; 0 if the returns vary only by rounding.
         rare_trades: the periods in which it trades, if they are few; or else empty.
+        beta_weights: for a lead that rests on an estimated beta, how far each period's residual
+            moves the mean lead through that estimate. Otherwise None.
     """
 
-    def __init__(self, returns: Floats) -> None:
+    def __init__(self, returns: Floats, beta_weights: Sequence[float] | None = None) -> None:
         values = tuple(returns)
-        self.returns = returns
+        self.returns, self.beta_weights = returns, beta_weights
         self.mean, self.deviation = centre_and_deviation(values)
         self.rare_trades = rare_trades(values, self.mean, self.deviation) if self.varies else ()
 
@@ -92,9 +100,17 @@ class VariantEstimate:
     def sharpe(self, ddof: int) -> float:
         return Sharpe(len(self.returns), ddof).ratio(self.mean, self.deviation)
 
-    def influence(self, bins: list[Sequence[float]]) -> list[float]:
-        """The influence series' total in each bin of returns."""
-        mean, deviation = self.mean, self.deviation
+    def beta_noise(self, cut: Cut) -> list[float] | None:
+        """What the error in beta adds to the total of each bin. None if no beta came off."""
+        if self.beta_weights is None:
+            return None
+        mean = self.mean
+        noise = [(lead - mean) * weight for lead, weight in zip(self.returns, self.beta_weights)]
+        return list(map(sum, cut(noise)))
+
+    def influence(self, cut: Cut) -> list[float]:
+        """The influence series' total in each of the bins that `cut` makes."""
+        bins, mean, deviation = cut(tuple(self.returns)), self.mean, self.deviation
         half_sharpe = mean / deviation / 2
         # sum(z) - SR (sum(z^2) - count) / 2, where sum(z^2) is the squared distance from the bin to
         # the mean, in deviations. That leaves no Python arithmetic to do for each period.
@@ -111,25 +127,57 @@ class VariantEstimate:
         # A few trades that all went one way make the two terms cancel, which halves the error just
         # when luck was greatest. So a rare trader gets at least the error of a true ratio of 0.
         if self.rare_trades and math.hypot(*z_totals) > math.hypot(*totals):
-            return z_totals
+            totals = z_totals
+        if beta_noise := self.beta_noise(cut):
+            totals = [total + noise / deviation for total, noise in zip(totals, beta_noise)]
         return totals
 
+    @cached_property
+    def noise(self) -> tuple[float, ...]:
+        """Nearly independent draws of the per-period Sharpe ratio's error, slowest cosine first.
+
+        Over the first `cosines`, their mean square is its variance, and their mean product with
+        another variant's draws is the covariance of the two ratios.
+        """
+        periods = len(self.returns)
+        width = _bin_width(periods)
+        influence = self.influence(partial(bins_of, width=width))
+        count, root = min(MOST_COSINES, periods - 1), math.sqrt(periods)
+        return tuple([x / root for x in cosine_coefficients(influence, periods, width, count)])
+
+    @property
+    def cosines(self) -> int:
+        """How many of `noise` are slow enough to allow for the series' dependence."""
+        periods = len(self.returns)
+        if cosine_count(periods, longest_block(periods), MOST_COSINES) == MOST_COSINES:
+            return MOST_COSINES  # a long history has room for them all, whatever its dependence
+        return cosine_count(periods, self.block_length, MOST_COSINES)
+
+    def degrees(self, pieces: float) -> float:
+        """Of freedom, in a variance that is read from so many pieces of the history."""
+        return min(pieces, max(2, len(self.rare_trades) - 1)) if self.rare_trades else pieces
+
+    @property
+    def skewness(self) -> float:
+        """The winner among rare traders has often met no large loss, so its own shows none."""
+        own, _ = skewness_and_kurtosis(self.returns, self.mean, self.deviation)
+        if not self.rare_trades:
+            return own
+        periods_a_trade = len(self.returns) / len(self.rare_trades)  # idle periods magnify skew
+        return min(own, _TRADE_SKEWNESS * math.sqrt(periods_a_trade))
+
     def sharpe_with_error(self, ddof: int) -> Estimate | None:
-        """By the cosines of Lazarus, Lewis, Stock and Watson (2018). None if nothing varies."""
+        """None if nothing varies."""
         if not self.varies:
             return None
-        periods = len(self.returns)
-        degrees = cosine_count(periods, longest_block(periods), MOST_COSINES)
-        if degrees < MOST_COSINES:  # a long history has room for them all, whatever its dependence
-            degrees = cosine_count(periods, self.block_length, MOST_COSINES)
-        width = max(1, periods // (4 * MOST_COSINES))  # slow cosines barely change within a bin
-        influence = self.influence(bins_of(tuple(self.returns), width))
-        # The mean square of the coefficients is the long-run variance of one period's influence.
-        coefficients = cosine_coefficients(influence, periods, width, degrees)
-        error = max(math.hypot(*coefficients) / math.sqrt(degrees * periods), LEAST_ERROR)
-        if self.rare_trades:  # however many cosines see them, a few trades tell only so much
-            degrees = min(degrees, max(2, len(self.rare_trades) - 1))
-        return Estimate(self.sharpe(ddof), error, degrees)
+        count = self.cosines
+        error = max(math.hypot(*self.noise[:count]) / math.sqrt(count), LEAST_ERROR)
+        return Estimate(self.sharpe(ddof), error, self.degrees(count))
+
+
+def _bin_width(periods: int) -> int:
+    """Slow cosines barely change within a bin of this many periods."""
+    return max(1, periods // (4 * MOST_COSINES))
 
 
 def estimate(returns: Floats, ddof: int = 1) -> Estimate | None:
@@ -211,5 +259,5 @@ def influence_series(variant: VariantEstimate) -> list[float]:
 
 def slow_swings(series: Sequence[float], count: int) -> list[float]:
     """The `count` slowest cosine coefficients of a centred series."""
-    width = max(1, len(series) // (4 * MOST_COSINES))  # slow cosines barely change within a bin
+    width = _bin_width(len(series))
     return cosine_coefficients(list(map(sum, bins_of(series, width))), len(series), width, count)

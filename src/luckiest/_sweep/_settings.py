@@ -21,6 +21,7 @@ from luckiest._sweep._search import Search
 Trim = Literal["oldest", "newest"]
 METRICS_WITH_CHANCE = ("sharpe", "mean")
 LEAST_WARMUP = 10
+HALF_LIFE = 12.0  # in years, as fitted on real markets: see docs/forecast.md
 
 
 class Settings(NamedTuple):
@@ -52,6 +53,9 @@ class Settings(NamedTuple):
     ddof: int = 1
     seed: int = 0
     lead: LeadChoice | None = None  # None for an analysis that takes no benchmark off
+    # The forecast
+    years: float = 1.0
+    half_life: float = HALF_LIFE
     # The audit's two windows
     tail: Window | None = None
     cascade: Window | None = None
@@ -76,6 +80,8 @@ class Settings(NamedTuple):
             ddof=whole_number("ddof", self.ddof, 0, 1),
             seed=whole_number("seed", self.seed, 0),
             gap=whole_number("gap", self.gap, 0),
+            years=number("years", self.years, above=0),
+            half_life=_half_life(self.half_life),
             null_draws=self._checked_null_draws(),
             resamples=_if_given("resamples", self.resamples, 19, 10**6),
             warmup=_if_given("warmup", self.warmup, LEAST_WARMUP),
@@ -112,6 +118,11 @@ class Settings(NamedTuple):
         if self.tail is None and self.overlap != 1:
             text = " applies only to the windows. The other tests measure any overlap themselves."
             raise InputError(Option("overlap"), text)
+
+
+def _half_life(years: float) -> float:
+    is_never = isinstance(years, float | str) and years in (math.inf, "inf")
+    return math.inf if is_never else number("half_life", years, above=0)
 
 
 def _if_given(name: str, value: int | None, least: int, most: float = math.inf) -> int | None:

@@ -75,10 +75,11 @@ class Sweep:
         workers: Workers | None = None,
         *,
         own_history: bool = False,
+        takes_ledger: bool = False,
     ) -> "Sweep":
         """From what the user gave: returns in any form, or a ledger. `settings` must be checked."""
         store, name = None, settings.sweep
-        if isinstance(variants, TrialStore) and settings.lead is not None:
+        if isinstance(variants, TrialStore) and takes_ledger:
             if settings.unseen is not None:
                 raise InputError(
                     "A ledger's unseen periods are fixed when it is made, and its scores used all"
@@ -325,9 +326,9 @@ class Sweep:
     def ledger_pvalues(self, terms: Terms) -> tuple[float, float]:
         """Of the one test behind a ledger's checks and reports: alone, and paid for."""
         name, alone = self.winner, self.on_unseen
-        pvalue = pvalue_alone(alone.leads[name], self.leads[name].block_length, alone.benchmark)
+        pvalue = pvalue_alone(alone.leads[name], self.leads[name].block_length)
         if terms.must_beat_zero:
-            pvalue = max(pvalue, pvalue_alone(alone.own[name], self.own[name].block_length, None))
+            pvalue = max(pvalue, pvalue_alone(alone.own[name], self.own[name].block_length))
         return pvalue, min(1.0, pvalue / terms.share)
 
     def note_look(self, *, spends: bool = True) -> None:

@@ -7,12 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from operator import add
 from typing import NamedTuple
 
 from luckiest._core import InputError, Option, Unseen, Window
 from luckiest._numerics import cosine_count, upper_tail
-from luckiest._sweep._benchmark import Benchmark
 from luckiest._sweep._estimate import LEAST_ERROR, MOST_COSINES, VariantEstimate, slow_swings
 from luckiest.data import Floats, Panel, compact
 
@@ -138,7 +136,7 @@ def rows_to_test(unseen: range, periods: int, seen: VariantEstimate) -> range:
     return range(start, stop)
 
 
-def pvalue_alone(lead: VariantEstimate, block_length: float, benchmark: Benchmark | None) -> float:
+def pvalue_alone(lead: VariantEstimate, block_length: float) -> float:
     """The chance of a mean lead this high with no edge, for levels too small to resample.
 
     It is a t test, with the error from cosines (Lazarus, Lewis, Stock and Watson 2018).
@@ -149,8 +147,8 @@ def pvalue_alone(lead: VariantEstimate, block_length: float, benchmark: Benchmar
     periods, sharpe = len(lead.returns), lead.mean / lead.deviation
     z = [(value - lead.mean) / lead.deviation for value in lead.returns]
     noise = z
-    if benchmark is not None and benchmark.lead == "alpha":
-        noise = list(map(add, z, (part / lead.deviation for part in benchmark.beta_noise(lead))))
+    if lead.beta_weights is not None:  # the error in beta moves the mean too
+        noise = [each * (1 + weight) for each, weight in zip(z, lead.beta_weights)]
     # Returns that are skewed to the left look both high and steady when they miss their large
     # losses. The Sharpe ratio's influence series allows for that by taking off SR (z^2 - 1) / 2.
     # The further out a sample lies, the more of its skew it hides, so the half grows to a whole.
@@ -162,4 +160,4 @@ def pvalue_alone(lead: VariantEstimate, block_length: float, benchmark: Benchmar
     trades = len(lead.rare_trades) or periods  # k trades are no rarer than k tosses of a coin
     if lead.rare_trades:
         t /= 1 + _FEW_TRADES / trades
-    return max(upper_tail(t, min(count, max(2, trades - 1))), 0.5**trades)
+    return max(upper_tail(t, lead.degrees(count)), 0.5**trades)

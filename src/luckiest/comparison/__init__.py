@@ -1,8 +1,7 @@
 """Bootstrap tests across variants, and what to expect of the winner."""
 
 from luckiest.comparison._compare import compare, comparison_of, resamples_for
-from luckiest.comparison._forecast import Forecast, forecast_alone
-from luckiest.comparison._report import forecast_of
+from luckiest.comparison._forecast import Drift, TrueRatio, mean_decay, past_ratio
 from luckiest.comparison._result import ComparisonReport, UnseenTest, VariantComparison, Winner
 
 __all__ = ["ComparisonReport", "UnseenTest", "VariantComparison", "Winner", "compare"]

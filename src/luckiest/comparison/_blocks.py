@@ -21,21 +21,20 @@ from luckiest._numerics import critical_value
 # Blocks start on a grid of at least this many points. More would add time and no information.
 _STARTS = 256
 _MOST_CROWDING = 4  # bins of equal size are worth a grid this many times finer than is needed
-BLOCK_FACTOR = 1.7  # studentised tests need longer blocks than Politis and White's
+_BLOCK_FACTOR = 1.7  # studentised tests need longer blocks than Politis and White's
 
 
 class Blocking(NamedTuple):
     periods: int
     length: int  # periods in a block
     bins_in_block: int
-    dependence: float  # the Politis-White length that these blocks are meant for
 
     @classmethod
     def automatic(cls, periods: int, dependence: float) -> "Blocking":
         stride = max(1, periods // _STARTS)
-        length = min(math.ceil(BLOCK_FACTOR * dependence), periods // 5)
+        length = min(math.ceil(_BLOCK_FACTOR * dependence), periods // 5)
         bins_in_block = math.ceil(length / stride)
-        return cls(periods, stride * bins_in_block, bins_in_block, dependence)
+        return cls(periods, stride * bins_in_block, bins_in_block)
 
     @classmethod
     def of_length(cls, periods: int, length: int) -> "Blocking":
@@ -43,7 +42,7 @@ class Blocking(NamedTuple):
         divisor = next(stride for stride in range(widest, 0, -1) if length % stride == 0)
         fewest_bins, equal_bins = math.ceil(length / widest), length // divisor
         bins_in_block = equal_bins if equal_bins <= _MOST_CROWDING * fewest_bins else fewest_bins
-        return cls(periods, length, bins_in_block, length / BLOCK_FACTOR)
+        return cls(periods, length, bins_in_block)
 
     @property
     def stride(self) -> float:
@@ -71,7 +70,10 @@ class Blocking(NamedTuple):
 
     def centred_sums(self, totals: Sequence[float]) -> list[float]:
         """From a total for each bin, the total of the block at each start, less their mean."""
-        return centred_runs(totals, self.bins_in_block)
+        count, mean = self.bins_in_block, sum(totals) / len(totals)
+        circle = (*totals, *totals[: count - 1])
+        running = list(accumulate([total - mean for total in circle], initial=0.0))
+        return list(map(sub, running[count:], running))  # at a block's end, less at its start
 
     def resample(self, seed: int, draw: int) -> list[int]:
         """The start of each of its blocks, as a position on the grid."""
@@ -85,23 +87,11 @@ class Blocking(NamedTuple):
     def widening(self) -> float:
         """For draws that are not studentised, which must allow for their scale being estimated."""
         degrees = self.blocks - 1
-        return small_sample_widening(degrees) * math.sqrt(self.blocks / degrees)
+        further_out = critical_value(0.05, degrees) / critical_value(0.05)  # Student's t's tail
+        return further_out * math.sqrt(self.blocks / degrees)
 
 
 @lru_cache(maxsize=1)  # every variant is cut in the same places
 def _bin_slices(bins: int, length: int, bins_in_block: int) -> list[slice]:
     edges = [math.ceil(start * length / bins_in_block) for start in range(bins + 1)]
     return [slice(first, stop) for first, stop in pairwise(edges)]
-
-
-def centred_runs(totals: Sequence[float], count: int) -> list[float]:
-    """The sum of `count` totals from each one onwards, round the circle, less the mean such sum."""
-    mean = sum(totals) / len(totals)
-    circle = (*totals, *totals[: count - 1])
-    running = list(accumulate([total - mean for total in circle], initial=0.0))
-    return list(map(sub, running[count:], running))  # at a run's end, less at its start
-
-
-def small_sample_widening(degrees: float) -> float:
-    """How much further out Student's t puts its 95th percentile than the normal does."""
-    return critical_value(0.05, degrees) / critical_value(0.05)

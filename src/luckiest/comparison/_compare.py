@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from luckiest._core import InputError, Note, Progress, Window, Workers, counted, number, quoted
-from luckiest._sweep import LeadChoice, Search, Settings, Sweep, showing
+from luckiest._sweep import HALF_LIFE, LeadChoice, Search, Settings, Sweep, showing
 from luckiest.comparison._report import on_seen
 from luckiest.comparison._result import ComparisonReport, UnseenTest
 from luckiest.data import Rows, analysis
@@ -28,6 +28,8 @@ def compare(
     search: Search | None = None,
     unseen: Window | float | None = None,
     sweep: str | None = None,
+    years: float = 1,
+    half_life: float = HALF_LIFE,
     resamples: int | None = None,
     block_length: int | None = None,
     significance: float = 0.05,
@@ -55,7 +57,7 @@ def compare(
         pick: the variant that you would hold, by its name or your own label for it. `winner` is
             then about it. Default: the one with the best Sharpe ratio.
         trials: how many variants were tried in all, here or not. Those that are not here lower the
-            winner's forecast and its interval, and raise `edge_pvalue`. Default: those in the data.
+            winner's forecast, and raise `edge_pvalue`. Default: those in the data.
         search: "fixed" if all the variants were listed before any was run, or "adaptive" if an
             optimiser chose each from the results so far. Default: adaptive if the source says so
             or the order of the columns shows it. That is refused without unseen periods.
@@ -63,13 +65,16 @@ def compare(
             share such as 0.3. The winner is chosen on the rest, and tested and forecast on these.
             Default: a ledger's own, which this call spends, or else none.
         sweep: which of a ledger's sweeps to take. Default: the one that holds the best score.
+        years: how far ahead the forecast looks. Default 1.
+        half_life: the years in which a true Sharpe ratio loses half of its link with its past, or
+            `inf` for a world that stands still. Default 12. Both need `annualise` or dates.
         resamples: how many histories the bootstrap draws, from 19 to a million. No p-value can be
             below 1 / (resamples + 1). Default: 999, or more if the trials and `significance` need
             it.
         block_length: how many consecutive periods are resampled together, up to a third of all.
             Default: chosen from the serial correlation of the returns.
         significance: the highest p-value that counts as significant. Default 0.05.
-        confidence: the coverage of the confidence set and of the winner's interval, above 0.5.
+        confidence: the coverage of the confidence set and of the forecast's range, above 0.5.
             Default 0.9.
         ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
         seed: a whole number that fixes the resamples, with any executor. Default 0.
@@ -95,6 +100,8 @@ def compare(
         search=search,
         unseen=unseen,
         sweep=sweep,
+        years=years,
+        half_life=half_life,
         resamples=resamples,
         block_length=block_length,
         significance=significance,
@@ -102,7 +109,7 @@ def compare(
         ddof=ddof,
         seed=seed,
     ).checked()
-    opened = Sweep.open(variants, settings, rows, Workers(executor, progress))
+    opened = Sweep.open(variants, settings, rows, Workers(executor, progress), takes_ledger=True)
     if opened.panel.unseen is None and not opened.can_be_tested:
         consequence = "It has fitted their noise, so no test on the same periods is valid."
         raise opened.search.refusal(consequence)

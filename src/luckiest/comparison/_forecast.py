@@ -1,107 +1,71 @@
 """What Sharpe ratio will a chosen variant earn from now on?
 
-Its backtest is the sweep's level plus its own offset from that level (see `_spread.py`). Each is
-part truth and part noise, and the best forecast keeps the *real share* of each: the share of its
-variance that is not noise. We do not know those shares, so we average over them, by Bayes' rule.
-Bayes' rule holds however the variant was chosen, so long as it was chosen on these returns.
+1. Take off the luck of the choice. The backtest is the sweep's level plus the variant's own offset
+   (see `_spread.py`). We keep the *real share* of the offset, the share of its variance that is not
+   noise. That share is unknown, so we average over it by Bayes' rule, which holds however the
+   variant was chosen, so long as it was chosen on these returns.
+2. Take off the luck that all the variants share. What is left estimates the true ratio in the past.
+3. Let that ratio drift over the years ahead.
 
 `docs/forecast.md` explains the constants, and how they were chosen.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
+from statistics import fmean
 from typing import NamedTuple
 
+from luckiest._core import InputError, Note, Option, observed_rate
 from luckiest._numerics import critical_value, upper_tail
-from luckiest._sweep import Estimate
-from luckiest.comparison._blocks import Blocking
-from luckiest.comparison._observed import Ratio
-from luckiest.comparison._spread import (
-    Component,
-    Spread,
-    copy_weights,
-    dot,
-    measure_noise,
-    split_sweep,
-)
+from luckiest._sweep import HALF_LIFE, Sweep, VariantEstimate
+from luckiest.comparison._spread import Component, Spread, copy_weights, noise_of, split_sweep
 from luckiest.sharpe import pvalue_of_best
 
-_ALL_NOISE = 0.5  # the prior chance that a real share is 0; all other shares are equally likely
-_STANDOUT_ODDS = 1.5  # the prior odds that one of the independent variants is unlike the rest
+_ALL_NOISE = 0.5  # the prior chance that the real share is 0; all other shares are equally likely
+_STANDOUT_ODDS = 3  # the prior odds that one of the independent variants is unlike the rest
 _STANDOUT_VARIANCE = 16  # such a variant strays 4 times as far from the level as the rest do
+_LEVEL_KEPT = 2 / 3  # over a half, so that most of any cost reaches the forecast
+_LEAST_SHARED_LUCK = 0.3  # of the level's standard error
+
+# How far true ratios wander is a variance: this share of the ratio's square, plus an annual floor.
+_WANDER_SHARE, _WANDER_FLOOR = 1 / 3, 0.2**2
 
 _HIGHEST_Z = 35  # a normal tail underflows soon after this
-_MOST_DEGREES = 1e9  # stands for infinitely many
 _STEPS = 100
 _PRIOR = {0.0: _ALL_NOISE} | {(i + 0.5) / _STEPS: (1 - _ALL_NOISE) / _STEPS for i in range(_STEPS)}
 
 
-class Forecast(NamedTuple):
-    """The Sharpe ratio to expect, and how far the true one may be from it.
-
-    Attributes:
-        expected: the forecast of the true Sharpe ratio, per period.
-        uncertainty: the standard deviation of the true Sharpe ratio about `expected`, per period.
-            What a later window shows has that window's own noise on top.
-    """
+class TrueRatio(NamedTuple):
+    """What is known of the true Sharpe ratio, as an average over some periods. All per period."""
 
     expected: float
-    uncertainty: float
+    uncertainty: float  # its standard deviation about `expected`
+    periods: int
+
+    def range(self, confidence: float) -> tuple[float, float]:
+        margin = critical_value((1 - confidence) / 2) * self.uncertainty
+        return self.expected - margin, self.expected + margin
 
 
-class _Case(NamedTuple):
-    """One value that a real share may have, and how well it fits the prior and the evidence."""
+def past_ratio(sweep: Sweep, variants: Mapping[str, VariantEstimate]) -> TrueRatio:
+    """The winner's true ratio over its backtest. `variants` are the leads, or the own returns."""
+    names = sorted(name for name, variant in variants.items() if variant.varies)
+    winner, pick = variants[sweep.winner], names.index(sweep.winner)
+    noises = [noise_of(variants[name], winner.cosines) for name in names]
+    errors = [math.hypot(*noise) for noise in noises]
+    backtests = [variants[name].sharpe(sweep.settings.ddof) for name in names]
+    sharpes = [_discounted(sharpe, error, sweep.tries) for sharpe, error in zip(backtests, errors)]
 
-    share: float
-    log_weight: float
-
-
-def forecast_alone(estimate: Estimate, trials: int) -> Forecast:
-    """What Sharpe ratio should be expected of one series, whose rivals' returns are not known?
-
-    Shrinkage after James and Stein (1961), with the amount averaged over by Bayes' rule.
-
-    Args:
-        estimate: the series' per-period Sharpe ratio, with its standard error.
-        trials: how many were tried, of which it was the best. Give 1 for a series that was
-            measured on periods that played no part in choosing it.
-
-    >>> backtest = Estimate(sharpe=0.12, error=0.03, degrees=40)
-    >>> [round(forecast_alone(backtest, trials).expected, 2) for trials in (1, 100)]
-    [0.09, 0.05]
-    """
-    error, degrees = estimate.error, min(estimate.degrees, _MOST_DEGREES)
-    sharpe = _discounted(estimate.sharpe, error, trials)
-    shrunk = _real_level(Component(sharpe, error**2, degrees))
-    return _with_margin(shrunk, error, discount=estimate.sharpe - sharpe)
-
-
-def forecast(
-    ratios: Sequence[Ratio],
-    dependences: Sequence[float],
-    pick: int,
-    blocking: Blocking,
-    tries: float,
-) -> Forecast:
-    """For the variant at position `pick`.
-
-    `dependences` holds how many periods each variant's serial correlation reaches. `tries` is the
-    number of trials for each variant that is here: 1, unless some are not in the data.
-    """
-    weights = copy_weights(ratios, blocking.periods)
-    # The tests allow for the longest dependence that any variant shows. In a large sweep that is
-    # often a fluke, and it leaves too few blocks to tell a standout from noise.
-    dependence = max(dot(weights, dependences) / math.fsum(weights), dependences[pick])
-    noise = measure_noise(ratios, blocking, dependence)
-    errors = [math.hypot(*series) for series in noise.series]
-    sharpes = [_discounted(ratio.sharpe, error, tries) for ratio, error in zip(ratios, errors)]
-
-    level, spread = split_sweep(sharpes, noise, weights, pick)
-    real_level, real_offset = _real_level(level), _real_offset(spread)
-    # Forgiving a losing level while trusting the offset could promise what no backtest showed.
-    expected = min(real_level.expected + real_offset.expected, max(0.0, *sharpes))
-    shrunk = Forecast(expected, math.hypot(real_level.uncertainty, real_offset.uncertainty))
-    return _with_margin(shrunk, errors[pick], discount=ratios[pick].sharpe - sharpes[pick])
+    level, spread = split_sweep(sharpes, noises, copy_weights(backtests, noises), pick)
+    degrees = winner.degrees(winner.cosines)
+    offset, offset_variance = _real_offset(spread, degrees)
+    before_shared_luck = level.value + offset
+    expected = before_shared_luck - _shared_luck(level, before_shared_luck, degrees)
+    # The model's own variance is too small where its prior is wrong, so shrinking never earns more
+    # precision than the backtest has. The discount for hidden trials is a guess, good to a half.
+    variance = max(level.variance + offset_variance, errors[pick] ** 2)
+    variance += ((backtests[pick] - sharpes[pick]) / 2) ** 2
+    return TrueRatio(expected, math.sqrt(variance), len(winner.returns))
 
 
 def _discounted(sharpe: float, error: float, tries: float) -> float:
@@ -116,60 +80,101 @@ def _discounted(sharpe: float, error: float, tries: float) -> float:
     return sharpe * critical_value(pvalue) / z
 
 
-def _real_level(level: Component) -> Forecast:
-    cases = [_Case(share, math.log(prior) + _fit(level, share)) for share, prior in _PRIOR.items()]
-    expected, uncertainty = _real_part(level, cases)
-    # The level is one figure, with no others to show that the prior suits it. So it gives up at
-    # most one standard error, which bounds the harm where it is real (Efron and Morris 1971).
-    error = math.sqrt(level.variance)
-    return Forecast(min(max(expected, level.value - error), level.value + error), uncertainty)
+def _real_offset(spread: Spread, degrees: float) -> tuple[float, float]:
+    """The mean and the variance of the true offset.
 
-
-def _real_offset(spread: Spread) -> Forecast:
-    """Whatever the real share of the rest, the pick is either one of them or a standout."""
-    standout_odds = _STANDOUT_ODDS / (spread.independent + 1)
-    cases = []
+    Whatever the real share of the rest, the pick is either one of them or a standout. Given its own
+    share, the truth is normal, with mean share * value and variance share * noise variance.
+    """
+    offset, standout_odds = spread.offset, _STANDOUT_ODDS / (spread.independent + 1)
+    shares, log_weights = [], []
     for share, prior in _PRIOR.items():
+        # A real share s multiplies the variance of what is seen by 1 / (1 - s). The log likelihood
+        # of the rest is a chi-square's, and that of the offset is a Student's t's.
+        rest = spread.rest_degrees * math.log(1 - share) - (1 - share) * spread.rest_chi_square
         standout_share = 1 - (1 - share) / _STANDOUT_VARIANCE
         for own_share, odds in ((share, 1.0), (standout_share, standout_odds)):
-            fit = _fit_of_rest(spread, share) + _fit(spread.offset, own_share)
-            cases.append(_Case(own_share, math.log(prior * odds) + fit))
-    return _real_part(spread.offset, cases)
+            t_squared = (1 - own_share) * offset.value**2 / offset.variance
+            own = math.log(1 - own_share) - (degrees + 1) * math.log1p(t_squared / degrees)
+            shares.append(own_share)
+            log_weights.append(math.log(prior * odds) + (rest + own) / 2)
+    highest = max(log_weights)
+    weights = [math.exp(log_weight - highest) for log_weight in log_weights]
+    mean = fmean(shares, weights)
+    variance = fmean([(share - mean) ** 2 for share in shares], weights)
+    return mean * offset.value, mean * offset.variance + variance * offset.value**2
 
 
-def _fit(component: Component, share: float) -> float:
-    """The log likelihood of a real share, up to a constant, by Student's t.
+def _shared_luck(level: Component, ratio: float, degrees: float) -> float:
+    """The part of the winner's `ratio` that is luck which the whole sweep had.
 
-    A real share s multiplies the variance of what is seen by 1 / (1 - s).
+    It is a share of the level, and at most one standard error, which bounds the harm where the
+    level is real (Efron and Morris 1971). But costs sink the level without taking any luck from the
+    winner. So a little of the winner's own gain always goes, and as little of a loss is forgiven.
     """
-    t_squared = (1 - share) * component.value**2 / component.variance
-    return (
-        math.log(1 - share) - (component.degrees + 1) * math.log1p(t_squared / component.degrees)
-    ) / 2
+    error = math.sqrt(level.variance)
+    share = 1 - _LEVEL_KEPT * degrees / (degrees + 2)  # more, if the noise is itself unsure
+    little = min(share * abs(ratio), _LEAST_SHARED_LUCK * error)
+    return min(error, max(share * level.value, math.copysign(little, ratio)))
 
 
-def _fit_of_rest(spread: Spread, share: float) -> float:
-    """The same for the rest, by the chi-square distribution."""
-    return (spread.rest_degrees * math.log(1 - share) - (1 - share) * spread.rest_chi_square) / 2
+class Drift(NamedTuple):
+    """A true ratio wanders about zero, and its correlation with its past halves each half-life."""
+
+    rate: float | None  # the periods in a year. Without it, nothing can drift.
+    half_life: float  # in years
+
+    @classmethod
+    def of(cls, sweep: Sweep) -> "Drift":
+        settings = sweep.settings
+        rate = settings.annualise or observed_rate(sweep.panel.times or ())
+        return cls(rate, settings.half_life).checked(settings.years)
+
+    def checked(self, years: float) -> "Drift":
+        if self.rate is None and (years != 1 or self.half_life not in (HALF_LIFE, math.inf)):
+            option = Option("years" if years != 1 else "half_life")
+            advice = Option("annualise", 252), ", or give returns with dates."
+            raise InputError(option, " needs the periods in a year. Add one such as ", *advice)
+        return self
+
+    @property
+    def is_still(self) -> bool:
+        return self.rate is None or self.half_life == math.inf
+
+    def notes(self) -> list[Note]:
+        if self.rate is not None or self.half_life == math.inf:
+            return []
+        text = (
+            "The backtest's length in years is unknown, so no drift was allowed for, and the"
+            " forecast is too hopeful for real markets. Give dates, or "
+        )
+        return [Note("no-drift", text, Option("annualise"), ".")]
+
+    def forecast(self, past: TrueRatio, years: float) -> TrueRatio:
+        """Regress the average ratio over the next `years` on its average over the backtest."""
+        if self.rate is None or self.is_still:
+            return past
+        decay = math.log(2) / self.half_life
+        behind, ahead = decay * past.periods / self.rate, decay * years
+        covariance = mean_decay(behind) * mean_decay(ahead)
+        slope = covariance / _variance_of_average(behind)
+        unexplained = (_variance_of_average(ahead) - slope * covariance) / _variance_of_average(
+            behind
+        )
+        wander = _WANDER_SHARE * past.expected**2 + _WANDER_FLOOR / self.rate
+        variance = (slope * past.uncertainty) ** 2 + wander * max(0.0, unexplained)
+        # A loss may be a cost, which is certain and does not drift away.
+        expected = slope * past.expected if past.expected > 0 else past.expected
+        return TrueRatio(expected, math.sqrt(variance), max(1, round(years * self.rate)))
 
 
-def _real_part(component: Component, cases: Sequence[_Case]) -> Forecast:
-    """Given its share, the truth is normal, with mean share * value and share * variance."""
-    highest = max(case.log_weight for case in cases)
-    weights = [math.exp(case.log_weight - highest) for case in cases]
-    total = math.fsum(weights)
-    chances = [(case.share, weight / total) for case, weight in zip(cases, weights)]
-    mean_share = math.fsum(chance * share for share, chance in chances)
-    share_variance = math.fsum(chance * (share - mean_share) ** 2 for share, chance in chances)
-    variance = mean_share * component.variance + share_variance * component.value**2
-    return Forecast(mean_share * component.value, math.sqrt(variance))
+def mean_decay(length: float) -> float:
+    """The mean of exp(-t), for t from 0 to `length`."""
+    return -math.expm1(-length) / length if length else 1.0
 
 
-def _with_margin(shrunk: Forecast, error: float, discount: float) -> Forecast:
-    """The model's own uncertainty is too small where its prior is wrong, so we add to it.
-
-    Shrinking never earns more precision than the backtest's own `error`. And the `discount` for
-    hidden trials is a guess: we take half of it as its standard deviation.
-    """
-    uncertainty = math.hypot(max(shrunk.uncertainty, error), discount / 2)
-    return Forecast(shrunk.expected, uncertainty)
+def _variance_of_average(length: float) -> float:
+    """Of a process with variance 1 and correlation exp(-lag), over a stretch of this length."""
+    if length < 1e-4:  # the exact form would lose its digits
+        return 1 - length / 3
+    return 2 * (1 - mean_decay(length)) / length

@@ -1,7 +1,7 @@
 """From a sweep to a comparison report: choose the blocks, observe, resample, report."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from luckiest._core import InputError, Note, Option, listed, quoted, sampled_pvalue, whole_number
 from luckiest._sweep import (
@@ -16,8 +16,8 @@ from luckiest._sweep import (
 from luckiest.comparison._blocks import Blocking
 from luckiest.comparison._bootstrap import BootstrapResults, run_bootstrap
 from luckiest.comparison._confidence_set import is_in_set
-from luckiest.comparison._forecast import Forecast, forecast
-from luckiest.comparison._observed import Lead, Ratio, beta_noises, observe_leads, observe_ratio
+from luckiest.comparison._forecast import Drift, TrueRatio, past_ratio
+from luckiest.comparison._observed import Lead, observe_leads, observe_ratio
 from luckiest.comparison._result import ComparisonReport, VariantComparison, Winner
 from luckiest.comparison._winner import corrected_sharpe
 from luckiest.sharpe import pvalue_of_best
@@ -31,22 +31,23 @@ def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
     varying = _varying(sweep)
     blocking = _blocking(sweep, [*varying.values(), *sweep.judged.values()])
     _check_cost(len(panel.names), resamples, blocking)
-    noises = beta_noises(sweep.judged, benchmark, blocking)
-    tested = observe_leads(sweep.judged, blocking, noises)
+    tested = observe_leads(sweep.judged, blocking)
     ratios = {
-        name: observe_ratio(lead, blocking, settings.ddof, noises.get(name))
-        for name, lead in sweep.judged.items()
+        name: observe_ratio(lead, blocking, settings.ddof) for name, lead in sweep.judged.items()
     }
+    drift = Drift.of(sweep)
     has_lead = sweep.has_lead  # a bad pick is refused before the slow part
     results = run_bootstrap(tested, ratios, blocking, resamples, settings.seed, sweep.workers)
     table = _table(sweep, tested, results)
 
     market = None if benchmark is None else VariantEstimate(benchmark.returns)
-    winner_notes, difference = [], None
+    winner_notes, difference, own_past = [], None, None
     if has_lead:
-        winner = _winner(sweep, ratios, blocking, results)
+        past = own_past = past_ratio(sweep, sweep.leads)
+        winner = _winner(sweep, drift.forecast(past, settings.years), results)
         winner_notes = trade_notes(sweep.winner, sweep.leads[sweep.winner])
         if market is not None:
+            own_past = past_ratio(sweep, sweep.own)  # so a benchmark cannot raise what it earns
             difference = estimate_difference(sweep.own[sweep.winner], market, settings.ddof)
     else:
         winner = _benchmark_as_winner(sweep, market)
@@ -58,6 +59,7 @@ def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
             *flat_notes([name for name in panel.names if name not in varying]),
             *cash_notes(list(varying), [one.sharpe(settings.ddof) for one in varying.values()]),
             *winner_notes,
+            *drift.notes(),
             *_bootstrap_notes(sweep, untested, blocking, resamples),
             *_benchmark_notes(panel.benchmark_name, benchmark, any_lead=bool(ratios)),
         ),
@@ -69,6 +71,8 @@ def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
         seed=settings.seed,
         significance=settings.significance,
         confidence=settings.confidence,
+        years=None if drift.rate is None else settings.years,
+        half_life=None if drift.is_still else drift.half_life,
         benchmark=panel.benchmark_name,
         against=sweep.against,
         lead="mean" if benchmark is None else benchmark.lead,
@@ -85,43 +89,22 @@ def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
         _most_significant=min(
             tested, key=lambda name: (results.spa_pvalues[name], -tested[name].t), default=None
         ),
+        _own_past=own_past,
         _rests_on_few_periods=bool(winner_notes),
     )
 
 
-def forecast_of(sweep: Sweep) -> Forecast:
-    """What `compare` forecasts for the winner, with no benchmark. That needs no resamples."""
-    blocking = _blocking(sweep, _varying(sweep).values())
-    ratios = [observe_ratio(lead, blocking, sweep.settings.ddof) for lead in sweep.judged.values()]
-    return _forecast(sweep, ratios, blocking)
-
-
-def _forecast(sweep: Sweep, ratios: Sequence[Ratio], blocking: Blocking) -> Forecast:
-    if sweep.settings.block_length is None:
-        dependences = [lead.block_length for lead in sweep.judged.values()]
-    else:
-        dependences = [blocking.dependence] * len(ratios)
-    pick = list(sweep.judged).index(sweep.winner)
-    return forecast(ratios, dependences, pick, blocking, sweep.tries)
-
-
-def _winner(
-    sweep: Sweep, ratios: Mapping[str, Ratio], blocking: Blocking, results: BootstrapResults
-) -> Winner:
+def _winner(sweep: Sweep, forecast: TrueRatio, results: BootstrapResults) -> Winner:
     name, settings, scale = sweep.winner, sweep.settings, sweep.settings.scale
-    pick, observed = list(ratios).index(name), list(ratios.values())
-    expected, uncertainty = _forecast(sweep, observed, blocking)
-    noise = results.winner_noise
-    correction = corrected_sharpe(observed, pick, blocking, noise, settings.confidence)
-    correction = correction.with_hidden_trials(sweep.tries, ratios[name].error).reaching(expected)
+    low, high = forecast.range(settings.confidence)
     return Winner(
         name=name,
-        sharpe=ratios[name].sharpe * scale,
-        corrected=correction.corrected * scale,
-        low=correction.low * scale,
-        high=correction.high * scale,
-        expected=expected * scale,
-        uncertainty=uncertainty * scale,
+        sharpe=sweep.leads[name].sharpe(settings.ddof) * scale,
+        corrected=corrected_sharpe(sweep, results.winner_noise) * scale,
+        low=low * scale,
+        high=high * scale,
+        expected=forecast.expected * scale,
+        uncertainty=forecast.uncertainty * scale,
         pvalue=results.spa_pvalues.get(name, 1.0),
         own_sharpe=settings.reported_sharpe(sweep.own[name]),
         beta=sweep.hedges[name].beta,

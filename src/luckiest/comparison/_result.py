@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from luckiest._sweep import LeadChoice
+from luckiest.comparison._forecast import TrueRatio
 from luckiest.data import PanelReport
 from luckiest.sharpe import pvalue_of_best
 
@@ -21,13 +22,14 @@ class Winner:
         name: the `pick`, or else the variant with the highest Sharpe ratio; a tie goes to the first
             by name. If no variant has a lead that varies, it is the benchmark, whose lead is 0.
         sharpe: the ratio that its backtest shows.
-        corrected: `sharpe` less the luck of winning, and never above it. It is as often too high
-            as too low, but noisy.
-        low: the low end of an interval for the true ratio, at the report's `confidence`.
-        high: the high end of that interval.
-        expected: the forecast of the true ratio, which is the figure to act on. It lies between
-            `low` and `high`.
-        uncertainty: the standard deviation of the true ratio about `expected`.
+        corrected: the published estimate of its true ratio in the past: `sharpe` less the luck of
+            winning, and never above it. It is as often too high as too low, but noisy.
+        low: the low end of the forecast's range, at the report's `confidence`.
+        high: the high end of that range.
+        expected: the forecast of the average true ratio over the report's `years`. This is the
+            figure to act on.
+        uncertainty: the standard deviation of that true ratio about `expected`. What those years
+            show will have their own noise on top.
         pvalue: the chance that some variant would reach this one's t if none had an edge. It is
             the report's `spa_pvalue` if no other has stronger evidence, and 1 if it was not tested.
         own_sharpe: the Sharpe ratio of its own returns, with no benchmark taken off. None if they
@@ -114,7 +116,9 @@ class ComparisonReport(PanelReport):
         block_length: the periods in each resampled block, as given or as chosen.
         seed: the number that fixed the resamples.
         significance: the highest p-value that counts as significant.
-        confidence: the coverage of the confidence set and of the winner's interval.
+        confidence: the coverage of the confidence set and of the forecast's range.
+        years: how far the forecast looks, or None if the periods in a year are unknown.
+        half_life: that of the true ratio's drift, in years, or None if none was allowed for.
         benchmark: the name of the benchmark column, or None for zero or cash.
         against: "zero", "cash" if a risk-free rate came off, or the benchmark's name.
         lead: "alpha" if each variant's beta times the benchmark came off, or else "mean".
@@ -141,6 +145,8 @@ class ComparisonReport(PanelReport):
     seed: int
     significance: float
     confidence: float
+    years: float | None
+    half_life: float | None
     benchmark: str | None
     against: str
     lead: LeadChoice
@@ -153,6 +159,7 @@ class ComparisonReport(PanelReport):
     winner: Winner
     table: tuple[VariantComparison, ...]
     _most_significant: str | None  # the variant behind `spa_pvalue`, which need not be the winner
+    _own_past: TrueRatio | None  # of the winner's own returns, for the outlook
     _rests_on_few_periods: bool  # the winner's result does, and a note says so
     unseen: UnseenTest | None = None
     winner_parameters: dict[str, object] = field(default_factory=dict, hash=False)

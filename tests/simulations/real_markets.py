@@ -1,0 +1,161 @@
+"""How the forecast, the outlook and the monitor do on real markets: the tables in docs/forecast.md.
+
+python tests/simulations/real_markets.py [--french F] [--binance F] [--predictors F --samples F]
+
+It needs the `peers` group, whose prices it always uses. The files add more families: Kenneth R.
+French's monthly "49 Industry Portfolios"; hourly closes with a column of times and a column a coin;
+and the monthly returns of Open Source Asset Pricing, in percent, with the years of each paper.
+It exits with 1 if a figure of the held-out families misses its bound.
+"""
+
+import argparse
+import math
+import sys
+from statistics import fmean
+from typing import NamedTuple
+
+import real_sweeps
+
+from luckiest import InputError, as_panel, audit, compare, outlook, sharpe_decay, sharpe_ratio
+from luckiest._outlook._watch import Watch
+from luckiest._sweep import VariantEstimate, drawdown_of
+
+QUICK = {"search": "fixed", "resamples": 199}
+
+
+class Outcome(NamedTuple):
+    """Of one winner. Ratios are annual, and falls are in the backtest's annual volatilities."""
+
+    edge: bool
+    faded: bool
+    backtest: float
+    expected: float
+    later: float  # over as many years again
+    is_in_range: bool
+    beyond_fall: float  # next year's deepest fall, less the one to brace for
+    doubling_shows: bool  # within the next year, if its swings are made twice the backtest's
+
+
+def outcome_of(case):
+    past, year = as_panel(case.past.to_dict("list"), returns=True), case.annualise
+    years = len(case.future) / year
+    winner = compare(past, annualise=year, years=years, **QUICK).winner
+    own, future = list(case.past[winner.name]), list(case.future[winner.name])
+    later = sharpe_ratio(as_panel(future, returns=True), annualise=year) or 0.0
+    try:
+        ahead = outlook(past, annualise=year, trials=past.trials)
+    except InputError:  # a fixed sweep that was taken for an optimiser's
+        ahead = audit(past, annualise=year, **QUICK).outlook
+    fall = drawdown_of(future[:year])
+    watch = Watch.of(VariantEstimate(own), 0.0, year, 0.05)
+    return Outcome(
+        edge=winner.pvalue <= 0.05,
+        faded=sharpe_decay(as_panel(own, returns=True)).faded,
+        backtest=winner.sharpe,
+        expected=winner.expected,
+        later=later,
+        is_in_range=abs(later - winner.expected)
+        <= 1.645 * math.hypot(winner.uncertainty, years**-0.5),
+        beyond_fall=(fall - ahead.drawdown_95) / ahead.backtest_volatility,
+        doubling_shows=watch.volatility_changed(2 * watch.backtest.deviation, year),
+    )
+
+
+def error(outcomes, forecast):
+    return math.sqrt(fmean((forecast(one) - one.later) ** 2 for one in outcomes))
+
+
+def pinball(misses):
+    return fmean(max(0.95 * miss, -0.05 * miss) for miss in misses)
+
+
+def scores(outcomes):
+    return {
+        "windows": len(outcomes),
+        "backtest": error(outcomes, lambda one: one.backtest),
+        "half": error(outcomes, lambda one: one.backtest / 2),
+        "forecast": error(outcomes, lambda one: one.expected),
+        "too high by": fmean(one.expected - one.later for one in outcomes),
+        "in range": fmean(one.is_in_range for one in outcomes),
+        "fall exceeded": fmean(one.beyond_fall > 0 for one in outcomes),
+        "pinball": pinball(one.beyond_fall for one in outcomes),
+    }
+
+
+def show(name, outcomes):
+    found = scores(outcomes)
+    forms = ["d", ".2f", ".2f", ".2f", "+z.2f", ".0%", ".1%", ".3f"]
+    print(f"| {name} | {' | '.join(map(format, found.values(), forms))} |", flush=True)
+    return found
+
+
+def cost_slopes():
+    """The share of a cost's fall in the backtest that reaches the forecast, over ten years."""
+    stocks, markets = real_sweeps.packaged_prices()
+    prices = [closes.iloc[-2720:] for closes in [*markets, *(stocks[name] for name in stocks)]]
+    print("\n| Cost a trade | alone | against the price |\n| --- | ---: | ---: |")
+
+    def winners(cost, is_hedged):
+        for closes in prices:
+            sweep = real_sweeps.moving_averages(closes, cost)
+            market = closes.pct_change().loc[sweep.index] if is_hedged else None
+            yield compare(
+                sweep, annualise=252, benchmark=market, search="fixed", resamples=19
+            ).winner
+
+    free = [list(winners(0, is_hedged)) for is_hedged in (False, True)]
+    slopes = []
+    for cost in (0.0025, 0.01):
+        for is_hedged, before in enumerate(free):
+            pairs = list(zip(before, winners(cost, is_hedged)))
+            fall = sum(a.sharpe - b.sharpe for a, b in pairs)
+            slopes.append(sum(a.expected - b.expected for a, b in pairs) / fall)
+        print(f"| {cost:.2%} | {slopes[-2]:.2f} | {slopes[-1]:.2f} |")
+    return slopes
+
+
+def main(french, binance, predictors, samples):
+    fitted, held_out = real_sweeps.families(french, binance, predictors)
+    columns = list(scores([Outcome(*[0] * len(Outcome._fields))]))
+    print(f"| Held out | {' | '.join(columns)} |\n| --- |{' ---: |' * len(columns)}")
+    sweeps = []
+    for name, cases in held_out.items():
+        outcomes = list(map(outcome_of, cases))
+        show(name, outcomes)
+        sweeps += outcomes
+    every, yes = (
+        show("**all those**", sweeps),
+        show("**after a yes**", [o for o in sweeps if o.edge]),
+    )
+    bounds = {
+        "error": every["forecast"] <= every["half"],
+        "bias after a yes": yes["too high by"] <= 0.15,
+        "range after a yes": 0.85 <= yes["in range"] <= 0.97,
+        "fall": 0.03 <= every["fall exceeded"] <= 0.07 and yes["fall exceeded"] <= 0.09,
+        "doubling": fmean(one.doubling_shows for one in sweeps) >= 0.9,
+    }
+    if predictors and samples:
+        cases = real_sweeps.published(predictors, samples)[1::2]
+        alone = show("**published predictors, one at a time**", list(map(outcome_of, cases)))
+        bounds["predictors"] = alone["forecast"] <= 1.1 * alone["half"]
+    others = [outcome_of(case) for cases in fitted.values() for case in cases]
+    show("the families that were fitted on", others)
+
+    print(f"\nDoubled swings show in a year: {fmean(one.doubling_shows for one in sweeps):.0%}")
+    faded = [one for one in sweeps + others if one.faded and one.expected > 0]
+    errors = [error(faded, lambda one, kept=kept: kept * one.expected) for kept in (1, 0.75, 0.5)]
+    print(
+        f"Error after {len(faded)} fades, keeping 1, 0.75, 0.5 of the forecast:",
+        *map("{:.3f}".format, errors),
+    )
+    bounds["costs"] = min(cost_slopes()) >= 0.5
+    misses = [name for name, holds in bounds.items() if not holds]
+    print("\nOutside their bounds:", misses or "none")
+    return bool(misses)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    for flag in ("french", "binance", "predictors", "samples"):
+        parser.add_argument(f"--{flag}")
+    sys.exit(main(**vars(parser.parse_args())))
