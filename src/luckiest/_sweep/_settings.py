@@ -56,6 +56,8 @@ class Settings(NamedTuple):
     # The forecast
     years: float = 1.0
     half_life: float = HALF_LIFE
+    # The audit's verdict
+    extreme_sharpe: float = 5.0
     # The audit's two windows
     tail: Window | None = None
     cascade: Window | None = None
@@ -82,6 +84,7 @@ class Settings(NamedTuple):
             gap=whole_number("gap", self.gap, 0),
             years=number("years", self.years, above=0),
             half_life=_half_life(self.half_life),
+            extreme_sharpe=number("extreme_sharpe", self.extreme_sharpe, above=0),
             null_draws=self._checked_null_draws(),
             resamples=_if_given("resamples", self.resamples, 19, 10**6),
             warmup=_if_given("warmup", self.warmup, LEAST_WARMUP),
