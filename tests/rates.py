@@ -29,7 +29,6 @@ def outcomes(kind, seed, *, edge=0.0, resamples=999, null_draws=199):
         "Romano-Wolf": bool(found.significant),
         "set": "v00" in found.confidence_set,
         "winner interval": found.winner.low <= truth <= found.winner.high,
-        "corrected too high": found.winner.corrected > truth,
     }
 
 

@@ -69,7 +69,9 @@ def test_with_a_benchmark_every_figure_is_of_the_alphas():
 
     report = audit({"date": days, **sweep}, benchmark=market, **options, **QUICK)
     assert (report.verdict.edge, report.verdict.held_up) == (False, False)
-    assert report.sharpe.deflated == pytest.approx(sharpe_report(alphas).deflated)
+    hedged = sharpe_report(alphas, annualise=365)
+    assert report.sharpe.sharpe == pytest.approx(hedged.sharpe)
+    assert report.sharpe.standard_error != hedged.standard_error  # it allows for the error in beta
     assert report.selection.pbo == cscv(alphas, blocks=10, metric="sharpe").pbo
     expected = replay(alphas, annualise=365).rules["best"].sharpe
     assert report.replay.rules["best"].sharpe == pytest.approx(expected)

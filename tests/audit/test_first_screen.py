@@ -84,7 +84,7 @@ def test_the_backtest_column_is_the_winners_own_history():
 
 def test_the_forecast_never_stands_without_its_range():
     winner = report_of("noise").comparison.winner
-    assert f"{winner.expected:.1f} ({winner.low:.1f} to {winner.high:.1f} " in first_screen("noise")
+    assert f"{winner.expected:.1f} ({winner.low:.1f} to {winner.high:.1f}," in first_screen("noise")
 
 
 def test_a_gain_from_a_few_days_is_flagged_beside_the_verdict_and_only_there():

@@ -46,9 +46,9 @@ def alone(z, trials=1):
 
 
 def test_the_level_gives_up_at_most_one_standard_error():
-    assert [alone(z)[0] for z in (3, 5)] == pytest.approx([2, 4])
-    assert 0.5 < alone(1)[0] < 2 / 3
-    assert alone(-2.5)[0] == pytest.approx(-2.2)  # a loss is hardly forgiven
+    assert [alone(z)[0] for z in (4, 5)] == pytest.approx([3, 4])
+    assert 0.5 < alone(1)[0] < 3 / 4
+    assert alone(-2.5)[0] == pytest.approx(-2.1)  # a loss is hardly forgiven
 
 
 def test_an_offset_is_shrunk_as_in_sweeps_drawn_from_the_prior():

@@ -143,7 +143,7 @@ def test_a_benchmark_is_refused_and_never_dropped():
 
 
 def test_a_ledger_serves_as_its_audit_does(tmp_path, cli, save):
-    path, live = tmp_path / "research.db", series(40, 7)
+    path, live = str(tmp_path / "research.db"), series(40, 7)
     ledger = Ledger(path, unseen=0.4)
     for seed in (1, 2, 3):
         ledger.record(series(300, seed, edge=0.2))
@@ -203,7 +203,7 @@ def test_a_report_that_keeps_a_baseline_serves_as_the_backtest():
     assert monitor(SimpleNamespace(_baseline=baseline), live) == direct
     with pytest.raises(InputError, match="annualise=252"):
         monitor(SimpleNamespace(_baseline=baseline), live, annualise=12)
-    unsure = SimpleNamespace(_baseline=replace(baseline, forecast=None))
+    unsure = SimpleNamespace(_baseline=replace(baseline, past=None))
     with pytest.raises(InputError, match="annual_expected="):
         monitor(unsure, live)
     assert monitor(unsure, live, annual_expected=1).expected == pytest.approx(1)

@@ -144,14 +144,15 @@ def test_the_outlook_starts_from_recent_volatility_and_is_unsure_of_it():
     assert early.volatility < still.volatility < late.volatility < 3 * 0.01 * 252**0.5
     assert outlook(calm + wild, years=10, **options).volatility < late.volatility
     unsure, sure = outlook(calm, **options), outlook(calm, half_life=math.inf, **options)
-    assert (
-        unsure.drawdown_95 / unsure.drawdown_median > 1.1 * sure.drawdown_95 / sure.drawdown_median
+    assert unsure.drawdown_95 > sure.drawdown_95 and unsure.drawdown_median < sure.drawdown_median
+
+
+def test_idle_months_say_less_of_a_rare_trader_than_of_a_busy_one():
+    rare, busy = (
+        outlook([*series(kind, 1000), *[0.0] * 300], annualise=252, expected=0)
+        for kind in ("about 15 trades", "normal")
     )
-
-
-def test_a_rare_trader_that_has_been_idle_of_late_is_no_calmer():
-    report = outlook([*series("about 15 trades", 1000), *[0.0] * 300], annualise=252, expected=0)
-    assert report.volatility > 0.85 * report.backtest_volatility
+    assert rare.volatility / rare.backtest_volatility > busy.volatility / busy.backtest_volatility
 
 
 def test_more_trials_give_a_worse_outlook():

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 from worlds import market_world, world
 
-from luckiest import InputError, Ledger, as_panel, audit, compare, monitor, outlook, sharpe_report
+from luckiest import Ledger, as_panel, audit, compare, sharpe_report
 from luckiest._render._document import Document, Section, Table
 from luckiest._render._replay import _earnings, _held
 from luckiest._render._text import write_text
@@ -70,9 +70,9 @@ def test_an_audits_yes_beside_a_range_that_reaches_zero_says_so():
         {name: with_sharpe(sharpe - at / 1e3, at) for at, name in enumerate("abcdef")}
         for sharpe in (0.12, 0.3)
     )
-    close, clear = (audit(sweep, **QUICK) for sweep in sweeps)
-    assert close.edge and close.comparison.winner.low < 0 and "range reaches 0" in words(close)
-    assert clear.edge and "range reaches 0" not in words(clear)
+    close, clear = (audit(sweep, annualise=252, years=10, **QUICK) for sweep in sweeps)
+    assert close.edge and close.comparison.winner.low < 0 and "may be no gain" in words(close)
+    assert clear.edge and "may be no gain" not in words(clear)
 
 
 def test_the_variant_that_an_audit_advises_does_pass():
@@ -90,7 +90,7 @@ def test_a_comparison_says_when_its_yes_is_not_for_its_winner():
 def test_a_brief_history_of_minutes_is_not_said_to_forecast_a_year():
     report = audit(world("normal", 0, variants=3, periods=400), annualise=120_000, **QUICK)
     assert report.outlook.horizon == 120_000 / 6
-    assert "Total return in 2 months" in words(report) and "next year" not in words(report)
+    assert "Total return in 2 months" in words(report) and "return next year" not in words(report)
 
 
 def test_an_audit_says_which_pvalues_leave_out_absent_trials():
@@ -129,29 +129,6 @@ def test_a_replays_chart_is_in_the_unit_of_the_data():
 def test_figures_near_zero_and_near_one_are_written_plainly():
     assert figure(-0.001, 2) == "0.00"
     assert _held({"cash": 0.998, "risky": 0.002}) == "'cash' 100%, 'risky' 0.20%"
-
-
-def test_a_ledger_is_refused_by_the_outlook_and_the_monitor_with_advice_that_works(
-    cli, save, tmp_path
-):
-    path, backtest, live = tmp_path / "research.db", with_sharpe(0.3, 0), with_sharpe(0.3, 1, 50)
-    ledger = Ledger(path, unseen=0.3)
-    ledger.record(backtest)
-    ledger.record(with_sharpe(0, 2))
-    with pytest.raises(InputError, match=r"report of audit\(ledger\)"):
-        outlook(ledger, annualise=252)
-    assert not monitor(audit(ledger, **QUICK), live).alarm
-
-    files = [
-        save("\n".join(["t0", *map(str, returns)]), name)
-        for returns, name in ((backtest, "backtest.csv"), (live, "live.csv"))
-    ]
-    assert "Run `luckiest audit` on it" in cli("outlook", [str(path)]).err
-    assert "backtest as CSV" in cli("monitor", [str(path), files[1]]).err
-    audited = " ".join(cli("audit", [str(path)], "--annualise 252").out.split())
-    assert "What should I brace for?" in audited
-    advice = re.search(r"--annual-expected \d+\.\d", audited)[0]
-    assert cli("monitor", files, "--annualise 252", advice).status == 0
 
 
 @pytest.mark.parametrize(("figures", "lines"), [(1, 1), (7, 2), (12, 1)])

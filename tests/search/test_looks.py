@@ -63,19 +63,19 @@ def test_the_pvalue_is_a_t_test_on_cosines():
         return math.sqrt(fmean(squares) / 150)
 
     t = sharpe / max(error(z), error([each - weight * (each**2 - 1) for each in z]))
-    assert pvalue_alone(VariantEstimate(series), 1, None) == pytest.approx(upper_tail(t, count))
+    assert pvalue_alone(VariantEstimate(series), 1) == pytest.approx(upper_tail(t, count))
 
 
 def test_a_few_winning_trades_are_no_rarer_than_coin_tosses():
     series = [0.01 * (row % 60 == 7) for row in range(300)]
-    assert pvalue_alone(VariantEstimate(series), 1, None) >= 0.5**5
+    assert pvalue_alone(VariantEstimate(series), 1) >= 0.5**5
 
 
 def test_a_rare_trader_that_hides_its_losses_seldom_passes():
     trials = [
         world("about 60 trades, skewed", seed, variants=1, periods=300)[0] for seed in range(600)
     ]
-    assert sum(pvalue_alone(VariantEstimate(one), 1, None) <= 0.045 for one in trials) <= 0.07 * 600
+    assert sum(pvalue_alone(VariantEstimate(one), 1) <= 0.045 for one in trials) <= 0.07 * 600
 
 
 def test_a_no_spends_nothing_and_each_new_test_takes_the_next_share(ledger):

@@ -42,12 +42,12 @@ def main(worlds):
         null = {kind: measure(partial(outcomes, kind), worlds) for kind in KINDS}
         null["600 near-copies and 16 others"] = measure(near_copy_outcomes, worlds)
         show("False alarms", null, [*TESTS, "deflated", "classic deflated"])
-        coverage = ["interval", "classic interval", "set", "winner interval", "corrected too high"]
+        coverage = ["interval", "classic interval", "set"]
         show("Coverage", null, coverage)
         power = {kind: measure(partial(outcomes, kind, edge=EDGE), worlds // 4) for kind in KINDS}
         show("Power", power, [*TESTS, "deflated", "classic deflated"])
         extreme = {kind: measure(partial(outcomes, kind), worlds // 4) for kind in EXTREME_KINDS}
-        show("Beyond the method", extreme, [*TESTS, "deflated", "interval", "winner interval"])
+        show("Beyond the method", extreme, [*TESTS, "deflated", "interval"])
 
     misses = []
     for kind, rates in null.items():

@@ -25,6 +25,7 @@ from luckiest.sharpe import sharpe_ratio
 YEAR, DAYS = 252, 1000
 RESAMPLES = 199  # the forecast uses none, and `corrected` needs few
 GRID = list(product(range(-3, 4), repeat=2))
+SHARES = ["in range", "corrected too high"]
 FORECASTS = {
     "backtest": lambda winner: winner.sharpe,
     "corrected": lambda winner: winner.corrected,
@@ -107,6 +108,7 @@ def score(outcomes):
         for name, forecast in FORECASTS.items()
     }
     scores["in range"] = fmean(winner.low <= target <= winner.high for winner, target in outcomes)
+    scores["corrected too high"] = fmean(winner.corrected > target for winner, target in outcomes)
     return scores
 
 
@@ -116,12 +118,12 @@ def error_ratio(scores, rival):
 
 def table(title, worlds, seeds):
     """Print a row for each world, and one in which each world weighs the same."""
-    columns = ["cases", *FORECASTS, "in range"]
+    columns = ["cases", *FORECASTS, *SHARES]
     print(f"\n| {title} | {' | '.join(columns)} |\n| --- |{' ---: |' * len(columns)}")
 
     def show(name, cases, scores):
         cells = [f"{math.sqrt(scores[forecast]):.2f}" for forecast in FORECASTS]
-        cells.append(f"{scores['in range']:.0%}")
+        cells += [f"{scores[share]:.0%}" for share in SHARES]
         print(f"| {name} | {cases:,} | {' | '.join(cells)} |", flush=True)
 
     rows, cases = {}, 0

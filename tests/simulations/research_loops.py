@@ -116,7 +116,7 @@ def loops():
 
 def pvalue(series):
     """That of a check, whose terms only set the level."""
-    return pvalue_alone(VariantEstimate(series), 1.0, None)
+    return pvalue_alone(VariantEstimate(series), 1.0)
 
 
 def power(runs=500):

@@ -61,7 +61,7 @@ def monitor(
     >>> live = [random.gauss(-0.002, 0.01) for _ in range(250)]
     >>> report = monitor(backtest, live, annualise=252, annual_expected=1.5)
     >>> report.alarm, report.alarm_period
-    (True, 92)
+    (True, 102)
     """
     settings = Settings(
         annualise=annualise, trials=trials, significance=significance, seed=seed

@@ -65,7 +65,7 @@ def outlook(
     >>> backtest = [random.gauss(0.001, 0.01) for _ in range(2000)]
     >>> report = outlook(backtest, annualise=252, annual_expected=1.0, stop=0.2)
     >>> round(report.drawdown_95, 2), round(report.stop_probability, 1)
-    (0.23, 0.1)
+    (0.25, 0.1)
     """
     settings = Settings(
         annualise=annualise, trials=trials, confidence=confidence, seed=seed

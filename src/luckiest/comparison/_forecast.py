@@ -24,8 +24,8 @@ from luckiest.sharpe import pvalue_of_best
 _ALL_NOISE = 0.5  # the prior chance that the real share is 0; all other shares are equally likely
 _STANDOUT_ODDS = 3  # the prior odds that one of the independent variants is unlike the rest
 _STANDOUT_VARIANCE = 16  # such a variant strays 4 times as far from the level as the rest do
-_LEVEL_KEPT = 2 / 3  # over a half, so that most of any cost reaches the forecast
-_LEAST_SHARED_LUCK = 0.3  # of the level's standard error
+_LEVEL_KEPT = 0.75  # well over a half, so that most of any cost reaches the forecast
+_LEAST_SHARED_LUCK = 0.4  # of the level's standard error
 
 # How far true ratios wander is a variance: this share of the ratio's square, plus an annual floor.
 _WANDER_SHARE, _WANDER_FLOOR = 1 / 3, 0.2**2
