@@ -117,6 +117,23 @@ def market_world(
     return sweep
 
 
+def smoothed_funds(seed, weights, *, funds=5, periods=120, sharpe=0.15, noise=0.3, alpha=0.0):
+    """The "market", and funds that hold it and report a moving average of their true returns.
+
+    `noise` is each fund's own, and `alpha` the first fund's, in deviations of the market.
+    """
+    random, extra = Random(f"smoothed/{seed}"), len(weights) - 1
+    market = [(sharpe + shock) / 100 for shock in _student(random, periods + extra)]
+    sweep = {"market": market[extra:]}
+    for v in range(funds):
+        true = [move + random.gauss(0 if v else alpha, noise) / 100 for move in market]
+        sweep[f"v{v:02}"] = [
+            sum(weight * true[t - lag] for lag, weight in enumerate(weights))
+            for t in range(extra, periods + extra)
+        ]
+    return sweep
+
+
 def _rare_trader(random, kind, periods, edge):
     """It earns its edge in its trades alone, so its Sharpe ratio is `rare_sharpe`."""
     count, draw = RARE[kind]

@@ -11,7 +11,7 @@ from typing import Any
 from zlib import crc32
 
 from luckiest._core import InputError, Option, Workers, quoted, total_trials, window_rows
-from luckiest._sweep._benchmark import Benchmark, Hedge
+from luckiest._sweep._benchmark import Benchmark, Hedge, check_in_step
 from luckiest._sweep._estimate import VariantEstimate
 from luckiest._sweep._metrics import (
     METRICS,
@@ -34,7 +34,7 @@ from luckiest._sweep._unseen import (
     with_unseen,
     without_rows,
 )
-from luckiest.data import Column, Panel, compact, find, panel_for, with_benchmark
+from luckiest.data import Column, Floats, Panel, compact, find, panel_for, with_benchmark
 
 _LEAST_TO_CHOOSE_ON = 4  # periods outside the audit's windows
 
@@ -65,6 +65,7 @@ class Sweep:
         self.workers = workers or Workers()
         self.store: TrialStore | None = None
         self.risk_free_annual: float | None = None
+        self._known_lags: Mapping[str, int] = {}  # those found on a longer history
 
     @classmethod
     def open(
@@ -106,6 +107,8 @@ class Sweep:
         sweep = cls(panel, settings, workers)
         sweep.store = store
         sweep.risk_free_annual = variants.risk_free_annual if isinstance(variants, Panel) else None
+        for benchmark, returns in sweep._benchmark_returns.items():
+            check_in_step(benchmark, returns, sweep.seen.returns)
         return sweep
 
     # The search
@@ -154,18 +157,24 @@ class Sweep:
         """What an edge must beat, in words."""
         return self.panel.benchmark_name or ("cash" if self.panel.in_excess else "zero")
 
+    @property
+    def _benchmark_returns(self) -> dict[str, Floats]:
+        if self.seen.benchmark is None or self.settings.lead is None:
+            return {}
+        return {self.against: self.seen.benchmark}
+
     @cached_property
     def benchmark(self) -> Benchmark | None:
-        """None if there is none, or if this analysis takes none off."""
-        if self.seen.benchmark is None or self.settings.lead is None:
+        """None if there are none, or if this analysis takes none off."""
+        if not self._benchmark_returns or self.settings.lead is None:
             return None
-        return Benchmark(self.seen.benchmark, self.settings.lead)
+        return Benchmark(self._benchmark_returns, self.settings.lead, self.own, self._known_lags)
 
     @cached_property
     def hedges(self) -> dict[str, Hedge]:
         if self.benchmark is None:
-            return {name: Hedge(own, own.mean, None) for name, own in self.own.items()}
-        return {name: self.benchmark.hedge(own) for name, own in self.own.items()}
+            return {name: Hedge(own, own.mean, {}) for name, own in self.own.items()}
+        return self.benchmark.hedges
 
     @cached_property
     def leads(self) -> dict[str, VariantEstimate]:
@@ -268,7 +277,9 @@ class Sweep:
         panel = self.panel.only(name)
         panel = replace(panel if rows is None else panel.rows(rows), unseen=None)
         settings = self.settings._replace(metric="sharpe", trials=1, pick=None, search="fixed")
-        return Sweep(panel, settings, self.workers)
+        alone = Sweep(panel, settings, self.workers)
+        alone._known_lags = self.benchmark.lags if self.benchmark else {}
+        return alone
 
     # The unseen periods
 

@@ -40,7 +40,7 @@ def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
     results = run_bootstrap(tested, ratios, blocking, resamples, settings.seed, sweep.workers)
     table = _table(sweep, tested, results)
 
-    market = None if benchmark is None else VariantEstimate(benchmark.returns)
+    market = None if panel.benchmark is None else VariantEstimate(panel.benchmark)
     winner_notes, difference, own_past = [], None, None
     if has_lead:
         past = own_past = past_ratio(sweep, sweep.leads)
@@ -202,6 +202,13 @@ def _benchmark_notes(
             " More risk alone can give a higher mean."
         )
         notes = [Note("higher-mean", text)]
+    for stale, lags in benchmark.lags.items():
+        if lags:
+            text = (
+                f"Some returns follow earlier periods of {quoted(stale)}, as stale prices do. So"
+                f" its last {lags} periods come off too, and each beta is the sum over them all."
+            )
+            notes.append(Note("benchmark-lags", text))
     if not any_lead:
         text = f"No variant has a lead that varies, so {quoted(name)} itself stands as the winner."
         notes.append(Note("no-lead", text))

@@ -1,0 +1,95 @@
+"""Least squares with an intercept, for many series on the same few regressors."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from operator import mul
+
+from luckiest._sweep._metrics import centre_and_deviation
+
+# A levered copy that was saved with few decimals leaves up to this share of its deviation.
+COPY = 0.005
+
+
+class Centred:
+    """A series, as its mean plus `size` times a `unit` vector. The size of a constant is 0."""
+
+    def __init__(self, values: Iterable[float]) -> None:
+        self.values = tuple(values)
+        mean, deviation = centre_and_deviation(self.values)
+        size = deviation * math.sqrt(len(self.values))
+        self.mean, self.size = mean, size
+        self.unit = tuple([(value - mean) / size for value in self.values]) if size else ()
+
+    def correlation(self, other: "Centred") -> float:
+        """0 if either is constant. One distance is far quicker than summing products in Python."""
+        return 1 - math.dist(self.unit, other.unit) ** 2 / 2 if self.size and other.size else 0.0
+
+
+class Regression:
+    """The regressors, made ready to explain any series over the same periods.
+
+    Attributes:
+        redundant: the positions of those that are constant, or a mix of earlier ones. Their slopes
+            are 0.
+    """
+
+    def __init__(self, regressors: Sequence[Centred]) -> None:
+        self._regressors = regressors
+        self.redundant: list[int] = []
+        # Cholesky's factor of the correlations: a lower triangle, with a row for each that is kept.
+        self._kept: list[Centred] = []
+        self._factor: list[list[float]] = []
+        for position, regressor in enumerate(regressors):
+            row = self._forward([regressor.correlation(other) for other in self._kept])
+            unexplained = 1 - math.hypot(*row) ** 2
+            if regressor.size and unexplained > COPY**2:
+                self._kept.append(regressor)
+                self._factor.append([*row, math.sqrt(unexplained)])
+            else:
+                self.redundant.append(position)
+
+    def slopes(self, series: Centred) -> list[float]:
+        """One for each regressor."""
+        standard = self._solve([series.correlation(regressor) for regressor in self._kept])
+        slopes = [slope * series.size / x.size for slope, x in zip(standard, self._kept)]
+        for position in self.redundant:
+            slopes.insert(position, 0.0)
+        return slopes
+
+    def take_off(self, values: Sequence[float], shares: Sequence[float]) -> Sequence[float]:
+        """What is left of `values` without these shares of the regressors."""
+        for share, regressor in zip(shares, self._regressors):
+            values = [mine - share * other for mine, other in zip(values, regressor.values)]
+        return values
+
+    @cached_property
+    def beta_weights(self) -> list[float]:
+        """How far each period's residual moves the intercept, beyond its part in a plain mean.
+
+        An error in a slope moves the intercept by minus that regressor's mean times as much. So
+        period t counts 1 - m' C^-1 (x[t] - m) times, for the regressors' means m and covariance C.
+        """
+        periods = len(self._regressors[0].values)
+        counts = [1.0] * periods
+        for pull, x in zip(
+            self._solve([periods * x.mean / x.size for x in self._kept]), self._kept
+        ):
+            counts = [count - pull * unit for count, unit in zip(counts, x.unit)]
+        # Each further slope fits some of the noise, which leaves the residuals too small.
+        widening = math.sqrt((periods - 2) / (periods - 1 - len(self._kept))) if periods > 2 else 1
+        return [widening * count - 1 for count in counts]
+
+    def _forward(self, targets: Sequence[float]) -> list[float]:
+        solved: list[float] = []
+        for row, target in zip(self._factor, targets):
+            solved.append((target - sum(map(mul, row, solved))) / row[-1])
+        return solved
+
+    def _solve(self, targets: Sequence[float]) -> list[float]:
+        """The x for which the correlation matrix times x is `targets`."""
+        rest, solved = self._forward(targets), []
+        for row in reversed(self._factor):
+            solved.append(last := rest.pop() / row[-1])
+            rest = [value - last * entry for value, entry in zip(rest, row)]
+        return solved[::-1]
