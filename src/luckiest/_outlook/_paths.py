@@ -27,11 +27,12 @@ _SUMMARISED = 100_000  # periods to spend on steps that overlap, which a short h
 # A short history hides its dependence from any estimate, yet real monthly returns have plenty.
 _SHORT_HISTORY, _SHORT_HISTORY_BLOCK = 500, 12
 # In years: how fast the past fades from recent volatility, and how fast that fades from the future.
-_RECENT_HALF_LIFE, _VOLATILITY_HALF_LIFE = 0.25, 0.5
+_RECENT_HALF_LIFE, _VOLATILITY_HALF_LIFE = 0.25, 1.0
 _USUAL_SCATTER, _USUAL_YEARS = (
     0.45,
     3,
 )  # of yearly log volatility; worth so many of a backtest's own
+_OWN_SCATTER = 0.6  # of a backtest's own; its blocks and recent volatility show the rest
 _CONE_POINTS = 32
 _RUIN = -1 + 1e-12  # a loss of everything, whose logarithm is still finite
 
@@ -100,20 +101,14 @@ class Volatility(NamedTuple):
         if drift.rate is None or drift.is_still:
             return cls(1.0, sampling)
         squares = [((value - variant.mean) / variant.deviation) ** 2 for value in variant.returns]
-        recent, trust = _recent_variance(squares, _RECENT_HALF_LIFE * drift.rate)
-        years = layout.horizon / drift.rate
-        weight = trust * mean_decay(math.log(2) * years / _VOLATILITY_HALF_LIFE)
+        half_life, years = _RECENT_HALF_LIFE * drift.rate, layout.horizon / drift.rate
+        recent = fmean(squares, [0.5 ** (age / half_life) for age in reversed(range(len(squares)))])
+        # A rare trader that has been idle of late is no calmer for that.
+        weight = (
+            0 if variant.rare_trades else mean_decay(math.log(2) * years / _VOLATILITY_HALF_LIFE)
+        )
         typical = math.sqrt(weight * recent + 1 - weight)
         return cls(typical, math.hypot(sampling, _yearly_scatter(squares, drift.rate)))
-
-
-def _recent_variance(squares: Sequence[float], half_life: float) -> tuple[float, float]:
-    """The recent mean of the squared scores, and how far to trust it, from 0 to 1."""
-    weights = [0.5 ** (age / half_life) for age in reversed(range(len(squares)))]
-    periods = sum(weights) ** 2 / math.hypot(*weights) ** 2  # as many of equal weight
-    kurtosis = math.hypot(*squares) ** 2 / len(squares)
-    # A rare trader that has been idle of late is no calmer for that.
-    return fmean(squares, weights), periods / (periods + kurtosis)
 
 
 def _yearly_scatter(squares: Sequence[float], rate: float) -> float:
@@ -121,7 +116,7 @@ def _yearly_scatter(squares: Sequence[float], rate: float) -> float:
     length = max(2, round(rate))
     years = bins_of(squares[len(squares) % length :], length)
     logs = [math.log(max(fmean(year), 0.04)) / 2 for year in years]  # an idle year has none
-    own = math.hypot(*centred(logs)) ** 2 if logs else 0.0
+    own = (_OWN_SCATTER * math.hypot(*centred(logs))) ** 2 if logs else 0.0
     return math.sqrt(
         (own + _USUAL_YEARS * _USUAL_SCATTER**2) / (max(0, len(logs) - 1) + _USUAL_YEARS)
     )
