@@ -124,7 +124,7 @@ def test_doubled_swings_show_within_a_year_even_after_a_crash_in_the_backtest():
 
 def test_it_warns_as_soon_as_a_fall_passes_the_one_to_brace_for():
     options = {"annualise": 252, "annual_expected": 0.5}
-    brace_for = outlook(BACKTEST, **options).drawdown_95
+    brace_for = outlook(BACKTEST, **options).brace_for
     live = [-0.0004] * 3000  # so slow that the futures of as many days fall further
     first = math.ceil(math.log1p(-brace_for) / math.log1p(-0.0004))
     assert monitor(BACKTEST, live[: first - 1], **options).deep_fall_period is None
@@ -151,7 +151,7 @@ def test_a_ledger_serves_as_its_audit_does(tmp_path, cli, save):
     assert len(ledger.trials().looks) == 2
     report = audit(ledger, annualise=252, null_draws=3)
     assert watched.expected == ahead.expected == pytest.approx(report.comparison.winner.expected)
-    assert watched.brace_for == ahead.drawdown_95 == report.outlook.drawdown_95
+    assert watched.brace_for == ahead.brace_for == report.outlook.brace_for
     in_percent = save("live\n" + "\n".join(repr(100 * x) for x in live))
     shown = cli("monitor", [path, in_percent], "--annualise 252 --percent --json").json
     assert shown["total"] == pytest.approx(watched.total)

@@ -155,6 +155,15 @@ def test_idle_months_say_less_of_a_rare_trader_than_of_a_busy_one():
     assert rare.volatility / rare.backtest_volatility > busy.volatility / busy.backtest_volatility
 
 
+@pytest.mark.parametrize("periods", [1, 7, 60, 400])
+def test_the_fall_to_brace_for_is_no_less_than_the_backtest_had_in_as_long(periods):
+    returns = series("student t(4)", 300)
+    report = outlook(returns, periods=periods, expected=0.3)
+    deepest = max(drawdown_of(returns[start : start + periods]) for start in range(300))
+    assert report.backtest_drawdown_within == pytest.approx(deepest)
+    assert report.brace_for == pytest.approx(max(deepest, report.drawdown_95))
+
+
 def test_more_trials_give_a_worse_outlook():
     returns = series("normal", 1000, edge=0.12)
     few, many = (outlook(returns, periods=20, trials=trials) for trials in (1, 1000))

@@ -93,7 +93,7 @@ def _monitor_of(
     alarm_period = record.alarm_period
     edge_pvalue = watch.edge_pvalue(record, periods)
     outlook = outlook_of(baseline, periods, seed=seed)
-    brace_for = outlook_of(baseline, baseline.horizon, seed=seed).drawdown_95
+    brace_for = outlook_of(baseline, baseline.horizon, seed=seed).brace_for
 
     scale = math.sqrt(baseline.annualise or 1)
     mean, deviation = centre_and_deviation(returns)

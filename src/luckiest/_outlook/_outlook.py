@@ -9,7 +9,7 @@ from typing import Any
 from luckiest._core import InputError, Note, Option, counted, number, quoted, whole_number
 from luckiest._numerics import percentile
 from luckiest._outlook._baseline import FURTHEST, Baseline, baseline_for
-from luckiest._outlook._paths import Layout, Path, Volatility, draw_paths
+from luckiest._outlook._paths import Layout, Path, Volatility, deepest_fall_within, draw_paths
 from luckiest._outlook._result import ConePoint, OutlookReport
 from luckiest._sweep import Settings, drawdown_of, showing
 from luckiest.data import Rows, analysis, percent_error
@@ -189,6 +189,9 @@ def outlook_of(
         backtest_return=variant.mean * year,
         backtest_volatility=variant.deviation * scale,
         backtest_drawdown=drawdown_of(variant.returns) if compounds else None,
+        backtest_drawdown_within=deepest_fall_within(variant.returns, horizon)
+        if compounds
+        else None,
         cone=_cone(paths, layout, tail),
     )
 

@@ -9,6 +9,7 @@ several periods, and a step knows its own low, high and deepest fall. No drawdow
 """
 
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from statistics import fmean
@@ -59,7 +60,7 @@ class Layout(NamedTuple):
         stride = math.ceil(step / max(1, _SUMMARISED // periods))
         step = stride * round(step / stride)
         # Every join cuts the dependence, so blocks must be well longer than it lasts.
-        block = max(2 * variant.block_length, volatility_memory(variant))
+        block = max(2 * variant.block_length, _volatility_memory(variant))
         if periods < _SHORT_HISTORY:
             block = max(block, _SHORT_HISTORY_BLOCK)
         block = min(block, longest, horizon)
@@ -95,20 +96,18 @@ class Volatility(NamedTuple):
     def of(cls, variant: VariantEstimate, layout: Layout, drift: Drift) -> "Volatility":
         # A variance is a chi-square estimate, on 1.5 degrees for each block since they overlap
         # (Künsch 1989). So even in a world that stands still, it is known only so well.
-        sampling = 1 / math.sqrt(
-            2 * variant.degrees(1.5 * (len(variant.returns) / layout.block - 1))
-        )
+        degrees = variant.degrees(1.5 * (len(variant.returns) / layout.block - 1))
+        sampling = 1 / math.sqrt(2 * degrees)
         if drift.rate is None or drift.is_still:
             return cls(1.0, sampling)
         squares = [((value - variant.mean) / variant.deviation) ** 2 for value in variant.returns]
+        scatter = math.hypot(sampling, _yearly_scatter(squares, drift.rate))
+        if variant.rare_trades:  # it is no calmer for having been idle of late
+            return cls(1.0, scatter)
         half_life, years = _RECENT_HALF_LIFE * drift.rate, layout.horizon / drift.rate
         recent = fmean(squares, [0.5 ** (age / half_life) for age in reversed(range(len(squares)))])
-        # A rare trader that has been idle of late is no calmer for that.
-        weight = (
-            0 if variant.rare_trades else mean_decay(math.log(2) * years / _VOLATILITY_HALF_LIFE)
-        )
-        typical = math.sqrt(weight * recent + 1 - weight)
-        return cls(typical, math.hypot(sampling, _yearly_scatter(squares, drift.rate)))
+        weight = mean_decay(math.log(2) * years / _VOLATILITY_HALF_LIFE)
+        return cls(math.sqrt(weight * recent + 1 - weight), scatter)
 
 
 def _yearly_scatter(squares: Sequence[float], rate: float) -> float:
@@ -171,7 +170,22 @@ def _missed_losses(variant: VariantEstimate, luck: float) -> float:
     return math.sqrt(1 + max(0.0, -luck * variant.skewness))
 
 
-def volatility_memory(variant: VariantEstimate) -> float:
+def deepest_fall_within(returns: Sequence[float], periods: int) -> float:
+    """The deepest fall from a peak that is at most so many periods before it, as a fraction."""
+    levels = list(accumulate((math.log1p(max(value, _RUIN)) for value in returns), initial=0.0))
+    peaks: deque[int] = deque()  # the rows that may yet be the highest in a stretch, highest first
+    deepest = 0.0
+    for row, level in enumerate(levels):
+        while peaks and levels[peaks[-1]] <= level:
+            peaks.pop()
+        peaks.append(row)
+        if peaks[0] < row - periods:
+            peaks.popleft()
+        deepest = max(deepest, levels[peaks[0]] - level)
+    return -math.expm1(-deepest)
+
+
+def _volatility_memory(variant: VariantEstimate) -> float:
     """The block length that keeps clusters of wild periods together."""
     sizes = [abs(value - variant.mean) for value in variant.returns]
     width = math.ceil(len(sizes) / 2500)  # clusters are slow, so sums over bins show them as well

@@ -62,6 +62,7 @@ class OutlookReport(PanelReport):
         backtest_return: its mean return, not compounded.
         backtest_volatility: the standard deviation of its returns.
         backtest_drawdown: its maximum drawdown, over its whole length.
+        backtest_drawdown_within: its deepest fall within any stretch as long as the horizon.
         cone: the range of the running sum of returns, from period 0 to the horizon.
     """
 
@@ -95,9 +96,17 @@ class OutlookReport(PanelReport):
     backtest_return: float
     backtest_volatility: float
     backtest_drawdown: float | None
+    backtest_drawdown_within: float | None
     cone: tuple[ConePoint, ...]
 
     _headline = ("name", "horizon", "return_median", "loss_probability", "drawdown_95")
+
+    @property
+    def brace_for(self) -> float | None:
+        """The fall to size for: the larger of `drawdown_95` and `backtest_drawdown_within`."""
+        if self.drawdown_95 is None or self.backtest_drawdown_within is None:
+            return None
+        return max(self.drawdown_95, self.backtest_drawdown_within)
 
 
 @dataclass(frozen=True)
