@@ -89,7 +89,9 @@ def main(folder=None):
     # The article's six gates alone let some noise through, so ask for a seventh.
     report = promote(evidence, pass_b_deflated=0.5)
     print("Synthetic data.", report, sep="\n")
-    print("\nThe six gates alone would promote:", *promote(evidence).promoted)
+    six_gates = promote(evidence)
+    print("\nThe six gates alone would promote:", *six_gates.promoted)
+    print("Of those, more than luck:", *six_gates.beyond_luck)
     if folder:
         save(folder, models, passes)
         windows = f"--tail {TAIL} --cascade {CASCADE} --annualise 365"

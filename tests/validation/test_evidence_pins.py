@@ -65,8 +65,12 @@ def test_each_pass_has_the_median_sharpe_ratio_and_error_shrunk_by_the_overlap(o
 def test_the_degrees_of_freedom_are_the_fewest_of_any_seed_in_pass_b():
     slow = [statistics.fmean(SERIES[0][max(0, row - 20) : row + 1]) for row in range(400)]
     data = {"date": DAYS, "slow": slow, "quick": SERIES[1]}
-    few, many = (one.pass_b_degrees for one in window_evidence(data, annualise=365, **WINDOWS))
-    mixed = evidence(lambda _, __, test, seed: [(SERIES[1], slow)[seed][r] for r in test], seeds=2)
+    few, many = (
+        one.pass_b_degrees for one in window_evidence(data, annualise=365, overlap=1, **WINDOWS)
+    )
+    mixed = evidence(
+        lambda _, __, test, seed: [(SERIES[1], slow)[seed][r] for r in test], seeds=2, overlap=1
+    )
     assert mixed.pass_b_degrees == few < many
 
 
@@ -266,10 +270,10 @@ def test_the_closest_is_through_most_gates_and_then_best_in_pass_b():
         ({"pass_b_p10": None}, {}, ["no-evidence"]),
         ({"fold_correlation": None}, {}, ["no-evidence"]),
         ({"max_drawdown": None, "flags": None}, {}, []),
-        # The best of 400 trials is expected at 2.98 standard errors, and of 450 at 3.02.
-        ({}, {"trials": 400}, []),
-        ({}, {"trials": 450}, ["within-luck"]),
-        ({"pass_a_sharpe": -1}, {"trials": 450}, []),
+        # Three standard errors in both passes have a chance of 0.00135^2, or 5% in 28,149 trials.
+        ({}, {"trials": 28_000}, []),
+        ({}, {"trials": 28_300}, ["within-luck"]),
+        ({"pass_a_sharpe": -1}, {"trials": 28_300}, []),
         ({"max_drawdown": 1}, {}, []),
         ({"max_drawdown": 1.2}, {}, ["drawdown-above-capital"]),
         ({"pass_b_error": None}, {}, ["no-standard-error"]),

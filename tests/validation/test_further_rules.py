@@ -49,7 +49,7 @@ def test_gate_6_is_clean_only_if_every_exposure_was_given(cli, save, passes, che
     ]
     path = save("\n".join(["candidate,pass,seed,time,return,exposure", *lines]))
     report = promote(run_passes(model, PASSES, annualise=365))
-    assert report.candidates[0].gates[5].passed
+    assert report.candidates[0].gates[5].status == ("passed" if checked else "unchecked")
     assert ("capital-unchecked" in [note.code for note in report.notes]) != checked
     for text in (str(report), cli("dualpass", [path], WINDOW_FLAGS).out):
         assert ("clean" in text, "capital not checked" in text) == (checked, not checked)

@@ -1,6 +1,5 @@
 """No label leaks on data with several assets a date, wherever its times are kept."""
 
-import warnings
 from datetime import UTC, date, datetime, timedelta
 from random import Random
 from zoneinfo import ZoneInfo
@@ -117,7 +116,7 @@ def test_no_pass_or_fold_leaks_on_a_panel(panel, excluded, splitter):
         calls.append((train, validation, test))
         return [0.01 * (row % 3 - 1) for row in test]
 
-    run_passes(model, passes, annualise=365, seeds=1, splitter=splitter)
+    run_passes(model, passes, annualise=365, seeds=1, splitter=splitter, overlap=1)
     future = list(np.flatnonzero(starts >= grid[80].timestamp()))
     for train, validation, test in calls:
         assert not overlap(starts, ends, train + validation, test + future)
@@ -204,7 +203,7 @@ def test_coarse_groups_keep_days_whole_but_do_not_shorten_a_duration():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        ({"X": LONG.set_index(["symbol", "x"]).drop(columns="date")}, "No level"),
+        ({"X": LONG.set_index(["symbol", "x"]).drop(columns="date")}, "found no times"),
         ({"X": LONG.rename(columns={"date": "listed"})}, "Which holds the time"),
         ({"X": LONG.assign(a=LONG["date"], b=DATES[0]).set_index(["a", "b"])}, "Which holds"),
         ({"X": indexed_by(LONG["date"].mask(LONG.index == 3))}, "no time at row 4"),
@@ -221,12 +220,12 @@ def test_what_cannot_be_made_safe_is_refused(call, message):
         list(PurgedKFold(2, times=call.pop("times", None)).split(**call))
 
 
-def test_a_table_without_times_is_split_by_row_but_not_silently():
-    with pytest.warns(UserWarning, match="found no times"):
-        warned = [test.tolist() for _, test in PurgedKFold(2).split(BARE)]
-    with warnings.catch_warnings(action="error"):
-        stated = [test.tolist() for _, test in PurgedKFold(2, times=False).split(LONG)]
-    assert warned == stated == [[*range(12)], [*range(12, 24)]]
+def test_a_table_without_times_is_split_by_row_only_on_request():
+    for data in (BARE, BARE.tolist(), BARE[:, 0], pd.DataFrame(BARE), ["some text"] * 24):
+        with pytest.raises(InputError, match=r"found no times.*times=False"):
+            next(PurgedKFold(2).split(data))
+    stated = [test.tolist() for _, test in PurgedKFold(2, times=False).split(LONG)]
+    assert stated == [[*range(12)], [*range(12, 24)]]
 
 
 @pytest.mark.parametrize("spelled", [list, pd.DatetimeIndex, lambda days: list(map(str, days))])

@@ -39,7 +39,10 @@ SERIES = world("normal", 0, variants=5, periods=400)
 
 
 def statuses(change, **rules):
-    return [gate.status for gate in promote([GOOD | change], **rules).candidates[0].gates]
+    return [
+        gate.status
+        for gate in promote([GOOD | {"gross_exposure": 1} | change], **rules).candidates[0].gates
+    ]
 
 
 def test_the_articles_three_candidates(cli, save):
@@ -112,7 +115,7 @@ def test_flags_in_a_file_are_clean_only_when_written_so(cli, save):
     ]
     found = cli("gates --json --check", [save(header + "\n".join(rows))])
     assert [one["gates"][5]["status"] for one in found.json["candidates"]] == [
-        "passed",
+        "unchecked",
         "no evidence",
         "no evidence",
         "failed",

@@ -73,11 +73,13 @@ def test_lasso_which_strips_the_index(watched):
         linear.LassoCV(alphas=[0.1], cv=watched()).fit(X, Y, groups=TIMES)
 
 
-def test_lasso_without_the_times_is_not_silent():
-    with pytest.warns(UserWarning, match="LEAK"):
-        linear.LassoCV(alphas=[0.1], cv=PurgedKFold(3)).fit(X, Y)
-    with pytest.raises(InputError, match="needs times="), pytest.warns(UserWarning):
-        linear.LassoCV(alphas=[0.1], cv=PurgedKFold(3, horizon=timedelta(3))).fit(X, Y)
+def test_lasso_without_the_times_is_refused():
+    for cv in (PurgedKFold(3), CombinatorialPurgedCV(), WalkForward(train=30, test=30)):
+        for model in (linear.LassoCV(alphas=[0.1], cv=cv), features.RFECV(linear.Ridge(), cv=cv)):
+            with pytest.raises(InputError, match="found no times"):
+                model.fit(X, Y)
+    with pytest.raises(InputError, match="needs times="):
+        next(PurgedKFold(3, horizon=timedelta(3), times=False).split(X))
 
 
 def test_feature_elimination(watched):

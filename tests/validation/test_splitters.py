@@ -131,7 +131,7 @@ def test_no_pass_or_fold_lets_a_training_or_validation_label_overlap_a_test_labe
         calls.append((train, validation, test))
         return [0.01 * (row % 3 - 1) for row in test]
 
-    run_passes(model, passes, annualise=8760, seeds=1, splitter=PurgedKFold(3))
+    run_passes(model, passes, annualise=8760, seeds=1, splitter=PurgedKFold(3), overlap=1)
     assert len(calls) == 5
     for train, validation, test in calls:
         assert not overlapping(times, ends, train + validation, [*test, *range(67, 80)])

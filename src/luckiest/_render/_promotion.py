@@ -16,7 +16,7 @@ from luckiest.validation import (
     by_merit,
 )
 
-_TONES = {"passed": "good", "failed": "bad", "no evidence": "muted", "waived": "muted"}
+_TONES = {"passed": "good", "failed": "bad"}
 _MOST_IN_TEXT = 30
 _MOST_DOTS = 2_000
 
@@ -43,14 +43,25 @@ def _lead(report: PromotionReport) -> list[str]:
 
 
 def _answer(report: PromotionReport) -> Answer:
+    promoted = [one for one in report.candidates if one.promoted]
     cleared = "all six gates" if report.rules.pass_b_deflated is None else "all seven gates"
-    if report.rules.waive:
-        cleared = "every gate that is not waived"
-    candidates = counted(len(report.candidates), "candidate")
-    text = f"{len(report.promoted):,} of {candidates} cleared {cleared}"
-    if report.promoted:
-        return Answer("yes", "Promoted", f"{text}: {listed(report.promoted, 10)}.")
-    return Answer("no", "None promoted", f"{text}.")
+    if not all(gate.passed for one in promoted for gate in one.gates) or report.rules.waive:
+        cleared = "every gate that was checked"
+    text = f"{len(promoted):,} of {counted(len(report.candidates), 'candidate')} cleared {cleared}."
+    if not promoted:
+        return Answer("no", "None promoted", text)
+    untested = [one.name for one in promoted if one.luck_pvalue is None]
+    settled, trials = {*report.beyond_luck, *untested}, counted(report.trials, "trial")
+    lucky = [name for name in report.promoted if name not in settled]
+    for finding, names in (
+        (f"More than luck, given {trials}", report.beyond_luck),
+        (f"Could be luck, given {trials}", lucky),
+        ("Not tested against luck, for want of standard errors", untested),
+    ):
+        text += f" {finding}: {listed(names, 10)}." if names else ""
+    if report.beyond_luck:
+        return Answer("yes", "Promoted", text)
+    return Answer("unknown", "Promoted, but not proven", text)
 
 
 def _details(report: PromotionReport) -> list[str]:
@@ -106,23 +117,27 @@ def _passes_table(ranked: list[Candidate]) -> Table:
             with_error(one.pass_b_sharpe, one.pass_b_error),
             *(paths if has_paths else []),
             "?" if one.pass_b_deflated is None else chance(one.pass_b_deflated),
+            "?" if one.luck_pvalue is None else chance(one.luck_pvalue),
             "both: regime bet" if one.regime_bet else one.quadrant,
         ]
 
     paths = ["CPCV median", "CPCV worst"] if has_paths else []
-    header = ["Candidate", "Pass A", "Pass B", *paths, "B deflated", "positive in"]
+    header = ["Candidate", "Pass A", "Pass B", *paths, "B deflated", "luck p", "positive in"]
     return Table(header, list(map(row, ranked)), rows_in_text=_MOST_IN_TEXT)
 
 
 def _flags(one: Candidate) -> str:
-    if one.flags:
-        return "+".join(one.flags)
-    return "clean" if one.capital_checked else "capital not checked,"
+    flags = "+".join(one.flags or ["clean"])
+    if "OVER_CAPITAL" in flags and one.gross_exposure is not None:
+        return f"{flags} (exposure {abs(one.gross_exposure):.7g})"
+    return flags
 
 
 def _cell(one: Candidate, gate: Gate) -> str:
     if gate.status == "waived":
         return "waived"
+    if gate.status == "unchecked":
+        return "capital not checked"
     if gate.value is None:
         return "?"
     value = f"{gate.value:.2f}"
@@ -150,7 +165,7 @@ def _gates_table(ranked: list[Candidate], rules: Rules) -> Table:
     return Table(
         header,
         [[named(one.name), *(_cell(one, gate) for gate in one.gates)] for one in ranked],
-        [["", *(_TONES[gate.status] for gate in one.gates)] for one in ranked],
+        [["", *(_TONES.get(gate.status, "muted") for gate in one.gates)] for one in ranked],
         _MOST_IN_TEXT,
     )
 

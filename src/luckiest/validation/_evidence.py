@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
-from statistics import correlation, median
+from operator import mul
+from statistics import correlation, fmean, median
 from typing import Any, Literal, NamedTuple, get_args
 
 from luckiest._core import (
@@ -19,6 +20,7 @@ from luckiest._core import (
     one_of,
     parse_window,
     periods_a_year,
+    quoted,
     whole_number,
     window_rows,
 )
@@ -30,6 +32,11 @@ Form = Literal["cascade-strict", "cascade-excluded"]
 
 LEAST_PERIODS = 4  # in a pass or a fold
 LEAST_FOLDS = 4  # with three, a perfect rank correlation is one chance in six
+
+# Returns over two periods, booked in each, have a correlation of 1/2 with the next. Longer ones
+# have more, and ordinary returns hardly any.
+_OVERLAP_CORRELATION = 1 / 3
+_OVERLAP_ERRORS = 4  # standard errors, so that chance does not show it in a sweep of thousands
 
 
 @dataclass(frozen=True)
@@ -90,7 +97,8 @@ class Evidence:
         runs_without_exposure: how many runs in the passes lack all or some of their exposures.
         pass_a_error: the standard error of `pass_a_sharpe`, annual.
         pass_b_error: the standard error of `pass_b_sharpe`, annual.
-        pass_b_degrees: the degrees of freedom of `pass_b_error`; the fewer, the less sure it is.
+        pass_a_degrees: the degrees of freedom of `pass_a_error`; the fewer, the less sure it is.
+        pass_b_degrees: the same for `pass_b_error`.
         pass_a_periods: how many periods Pass A was tested on.
         pass_b_periods: how many periods Pass B was tested on.
         fold_sharpe: the annual Sharpe ratio on a fold's test rows, as the median over folds.
@@ -113,6 +121,7 @@ class Evidence:
     runs_without_exposure: int | None = None
     pass_a_error: float | None = None
     pass_b_error: float | None = None
+    pass_a_degrees: float | None = None
     pass_b_degrees: float | None = None
     pass_a_periods: float | None = None
     pass_b_periods: float | None = None
@@ -142,10 +151,39 @@ class FoldScore(NamedTuple):
     sharpe: float
 
 
-def checked_rate(annualise: float | None, overlap: int) -> tuple[float, int]:
+def checked_rate(annualise: float | None, overlap: int | None) -> tuple[float, int]:
     if annualise is None:
         raise InputError("The passes use annual Sharpe ratios. Give ", Option("annualise"), ".")
-    return number("annualise", periods_a_year(annualise)), whole_number("overlap", overlap, 1)
+    spanned = 1 if overlap is None else whole_number("overlap", overlap, 1)
+    return number("annualise", periods_a_year(annualise)), spanned
+
+
+def overlap_question(cause: str, periods: int | None = None) -> InputError:
+    return InputError(
+        f"{cause} If each return spans several periods and is booked in every one, say how many,"
+        " with ",
+        Option("overlap", periods),
+        ". If each is earned in one period, say ",
+        Option("overlap", 1),
+        ".",
+    )
+
+
+def refuse_plain_overlap(name: str, pass_a: Sequence[SeedRun], pass_b: Sequence[SeedRun]) -> None:
+    """For when `overlap` is not stated. Taken for 1, it would flatter every Sharpe ratio."""
+    for runs in zip(pass_a, pass_b):
+        means = [fmean(run.returns) for run in runs]
+        moves = [value - mean for run, mean in zip(runs, means) for value in run.returns]
+        products = list(map(mul, moves, moves[1:]))
+        # The error comes from the products themselves, so that a few wild days cannot decide.
+        by_chance = _OVERLAP_ERRORS * math.hypot(*products)
+        if sum(products) > max(by_chance, _OVERLAP_CORRELATION * math.hypot(*moves) ** 2):
+            raise overlap_question(f"Each return of {quoted(name)} is much like the one before.")
+
+
+def exceeds(value: float, bar: float) -> bool:
+    """By more than rounding, even that of weights in single precision."""
+    return value > bar and not math.isclose(value, bar, rel_tol=1e-6, abs_tol=1e-12)
 
 
 def check_form(form: object, test: object) -> None:
@@ -199,6 +237,7 @@ def weigh(
         runs_without_exposure=sum(not run.has_every_exposure for run in runs),
         pass_a_error=_median_of_known([found.error for found in in_a]),
         pass_b_error=_median_of_known([found.error for found in in_b]),
+        pass_a_degrees=min(found.degrees for found in in_a),
         pass_b_degrees=min(found.degrees for found in in_b),
         pass_a_periods=setting.pass_a.periods,
         pass_b_periods=setting.pass_b.periods,
@@ -213,7 +252,7 @@ def weigh(
 
 def _loses_everything(returns: Floats) -> bool:
     """In one period, or in sum, as it would with stakes of a fixed size."""
-    return min(returns) <= -1 or min(accumulate(returns)) <= -1
+    return not exceeds(min(*returns, *accumulate(returns)), -1)
 
 
 def _median_of_known(values: list[float]) -> float | None:
@@ -229,8 +268,7 @@ def _rank_correlation(folds: Sequence[FoldScore]) -> float | None:
         return None
     if len(set(objectives)) == 1 or len(set(sharpes)) == 1:
         return None
-    # Rounded, so that exactly 0.5 cannot pass a strict gate by an error in the last digit.
-    return round(correlation(ranks(objectives), ranks(sharpes)), 12)
+    return correlation(ranks(objectives), ranks(sharpes))
 
 
 class PassReturns(NamedTuple):
@@ -265,7 +303,7 @@ def window_evidence(
     tail: Window,
     cascade: Window,
     annualise: float,
-    overlap: int = 1,
+    overlap: int | None = None,
     form: Form = "cascade-strict",
     test: Window | None = None,
 ) -> tuple[Evidence, ...]:
@@ -279,7 +317,8 @@ def window_evidence(
             ends are included.
         cascade: Pass B's window, an earlier regime, in the same form.
         annualise: periods in a year, such as 252.
-        overlap: how many periods each return spans, if it is booked in every one; default 1.
+        overlap: how many periods each return spans, if it is booked in every one. By default 1,
+            but you must say if the returns plainly overlap.
         form: "cascade-strict" (the default), or "cascade-excluded", in which Pass B is judged on
             `test` with the cascade left out.
         test: Pass B's window in the cascade-excluded form; default None.
@@ -291,7 +330,7 @@ def window_evidence(
     >>> round(found.pass_a_sharpe, 1), round(found.pass_b_sharpe, 1)
     (-7.4, 11.4)
     """
-    annualise, overlap = checked_rate(annualise, overlap)
+    annualise, _ = checked_rate(annualise, overlap)
     check_form(form, test)
     panel = panel_for(variants, None, annualise)
     times = panel.require_times("A window")
@@ -311,11 +350,11 @@ def evidence_of(
     folds: Mapping[str, Sequence[FoldScore]],
     *,
     annualise: float,
-    overlap: int = 1,
+    overlap: int | None = None,
     form: Form = "cascade-strict",
 ) -> tuple[Evidence, ...]:
     """Every candidate's evidence. `folds` go by the candidate's name."""
-    annualise, overlap = checked_rate(annualise, overlap)
+    annualise, spanned = checked_rate(annualise, overlap)
     # Piece by piece, since across the gap the times would show too few periods a year.
     in_a = [panel_for(piece, None, annualise) for piece in pass_a.pieces]
     in_b = [panel_for(piece, None, annualise) for piece in pass_b.pieces]
@@ -326,12 +365,16 @@ def evidence_of(
             Option("exclude"),
             ".",
         )
+    if overlap is None:
+        for name in runs_a:
+            refuse_plain_overlap(name, runs_a[name], runs_b[name])
     window_a, window_b = _window(in_a), _window(in_b)
-    if form == "cascade-excluded" and _overlap(window_a, window_b):
+    windows_meet = window_a.first <= window_b.last and window_b.first <= window_a.last
+    if form == "cascade-excluded" and windows_meet:
         raise InputError(Option("tail"), " and ", Option("test"), " overlap. Move one of them.")
     setting = PassSetting(
         annualise=annualise,
-        overlap=overlap,
+        overlap=spanned,
         pass_a=window_a,
         pass_b=window_b,
         form=form,
@@ -349,10 +392,6 @@ def evidence_of(
 def _window(pieces: list[Panel]) -> PassWindow:
     times = [time for piece in pieces for time in piece.require_times("A pass")]
     return PassWindow(times[0], times[-1], len(times))
-
-
-def _overlap(one: PassWindow, other: PassWindow) -> bool:
-    return one.first <= other.last and other.first <= one.last
 
 
 def _by_candidate(pieces: list[Panel], source: PassReturns) -> dict[str, list[SeedRun]]:

@@ -2,17 +2,17 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
-from operator import gt, lt
 from typing import Any, Literal
 
 from luckiest._core import InputError, listed, number, quoted
 from luckiest.data import MISSING, Source, open_text
-from luckiest.validation._evidence import Evidence
+from luckiest.validation._evidence import Evidence, exceeds
 
-GateStatus = Literal["passed", "failed", "no evidence", "waived"]
+GateStatus = Literal["passed", "failed", "no evidence", "unchecked", "waived"]
 
+_CEILINGS = ("max_drawdown", "flags")  # the gates to stay under; the others must be exceeded
 _WAIVABLE = {3: 3, 5: 5, "pass_b_p10": 3, "fold_correlation": 5}  # by number or by name
 _LONGEST_FILE = 20_000  # characters; a dotted key costs the square of its length to parse
 _NOT_FIGURES = ("name", "flags", "path_sharpes", "setting", "notes")
@@ -22,7 +22,7 @@ _EMPTY_LIST = r"[a-z]*[\[({][\s\[\](){}'\"]*[\])}]|character\(0\)"  # [], set(),
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    """What a candidate must show to be promoted. Every comparison is strict.
+    """What a candidate must show to be promoted. A figure within rounding of its threshold fails.
 
     Attributes:
         pass_a_sharpe: gate 1, the annual Sharpe ratio to exceed in Pass A; default 0.
@@ -124,7 +124,8 @@ class Gate:
     Attributes:
         number: the gate's number, from 1.
         name: the name of the figure that it judges.
-        status: "passed", "failed", "no evidence" or "waived".
+        status: "passed", "failed", "no evidence" or "waived"; or "unchecked" for a gate 6 that has
+            no flag, but lacks the exposures to check the capital. That does not stop a promotion.
         value: the figure, or None without evidence; for gate 6, the number of flags.
         threshold: what the figure must exceed or, in gates 4 and 6, stay under.
     """
@@ -137,41 +138,39 @@ class Gate:
 
     @property
     def passed(self) -> bool:
-        """Whether the gate was tested and passed. A waived gate was not."""
+        """Whether the gate was tested and passed. A waived or unchecked gate was not."""
         return self.status == "passed"
 
 
-def gates_of(evidence: Evidence, rules: Rules, deflated: float | None) -> tuple[Gate, ...]:
+def gates_of(
+    evidence: Evidence, rules: Rules, deflated: float | None, capital_checked: bool
+) -> tuple[Gate, ...]:
     """`evidence` must have been through `completed`."""
 
-    def gate(
-        position: int,
-        name: str,
-        value: float | None,
-        holds: Callable[[float, float], bool],
-        threshold: float,
-    ) -> Gate:
+    def gate(position: int, name: str, value: float | None, threshold: float) -> Gate:
         status: GateStatus
         if position in rules.waive:
             status = "waived"
         elif value is None:
             status = "no evidence"
+        elif not (exceeds(threshold, value) if name in _CEILINGS else exceeds(value, threshold)):
+            status = "failed"
         else:
-            status = "passed" if holds(value, threshold) else "failed"
+            status = "unchecked" if name == "flags" and not capital_checked else "passed"
         return Gate(position, name, status, value, threshold)
 
     flags = None if evidence.flags is None else len(evidence.flags)
     six = (
-        gate(1, "pass_a_sharpe", evidence.pass_a_sharpe, gt, rules.pass_a_sharpe),
-        gate(2, "pass_b_sharpe", evidence.pass_b_sharpe, gt, rules.pass_b_sharpe),
-        gate(3, "pass_b_p10", evidence.pass_b_p10, gt, rules.pass_b_p10),
-        gate(4, "max_drawdown", evidence.max_drawdown, lt, rules.max_drawdown),
-        gate(5, "fold_correlation", evidence.fold_correlation, gt, rules.fold_correlation),
-        gate(6, "flags", flags, lt, 1),
+        gate(1, "pass_a_sharpe", evidence.pass_a_sharpe, rules.pass_a_sharpe),
+        gate(2, "pass_b_sharpe", evidence.pass_b_sharpe, rules.pass_b_sharpe),
+        gate(3, "pass_b_p10", evidence.pass_b_p10, rules.pass_b_p10),
+        gate(4, "max_drawdown", evidence.max_drawdown, rules.max_drawdown),
+        gate(5, "fold_correlation", evidence.fold_correlation, rules.fold_correlation),
+        gate(6, "flags", flags, 1),
     )
     if rules.pass_b_deflated is None:
         return six
-    return (*six, gate(7, "pass_b_deflated", deflated, gt, rules.pass_b_deflated))
+    return (*six, gate(7, "pass_b_deflated", deflated, rules.pass_b_deflated))
 
 
 def completed(given: Evidence, rules: Rules, annualise: float | None) -> Evidence:
@@ -195,7 +194,7 @@ def _checked(given: Evidence) -> Evidence:
     figures: dict[str, Any] = {name: _figure(name, getattr(given, name)) for name in names}
     if figures["max_drawdown"] is not None:
         figures["max_drawdown"] = abs(figures["max_drawdown"])
-    if abs(figures["fold_correlation"] or 0) > 1:
+    if exceeds(abs(figures["fold_correlation"] or 0), 1):
         raise InputError(f"The fold_correlation of {quoted(given.name)} must lie from -1 to 1.")
     for name in ("pass_a_periods", "pass_b_periods"):
         if figures[name] is not None and figures[name] < 2:
@@ -220,27 +219,22 @@ def _assumed_error(sharpe: float | None, periods: float | None, annualise: float
 
 def _all_flags(evidence: Evidence, exposure: float, rules: Rules) -> tuple[str, ...] | None:
     """Those that were given, and those that the figures raise. None is no evidence."""
-    stated = _stated_flags(evidence.flags)
+    given = flags_in(evidence.flags) if isinstance(evidence.flags, str) else evidence.flags
+    stated = given if isinstance(given, list | tuple | set) else None
     flags = list(stated or ())
-    if exposure > rules.capital or (evidence.max_drawdown or 0) > 1:
+    if exceeds(exposure, rules.capital) or exceeds(evidence.max_drawdown or 0, 1):
         flags.append("OVER_CAPITAL")
     for sharpe, error in (
         (evidence.pass_a_sharpe, evidence.pass_a_error),
         (evidence.pass_b_sharpe, evidence.pass_b_error),
     ):
-        if abs(sharpe or 0) - (error or 0) > rules.extreme_sharpe:
+        if exceeds(abs(sharpe or 0) - (error or 0), rules.extreme_sharpe):
             flags.append("EXTREME_SR")
     if flags:
         return tuple(dict.fromkeys(flags))
     if stated is None or math.isnan(exposure):  # nobody looked, or the measurement failed
         return None
     return ()
-
-
-def _stated_flags(flags: object) -> list[str] | None:
-    if isinstance(flags, list | tuple | set):
-        return list(flags)
-    return flags_in(flags) if isinstance(flags, str) else None
 
 
 def flags_in(cell: str) -> list[str] | None:

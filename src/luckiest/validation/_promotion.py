@@ -20,10 +20,13 @@ from luckiest._core import (
 )
 from luckiest._numerics import upper_tail
 from luckiest._sweep import Estimate, sample_variance
-from luckiest.validation._evidence import LEAST_FOLDS, Evidence, PassSetting
+from luckiest.sharpe import pvalue_of_best
+from luckiest.validation._evidence import LEAST_FOLDS, Evidence, PassSetting, exceeds
 from luckiest.validation._gates import Gate, Rules, checked_rules, completed, gates_of
 
 Quadrant = Literal["both", "A only", "B only", "neither", "unknown"]
+
+_SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,16 +39,19 @@ class Candidate(Evidence):
         regime_bet: whether it is positive in both passes, but short of gate 2.
         pass_b_deflated: the deflated Sharpe ratio in Pass B, from 0 to 1: how sure we are that it
             beats the luckiest of the trials. None without a standard error.
+        luck_pvalue: the chance that any of the trials, if all were worthless, would do as well in
+            both passes as this one did in its weaker. None without both standard errors.
         path_median: the median of `path_sharpes`; None without CPCV paths.
         path_worst: the lowest of `path_sharpes`; None without CPCV paths.
         capital_checked: whether gate 6 had every exposure to hold against the capital.
         gates: each gate's finding, in order: six, or seven if the rules ask for `pass_b_deflated`.
-        promoted: whether every gate is passed or waived.
+        promoted: whether no gate is failed or without evidence.
     """
 
     quadrant: Quadrant
     regime_bet: bool
     pass_b_deflated: float | None
+    luck_pvalue: float | None
     path_median: float | None
     path_worst: float | None
     capital_checked: bool
@@ -70,13 +76,19 @@ class PromotionReport(Report):
     trials: int
     setting: PassSetting | None
 
-    _headline = ("promoted", "closest", "positive_in_both")
+    _headline = ("promoted", "beyond_luck", "closest", "positive_in_both")
     _detail = ("table",)
 
     @property
     def promoted(self) -> tuple[str, ...]:
         """The names of those that clear every gate that is not waived."""
         return tuple(one.name for one in self.candidates if one.promoted)
+
+    @property
+    def beyond_luck(self) -> tuple[str, ...]:
+        """The names of the promoted whose `luck_pvalue` is at most 0.05."""
+        pvalues = {one.name: one.luck_pvalue for one in self.candidates if one.promoted}
+        return tuple(name for name, p in pvalues.items() if p is not None and p <= _SIGNIFICANCE)
 
     @property
     def closest(self) -> str | None:
@@ -130,7 +142,7 @@ def by_merit(candidates: Iterable[Candidate]) -> list[Candidate]:
 
     def merit(one: Candidate) -> tuple[int, float]:
         sharpe = -math.inf if one.pass_b_sharpe is None else one.pass_b_sharpe
-        return sum(gate.passed for gate in one.gates), sharpe
+        return sum(gate.status in ("passed", "unchecked") for gate in one.gates), sharpe
 
     return sorted(candidates, key=merit, reverse=True)
 
@@ -143,7 +155,9 @@ def promote(
     annualise: float | None = None,
     **thresholds: Any,
 ) -> PromotionReport:
-    """Which candidates clear all six gates? A gate without evidence is never a pass.
+    """Which candidates clear all six gates, and which of those are more than luck?
+
+    A gate without evidence is never a pass. Noise can clear the gates, so read `beyond_luck` too.
 
     From the article "Dual-pass OOS: one backtest is not enough".
 
@@ -172,7 +186,7 @@ def promote(
     trials = total_trials(trials, len(evidence) + len(dropped))
     sharpes = [one.pass_b_sharpe for one in evidence if one.pass_b_sharpe is not None]
     trial_variance = sample_variance(sharpes)
-    judged = tuple(_judge(one, applied, _deflated(one, trials, trial_variance)) for one in evidence)
+    judged = tuple(_judge(one, applied, trials, trial_variance) for one in evidence)
     input_notes = dict.fromkeys(note for one in evidence for note in one.notes)
     return PromotionReport(
         notes=(*input_notes, *_notes(judged, applied)),
@@ -206,34 +220,45 @@ def _check_names(evidence: list[Evidence]) -> None:
         raise InputError(f"{count} candidates are named {quoted(name)}. Give each its own name.")
 
 
-def _deflated(one: Evidence, trials: int, trial_variance: float | None) -> float | None:
-    """How sure we are that Pass B beats what the luckiest of the trials would show."""
-    if one.pass_b_sharpe is None or not one.pass_b_error:
-        return None
-    found = Estimate(one.pass_b_sharpe, one.pass_b_error, one.pass_b_degrees or math.inf)
-    return found.above(found.luck(trials, trial_variance))
+def _estimate(sharpe: float | None, error: float | None, degrees: float | None) -> Estimate | None:
+    return Estimate(sharpe, error, degrees or math.inf) if sharpe is not None and error else None
+
+
+def _luck_pvalue(in_a: Estimate, in_b: Estimate, trials: int) -> float:
+    """One good pass cannot make up for the other, so the weaker one is judged.
+
+    A worthless candidate gets a p-value of at most p in both windows with a chance of p^2
+    (Wilkinson 1951).
+    """
+    weaker = max(upper_tail(found.sharpe / found.error, found.degrees) for found in (in_a, in_b))
+    return pvalue_of_best(weaker**2, trials)
 
 
 def _quadrant(one: Evidence) -> Quadrant:
     if one.pass_a_sharpe is None or one.pass_b_sharpe is None:
         return "unknown"
-    if one.pass_a_sharpe > 0:
-        return "both" if one.pass_b_sharpe > 0 else "A only"
-    return "B only" if one.pass_b_sharpe > 0 else "neither"
+    if exceeds(one.pass_a_sharpe, 0):
+        return "both" if exceeds(one.pass_b_sharpe, 0) else "A only"
+    return "B only" if exceeds(one.pass_b_sharpe, 0) else "neither"
 
 
-def _judge(one: Evidence, rules: Rules, deflated: float | None) -> Candidate:
-    gates, quadrant = gates_of(one, rules, deflated), _quadrant(one)
+def _judge(one: Evidence, rules: Rules, trials: int, trial_variance: float | None) -> Candidate:
+    in_a = _estimate(one.pass_a_sharpe, one.pass_a_error, one.pass_a_degrees)
+    in_b = _estimate(one.pass_b_sharpe, one.pass_b_error, one.pass_b_degrees)
+    deflated = in_b.above(in_b.luck(trials, trial_variance)) if in_b else None
+    capital_checked = one.gross_exposure is not None and not one.runs_without_exposure
+    gates, quadrant = gates_of(one, rules, deflated, capital_checked), _quadrant(one)
     return Candidate(
         **{field.name: getattr(one, field.name) for field in fields(Evidence)},
         quadrant=quadrant,
         regime_bet=quadrant == "both" and not gates[1].passed,  # gate 2
         pass_b_deflated=deflated,
+        luck_pvalue=_luck_pvalue(in_a, in_b, trials) if in_a and in_b else None,
         path_median=median(one.path_sharpes) if one.path_sharpes else None,
         path_worst=min(one.path_sharpes, default=None),
-        capital_checked=one.gross_exposure is not None and not one.runs_without_exposure,
+        capital_checked=capital_checked,
         gates=gates,
-        promoted=all(gate.status in ("passed", "waived") for gate in gates),
+        promoted=not any(gate.status in ("failed", "no evidence") for gate in gates),
     )
 
 
@@ -251,21 +276,17 @@ def _notes(candidates: tuple[Candidate, ...], rules: Rules) -> list[Note]:
             " objective. For a rule with nothing to train, put waive = [3, 5] in "
         )
         notes.append(Note("no-evidence", text, Option("rules"), "."))
-    if lucky := [one.name for one in candidates if one.promoted and _is_within_luck(one)]:
-        text = (
-            "Promoted, yet below what the luckiest of these trials is expected to show in Pass B:"
-            f" {listed(lucky)}. The gates are a checklist, and noise can clear them. To stop it,"
-            " put pass_b_deflated = 0.5 in "
-        )
-        notes.append(Note("within-luck", text, Option("rules"), "."))
-    through_gate_6 = [one for one in candidates if one.gates[5].passed]
-    if unchecked := [one.name for one in through_gate_6 if not one.capital_checked]:
+    promoted = [one for one in candidates if one.promoted]
+    if lucky := [one.name for one in promoted if (one.luck_pvalue or 0) > _SIGNIFICANCE]:
+        text = f"Noise can clear the gates, gate 5 too. Test these on more data: {listed(lucky)}."
+        notes.append(Note("within-luck", text))
+    if unchecked := [one.name for one in candidates if one.gates[5].status == "unchecked"]:
         text = (
             f"Capital was not checked in gate 6, for want of exposures: {listed(unchecked)}. Their"
             " returns may rest on more leverage than you can have."
         )
         notes.append(Note("capital-unchecked", text))
-    if deep := [one.name for one in candidates if (one.max_drawdown or 0) > 1]:
+    if deep := [one.name for one in candidates if exceeds(one.max_drawdown or 0, 1)]:
         text = f"A drawdown above 1 is more than all capital: {listed(deep)}. Write 12% as 0.12."
         notes.append(Note("drawdown-above-capital", text))
     measured = [one for one in candidates if one.setting is not None]
@@ -276,7 +297,3 @@ def _notes(candidates: tuple[Candidate, ...], rules: Rules) -> list[Note]:
         text = "Standard errors need the periods of each pass, and "
         notes.append(Note("no-standard-error", text, Option("annualise"), "."))
     return notes
-
-
-def _is_within_luck(one: Candidate) -> bool:
-    return one.pass_b_deflated is not None and one.pass_b_deflated < 0.5

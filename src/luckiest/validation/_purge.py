@@ -66,9 +66,17 @@ class Labels:
         has_duration = isinstance(ahead, timedelta) or isinstance(self._embargo, timedelta)
         if has_duration and not timeline.times.is_dated:
             raise InputError("A duration needs ", Option("times"), " that are dates or datetimes.")
+        self._horizon = ahead
         self._ends = _ends_after(timeline, ahead) if ends is None else ends
         never_falls = ends is None and timeline.assets is None and not timeline.changes_clock
         self._latest_end = self._ends if never_falls else list(accumulate(self._ends, max))
+
+    def reach(self) -> int:
+        """The most periods that a label looks ahead."""
+        if self._horizon and isinstance(self._horizon, int):
+            return self._horizon
+        starts = self.timeline.times.values
+        return max(bisect_right(starts, end) - 1 - at for at, end in enumerate(self._ends))
 
     def purged(self, runs: Sequence[range], tests: Iterable[range]) -> list[range]:
         """What is left of `runs` once the tests, and everything that touches them, are gone."""
@@ -138,7 +146,7 @@ def ends_by_period(timeline: Timeline, label_ends: Any) -> list[Any] | None:
 
 
 def require_alike(starts: Ticks, ends: Ticks) -> None:
-    if not starts.is_like(ends):
+    if starts.is_dated != ends.is_dated or (starts.offsets is None) != (ends.offsets is None):
         raise InputError(
             Option("label_ends"),
             " needs ",

@@ -2,24 +2,15 @@
 
 import math
 import sys
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import timedelta
 from importlib import import_module
 from itertools import combinations, pairwise
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
-from luckiest._core import (
-    InputError,
-    Option,
-    cells_in,
-    count_rows,
-    join_rows,
-    levels_of,
-    whole_number,
-)
+from luckiest._core import InputError, Option, cells_in, count_rows, join_rows, whole_number
 from luckiest.validation._purge import Labels, Length, checked_length, ends_by_period, require_alike
 from luckiest.validation._timeline import (
     Ticks,
@@ -32,11 +23,6 @@ from luckiest.validation._timeline import (
     timeline_named,
 )
 
-_NO_TIMES = (
-    "The splitter found no times, so it takes each row as one period, oldest first. If rows share a"
-    " time or are out of order, THE SPLITS LEAK: give it times=, or pass the times as groups=."
-    " (LassoCV and RFECV strip a frame's index.) If not, say times=False."
-)
 _MOST_SPLITS = 1_000_000
 
 
@@ -60,7 +46,7 @@ class Splitter:
         a time always stay together.
 
         Args:
-            X: the data, or its number of rows.
+            X: the data, or its number of rows. Data with no times is refused, unless `times=False`.
             y: the labels, whose index gives the times if nothing else does; default None.
             groups: the time of each row; default None.
         """
@@ -143,17 +129,17 @@ class Splitter:
                 Option("groups"),
                 ", which it cuts along with the data.",
             )
-        if len(levels_of(X)) > 1:
-            raise InputError(
-                "No level of the index holds dates. Name the one that counts time, with ",
-                Option("times"),
-                ", or say ",
-                Option("times", False),
-                " if each row is one period, oldest first.",
-            )
-        if len(getattr(X, "shape", ())) > 1:
-            warnings.warn(_NO_TIMES, stacklevel=3)
-        return by_row
+        if isinstance(X, Integral):  # a bare count of periods
+            return by_row
+        raise InputError(
+            "The splitter found no times, and without them a date could be both trained and tested"
+            " on. (LassoCV and RFECV strip a frame's index.) Give each row's time, or the name of"
+            " the level or column that holds it, as ",
+            Option("times"),
+            ". Or say ",
+            Option("times", False),
+            " if each row is one period, oldest first.",
+        )
 
     def _timeline_in_the_call(self, X: Any, y: Any, groups: Any) -> Timeline | None:
         if groups is not None and is_table(groups):
@@ -376,6 +362,10 @@ class WalkForward(Splitter):
         whole_number("test", self.test, 1)
 
     def _layout(self, periods: int) -> Iterator[tuple[range, list[range]]]:
+        # skfolio carries positions from one test to the next only if, having asked for the splits,
+        # it finds a TimeSeriesSplit. Otherwise each test pays to buy its whole position again.
+        if model_selection := sys.modules.get("sklearn.model_selection"):
+            model_selection.TimeSeriesSplit.register(WalkForward)
         if periods <= self.train:
             raise InputError(
                 Option("train", self.train), f" leaves none of {periods:,} periods to test."

@@ -49,10 +49,6 @@ class Ticks(NamedTuple):
     is_dated: bool
     offsets: Sequence[int] | None = None  # the wall clock's lead over UTC, if there is a zone
 
-    def is_like(self, other: "Ticks") -> bool:
-        """Can the two be compared?"""
-        return self.is_dated == other.is_dated and (self.offsets is None) == (other.offsets is None)
-
     def datetime_at(self, at: int) -> datetime:
         if self.offsets is None:
             return _EPOCH + int(self.values[at]) * TICK

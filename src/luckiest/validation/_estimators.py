@@ -1,0 +1,260 @@
+"""From a scikit-learn estimator to the evidence for the gates."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext, suppress
+from copy import deepcopy
+from dataclasses import dataclass
+from inspect import ismethod, signature
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, get_args
+
+from luckiest._core import (
+    InputError,
+    Option,
+    Progress,
+    count_rows,
+    one_of,
+    quoted,
+    stream,
+    take_rows,
+)
+from luckiest.validation._evidence import Evidence
+from luckiest.validation._passes import DualPass
+from luckiest.validation._runner import Outcome, as_outcome, run_passes
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+PredictionMethod = Literal["predict", "predict_proba", "decision_function"]
+
+_SEED_NAMES = ("random_state", "random_seed", "seed")
+# Of scikit-learn's own estimators, only these take groups among their **params without routing.
+_SEARCHES = ("BaseSearchCV.fit", "BaseSuccessiveHalving.fit", "RFECV.fit")
+
+
+def run_estimators(
+    estimators: Any,
+    X: Any,
+    y: Any,
+    passes: DualPass,
+    *,
+    to_returns: Callable[[Any, list[int]], Any],
+    annualise: float,
+    seeds: SupportsIndex | Iterable[SupportsIndex] = 5,
+    splitter: Any = None,
+    overlap: int | None = None,
+    method: PredictionMethod = "predict",
+    groups: Any = None,
+    pretrained: bool = False,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> tuple[Evidence, ...]:
+    """What evidence does an estimator give the gates, if you trade on its predictions?
+
+    Each pass, fold and seed fits a fresh copy, in which each `random_state` has a number of its
+    own, drawn from the seed. Its `score` on a fold's test rows is gate 5's objective. Pass the
+    result to `promote`. From the article "Dual-pass OOS: one backtest is not enough".
+
+    Args:
+        estimators: anything with scikit-learn's `fit` and `predict`, or a mapping of them by name.
+        X: the features, as an array, a frame or a list of rows.
+        y: the label of each row, or None if the estimator needs none.
+        passes: what `dual_pass` returned for the same rows. Its validation rows are not used.
+        to_returns: a function `(predictions, rows)` of the predictions for the test rows and those
+            rows' numbers. It gives each row's return, as a fraction of capital, or an `Outcome`.
+        annualise: periods in a year, such as 252.
+        seeds: how many seeds to run, or the seeds themselves; default 5, which is 0 to 4.
+        splitter: cuts Pass A's training rows into folds for gate 5. A `CombinatorialPurgedCV`
+            also gives each path's Sharpe ratio. Default None, for no folds.
+        overlap: how many periods each return spans, if it is booked in every one. By default 1,
+            but you must say if labels look further ahead than that, or the returns plainly overlap.
+        method: what makes the predictions: "predict" (the default), "predict_proba" or
+            "decision_function".
+        groups: the time of each row, for whichever estimators, or steps or searches in them, take
+            groups; default None.
+        pretrained: says that any part which stays fitted when it is cloned, such as a
+            `FrozenEstimator`, never saw these rows. By default such a part is refused.
+        executor: a `concurrent.futures` executor to fit on; default this thread.
+        progress: a function that is told `(stage, done, total)`; default None.
+
+    >>> from luckiest import dual_pass
+    >>> class Drift:
+    ...     def fit(self, X, y):
+    ...         self.mean = sum(y) / len(y)
+    ...     def predict(self, X):
+    ...         return [self.mean] * len(X)
+    >>> days = [f"2025-01-{day:02d}" for day in range(1, 21)]
+    >>> moves = [0.01 * (row % 3 - 0.8) for row in range(20)]
+    >>> def trade(predictions, rows):
+    ...     return [moves[row] if p > 0 else -moves[row] for p, row in zip(predictions, rows)]
+    >>> passes = dual_pass(days, tail="2025-01-17..2025-01-20", cascade="2025-01-05..2025-01-08")
+    >>> (found,) = run_estimators(Drift(), days, moves, passes, to_returns=trade, annualise=365)
+    >>> found.name, round(found.pass_a_sharpe, 2)
+    ('Drift', 4.68)
+    """
+    one_of("method", method, get_args(PredictionMethod))
+    if not isinstance(estimators, Mapping):
+        estimators = {type(estimators).__name__: estimators}
+    for name, estimator in estimators.items():
+        if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+            raise InputError(
+                f"{quoted(estimator)} is not an estimator. Give one such as Ridge(), or a mapping"
+                " of them by name."
+            )
+        if pretrained is not True:
+            _refuse_fitted(name, estimator)
+    takers = (one for one in estimators.values() if _routes_groups(one) or _group_keywords(one))
+    if groups is not None and next(takers, None) is None:
+        raise InputError("No estimator here takes ", Option("groups"), ". Leave it out.")
+    if not isinstance(passes, DualPass):
+        raise InputError(Option("passes"), " must be what dual_pass returned.")
+    rows = passes._labels.timeline.rows
+    for name, data in (("X", X), ("y", y), ("groups", groups)):
+        if data is not None and count_rows(data) != rows:
+            raise InputError(
+                f"{name} has {count_rows(data):,} rows, but the passes were laid out for {rows:,}."
+                " Give dual_pass the times of the same rows."
+            )
+    models = {
+        name: _Trader(estimator, X, y, groups, method, to_returns)
+        for name, estimator in estimators.items()
+    }
+    return run_passes(
+        models,
+        passes,
+        annualise=annualise,
+        seeds=seeds,
+        splitter=splitter,
+        overlap=overlap,
+        executor=executor,
+        progress=progress,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Trader:
+    """An estimator as a model for `run_passes`. A class, so that it can go to another process."""
+
+    estimator: Any
+    X: Any
+    y: Any
+    groups: Any
+    method: PredictionMethod
+    to_returns: Callable[[Any, list[int]], Any]
+
+    def __call__(
+        self, train: list[int], validation: list[int], test: list[int], seed: int
+    ) -> Outcome:
+        model = _seeded_copy(self.estimator, seed)
+        if self.groups is None:
+            model.fit(*self._rows(train))
+        else:
+            _fit_with_groups(model, *self._rows(train), take_rows(self.groups, train))
+        features, labels = self._rows(test)
+        outcome = as_outcome(self.to_returns(getattr(model, self.method)(features), test))
+        if outcome.objective is None and hasattr(model, "score"):
+            return outcome._replace(objective=model.score(features, labels))
+        return outcome
+
+    def _rows(self, rows: list[int]) -> tuple[Any, Any]:
+        return take_rows(self.X, rows), None if self.y is None else take_rows(self.y, rows)
+
+
+def _copy(estimator: Any) -> Any:
+    """A fitted estimator with a warm start would carry the test rows into training."""
+    if hasattr(estimator, "__sklearn_clone__"):
+        return estimator.__sklearn_clone__()
+    if hasattr(estimator, "get_params"):
+        return type(estimator)(**deepcopy(estimator.get_params(deep=False)))
+    return deepcopy(estimator)
+
+
+def _parameters(part: Any) -> dict[str, Any]:
+    if hasattr(part, "get_params"):
+        return dict(part.get_params(deep=False))
+    return {**vars(type(part)), **getattr(part, "__dict__", {})}
+
+
+def _parts(estimator: Any) -> list[Any]:
+    """The estimator, then each estimator and splitter in it: steps, members, choices in a grid."""
+    parts, seen, waiting = [], set(), [estimator]
+    for value in waiting:  # which grows as we go
+        if id(value) in seen or isinstance(value, type | str):
+            continue
+        seen.add(id(value))
+        if ismethod(value):  # as in FunctionTransformer(pca.transform)
+            waiting.append(value.__self__)
+        elif isinstance(value, Mapping | list | tuple):
+            waiting += value.values() if isinstance(value, Mapping) else value
+        elif hasattr(value, "fit") or hasattr(value, "split"):
+            parts.append(value)
+            waiting += _parameters(value).values()
+    return parts
+
+
+def _is_fitted(part: Any) -> bool:
+    stated = part.get_params(deep=False) if hasattr(part, "get_params") else {}
+    for name, value in getattr(part, "__dict__", {}).items():
+        if name.endswith("_") and name[0] != "_" and name not in stated and value is not None:
+            return True  # as in coef_
+    # A step with nothing to learn calls itself fitted, and so does a pipeline that ends in one.
+    if not hasattr(part, "__sklearn_is_fitted__") or len(_parts(part)) > 1:
+        return False
+    learns = not hasattr(part, "__sklearn_tags__") or part.__sklearn_tags__().requires_fit
+    return bool(learns and part.__sklearn_is_fitted__())
+
+
+def _refuse_fitted(name: object, estimator: Any) -> None:
+    if fitted := list(filter(_is_fitted, _parts(_copy(estimator)))):
+        raise InputError(
+            f"In {quoted(name)}, {type(fitted[0]).__name__} is still fitted after cloning, so it"
+            " may know the test rows. Give it unfitted and unfrozen, or say ",
+            Option("pretrained", True),
+            " if it never saw any of these rows.",
+        )
+
+
+def _seeded_copy(estimator: Any, seed: int) -> Any:
+    """The first random part gets the seed itself. With it too, the others would be its twins."""
+    model, position = _copy(estimator), 0
+    frozen = set(map(id, _parts(estimator)))  # a part that clones to itself is still the user's
+    for part in _parts(model):
+        names = [name for name in _SEED_NAMES if name in _parameters(part)]
+        if names and id(part) not in frozen:
+            own = stream(seed, "estimator", position).getrandbits(31) if position else seed
+            position += 1
+            if hasattr(part, "set_params"):
+                part.set_params(**dict.fromkeys(names, own))
+            else:
+                vars(part).update(dict.fromkeys(names, own))
+    return model
+
+
+def _routes_groups(model: Any) -> bool:
+    """Would scikit-learn's metadata routing bring `groups` to a part that asks for them?"""
+    with suppress(AttributeError, NotImplementedError):  # not every estimator can route
+        return bool(model.get_metadata_routing().consumes("fit", ["groups"]))
+    return False
+
+
+def _group_keywords(model: Any) -> list[str]:
+    """The keywords by which `fit` takes groups without that routing."""
+    if hasattr(model, "named_steps"):
+        return [f"{name}__{key}" for name, step in model.steps for key in _group_keywords(step)]
+    if not hasattr(model, "fit"):  # such as "passthrough"
+        return []
+    parameters = signature(model.fit).parameters
+    takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
+    if model.fit.__module__.startswith("sklearn."):
+        takes_any = model.fit.__qualname__ in _SEARCHES
+    return ["groups"] if takes_any or "groups" in parameters else []
+
+
+def _fit_with_groups(model: Any, X: Any, y: Any, groups: Any) -> None:
+    """They go to the parts that take them, whether or not the user has routing on."""
+    is_routed, sklearn = _routes_groups(model), sys.modules.get("sklearn")
+    keywords = ["groups"] if is_routed else _group_keywords(model)
+    with sklearn.config_context(enable_metadata_routing=is_routed) if sklearn else nullcontext():
+        model.fit(X, y, **dict.fromkeys(keywords, groups))
