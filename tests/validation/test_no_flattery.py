@@ -285,6 +285,16 @@ def test_the_answer_says_whether_a_promotion_is_more_than_luck():
     assert promote(GOOD, trials=10**6).beyond_luck == ()
 
 
+def test_rare_traders_that_have_met_no_large_loss_are_seldom_called_more_than_luck():
+    random, called = np.random.default_rng(2), 0
+    for _ in range(50):  # sets of 24 worthless candidates, with about 11 trades a window
+        trades = 0.01 * (1 - random.exponential(size=(24, 730))) * (random.random((24, 730)) < 0.06)
+        models = {at: holding(returns) for at, returns in enumerate(trades)}
+        found = run_passes(models, PASSES, annualise=365, seeds=1)
+        called += bool(promote(found, waive=[3, 5]).beyond_luck)
+    assert called <= 5  # 2.5 are allowed on average
+
+
 def test_an_unchecked_gate_is_not_shown_as_passed():
     report = promote(GOOD | {"gross_exposure": None})
     assert report.promoted and report.table[0]["gate_6"] == "unchecked"

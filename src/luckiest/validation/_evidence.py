@@ -25,7 +25,7 @@ from luckiest._core import (
     window_rows,
 )
 from luckiest._numerics import percentile, ranks
-from luckiest._sweep import Estimate, drawdown_of, estimate
+from luckiest._sweep import Estimate, VariantEstimate, drawdown_of
 from luckiest.data import Floats, Panel, analysis, panel_for
 
 Form = Literal["cascade-strict", "cascade-excluded"]
@@ -196,11 +196,15 @@ def check_form(form: object, test: object) -> None:
 
 def annual_estimate(returns: Floats, setting: PassSetting) -> Estimate:
     """A return booked `overlap` times is not that many bets. A run with no trade scores 0."""
-    found = estimate(returns)
+    variant = VariantEstimate(returns)
+    found = variant.sharpe_with_error(ddof=1)
     if found is None:
         return Estimate(0.0, math.nan, math.inf)
     scale = math.sqrt(setting.annualise / setting.overlap)
-    return Estimate(found.sharpe * scale, found.error * scale, found.degrees)
+    # A window with few trades may have met no large loss. If losses are exponential, it takes four
+    # trades to give their variance one degree of freedom.
+    most = max(2, len(variant.rare_trades) / 4) if variant.rare_trades else math.inf
+    return Estimate(found.sharpe * scale, found.error * scale, min(found.degrees, most))
 
 
 def weigh(
