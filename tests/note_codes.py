@@ -72,6 +72,7 @@ NOTE_CODES = {
     "windows-seen": "The tail and the cascade test nothing, since they were seen or are spent.",
     # Comparison
     "alpha": "The figures are of what is left after each variant's beta to the benchmark.",
+    "benchmark-lags": "Returns follow the benchmark's earlier periods, so those came off too.",
     "cash-benchmark": "The benchmark never loses or never moves, so it came off whole.",
     "few-bootstrap-blocks": "There are under 10 blocks to resample, so the tests are weak.",
     "few-resamples": "There are too few resamples for any result to be significant.",
@@ -90,12 +91,12 @@ NOTE_CODES = {
     # Validation
     "drawdown-above-capital": "A drawdown above 1 was given, perhaps in percent.",
     "named-like-summary": "A candidate is named like a summary row, but its figures are its own.",
-    "capital-unchecked": "Gate 6 passed without the exposures that would check the capital.",
+    "capital-unchecked": "Gate 6 lacks the exposures that would check the capital.",
     "no-evidence": "Gate 3 or gate 5 has no evidence.",
     "no-standard-error": "The passes have no standard errors, for want of their lengths.",
     "unused-folds": "Some candidates have folds but no returns.",
     "waived": "The rules waive some gates.",
-    "within-luck": "A promoted candidate is within the luck of the trials in Pass B.",
+    "within-luck": "The passes of a promoted candidate could be luck, given the trials.",
     # The audit
     "few-periods-decide": "Over half of the winner's gain comes from its best five periods.",
     "winner-without-windows": "Leaving out the two windows has changed the winner.",

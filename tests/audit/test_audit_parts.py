@@ -32,7 +32,7 @@ def test_default_null_draws(significance, draws):
 
 def test_the_documented_defaults():
     settings = audit(NOISE, blocks=4, metric="sharpe").settings
-    expected = {"significance": 0.05, "confidence": 0.9, "ddof": 1, "seed": 0, "overlap": 1}
+    expected = {"significance": 0.05, "confidence": 0.9, "ddof": 1, "seed": 0, "overlap": None}
     assert {name: settings[name] for name in expected} == expected
     assert audit(NOISE, blocks=4, metric="sharpe", trials=80).settings["resamples"] == 2_000
 

@@ -61,7 +61,7 @@ def audit(
     sweep: str | None = None,
     tail: Window | None = None,
     cascade: Window | None = None,
-    overlap: int = 1,
+    overlap: int | None = None,
     ddof: int = 1,
     trim: Trim | None = None,
     null_draws: int | None = None,
@@ -109,7 +109,7 @@ def audit(
             `cascade` and `annualise`. Default: none.
         cascade: an earlier window of another regime, likewise. Default: none.
         overlap: how many periods each return spans, if it is booked in each of them. Only the two
-            windows use it. Default 1.
+            windows use it. Default 1, but you must say if their returns plainly overlap.
         ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
         trim: the end, "oldest" or "newest", from which PBO drops periods that do not fill a block.
             Default: with `blocks`, such a remainder is refused.

@@ -87,7 +87,7 @@ _SHARED = {
     "seed": value(int, "N", "for random draws (default 0)"),
     "tail": value(str, "FROM..TO", "Pass A's window, at the end of the history"),
     "cascade": value(str, "FROM..TO", "Pass B's window, an earlier regime"),
-    "overlap": value(int, "N", "periods that a return spans, if it is booked in each (default 1)"),
+    "overlap": value(int, "N", "periods that a return spans, if it is booked in each; else 1"),
     "rules": value(str, "FILE", "thresholds and waivers, as TOML"),
     "json": switch("print strict JSON in place of the text report"),
     "html": value(str, "FILE", "also write one self-contained page"),

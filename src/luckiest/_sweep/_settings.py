@@ -61,7 +61,7 @@ class Settings(NamedTuple):
     # The audit's two windows
     tail: Window | None = None
     cascade: Window | None = None
-    overlap: int = 1
+    overlap: int | None = None
     # The replay
     warmup: int | None = None
     hold: int | None = None
@@ -118,7 +118,7 @@ class Settings(NamedTuple):
             raise InputError("Give both ", *both, ", or neither.")
         if self.tail is not None and self.annualise is None:
             raise InputError("The windows use annual ratios. Give ", Option("annualise"), ".")
-        if self.tail is None and self.overlap != 1:
+        if self.tail is None and self.overlap not in (None, 1):
             text = " applies only to the windows. The other tests measure any overlap themselves."
             raise InputError(Option("overlap"), text)
 
