@@ -8,6 +8,7 @@ from datetime import datetime
 from io import StringIO
 
 import pytest
+from advice import offers
 
 from luckiest import InputError, as_panel, read_csv, read_freqtrade
 
@@ -136,7 +137,7 @@ def test_a_folder_is_one_run_a_file_in_counting_order(folder):
     assert returns_of(panel)[0] == [108 / 104 - 1.0001, -0.0001] and "ignored-files" in codes(panel)
     assert read_csv(folder, **options, exclude=["run*"]).names == ("spy",)
     assert read_csv([folder / "spy.csv", folder / "run2.csv"], **options).names == ("spy", "run2")
-    with pytest.raises(InputError, match=r"exclude=\['Trades'\]"):
+    with pytest.raises(InputError, match=r"columns=\['Equity'\] prices=True"):
         read_csv(folder, prices=True)
 
 
@@ -190,9 +191,8 @@ TRADES = {
 def test_a_list_of_trades_gets_the_whole_command(tool):
     with pytest.raises(InputError, match="list of trades") as raised:
         read_csv(StringIO(TRADES[tool]))
-    advice = dict(part for part in raised.value.args if not isinstance(part, str))
-    assert advice.pop("annualise") == 365
-    panel = read_csv(StringIO(TRADES[tool]), **advice, monthfirst=True)
+    assert "annualise=365" in str(raised.value)
+    panel = read_csv(StringIO(TRADES[tool]), **offers(raised.value)[-1])
     assert returns_of(panel) == [[0.01, 0, -0.01]] and list(panel.times) == days(2, 3, 4)
     assert "closed-trades" in codes(panel)
 
@@ -251,9 +251,8 @@ def test_a_backtest_is_read_from_its_zip_or_its_json(save, tmp_path):
 def as_advised(text, **options):
     with pytest.raises(InputError, match="list of trades") as raised:
         read_csv(StringIO(text), **options)
-    advice = dict(part for part in raised.value.args if not isinstance(part, str))
-    del advice["annualise"]
-    return read_csv(StringIO(text), **options | advice)
+    (offer,) = offers(raised.value)
+    return read_csv(StringIO(text), **offer)
 
 
 def test_a_list_of_trades_in_percent_is_not_told_to_add_a_capital():
@@ -277,5 +276,5 @@ def test_the_trades_of_several_variants_are_not_run_together():
 
 
 def test_a_later_deposit_is_no_profit():
-    with pytest.raises(InputError, match="deposit or withdrawal on line 5"):
+    with pytest.raises(InputError, match=r"'balance' on line 5.*deposit or withdrawal"):
         read_csv(StringIO(TRADES["MetaTrader deals"] + "\n2024.01.05 10:00,4,balance,0,0,5000,0"))

@@ -70,9 +70,9 @@ def test_read_right(command, sharpe, figures, cli):
 
 REFUSED = {
     "turnover.csv --annualise 12": "--exclude turnover",
-    "close_and_volume.csv --prices": "--exclude Volume/AAA Volume/BBB",
-    "cumulative.csv --annualise 252": "--exclude cum_return",
-    "balance.csv": "--exclude balance",
+    "close_and_volume.csv --prices": "--columns Close/AAA Close/BBB --prices",
+    "cumulative.csv --annualise 252": "--columns return\n",
+    "balance.csv": "--columns pnl --capital",
     "long_no_shared_time.csv": "--missing zero leaves 2 variants",
     "weekend_trades.csv --annualise 365": "--calendar daily --missing zero",
     "weekend_trades.csv --annualise 252": "--calendar daily --missing zero --annualise 365",
@@ -116,7 +116,7 @@ def test_levels_and_scores_are_not_returns_in_python():
     with pytest.raises(InputError, match="prices=True"):
         sharpe_ratio([100, 99, 98, 96, 95, 93])
     for mean in (1.3, 0.08):
-        with pytest.raises(InputError, match="not returns"):
+        with pytest.raises(InputError, match="not plainly returns"):
             sharpe_report([random.gauss(mean, mean / 13) for _ in range(100)])
     assert max_drawdown(as_panel([100, 110, 80, 90], prices=True)) == pytest.approx(30 / 110)
 

@@ -200,7 +200,7 @@ REFUSED = {
     "Gross\n" + wide() + "\nNet\n" + wide(): "(?s)2 tables.*table=1.*'Gross'.*'Net'",
     "name,x,y\nv1,0.5,-0.1\nv2,0.1,0.2\nv3,-0.3,0.1": "one row a variant",
     "fast,Sharpe Ratio\n5,0.5\n10,-0.1\n5,0.3": "one row a variant",
-    wide(number=lambda x: repr(0.91 + x)): "prices=True.*returns=True",
+    wide(number=lambda x: repr(0.91 + x)): "(?s)prices=True.*returns=True",
     wide("date,é,b").encode("cp1252"): "not UTF-8.*encoding='cp1252'",
     wide().encode("utf-16"): "encoding='utf-16'",
     wide().encode("utf-16-le"): "no rows of numbers.*encoding=",
@@ -238,7 +238,7 @@ def test_cumulative_returns_and_penny_prices_are_refused(save):
     rows = [level := [x + random.gauss(0, 0.01) for x in level] for _ in range(500)]
     with pytest.raises(InputError, match="cumulative"):
         read_csv(save("a,b\n" + "\n".join(f"{a},{b}" for a, b in rows)))
-    with pytest.raises(InputError, match="look like prices"):
+    with pytest.raises(InputError, match="prices=True"):
         read_csv(save("a,b\n" + "\n".join(f"{(a + 2) / 1e4},{(b + 2) / 1e4}" for a, b in rows)))
 
 
@@ -321,7 +321,7 @@ def test_prices_become_returns_before_any_filter_or_fill(save):
     panel = read_csv(path, prices=True, missing="zero", start="2024-01-30", end="2024-02-02")
     assert list(panel.returns[0]) == pytest.approx([0.1, 0, -0.1, 0.1])
     with pytest.raises(InputError, match="-10 in 'equity' at line 3 is not positive"):
-        read_csv(save("equity\n100\n-10\n-40"), prices=True)
+        read_csv(save("equity\n100\n-10\n40"), prices=True)
 
 
 def test_percent_is_asked_about_only_where_scale_matters(save):

@@ -6,6 +6,7 @@ from itertools import accumulate
 from random import Random
 
 import pytest
+from advice import offers
 from hypothesis import given, settings, strategies as st
 from worlds import EXTREME_KINDS, KINDS, world
 
@@ -19,7 +20,6 @@ from luckiest import (
     sharpe_report,
 )
 from luckiest._core import Option
-from luckiest.data._plausibility import overlap_odds
 
 DAYS = [day for at in range(500) if (day := date(2022, 1, 3) + timedelta(at)).weekday() < 5][:300]
 A, B = world("normal", 1, variants=2, periods=300)
@@ -62,10 +62,10 @@ NOT_RETURNS = {
 @pytest.mark.parametrize("kind", NOT_RETURNS)
 def test_a_column_that_is_not_returns_is_refused_by_name_whatever_it_is_called(kind):
     columns = {"date": DAYS, "a": A, "x": NOT_RETURNS[kind], "b": B}
-    with pytest.raises(InputError, match=r": 'x'\..*exclude=\['x'\].*returns=True"):
-        read(columns)
-    with pytest.raises(InputError, match=r": 'x'\."):
-        as_panel(columns)
+    for reader in (read, as_panel):
+        with pytest.raises(InputError, match=r"gain or loss: 'a', 'b'\n.*: 'x'\n") as raised:
+            reader(columns)
+        assert {"exclude": ["x"]} in offers(raised.value)
     assert read(columns, exclude=["x"]).names == read(columns, columns=["a", "b"]).names
     assert read(columns, returns=True).names == ("a", "x", "b")
 
@@ -102,7 +102,7 @@ def test_a_short_sweep_of_cumulative_returns_is_refused():
 
 def test_a_volume_is_no_price_whatever_it_is_called():
     columns = {"date": DAYS, "a": curve(A), "x": noise(lambda r: round(r.lognormvariate(13, 0.4)))}
-    with pytest.raises(InputError, match=r"volumes.*exclude=\['x'\]"):
+    with pytest.raises(InputError, match=r"columns=\['a'\] prices=True"):
         read(columns, prices=True)
     assert read(columns, prices=True, columns=["a", "x"]).names == ("a", "x")
 
@@ -245,6 +245,9 @@ def test_following_any_advice_gives_a_result_or_another_cause(mishaps, random):
     while error := refusal(text, options):
         assert str(error) not in causes and "not both" not in str(error), (options, causes)
         causes.append(str(error))
+        if whole := offers(error):
+            options = {"annualise": options["annualise"], **random.choice(whole)}
+            continue
         if not (choices := choices_in(error)):
             break  # the advice is to correct the file
         options = options | random.choice(choices)
@@ -254,7 +257,7 @@ def test_following_any_advice_gives_a_result_or_another_cause(mishaps, random):
 def test_the_parts_of_a_bar_are_not_variants(prefix):
     bar = {"Open": curve(B), "High": curve(A, 101), "Low": curve(A, 99), "Close": curve(B, 50)}
     columns = {"date": DAYS, **bar, f"{prefix}Close": curve(A)}
-    panel = read(columns, prices=True, **first_advice(columns, prices=True))
+    panel = read(columns, **first_advice(columns, prices=True))
     assert panel.names == (f"{prefix}Close",) and list(panel.returns[0]) == pytest.approx(A[1:])
     assert read({"high": curve(A), "low": curve(B)}, prices=True).names == ("high", "low")
 
@@ -273,13 +276,13 @@ def test_an_equity_curve_beside_its_drawdown_and_a_remark():
 def first_advice(columns, /, **options):
     with pytest.raises(InputError) as raised:
         read(columns, **options)
-    return choices_in(raised.value)[0]
+    return offers(raised.value)[0]
 
 
 @pytest.mark.parametrize(("name", "periods"), [("x", 60), ("total_return", 15)])
 def test_one_short_cumulative_series_is_refused(name, periods):
     total = list(accumulate(gain + 0.005 for gain in A[:periods]))
-    with pytest.raises(InputError, match="each period's own return") as raised:
+    with pytest.raises(InputError, match="cumulative='summed'") as raised:
         read({"date": DAYS[:periods], name: total})
     assert "prices=" not in str(raised.value)
     assert read({"date": DAYS[:periods], name: A[:periods]}).periods == periods
@@ -290,7 +293,7 @@ def test_a_stray_series_among_lists_is_refused_and_can_be_left_out(kind):
     sweep = world("normal", 3, variants=9, periods=300)
     lists = [sweep[0], NOT_RETURNS[kind], *sweep[1:]]
     for data, rows in ((lists, None), (list(zip(*lists)), "periods")):
-        with pytest.raises(InputError, match=r": 'v01'\..*exclude=\['v01'\].*returns=True"):
+        with pytest.raises(InputError, match=r": 'v01'\n"):
             sharpe_report(data, rows=rows)
     assert list(map(list, as_panel(lists, exclude=["v01"]).returns)) == sweep
     assert len(as_panel(lists, returns=True).names) == 10
@@ -303,32 +306,21 @@ def test_lists_take_the_options_that_name_a_column():
     assert list(panel.returns[0]) == pytest.approx([0.1, 0.1])
 
 
-def test_short_overlapping_returns_are_mostly_told_from_totals():
-    def is_refused(series):
+def test_running_totals_are_refused_alike_in_any_container():
+    def is_refused(reader, data):
         try:
-            as_panel({"x": series})
+            reader(data)
         except InputError:
             return True
         return False
 
-    totals = [list(accumulate(world("normal", s, variants=1, periods=42)[0])) for s in range(100)]
-    overlapping = [[late - early for early, late in zip(t, t[6:])] for t in totals]
-    assert sum(map(is_refused, overlapping)) < 30  # by drift alone, over half would be
-    assert sum(is_refused(total[:36]) for total in totals) > 75
-
-
-def test_the_odds_of_an_overlap_are_those_of_the_full_covariance():
-    np = pytest.importorskip("numpy")
-    values = np.array(world("24-bar overlap", 0, variants=1, periods=30)[0])
-    rows, columns = np.indices((30, 30))
-
-    def likelihood(covariance):
-        squares = values @ np.linalg.solve(covariance, values)
-        return squares**-15 / np.sqrt(np.linalg.det(covariance))
-
-    overlaps = [likelihood(np.maximum(0, h - abs(rows - columns))) for h in range(2, 30)]
-    expected = np.mean(overlaps) / likelihood(np.minimum(rows, columns) + 1)
-    assert overlap_odds(values.tolist()) == pytest.approx(expected)
+    refused = 0
+    for seed in range(100):
+        total = list(accumulate(world("normal", seed, variants=1, periods=60)[0]))
+        ways = (as_panel, total), (as_panel, {"x": total}), (read, {"x": total})
+        (verdict,) = {is_refused(*way) for way in ways}
+        refused += verdict
+    assert refused > 80
 
 
 def test_a_metric_takes_a_lone_series_that_never_loses_but_no_total():
@@ -338,7 +330,7 @@ def test_a_metric_takes_a_lone_series_that_never_loses_but_no_total():
     with pytest.raises(InputError, match="never lose"):
         sharpe_report(gains)
     for periods in (30, 300):
-        with pytest.raises(InputError, match="not returns"):
+        with pytest.raises(InputError, match="not plainly returns"):
             sharpe_ratio(list(accumulate(gains[:periods], initial=0.0)))
 
 

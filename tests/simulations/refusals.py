@@ -13,16 +13,12 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from worlds import EXTREME_KINDS, KINDS, world
 
 from luckiest import InputError, as_panel
-from luckiest.data import Column, RawTable
-from luckiest.data._read import panel_from
 
 
 def refused(sweep):
-    """As lists, or as a file, whose rules are the strictest. Real text would be slow."""
-    columns = [Column(f"v{at}", series) for at, series in enumerate(sweep)]
+    """Lists stand for any container, since the rules are the same."""
     try:
         as_panel(sweep)
-        panel_from([RawTable(columns, lines=range(len(sweep[0])))], {})
     except InputError:
         return True
     return False

@@ -1,5 +1,6 @@
 """The file that a command reads, and the flags that say how."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,14 @@ from luckiest.data import Panel, read_csv
 
 if TYPE_CHECKING:
     from luckiest.search import Ledger
+
+
+def capital(text: str) -> float | dict[str, float]:
+    """One amount, or one for each variant, as in small:1000,big:50000."""
+    if not re.fullmatch(r".+:[^:,]+", text):
+        return float(text)
+    return {name: float(amount) for name, amount in re.findall(r"(.+?):([^:,]+)(?:,|$)", text)}
+
 
 INPUT_FLAGS = {
     "columns": value(
@@ -27,13 +36,19 @@ INPUT_FLAGS = {
     "returns": switch("the values are returns as fractions, whatever they look like"),
     "percent": switch("the values are returns in percent"),
     "log": switch("the values are log returns"),
-    "capital": value(float, "MONEY", "the values are profit in money, on this starting capital"),
+    "capital": value(
+        capital,
+        "MONEY",
+        "the values are profit, on this starting capital; or a:1000,b:5000 by name",
+    ),
+    "cumulative": value(str, "HOW", "the values are running totals from 0: compounded or summed"),
     "flows": value(str, "COLUMN", "with --prices: money paid in or out, included in the level"),
     "every": value(str, "PERIOD", "join rows into periods: day, week or month"),
     "missing": value(str, "HOW", "refuse (default), zero, drop-rows, drop-variants or own-history"),
     "calendar": value(str, "DAYS", "add the dates that have no row: weekdays or daily"),
     "risk_free_annual": value(float, "RATE", "take off an annual rate, such as 0.04"),
-    "risk_free_column": value(str, "NAME", "take off this column of per-period returns"),
+    "risk_free_column": value(str, "NAME", "take off this column of risk-free rates"),
+    "risk_free_per": value(str, "SPAN", "that column is a return a period, or a rate a year"),
 }
 _FREQTRADE_SUFFIXES = (".fthypt", ".json", ".zip")
 _FREQTRADE_FLAGS = (

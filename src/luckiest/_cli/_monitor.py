@@ -16,12 +16,15 @@ from luckiest.search import Ledger, is_ledger, open_ledger
 _TWINS_IN_HELP = ("columns", "start", "end", "prices", "returns", "percent")
 # These pick from one file. The other input flags say how files are written, and hold for both.
 _BACKTEST_ONLY = ("columns", "exclude", "start", "end", "long", "table")
-_UNITS = ("prices", "returns", "percent", "log", "capital")
+_UNITS = ("prices", "returns", "percent", "log", "capital", "cumulative")
 # A --live- flag from the left of a pair sets aside all of the backtest's flags on the right.
 _REPLACING = [
     (_UNITS, (*_UNITS, "flows")),
     (("dayfirst", "monthfirst"), ("dayfirst", "monthfirst")),
-    (("risk_free_annual", "risk_free_column"), ("risk_free_annual", "risk_free_column")),
+    (
+        ("risk_free_annual", "risk_free_column"),
+        ("risk_free_annual", "risk_free_column", "risk_free_per"),
+    ),
     (("long",), ("time",)),
 ]
 

@@ -2,12 +2,15 @@
 
 A source (`_csv`, `_adapters`) gives a table of cells. `_roles` says what each column is, `_shapes`
 puts the series in time order, and `_build` turns them into a panel. `_read` holds the ways in.
+
+Data that is not plainly returns by the rules in `_looks` raises `Unclear`, with the ways to read it
+from `_readings`. `_advice` tries each, and offers those that work.
 """
 
-from luckiest.data._build import build_windows
 from luckiest.data._csv import read_table
 from luckiest.data._examples import CASES, article_sweep, example_grid
 from luckiest.data._freqtrade import read_freqtrade
+from luckiest.data._looks import OTHER_UNIT, looks_like_percent, percent_error, typical_move
 from luckiest.data._names import find
 from luckiest.data._numbers import MISSING, decimal_mark, parse_number
 from luckiest.data._options import (
@@ -20,9 +23,9 @@ from luckiest.data._options import (
     check_options,
 )
 from luckiest.data._panel import Panel, PanelFacts, PanelReport
-from luckiest.data._plausibility import OTHER_UNIT, looks_like_percent, percent_error, typical_move
 from luckiest.data._read import (
     as_panel,
+    build_windows,
     complete_numbers,
     files_in,
     one_series,

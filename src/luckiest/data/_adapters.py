@@ -25,14 +25,14 @@ _CONVERSIONS = {
 def to_table(data: Any, rows: str | None) -> RawTable:
     if rows is not None:
         one_of("rows", rows, ("periods", "variants"))
-    if not hasattr(type(data), "dims"):
-        for method, advice in _CONVERSIONS.items():
-            if hasattr(type(data), method):
-                raise InputError(f"A {type(data).__name__} is {advice}.")
-    elif rows is None:  # xarray
-        if len(data.dims) != 1:
-            raise InputError("Pass this xarray object as data.to_pandas(), with a row a period.")
-        data = data.to_pandas()
+    data = data.values if rows and hasattr(type(data), "variable") else _from_xarray(data)
+    if isinstance(data, Mapping):
+        data = {label: _from_xarray(series) for label, series in data.items()}
+    elif isinstance(data, list | tuple) and data and _is_series(data[0]):
+        data = list(map(_from_xarray, data))
+    for method, advice in _CONVERSIONS.items():
+        if hasattr(type(data), method):
+            raise InputError(f"A {type(data).__name__} is {advice}.")
     table = _labelled(data)
     if table is None:
         table = _unlabelled(data, rows)
@@ -51,6 +51,14 @@ def to_table(data: Any, rows: str | None) -> RawTable:
             )
     check_size(len(first.cells), len(table.columns))
     return table
+
+
+def _from_xarray(data: Any) -> Any:
+    if not hasattr(type(data), "dims"):
+        return data
+    if len(data.dims) != 1:
+        raise InputError("Pass this xarray object as data.to_pandas(), with a row a period.")
+    return data.to_pandas()
 
 
 def _labelled(data: Any) -> RawTable | None:
@@ -171,6 +179,7 @@ def cells_of(series: Any) -> Sequence[Any]:
     """The cells of one series, in the form that says whether they are all numbers."""
     if not _is_series(series):
         raise InputError(f"Expected a series of returns in time order, not {quoted(series)}.")
+    series = _from_xarray(series)
     kind = getattr(getattr(series, "dtype", None), "kind", "")
     if hasattr(series, "notna"):  # pandas, which has several kinds of missing value
         if kind in ("f", "i", "u"):

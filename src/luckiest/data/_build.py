@@ -1,12 +1,10 @@
 """The one path from series to a panel. The order of its steps is what keeps every move."""
 
 import math
-import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from math import nan
-from typing import Any
 
 from luckiest._core import (
     Bound,
@@ -14,15 +12,24 @@ from luckiest._core import (
     Note,
     Option,
     Part,
-    Window,
     counted,
     format_time,
-    parse_window,
+    listed,
+    observed_rate,
     quoted,
     rows_between,
-    window_rows,
 )
-from luckiest.data._options import PanelOptions, also_excluding
+from luckiest.data._advice import judge, whole_of
+from luckiest.data._looks import (
+    check_scale,
+    is_named_percent,
+    is_scale_stated,
+    looks_like_percent,
+    percent_error,
+    typical_move,
+)
+from luckiest.data._names import Names
+from luckiest.data._options import PanelOptions, Reading, Unclear, also_excluding
 from luckiest.data._panel import Panel
 from luckiest.data._periods import (
     aligned,
@@ -31,48 +38,20 @@ from luckiest.data._periods import (
     without_gaps,
     without_incomplete_prices,
 )
-from luckiest.data._plausibility import (
-    check_scale,
-    is_named_percent,
-    is_scale_stated,
-    refuse_implausible,
-)
-from luckiest.data._shapes import dataset_of
-from luckiest.data._table import (
-    Column,
-    Dataset,
-    Floats,
-    Place,
-    RawTable,
-    Role,
-    Sheet,
-    are_numbers,
-    compact,
-    floats,
-    is_below_two,
-    is_ordinary,
-    known,
+from luckiest.data._table import Column, Dataset, Floats, Role, Sheet, floats, is_missing, known
+from luckiest.data._units import (
+    numbers_of,
+    returns_from_logs,
+    returns_from_prices,
+    returns_from_profits,
+    ruin_notes,
+    steps_of,
+    without_flows,
 )
 
-_HIGHEST_RATE = 0.25  # a year; more is likelier an annual rate written in each row
-
-
-# How Ken French's library and others write a missing value; the last is -99.99 as a float32.
-_MISSING_CODES = (-99.99, -999.0, *struct.unpack("f", struct.pack("f", -99.99)))
-_CODE_BYTES = [struct.pack("d", code) for code in _MISSING_CODES]
-
-
-def build_windows(
-    table: RawTable, options: PanelOptions, windows: dict[str, Window]
-) -> list[Panel]:
-    """One panel for each option's window, so that cells outside the windows do not matter."""
-    data, panels = dataset_of([table], options), []
-    for option, window in windows.items():
-        window_rows(option, window, _all_dates(data.sheets, option))
-        start, end = parse_window(option, window)
-        first, last = start.first if start else None, end.last if end else None
-        panels.append(build_panel(data, {**options, "start": first, "end": last}, is_window=True))
-    return panels
+_HIGHEST_RATE = 0.1  # a year; more may be a rate a year that is written in each row
+_OTHER_ACCOUNT = 100  # times the profits, before runs are thought to have different capitals
+_RATE_IN_PERCENT = 0.5  # a year; more is no fraction
 
 
 def build_panel(
@@ -85,16 +64,20 @@ def build_panel(
     notes = [*data.notes, *(() if is_window else range_notes)]
 
     # 1. Numbers. A price or a balance depends on the rows before the first date, so those stay.
-    looks_back = has_prices or options.get("capital")
+    looks_back = any(map(options.get, ("prices", "capital", "cumulative")))
     sheets = [_between(sheet, None if looks_back else start, end) for sheet in data.sheets]
-    missing_codes = data.is_export and not options.get("returns") and not options.get("capital")
-    sheets = [_as_numbers(sheet, missing_codes) for sheet in sheets]
-    refuse_implausible(data._replace(sheets=sheets), options)
+    sheets = [_as_numbers(sheet, missing_codes=not options.get("capital")) for sheet in sheets]
+    if options.get("cumulative"):
+        sheets = [_without_totals(sheet, options) for sheet in sheets]
+    capitals = _capitals(sheets, options.get("capital"))
+    judge(data._replace(sheets=sheets), capitals, options)
 
     # 2. Each row as a fraction. Prices stay prices until the periods are settled.
     check_scale(sheets, options)
     notes += _unit_notes(sheets, options)
-    sheets = [_as_fractions(sheet, options) for sheet in sheets]
+    sheets = [_as_fractions(sheet, capitals, options) for sheet in sheets]
+    if capitals:
+        _refuse_common_ruin(sheets)
     if not has_prices:
         sheets = [_between(sheet, start, None) for sheet in sheets]
 
@@ -115,6 +98,9 @@ def build_panel(
         ).only(range(1, sheet.periods))
     if not sheet.periods:
         raise InputError("The data has no return: one price is only a start. Give more periods.")
+
+    if looks_back:
+        notes += ruin_notes(sheet.variants)
 
     # 5. Missing cells.
     advice: list[Part] = []
@@ -144,7 +130,7 @@ def _bound(option: str, options: PanelOptions) -> Bound | None:
     return None if when is None else Bound.parse(option, when)
 
 
-def _all_dates(sheets: Sequence[Sheet], option: str) -> Sequence[datetime]:
+def all_dates(sheets: Sequence[Sheet], option: str) -> Sequence[datetime]:
     if len(sheets) == 1:
         return sheets[0].dates(option)
     times = set().union(*(sheet.dates(option) for sheet in sheets))
@@ -158,7 +144,7 @@ def _range_notes(
 ) -> list[Note]:
     if not start and not end:
         return []
-    times = _all_dates(sheets, "start" if start else "end")
+    times = all_dates(sheets, "start" if start else "end")
     with_returns = times[1:] if has_prices else times
     kept = len(rows_between(with_returns, start, end))
     if not kept:
@@ -188,8 +174,14 @@ def _unit_notes(sheets: Sequence[Sheet], options: PanelOptions) -> list[Note]:
         notes.append(Note("percent", "Converted percent to fractions."))
     if options.get("log"):
         notes.append(Note("log-returns", "Converted log returns to simple returns."))
+    if how := options.get("cumulative"):
+        text = (
+            f"Took each period's share of the {how} totals. A first row of 0 is only their start."
+        )
+        notes.append(Note("cumulative", text))
     if capital := options.get("capital"):
-        text = f"Each return is the profit over the balance before it, from {capital:,.10g}."
+        start = "each variant's own capital" if isinstance(capital, Mapping) else f"{capital:,.10g}"
+        text = f"Each return is the profit over the balance before it, from {start}."
         notes.append(Note("capital", text))
     if (flows := options.get("flows")) is not None:
         notes.append(Note("flows", f"Took the money in {quoted(flows)} out of each row's gain."))
@@ -198,9 +190,64 @@ def _unit_notes(sheets: Sequence[Sheet], options: PanelOptions) -> list[Note]:
     return notes
 
 
-def _as_fractions(sheet: Sheet, options: PanelOptions) -> Sheet:
+def _without_totals(sheet: Sheet, options: PanelOptions) -> Sheet:
+    def steps(series: Column) -> Floats:
+        if series.role is Role.RATE:
+            return series.cells
+        summed = steps_of(series.cells, None)
+        if options.get("cumulative") == "summed":
+            return summed
+        if not (series.in_percent or is_scale_stated(options)) and looks_like_percent([summed]):
+            readings = [Reading("the values are percent", {"percent": True})]
+            raise Unclear(*percent_error("compounding").args, readings=readings, is_whole=True)
+        return steps_of(series.cells, whole_of(series, {}, options))
+
+    has_start = sheet.periods and all(
+        series.cells[0] == 0 or is_missing(series.cells[0]) for series in sheet.variants
+    )
+    return sheet.holding(map(steps, sheet.series)).only(range(1 if has_start else 0, sheet.periods))
+
+
+def _capitals(
+    sheets: Sequence[Sheet], capital: float | Mapping[str, float] | None
+) -> dict[str, float]:
+    """By name, for each series that is money. The first name or pattern that fits counts."""
+    money = [s for sheet in sheets for s in sheet.series if s.role is Role.PROFIT]
+    if not isinstance(capital, Mapping):
+        moves = sorted((typical_move(known(s.cells)), s.name) for s in money if s.name != s.header)
+        moves = [move for move in moves if move[0]]
+        if moves and moves[-1][0] > _OTHER_ACCOUNT * moves[0][0]:
+            (small, least), (large, most) = moves[0], moves[-1]
+            raise InputError(
+                f"A typical profit is {small:,.6g} in {quoted(least)} but {large:,.6g} in"
+                f" {quoted(most)}, so one capital may not fit both. Give each its own, by name or"
+                " pattern, with ",
+                Option("capital"),
+                f". Write {least}:AMOUNT,{most}:AMOUNT in a shell, or a mapping in Python.",
+            )
+        return {series.name: capital for series in money} if capital else {}
+    names = Names(series.name for series in money)
+    found: dict[str, float] = {}
+    for label, amount in reversed(list(capital.items())):
+        found |= {names.names[at]: amount for at in names.every("capital", [label])}
+    if lacking := [name for name in names.names if name not in found]:
+        raise InputError(Option("capital"), f" gives none for {listed(lacking)}. Add them.")
+    return found
+
+
+def _refuse_common_ruin(sheets: Sequence[Sheet]) -> None:
+    """One variant may be ruined. If all are, and then trade on, the capital is likelier wrong."""
+    variants = [series for sheet in sheets for series in sheet.variants]
+    if all(min(known(series.cells[:-1]), default=0) <= -1 for series in variants):
+        raise InputError(
+            f"{quoted(variants[0].name)} loses all its capital before its last row. Give a larger ",
+            Option("capital"),
+            ".",
+        )
+
+
+def _as_fractions(sheet: Sheet, capitals: Mapping[str, float], options: PanelOptions) -> Sheet:
     flows = next((series.cells for series in sheet.series if series.role is Role.FLOWS), None)
-    capital = options.get("capital")
 
     def convert(series: Column) -> Floats:
         name, values = series.name, series.cells
@@ -208,19 +255,26 @@ def _as_fractions(sheet: Sheet, options: PanelOptions) -> Sheet:
             if flows is None or not series.is_variant:
                 return values
             return without_flows(name, values, flows, sheet.place)
-        if series.role is Role.PROFIT and capital and not series.in_percent:
-            advice = ("Give a larger ", Option("capital"), ".")
-            return returns_from_profits(name, values, capital, sheet.place, advice)
+        if series.role is Role.PROFIT and not series.in_percent:
+            return returns_from_profits(values, capitals[name])
         if options.get("percent") and not series.in_percent:
             values = floats([value / 100 for value in values])
         if options.get("log") and series.role is Role.RETURNS:
             values = returns_from_logs(name, values)
+        if series.role is Role.RATE and options.get("risk_free_per") == "year":
+            values = _per_period(name, values, observed_rate(sheet.dates("risk_free_per")) or 1)
         return values
 
-    if flows is None and not any(map(options.get, ("capital", "percent", "log"))):
+    if flows is None and not any(map(options.get, ("capital", "percent", "log", "risk_free_per"))):
         return sheet
     sheet = sheet._replace(series=[s for s in sheet.series if s.role is not Role.FLOWS])
     return sheet.holding(map(convert, sheet.series))
+
+
+def _per_period(name: str, annual: Floats, periods_a_year: float) -> Floats:
+    if max(map(abs, known(annual)), default=0) > _RATE_IN_PERCENT:
+        raise InputError(f"{quoted(name)} seems to be in percent. Write 4% a year as 0.04 or 4%.")
+    return floats([math.expm1(math.log1p(rate) / periods_a_year) for rate in annual])
 
 
 def _from_last_price_before(sheet: Sheet, start: Bound | None) -> Sheet:
@@ -261,117 +315,15 @@ def _in_excess(panel: Panel, rate: Column, options: PanelOptions) -> Panel:
     panel.require_fractions("the risk-free rate")
     a_year = panel.facts()["observed_periods_a_year"]
     annual = a_year * sum(rate.cells) / len(rate.cells) if a_year else 0.0
-    if annual > _HIGHEST_RATE and not options.get("returns"):
-        insist = () if options.get("prices") else (", or insist with ", Option("returns", True))
+    if annual > _HIGHEST_RATE and not options.get("risk_free_per"):
         raise InputError(
             f"The risk-free column {quoted(rate.name)} adds up to {annual:.0%} a year, so it looks"
-            " like an annual rate. Give each period's own return as a fraction, or use ",
-            Option("risk_free_annual"),
-            " in its place",
-            *insist,
-            ".",
+            " like an annual rate. Say ",
+            Option("risk_free_per", "year"),
+            " if it is, or ",
+            Option("risk_free_per", "period"),
+            " if it is each period's own return.",
         )
     size = f", about {annual:.1%} a year" if annual else ""
     note = Note("risk-free", f"Returns are in excess of {quoted(rate.name)}{size}.")
     return panel.noted(note).less(rate.cells)
-
-
-def numbers_of(name: str, cells: Sequence[Any], place: Place, *, codes: bool = False) -> Floats:
-    """The cells as numbers, with NaN where one is missing. Anything else is refused.
-
-    With `codes`, those in `_MISSING_CODES` are missing too.
-    """
-
-    def refuse(row: int, fault: str) -> InputError:
-        return InputError(f"{quoted(cells[row])} in {quoted(name)} at {place(row)} {fault}")
-
-    if are_numbers(cells):
-        values = cells
-    else:
-        for row, cell in enumerate(cells):
-            if not _is_number(cell):
-                raise refuse(row, "is not a number. Correct it, or leave the column out.")
-        values = floats(cells)
-    if not is_ordinary(values):
-        largest = max(map(abs, known(values)), default=0)
-        if largest > 1e96 or 0 < largest < 1e-96:
-            row = list(map(abs, values)).index(largest)
-            raise refuse(row, "cannot be a return. Correct it; a division by zero is one cause.")
-    if (
-        codes
-        and not is_below_two(values)
-        and any(map(compact(values).tobytes().__contains__, _CODE_BYTES))
-    ):
-        uncoded = floats([nan if value in _MISSING_CODES else value for value in values])
-        if not any(value < -100 for value in uncoded):  # else this is money, and -999 is a loss
-            return uncoded
-    return values
-
-
-def _is_number(cell: Any) -> bool:
-    if type(cell).__name__ in ("bool", "bool_", "datetime64"):
-        return False
-    try:
-        floats([cell])
-    except struct.error:
-        return False
-    return True
-
-
-def returns_from_prices(prices: Floats) -> Floats:
-    """The first is missing. After a gap, the return runs from the last known price."""
-    returns, last = [], nan
-    for price in prices:
-        returns.append(price / last - 1)
-        if price == price:
-            last = price
-    return floats(returns)
-
-
-def returns_from_logs(name: str, logs: Floats) -> Floats:
-    if max(known(logs), default=0) > 200:
-        raise InputError(
-            f"{quoted(name)} is too large for log returns. Leave out ", Option("log", True), "."
-        )
-    return floats(list(map(math.expm1, logs)))
-
-
-def returns_from_profits(
-    name: str, profits: Floats, capital: float, place: Place, advice: Sequence[Part]
-) -> Floats:
-    """Each profit over the balance before it."""
-    returns, balance = [], capital
-    for row, profit in enumerate(profits):
-        if profit == 0 or profit != profit:
-            returns.append(profit)
-            continue
-        if balance <= 0:
-            raise InputError(
-                f"{quoted(name)} has lost all its capital before {place(row)}, so it has no"
-                " return there. ",
-                *advice,
-            )
-        returns.append(profit / balance)
-        balance += profit
-    return floats(returns)
-
-
-def without_flows(name: str, levels: Floats, flows: Floats, place: Place) -> Floats:
-    """The curve that the first balance would have followed, had nothing been paid in or out."""
-    curve, value, last, paid = [], 1.0, nan, 0.0
-    for row, (level, flow) in enumerate(zip(levels, flows)):
-        if flow == flow:  # a blank means that nothing was paid
-            paid += flow
-        if level != level:
-            curve.append(nan)
-            continue
-        if last == last:
-            if level <= paid:
-                raise InputError(
-                    f"{quoted(name)} is {level:g} at {place(row)}, no more than the {paid:g} just"
-                    " paid in. A row's level must include its flow: correct one of the two."
-                )
-            value *= (level - paid) / last
-        curve.append(value)
-        last, paid = level, 0.0
-    return floats(curve)

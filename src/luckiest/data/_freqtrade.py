@@ -2,22 +2,28 @@
 
 import math
 import os
+from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import cache
 from typing import Any, NamedTuple
 
-from luckiest._core import DAY, InputError, Note, When, counted, quoted
-from luckiest.data._build import build_panel, returns_from_profits
-from luckiest.data._exports import CLOSED_TRADES
+from luckiest._core import DAY, InputError, Note, When, counted, listed, quoted
+from luckiest.data._build import build_panel
 from luckiest.data._names import parameters_of
 from luckiest.data._options import Every, Missing, PanelOptions, check_options
 from luckiest.data._panel import Panel
 from luckiest.data._read import Path, checked_paths, run_names, split_benchmark
 from luckiest.data._roles import choose_variants
-from luckiest.data._rows import MAX_BYTES
-from luckiest.data._table import Column, Dataset, Role, Sheet, TimeAxis, check_size
+from luckiest.data._table import Column, Dataset, Role, Sheet, TimeAxis, check_size, floats
+from luckiest.data._trades import CLOSED_TRADES
+from luckiest.data._units import returns_from_profits, ruin_notes
 
+# Parsed JSON takes up to 25 times the room of its text, so its limits are lower than a table's.
+_MAX_JSON_BYTES = 2**28
+_MAX_JSON_VALUES = 10_000_000
+_BESIDE_RESULTS = (".meta.json", "_config.json", ".last_result.json")
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
@@ -27,6 +33,21 @@ class _Result(NamedTuple):
     name: str
     figures: Mapping[str, Any]
     parameters: Mapping[str, object]
+
+
+class _Account(NamedTuple):
+    """A result's returns on its days with a trade, so that limits come before memory is spent."""
+
+    booked: Column
+    rows: Sequence[int]
+    first: datetime
+    days: int
+
+    def daily(self) -> Column:
+        returns = floats([0.0]) * self.days
+        for row, value in zip(self.rows, self.booked.cells):
+            returns[row] = value
+        return self.booked._replace(cells=returns)
 
 
 def read_freqtrade(
@@ -81,22 +102,35 @@ def read_freqtrade(
     )
     check_options(options)
     options, benchmark_series = split_benchmark(options)
-    files = checked_paths(path)
-    sheets, idle = [], 0
+    given = checked_paths(path)
+    files = [file for file in given if not file.lower().endswith(_BESIDE_RESULTS)] or given
+    accounts, idle, longest = [], 0, 0
     for file, run in zip(files, run_names(files)):
-        for sheet in _sheets(file, f"{run}/" if len(files) > 1 else ""):
-            if sheet is None:
+        for account in _accounts(file, f"{run}/" if len(files) > 1 else ""):
+            if account is None:
                 idle += 1
             else:
-                sheets.append(sheet)
-                check_size(sheet.periods, len(sheets))
-    if not sheets:
+                accounts.append(account)
+                longest = max(longest, account.days)
+                check_size(longest, len(accounts))
+    if not accounts:
         raise InputError("No result has a trade, so there are no returns to test.")
     notes = [CLOSED_TRADES]
+    if passed_over := [os.path.basename(file) for file in given if file not in files]:
+        notes.append(
+            Note("ignored-files", f"Passed over what holds no result: {listed(passed_over)}.")
+        )
     if idle:
         text = f"Counted {counted(idle, 'result')} without a trade among the trials."
         notes.append(Note("no-trades", text))
-    panel = build_panel(choose_variants(Dataset(sheets, notes), options), options, benchmark_series)
+    timeline = cache(
+        lambda first, days: TimeAxis(tuple(first + DAY * at for at in range(days)), True)
+    )
+    sheets = [Sheet.on(timeline(one.first, one.days), [one.daily()]) for one in accounts]
+    data = choose_variants(Dataset(sheets, notes), options)
+    panel = build_panel(data, options, benchmark_series)
+    kept = set(panel.names)
+    panel = panel.noted(*ruin_notes(one.booked for one in accounts if one.booked.name in kept))
     return replace(panel, other_trials=idle, adaptive=any(map(_is_hyperopt, files)))
 
 
@@ -104,11 +138,11 @@ def _is_hyperopt(file: str) -> bool:
     return file.lower().endswith(".fthypt")
 
 
-def _sheets(file: str, prefix: str) -> Iterator[Sheet | None]:
-    """A sheet for each result, or None for one without trades."""
+def _accounts(file: str, prefix: str) -> Iterator[_Account | None]:
+    """An account for each result, or None for one without trades."""
     try:
         for result in _epochs(file) if _is_hyperopt(file) else _backtests(file):
-            yield _daily_returns(result._replace(name=prefix + result.name))
+            yield _account(result._replace(name=prefix + result.name))
     except InputError:
         raise
     except OSError as error:
@@ -123,15 +157,15 @@ def _sheets(file: str, prefix: str) -> Iterator[Sheet | None]:
 
 def _epochs(file: str) -> Iterator[_Result]:
     """One line at a time, since each holds all its trades and a file can be gigabytes."""
-    import json
-
-    with open(file, encoding="utf-8-sig") as text:
-        for number, line in enumerate(iter(lambda: text.readline(MAX_BYTES), ""), 1):
+    with open(file, "rb") as stream:
+        for number, line in enumerate(iter(lambda: stream.readline(_MAX_JSON_BYTES + 1), b""), 1):
             if not line.strip():
                 continue
             try:
-                epoch = json.loads(line)
-            except json.JSONDecodeError:
+                epoch = _parsed(file, line)
+            except InputError:
+                raise
+            except ValueError:
                 raise InputError(
                     f"Line {number:,} of {quoted(file)} is not a whole epoch in JSON. If the"
                     " hyperopt was cut off there, delete the line."
@@ -144,32 +178,32 @@ def _epochs(file: str) -> Iterator[_Result]:
 
 
 def _backtests(file: str) -> Iterator[_Result]:
-    import json
-
     if file.lower().endswith(".zip"):
         document = _zipped_backtest(file)
     else:
         _check_length(file, os.path.getsize(file))
-        with open(file, encoding="utf-8-sig") as text:
-            document = json.load(text)
+        with open(file, "rb") as stream:
+            document = _parsed(file, stream.read(_MAX_JSON_BYTES + 1))
     for name, figures in document["strategy"].items():
         yield _Result(name, figures, {})
 
 
 def _zipped_backtest(file: str) -> Any:
     """Only JSON is opened. The archive may also hold pickles, which can run code."""
-    import json
     import zipfile
     import zlib
 
     try:
         with zipfile.ZipFile(file) as archive:
-            for member in archive.infolist():
-                if member.filename.endswith(".json"):
-                    _check_length(file, member.file_size)
-                    document = json.loads(archive.read(member))
-                    if isinstance(document, dict) and isinstance(document.get("strategy"), dict):
-                        return document
+            members = [one for one in archive.infolist() if one.filename.endswith(".json")]
+            _check_length(file, sum(member.file_size for member in members))
+            for member in members:
+                with archive.open(
+                    member
+                ) as stream:  # a size that lies unpacks no more than it says
+                    document = _parsed(file, stream.read(member.file_size))
+                if isinstance(document, dict) and isinstance(document.get("strategy"), dict):
+                    return document
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"{quoted(file)} cannot be unzipped ({error}). Save it again.") from None
     raise InputError(
@@ -178,14 +212,23 @@ def _zipped_backtest(file: str) -> Any:
     )
 
 
-def _check_length(file: str, size: int) -> None:
-    if size > MAX_BYTES:
+def _parsed(file: str, text: bytes) -> Any:
+    import json
+
+    _check_length(file, len(text), sum(map(text.count, b",[{")))
+    return json.loads(text)
+
+
+def _check_length(file: str, size: int, values: int = 0) -> None:
+    if size > _MAX_JSON_BYTES or values > _MAX_JSON_VALUES:
         raise InputError(
-            f"{quoted(file)} holds more than the limit of {MAX_BYTES:,} bytes of text."
+            f"{quoted(file)} is past the limits for one JSON document: {_MAX_JSON_BYTES:,} bytes,"
+            f" and {_MAX_JSON_VALUES:,} values. Backtest fewer strategies at once, or export the"
+            " trades as CSV."
         )
 
 
-def _daily_returns(result: _Result) -> Sheet | None:
+def _account(result: _Result) -> _Account | None:
     """`daily_profit` runs only from the first closed trade to the last; the backtest is longer."""
     name, figures = result.name, result.figures
     if not figures.get("daily_profit") and not figures["total_trades"]:
@@ -201,17 +244,13 @@ def _daily_returns(result: _Result) -> Sheet | None:
     last = max(_day(figures["backtest_end"]), *booked)
     if (last - first).days > 100 * 366:
         raise ValueError("it spans over 100 years")
-    timeline = TimeAxis(tuple(first + DAY * at for at in range((last - first).days + 1)), True)
-    sheet = Sheet.on(timeline, [])
-    returns = returns_from_profits(
-        name,
-        [booked.get(day, 0.0) for day in timeline.keys],
-        float(figures["starting_balance"]),
-        sheet.place,
-        ["Run it again with a larger wallet."],
-    )
+    days, capital = sorted(booked), float(figures["starting_balance"])
+    if not capital > 0:
+        raise ValueError("its starting balance is not positive")
+    returns = returns_from_profits(map(booked.__getitem__, days), capital)
     series = Column(name, returns, role=Role.RETURNS, header=name, parameters=result.parameters)
-    return sheet._replace(series=[series])
+    rows = array("L", [(day - first).days for day in days])
+    return _Account(series, rows, first, (last - first).days + 1)
 
 
 def _day(text: str) -> datetime:

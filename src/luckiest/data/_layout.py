@@ -74,6 +74,12 @@ class TableFinder:
             yield from self._parted(batch.part(0, rows // 2))
             yield from self._parted(batch.part(rows // 2, rows))
 
+    def _is_untimed(self, cells: list[str]) -> bool:
+        """A numbered row with no time yet, as a trade that is still open has."""
+        is_numbered = bool(self.key) and (cells[0].isdecimal() or cells[-1].isdecimal())
+        is_blank = self._label(cells).lower() in ("", "open")
+        return is_numbered and is_blank and any(map(is_text, cells))  # a row of totals has no words
+
     def _find_start(self) -> Batch | None:
         for batch, is_data in self._batches:
             line, cells = batch.row(0)
@@ -88,7 +94,10 @@ class TableFinder:
         label = self._label(cells)
         is_full = sum(map(is_number, cells)) >= sum(map(is_number, self._last[1])) > 0
         is_next = line == self._last[0] + 1
-        return not label or (is_next and is_full and not re.search(_SUMMARY_ROW, label))
+        is_totals = not is_full and not "".join(cells[:2]).strip()  # under a few columns of money
+        return not (label or is_totals) or (
+            is_next and is_full and not re.search(_SUMMARY_ROW, label)
+        )
 
     def _hold(self, row: Row) -> None:
         self._held.append(row)
@@ -106,7 +115,9 @@ class TableFinder:
         """
         if self.key is not None:
             keys = batch.column(self.key) if self.key < batch.width else [""]
-            return all(map(_is_time_or_number, shapes_of(keys)))
+            if all(map(_is_time_or_number, shapes_of(keys))):
+                return True
+            return len(keys) == 1 and self._is_untimed(batch.cells)
         if any(map(_is_remark, shapes_of(batch.column(0)))):
             return False
         if all(map(PLAIN_NUMBER.fullmatch, shapes_of(batch.column(batch.width - 1)))):
@@ -117,8 +128,8 @@ class TableFinder:
         """Unlike `Exported,2024-01-05` in a title, a first row has a value or follows a header."""
         if self.key is None:
             return _is_mostly_numbers(cells)
-        if not _is_time_or_number(cells[self.key]):
-            return False
+        if not _is_time_or_number(self._label(cells)):
+            return self._is_untimed(cells)
         return any(is_number(cell) for at, cell in enumerate(cells) if at != self.key) or any(
             len(above) >= len(cells) > 1 and all(above[1:]) for _, above in self._held[-2:]
         )

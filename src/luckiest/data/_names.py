@@ -9,6 +9,16 @@ from numbers import Integral, Real
 from luckiest._core import InputError, Option, listed, quoted
 from luckiest.data._table import Column
 
+_NO_RESULT = (
+    r"\b(volume|turnover|open interest|cash|units|shares|qty|quantity|holdings?|positions?"
+    r"|weights?|exposure|leverage|margin|signal|count|trades|costs?|fees?|commissions?|slippage"
+    r"|deposits?|drawdown|dd|peak|volatility|sharpe|rf|risk free)( (value|pct|%))?$"
+    r"|^(volume|rf|risk free|n|num) "
+)
+_RESULT = r"\b(returns?|ret|pnl|p l|profit|equity|balance|nav|wealth|(total|portfolio) value)\b"
+_BAR = r"^(open|high|low)\b|\b(open|high|low)$"
+_MARKET = r"\b(close|price|benchmark|bench|market|buy( and)? ?hold|bh|spy)\b"
+
 
 def column_name(label: object) -> str:
     """Several levels, as in a pandas MultiIndex, join into one name."""
@@ -126,3 +136,27 @@ def _number_or_text(value: object) -> object:
     if re.fullmatch(r"[-+]?\d{1,18}", text):
         return int(text)
     return float(text) if re.fullmatch(r"[-+]?\d*\.?\d+(e[-+]?\d\d?)?", text) else text
+
+
+def is_no_result(name: str) -> bool:
+    """Is this named as something that a backtest logs beside its result? A parameter has digits."""
+    return re.search(_NO_RESULT, words(name)) is not None and not re.search(r"\d", name)
+
+
+def parts_of_bars(names: Sequence[str]) -> set[str]:
+    """Beside a close, the open, high and low. Elsewhere "low_vol" may be a strategy."""
+    has_close = any("close" in name.lower() for name in names)
+    return {name for name in names if has_close and re.search(_BAR, words(name))}
+
+
+def is_result(name: str) -> bool:
+    return re.search(_RESULT, words(name)) is not None
+
+
+def likeliest(names: Sequence[str]) -> list[str]:
+    """Those that may name a strategy's result. The market's count only if there are no others."""
+    bars = parts_of_bars(names)
+    results = [name for name in names if not is_no_result(name) and name not in bars]
+    for kind in (_MARKET, "(?<!adj )close"):
+        results = [name for name in results if not re.search(kind, words(name))] or results
+    return results

@@ -19,7 +19,7 @@ _MOST_REMEMBERED = 20_000  # cells that have been parsed
 _ROWS_HELD = 512  # since moving rows to their columns has a fixed cost for each column
 _TIDY = str.maketrans("\u2212\u2013", "--", "\u00a0\u202f\u2019'$€£¥\uffe5")
 _SHAPE = re.compile(
-    r"(\(?)([-+]?) ?([\d.,]*\d[\d.,]*(?: \d{3}[\d.,]*)*)(e[-+]?\d+)? ?(%?)(\)?)(-?)"
+    r"(\(?)([-+]?) ?([\d.,]*\d[\d.,]*(?:(?<=\d) \d{3}[\d.,]*)*)(e[-+]?\d+)? ?(%?)(\)?)(-?)"
 )
 
 
@@ -108,7 +108,8 @@ class Numbers:
         self._columns = [array("d") for _ in range(width)]
         self._texts: dict[int, dict[int, str]] = defaultdict(dict)  # by column, then by row
         self._signed: dict[int, str] = {}  # for each column with % signs, one such cell
-        self._signed_moves: Counter[int] = Counter()  # how many of those cells are not 0
+        self._signed_rows = 0  # from the top, in which every cell has one
+        self._signed_moves: Counter[int] = Counter()  # below those, the signed cells that are not 0
         self.wants_comma = False
 
     def add(self, cells: list[str]) -> None:
@@ -121,7 +122,10 @@ class Numbers:
                 values.extend(map(float, unread))
             except ValueError:  # the values before this cell are kept
                 values.append(self._odd_value(cells[len(values)], len(values)))
-        if "%" in joined or "\uff05" in joined:
+        if "%" in joined and joined.count("%") == len(cells) and self._signed_rows == self._rows:
+            self._signed = self._signed or dict(enumerate(cells[: self._width]))
+            self._signed_rows += len(cells) // self._width
+        elif "%" in joined or "\uff05" in joined:
             self._count_signs(cells, values)
         self._rows += len(cells) // self._width
         self._held += floats(values)
@@ -172,7 +176,8 @@ class Numbers:
         if self._held:
             self._deal()
         values = self._columns[at] = self._columns[at][:]  # a copy has no spare capacity
-        if at in self._signed and len(list(filter(None, known(values)))) > self._signed_moves[at]:
+        below = values[self._signed_rows :] if at in self._signed else ()
+        if len(list(filter(None, known(below)))) > self._signed_moves[at]:
             raise InputError(
                 f"Column {quoted(name)} mixes cells such as {quoted(self._signed[at])} with"
                 " cells that have no % sign, so their scale is unknown. Write them all one way."

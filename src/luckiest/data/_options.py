@@ -1,16 +1,18 @@
 """The input options, defined once for `read_csv`, `as_panel` and every command."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
-from typing import Any, Final, Literal, ParamSpec, TypedDict, TypeVar, get_args
+from typing import Any, Final, Literal, NamedTuple, ParamSpec, TypedDict, TypeVar, get_args
 
-from luckiest._core import InputError, Option, When, listed, number, one_of
+from luckiest._core import InputError, Option, Part, When, listed, number, one_of
 
 Label = Any  # a column's name, or in Python its own label, such as an integer or a tuple
 Rows = Literal["periods", "variants"]
 Missing = Literal["refuse", "zero", "drop-rows", "drop-variants", "own-history"]
 Calendar = Literal["weekdays", "daily"]
 Every = Literal["day", "week", "month"]
+Cumulative = Literal["compounded", "summed"]
+Per = Literal["period", "year"]
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -32,10 +34,13 @@ class PanelOptions(TypedDict, total=False):
             the variant, then the time, then the value. Default: they are found.
         prices: the values are prices or equity, to be converted to returns. Default False.
         returns: the values are returns as fractions (or profit, with `capital`), whatever they
-            look like. Default False.
+            look like. All other checks still apply. Default False.
         percent: the values are returns in percent, so 1.2 is 0.012. Default False.
-        capital: the starting capital. The values are then profit in money, and a return is a
-            period's profit over the balance before it. Default: the values are not money.
+        capital: the starting capital, or a mapping to it from each variant's name or a pattern.
+            The values are then profit in money, and a return is a period's profit over the balance
+            before it. Default: the values are not money.
+        cumulative: the values are running totals from 0, "compounded" or "summed". Totals of profit
+            or of log returns are summed. Default: each value is its period's own.
         log: the values are log returns. Default False.
         flows: with `prices`, a column of money paid in (or out, if negative), which that row's
             level includes. Default: none.
@@ -45,7 +50,9 @@ class PanelOptions(TypedDict, total=False):
         calendar: "weekdays" or "daily", to add the dates that have no row as missing cells.
             Default: none are added.
         risk_free_annual: a rate to take off, as a fraction a year, such as 0.04. Default: none.
-        risk_free_column: a column of per-period returns to take off. Default: none.
+        risk_free_column: a column of risk-free rates to take off. Default: none.
+        risk_free_per: whether that column is a return for each "period", or a rate a "year".
+            Default: for each period, unless that makes over 10% a year, which is refused.
         benchmark: what to test against: a column, which is then no variant, or a series in the
             same unit as the values. Default: none.
     """
@@ -61,7 +68,8 @@ class PanelOptions(TypedDict, total=False):
     prices: bool
     returns: bool
     percent: bool
-    capital: float | None
+    capital: float | Mapping[str, float] | None
+    cumulative: Cumulative | None
     log: bool
     flows: Label
     every: Every | None
@@ -69,22 +77,57 @@ class PanelOptions(TypedDict, total=False):
     calendar: Calendar | None
     risk_free_annual: float | None
     risk_free_column: Label
+    risk_free_per: Per | None
     benchmark: object
 
 
 _INPUT_OPTIONS = frozenset([*PanelOptions.__annotations__, "table", "encoding"])
 _LISTS: Final = ("columns", "exclude", "long")
+_CHOICES = {"calendar": Calendar, "every": Every, "cumulative": Cumulative, "risk_free_per": Per}
 _EXCLUSIVE = [
     ("dayfirst", "monthfirst"),
     ("prices", "returns"),
     ("prices", "percent"),
     ("prices", "log"),
     ("prices", "capital"),
+    ("prices", "cumulative"),
     ("capital", "percent"),
     ("capital", "log"),
     ("risk_free_annual", "risk_free_column"),
     ("long", "time"),
 ]
+
+
+class Reading(NamedTuple):
+    """One way to read the data: when it is the right one, and the options to change for it."""
+
+    condition: str
+    changes: Mapping[str, object]
+
+
+class Unclear(InputError):
+    """Data that could be read in some ways. Each is tried before it is offered to the user.
+
+    `last_resort` follows the offers. With `is_whole`, the message has its own advice, and the
+    readings serve only to complete the offers of another refusal.
+    """
+
+    def __init__(
+        self,
+        *parts: Part,
+        readings: Iterable[Reading] = (),
+        last_resort: Sequence[Part] = (),
+        is_whole: bool = False,
+    ) -> None:
+        super().__init__(*parts)
+        self.readings, self.last_resort, self.is_whole = list(readings), last_resort, is_whole
+
+
+class Capitals(dict[str, float]):
+    """A capital for each variant, which a shell writes as small:1000,big:50000."""
+
+    def __str__(self) -> str:
+        return ",".join(f"{name}:{amount}" for name, amount in self.items())
 
 
 def check_options(options: PanelOptions) -> None:
@@ -103,7 +146,7 @@ def check_options(options: PanelOptions) -> None:
             raise InputError(Option(key), " takes a list of names: ", Option(key, [labels]), ".")
         options[key] = list(labels)
     one_of("missing", options.get("missing", "refuse"), get_args(Missing))
-    for name, choices in (("calendar", Calendar), ("every", Every)):
+    for name, choices in _CHOICES.items():
         if options.get(name) is not None:
             one_of(name, options.get(name), get_args(choices))
     long = options.get("long")
@@ -112,7 +155,14 @@ def check_options(options: PanelOptions) -> None:
             Option("long"), " takes different columns: one or more names, the time and the value."
         )
     if (capital := options.get("capital")) is not None:
-        number("capital", capital, above=0)
+        for amount in capital.values() if isinstance(capital, Mapping) and capital else [capital]:
+            number("capital", amount, above=0)
+    if options.get("cumulative") == "compounded" and (capital or options.get("log")):
+        raise InputError(
+            "Profits and log returns add up: use ", Option("cumulative", "summed"), "."
+        )
+    if options.get("risk_free_per") and options.get("risk_free_column") is None:
+        raise InputError(Option("risk_free_per"), " needs ", Option("risk_free_column"), ".")
     if options.get("flows") is not None and not options.get("prices"):
         raise InputError(
             Option("flows"), " corrects an equity curve, so add ", Option("prices", True), "."
@@ -152,3 +202,9 @@ def analysis(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _R
         return function(*arguments, **keywords)
 
     return checked
+
+
+DAY_OR_MONTH = [
+    Reading("the day comes first", {"dayfirst": True}),
+    Reading("the month comes first", {"monthfirst": True}),
+]

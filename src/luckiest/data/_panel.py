@@ -6,7 +6,8 @@ import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from operator import sub
+from itertools import takewhile
+from operator import add, sub
 from typing import Any, NotRequired, TypedDict, TypeVar
 
 from luckiest._core import (
@@ -22,9 +23,9 @@ from luckiest._core import (
     observed_rate,
     quoted,
 )
+from luckiest.data._looks import check_one_scale, looks_like_percent, percent_error
 from luckiest.data._names import Names
-from luckiest.data._plausibility import check_one_scale, looks_like_percent, percent_error
-from luckiest.data._table import Floats, floats
+from luckiest.data._table import Floats, floats, is_missing, known
 
 _Value = TypeVar("_Value")
 
@@ -90,7 +91,7 @@ class Panel:
         benchmark_name: the name of the benchmark, or None.
         benchmark: the benchmark's return in each period, as a fraction, or None.
         risk_free_annual: a fraction a year that comes off once the periods in a year are known.
-        in_excess: whether a risk-free rate has come off.
+        risk_free: the risk-free return that has come off in each period, or None.
         is_export: whether the data came from a file or a frame.
         scale_stated: whether the user has said that the values are percent or fractions.
         named_percent: whether a column's name and size suggest percent, and the user has not said.
@@ -117,7 +118,7 @@ class Panel:
     benchmark_name: str | None = None
     benchmark: Floats | None = None
     risk_free_annual: float | None = None
-    in_excess: bool = False
+    risk_free: Floats | None = None
     is_export: bool = False
     scale_stated: bool = False
     named_percent: bool = False
@@ -136,6 +137,18 @@ class Panel:
     def trials(self) -> int:
         """How many variants are known to have been tried, with returns here or not."""
         return len(self.names) + len(self.dropped) + self.other_trials
+
+    @property
+    def in_excess(self) -> bool:
+        """Whether a risk-free rate has come off."""
+        return self.risk_free is not None
+
+    def own_returns(self, name: str) -> Floats:
+        """What a variant's account earned before any risk-free rate came off, for its drawdown."""
+        returns = self.returns[self.names.index(name)]
+        return (
+            returns if self.risk_free is None else floats(list(map(add, returns, self.risk_free)))
+        )
 
     def __repr__(self) -> str:
         return f"Panel({counted(len(self.names), 'variant')}, {counted(self.periods, 'period')})"
@@ -170,6 +183,7 @@ class Panel:
             times=None if self.times is None else self.times[part],
             spans=None if self.spans is None else tuple(map(within, self.spans)),
             benchmark=None if self.benchmark is None else self.benchmark[part],
+            risk_free=None if self.risk_free is None else self.risk_free[part],
             unseen=None if self.unseen is None else within(self.unseen) or None,
         )
 
@@ -232,22 +246,37 @@ class Panel:
                 "The benchmark looks like percent. Pass it as as_panel(series, percent=True)."
             )
         name = "benchmark" if other.names == ("v00",) else other.names[0]
-        return replace(self, benchmark_name=name, benchmark=other._over_periods_of(self))
+        panel, values = replace(self, benchmark_name=name), other._over_periods_of(self)
+        if is_missing(values[0]) and self.periods > 1:  # as pct_change leaves it
+            note = Note(
+                "dropped-rows", "Dropped the first period, in which the benchmark has no return."
+            )
+            panel, values = panel.rows(range(1, self.periods)).noted(note), values[1:]
+        if len(known(values)) < len(values):
+            raise InputError(
+                "The benchmark is missing in some periods. Make it a column beside the variants,"
+                " where ",
+                Option("missing"),
+                " can settle the gaps.",
+            )
+        return replace(panel, benchmark=values)
 
     def _over_periods_of(self, panel: Panel) -> Floats:
         """This one series, for exactly the periods of `panel`: by time, or else by position."""
         if self.times is None or panel.times is None:
-            if self.periods != panel.periods or panel.reordered:
+            spare = self.periods == panel.periods + 1 and is_missing(self.returns[0][0])
+            if self.periods - spare != panel.periods or panel.reordered:
                 raise InputError(
                     f"The benchmark's {self.periods:,} periods cannot be matched with the variants'"
                     f" {panel.periods:,}, which are in time order. Give both dates, or make the"
                     " benchmark a column beside the variants."
                 )
-            return self.returns[0]
-        start = self.times.index(panel.times[0]) if panel.times[0] in self.times else 0
-        own = self.times[start : start + panel.periods]
-        if own != panel.times:
-            time = next((b for a, b in zip(own, panel.times) if a != b), panel.times[-1])
+            return self.returns[0][spare:]
+        ours, theirs = _period_ends(self.times), _period_ends(panel.times)
+        start = ours.index(theirs[0]) if theirs[0] in ours else 0
+        own = ours[start : start + panel.periods]
+        if own != theirs:
+            time = next((t for a, b, t in zip(own, theirs, panel.times) if a != b), panel.times[-1])
             raise InputError(
                 f"The benchmark's periods differ from the variants' by {format_time(time)}. Make"
                 " it a column beside the variants, where ",
@@ -287,7 +316,7 @@ class Panel:
             returns=tuple(map(excess, self.returns)),
             benchmark=None if self.benchmark is None else excess(self.benchmark),
             risk_free_annual=None,
-            in_excess=True,
+            risk_free=rates,
         )
 
     def scale_in_doubt(self) -> bool:
@@ -309,6 +338,14 @@ class Panel:
             return self.times
         advice = ("Add a column of dates, or name it with ", Option("time"), ".")
         raise InputError(f"{purpose} needs the time of each row. ", *(self.time_doubt or advice))
+
+
+def _period_ends(times: tuple[datetime, ...]) -> tuple[object, ...]:
+    """A month's last business day and its last calendar day end the same period."""
+    months = tuple(
+        (time.year, time.month) for time in takewhile(lambda time: time.day >= 25, times)
+    )
+    return months if len(set(months)) == len(times) else times
 
 
 def _rate_notes(times: Sequence[datetime], annualise: float, *, has_holes: bool) -> list[Note]:

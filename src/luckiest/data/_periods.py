@@ -7,7 +7,7 @@ from math import isnan, nan
 from typing import Any
 
 from luckiest._core import DAY, InputError, Note, Option, Part, counted, format_time, listed, quoted
-from luckiest.data._options import Calendar, Every, Missing
+from luckiest.data._options import Calendar, Every, Missing, Reading, Unclear
 from luckiest.data._table import (
     Column,
     Floats,
@@ -257,20 +257,41 @@ def without_gaps(
         text = f"Each variant uses its own history, of {lengths[0]:,} to {lengths[-1]:,} periods."
         notes.append(Note("own-history", text))
         return sheet, spans
-    raise InputError(*_choices(sheet, gaps), *_later_start(sheet, gaps), *more_advice)
+    readings = [Reading("a period with a gap is to be dropped", {"missing": "drop-rows"})]
+    if any(1 in mask[1:] for mask in gaps.masks):
+        readings.append(Reading("a gap means no trade", {"missing": "zero"}))
+    parts = *_first_gap(sheet, gaps, choice), *_choices(sheet, gaps), *_later_start(sheet, gaps)
+    raise Unclear(
+        *parts, *more_advice, readings=readings if choice == "refuse" else (), is_whole=True
+    )
 
 
 def _leaves(variants: int, rows: int) -> str:
     return f" leaves {counted(variants, 'variant')} x {counted(rows, 'period')}"
 
 
+def _first_gap(sheet: Sheet, gaps: _Gaps, choice: Missing) -> list[Part]:
+    if choice == "own-history":
+        for series, mask in zip(sheet.series, gaps.masks):
+            span = gaps.span(mask) if series.is_variant and 0 in mask else range(sheet.periods)
+            if (row := mask.find(1, span.start, span.stop)) >= 0:
+                return [
+                    f"{quoted(series.name)} has a gap at {sheet.place(row)}, but ",
+                    Option("missing", choice),
+                    " needs each history unbroken. Fill it in, or choose another way:",
+                ]
+    row, at = min((mask.find(1), at) for at, mask in enumerate(gaps.masks) if mask)
+    return [
+        f"{counted(gaps.cells, 'cell')} {'is' if gaps.cells == 1 else 'are'} missing; the first is"
+        f" in {quoted(sheet.series[at].name)} at {sheet.place(row)}. Choose what to do:"
+    ]
+
+
 def _choices(sheet: Sheet, gaps: _Gaps) -> list[Part]:
     """Only those that would leave something."""
     variants = len(gaps.of_variants)
-    row, at = min((mask.find(1), at) for at, mask in enumerate(gaps.masks) if mask)
     parts: list[Part] = [
-        f"{counted(gaps.cells, 'cell')} {'is' if gaps.cells == 1 else 'are'} missing; the first is"
-        f" in {quoted(sheet.series[at].name)} at {sheet.place(row)}. Choose what to do:\n  ",
+        "\n  ",
         Option("missing", "zero"),
         _leaves(variants, sheet.periods) + ", and is right if a gap means no trade",
     ]

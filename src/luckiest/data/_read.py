@@ -3,24 +3,44 @@
 import os
 import re
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
-from luckiest._core import InputError, Note, Option, listed, quoted
+from luckiest._core import (
+    InputError,
+    Note,
+    Option,
+    Window,
+    listed,
+    parse_window,
+    quoted,
+    window_rows,
+)
 from luckiest.data._adapters import cells_of, in_order_already, to_table
-from luckiest.data._build import build_panel, numbers_of
+from luckiest.data._advice import advised
+from luckiest.data._build import all_dates, build_panel
 from luckiest.data._csv import read_table
+from luckiest.data._looks import Look, look_of
 from luckiest.data._names import is_label
 from luckiest.data._options import PanelOptions, Rows, check_options
 from luckiest.data._panel import Panel
-from luckiest.data._plausibility import NeverLoses, persistence, wanders
 from luckiest.data._rows import Source
 from luckiest.data._shapes import dataset_of, in_run
-from luckiest.data._table import Floats, RawTable, check_size, compact, is_ordinary
+from luckiest.data._table import Floats, Pool, RawTable, Texts, check_size, compact, is_ordinary
+from luckiest.data._units import has_missing_code, numbers_of
 
-_PERSISTENT = 0.5  # between returns, at about 0, and a running total, at about 1
-_SHARED_WITH_BENCHMARK = ("prices", "returns", "percent", "log", "every", "dayfirst", "monthfirst")
+_SHARED_WITH_BENCHMARK = (
+    "prices",
+    "returns",
+    "percent",
+    "log",
+    "cumulative",
+    "every",
+    "dayfirst",
+    "monthfirst",
+)
 
 Path = str | os.PathLike[str]
 
@@ -56,16 +76,29 @@ def read_csv(
     if isinstance(path, str) or not isinstance(path, Sequence):
         return panel_from([read_table(path, table, encoding)], options)
     files, notes = files_in(path)
-    tables, values = [], 0
+    tables, values, pool = [], 0, Pool()
     for file, run in zip(files, run_names(files)):
         try:
             found = read_table(file, table, encoding)
         except InputError as error:
             raise in_run(run, error) from None
-        tables.append(found._replace(run=run))
+        tables.append(_lean(found, pool)._replace(run=run))
         values += len(found.columns) * len(found.lines or ())
         check_size(values // len(tables), len(tables))
     return panel_from(tables, options).noted(*notes)
+
+
+def _lean(table: RawTable, pool: Pool) -> RawTable:
+    """One of many files, with little but its own values left to hold."""
+    columns = [
+        c._replace(cells=pool.shared(at, c.cells)) if at == 0 or isinstance(c.cells, Texts) else c
+        for at, c in enumerate(table.columns)
+    ]
+    # Numbers name variants only in a long table, where the times repeat.
+    is_wide = any(isinstance(c.cells, Texts) and len(set(c.cells)) == len(c.cells) for c in columns)
+    if is_wide or len(columns) < 3:
+        columns = [column._replace(spellings=None) for column in columns]
+    return table._replace(columns=columns, lines=pool.shared("lines", table.lines or ()))
 
 
 def as_panel(data: Any, *, rows: Rows | None = None, **options: Unpack[PanelOptions]) -> Panel:
@@ -103,7 +136,22 @@ def _checked(data: Any, rows: str | None, options: PanelOptions) -> Panel:
 
 def panel_from(tables: Sequence[RawTable], options: PanelOptions) -> Panel:
     options, benchmark = split_benchmark(options)
-    return build_panel(dataset_of(tables, options), options, benchmark)
+    return advised(lambda tried: build_panel(dataset_of(tables, tried), tried, benchmark), options)
+
+
+def build_windows(
+    table: RawTable, options: PanelOptions, windows: dict[str, Window]
+) -> list[Panel]:
+    """One panel for each option's window, so that cells outside the windows do not matter."""
+
+    def within(option: str, tried: PanelOptions) -> Panel:
+        data = dataset_of([table], tried)
+        window_rows(option, windows[option], all_dates(data.sheets, option))
+        start, end = parse_window(option, windows[option])
+        first, last = start.first if start else None, end.last if end else None
+        return build_panel(data, {**tried, "start": first, "end": last}, is_window=True)
+
+    return [advised(partial(within, option), options) for option in windows]
 
 
 def split_benchmark(options: PanelOptions) -> tuple[PanelOptions, Panel | None]:
@@ -123,7 +171,11 @@ def with_benchmark(panel: Panel, benchmark: object) -> Panel:
 
 def _benchmark_panel(series: object, options: PanelOptions) -> Panel:
     try:
-        panel = series if isinstance(series, Panel) else as_panel(series, **options)
+        own: PanelOptions = {
+            **options,
+            "missing": "own-history",
+        }  # only the variants' periods matter
+        panel = series if isinstance(series, Panel) else as_panel(series, **own)
     except InputError as error:
         where = "\nTo give it options of its own, pass as_panel(series, ...) as the benchmark."
         raise InputError("In the benchmark: ", *error.args, where) from None
@@ -136,14 +188,7 @@ def panel_for(
     data: Any, rows: str | None, annualise: float | None, *, own_history: bool = False
 ) -> Panel:
     """What an analysis makes of its first argument. It may share the caller's lists."""
-    try:
-        panel = _checked(data, rows, {})
-    except InputError as error:
-        names = {part.name for part in error.args if isinstance(part, Option)}
-        if names.isdisjoint(PanelOptions.__annotations__):
-            raise
-        # The analyses take no input options, so say where those in the message belong.
-        raise type(error)(*error.args, "\nGive such options to as_panel(data, ...).") from None
+    panel = _for_analysis(data, rows, {})
     if panel.spans is not None and not own_history:
         raise InputError(
             "Only the Sharpe report accepts ",
@@ -157,21 +202,35 @@ def panel_for(
     return panel.at_rate(annualise)
 
 
+def _for_analysis(data: Any, rows: str | None, options: PanelOptions) -> Panel:
+    try:
+        return _checked(data, rows, options)
+    except InputError as error:
+        names = {part.name for part in error.args if isinstance(part, Option)}
+        if names.isdisjoint(PanelOptions.__annotations__):
+            raise
+        # The analyses take no input options, so say where those in the message belong.
+        raise InputError(*error.args, "\nGive such options to as_panel(data, ...).") from None
+
+
 def one_series(data: Any) -> Floats:
-    """One complete series of returns, in time order."""
-    if _is_flat(data):
+    """One complete series of returns, in time order.
+
+    Among variants, one that never loses would win unnoticed. Alone it misleads nobody.
+    """
+    if _is_flat(data):  # a panel would take longer than the metric
         values = complete_numbers(data, "returns")
-        if any(value < 0 for value in values) and not wanders(values):
-            return values  # no rule refuses these, and a panel would take longer than the metric
+        if look_of(values) is Look.RETURNS and not has_missing_code(values):
+            return values
     if in_order_already(data):
         data = data.reset_index(drop=True)
-    try:
-        panel = panel_for(data, None, None)
-    except NeverLoses:
-        # Among variants it would win unnoticed. Alone it misleads nobody, unless it is a total.
-        panel = _checked(data, None, {"returns": True})
-        if persistence(panel.returns[0]) > _PERSISTENT:
-            raise
+    if not isinstance(data, Panel):
+        data = list(data) if isinstance(data, Iterator) else data
+        panel = _for_analysis(data, None, {"returns": True})
+        is_alone = len(panel.names) == 1
+        if is_alone and look_of(panel.returns[0], panel.names[0]) in (Look.RETURNS, Look.GAINS):
+            return panel.returns[0]
+    panel = panel_for(data, None, None)
     if len(panel.names) > 1:
         raise InputError(f"Expected one series, not {len(panel.names):,}. Pick one column.")
     return panel.returns[0]

@@ -26,7 +26,9 @@ from luckiest.data._table import (
 from luckiest.data._times import Clue, is_time_name, time_clue
 
 # A number in a spelling that we cannot read, such as "12 bps". It must be refused, not left out.
-_ALMOST_NUMBER = r"\W{0,3}[\d.,' ]+(e-?\d+)? ?(\W{0,2}|bps?|pct|[a-z]{3})|[a-z]{3} \W?[\d.,]+"
+_ALMOST_NUMBER = (
+    r"(?!.*, )\W{0,3}[\d.,' ]+(e-?\d+)? ?(\W{0,2}|bps?|pct|[a-z]{3})|[a-z]{3} \W?[\d.,]+"
+)
 
 
 class Choice(NamedTuple):

@@ -7,8 +7,8 @@ from typing import Any
 
 from luckiest._core import InputError, Note, Option, Part, counted, format_time, listed, quoted
 from luckiest.data._exports import recognised, refuse_summary
-from luckiest.data._names import find, parameters_in, parameters_of
-from luckiest.data._options import PanelOptions, also_excluding
+from luckiest.data._names import find, likeliest, parameters_in, parameters_of
+from luckiest.data._options import PanelOptions, Reading, Unclear, also_excluding
 from luckiest.data._roles import (
     Choice,
     choose_columns,
@@ -21,6 +21,7 @@ from luckiest.data._roles import (
 from luckiest.data._table import (
     Column,
     Dataset,
+    Pool,
     RawTable,
     Role,
     Sheet,
@@ -28,6 +29,7 @@ from luckiest.data._table import (
     are_numbers,
     check_size,
     distinct_cells,
+    is_missing,
     show_key,
 )
 from luckiest.data._times import Clue, as_time, read_timeline
@@ -41,10 +43,10 @@ def dataset_of(tables: Sequence[RawTable], options: PanelOptions) -> Dataset:
         raise InputError("The data has no periods. Give one row of returns for each period.")
     tables, own_options = zip(*(recognised(table, options) for table in tables))
     choices, remaining = choose_columns(tables, options)
-    parts = []
+    parts, pool = [], Pool()
     for table, choice, own in zip(tables, choices, own_options):
         try:
-            parts.append(_from_table(table, choice, own))
+            parts.append(_from_table(table, choice, own, pool))
         except InputError as error:
             raise in_run(table.run, error) from None
     data = parts[0]._replace(
@@ -56,10 +58,12 @@ def dataset_of(tables: Sequence[RawTable], options: PanelOptions) -> Dataset:
 
 
 def in_run(run: str, error: InputError) -> InputError:
-    return InputError(f"In {quoted(run)}: ", *error.args) if run else error
+    if run:
+        error.args = (f"In {quoted(run)}: ", *error.args)
+    return error
 
 
-def _from_table(table: RawTable, choice: Choice, options: PanelOptions) -> Dataset:
+def _from_table(table: RawTable, choice: Choice, options: PanelOptions, pool: Pool) -> Dataset:
     table, clues = with_roles(table, choice, options)
     chosen = (
         table.columns if choice.selected is None else [table.columns[at] for at in choice.selected]
@@ -75,10 +79,14 @@ def _from_table(table: RawTable, choice: Choice, options: PanelOptions) -> Datas
         _refuse_hidden_order(excluded)
     else:
         timeline, spare = read_timeline(times, clue, table, options)
+        if table.run:  # equal times in two zones may fall on different days
+            zone = getattr(timeline.keys[0], "tzinfo", None)
+            timeline = timeline._replace(keys=pool.shared(zone, timeline.keys))
     texts = table.playing(Role.NAME)
     periods = timeline if clue < Clue.ROW_NUMBERS else None
-    if table.is_export and not periods and not options.get("returns"):
-        refuse_summary(values, texts)
+    is_one_time = periods and periods.keys.count(periods.keys[0]) == len(periods.keys) > 1
+    if table.is_export and (not periods or is_one_time):
+        refuse_summary(values, [] if periods else texts, options)
 
     names = _name_columns(table, periods, times, spare, values, excluded, options)
     values = [column for column in values if column not in names]
@@ -109,7 +117,7 @@ def _from_table(table: RawTable, choice: Choice, options: PanelOptions) -> Datas
         sheets = [_named_after(table.run, one, is_alone=len(sheets) == 1) for one in sheets]
     split_by = [] if options.get("long") else [name.name for name in names]
     is_file = bool(table.lines)
-    return Dataset(sheets, notes, table.is_export, table.is_named, is_file, split_by, bool(was))
+    return Dataset(sheets, notes, table.is_export, is_file, split_by, bool(was))
 
 
 def _refuse_hidden_order(excluded: list[Column]) -> None:
@@ -228,16 +236,37 @@ def _name_columns(
     values = [column for column in values if column not in names]
     may_be_trades = bool(options.get("capital")) and times * _count(names) != rows
     if len(values) > 1 or may_be_trades:
-        time = time_columns[0].name
-        raise InputError(
-            f"The times repeat, or {listed([name.name for name in names])} may name variants. If"
-            " each row is one variant at one time, name the columns, as in ",
-            Option("long", [*(name.name for name in names), time, values[0].name]),
-            ". If not, use ",
-            also_excluding([name.name for name in names], options),
-            ".",
-        )
+        raise _long_error(names, time_columns[0], values, options, may_be_trades)
     return names
+
+
+def _long_error(
+    names: list[Column], time: Column, values: list[Column], options: PanelOptions, may_be_one: bool
+) -> Unclear:
+    """A reading for each column that may hold the result. A name with no value is no trial."""
+    titles, readings = [name.name for name in names], []
+    labels = list(map("/".join, zip(*(name.labels() for name in names))))
+    likely = likeliest([column.name for column in values])
+    for column in (column for column in values if column.name in likely):
+        filled = {label: None for label, x in zip(labels, column.cells) if not is_missing(x)}
+        kept = list(filled) if len(filled) < len(set(labels)) else None
+        changed = {
+            "long": [*titles, time.name, column.name],
+            "time": None,
+            "columns": kept,
+            "exclude": None,
+        }
+        readings.append(Reading(f"each row is one variant's {quoted(column.name)}", changed))
+    if may_be_one:
+        left_out = also_excluding(titles, options).value
+        readings.append(Reading("all the rows are of one strategy", {"exclude": left_out}))
+    return Unclear(
+        f"The times repeat, and {listed(titles)} may name variants, with values in"
+        f" {listed([column.name for column in values])}. Name the columns with ",
+        Option("long"),
+        ".",
+        readings=readings,
+    )
 
 
 def _fills_grid(names: Column, keys: Sequence[Any]) -> bool:

@@ -12,6 +12,7 @@ from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from luckiest._core import InputError, Note, Option, Part, format_time
+from luckiest.data._options import DAY_OR_MONTH, Unclear
 
 # An array, with NaN for a missing cell, or the caller's own list of finite floats: packing those
 # only to unpack them again would slow CSCV.
@@ -162,6 +163,22 @@ def known(values: Floats) -> Floats:
     return values if is_ordinary(values) else list(filterfalse(math.isnan, values))
 
 
+class Pool:
+    """One copy of the times that many files share, which take far more room than their values."""
+
+    def __init__(self) -> None:
+        self._last: dict[object, Sequence[Any]] = {}
+        self._cells: dict[object, dict[Any, Any]] = {}
+
+    def shared(self, kind: object, cells: Sequence[Any]) -> Sequence[Any]:
+        """Only cells of one `kind` stand in for each other."""
+        if cells != self._last.get(kind):
+            if isinstance(cells, tuple):
+                cells = type(cells)(map(self._cells.setdefault(kind, {}).setdefault, cells, cells))
+            self._last[kind] = cells
+        return self._last[kind]
+
+
 def is_missing(cell: object) -> bool:
     return isinstance(cell, float) and cell != cell
 
@@ -261,7 +278,7 @@ class Sheet(NamedTuple):
         if self.timeline and self.timeline.is_dated:
             return self.timeline.keys
         if self.timeline and self.timeline.doubt:
-            raise InputError(*self.timeline.doubt)
+            raise Unclear(*self.timeline.doubt, readings=DAY_OR_MONTH, is_whole=True)
         raise InputError(
             Option(option), " needs a column of dates. Name it with ", Option("time"), "."
         )
@@ -273,7 +290,6 @@ class Dataset(NamedTuple):
     sheets: list[Sheet]
     notes: Sequence[Note] = ()
     is_export: bool = True  # from a file or a frame, which may hold more than returns
-    is_named: bool = True  # lists and arrays have no names, and hold nothing but variants
     is_file: bool = False
     split_by: Sequence[str] = ()  # the columns that were taken, unasked, to name variants
     reordered: bool = False

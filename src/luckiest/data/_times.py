@@ -23,7 +23,7 @@ from luckiest._core import (
     time_from_object,
 )
 from luckiest.data._names import words
-from luckiest.data._options import PanelOptions
+from luckiest.data._options import DAY_OR_MONTH, PanelOptions, Unclear
 from luckiest.data._table import (
     Column,
     Mixed,
@@ -340,7 +340,7 @@ def _times_from_text(
     )
     rows = range(len(times))
     if sorted(rows, key=times.__getitem__) != sorted(rows, key=rival.__getitem__):
-        raise InputError(*doubt)
+        raise Unclear(*doubt, readings=DAY_OR_MONTH, is_whole=True)
     return times, doubt
 
 

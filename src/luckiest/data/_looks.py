@@ -1,0 +1,350 @@
+"""What a series of numbers looks like. docs/input.md states the same rules.
+
+They hold alike for a list, a mapping, a frame and a file. Each looks at a sample if it can.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from enum import Enum
+from itertools import accumulate, islice
+from operator import mul, sub
+from typing import Any, NamedTuple
+
+from luckiest._core import InputError, Option, listed
+from luckiest.data._names import words
+from luckiest.data._options import PanelOptions, Reading
+from luckiest.data._table import Column, Floats, Sheet, known
+
+MANY = 20  # periods, before a pattern counts as evidence
+OTHER_UNIT = 25  # percent is 100 times a fraction, and leverage is never even this much
+
+# Sizes, as shares of a return of 100%.
+_LOWEST_PRICE = 0.25  # no strategy gains this much in every period
+_IDLE_BALANCE = 100  # a constant of this size is an account that never traded
+_LARGE_MOVE = 0.2
+_SMALL_MOVE = 0.1
+_LARGE_A_YEAR = 1.5  # as a volatility, provided that the moves exceed `_ORDINARY_MOVE`
+_ORDINARY_MOVE = 0.03
+_LARGE_UNDER_NAME = 0.04  # enough under a name that says percent
+_SMALLEST_PROFIT = 1e-5
+
+_LINGERING = 0.4  # a persistence below which nothing drifts
+_SLOW = 0.75  # a persistence that levels have and returns do not, even smoothed ones
+# n(1 - persistence) is about n for returns, and under this for 99 random walks in 100 (Dickey and
+# Fuller 1979).
+_RANDOM_WALK = 20
+_SHORTEST_OVERLAP = 60  # periods, before an overlap can be told from chance
+_LONG = 100  # periods, before it shows clearly
+_LONGEST_LAG = 500
+_WIDEST_PAIRING = 60  # columns, past which trying every pair takes too long
+_MATCH = 0.05  # the rounding allowed in a column that is another's change, beside its typical move
+
+_LOG_NAME = r"\b(log|ln) ?ret|returns? log\b"
+_TOTAL_NAME = r"cum|total|equity|balance|drawdown|\bdd\b"
+
+
+class Look(Enum):
+    """Each completes a sentence about some columns."""
+
+    RETURNS = "each period's own gain or loss"
+    LEVEL = "prices, equity curves or counts"
+    TOTAL = "running totals, such as cumulative returns"
+    GAINS = "costs, counts or totals, which never lose"
+    LARGE = "positions, money or percent, on another scale than the rest"
+    SMALL = "returns already, too small to be money beside this capital"
+    LOG = "log returns, by the name"
+
+
+class Change(NamedTuple):
+    """One column is the change in another, in the unit that these options say."""
+
+    part: Column
+    total: Column
+    unit: dict[str, Any]
+
+
+def look_of(values: Floats, name: str = "", whole: float = 1) -> Look:
+    """Of one series alone, without gaps. `whole` is the value that stands for 100%."""
+    loses = any(value < 0 for value in values)
+    if not loses and (len(values) < 3 or min(values) == max(values)):
+        return (
+            Look.LEVEL if len(values) >= 3 and values[0] >= _IDLE_BALANCE * whole else Look.RETURNS
+        )
+    if _drifts(values, name):
+        return Look.TOTAL if loses or starts_from_zero(values) else Look.LEVEL
+    if (
+        not loses
+        and min(values) > _LOWEST_PRICE * whole
+        and max(values) >= 2 * _LOWEST_PRICE * whole
+    ):
+        return Look.LEVEL
+    if not loses and len(values) - values.count(0.0) >= MANY:
+        return Look.GAINS
+    return Look.LOG if re.search(_LOG_NAME, words(name)) else Look.RETURNS
+
+
+def looks_of(
+    series: Sequence[Column], wholes: Sequence[float], options: PanelOptions
+) -> list[Look]:
+    """Of each series, beside the others."""
+    values = [known(one.cells) for one in series]
+    looks = [look_of(own, one.header, whole) for own, one, whole in zip(values, series, wholes)]
+
+    def looking(look: Look) -> list[Floats]:
+        return [own for own, found in zip(values, looks) if found is look]
+
+    # Overlap, and a premium that is rarely lost, are habits of a whole sweep.
+    excused = [Look.LOG] if options.get("log") or options.get("capital") else []
+    is_named = (re.search(_TOTAL_NAME, words(one.header)) for one in series)
+    if Look.TOTAL in looks and not any(is_named) and _are_overlapping(looking(Look.TOTAL)):
+        excused.append(Look.TOTAL)
+    if Look.GAINS in looks and any(map(_rarely_loses, looking(Look.RETURNS)[:MANY])):
+        excused.append(Look.GAINS)
+    looks = [Look.RETURNS if look in excused else look for look in looks]
+
+    moves = list(map(typical_move, values))
+    sizes = [move / whole for move, whole in zip(moves, wholes)]
+    smallest = min((x for x, look in zip(sizes, looks) if x and look is Look.RETURNS), default=1.0)
+    has_fractions = any(value % 1 for own in values for value in own[:MANY])
+    for at, (own, move, size) in enumerate(zip(values, moves, sizes)):
+        if looks[at] is not Look.RETURNS:
+            continue
+        is_position = move == 1 and has_fractions and first_moves(own, MANY) == [1] * MANY
+        is_far = smallest < _SMALL_MOVE and size > max(_LARGE_MOVE, OTHER_UNIT * smallest)
+        if is_position or (is_far and len(first_moves(own)) >= (2 if size > 0.5 else MANY)):
+            looks[at] = Look.LARGE
+        elif options.get("capital") and 0 < size < _SMALLEST_PROFIT and move < _SMALL_MOVE:
+            looks[at] = Look.SMALL
+    return looks
+
+
+def _drifts(values: Floats, name: str) -> bool:
+    """Does each value stay close to the last, as in a random walk? A name may shorten the proof."""
+    if len(values) < MANY and not (2 * len(values) > MANY and re.search(_TOTAL_NAME, words(name))):
+        return False
+    if all(value <= 0 for value in values):  # a drawdown keeps coming back to 0
+        return len(set(values)) >= MANY and persistence(values[:1000]) > _LINGERING
+    if persistence(thinned(values, 50)) < _LINGERING:  # this only saves time
+        return False
+    sample = thinned(values, 400)
+    return len(set(sample)) > 2 and persistence(sample) > max(_SLOW, 1 - _RANDOM_WALK / len(sample))
+
+
+def _rarely_loses(values: Floats) -> bool:
+    return 0 < MANY * sum(value < 0 for value in values) <= len(values) - values.count(0.0)
+
+
+def could_be_prices(values: Floats) -> bool:
+    """A volume or a count jumps and falls back, which gives its steps a correlation near -0.5."""
+    steps = changes([math.log(value) for value in values[:250] if value > 0])
+    jumps = len(steps) >= MANY and typical_move(steps) > _SMALL_MOVE
+    return not (jumps and similarity(steps[1:], steps[:-1]) < -0.3)
+
+
+def stays_positive(values: Floats) -> bool:
+    """Or else is ruined: it starts as a level, and never rises above 0 again."""
+    end = next((row for row, value in enumerate(values) if value <= 0), None)
+    if end is None:
+        return True
+    return end > 0 and max(values[end:]) <= 0 and not starts_from_zero(values[:end])
+
+
+def changes_among(series: Sequence[Column]) -> list[Change]:
+    """The columns that are the change in another column of their sheet."""
+    found = []
+    for total in series if 1 < len(series) <= _WIDEST_PAIRING else ():
+        sample = thinned(known(total.cells), 50)
+        if persistence(sample) < _LINGERING and min(sample, default=-1) < 0:  # this only saves time
+            continue
+        for part in series:
+            if part is not total and (unit := _unit_of_change(part.cells, total.cells)) is not None:
+                found.append(Change(part, total, unit))
+    return found
+
+
+def _unit_of_change(part: Floats, total: Floats) -> dict[str, Any] | None:
+    """The unit in which `part` best matches the change in `total`, if it does in 9 rows of 10."""
+    moving = (
+        (x, a, b)
+        for x, a, b in zip(part[1:], total, total[1:])
+        if (x or a != b) and math.isfinite(x + a + b)
+    )
+    rows = list(islice(moving, 2 * MANY))
+    if len({x for x, _, _ in rows}) < 5 or sum(x * (b - a) >= 0 for x, a, b in rows) < 0.9 * len(
+        rows
+    ):
+        return None
+    capital = round(total[0] - (part[0] if part[0] == part[0] else 0), 2)
+    forms: list[tuple[dict[str, Any], list[float]]] = [
+        ({"capital": capital}, [b - a for _, a, b in rows])
+    ]
+    for base in (0, 1, 100):  # a level, or a compounded total as a fraction or in percent
+        if all(min(a, b) + base > 0 for _, a, b in rows):
+            growths = [(b + base) / (a + base) for _, a, b in rows]
+            forms += [({}, [x - 1 for x in growths]), ({"log": True}, list(map(math.log, growths)))]
+    forms += [({**unit, "percent": True}, [100 * x for x in steps]) for unit, steps in forms[1:]]
+    forms.append(({}, [x / 100 for x in forms[0][1]]))
+
+    def miss(form: tuple[object, list[float]]) -> float:
+        misses = sorted(abs(step - x) for step, (x, _, _) in zip(form[1], rows))
+        return misses[len(rows) * 9 // 10]
+
+    best = min(forms, key=miss)
+    return best[0] if miss(best) <= _MATCH * typical_move([x for x, _, _ in rows]) else None
+
+
+def _are_overlapping(drifting: list[Floats]) -> bool:
+    """A short sweep has too few moves to tell by, but its totals would all have set out from 0."""
+    judged = drifting[:: len(drifting) // 5 + 1]
+    if 2 * sum(map(_overlaps, judged)) >= len(judged):
+        return True
+    is_short_sweep = len(drifting) > 1 and len(drifting[0]) < _LONG
+    return is_short_sweep and sum(map(starts_from_zero, drifting)) <= 0.9 * len(drifting)
+
+
+def _overlaps(values: Floats) -> bool:
+    """Are these returns over several periods, booked in each? They drift too.
+
+    What enters such a return leaves it a fixed number of periods later, so its changes have a
+    correlation near -0.5 at that lag. A level forgets nothing.
+    """
+    if len(values) < _SHORTEST_OVERLAP:
+        return False
+    steps = changes(thinned(values, 3 * _LONGEST_LAG))
+    lags = range(1, min(_LONGEST_LAG, max(25, len(steps) // 3)) + 1)
+    # Between chance and -0.5; a short series needs more, since chance reaches further there.
+    limit = -0.38 if len(values) < _LONG else -max(0.15, min(0.3, 5 / math.sqrt(len(steps))))
+    return any(similarity(steps[lag:], steps[:-lag]) < limit for lag in lags)
+
+
+def starts_from_zero(values: Floats) -> bool:
+    """Is the first value about as small as a step, as in a running total?"""
+    steps = first_moves(changes(values[:1000]), MANY)
+    return 2 * len(steps) >= MANY and abs(values[0]) <= 1.2 * steps[-1]
+
+
+def looks_like_percent(series: Sequence[Floats], periods_a_year: float | None = None) -> bool:
+    """A typical move of over 20%, or one that makes 150% a year, or ruin as a routine event."""
+    sample = series[:: math.ceil(len(series) / 20)]
+    values = [x for one in sample for x in one[-2000:] if x == x]
+    moves = len(values) - values.count(0.0)
+    large, ruins = sum(abs(x) > _LARGE_MOVE for x in values), sum(x < -1 for x in values)
+    if moves >= 6 and (2 * large > moves or ruins > max(2, moves / 100)):
+        return True
+    if not periods_a_year or len(values) < 60:
+        return False
+    limit = max(_ORDINARY_MOVE, _LARGE_A_YEAR / math.sqrt(periods_a_year))
+    return 2 * sum(abs(x) > limit for x in values) > len(values)
+
+
+def is_named_percent(series: Column) -> bool:
+    """A name such as "return_pct" often stands over fractions, so the size must agree."""
+    # Beside a number, as in "3% stop" or "stop_pct=3", the word belongs to a parameter.
+    if series.in_percent or not re.search(r"(?i)(?<!\d)(%|pct|percent)(?![=_ ]?\d)", series.header):
+        return False
+    is_large = typical_move(known(series.cells)) > _LARGE_UNDER_NAME
+    return is_large and "change" not in series.header.lower()
+
+
+def is_scale_stated(options: PanelOptions) -> bool:
+    return any(map(options.get, ("returns", "percent", "prices", "capital")))
+
+
+def check_scale(sheets: Sequence[Sheet], options: PanelOptions) -> None:
+    """Refuse a scale that is in doubt, where the columns differ or a conversion rests on it."""
+    if is_scale_stated(options):
+        return
+    series = [one for sheet in sheets for one in sheet.series]
+    bare = [one for one in series if not one.in_percent]
+    if len(bare) < len(series):
+        if names := [one.name for one in bare if any(known(one.cells))]:
+            raise InputError(
+                f"Some columns have % signs and these have none: {listed(names)}. Say ",
+                Option("percent", True),
+                " if they are percent too, or ",
+                Option("returns", True),
+                " if they are fractions.",
+            )
+    elif options.get("every") or options.get("log"):
+        is_large = looks_like_percent([one.cells for one in series])
+        if is_large or any(map(is_named_percent, series)):
+            raise percent_error("compounding")
+
+
+def check_one_scale(
+    variants: Sequence[Floats], benchmark: Floats, periods_a_year: float | None
+) -> None:
+    """Beside variants in percent, a benchmark in fractions would all but vanish from the test."""
+    ours = max(typical_move(one) for one in variants[:: math.ceil(len(variants) / 20)])
+    theirs = typical_move(benchmark)
+    larger = variants if ours > theirs else [benchmark]
+    is_far_apart = max(ours, theirs) > OTHER_UNIT * min(ours, theirs) > 0
+    if is_far_apart and looks_like_percent(larger, periods_a_year):
+        raise InputError(
+            "Of the variants and the benchmark, one looks like percent or money, and the other like"
+            " fractions. Give both in one unit. If they are already, say which with ",
+            Option("percent", True),
+            " or ",
+            Option("returns", True),
+            ".",
+        )
+
+
+def percent_error(purpose: str) -> InputError:
+    return InputError(
+        f"The values look like percent or money, not fractions, which matters for {purpose}. Use ",
+        Option("percent", True),
+        " if 1.2 means 1.2%, ",
+        Option("returns", True),
+        " if it means 120%, or ",
+        Option("capital"),
+        " with the starting capital if it is money.",
+    )
+
+
+def thinned(values: Floats, count: int) -> Floats:
+    """About `count` values, evenly spaced."""
+    return values[:: max(1, len(values) // count)]
+
+
+def changes(values: Floats) -> list[float]:
+    return list(map(sub, values[1:], values))
+
+
+def first_moves(values: Floats, count: int | None = 2 * MANY) -> list[float]:
+    """The sizes of the first values that are not 0, from small to large."""
+    return sorted(map(abs, islice(filter(None, values), count)))
+
+
+def typical_move(values: Floats, count: int | None = 2 * MANY) -> float:
+    """The median size of the first `count` values that are not 0, or with None of them all."""
+    sizes = first_moves(values, count)
+    return sizes[(len(sizes) - 1) // 2] if sizes else 0.0
+
+
+def persistence(values: Floats) -> float:
+    """About the correlation of each value with the next: 0 for returns, and near 1 for a level."""
+    if len(values) < 3 or values.count(values[0]) == len(values):
+        return 0.0
+    spread = math.dist(values, [sum(values) / len(values)] * len(values))
+    return 1 - (math.dist(values[1:], values[:-1]) / spread) ** 2 / 2
+
+
+def similarity(first: Floats, second: Floats) -> float:
+    """The cosine between two series: their correlation, if both centre on 0."""
+    size = math.hypot(*first) * math.hypot(*second)
+    return sum(map(mul, first, second)) / size if size else 0.0
+
+
+def is_balance(start: float, profits: Floats) -> bool:
+    """Is this where an account began, and not a running total from 0?"""
+    return start > 2 * max(first_moves(known(profits)), default=0)
+
+
+def in_money(profits: Floats) -> Reading:
+    """With a round capital that suits these profits, for the user to replace."""
+    power = min(5, math.floor(math.log10(typical_move(profits) or 1)) + 5)
+    if (lowest := min(accumulate(profits), default=0)) < 0:
+        power = max(power, math.ceil(math.log10(-2 * lowest)))
+    return Reading("it is money (give your own starting capital)", {"capital": 10**power})
