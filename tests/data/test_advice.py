@@ -19,11 +19,14 @@ from worlds import world
 from luckiest import (
     InputError,
     as_panel,
+    audit,
     compare,
     max_drawdown,
+    outlook,
     read_csv,
     read_freqtrade,
     sharpe_ratio,
+    sharpe_report,
 )
 from luckiest.data import _freqtrade
 
@@ -139,6 +142,19 @@ def test_the_accounts_own_returns_are_those_before_the_rate():
     panel = read_csv(FAULTS / "drawdown_with_rate.csv", risk_free_annual=0.03).at_rate(252)
     assert max_drawdown(panel.own_returns("quiet")) == pytest.approx(0.0021, abs=5e-5)
     assert panel.rows(range(5, 50)).own_returns("quiet") == pytest.approx(plain.returns[0][5:50])
+
+
+def test_each_report_gives_the_drawdown_of_the_account():
+    panel = read_csv(FAULTS / "drawdown_with_rate.csv", risk_free_annual=0.03)
+    quiet = read_csv(FAULTS / "drawdown_with_rate.csv").returns[0]
+    pair = as_panel({"quiet": quiet, "other": quiet[::-1]}, risk_free_annual=0.03)
+    ahead = outlook(panel, annualise=252, annual_expected=0.5)
+    found = [
+        sharpe_report(panel, annualise=252).max_drawdown,
+        audit(pair, annualise=252, pick="quiet").backtest.drawdown,
+        ahead.backtest_drawdown,
+    ]
+    assert found == pytest.approx([0.0021] * 3, abs=5e-5)
 
 
 def test_each_file_may_have_its_own_capital(cli):

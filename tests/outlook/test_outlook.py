@@ -164,6 +164,17 @@ def test_the_fall_to_brace_for_is_no_less_than_the_backtest_had_in_as_long(perio
     assert report.brace_for == pytest.approx(max(deepest, report.drawdown_95))
 
 
+def test_with_a_risk_free_rate_the_falls_are_those_of_the_account():
+    account = [0.0002 + x / 50 for x in series("normal", 500)]  # cash, with a little noise
+    panel = as_panel({"a": account, "rate": [0.0002] * 500}, risk_free_column="rate")
+    over_cash = outlook(panel, periods=100, expected=0)
+    plain = outlook(account, periods=100, expected=0.0002 / stdev(account))
+    assert over_cash.drawdown_95 == pytest.approx(plain.drawdown_95, rel=0.1)
+    assert (
+        over_cash.backtest_drawdown == max_drawdown(panel) == pytest.approx(max_drawdown(account))
+    )
+
+
 def test_more_trials_give_a_worse_outlook():
     returns = series("normal", 1000, edge=0.12)
     few, many = (outlook(returns, periods=20, trials=trials) for trials in (1, 1000))

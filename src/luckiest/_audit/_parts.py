@@ -30,7 +30,7 @@ def backtest_of(sweep: Sweep) -> Backtest:
         sharpe=own.sharpe(settings.ddof) * settings.scale,
         mean=own.mean * (settings.annualise or 1),
         volatility=own.deviation * settings.scale,
-        drawdown=None if sweep.seen.scale_in_doubt() else drawdown_of(own.returns),
+        drawdown=None if sweep.seen.scale_in_doubt() else drawdown_of(sweep.account_returns),
     )
 
 

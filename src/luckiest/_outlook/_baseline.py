@@ -7,7 +7,7 @@ from typing import Any
 from luckiest._core import InputError, Note, Option, Report, number, quoted
 from luckiest._sweep import Settings, Sweep, VariantEstimate, cash_notes, per_period
 from luckiest.comparison import Drift, TrueRatio, comparison_of, past_ratio
-from luckiest.data import PanelFacts, compact
+from luckiest.data import Floats, PanelFacts, compact
 from luckiest.sharpe import decay_of
 
 _FEWEST_PERIODS = 20
@@ -21,6 +21,7 @@ class Baseline:
     name: str
     names: tuple[str, ...]  # of the whole sweep
     variant: VariantEstimate
+    account: Floats  # its returns before any risk-free rate came off
     past: TrueRatio | None  # None if the backtest could not tell
     stated: float | None = None  # a per-period ratio that the user expects, in place of ours
     drift: Drift
@@ -42,6 +43,7 @@ class Baseline:
             name=sweep.winner,
             names=panel.names,
             variant=VariantEstimate(compact(panel.only(sweep.winner).returns[0])),
+            account=compact(panel.own_returns(sweep.winner)),
             past=past,
             drift=Drift.of(sweep),
             years=sweep.settings.years,

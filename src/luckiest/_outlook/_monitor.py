@@ -84,7 +84,7 @@ def _monitor_of(
     significance, seed = settings.significance, settings.seed
     forecast = baseline.forecast()
     panel = live_panel(live, baseline)
-    returns, periods = panel.returns[0], panel.periods
+    returns, account, periods = panel.returns[0], panel.own_returns(panel.names[0]), panel.periods
 
     # Nobody trades in order to lose, so steady losses must ring even if they were forecast.
     bar = max(0.0, forecast.expected)
@@ -113,9 +113,9 @@ def _monitor_of(
         expected_total=periods * watch.mean,
         alarm_level=watch.alarm_level(record, periods),
         sharpe=mean / deviation * scale if deviation else None,
-        drawdown=drawdown_of(returns) if baseline.compounds else None,
+        drawdown=drawdown_of(account) if baseline.compounds else None,
         brace_for=brace_for,
-        deep_fall_period=None if brace_for is None else _first_fall_past(brace_for, returns),
+        deep_fall_period=None if brace_for is None else _first_fall_past(brace_for, account),
         volatility=deviation * scale if periods > 1 else None,
         volatility_changed=periods > 1 and watch.volatility_changed(deviation, periods),
         edge=edge_pvalue <= significance,

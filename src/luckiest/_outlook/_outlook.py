@@ -140,8 +140,9 @@ def outlook_of(
         if baseline.past and baseline.stated is None
         else 0
     )
+    cash = baseline.account[-1] - variant.returns[-1]
     paths = draw_paths(
-        variant, forecast, volatility, layout, luck=luck, compounds=compounds, seed=seed
+        variant, forecast, volatility, layout, luck=luck, cash=cash, compounds=compounds, seed=seed
     )
 
     growths = sorted(path.growth for path in paths)
@@ -188,8 +189,8 @@ def outlook_of(
         backtest_sharpe=variant.sharpe(1) * scale,
         backtest_return=variant.mean * year,
         backtest_volatility=variant.deviation * scale,
-        backtest_drawdown=drawdown_of(variant.returns) if compounds else None,
-        backtest_drawdown_within=deepest_fall_within(variant.returns, horizon)
+        backtest_drawdown=drawdown_of(baseline.account) if compounds else None,
+        backtest_drawdown_within=deepest_fall_within(baseline.account, horizon)
         if compounds
         else None,
         cone=_cone(paths, layout, tail),

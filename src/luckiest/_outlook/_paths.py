@@ -128,10 +128,14 @@ def draw_paths(
     layout: Layout,
     *,
     luck: float,
+    cash: float,
     compounds: bool,
     seed: int,
 ) -> list[Path]:
-    """`luck` is the part of the backtest's per-period Sharpe ratio that was never true."""
+    """`luck` is the part of the backtest's per-period Sharpe ratio that was never true.
+
+    `cash` is a risk-free rate that came off the returns. The account still earns it in a fall.
+    """
     shift = forecast.expected * variant.deviation - variant.mean
     steps = _steps([value + shift for value in variant.returns], layout, compounds)
     mean_step = math.fsum(step[0] for step in steps) / len(steps)
@@ -151,6 +155,9 @@ def draw_paths(
         drift = sharpe * variant.deviation * layout.step / widening - mean_step
         # Compounding costs half of the variance, which grows as the square of the size.
         growth, deepest, under_water, squares = _follow(walk, drift - (size - 1) * drag)
+        if cash:
+            interest = cash * layout.step / size
+            _, deepest, under_water, _ = _follow(walk, drift - (size - 1) * drag + interest)
         running = list(accumulate([step[0] for step in walk], initial=0.0))
         sums = [running[at] + drift * at for at in cone_steps]
         variance = (squares - running[-1] ** 2 / periods) / max(1, periods - 1)

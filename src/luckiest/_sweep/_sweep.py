@@ -196,6 +196,13 @@ class Sweep:
 
     # The winner
 
+    @property
+    def account_returns(self) -> Floats:
+        """The winner's over its seen history, before any risk-free rate came off."""
+        seen = self.seen
+        span = seen.spans[seen.names.index(self.winner)] if seen.spans else range(seen.periods)
+        return seen.own_returns(self.winner)[span.start : span.stop]
+
     @cached_property
     def scores(self) -> dict[str, float]:
         """Of the judged leads, by the user's metric."""

@@ -270,6 +270,9 @@ def _with_description(report: SharpeReport, sweep: Sweep) -> SharpeReport:
     z = [(value - variant.mean) / variant.deviation for value in returns]
     sortino = whole_score(Sortino(periods), returns, annualise)
 
+    # An account does not fall when it earns less than cash. A lead over a benchmark is no account.
+    account = sweep.account_returns if sweep.benchmark is None else returns
+
     lo_sharpe, notes = None, []
     if annualise is not None:
         factor = _annualising_factor(z, variant.block_length, annualise)
@@ -294,7 +297,7 @@ def _with_description(report: SharpeReport, sweep: Sweep) -> SharpeReport:
         lo_sharpe=lo_sharpe,
         sortino=sortino,
         omega=whole_score(Omega(periods), returns),
-        max_drawdown=None if scale_in_doubt else drawdown_of(returns),
+        max_drawdown=None if scale_in_doubt else drawdown_of(account),
     )
 
 

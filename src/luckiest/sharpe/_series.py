@@ -13,7 +13,7 @@ from luckiest._sweep import (
     skewness_and_kurtosis,
     whole_score,
 )
-from luckiest.data import analysis, looks_like_percent, one_series, percent_error
+from luckiest.data import Panel, analysis, looks_like_percent, one_series, percent_error
 
 
 class Moments(NamedTuple):
@@ -141,4 +141,5 @@ def max_drawdown(returns: Any) -> float:
     scale_is_stated = getattr(returns, "scale_stated", False)
     if len(values) >= 20 and not scale_is_stated and looks_like_percent([values]):
         raise percent_error("a drawdown (these are options of as_panel)")
-    return drawdown_of(values)
+    is_panel = isinstance(returns, Panel)  # a risk-free rate may have come off it
+    return drawdown_of(returns.own_returns(returns.names[0]) if is_panel else values)
