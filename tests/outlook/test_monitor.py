@@ -122,6 +122,15 @@ def test_doubled_swings_show_within_a_year_even_after_a_crash_in_the_backtest():
     ).volatility_changed
 
 
+def test_a_variant_that_seldom_moves_is_not_held_to_a_years_swings():
+    watches = [watch_of(series_of_few_moves(seed), 0.0) for seed in range(10)]
+    assert not any(one.volatility_changed(2 * one.backtest.deviation, 252) for one in watches)
+
+
+def series_of_few_moves(seed):
+    return world("premium with about 5 crashes", seed, variants=1)[0]
+
+
 def test_it_warns_as_soon_as_a_fall_passes_the_one_to_brace_for():
     options = {"annualise": 252, "annual_expected": 0.5}
     brace_for = outlook(BACKTEST, **options).brace_for

@@ -94,10 +94,7 @@ class Volatility(NamedTuple):
 
     @classmethod
     def of(cls, variant: VariantEstimate, layout: Layout, drift: Drift) -> "Volatility":
-        # A variance is a chi-square estimate, on 1.5 degrees for each block since they overlap
-        # (Künsch 1989). So even in a world that stands still, it is known only so well.
-        degrees = variant.degrees(1.5 * (len(variant.returns) / layout.block - 1))
-        sampling = 1 / math.sqrt(2 * degrees)
+        sampling = 1 / math.sqrt(2 * _degrees(variant, layout))  # even if the world stands still
         if drift.rate is None or drift.is_still:
             return cls(1.0, sampling)
         squares = [((value - variant.mean) / variant.deviation) ** 2 for value in variant.returns]
@@ -108,6 +105,11 @@ class Volatility(NamedTuple):
         recent = fmean(squares, [0.5 ** (age / half_life) for age in reversed(range(len(squares)))])
         weight = mean_decay(math.log(2) * years / _VOLATILITY_HALF_LIFE)
         return cls(math.sqrt(weight * recent + 1 - weight), scatter)
+
+
+def _degrees(variant: VariantEstimate, layout: Layout) -> float:
+    """In the variance of the swings: 1.5 for each block, since they overlap (Künsch 1989)."""
+    return variant.size_degrees(1.5 * (len(variant.returns) / layout.block - 1))
 
 
 def _yearly_scatter(squares: Sequence[float], rate: float) -> float:
@@ -142,8 +144,8 @@ def draw_paths(
     count = min(max(_ALL_STEPS // layout.steps, _FEWEST_PATHS), _MOST_PATHS)
     normals = _normal_quantiles(count)
     size_draws = indices(stream(seed, "outlook-sizes", 0), count, count)
-    # Taking out the history's own mean has shrunk a block's variance by its share of the history.
-    widening = _missed_losses(variant, luck) / math.sqrt(1 - layout.block / len(variant.returns))
+    # Taking out the history's own mean has shrunk its variance by one block's worth of degrees.
+    widening = _missed_losses(variant, luck) * math.sqrt(1 + 1.5 / _degrees(variant, layout))
     drag = layout.step * variant.deviation**2 / 2 if compounds else 0.0
     cone_steps, periods = layout.cone_steps, layout.steps * layout.step
 

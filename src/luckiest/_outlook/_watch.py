@@ -13,15 +13,15 @@ significance. The `mixing` variance r sets only when the test is keenest.
 
 import math
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from luckiest._numerics import critical_value, solve, upper_tail
 from luckiest._sweep import VariantEstimate, slow_swings
 
+_FEW_MOVES = 20  # a year
 _MISSED_TAILS = 3  # most backtests miss the rare periods that make squared returns so noisy
-_LEAST_TELLING = (
-    12  # a year shows the size of the swings as well as so many normal returns, at least
-)
+_LEAST_TELLING = 12  # normal returns that a year is worth, at least, in showing the swings' size
 
 
 class Boundary(NamedTuple):
@@ -107,8 +107,10 @@ class Watch(NamedTuple):
         swings = slow_swings([score * score - 1 for score in scores], backtest.cosines)
         square_noise = _MISSED_TAILS * max(2.0, math.hypot(*swings) ** 2 / len(swings))
         # One crash, or years of calm, make a real backtest's squares so noisy that no change could
-        # ever show. Yet a mistake in size is the first thing to catch.
-        if not backtest.rare_trades:
+        # ever show. Yet a mistake in size is the first thing to catch. Only a variant that
+        # seldom moves is excused.
+        share_moving = math.pi / 2 * fmean(map(abs, scores)) ** 2  # 1 for normal returns
+        if share_moving >= min(0.5, _FEW_MOVES / year):
             square_noise = min(square_noise, 2 * max(1.0, year / _LEAST_TELLING))  # normal gives 2
         mean = sharpe * backtest.deviation
         return cls(backtest, mean, dependence, square_noise, Boundary(year / 4, significance))

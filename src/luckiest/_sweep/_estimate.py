@@ -157,6 +157,10 @@ class VariantEstimate:
         """Of freedom, in a variance that is read from so many pieces of the history."""
         return min(pieces, max(2, len(self.rare_trades) - 1)) if self.rare_trades else pieces
 
+    def size_degrees(self, pieces: float) -> float:
+        """The same, where large losses matter. If they are exponential, four trades give one."""
+        return min(pieces, max(2, len(self.rare_trades) / 4)) if self.rare_trades else pieces
+
     @property
     def skewness(self) -> float:
         """The winner among rare traders has often met no large loss, so its own shows none."""

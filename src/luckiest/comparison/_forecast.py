@@ -57,7 +57,7 @@ def past_ratio(sweep: Sweep, variants: Mapping[str, VariantEstimate]) -> TrueRat
     sharpes = [_discounted(sharpe, error, sweep.tries) for sharpe, error in zip(backtests, errors)]
 
     level, spread = split_sweep(sharpes, noises, copy_weights(backtests, noises), pick)
-    degrees = winner.degrees(winner.cosines)
+    degrees = winner.size_degrees(winner.cosines)
     offset, offset_variance = _real_offset(spread, degrees)
     before_shared_luck = level.value + offset
     expected = before_shared_luck - _shared_luck(level, before_shared_luck, degrees)

@@ -201,10 +201,7 @@ def annual_estimate(returns: Floats, setting: PassSetting) -> Estimate:
     if found is None:
         return Estimate(0.0, math.nan, math.inf)
     scale = math.sqrt(setting.annualise / setting.overlap)
-    # A window with few trades may have met no large loss. If losses are exponential, it takes four
-    # trades to give their variance one degree of freedom.
-    most = max(2, len(variant.rare_trades) / 4) if variant.rare_trades else math.inf
-    return Estimate(found.sharpe * scale, found.error * scale, min(found.degrees, most))
+    return Estimate(found.sharpe * scale, found.error * scale, variant.size_degrees(found.degrees))
 
 
 def weigh(
