@@ -31,6 +31,15 @@ def test_vectorbt():
     assert report.winner_label == (sweep.mean() / sweep.std()).idxmax()
 
 
+def test_pandas():
+    pd = pytest.importorskip("pandas")
+    moves = world("normal", 0, variants=1, periods=400)[0]
+    prices = (1 + pd.Series(moves, pd.date_range("2023-01-01", periods=400))).cumprod()
+    sweep = sweep_from_recipe("pandas", prices=prices)
+    assert list(sweep.benchmark) == pytest.approx(moves[1:])
+    assert audit(sweep, annualise=365).trading.late_sharpe is not None
+
+
 def test_backtesting_py():
     backtesting = pytest.importorskip("backtesting")
     samples = pytest.importorskip("backtesting.test")

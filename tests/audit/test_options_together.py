@@ -27,7 +27,7 @@ SWEEP = {name: noise(name, mean) for name, mean in (("a", 0.004), ("b", 0.003), 
 
 def test_the_deepest_fall_ever_takes_in_the_unseen_periods():
     sweep = {name: one[:336] + [x - 0.01 for x in one[336:]] for name, one in SWEEP.items()}
-    report = audit(sweep, unseen=0.3, **QUICK)
+    report = audit(sweep, unseen=0.3, extreme_sharpe=50, **QUICK)
     fall = max_drawdown(sweep[report.winner])
     assert fall > 3 * report.backtest.drawdown
     assert f"{fall:.0%} ever" in words(report) and "Seen part" in words(report)
@@ -56,7 +56,7 @@ def test_real_alpha_that_loses_unhedged_is_not_to_be_traded_alone():
         name: [own - 2 * other for own, other in zip(noise(name, 0.001, 0.003), MARKET)]
         for name in "ab"
     }
-    report = audit(sweep, benchmark=MARKET, **QUICK)
+    report = audit(sweep, benchmark=MARKET, extreme_sharpe=50, **QUICK)
     assert report.edge and "Do not trade it alone" in words(report)
     hedge = float(re.search(r"with (\S+) units of", words(report))[1])
     assert hedge == pytest.approx(2, abs=0.05)

@@ -19,6 +19,7 @@ from luckiest._audit._parts import (
     windows_of,
 )
 from luckiest._audit._result import AuditReport, Verdict
+from luckiest._audit._trading import extreme_of, rate_of, trading_of
 from luckiest._core import Note, Progress, Window, Workers
 from luckiest._outlook import Baseline, outlook_of
 from luckiest._sweep import (
@@ -68,6 +69,7 @@ def audit(
     sampled_splits: int | None = None,
     years: float = 1,
     half_life: float = HALF_LIFE,
+    extreme_sharpe: float = 5,
     resamples: int | None = None,
     block_length: int | None = None,
     significance: float = 0.05,
@@ -119,6 +121,9 @@ def audit(
         years: how far ahead the forecast looks, and the outlook with it. Default 1.
         half_life: the years in which a true Sharpe ratio loses half of its link with its past, or
             `inf` for a world that stands still. Default 12. Both need `annualise` or dates.
+        extreme_sharpe: the size of annual Sharpe ratio that is too good, or too bad, to believe, as
+            in gate 6. Such a backtest gets no yes and no forecast. Default 5. It needs `annualise`
+            or dates.
         resamples: how many histories the bootstrap draws. Default: 999, or more if `trials` and
             `significance` need it.
         block_length: how many consecutive periods the bootstrap resamples together. Default:
@@ -160,6 +165,7 @@ def audit(
         sampled_splits=sampled_splits,
         years=years,
         half_life=half_life,
+        extreme_sharpe=extreme_sharpe,
         resamples=resamples,
         block_length=block_length,
         significance=significance,
@@ -191,7 +197,14 @@ def audit_of(sweep: Sweep) -> AuditReport:
     sharpe = sharpe_report_of(sweep)
 
     # 2. The test for an edge, where a valid one exists or there is plainly no lead to test.
-    comparison = comparison_of(sweep) if sweep.can_be_tested or not sweep.has_lead else None
+    # A backtest that cannot be believed gets none, and so spends no unseen periods.
+    rate, comparison = rate_of(sweep), None
+    extreme = extreme_of(sweep, rate) if rate else None
+    if not extreme and (sweep.can_be_tested or not sweep.has_lead):
+        comparison = comparison_of(sweep)
+    notes = [note for part in (selection, comparison) if part for note in part.notes]
+    if rate and comparison and comparison.unseen and (there := extreme_of(sweep.on_unseen, rate)):
+        extreme, comparison = there._replace(is_unseen=True), None
 
     # 3. The winner's record. Without a test there is no look, so a ledger's unseen part stays shut.
     shown, curves = sweep, curves_of(sweep.panel, winner, sweep.own)
@@ -208,7 +221,11 @@ def audit_of(sweep: Sweep) -> AuditReport:
         horizon, confidence = baseline.horizon, min(settings.confidence, 0.99)
         outlook = outlook_of(baseline, horizon, seed=settings.seed, confidence=confidence)
 
-    notes = [note for part in (selection, comparison, outlook) if part for note in part.notes]
+    # 5. The verdict, and what it would survive.
+    verdict = _verdict(sweep, comparison, selection, windows, not extreme if rate else None)
+    trading, cautions = trading_of(sweep, comparison, edge=verdict.edge)
+
+    notes += [*(outlook.notes if outlook else ()), *cautions]
     if comparison is None or not comparison._rests_on_few_periods:
         notes += windfall_notes(winner, sweep.leads[winner])
     notes += audit_notes(sweep, selection)
@@ -220,10 +237,11 @@ def audit_of(sweep: Sweep) -> AuditReport:
     return AuditReport(
         **sweep.panel.facts(),
         notes=tuple(dict.fromkeys(notes)),
-        verdict=_verdict(sweep, comparison, selection, windows),
+        verdict=verdict,
         winner=winner,
         winner_parameters=sweep.winner_parameters,
         backtest=backtest_of(sweep),
+        trading=trading,
         outlook=outlook,
         decay=decay_of(sweep, winner) if sweep.seen.periods >= LEAST_TO_TEST else None,
         periods_to_settle=periods_to_settle(sweep, comparison) if comparison else None,
@@ -240,6 +258,7 @@ def audit_of(sweep: Sweep) -> AuditReport:
         replay=None if sweep.search.is_adaptive else replay_of(sweep),
         parameters=parameter_map(sweep.lead_panel, sweep.scores, winner),
         _search=sweep.search,
+        _extreme=extreme,
         _why_spent=sweep.why_spent,
         _curves=curves,
         _baseline=baseline,
@@ -251,12 +270,14 @@ def _verdict(
     comparison: ComparisonReport | None,
     selection: SelectionReport,
     windows: PromotionReport | None,
+    plausible: bool | None,
 ) -> Verdict:
     significance = sweep.settings.significance
     edge_pvalue = None if comparison is None else comparison._winner_edge_pvalue
     selection_pvalue = selection.chance.pvalue if selection.chance else None
     return Verdict(
         edge=edge_pvalue is not None and edge_pvalue <= significance,
+        plausible=plausible,
         selection=None if selection_pvalue is None else selection_pvalue <= significance,
         held_up=None if windows is None else windows.positive_in_both == 1,
         search=sweep.search.kind,

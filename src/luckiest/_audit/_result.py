@@ -25,26 +25,38 @@ class Curves(NamedTuple):
     unseen: range | None
 
 
+class Extreme(NamedTuple):
+    """An annual Sharpe ratio that is beyond belief."""
+
+    sharpe: float
+    is_lead: bool  # it is net of the benchmark
+    is_like_cash: bool  # and no risk-free rate has come off
+    is_unseen: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
     """The audit's answers. False means "not proven", which is not "proven false".
 
     Attributes:
         edge: the winner beats `against` by more than the luck of the search. False where no
-            valid test exists.
+            valid test exists, or the backtest is not plausible.
+        plausible: false if the winner's annual Sharpe ratio is beyond `extreme_sharpe`. There is
+            then no test and no forecast. None with neither `annualise` nor dates.
         selection: choosing tells the variants apart. None if the metric has no such test.
         held_up: the variant that was best without the tail and the cascade was positive in both.
             None without them, if an optimiser saw them, or if a ledger has spent periods.
         search: "fixed" if the variants are taken as listed beforehand, or "adaptive" if an
             optimiser chose them.
         edge_pvalue: the chance of a result this good with no edge, given all the trials. None after
-            an adaptive search with no unseen periods, or if a ledger's are spent.
+            an adaptive search with no unseen periods, if a ledger's are spent, or if not plausible.
         selection_pvalue: the chance of a PBO this low if no variant is better than another.
         significance: the highest p-value that counts as a yes.
         against: what an edge must beat: "zero", "cash", or the benchmark's name.
     """
 
     edge: bool
+    plausible: bool | None
     selection: bool | None
     held_up: bool | None
     search: Search
@@ -89,6 +101,35 @@ class Backtest:
     drawdown: float | None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Trading:
+    """What the winner's lead can bear, beyond the costs that are already in its returns.
+
+    Figures are of the unseen periods if those were tested. Costs are fractions: 0.001 is 10 basis
+    points. One that is never reached, since nothing is traded, is infinite.
+
+    Attributes:
+        breakeven_cost: the further cost for each unit traded at which the lead earns nothing. None
+            without turnover, or without a gain.
+        proven_cost: that at which the audit's yes is lost, to within 1%. A cheaper variant may win
+            by then, so it can be above `breakeven_cost`. None without turnover, or without a yes.
+        breakeven_drag: in place of `breakeven_cost` if turnover is unknown, a flat cost: a year if
+            `annualise` was given, or else a period.
+        proven_drag: likewise in place of `proven_cost`. It is an estimate.
+        late_sharpe: the lead's Sharpe ratio if every trade came a period late, annual if
+            `annualise` was given. None unless the sweep came from `from_positions`.
+    """
+
+    breakeven_cost: float | None
+    proven_cost: float | None
+    breakeven_drag: float | None
+    proven_drag: float | None
+    late_sharpe: float | None
+    _sharpe: float | None  # on time, and at no further cost
+    _curve: list[tuple[float, float]]  # of the Sharpe ratio against cost
+    _has_turnover: bool
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class AuditReport(PanelReport):
     """What `audit` found, with all that is needed to repeat it.
@@ -99,6 +140,7 @@ class AuditReport(PanelReport):
             `metric`. With a benchmark, every analysis judges the variants' leads over it.
         winner_parameters: its parameters, by name. Empty if none are known.
         backtest: the winner's own record.
+        trading: the costs and the delay that it can bear.
         outlook: its returns and drawdowns to expect over `years`, as `outlook` gives them; with
             neither `annualise` nor dates, over a quarter of the history. None without a forecast.
         decay: whether its Sharpe ratio has faded, as `sharpe_decay` gives it, or None.
@@ -111,7 +153,7 @@ class AuditReport(PanelReport):
         settings: the options in force. `audit(data, **report.settings)` repeats the run.
         selection: PBO and its chance range, as `cscv` gives them.
         comparison: the bootstrap tests and the winner, as `compare` gives them. None after an
-            adaptive search with no unseen periods, or if a ledger's are spent.
+            adaptive search with no unseen periods, if a ledger's are spent, or if not plausible.
         sharpe: the deflated Sharpe ratio and the rest, as `sharpe_report` gives them.
         windows: the variant behind `verdict.held_up`, as `promote` judges it, or None.
         block_counts: PBO at each even count from 4 to 24 that divides the history, and at 8, 12
@@ -125,6 +167,7 @@ class AuditReport(PanelReport):
     winner: str
     winner_parameters: dict[str, object]
     backtest: Backtest
+    trading: Trading
     outlook: OutlookReport | None
     decay: DecayReport | None
     periods_to_settle: int | None
@@ -141,6 +184,7 @@ class AuditReport(PanelReport):
     replay: ReplayReport | None
     parameters: ParameterMap | None
     _search: SearchKind
+    _extreme: Extreme | None
     _why_spent: str | None  # a ledger's reason for making no test
     _curves: Curves
     _baseline: Baseline  # what `outlook` and `monitor` take from an audit

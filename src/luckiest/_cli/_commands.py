@@ -24,6 +24,12 @@ _QUESTION_FLAGS = {
     "lead": value(str, "WHAT", "what is tested against a benchmark: alpha (default) or mean"),
     "pick": value(str, "NAME", "the variant that you would hold (default the best)"),
 }
+_TRADING_FLAGS = {
+    "turnover": value(str, "FILE", "what each variant traded in each period, over its capital"),
+    "positions": value(str, "COLUMN", "FILE holds positions, and this is the market's return"),
+    "cost": value(float, "X", "with --positions: for each unit traded, such as 0.001"),
+    "extreme_sharpe": value(float, "RATIO", "an annual ratio too good to believe (default 5)"),
+}
 _TARGET = {
     "target": value(float, "RATIO", "a true per-period Sharpe ratio to report the power against"),
     "annual_target": value(
@@ -77,6 +83,7 @@ def audit_flags(parser: Parser) -> None:
     parser.add_flags("analysis", _PBO_FLAGS | shared("trials") | _TEST_FLAGS)
     parser.add_flags("the search", _SEARCH_FLAGS)
     parser.add_flags("the forecast", shared("years", "half_life"))
+    parser.add_flags("trading", _TRADING_FLAGS)
     parser.add_flags("windows", shared("tail", "cascade", "overlap"))
     _add_output_and_input(parser, "check")
 

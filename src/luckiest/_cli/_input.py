@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from luckiest._cli._flags import Flags, Parser, switch, taken, value
 from luckiest._core import InputError, Option
-from luckiest.data import Panel, read_csv
+from luckiest.data import Panel, from_positions, read_csv
 
 if TYPE_CHECKING:
     from luckiest.search import Ledger
@@ -50,6 +50,10 @@ INPUT_FLAGS = {
     "risk_free_column": value(str, "NAME", "take off this column of risk-free rates"),
     "risk_free_per": value(str, "SPAN", "that column is a return a period, or a rate a year"),
 }
+_POSITION_FLAGS = (
+    "columns", "exclude", "time", "start", "end", "dayfirst", "monthfirst", "long", "table",
+    "encoding", "missing",
+)  # fmt: skip
 _FREQTRADE_SUFFIXES = (".fthypt", ".json", ".zip")
 _FREQTRADE_FLAGS = (
     "columns", "exclude", "start", "end", "every", "missing", "risk_free_annual", "benchmark",
@@ -70,11 +74,28 @@ def read_input(flags: Flags) -> Panel:
     return read_files(flags.pop("file"), input_options(flags))
 
 
+def read_positions(flags: Flags) -> Panel:
+    """As `read_input`, for a table of positions beside the returns of their market."""
+    if not {"positions", "cost"} <= flags.keys():
+        raise InputError("Give both ", Option("positions"), " and ", Option("cost"), ".")
+    options, market = input_options(flags), flags.pop("positions")
+    if refused := [name for name in options if name not in _POSITION_FLAGS]:
+        text = " does not apply to positions. Give the market's return in each row, as a fraction."
+        raise InputError(Option(refused[0]), text)
+    if "columns" in options:
+        options["columns"].append(market)
+    options = {"missing": "own-history", **options, "returns": True}
+    return from_positions(read_files(flags.pop("file"), options), market, cost=flags.pop("cost"))
+
+
 def read_sweep(flags: Flags) -> tuple["Panel | Ledger", int]:
     """The input of a command that also takes a ledger, and about how many variants it has."""
     from luckiest.search import is_ledger, open_ledger  # only now, since start-up matters
 
     path, *others = flags["file"]
+    if "positions" in flags or "cost" in flags:
+        panel = read_positions(flags)
+        return panel, len(panel.names)
     if others or not is_ledger(path):
         panel = read_input(flags)
         return panel, len(panel.names)
@@ -86,14 +107,14 @@ def read_sweep(flags: Flags) -> tuple["Panel | Ledger", int]:
 
 def refuse_input_flags(flags: Flags, reason: str) -> None:
     """A flag that would have no effect on this input is an error."""
-    for name in INPUT_FLAGS:
+    for name in [*INPUT_FLAGS, "turnover"]:
         if name in flags:
             raise InputError(Option(name), reason)
 
 
 def input_options(flags: Flags) -> Flags:
     """Take the flags that say how to read out of `flags`."""
-    return taken(flags, [*INPUT_FLAGS, "benchmark"])
+    return taken(flags, [*INPUT_FLAGS, "benchmark", "turnover"])
 
 
 def read_files(paths: Sequence[str], options: Flags) -> Panel:

@@ -16,6 +16,7 @@ from luckiest._render._document import Answer, Document, Facts, Item, Remark, Se
 from luckiest._render._outlook import cone_marks, drawdown_chart, outlook_items, return_range
 from luckiest._render._replay import parameter_items, replay_items
 from luckiest._render._sharpe import decay_items
+from luckiest._render._trading import extreme_advice, extreme_answer, trading_items
 from luckiest._render._words import (
     duration,
     gains,
@@ -64,6 +65,7 @@ def _document(report: AuditReport, pbo_charts: list[Chart]) -> Document:
     )
     if found is not None:
         sections.append(Section("Is it more than luck?", _luck(report, found)))
+    sections.append(Section("Would it survive trading?", trading_items(report)))
     if report.outlook is not None:
         items = [*outlook_items(report.outlook), *drawdown_chart(report.outlook)]
         sections.append(Section("What should I brace for?", items))
@@ -223,6 +225,8 @@ def _first_screen(report: AuditReport) -> list[Item]:
 
 def _answer(report: AuditReport) -> Answer:
     found, winner = report.comparison, named(report.winner)
+    if report._extreme:
+        return extreme_answer(report, report._extreme)
     if found is None and report._why_spent:
         return Answer("unknown", "Cannot tell", report._why_spent)
     if found is None:
@@ -382,6 +386,8 @@ def _how_to_start(
 
 def _next_step(report: AuditReport) -> tuple[Part, ...]:
     found, ahead, wait = report.comparison, report.outlook, report.periods_to_settle
+    if report._extreme:
+        return extreme_advice(report._extreme)
     if found is None and report._why_spent:
         return ("Do not trade on this backtest. Run it unchanged until there are newer periods.",)
     if found is None:

@@ -23,6 +23,7 @@ from luckiest.data._options import (
     check_options,
 )
 from luckiest.data._panel import Panel, PanelFacts, PanelReport
+from luckiest.data._positions import from_positions
 from luckiest.data._read import (
     as_panel,
     build_windows,
@@ -45,6 +46,7 @@ __all__ = [
     "PanelOptions",
     "Rows",
     "as_panel",
+    "from_positions",
     "read_csv",
     "read_freqtrade",
 ]

@@ -81,7 +81,7 @@ class PanelOptions(TypedDict, total=False):
     benchmark: object
 
 
-_INPUT_OPTIONS = frozenset([*PanelOptions.__annotations__, "table", "encoding"])
+_INPUT_OPTIONS = frozenset([*PanelOptions.__annotations__, "table", "encoding", "turnover"])
 _LISTS: Final = ("columns", "exclude", "long")
 _CHOICES = {"calendar": Calendar, "every": Every, "cumulative": Cumulative, "risk_free_per": Per}
 _EXCLUSIVE = [

@@ -100,6 +100,8 @@ class Panel:
         other_trials: how many more variants were tried, which have no returns here.
         adaptive: whether the source says that an optimiser chose the variants.
         unseen: the rows that the search never saw, or None.
+        turnover: by name, what each variant traded in each period, over its capital; or None.
+        delay: by name, what each return would gain if every trade came a period late; or None.
 
     >>> from luckiest import as_panel
     >>> as_panel({"fast": [0.01, -0.02, 0.0], "slow": [0.0, 0.01, -0.01]})
@@ -127,6 +129,8 @@ class Panel:
     other_trials: int = 0
     adaptive: bool = False
     unseen: range | None = None
+    turnover: Mapping[str, Floats] | None = None
+    delay: Mapping[str, Floats] | None = None
 
     @property
     def periods(self) -> int:
@@ -185,6 +189,8 @@ class Panel:
             benchmark=None if self.benchmark is None else self.benchmark[part],
             risk_free=None if self.risk_free is None else self.risk_free[part],
             unseen=None if self.unseen is None else within(self.unseen) or None,
+            turnover=self.turnover and {name: own[part] for name, own in self.turnover.items()},
+            delay=self.delay and {name: own[part] for name, own in self.delay.items()},
         )
 
     def only(self, name: str) -> Panel:

@@ -52,6 +52,7 @@ def read_csv(
     *,
     table: int | None = None,
     encoding: str | None = None,
+    turnover: Any = None,
     **options: Unpack[PanelOptions],
 ) -> Panel:
     """Read returns from a file as people save them: wide or long, plain or gzipped.
@@ -63,6 +64,7 @@ def read_csv(
             one run in each file, named after it. Values are each period's return, as a fraction.
         table: which of several tables in the file to read, from 1. Default: the only one.
         encoding: the text encoding, such as "cp1252". Default UTF-8.
+        turnover: a file like the returns', or data, as in `as_panel`. Default: unknown.
         options: what to make of the columns, as `luckiest.data.PanelOptions` lists them.
 
     >>> from io import StringIO
@@ -74,7 +76,8 @@ def read_csv(
     if isinstance(path, str | os.PathLike) and os.path.isdir(path):
         path = [path]
     if isinstance(path, str) or not isinstance(path, Sequence):
-        return panel_from([read_table(path, table, encoding)], options)
+        panel = panel_from([read_table(path, table, encoding)], options)
+        return _with_turnover(panel, turnover, options, encoding=encoding)
     files, notes = files_in(path)
     tables, values, pool = [], 0, Pool()
     for file, run in zip(files, run_names(files)):
@@ -85,7 +88,8 @@ def read_csv(
         tables.append(_lean(found, pool)._replace(run=run))
         values += len(found.columns) * len(found.lines or ())
         check_size(values // len(tables), len(tables))
-    return panel_from(tables, options).noted(*notes)
+    panel = panel_from(tables, options).noted(*notes)
+    return _with_turnover(panel, turnover, options, encoding=encoding)
 
 
 def _lean(table: RawTable, pool: Pool) -> RawTable:
@@ -101,7 +105,9 @@ def _lean(table: RawTable, pool: Pool) -> RawTable:
     return table._replace(columns=columns, lines=pool.shared("lines", table.lines or ()))
 
 
-def as_panel(data: Any, *, rows: Rows | None = None, **options: Unpack[PanelOptions]) -> Panel:
+def as_panel(
+    data: Any, *, rows: Rows | None = None, turnover: Any = None, **options: Unpack[PanelOptions]
+) -> Panel:
     """Check and clean returns held in Python, so that any analysis can take them.
 
     Data that could be read in two ways raises InputError, naming the option that settles it.
@@ -111,6 +117,8 @@ def as_panel(data: Any, *, rows: Rows | None = None, **options: Unpack[PanelOpti
             frame, a 2-D array, or one series. Values are each period's return, as a fraction.
         rows: whether each row of an array, or each inner list, is one of the "periods" or one of
             the "variants". An array needs it. Default: each inner list is a variant.
+        turnover: what each variant traded in each period, as a fraction of capital, with the names
+            and the times of `data`. An audit then gives costs for each unit. Default: unknown.
         options: what to make of the columns, as `luckiest.data.PanelOptions` lists them.
 
     >>> panel = as_panel({"a": [1.0, None, -2.0], "b": [0.5, -0.5, 0.0]},
@@ -120,7 +128,7 @@ def as_panel(data: Any, *, rows: Rows | None = None, **options: Unpack[PanelOpti
     >>> [note.code for note in panel.notes]
     ['percent', 'filled']
     """
-    panel = _checked(data, rows, options)
+    panel = _with_turnover(_checked(data, rows, options), turnover, options, rows=rows)
     benchmark = None if panel.benchmark is None else compact(panel.benchmark)
     return replace(panel, returns=tuple(map(compact, panel.returns)), benchmark=benchmark)
 
@@ -137,6 +145,55 @@ def _checked(data: Any, rows: str | None, options: PanelOptions) -> Panel:
 def panel_from(tables: Sequence[RawTable], options: PanelOptions) -> Panel:
     options, benchmark = split_benchmark(options)
     return advised(lambda tried: build_panel(dataset_of(tables, tried), tried, benchmark), options)
+
+
+def _with_turnover(
+    panel: Panel,
+    turnover: Any,
+    options: PanelOptions,
+    *,
+    rows: Rows | None = None,
+    encoding: str | None = None,
+) -> Panel:
+    """It is read apart from the returns, and matched with those that are left by name and time."""
+    if turnover is None:
+        return panel
+    own: Any = {name: options.get(name) for name in ("time", "dayfirst", "monthfirst")}
+    own.update(returns=True, missing="zero" if options.get("missing") == "zero" else "own-history")
+    try:
+        if isinstance(turnover, str | os.PathLike):
+            turnover = read_csv(turnover, encoding=encoding, **own)
+        elif not isinstance(turnover, Panel):
+            turnover = as_panel(turnover, rows=rows, **own)
+    except InputError as error:
+        raise InputError("In the turnover: ", *error.args) from None
+
+    traded = dict(zip(turnover.names, turnover.returns))
+    odd = [name for name in panel.names if name not in traded]
+    if not (options.get("columns") or options.get("exclude")):
+        odd += sorted(traded.keys() - {*panel.names, *panel.dropped, panel.benchmark_name})
+    if odd:
+        raise InputError(f"Only one of the returns and the turnover has {listed(odd)}. Match them.")
+    if panel.times and turnover.times:
+        row_of = {time: row for row, time in enumerate(turnover.times)}
+        kept = [row_of[time] for time in panel.times if time in row_of]
+        # A row between two of the returns' holds trades that their returns include.
+        is_whole = kept and (panel.has_holes or kept[-1] - kept[0] < len(kept))
+    else:
+        kept = list(range(bool(options.get("prices")), turnover.periods))  # a first price is none
+        is_whole = not (panel.reordered or turnover.reordered or panel.has_holes)
+    if not is_whole or len(kept) != panel.periods or options.get("every"):
+        raise InputError(
+            f"The turnover's {turnover.periods:,} periods do not match the {panel.periods:,} of the"
+            " returns. Give both the same dates, with one row for each period that is judged."
+        )
+    traded = {name: compact([traded[name][row] for row in kept]) for name in panel.names}
+    if bad := [name for name in traded if not all(value >= 0 for value in traded[name])]:
+        raise InputError(
+            f"The turnover of {listed(bad)} is missing or negative in some period. Give the size"
+            " of what was traded, and 0 where nothing was."
+        )
+    return replace(panel, turnover=traded)
 
 
 def build_windows(

@@ -9,7 +9,7 @@ from luckiest.validation._evidence import (
     evidence_of,
     window_evidence,
 )
-from luckiest.validation._gates import Gate, GateStatus, Rules
+from luckiest.validation._gates import Gate, GateStatus, Rules, completed
 from luckiest.validation._passes import DualPass, Split, dual_pass
 from luckiest.validation._promotion import Candidate, PromotionReport, Quadrant, by_merit, promote
 from luckiest.validation._records import read_folds, read_gates
