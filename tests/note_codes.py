@@ -101,6 +101,8 @@ NOTE_CODES = {
     "waived": "The rules waive some gates.",
     "within-luck": "The passes of a promoted candidate could be luck, given the trials.",
     # The audit
+    "lost-when-late": "Most of the winner's edge goes if each trade comes a period later.",
+    "positions": "The returns were made from positions, so the first row is no period.",
     "few-periods-decide": "Over half of the winner's gain comes from its best five periods.",
     "winner-without-windows": "Leaving out the two windows has changed the winner.",
     "trim-scope": "Only PBO uses the trimmed periods.",

@@ -387,3 +387,11 @@ def outcome(seed):
 def test_following_the_advice_gives_the_right_ratio_or_a_question_with_it_among_the_answers():
     outcomes = list(map(outcome, range(150)))
     assert set(outcomes) == {"right", "question"} and outcomes.count("right") > 75
+
+
+def test_one_rare_trader_is_not_taken_for_the_change_in_another():
+    rare, busier = [0.0] * 1000, [0.0] * 1000
+    rare[50], rare[110], rare[170], rare[230] = -0.05, 0.0001, 0.04, 0.06
+    for at, row in enumerate(range(7, 1000, 20)):
+        busier[row] = 0.01 * (-1) ** at
+    assert as_panel({"rare": rare, "busier": busier}).names == ("rare", "busier")

@@ -121,7 +121,15 @@ def without_rows(panel: Panel, holes: Iterable[range]) -> Panel:
 
     benchmark = None if panel.benchmark is None else joined(panel.benchmark)
     returns = tuple(map(joined, panel.returns))
-    return replace(panel, returns=returns, benchmark=benchmark, times=None, unseen=None)
+    return replace(
+        panel,
+        returns=returns,
+        benchmark=benchmark,
+        times=None,
+        unseen=None,
+        turnover=None,
+        delay=None,
+    )
 
 
 def rows_to_test(unseen: range, periods: int, seen: VariantEstimate) -> range:

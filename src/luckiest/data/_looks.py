@@ -171,9 +171,8 @@ def _unit_of_change(part: Floats, total: Floats) -> dict[str, Any] | None:
         if (x or a != b) and math.isfinite(x + a + b)
     )
     rows = list(islice(moving, 2 * MANY))
-    if len({x for x, _, _ in rows}) < 5 or sum(x * (b - a) >= 0 for x, a, b in rows) < 0.9 * len(
-        rows
-    ):
+    together = sum(x * (b - a) > 0 for x, a, b in rows)  # idle rows of one would match anything
+    if len({x for x, _, _ in rows}) < 5 or together < 0.9 * len(rows):
         return None
     capital = round(total[0] - (part[0] if part[0] == part[0] else 0), 2)
     forms: list[tuple[dict[str, Any], list[float]]] = [
