@@ -8,6 +8,8 @@ from itertools import accumulate, product
 from operator import mul
 from random import Random
 
+FACTORS = ["mkt", "size", "value"]
+
 
 def _normal(random, periods):
     return [random.gauss(0, 1) for _ in range(periods)]
@@ -132,6 +134,39 @@ def smoothed_funds(seed, weights, *, funds=5, periods=120, sharpe=0.15, noise=0.
             for t in range(extra, periods + extra)
         ]
     return sweep
+
+
+def ragged_library(seed, *, variants=30, real=0, sharpe=0.3, kind="student t(4)", periods=240):
+    """Variants correlated 0.3, with from 36 periods to all, and None in the others.
+
+    One in four has a gap. The first `real` have this true Sharpe ratio.
+    """
+    random, library = Random(f"library/{seed}"), {}
+    common = _INDEPENDENT[kind](random, periods)
+    for v in range(variants):
+        own, length = _INDEPENDENT[kind](random, periods), random.randint(36, periods)
+        gap = min(12, periods - length) if v % 4 == 3 else 0
+        start = random.randint(0, periods - length - gap)
+        rows = {start + t + gap * (t >= length // 2) for t in range(length)}
+        library[f"v{v:02}"] = [
+            (0.55 * common[t] + 0.835 * own[t] + sharpe * (v < real)) / 100 if t in rows else None
+            for t in range(periods)
+        ]
+    return library
+
+
+def factor_mixes(seed, *, variants=10, periods=120):
+    """Worthless mixes of three related, rising, fat-tailed factors; and those factors."""
+    random = Random(f"factors/{seed}")
+    first, *others = (_student(random, periods) for _ in range(3))
+    shocks = [first, *([0.4 * a + 0.9 * b for a, b in zip(first, own)] for own in others)]
+    factors = {name: [(0.2 + x) / 100 for x in own] for name, own in zip(FACTORS, shocks)}
+    mixes = {}
+    for v in range(variants):
+        betas = [random.uniform(0, 1.5) for _ in FACTORS]
+        rows = zip(zip(*factors.values()), _student(random, periods))
+        mixes[f"v{v:02}"] = [sum(map(mul, betas, row)) + noise / 200 for row, noise in rows]
+    return mixes, factors
 
 
 def _rare_trader(random, kind, periods, edge):

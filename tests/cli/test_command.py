@@ -44,7 +44,7 @@ def test_json_has_the_promised_keys_and_no_per_split_detail(cli, article):
     )
     assert set(found["winner"]) == {
         *("name", "sharpe", "corrected", "low", "high"),
-        *("expected", "uncertainty", "pvalue", "own_sharpe", "beta"),
+        *("expected", "uncertainty", "pvalue", "own_sharpe", "beta", "betas"),
     }
 
 

@@ -1,6 +1,7 @@
 """The bootstrap tests on awkward sweeps."""
 
 import math
+from dataclasses import astuple
 from statistics import fmean, stdev
 
 import pytest
@@ -32,7 +33,7 @@ def test_duplicates_and_leveraged_copies_change_nothing():
     sweep = world("normal", 4, variants=5, edge=0.1)
     plain, crowded = compare(sweep), compare([*sweep, sweep[0], [3 * x for x in sweep[0]]])
     assert crowded.spa_pvalue == plain.spa_pvalue
-    assert vars(crowded.winner) == pytest.approx(vars(plain.winner))
+    assert astuple(crowded.winner)[:-1] == pytest.approx(astuple(plain.winner)[:-1])  # less `betas`
     assert {"v00", "v05", "v06"} <= set(crowded.confidence_set)
 
 

@@ -132,7 +132,8 @@ def test_with_nothing_to_test_nothing_is_significant():
     report = compare([*AHEAD, [0.002] * 100], benchmark="v00", lead="mean", resamples=19)
     assert (report.spa_pvalue, report.reality_check_pvalue, report.significant) == (1, 1, ())
     flat = ("v02", None, 0.002 - fmean(NOISE[0]), None, None, None, None, 0)
-    assert tuple(vars(report.table[1]).values()) == pytest.approx(flat)
+    assert tuple(vars(report.table[1]).values())[:8] == pytest.approx(flat)
+    assert (report.table[1].expected, report.discoveries) == (None, ())
     assert report.confidence_set == ()
 
 

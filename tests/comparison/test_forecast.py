@@ -75,7 +75,7 @@ def test_the_offset_adds_its_uncertainty_to_the_levels():
     first, second = noise(18, 2)
     sweep = [showing(4.5, first), showing(0, second)]
     sharpes, noises = observed(sweep)
-    level, spread = split_sweep(sharpes, noises, [1.0, 1.0], 0)
+    level, (spread, _) = split_sweep(sharpes, noises, [1.0, 1.0])
     both = level.variance + _real_offset(spread, 40)[1]
     assert both > dot(noises[0], noises[0]) > level.variance
     assert winner(sweep).uncertainty == pytest.approx(math.sqrt(both))
@@ -107,7 +107,7 @@ def test_variants_that_move_together_count_as_one_way_to_differ(families, member
     for seed in range(2, 18, 2):
         pairs = zip(noise(seed, families) * members, noise(seed + 1, 30))
         sharpes, noises = observed([[x + y / 20 for x, y in zip(*pair)] for pair in pairs])
-        level, spread = split_sweep(sharpes, noises, [1.0] * 30, 0)
+        level, (spread, *_) = split_sweep(sharpes, noises, [1.0] * 30)
         assert level.value == pytest.approx(fmean(sharpes))
         found.append((level.variance, spread.independent, spread.rest_degrees))
     variance, independent, rest_degrees = map(fmean, zip(*found))

@@ -3,7 +3,7 @@
 from statistics import fmean
 
 import pytest
-from worlds import market_world, smoothed_funds
+from worlds import factor_mixes, market_world, smoothed_funds
 
 from luckiest import InputError, audit, compare
 
@@ -23,6 +23,19 @@ def test_a_benchmark_a_row_out_of_step_is_refused(shift, words, betas):
     market = sweep["market"]
     with pytest.raises(InputError, match=f"'market' is one row {words}"):
         audit(sweep | {"market": market[-shift:] + market[:-shift]}, benchmark="market")
+
+
+def test_the_one_benchmark_of_several_that_is_out_of_step_is_named():
+    mixes, factors = factor_mixes(0, periods=240)
+    with pytest.raises(InputError, match="'size' is one row late"):
+        compare(mixes, benchmark=factors | {"size": [0.0, *factors["size"][:-1]]})
+
+
+def test_a_stale_fund_does_not_put_a_similar_benchmark_out_of_step():
+    for seed in range(20):
+        sweep = smoothed_funds(seed, (0.5, 0.5), funds=1, periods=240)
+        market, similar = sweep.pop("market"), smoothed_funds(seed, (1, 0), periods=240)["v01"]
+        assert has_lags(compare(sweep, benchmark={"a": market, "b": similar}, resamples=19))
 
 
 def test_honest_timing_rules_are_not_refused():

@@ -260,9 +260,10 @@ def test_a_missing_code_is_missing_in_any_container_whatever_is_insisted():
             call(values)
 
 
-def test_own_history_names_the_column_with_a_gap_inside():
-    with pytest.raises(InputError, match="'holed' has a gap at row 31"):
-        as_panel({"late": [None, *A[1:]], "holed": [*B[:30], None, *B[31:]]}, missing="own-history")
+def test_own_history_keeps_a_gap_inside():
+    data = {"late": [None, *A[1:]], "holed": [*B[:30], None, *B[31:]]}
+    panel = as_panel(data, missing="own-history")
+    assert list(panel.only("holed").complete().returns[0]) == [*B[:30], *B[31:]]
 
 
 def test_a_benchmark_may_start_with_nan_and_end_its_months_on_other_days():

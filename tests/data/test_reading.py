@@ -290,12 +290,12 @@ def test_each_missing_choice_leaves_what_the_message_promised(save):
     assert read_csv(path, exclude=["new"]).names == ("old", "index", "cash")
 
 
-def test_own_history_is_for_the_sharpe_report_alone(save):
+def test_own_history_is_refused_where_a_common_history_is_needed(save):
     panel = read_csv(save(RAGGED), columns=["old", "new"], missing="own-history")
     rows = sharpe_report(panel).table
     assert [row.periods for row in rows] == [6, 4]
     assert rows[1].sharpe == sharpe_report(B[2:]).sharpe
-    with pytest.raises(InputError, match="Only the Sharpe report"):
+    with pytest.raises(InputError, match="Only an audit, a comparison and the Sharpe"):
         cscv(panel, blocks=2, metric="mean")
 
 

@@ -144,6 +144,16 @@ def test_a_check_takes_the_best_trial_beside_its_benchmark(ledger):
     assert share(ledger, benchmark="t0") == 0.9 and ledger.trials().distinct_looks == 1
 
 
+def test_several_benchmarks_are_one_question_in_any_order(ledger):
+    record(ledger, *NOISE[:3])
+    assert ledger.check("t2", benchmark=["t0", "t1"]) is ledger.check("t2", benchmark=["t1", "t0"])
+    assert ledger.trials().distinct_looks == 1
+    with pytest.raises(InputError, match="say which to check"):
+        ledger.check(benchmark=["t0", "t1"])
+    with pytest.raises(InputError, match="one row late"):
+        ledger.check("t2", benchmark=[0.0, *NOISE[2][:299]])
+
+
 def test_a_refused_or_interrupted_call_is_no_look(ledger, cli, monkeypatch, tmp_path):
     def fail(error):
         def failing(*_, **__):

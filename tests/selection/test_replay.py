@@ -3,17 +3,18 @@
 import json
 import math
 from dataclasses import replace
+from datetime import date, timedelta
 from decimal import Decimal
 from itertools import product
 from random import Random
-from statistics import fmean, median, pstdev
+from statistics import fmean, median, pstdev, stdev
 
 import oracle
 import pytest
 from hypothesis import given, settings, strategies as st
 from worlds import world
 
-from luckiest import InputError, as_panel, replay, sharpe_report
+from luckiest import InputError, as_panel, audit, replay, sharpe_report
 from luckiest._sweep import Settings, Sweep, VariantEstimate, estimate_difference, pvalue_either_way
 from luckiest.selection._replay import replay_of
 
@@ -230,3 +231,25 @@ def test_the_command_gives_text_json_and_a_page(cli, save, tmp_path):
     assert "&lt;b&gt;" in page.read_text()
     refused = cli("replay", [path], "--search adaptive")
     assert refused.status == 2 and "adaptive search" in refused.err
+
+
+@pytest.mark.parametrize("metric", ["sharpe", lambda returns: fmean(returns) / stdev(returns)])
+def test_a_rolling_window_chooses_on_the_latest_periods_alone(metric):
+    sweep = world("normal", 0, variants=6, periods=200)
+    report = replay(sweep, metric=metric, window=30, hold=7)
+    assert (report.warmup, report.hindsight) == (30, replay(sweep).hindsight)
+    for end, choice in zip(report.choice_periods, report.rules["best"].choices):
+        sharpes = [fmean(own[end - 30 : end]) / stdev(own[end - 30 : end]) for own in sweep]
+        assert choice == {f"v{sharpes.index(max(sharpes)):02}": 1}
+
+
+def test_the_stitched_returns_go_to_an_audit_with_their_dates_and_benchmark():
+    days = [date(2020, 1, 1) + timedelta(days=day) for day in range(200)]
+    *sweep, market = world("normal", 0, variants=7, periods=200)
+    data = {"date": days, "market": market, **dict(zip("abcdef", sweep))}
+    report = replay(data, benchmark="market", warmup=50)
+    assert "market" not in report.rules["all"].weights and "stitched" not in report.to_dict()
+    found = audit(report.stitched, pick="all", resamples=19)
+    assert (found.first_time.date(), found.periods, found.trials) == (days[50], 150, 3)
+    assert found.backtest.sharpe == pytest.approx(report.rules["all"].sharpe)
+    assert found.comparison.benchmark_sharpe == pytest.approx(report.benchmark_sharpe)

@@ -6,6 +6,7 @@ import hashlib
 import inspect
 import math
 from bisect import bisect_right
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from luckiest import __version__
@@ -37,7 +38,7 @@ from luckiest._sweep import (
 from luckiest.comparison import ComparisonReport, comparison_of, resamples_for
 from luckiest.data import Panel, Rows, analysis, compact
 from luckiest.selection import SelectionReport, parameter_map, replay_of, selection_of
-from luckiest.sharpe import LEAST_TO_TEST, decay_of, sharpe_report_of
+from luckiest.sharpe import LEAST_TO_TEST, DecayReport, decay_of, sharpe_report_of
 from luckiest.validation import PromotionReport
 
 if TYPE_CHECKING:
@@ -73,6 +74,7 @@ def audit(
     resamples: int | None = None,
     block_length: int | None = None,
     significance: float = 0.05,
+    fdr: float = 0.1,
     confidence: float = 0.9,
     seed: int = 0,
     rows: Rows | None = None,
@@ -95,8 +97,9 @@ def audit(
         blocks: how many equal blocks to cut the history into for PBO: an even number. Default: 10,
             on the newest periods that fit.
         trials: how many variants were tried in all. Default: those in the data.
-        benchmark: what to beat: the name of a column, or a series of returns as fractions.
-            Default: the panel's own, or else zero.
+        benchmark: what to beat: the name of a column, or a series of returns as fractions; or
+            several, as a list of names, a frame or a mapping. Default: the panel's own, or else
+            zero.
         lead: "alpha" (the default) or "mean": what is tested against a benchmark, as in `compare`.
         search: "fixed" if all the variants were listed before any was run, or "adaptive" if an
             optimiser chose each from the results so far. Default: adaptive if the source says so
@@ -129,6 +132,7 @@ def audit(
         block_length: how many consecutive periods the bootstrap resamples together. Default:
             chosen from the serial correlation of the returns.
         significance: the highest p-value that counts as a yes, below 0.5. Default 0.05.
+        fdr: the share of `comparison.discoveries` that may have no edge, on average. Default 0.1.
         confidence: the coverage of the forecast's range and the confidence set. Default 0.9.
         seed: a whole number that fixes all random draws, with any executor. Default 0.
         rows: whether each row of an array is one of the "periods" or one of the "variants". An
@@ -169,13 +173,15 @@ def audit(
         resamples=resamples,
         block_length=block_length,
         significance=significance,
+        fdr=fdr,
         confidence=confidence,
         seed=seed,
     ).checked()
     if null_draws is None:
         settings = settings._replace(null_draws=enough_null_draws(metric, settings.significance))
+    workers = Workers(executor, progress)
     return audit_of(
-        Sweep.open(variants, settings, rows, Workers(executor, progress), takes_ledger=True)
+        Sweep.open(variants, settings, rows, workers, takes_ledger=True, own_history=True)
     )
 
 
@@ -193,7 +199,7 @@ def audit_of(sweep: Sweep) -> AuditReport:
     settings, winner = sweep.settings, sweep.winner
 
     # 1. The search, on the periods that it saw.
-    selection = selection_of(sweep)
+    selection = selection_of(sweep.common)
     sharpe = sharpe_report_of(sweep)
 
     # 2. The test for an edge, where a valid one exists or there is plainly no lead to test.
@@ -243,7 +249,7 @@ def audit_of(sweep: Sweep) -> AuditReport:
         backtest=backtest_of(sweep),
         trading=trading,
         outlook=outlook,
-        decay=decay_of(sweep, winner) if sweep.seen.periods >= LEAST_TO_TEST else None,
+        decay=_decay(sweep),
         periods_to_settle=periods_to_settle(sweep, comparison) if comparison else None,
         trials=sweep.trials,
         seed=settings.seed,
@@ -254,15 +260,23 @@ def audit_of(sweep: Sweep) -> AuditReport:
         comparison=comparison,
         sharpe=sharpe,
         windows=windows,
-        block_counts=block_counts(sweep, selection),
-        replay=None if sweep.search.is_adaptive else replay_of(sweep),
+        block_counts=block_counts(sweep.common, selection),
+        replay=None if sweep.search.is_adaptive else replay_of(sweep.common),
         parameters=parameter_map(sweep.lead_panel, sweep.scores, winner),
         _search=sweep.search,
         _extreme=extreme,
         _why_spent=sweep.why_spent,
+        _is_ragged=sweep.panel.is_ragged,
         _curves=curves,
         _baseline=baseline,
     )
+
+
+def _decay(sweep: Sweep) -> DecayReport | None:
+    own = sweep.seen.only(sweep.winner).complete()
+    if own.periods < LEAST_TO_TEST:
+        return None
+    return replace(decay_of(sweep, sweep.winner), **own.facts())  # with the winner's own dates
 
 
 def _verdict(
@@ -304,8 +318,6 @@ def _as_options(sweep: Sweep) -> dict[str, Any]:
 def _data_hash(panel: Panel) -> str:
     labels = panel.names, panel.benchmark_name, [time.isoformat() for time in panel.times or ()]
     digest = hashlib.sha256(ascii(labels).encode())
-    for series in panel.returns:
+    for series in (*panel.returns, *panel.benchmarks.values()):
         digest.update(compact(series))
-    if panel.benchmark is not None:
-        digest.update(compact(panel.benchmark))
     return digest.hexdigest()

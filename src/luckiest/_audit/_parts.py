@@ -69,7 +69,7 @@ def windows_of(sweep: Sweep) -> PromotionReport | None:
         return None
     assert settings.tail is not None and settings.cascade is not None and settings.annualise
     evidence = window_evidence(
-        sweep.alone(name).lead_panel,
+        sweep.alone(name).lead_panel.complete(),
         tail=settings.tail,
         cascade=settings.cascade,
         annualise=settings.annualise,
@@ -87,7 +87,7 @@ def audit_notes(sweep: Sweep, selection: SelectionReport) -> list[Note]:
             " use "
         )
         notes.append(Note("winner-without-windows", text, Option("pick"), ".", is_caveat=True))
-    if selection.periods < sweep.seen.periods:
+    if selection.periods < sweep.common.seen.periods:
         notes.append(Note("trim-scope", "Only PBO drops those periods; the other tests use them."))
     if sweep.settings.tail is not None and sweep.best_without_windows is None:
         text = "The optimiser saw the tail or the cascade, so they cannot test its winner."
@@ -128,7 +128,8 @@ def curves_of(panel: Panel, winner: str, variants: Mapping[str, VariantEstimate]
     returns = dict(zip(panel.names, panel.returns))
 
     def totals(series: Floats) -> list[float]:
-        running = list(accumulate(series, initial=0.0))
+        earned = (0.0 if math.isnan(value) else value for value in series)
+        running = list(accumulate(earned, initial=0.0))
         return [running[row] for row in rows if row < len(running)]
 
     ranked = sorted(variants.keys() - {winner}, key=lambda name: (-variants[name].sharpe(1), name))

@@ -186,6 +186,7 @@ class AuditReport(PanelReport):
     _search: SearchKind
     _extreme: Extreme | None
     _why_spent: str | None  # a ledger's reason for making no test
+    _is_ragged: bool  # so PBO and the replay are of a common part
     _curves: Curves
     _baseline: Baseline  # what `outlook` and `monitor` take from an audit
 

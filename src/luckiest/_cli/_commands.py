@@ -17,7 +17,7 @@ _QUICK_SHARE = 0.1  # of PBO's work, when only text is asked for and so few cell
 
 _PBO_FLAGS = shared("ddof", "annualise", "trim", "null_draws", "sampled_splits")
 _TEST_FLAGS = shared(
-    "benchmark", "resamples", "block_length", "significance", "confidence", "seed", "workers"
+    "benchmark", "resamples", "block_length", "significance", "fdr", "confidence", "seed", "workers"
 )
 _SEARCH_FLAGS = shared("search", "unseen", "sweep")
 _QUESTION_FLAGS = {
@@ -50,8 +50,11 @@ _REPLAY_FLAGS = {
     "metric": value(str, "NAME", "choose by sharpe (default), mean, sortino or omega"),
     "warmup": value(int, "N", "periods before the first choice (default a quarter)"),
     "hold": value(int, "N", "periods between choices (default a twelfth of the rest)"),
+    "window": value(int, "N", "choose on only the latest N periods (default the whole past)"),
     "search": value(str, "KIND", "fixed, or adaptive if an optimiser chose the variants"),
-    "benchmark": value(str, "COLUMN", "a column to show beside the rules, and never to hold"),
+    "benchmark": value(
+        str, "COLUMN", "a column to show beside the rules, and never to hold", action="append"
+    ),
 }
 EXPECTATION_FLAGS = {
     "annual_expected": value(float, "RATIO", "the annual Sharpe ratio that you expect"),

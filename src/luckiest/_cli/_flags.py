@@ -70,7 +70,9 @@ _SHARED = {
     "null_draws": value(int, "N", "draws of what PBO would be by chance, such as 199"),
     "sampled_splits": value(int, "N", "use a seeded sample of this many splits"),
     "trials": value(int, "N", "how many were tried in all, if more than are given"),
-    "benchmark": value(str, "COLUMN", "the column to beat (default zero)"),
+    "benchmark": value(
+        str, "COLUMN", "the column to beat; repeat it for several (default zero)", action="append"
+    ),
     "search": value(str, "KIND", "fixed, or adaptive for an optimiser (default: from the data)"),
     "unseen": value(
         _share_or_window,
@@ -81,6 +83,7 @@ _SHARED = {
     "resamples": value(int, "N", "bootstrap resamples (default 999, or more for --trials)"),
     "block_length": value(int, "N", "periods in a bootstrap block (default automatic)"),
     "significance": value(float, "P", "the level of tests (default 0.05)"),
+    "fdr": value(float, "SHARE", "the share of the discoveries that may be false (default 0.1)"),
     "confidence": value(float, "P", "the level of intervals (default 0.9; 0.95 for sharpe)"),
     "years": value(float, "N", "how far the forecast looks (default 1)"),
     "half_life": value(float, "YEARS", "how fast a true Sharpe ratio drifts (default 12), or inf"),

@@ -38,11 +38,11 @@ class Baseline:
     @classmethod
     def of(cls, sweep: Sweep, past: TrueRatio | None) -> "Baseline":
         """Futures are drawn from what would be held: the winner's own, on all periods."""
-        panel = sweep.panel
+        panel = sweep.panel.only(sweep.winner).complete()
         return cls(
             name=sweep.winner,
-            names=panel.names,
-            variant=VariantEstimate(compact(panel.only(sweep.winner).returns[0])),
+            names=sweep.panel.names,
+            variant=VariantEstimate(compact(panel.returns[0])),
             account=compact(panel.own_returns(sweep.winner)),
             past=past,
             drift=Drift.of(sweep),
@@ -50,9 +50,9 @@ class Baseline:
             cautions=tuple(_fade_notes(sweep)) if past and past.expected > 0 else (),
             benchmark=panel.benchmark_name,
             annualise=sweep.settings.annualise,
-            facts=panel.facts(),
+            facts=panel.facts() | {"variants": len(sweep.panel.names)},
             times=panel.times,
-            compounds=not panel.scale_in_doubt(),
+            compounds=not sweep.panel.scale_in_doubt(),
             in_excess=panel.in_excess,
             risk_free_annual=sweep.risk_free_annual,
         )

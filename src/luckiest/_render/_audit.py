@@ -114,7 +114,11 @@ def _luck(report: AuditReport, found: ComparisonReport) -> list[Item]:
             " trial as unrelated, and any real difference between them as luck."
         )
         items.append(Text(text))
-    return [*items, Facts(facts + comparison.benchmark_facts(found))]
+    return [
+        *items,
+        Facts(facts + comparison.benchmark_facts(found)),
+        *comparison.discoveries(found),
+    ]
 
 
 def _deflation_facts(sharpe: SharpeReport, found: ComparisonReport) -> list[tuple[str, str]]:
@@ -151,6 +155,8 @@ def _choice(report: AuditReport, charts: list[Chart]) -> list[Item]:
 
 def _what_was_cut(report: AuditReport) -> str:
     found = report.selection
+    if report._is_ragged:
+        return f"{found.periods:,} periods that {found.variants:,} of the variants share"
     if found.periods == report.periods:
         return "the history"
     unseen = report._curves.unseen or range(0)
@@ -363,10 +369,11 @@ def _how_to_start(
     report: AuditReport, found: ComparisonReport, ahead: OutlookReport
 ) -> tuple[Part, ...]:
     if found.benchmark is not None and ahead.expected <= 0:
-        hedge = -found._benchmark_share
+        shares = found._benchmark_shares.items()
+        hedge = ", ".join(f"{-units:+.2f} units of {named(name)}" for name, units in shares)
         return (
             "Do not trade it alone, since it is expected to lose. To earn its edge, hedge each unit"
-            f" of it with {hedge:+.2f} units of {opponent(found)}, and audit the pair after costs.",
+            f" of it with {hedge}, and audit the whole after costs.",
         )
     text = "Check the cautions, then start small" if _cautions(report) else "Start small"
     if ahead.drawdown_95:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from luckiest._core import counted
+from luckiest._core import counted, listed
 from luckiest._render._charts import X_IS_ZERO, Axis, Chart, Mark, two_rows
 from luckiest._render._document import Answer, Document, Facts, Item, Remark, Section, Table, Text
 from luckiest._render._words import (
@@ -36,6 +36,7 @@ def present(report: ComparisonReport) -> Document:
         _answer(report),
         Text(luck_in_words(report, report.edge_pvalue)),
         Facts(facts + benchmark_facts(report)),
+        *discoveries(report),
         Remark("Assumes", [assumption]),
     ]
     return Document(
@@ -52,6 +53,8 @@ def present(report: ComparisonReport) -> Document:
 
 
 def opponent(report: ComparisonReport) -> str:
+    if len(report.benchmarks) > 1:
+        return f"a mix of the {len(report.benchmarks):,} benchmarks"
     return report.against if report.benchmark is None else named(report.benchmark)
 
 
@@ -113,6 +116,9 @@ def benchmark_facts(report: ComparisonReport) -> list[tuple[str, str]]:
     judged = "the return less the benchmark's"
     if report.lead == "alpha":
         judged = "the return that its beta does not explain (alpha)"
+    if len(report.benchmarks) > 1:
+        betas = [(f"Beta to {named(name)}", figure(beta, 2)) for name, beta in winner.betas.items()]
+        return [("What is judged", "the return that its betas do not explain (alpha)"), *betas]
     both = (
         f"{ratio(winner.own_sharpe, annualise)} against {ratio(report.benchmark_sharpe, annualise)}"
     )
@@ -122,6 +128,18 @@ def benchmark_facts(report: ComparisonReport) -> list[tuple[str, str]]:
     if winner.beta is not None:
         facts.append(("Moves with the benchmark (beta)", figure(winner.beta, 2)))
     return facts
+
+
+def discoveries(report: ComparisonReport) -> list[Item]:
+    """Nothing, unless there is a list to keep, and others to leave."""
+    if not report.discoveries or report.variants == 1:
+        return []
+    text = (
+        f"{len(report.discoveries):,} of {report.variants:,}: {listed(report.discoveries)}. This"
+        f" list allows {level(report.fdr)} of its entries to be luck (the false discovery rate),"
+        " whereas the test above guards against even one."
+    )
+    return [Remark("Worth keeping", [text])]
 
 
 def confidence_set(report: ComparisonReport) -> tuple[str, str]:
@@ -166,9 +184,12 @@ def variants(report: ComparisonReport, most: int | None = None) -> Table:
     ]
     if report.unseen is not None:
         return Table(("On the unseen periods", "Sharpe ratio", "By luck (p)"), rows)
+    header = ["Best variants", "Sharpe ratio", "By luck (p)", "Could be best", "Expect", "Periods"]
     for cells, row in zip(rows, report.table):
-        cells.append("yes" if row.name in kept else "no")
-    return Table(("Best variants", "Sharpe ratio", "By luck (p)", "Could be best"), rows)
+        expected = ratio(row.expected, report.annualise)
+        cells += ["yes" if row.name in kept else "no", expected, f"{row.periods:,}"]
+    shown = None if any(row.periods < report.periods for row in report.table) else -1
+    return Table(header[:shown], [cells[:shown] for cells in rows])
 
 
 def forecast_method(report: ComparisonReport) -> str:

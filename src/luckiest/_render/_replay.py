@@ -120,8 +120,9 @@ def _table(report: ReplayReport) -> Table:
 def _method(report: ReplayReport) -> str:
     comparisons = len(report.rules) - 1
     widened = f", widened for {comparisons} comparisons" if comparisons > 1 else ""
+    past = f"the last {report.window:,} periods" if report.window else "the past"
     return (
-        f"Each rule chose on the past alone, first after {report.warmup:,} periods and then every"
+        f"Each rule chose on {past} alone, first after {report.warmup:,} periods and then every"
         f" {report.hold:,}, and paid nothing to switch. Blends give each variant equal risk."
         " The error is the Sharpe ratio's standard error. The lead is over the best so far, and"
         f" may be luck if its range (confidence interval{widened}) includes 0."
@@ -130,10 +131,9 @@ def _method(report: ReplayReport) -> str:
 
 def _context(report: ReplayReport) -> list[tuple[str, str]]:
     """Others' Sharpe ratios on the same periods."""
-    others = [
-        ("Best with hindsight", report.hindsight, report.hindsight_sharpe),
-        ("Benchmark", report.benchmark, report.benchmark_sharpe),
-    ]
+    others = [("Best with hindsight", report.hindsight, report.hindsight_sharpe)]
+    if report.stitched.benchmark is not None:
+        others.append(("Benchmark", report.benchmark, report.benchmark_sharpe))
     return [
         (label, f"{named(name)}: {ratio(sharpe, report.annualise)} on the same periods")
         for label, name, sharpe in others

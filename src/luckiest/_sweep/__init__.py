@@ -14,6 +14,7 @@ from luckiest._sweep._estimate import (
     sample_variance,
     slow_swings,
 )
+from luckiest._sweep._histories import tempered
 from luckiest._sweep._metrics import (
     FLAT,
     METRICS,

@@ -10,23 +10,23 @@ and a beta is the sum of the slopes (Dimson 1979).
 
 import math
 from array import array
-from collections.abc import Iterable, Mapping
-from itertools import accumulate
+from collections.abc import Collection, Mapping
+from functools import lru_cache
 from operator import add
 from typing import Literal, NamedTuple
 
-from luckiest._core import InputError, quoted
+from luckiest._core import InputError, Option, listed, quoted
 from luckiest._numerics import critical_value, mean_of, ranks
 from luckiest._sweep._estimate import VariantEstimate
 from luckiest._sweep._metrics import FLAT
 from luckiest._sweep._regression import COPY, Centred, Regression
-from luckiest.data import Floats
+from luckiest.data import Floats, History
 
 LeadChoice = Literal["alpha", "mean"]
 
 _LAG_STEP, _MOST_LAGS = 3, 12  # a needless lag costs little, so they are added a few at a time
 _NEEDLESS_LAGS = 0.05  # about how often a sweep with no stale prices gets lags all the same
-_PERIODS_A_SLOPE = 5  # with fewer, the slopes would fit much of the noise
+PERIODS_A_SLOPE = 5  # with fewer, the slopes would fit much of the noise
 
 # A benchmark is out of step if the variants follow it this many times as much a row off as in step,
 _FAR_STRONGER = 3
@@ -68,7 +68,7 @@ class Benchmark:
         self.lead: LeadChoice = "mean" if self.is_cash else lead
         self.lags = {name: lags.get(name, 0) for name in returns}
         self.hedges = self._hedge_all(variants)
-        while self.lead == "alpha" and (stale := list(filter(self._needs_more_lags, returns))):
+        while self.lead == "alpha" and (stale := self._needing_more_lags()):
             self.lags |= {name: self.lags[name] + _LAG_STEP for name in stale}
             self.hedges = self._hedge_all(variants)
 
@@ -76,9 +76,19 @@ class Benchmark:
         terms = [
             (n, lag) for lag in range(_MOST_LAGS + 1) for n in self.lags if lag <= self.lags[n]
         ]
-        regression = Regression([Centred(_shifted(self.returns[n], lag)) for n, lag in terms])
         names = [name for name, _ in terms]
-        return {name: self._hedge(own, regression, names) for name, own in variants.items()}
+        columns = [_shifted(self.returns[name], lag) for name, lag in terms]
+
+        @lru_cache(maxsize=1)  # variants with the same history share one regression
+        def regression_on(history: History | None) -> Regression:
+            own = columns if history is None else [history.of(column) for column in columns]
+            most = max(len(self.returns), len(own[0]) // PERIODS_A_SLOPE)  # drops the longest lags
+            return Regression(list(map(Centred, own[:most])))
+
+        return {
+            name: self._hedge(own, regression_on(own.history), names)
+            for name, own in variants.items()
+        }
 
     def _hedge(self, own: VariantEstimate, regression: Regression, names: list[str]) -> Hedge:
         """`names` says which benchmark each regressor is a lag of."""
@@ -88,55 +98,102 @@ class Benchmark:
             betas[name] = betas.get(name, 0.0) + slope
         is_alpha = self.lead == "alpha"
         left = array("d", regression.take_off(own.returns, slopes if is_alpha else [1.0]))
-        lead = VariantEstimate(left, regression.beta_weights if is_alpha else None)
+        lead = VariantEstimate(left, regression.beta_weights if is_alpha else None, own.history)
         if lead.deviation > (COPY if is_alpha else FLAT) * own.deviation > 0:
             return Hedge(lead, lead.mean, betas)
-        return Hedge(VariantEstimate(array("d", [0.0] * len(left))), lead.mean, betas)
+        flat = VariantEstimate(array("d", [0.0] * len(left)), None, own.history)
+        return Hedge(flat, lead.mean, betas)
 
-    def _needs_more_lags(self, name: str) -> bool:
-        """Does any lead still follow the total of this benchmark's next one, two or three lags?
+    def _needing_more_lags(self) -> set[str]:
+        """The benchmarks whose next one, two or three lags, in total, some lead still follows.
 
         It is the total that matters, since alpha errs by the sum of the slopes that are left out.
         """
-        returns, lags = self.returns[name], self.lags[name]
         leads = [hedge.lead for hedge in self.hedges.values() if hedge.lead.varies]
+        periods = min(map(len, self.returns.values()))
         slopes = len(self.lags) + sum(self.lags.values()) + _LAG_STEP
-        if not leads or lags >= _MOST_LAGS or len(returns) < _PERIODS_A_SLOPE * slopes:
-            return False
-        further = (_shifted(returns, lags + step + 1) for step in range(_LAG_STEP))
-        totals = list(map(Centred, accumulate(further, lambda a, b: tuple(map(add, a, b)))))
-        tests, degrees = _LAG_STEP * len(leads) * len(self.returns), len(returns) - slopes
+        if not leads or periods < PERIODS_A_SLOPE * slopes:
+            return set()
+        totals = []
+        for name, lags in self.lags.items():
+            total = (0.0,) * periods
+            for lag in range(lags + 1, min(lags + _LAG_STEP, _MOST_LAGS) + 1):
+                total = tuple(map(add, total, _shifted(self.returns[name], lag)))
+                totals.append((name, Centred(total)))
+        tests, degrees = _LAG_STEP * len(leads) * len(self.returns), periods - slopes
         t = critical_value(_NEEDLESS_LAGS / 2 / tests, degrees)
         least = t / math.sqrt(degrees + t * t)  # the correlation that has this t
-        centred = (Centred(lead.returns) for lead in leads)
-        return any(abs(lead.correlation(total)) > least for lead in centred for total in totals)
+        return {
+            name
+            for lead in map(_on_all_periods, leads)
+            for name, total in totals
+            if abs(lead.correlation(total)) > least
+        }
 
 
-def check_in_step(name: str, returns: Floats, variants: Iterable[Floats]) -> None:
+def check_benchmarks(
+    returns: Mapping[str, Floats], lead: LeadChoice, variants: Collection[VariantEstimate]
+) -> None:
+    """Refuse benchmarks that would give a wrong lead, or no single one."""
+    if len(returns) > 1:
+        _check_together(returns, lead)
+    if not any(map(_is_cash, returns.values())):
+        _check_in_step(returns, list(variants))
+
+
+def _check_together(returns: Mapping[str, Floats], lead: LeadChoice) -> None:
+    names, periods = list(returns), min(map(len, returns.values()))
+    if lead == "mean":
+        raise InputError(Option("lead", "mean"), " takes off one whole benchmark. Give only one.")
+    if cash := [name for name in names if _is_cash(returns[name])]:
+        raise InputError(
+            f"Among the benchmarks, {listed(cash)} never loses or never moves, so a beta to it"
+            " would be noise. Leave it out, or if it is cash, give it as ",
+            Option("risk_free_column"),
+            ".",
+        )
+    if periods < PERIODS_A_SLOPE * len(names):
+        raise InputError(
+            f"{len(names):,} benchmarks are too many for {periods:,} periods, since each beta needs"
+            f" {PERIODS_A_SLOPE}. Give fewer benchmarks, or a longer history."
+        )
+    if redundant := Regression(list(map(Centred, returns.values()))).redundant:
+        raise InputError(
+            "These benchmarks only repeat an earlier one, or a mix of earlier ones, so the betas"
+            f" cannot be told apart: {listed([names[at] for at in redundant])}. Leave them out."
+        )
+
+
+def _check_in_step(returns: Mapping[str, Floats], variants: list[VariantEstimate]) -> None:
     """Refuse a benchmark that the variants follow far more closely a row off than in step."""
-    if _is_cash(returns):
-        return
-    now, series = Centred(returns), list(map(Centred, variants))
-    in_step = [now.correlation(variant) for variant in series]
+    series, count = list(map(_on_all_periods, variants)), len(returns)
     for lag, fault, way in ((-1, "late", "earlier"), (1, "early", "later")):
-        moved = Centred(_shifted(returns, lag))
-        off = [moved.correlation(variant) for variant in series]
-        # In proportion to the slopes on both at once, since a benchmark may resemble its own past.
-        own = now.correlation(moved)
-        slopes_off = [a - own * b for a, b in zip(off, in_step)]
-        slopes_in_step = [b - own * a for a, b in zip(off, in_step)]
-        if math.hypot(*slopes_off) <= _FAR_STRONGER * math.hypot(*slopes_in_step):
-            continue
-        closest = max(range(len(series)), key=lambda at: abs(off[at]))
-        # By rank, so that one trade on the day after a crash proves nothing.
-        by_rank = Centred(ranks(series[closest].values)).correlation(Centred(ranks(moved.values)))
-        if abs(by_rank) > max(_LEAST_CORRELATION, _LEAST_T / math.sqrt(len(returns))):
-            raise InputError(
-                f"The benchmark {quoted(name)} is one row {fault}: a variant's correlation with it"
-                f" is {in_step[closest]:z.2f} as given, and {off[closest]:.2f} once it is moved."
-                f" That would turn plain exposure into alpha. Move its returns one row {way} in"
-                f" time, as shift({lag}) does in pandas, and drop the row that is left empty."
-            )
+        # All at once, since a benchmark may resemble the others, and its own past.
+        columns = [*returns.values(), *(_shifted(own, lag) for own in returns.values())]
+        slopes = list(zip(*map(Regression(list(map(Centred, columns))).standard_slopes, series)))
+        for at, name in enumerate(returns):
+            in_step, off = slopes[at::count]
+            if math.hypot(*off) <= max(COPY, _FAR_STRONGER * math.hypot(*in_step)):
+                continue
+            closest = variants[off.index(max(off, key=abs))]
+            others = [Centred(closest.beside(column)) for column in columns]
+            moved, _ = others.pop(at + count), others.pop(at)
+            regression = Regression(others)
+            rest = regression.take_off(closest.returns, regression.slopes(Centred(closest.returns)))
+            # By rank, so that one trade on the day after a crash proves nothing.
+            correlation = Centred(ranks(rest)).correlation(Centred(ranks(moved.values)))
+            if abs(correlation) > max(_LEAST_CORRELATION, _LEAST_T / math.sqrt(len(rest))):
+                raise InputError(
+                    f"The benchmark {quoted(name)} is one row {fault}: the variants follow it far"
+                    f" more closely once it is moved, with a correlation of {correlation:.2f}."
+                    f" That would turn plain exposure into alpha. Move its returns one row {way} in"
+                    f" time, as shift({lag}) does in pandas, and drop the row that is left empty."
+                )
+
+
+def _on_all_periods(variant: VariantEstimate) -> Centred:
+    """Outside its history it stays at its mean, which adds nothing to any covariance."""
+    return Centred(variant.placed(variant.returns, variant.mean))
 
 
 def _is_cash(returns: Floats) -> bool:

@@ -6,7 +6,7 @@ where z is the standardised return. We read the noise in that mean from the seri
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from operator import sub
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from luckiest._numerics import (
     upper_tail,
 )
 from luckiest._sweep._metrics import Sharpe, centre_and_deviation, skewness_and_kurtosis
-from luckiest.data import Floats
+from luckiest.data import Floats, History
 
 Cut = Callable[[Sequence[float]], list[Sequence[float]]]  # from a series to its bins
 
@@ -77,11 +77,17 @@ class VariantEstimate:
         rare_trades: the periods in which it trades, if they are few; or else empty.
         beta_weights: for a lead that rests on an estimated beta, how far each period's residual
             moves the mean lead through that estimate. Otherwise None.
+        history: where the returns lie among the sweep's periods. None if they fill them all.
     """
 
-    def __init__(self, returns: Floats, beta_weights: Sequence[float] | None = None) -> None:
+    def __init__(
+        self,
+        returns: Floats,
+        beta_weights: Sequence[float] | None = None,
+        history: History | None = None,
+    ) -> None:
         values = tuple(returns)
-        self.returns, self.beta_weights = returns, beta_weights
+        self.returns, self.beta_weights, self.history = returns, beta_weights, history
         self.mean, self.deviation = centre_and_deviation(values)
         self.rare_trades = rare_trades(values, self.mean, self.deviation) if self.varies else ()
 
@@ -100,17 +106,26 @@ class VariantEstimate:
     def sharpe(self, ddof: int) -> float:
         return Sharpe(len(self.returns), ddof).ratio(self.mean, self.deviation)
 
+    def placed(self, values: Floats, fill: float) -> Floats:
+        """From a value for each of its own periods to one for each of the sweep's."""
+        return values if self.history is None else self.history.placed(values, fill)
+
+    def beside(self, series: Floats) -> Floats:
+        """The part of one of the sweep's series that falls in this variant's own periods."""
+        return series if self.history is None else self.history.of(series)
+
     def beta_noise(self, cut: Cut) -> list[float] | None:
         """What the error in beta adds to the total of each bin. None if no beta came off."""
         if self.beta_weights is None:
             return None
         mean = self.mean
         noise = [(lead - mean) * weight for lead, weight in zip(self.returns, self.beta_weights)]
-        return list(map(sum, cut(noise)))
+        return list(map(sum, cut(tuple(self.placed(noise, 0.0)))))
 
     def influence(self, cut: Cut) -> list[float]:
-        """The influence series' total in each of the bins that `cut` makes."""
-        bins, mean, deviation = cut(tuple(self.returns)), self.mean, self.deviation
+        """The influence series' total in each bin that `cut` makes of the sweep's periods."""
+        mean, deviation = self.mean, self.deviation
+        bins = cut(tuple(self.placed(self.returns, mean)))  # z is 0 outside its history
         half_sharpe = mean / deviation / 2
         # sum(z) - SR (sum(z^2) - count) / 2, where sum(z^2) is the squared distance from the bin to
         # the mean, in deviations. That leaves no Python arithmetic to do for each period.
@@ -120,9 +135,12 @@ class VariantEstimate:
         z_totals = [
             (total - count * mean) / deviation for total, count in zip(map(sum, bins), counts)
         ]
+        own_counts: Iterable[float] = counts
+        if self.history is not None:
+            own_counts = map(sum, cut(tuple(self.placed([1.0] * len(self.returns), 0.0))))
         totals = [
             z_total - half_sharpe * ((distance / deviation) ** 2 - count)
-            for z_total, distance, count in zip(z_totals, distances, counts)
+            for z_total, distance, count in zip(z_totals, distances, own_counts)
         ]
         # A few trades that all went one way make the two terms cancel, which halves the error just
         # when luck was greatest. So a rare trader gets at least the error of a true ratio of 0.
@@ -137,9 +155,10 @@ class VariantEstimate:
         """Nearly independent draws of the per-period Sharpe ratio's error, slowest cosine first.
 
         Over the first `cosines`, their mean square is its variance, and their mean product with
-        another variant's draws is the covariance of the two ratios.
+        another variant's draws is the covariance of the two ratios. With a `history` they lie on
+        the sweep's periods, and give only the correlation: `error` has the size.
         """
-        periods = len(self.returns)
+        periods = len(self.returns) if self.history is None else self.history.periods
         width = _bin_width(periods)
         influence = self.influence(partial(bins_of, width=width))
         count, root = min(MOST_COSINES, periods - 1), math.sqrt(periods)
@@ -170,13 +189,18 @@ class VariantEstimate:
         periods_a_trade = len(self.returns) / len(self.rare_trades)  # idle periods magnify skew
         return min(own, _TRADE_SKEWNESS * math.sqrt(periods_a_trade))
 
+    @cached_property
+    def error(self) -> float:
+        """The standard error of the per-period Sharpe ratio. The returns must vary."""
+        if self.history is not None:
+            return VariantEstimate(self.returns, self.beta_weights).error
+        return max(math.hypot(*self.noise[: self.cosines]) / math.sqrt(self.cosines), LEAST_ERROR)
+
     def sharpe_with_error(self, ddof: int) -> Estimate | None:
         """None if nothing varies."""
         if not self.varies:
             return None
-        count = self.cosines
-        error = max(math.hypot(*self.noise[:count]) / math.sqrt(count), LEAST_ERROR)
-        return Estimate(self.sharpe(ddof), error, self.degrees(count))
+        return Estimate(self.sharpe(ddof), self.error, self.degrees(self.cosines))
 
 
 def _bin_width(periods: int) -> int:

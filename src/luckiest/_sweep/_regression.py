@@ -49,13 +49,17 @@ class Regression:
             else:
                 self.redundant.append(position)
 
-    def slopes(self, series: Centred) -> list[float]:
-        """One for each regressor."""
-        standard = self._solve([series.correlation(regressor) for regressor in self._kept])
-        slopes = [slope * series.size / x.size for slope, x in zip(standard, self._kept)]
+    def standard_slopes(self, series: Centred) -> list[float]:
+        """One for each regressor, as if it and the series both had a deviation of 1."""
+        slopes = self._solve([series.correlation(regressor) for regressor in self._kept])
         for position in self.redundant:
             slopes.insert(position, 0.0)
         return slopes
+
+    def slopes(self, series: Centred) -> list[float]:
+        """One for each regressor."""
+        pairs = zip(self.standard_slopes(series), self._regressors)
+        return [slope * series.size / (regressor.size or 1) for slope, regressor in pairs]
 
     def take_off(self, values: Sequence[float], shares: Sequence[float]) -> Sequence[float]:
         """What is left of `values` without these shares of the regressors."""

@@ -49,6 +49,7 @@ class Settings(NamedTuple):
     resamples: int | None = None
     block_length: int | None = None
     significance: float = 0.05
+    fdr: float = 0.1
     confidence: float = 0.9
     ddof: int = 1
     seed: int = 0
@@ -65,6 +66,7 @@ class Settings(NamedTuple):
     # The replay
     warmup: int | None = None
     hold: int | None = None
+    window: int | None = None
 
     def checked(self) -> "Settings":
         """With plain numbers in place of NumPy's, or a refusal of the first bad option."""
@@ -78,6 +80,7 @@ class Settings(NamedTuple):
         return self._replace(
             annualise=annualise,
             significance=number("significance", self.significance, above=1e-12, below=0.5),
+            fdr=number("fdr", self.fdr, above=1e-12, below=0.5),
             confidence=number("confidence", self.confidence, above=0, below=1),
             ddof=whole_number("ddof", self.ddof, 0, 1),
             seed=whole_number("seed", self.seed, 0),
@@ -89,6 +92,7 @@ class Settings(NamedTuple):
             resamples=_if_given("resamples", self.resamples, 19, 10**6),
             warmup=_if_given("warmup", self.warmup, LEAST_WARMUP),
             hold=_if_given("hold", self.hold, 1),
+            window=_if_given("window", self.window, LEAST_WARMUP),
         )
 
     @property

@@ -4,6 +4,7 @@ A public function checks its `Settings`, opens one `Sweep`, and hands it to a vi
 report. Everything here is worked out when a view first asks for it, and then kept for the others.
 """
 
+import math
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -11,8 +12,9 @@ from typing import Any
 from zlib import crc32
 
 from luckiest._core import InputError, Option, Workers, quoted, total_trials, window_rows
-from luckiest._sweep._benchmark import Benchmark, Hedge, check_in_step
+from luckiest._sweep._benchmark import Benchmark, Hedge, check_benchmarks
 from luckiest._sweep._estimate import VariantEstimate
+from luckiest._sweep._histories import common_part, least_periods, long_enough, tempered
 from luckiest._sweep._metrics import (
     METRICS,
     NoScore,
@@ -34,7 +36,7 @@ from luckiest._sweep._unseen import (
     with_unseen,
     without_rows,
 )
-from luckiest.data import Column, Floats, Panel, compact, find, panel_for, with_benchmark
+from luckiest.data import Column, Floats, History, Panel, compact, find, panel_for, with_benchmark
 
 _LEAST_TO_CHOOSE_ON = 4  # periods outside the audit's windows
 
@@ -94,22 +96,28 @@ class Sweep:
             raise InputError(Option("sweep"), " names a sweep in a ledger. Leave it out here.")
         panel = panel_for(variants, rows, settings.annualise, own_history=own_history)
         panel = with_unseen(panel, settings.unseen)
-        if settings.lead is not None:
+        if settings.lead is not None or settings.benchmark is not None:
             panel = with_benchmark(panel, settings.benchmark)
         if store is not None:
             panel = store._less_risk_free(panel)
+        pick, benchmarks = _name_of_pick(panel, settings.pick), list(panel.benchmarks)
+        panel = long_enough(panel, pick, is_tested=settings.lead is not None)
         settings = settings._replace(
             trials=total_trials(settings.trials, panel.trials),
-            pick=_name_of_pick(panel, settings.pick),
+            pick=pick,
             sweep=name,
-            benchmark=panel.benchmark_name,
+            benchmark=benchmarks if len(benchmarks) > 1 else panel.benchmark_name,
         )
         sweep = cls(panel, settings, workers)
         sweep.store = store
         sweep.risk_free_annual = variants.risk_free_annual if isinstance(variants, Panel) else None
-        for benchmark, returns in sweep._benchmark_returns.items():
-            check_in_step(benchmark, returns, sweep.seen.returns)
-        return sweep
+        return sweep.checked()
+
+    def checked(self) -> "Sweep":
+        """Itself, unless its benchmarks would give a wrong lead on the seen periods."""
+        if self.panel.benchmarks and self.settings.lead is not None:
+            check_benchmarks(self.seen.benchmarks, self.settings.lead, self.own.values())
+        return self
 
     # The search
 
@@ -144,31 +152,23 @@ class Sweep:
     @cached_property
     def own(self) -> dict[str, VariantEstimate]:
         """Of each variant's own returns, in the panel's order, and each over its own history."""
-        seen = self.seen
-        histories = seen.returns
-        if seen.spans:
-            histories = tuple(
-                series[span.start : span.stop] for series, span in zip(histories, seen.spans)
-            )
-        return {name: VariantEstimate(series) for name, series in zip(seen.names, histories)}
+        seen, own = self.seen, {}
+        for name, series in zip(seen.names, seen.returns):
+            history = History.within(series) if seen.is_ragged else None
+            own[name] = VariantEstimate(history.of(series) if history else series, None, history)
+        return own
 
     @property
     def against(self) -> str:
         """What an edge must beat, in words."""
         return self.panel.benchmark_name or ("cash" if self.panel.in_excess else "zero")
 
-    @property
-    def _benchmark_returns(self) -> dict[str, Floats]:
-        if self.seen.benchmark is None or self.settings.lead is None:
-            return {}
-        return {self.against: self.seen.benchmark}
-
     @cached_property
     def benchmark(self) -> Benchmark | None:
         """None if there are none, or if this analysis takes none off."""
-        if not self._benchmark_returns or self.settings.lead is None:
+        if not self.seen.benchmarks or self.settings.lead is None:
             return None
-        return Benchmark(self._benchmark_returns, self.settings.lead, self.own, self._known_lags)
+        return Benchmark(self.seen.benchmarks, self.settings.lead, self.own, self._known_lags)
 
     @cached_property
     def hedges(self) -> dict[str, Hedge]:
@@ -191,17 +191,22 @@ class Sweep:
         """The leads, for the analyses that cut up the history."""
         if self.benchmark is None:
             return self.seen
-        returns = tuple(lead.returns for lead in self.leads.values())
-        return replace(self.seen, returns=returns, benchmark=None, benchmark_name=None)
+        returns = tuple(lead.placed(lead.returns, math.nan) for lead in self.leads.values())
+        return replace(self.seen, returns=returns, benchmarks={})
+
+    @cached_property
+    def common(self) -> "Sweep":
+        """For the analyses that need one history: itself, or else the leads where they overlap."""
+        if not self.seen.is_ragged:
+            return self
+        return Sweep(common_part(self.lead_panel), self.settings._replace(pick=None), self.workers)
 
     # The winner
 
     @property
     def account_returns(self) -> Floats:
         """The winner's over its seen history, before any risk-free rate came off."""
-        seen = self.seen
-        span = seen.spans[seen.names.index(self.winner)] if seen.spans else range(seen.periods)
-        return seen.own_returns(self.winner)[span.start : span.stop]
+        return self.own[self.winner].beside(self.seen.own_returns(self.winner))
 
     @cached_property
     def scores(self) -> dict[str, float]:
@@ -227,6 +232,9 @@ class Sweep:
         }
         if not scores:
             raise InputError("No variant's returns vary, so there is no winner. Check the data.")
+        if self.seen.is_ragged:
+            periods = {name: len(self.own[name].returns) for name in scores}
+            scores = tempered(scores, periods, self.settings.metric)
         return best_of(scores, tie_floor_of(self.settings.metric))
 
     @property
@@ -261,7 +269,8 @@ class Sweep:
         are_unseen = all(rows[0] in unseen and rows[-1] in unseen for rows in (tail, cascade))
         if self.search.is_adaptive and not are_unseen:
             return None
-        return Sweep(without_rows(self.panel, [tail, cascade, unseen]), self.settings).best
+        rest = without_rows(self.panel, [tail, cascade, unseen])
+        return Sweep(long_enough(rest, self.settings.pick, is_tested=True), self.settings).best
 
     def _score(self, name: str, series: VariantEstimate) -> float:
         metric, settings = self.settings.metric, self.settings
@@ -282,7 +291,7 @@ class Sweep:
     def alone(self, name: str, rows: range | None = None) -> "Sweep":
         """This variant on these rows, by default all, as if nothing else had been tried."""
         panel = self.panel.only(name)
-        panel = replace(panel if rows is None else panel.rows(rows), unseen=None)
+        panel = replace(panel if rows is None else panel.rows(rows).complete(), unseen=None)
         settings = self.settings._replace(metric="sharpe", trials=1, pick=None, search="fixed")
         alone = Sweep(panel, settings, self.workers)
         alone._known_lags = self.benchmark.lags if self.benchmark else {}
@@ -294,9 +303,9 @@ class Sweep:
     def question(self) -> Question:
         """Two benchmarks may share a name, such as Close, so a checksum tells them apart."""
         panel, against = self.panel, ""
-        if panel.benchmark is not None:
-            checksum = crc32(compact(panel.benchmark))
-            against = f"{self.settings.lead} against {panel.benchmark_name} ({checksum:08x})"
+        if panel.benchmarks:
+            each = sorted(f"{n} ({crc32(compact(x)):08x})" for n, x in panel.benchmarks.items())
+            against = f"{self.settings.lead} against {', '.join(each)}"
         return Question(self.settings.sweep or "", self.winner, against)
 
     @cached_property
@@ -310,7 +319,7 @@ class Sweep:
         return self.terms.rows if self.terms else self.panel.unseen or range(0)
 
     @cached_property
-    def _rows_to_test(self) -> range:
+    def rows_to_test(self) -> range:
         return rows_to_test(self.unspent, self.panel.periods, self.leads[self.winner])
 
     @property
@@ -318,7 +327,7 @@ class Sweep:
         """Why a ledger cannot test the winner, as sentences. None if it can."""
         if self.terms is None or self.unspent == self.panel.unseen:
             return None
-        if len(self._rows_to_test) >= LEAST_PERIODS:
+        if len(self.rows_to_test) >= LEAST_PERIODS:
             return None
         can_grow = self.panel.times and self.unspent.stop == self.panel.periods
         where = "sweep that covers them too" if can_grow else "ledger that holds back only those"
@@ -333,13 +342,20 @@ class Sweep:
         """The winner alone, on the periods that can test it. To show any of it is a look."""
         if self.why_spent is not None:
             raise InputError(self.why_spent)
-        if len(self._rows_to_test) < LEAST_PERIODS:
+        if len(self.rows_to_test) < LEAST_PERIODS:
             raise InputError(
                 "The winner's returns depend on each other for so long that it leaves under"
                 f" {LEAST_PERIODS} of the {len(self.unspent):,} unseen periods to test it on."
                 " Add newer periods, or hold back more."
             )
-        return self.alone(self.winner, self._rows_to_test)
+        alone = self.alone(self.winner, self.rows_to_test)
+        if alone.panel.periods < (least := least_periods(self.panel)):
+            raise InputError(
+                f"The winner, {quoted(self.winner)}, has returns in {alone.panel.periods:,} of the"
+                f" unseen periods, and a test needs {least}. Hold back more, or leave out the"
+                " variants that ended before them."
+            )
+        return alone
 
     def ledger_pvalues(self, terms: Terms) -> tuple[float, float]:
         """Of the one test behind a ledger's checks and reports: alone, and paid for."""

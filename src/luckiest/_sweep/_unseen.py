@@ -2,7 +2,6 @@
 
 import math
 from abc import ABC, abstractmethod
-from array import array
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,7 +11,7 @@ from typing import NamedTuple
 from luckiest._core import InputError, Option, Unseen, Window
 from luckiest._numerics import cosine_count, upper_tail
 from luckiest._sweep._estimate import LEAST_ERROR, MOST_COSINES, VariantEstimate, slow_swings
-from luckiest.data import Floats, Panel, compact
+from luckiest.data import History, Panel
 
 LEAST_PERIODS = 20
 _FAR_T = 4  # so that the weight below is a half at t = 2, where a first test is decided
@@ -105,31 +104,9 @@ def seen_part(panel: Panel) -> Panel:
 
 def without_rows(panel: Panel, holes: Iterable[range]) -> Panel:
     """The other rows, joined up. They keep their times only if they are consecutive."""
-    pieces, start = [], 0
-    for hole in sorted(holes, key=lambda hole: hole.start):
-        pieces.append(range(start, hole.start))
-        start = max(start, hole.stop)
-    pieces = [piece for piece in [*pieces, range(start, panel.periods)] if piece]
-    if len(pieces) == 1:
-        return replace(panel.rows(pieces[0]), unseen=None)
-
-    def joined(series: Floats) -> Floats:
-        kept = array("d")
-        for piece in pieces:
-            kept += compact(series[piece.start : piece.stop])
-        return kept
-
-    benchmark = None if panel.benchmark is None else joined(panel.benchmark)
-    returns = tuple(map(joined, panel.returns))
-    return replace(
-        panel,
-        returns=returns,
-        benchmark=benchmark,
-        times=None,
-        unseen=None,
-        turnover=None,
-        delay=None,
-    )
+    left_out = set().union(*holes)
+    rest = History.without(bytes(row in left_out for row in range(panel.periods)))
+    return panel.during(rest) if len(rest.runs) == 1 else replace(panel.during(rest), times=None)
 
 
 def rows_to_test(unseen: range, periods: int, seen: VariantEstimate) -> range:

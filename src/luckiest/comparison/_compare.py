@@ -33,6 +33,7 @@ def compare(
     resamples: int | None = None,
     block_length: int | None = None,
     significance: float = 0.05,
+    fdr: float = 0.1,
     confidence: float = 0.9,
     ddof: int = 1,
     seed: int = 0,
@@ -44,14 +45,16 @@ def compare(
     expected from the best?
 
     White (2000), Hansen (2005), Romano and Wolf (2005), Edwards and Hsu (1983), and Andrews,
-    Kitagawa and McCloskey (2024). `docs/comparison.md` lists our departures.
+    Kitagawa and McCloskey (2024); Benjamini and Hochberg (1995). `docs/comparison.md` lists our
+    departures.
 
     Args:
         variants: returns, not losses, over at least 20 periods: a Panel, a Ledger, or anything
             that `as_panel` takes.
         annualise: the periods in a year, such as 252. Default: figures are per period.
         benchmark: what to beat: the name of a column, which is then no variant, or a series of
-            returns as fractions. Default: the panel's own benchmark, or else zero.
+            returns as fractions; or several, as a list of names, a frame or a mapping. Default: the
+            panel's own, or else zero.
         lead: what is judged against a benchmark. "alpha" (the default) is the return left after the
             variant's own beta times the benchmark's, and "mean" is its return less the benchmark's.
         pick: the variant that you would hold, by its name or your own label for it. `winner` is
@@ -74,6 +77,8 @@ def compare(
         block_length: how many consecutive periods are resampled together, up to a third of all.
             Default: chosen from the serial correlation of the returns.
         significance: the highest p-value that counts as significant. Default 0.05.
+        fdr: the false discovery rate: the share of `discoveries` that may have no edge, on average.
+            Below 0.5; default 0.1.
         confidence: the coverage of the confidence set and of the forecast's range, above 0.5.
             Default 0.9.
         ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
@@ -105,11 +110,14 @@ def compare(
         resamples=resamples,
         block_length=block_length,
         significance=significance,
+        fdr=fdr,
         confidence=confidence,
         ddof=ddof,
         seed=seed,
     ).checked()
-    opened = Sweep.open(variants, settings, rows, Workers(executor, progress), takes_ledger=True)
+    opened = Sweep.open(
+        variants, settings, rows, Workers(executor, progress), takes_ledger=True, own_history=True
+    )
     if opened.panel.unseen is None and not opened.can_be_tested:
         consequence = "It has fitted their noise, so no test on the same periods is valid."
         raise opened.search.refusal(consequence)
@@ -164,7 +172,7 @@ def _on_unseen(sweep: Sweep, resamples: int) -> ComparisonReport:
         first_time=report.first_time,
         last_time=report.last_time,
         periods=report.periods,
-        gap=len(sweep.unspent) - report.periods,
+        gap=len(sweep.unspent) - len(sweep.rows_to_test),
         sharpe=report.winner.sharpe,
         pvalue=pvalue,
         looks=terms.looks if terms else None,
@@ -180,6 +188,7 @@ def _on_unseen(sweep: Sweep, resamples: int) -> ComparisonReport:
         notes=(*report.notes, *_unseen_notes(test)),
         trials=sweep.trials,
         confidence_set=(),
+        discoveries=(),
         winner=held,
         table=(row,),
         unseen=test,

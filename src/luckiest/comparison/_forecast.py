@@ -11,7 +11,8 @@
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from operator import mul
 from statistics import fmean
 from typing import NamedTuple
 
@@ -49,23 +50,43 @@ class TrueRatio(NamedTuple):
 
 def past_ratio(sweep: Sweep, variants: Mapping[str, VariantEstimate]) -> TrueRatio:
     """The winner's true ratio over its backtest. `variants` are the leads, or the own returns."""
-    names = sorted(name for name, variant in variants.items() if variant.varies)
-    winner, pick = variants[sweep.winner], names.index(sweep.winner)
-    noises = [noise_of(variants[name], winner.cosines) for name in names]
+    return past_ratios(sweep, variants, [sweep.winner])[sweep.winner]
+
+
+def past_ratios(
+    sweep: Sweep, variants: Mapping[str, VariantEstimate], picks: Collection[str]
+) -> dict[str, TrueRatio]:
+    """The true ratio of each of the `picks` over its own backtest."""
+    names = by_length(variants)
+    noises = [noise_of(variants[name], variants[sweep.winner].cosines) for name in names]
     errors = [math.hypot(*noise) for noise in noises]
     backtests = [variants[name].sharpe(sweep.settings.ddof) for name in names]
     sharpes = [_discounted(sharpe, error, sweep.tries) for sharpe, error in zip(backtests, errors)]
+    usual_periods = fmean(len(variants[name].returns) for name in names)
+    lengths = [len(variants[name].returns) / usual_periods for name in names]
+    weights = list(map(mul, lengths, copy_weights(backtests, noises)))
+    level, spreads = split_sweep(sharpes, noises, weights)
 
-    level, spread = split_sweep(sharpes, noises, copy_weights(backtests, noises), pick)
-    degrees = winner.size_degrees(winner.cosines)
-    offset, offset_variance = _real_offset(spread, degrees)
-    before_shared_luck = level.value + offset
-    expected = before_shared_luck - _shared_luck(level, before_shared_luck, degrees)
-    # The model's own variance is too small where its prior is wrong, so shrinking never earns more
-    # precision than the backtest has. The discount for hidden trials is a guess, good to a half.
-    variance = max(level.variance + offset_variance, errors[pick] ** 2)
-    variance += ((backtests[pick] - sharpes[pick]) / 2) ** 2
-    return TrueRatio(expected, math.sqrt(variance), len(winner.returns))
+    ratios = {}
+    for at, name in enumerate(names):
+        if name not in picks:
+            continue
+        degrees = variants[name].size_degrees(min(variants[name].cosines, len(noises[at])))
+        offset, offset_variance = _real_offset(spreads[at], degrees, lengths[at])
+        before_shared_luck = level.value + offset
+        expected = before_shared_luck - _shared_luck(level, before_shared_luck, degrees)
+        # The model's own variance is too small where its prior is wrong, so shrinking never earns
+        # more precision than the backtest has. The discount for hidden trials is good to a half.
+        variance = max(level.variance + offset_variance, errors[at] ** 2)
+        variance += ((backtests[at] - sharpes[at]) / 2) ** 2
+        ratios[name] = TrueRatio(expected, math.sqrt(variance), len(variants[name].returns))
+    return ratios
+
+
+def by_length(variants: Mapping[str, VariantEstimate]) -> list[str]:
+    """Those that vary. Equal lengths stay together, to share their cosines, which are slow."""
+    names = (name for name, variant in variants.items() if variant.varies)
+    return sorted(names, key=lambda name: (len(variants[name].returns), name))
 
 
 def _discounted(sharpe: float, error: float, tries: float) -> float:
@@ -80,26 +101,28 @@ def _discounted(sharpe: float, error: float, tries: float) -> float:
     return sharpe * critical_value(pvalue) / z
 
 
-def _real_offset(spread: Spread, degrees: float) -> tuple[float, float]:
-    """The mean and the variance of the true offset.
+def _real_offset(spread: Spread, degrees: float, length: float = 1.0) -> tuple[float, float]:
+    """The mean and the variance of the true offset, for a history `length` times the usual.
 
     Whatever the real share of the rest, the pick is either one of them or a standout. Given its own
     share, the truth is normal, with mean share * value and variance share * noise variance.
     """
-    offset, standout_odds = spread.offset, _STANDOUT_ODDS / (spread.independent + 1)
+    offset, rest_chi_square, rest_degrees, independent = spread
+    t_squared, standout_odds = offset.value**2 / offset.variance, _STANDOUT_ODDS / (independent + 1)
     shares, log_weights = [], []
     for share, prior in _PRIOR.items():
         # A real share s multiplies the variance of what is seen by 1 / (1 - s). The log likelihood
         # of the rest is a chi-square's, and that of the offset is a Student's t's.
-        rest = spread.rest_degrees * math.log(1 - share) - (1 - share) * spread.rest_chi_square
-        standout_share = 1 - (1 - share) / _STANDOUT_VARIANCE
-        for own_share, odds in ((share, 1.0), (standout_share, standout_odds)):
-            t_squared = (1 - own_share) * offset.value**2 / offset.variance
-            own = math.log(1 - own_share) - (degrees + 1) * math.log1p(t_squared / degrees)
-            shares.append(own_share)
-            log_weights.append(math.log(prior * odds) + (rest + own) / 2)
+        rest = rest_degrees * math.log(1 - share) - (1 - share) * rest_chi_square
+        usual = (1 - share) / (1 - share + share * length)  # noise is more of a short history
+        for noise, odds in ((usual, prior), (usual / _STANDOUT_VARIANCE, prior * standout_odds)):
+            own = math.log(noise * odds * odds) - (degrees + 1) * math.log1p(
+                noise * t_squared / degrees
+            )
+            shares.append(1 - noise)
+            log_weights.append(rest + own)
     highest = max(log_weights)
-    weights = [math.exp(log_weight - highest) for log_weight in log_weights]
+    weights = [math.exp((log_weight - highest) / 2) for log_weight in log_weights]
     mean = fmean(shares, weights)
     variance = fmean([(share - mean) ** 2 for share in shares], weights)
     return mean * offset.value, mean * offset.variance + variance * offset.value**2

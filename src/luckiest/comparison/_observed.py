@@ -3,20 +3,25 @@
 The noise in either is the mean of a series (the lead itself, or the Sharpe ratio's influence
 series), so the bootstrap needs only that series' block sums. Where a lead rests on an estimated
 beta, that estimate's noise is added to both.
+
+All variants are resampled at the same times (Fama and French 2010), and a lead is 0 outside its own
+history. So a history that spans few blocks cannot have a high t, however steady it looks, and the
+resamples that draw it thinly (Harvey and Liu 2022) are measured just as the data is.
 """
 
+import math
 from array import array
 from collections.abc import Mapping
 from operator import add
 from typing import NamedTuple
 
-from luckiest._sweep import FLAT, VariantEstimate
+from luckiest._sweep import FLAT, LEAST_ERROR, VariantEstimate
 from luckiest.comparison._blocks import Blocking
 from luckiest.data import Floats
 
 
 class Lead(NamedTuple):
-    """The mean of a variant's lead."""
+    """The mean of a variant's lead, over all the sweep's periods."""
 
     mean: float
     error: float
@@ -40,7 +45,7 @@ def observe_leads(series: Mapping[str, VariantEstimate], blocking: Blocking) -> 
     """Only those whose blocks differ, since the others have no t to test."""
     leads = {}
     for name, lead in series.items():
-        totals = list(map(sum, blocking.bins(lead.returns)))
+        totals = list(map(sum, blocking.bins(lead.placed(lead.returns, 0.0))))
         beta_noise = lead.beta_noise(blocking.bins)
         sums = blocking.centred_sums(list(map(add, totals, beta_noise)) if beta_noise else totals)
         error = blocking.error_of_mean(sums)
@@ -48,10 +53,15 @@ def observe_leads(series: Mapping[str, VariantEstimate], blocking: Blocking) -> 
             trades = len(totals) - totals.count(0)
             if lead.rare_trades:  # its idle periods may not be 0
                 trades = min(trades, len(set(map(blocking.bin_of, lead.rare_trades))))
-            leads[name] = Lead(lead.mean, error, array("d", sums), trades)
+            mean = lead.mean * (len(lead.returns) / blocking.periods)
+            leads[name] = Lead(mean, error, array("d", sums), trades)
     return leads
 
 
 def observe_ratio(variant: VariantEstimate, blocking: Blocking, ddof: int) -> Ratio:
     sums = blocking.centred_sums(variant.influence(blocking.bins))
+    if variant.history is not None:  # it may span too few blocks for them to show its error
+        error = max(variant.error, 1 / math.sqrt(len(variant.returns)))
+        scale = error / max(blocking.error_of_mean(sums), LEAST_ERROR)
+        sums = [scale * total for total in sums]
     return Ratio(variant.sharpe(ddof), blocking.error_of_mean(sums), array("d", sums))

@@ -3,7 +3,16 @@
 import math
 from collections.abc import Iterable, Mapping
 
-from luckiest._core import InputError, Note, Option, listed, quoted, sampled_pvalue, whole_number
+from luckiest._core import (
+    InputError,
+    Note,
+    Option,
+    counted,
+    listed,
+    quoted,
+    sampled_pvalue,
+    whole_number,
+)
 from luckiest._sweep import (
     Benchmark,
     Sweep,
@@ -11,12 +20,13 @@ from luckiest._sweep import (
     cash_notes,
     estimate_difference,
     flat_notes,
+    tempered,
     trade_notes,
 )
 from luckiest.comparison._blocks import Blocking
 from luckiest.comparison._bootstrap import BootstrapResults, run_bootstrap
 from luckiest.comparison._confidence_set import is_in_set
-from luckiest.comparison._forecast import Drift, TrueRatio, past_ratio
+from luckiest.comparison._forecast import Drift, TrueRatio, by_length, past_ratio, past_ratios
 from luckiest.comparison._observed import Lead, observe_leads, observe_ratio
 from luckiest.comparison._result import ComparisonReport, VariantComparison, Winner
 from luckiest.comparison._winner import corrected_sharpe
@@ -33,22 +43,26 @@ def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
     _check_cost(len(panel.names), resamples, blocking)
     tested = observe_leads(sweep.judged, blocking)
     ratios = {
-        name: observe_ratio(lead, blocking, settings.ddof) for name, lead in sweep.judged.items()
+        name: observe_ratio(sweep.judged[name], blocking, settings.ddof)
+        for name in by_length(sweep.judged)
     }
     drift = Drift.of(sweep)
     has_lead = sweep.has_lead  # a bad pick is refused before the slow part
-    results = run_bootstrap(tested, ratios, blocking, resamples, settings.seed, sweep.workers)
-    table = _table(sweep, tested, results)
+    results = run_bootstrap(tested, ratios, blocking, resamples, sweep)
+    pasts = past_ratios(sweep, sweep.leads, sweep.judged) if has_lead else {}
+    forecasts = {name: drift.forecast(past, settings.years) for name, past in pasts.items()}
+    table = _table(sweep, tested, results, forecasts)
 
-    market = None if panel.benchmark is None else VariantEstimate(panel.benchmark)
+    own = sweep.own[sweep.winner]
+    market = None if panel.benchmark is None else VariantEstimate(own.beside(panel.benchmark))
     winner_notes, difference, own_past = [], None, None
     if has_lead:
-        past = own_past = past_ratio(sweep, sweep.leads)
-        winner = _winner(sweep, drift.forecast(past, settings.years), results)
+        own_past, winner = pasts[sweep.winner], _winner(sweep, forecasts[sweep.winner], results)
         winner_notes = trade_notes(sweep.winner, sweep.leads[sweep.winner])
-        if market is not None:
+        if benchmark is not None:
             own_past = past_ratio(sweep, sweep.own)  # so a benchmark cannot raise what it earns
-            difference = estimate_difference(sweep.own[sweep.winner], market, settings.ddof)
+        if market is not None:
+            difference = estimate_difference(own, market, settings.ddof)
     else:
         winner = _benchmark_as_winner(sweep, market)
     untested = [name for name in varying if name not in tested]
@@ -59,9 +73,10 @@ def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
             *flat_notes([name for name in panel.names if name not in varying]),
             *cash_notes(list(varying), [one.sharpe(settings.ddof) for one in varying.values()]),
             *winner_notes,
+            *_ended_notes(sweep.winner, own),
             *drift.notes(),
             *_bootstrap_notes(sweep, untested, blocking, resamples),
-            *_benchmark_notes(panel.benchmark_name, benchmark, any_lead=bool(ratios)),
+            *_benchmark_notes(benchmark, any_lead=bool(ratios), in_excess=panel.in_excess),
         ),
         annualise=settings.annualise,
         ddof=settings.ddof,
@@ -70,10 +85,12 @@ def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
         block_length=blocking.length,
         seed=settings.seed,
         significance=settings.significance,
+        fdr=settings.fdr,
         confidence=settings.confidence,
         years=None if drift.rate is None else settings.years,
         half_life=None if drift.is_still else drift.half_life,
         benchmark=panel.benchmark_name,
+        benchmarks=tuple(panel.benchmarks),
         against=sweep.against,
         lead="mean" if benchmark is None else benchmark.lead,
         benchmark_sharpe=settings.reported_sharpe(market),
@@ -84,6 +101,7 @@ def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
         confidence_set=tuple(
             row.name for row in table if is_in_set(row.confidence_set_pvalue, settings.confidence)
         ),
+        discoveries=tuple(row.name for row in table if row.name in results.discoveries),
         winner=winner,
         table=table,
         _most_significant=min(
@@ -108,6 +126,7 @@ def _winner(sweep: Sweep, forecast: TrueRatio, results: BootstrapResults) -> Win
         pvalue=results.spa_pvalues.get(name, 1.0),
         own_sharpe=settings.reported_sharpe(sweep.own[name]),
         beta=sweep.hedges[name].beta,
+        betas=sweep.hedges[name].betas,
     )
 
 
@@ -123,7 +142,7 @@ def _benchmark_as_winner(sweep: Sweep, market: VariantEstimate | None) -> Winner
         uncertainty=0.0,
         pvalue=1.0,
         own_sharpe=sweep.settings.reported_sharpe(market),
-        beta=None if sweep.benchmark is None or sweep.benchmark.is_cash else 1.0,
+        beta=None if sweep.hedges[sweep.winner].beta is None else 1.0,
     )
 
 
@@ -162,9 +181,12 @@ def _check_cost(variants: int, resamples: int, blocking: Blocking) -> None:
 
 
 def _table(
-    sweep: Sweep, tested: Mapping[str, Lead], results: BootstrapResults
+    sweep: Sweep,
+    tested: Mapping[str, Lead],
+    results: BootstrapResults,
+    forecasts: Mapping[str, TrueRatio],
 ) -> tuple[VariantComparison, ...]:
-    """Best Sharpe ratio first, and those that have none last."""
+    """Best Sharpe ratio first, allowing for length, and those that have none last."""
     settings = sweep.settings
     rows = [
         VariantComparison(
@@ -176,32 +198,51 @@ def _table(
             confidence_set_pvalue=results.confidence_set_pvalues.get(name),
             own_sharpe=settings.reported_sharpe(sweep.own[name]),
             beta=hedge.beta,
+            betas=hedge.betas,
+            periods=len(hedge.lead.returns),
+            expected=forecasts[name].expected * settings.scale if name in forecasts else None,
         )
         for name, hedge in sorted(sweep.hedges.items())
     ]
-    return tuple(sorted(rows, key=lambda row: math.inf if row.sharpe is None else -row.sharpe))
+    sharpes = {row.name: row.sharpe for row in rows if row.sharpe is not None}
+    standing = tempered(sharpes, {row.name: row.periods for row in rows}, "sharpe")
+    return tuple(sorted(rows, key=lambda row: -standing.get(row.name, -math.inf)))
 
 
-def _benchmark_notes(
-    name: str | None, benchmark: Benchmark | None, *, any_lead: bool
-) -> list[Note]:
+def _ended_notes(name: str, own: VariantEstimate) -> list[Note]:
+    since = own.history.periods - own.history.runs[-1].stop if own.history else 0
+    text = (
+        f"The history of {quoted(name)} ends {counted(since, 'period')} before the data does. Its"
+        " forecast runs from that end, and not from today."
+    )
+    return [Note("history-ended", text, is_caveat=True)] if since else []
+
+
+def _benchmark_notes(benchmark: Benchmark | None, *, any_lead: bool, in_excess: bool) -> list[Note]:
     if benchmark is None:
         return []
+    name = listed(list(benchmark.returns))
     if benchmark.is_cash:
-        text = f"{quoted(name)} never loses or never moves, so it comes off whole, as cash does."
+        text = f"{name} never loses or never moves, so it comes off whole, as cash does."
         notes = [Note("cash-benchmark", text)]
     elif benchmark.lead == "alpha":
         text = (
             "The tests are of what is left after each variant's beta times"
-            f" {quoted(name)}. To earn just that, you must hedge the beta."
+            f" {name}. To earn just that, you must hedge the beta."
         )
         notes = [Note("alpha", text)]
     else:
         text = (
-            f"The tests are of each variant's return less that of {quoted(name)}."
+            f"The tests are of each variant's return less that of {name}."
             " More risk alone can give a higher mean."
         )
         notes = [Note("higher-mean", text)]
+    if in_excess and len(benchmark.returns) > 1:
+        text = (
+            "The risk-free rate came off every benchmark. That is wrong for a long-short factor: if"
+            " there is one, take the rate off the other columns yourself, and give no rate here."
+        )
+        notes.append(Note("rate-off-benchmarks", text, is_caveat=True))
     for stale, lags in benchmark.lags.items():
         if lags:
             text = (
@@ -210,7 +251,7 @@ def _benchmark_notes(
             )
             notes.append(Note("benchmark-lags", text))
     if not any_lead:
-        text = f"No variant has a lead that varies, so {quoted(name)} itself stands as the winner."
+        text = f"No variant has a lead that varies, so {name} itself stands as the winner."
         notes.append(Note("no-lead", text))
     return notes
 

@@ -34,7 +34,9 @@ class Winner:
             the report's `spa_pvalue` if no other has stronger evidence, and 1 if it was not tested.
         own_sharpe: the Sharpe ratio of its own returns, with no benchmark taken off. None if they
             do not vary.
-        beta: how far it moves for each move of the benchmark. None without one, or against cash.
+        beta: how far it moves for each move of the benchmark. None without one, against cash, or
+            against several.
+        betas: the same for each benchmark, by name, with the others held still. Empty against cash.
     """
 
     name: str
@@ -47,6 +49,7 @@ class Winner:
     pvalue: float
     own_sharpe: float | None
     beta: float | None
+    betas: dict[str, float] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,11 @@ class VariantComparison:
         confidence_set_pvalue: it is in the confidence set if this is at least 1 - `confidence`.
             None if it has no Sharpe ratio.
         own_sharpe: the Sharpe ratio of its own returns, in the same unit. None if they do not vary.
-        beta: how far it moves for each move of the benchmark. None without one, or against cash.
+        beta: how far it moves for each move of the benchmark. None without one, against cash, or
+            against several.
+        betas: the same for each benchmark, by name, with the others held still. Empty against cash.
+        periods: how many periods its own history has.
+        expected: its forecast, made as the winner's is. None if it has no Sharpe ratio.
     """
 
     name: str
@@ -74,6 +81,9 @@ class VariantComparison:
     confidence_set_pvalue: float | None
     own_sharpe: float | None
     beta: float | None
+    betas: dict[str, float] = field(compare=False)
+    periods: int
+    expected: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,24 +126,31 @@ class ComparisonReport(PanelReport):
         block_length: the periods in each resampled block, as given or as chosen.
         seed: the number that fixed the resamples.
         significance: the highest p-value that counts as significant.
+        fdr: the share of `discoveries` that may be false, on average.
         confidence: the coverage of the confidence set and of the forecast's range.
         years: how far the forecast looks, or None if the periods in a year are unknown.
         half_life: that of the true ratio's drift, in years, or None if none was allowed for.
-        benchmark: the name of the benchmark column, or None for zero or cash.
+        benchmark: the name of the benchmark, or the names joined by commas. None for zero or cash.
+        benchmarks: each benchmark's name.
         against: "zero", "cash" if a risk-free rate came off, or the benchmark's name.
         lead: "alpha" if each variant's beta times the benchmark came off, or else "mean".
-        benchmark_sharpe: the benchmark column's Sharpe ratio. None without one that varies.
+        benchmark_sharpe: the benchmark's Sharpe ratio in the winner's periods. None unless there is
+            just one, and it varies.
         sharpe_difference: the winner's `own_sharpe` less `benchmark_sharpe`, or None. It does not
             allow for the search.
         sharpe_difference_error: the standard error of that difference, or None.
         spa_pvalue: the chance of a best t this high if no variant's true mean lead is above 0.
         reality_check_pvalue: the same for the best mean, which volatile variants dominate.
         confidence_set: the variants whose Sharpe ratio cannot be told from the best, best first.
+        discoveries: the variants worth keeping, best first. About `fdr` of them may have no edge,
+            whereas `significant` is unlikely to hold even one such, and so is shorter.
         winner: the `pick`, or else the best Sharpe ratio, and what to expect of it.
-        table: one row for each variant, best Sharpe ratio first.
+        table: one row for each variant, best Sharpe ratio first. Where histories differ in length,
+            a gain is weighed by the root of its periods, here and for the winner.
         unseen: the test on periods that the search never saw, or None if there were none. With
             one, the p-values, the forecast and `table` are of the winner alone on those periods,
-            `winner.sharpe` is still its backtest's, and the confidence set is empty.
+            `winner.sharpe` is still its backtest's, and `confidence_set` and `discoveries` are
+            empty.
         winner_parameters: the winner's parameters, by name. Empty if none are known.
     """
 
@@ -144,10 +161,12 @@ class ComparisonReport(PanelReport):
     block_length: int
     seed: int
     significance: float
+    fdr: float
     confidence: float
     years: float | None
     half_life: float | None
     benchmark: str | None
+    benchmarks: tuple[str, ...]
     against: str
     lead: LeadChoice
     benchmark_sharpe: float | None
@@ -156,6 +175,7 @@ class ComparisonReport(PanelReport):
     spa_pvalue: float
     reality_check_pvalue: float
     confidence_set: tuple[str, ...]
+    discoveries: tuple[str, ...]
     winner: Winner
     table: tuple[VariantComparison, ...]
     _most_significant: str | None  # the variant behind `spa_pvalue`, which need not be the winner
@@ -182,10 +202,9 @@ class ComparisonReport(PanelReport):
         return self._given_all_trials(self.winner.pvalue)
 
     @property
-    def _benchmark_share(self) -> float:
-        """How many units of the benchmark come off each unit of the winner, to leave its lead."""
-        beta = self.winner.beta
-        return beta if self.lead == "alpha" and beta is not None else 1.0
+    def _benchmark_shares(self) -> dict[str, float]:
+        """How many units of each benchmark come off each unit of the winner, to leave its lead."""
+        return self.winner.betas if self.lead == "alpha" else dict.fromkeys(self.benchmarks, 1.0)
 
     def _given_all_trials(self, pvalue: float) -> float:
         """Trials that are not in the data count as more sweeps like this one."""

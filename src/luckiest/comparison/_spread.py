@@ -8,7 +8,6 @@ offset. So the pick's neighbours, which share its luck, are not taken for a seco
 import math
 from collections import deque
 from collections.abc import Sequence
-from itertools import combinations
 from operator import mul, sub
 from typing import NamedTuple
 
@@ -46,9 +45,11 @@ def noise_of(variant: VariantEstimate, cosines: int) -> Noise:
     """A lucky run looks steadier than it is, so no error is below that of independent returns."""
     draws = variant.noise[:cosines]
     size, least = math.hypot(*draws), 1 / math.sqrt(len(variant.returns))
+    if variant.history is not None:  # its draws give only a direction
+        least = max(least, variant.error)
     if size < LEAST_ERROR:  # returns that only alternate have no slow swings at all
         return (least / math.sqrt(cosines),) * cosines
-    scale = max(1 / math.sqrt(cosines), least / size)
+    scale = least / size if variant.history else max(1 / math.sqrt(cosines), least / size)
     return tuple([scale * draw for draw in draws])
 
 
@@ -58,51 +59,66 @@ def dot(first: Sequence[float], second: Sequence[float]) -> float:
 
 
 def split_sweep(
-    sharpes: Sequence[float], noises: Sequence[Noise], weights: Sequence[float], pick: int
-) -> tuple[Component, Spread]:
-    """The level, and the spread about it as seen from the variant at position `pick`."""
+    sharpes: Sequence[float], noises: Sequence[Noise], weights: Sequence[float]
+) -> tuple[Component, list[Spread]]:
+    """The level, and the spread about it as seen from each variant."""
     count = math.fsum(weights)
     level_noise = tuple([dot(weights, column) / count for column in zip(*noises)])
     level = Component.of(dot(weights, sharpes) / count, level_noise)
-    pick_noise = tuple(map(sub, noises[pick], level_noise))
-    offset = Component.of(sharpes[pick] - level.value, pick_noise)
+    own_noises = [tuple(map(sub, noise, level_noise)) for noise in noises]
+    offsets = [Component.of(x - level.value, noise) for x, noise in zip(sharpes, own_noises)]
 
-    weighted_noises = []
-    total_variance, rest_variance, rest_squares = 0.0, 0.0, 0.0
-    for sharpe, noise, weight in zip(sharpes, noises, weights):
-        own_noise = tuple(map(sub, noise, level_noise))
-        variance = math.hypot(*own_noise) ** 2
-        slope = dot(own_noise, pick_noise) / offset.variance
-        total_variance += weight * variance
-        rest_variance += weight * (variance - slope**2 * offset.variance)
-        rest_squares += weight * (sharpe - level.value - slope * offset.value) ** 2
-        weighted_noises.append([math.sqrt(weight) * draw for draw in own_noise])
+    # Seen from a pick, variant i has the slope (its noise . the pick's) / the pick's variance. The
+    # sums over i that the rest needs follow from these few, which every pick shares.
+    roots = list(map(math.sqrt, weights))
+    draws = [tuple(map(mul, roots, column)) for column in zip(*own_noises)]
+    scatter = [root * offset.value for root, offset in zip(roots, offsets)]
+    products, leaning = _products(draws), [dot(draw, scatter) for draw in draws]
+    total_variance, total_squares = sum(row[-1] for row in products), dot(scatter, scatter)
     if total_variance < _NO_VARIANCE:
-        return level, Spread(offset)
-
-    # The slopes are fitted to a few draws, so they add scatter of their own, as in any regression.
-    draws = len(level_noise)
-    rest_squares *= (draws - 1) / (draws + offset.value**2 / offset.variance)
-    independent = max(1.0, min(_independent_count(weighted_noises), count - 1))
+        return level, list(map(Spread, offsets))
+    independent = max(1.0, min(_independent_count(products), count - 1))
     unit = total_variance / independent  # the variance of one independent way to differ
-    return level, Spread(offset, rest_squares / unit, max(0.0, rest_variance) / unit, independent)
+
+    spreads = []
+    for offset, noise in zip(offsets, own_noises):
+        value, variance = offset
+        lower = [2 * dot(row, noise) - row[-1] * draw for row, draw in zip(products, noise)]
+        slope_squares, slope_scatter = (
+            dot(lower, noise) / variance**2,
+            dot(leaning, noise) / variance,
+        )
+        rest_variance = max(0.0, total_variance - slope_squares * variance)
+        rest_squares = max(
+            0.0, total_squares - 2 * value * slope_scatter + value**2 * slope_squares
+        )
+        # The slopes are fitted to a few draws, so they add scatter of their own, as any fit does.
+        rest_squares *= (len(draws) - 1) / (len(draws) + value**2 / variance)
+        spreads.append(Spread(offset, rest_squares / unit, rest_variance / unit, independent))
+    return level, spreads
 
 
-def _independent_count(noises: Sequence[Sequence[float]]) -> float:
+def _products(draws: Sequence[tuple[float, ...]]) -> list[list[float]]:
+    """dot(x, y) for each pair, as a lower triangle. Lengths give it faster than products do."""
+    squares = [math.hypot(*draw) ** 2 for draw in draws]
+    return [
+        [(squares[i] + squares[j] - math.dist(x, draws[j]) ** 2) / 2 for j in range(i + 1)]
+        for i, x in enumerate(draws)
+    ]
+
+
+def _independent_count(products: Sequence[Sequence[float]]) -> float:
     """How many independent series would scatter as these do: Satterthwaite's degrees of freedom.
 
     For a covariance matrix C that is trace(C)^2 / trace(C^2), but C has a cell for every pair of
     variants. Two independent draws x and y of all their noise give both traces without it:
     |x|^2 |y|^2 averages the first, and (x . y)^2 the second.
     """
-    draws = list(zip(*noises))
-    squares = [math.hypot(*draw) ** 2 for draw in draws]
-
     trace_squared, trace_of_square = 0.0, 0.0
-    for (x, x_square), (y, y_square) in combinations(zip(draws, squares), 2):
-        product = (x_square + y_square - math.dist(x, y) ** 2) / 2  # dot(x, y), but faster
-        trace_squared += x_square * y_square
-        trace_of_square += product**2
+    for *with_earlier, square in products:
+        for product, earlier in zip(with_earlier, products):
+            trace_squared += square * earlier[-1]
+            trace_of_square += product**2
     return trace_squared / trace_of_square if trace_of_square else 1.0
 
 

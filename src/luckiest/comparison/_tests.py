@@ -1,8 +1,7 @@
 """The tests for an edge, which are shown the same resamples one at a time.
 
 Each is made from what was observed. `add` shows it a resample, and `merge` joins it to the same
-test from another task. Nothing passes between them, except that SPA and Romano-Wolf share the
-`Studentiser`.
+test from another task. Nothing passes between them, except that those of t share the `Studentiser`.
 """
 
 import math
@@ -12,6 +11,7 @@ from itertools import accumulate, compress
 from operator import add, lt, mul
 
 from luckiest._core import sampled_pvalue
+from luckiest._numerics import critical_value
 from luckiest.comparison._resampler import Resample
 
 
@@ -95,6 +95,38 @@ class RomanoWolf:
         ]
 
 
+class Discoveries:
+    """Which variants are worth keeping? The step-up test of Benjamini and Hochberg (1995).
+
+    1. A lead's p-value is the share of resampled t's that reach its own, among those of all the
+       leads (Storey and Tibshirani 2003). Its own resamples could give none below
+       1 / (resamples + 1), which would hide a few real edges in a large library.
+    2. Keep the k least p-values, for the largest k at which the k-th is at most fdr k / trials.
+    """
+
+    def __init__(self, ascending_t: Sequence[float], fdr: float) -> None:
+        self._observed_t, self._fdr = ascending_t, fdr
+        self._least_t = critical_value(fdr)  # a lower t would fail even alone, so is not counted
+        self._reaching = [0] * (len(ascending_t) + 1)  # resampled t's that reach just so many leads
+
+    def add(self, t: Sequence[float]) -> None:
+        least = self._least_t
+        for value in [value for value in t if value >= least]:
+            self._reaching[bisect_right(self._observed_t, value)] += 1
+
+    def merge(self, other: "Discoveries") -> None:
+        self._reaching = list(map(add, self._reaching, other._reaching))
+
+    def kept(self, least_pvalues: Sequence[float], resamples: int, trials: int) -> list[bool]:
+        reached = list(accumulate(reversed(self._reaching[1:])))[::-1]
+        pvalues = [
+            max(sampled_pvalue(count, resamples * len(reached)), least) if t >= self._least_t else 1
+            for t, count, least in zip(self._observed_t, reached, least_pvalues)
+        ]
+        passing = [p for k, p in enumerate(sorted(pvalues), 1) if p <= self._fdr * k / trials]
+        return [bool(passing) and pvalue <= passing[-1] for pvalue in pvalues]
+
+
 class RealityCheck:
     """Does any variant beat the benchmark? The Reality Check, White (2000).
 
@@ -121,7 +153,7 @@ class RealityCheck:
 
 
 class Studentiser:
-    """Each lead's t in a resample, for SPA and Romano-Wolf, with two guards for rare traders.
+    """Each lead's t in a resample, with two guards for rare traders.
 
     To *studentise* is to divide a resample's mean by a standard error from that resample's own
     blocks.
@@ -164,6 +196,6 @@ class Studentiser:
     def least_pvalues(self, trades: Sequence[int], resamples: int) -> list[float]:
         """For each lead. The second guard is that k trades are no rarer than k coin tosses."""
         return [
-            max(sampled_pvalue(reached, resamples), 0.5**count)
+            max(sampled_pvalue(reached, resamples) if reached else 0.0, 0.5**count)
             for reached, count in zip(self._reached_unfloored, trades)
         ]

@@ -52,12 +52,18 @@ def corrected_sharpe(sweep: Sweep, luck: WinnerNoise) -> float:
     winner, ddof = sweep.leads[sweep.winner], sweep.settings.ddof
     raw, noise = winner.sharpe(ddof), noise_of(winner, winner.cosines)
     error = math.hypot(*noise)
-    gaps = [raw - rival.sharpe(ddof) for rival in sweep.judged.values()]
+    # Histories of different lengths compete by their Sharpe ratios times the root of the length.
+    rivals = [
+        (one, math.sqrt(len(one.returns) / len(winner.returns))) for one in sweep.judged.values()
+    ]
+    gaps = [raw - weight * rival.sharpe(ddof) for rival, weight in rivals]
     if min(gaps) < -TIE:  # it was chosen in some other way, so take it as the luckiest of all
         return raw - max(0.0, luck.upwards(0.5)) * error
 
     # From here on, figures are distances from `raw`, in standard errors.
-    slopes = [dot(noise, noise_of(one, winner.cosines)) / error**2 for one in sweep.judged.values()]
+    slopes = [
+        weight * dot(noise, noise_of(one, winner.cosines)) / error**2 for one, weight in rivals
+    ]
     floor, ceiling = _winning_range([max(0.0, gap) / error for gap in gaps], slopes)
     bound = max(luck.either_way(1 - _BETA), critical_value(_BETA / 2))
 

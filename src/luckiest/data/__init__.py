@@ -10,8 +10,9 @@ from `_readings`. `_advice` tries each, and offers those that work.
 from luckiest.data._csv import read_table
 from luckiest.data._examples import CASES, article_sweep, example_grid
 from luckiest.data._freqtrade import read_freqtrade
+from luckiest.data._history import History
 from luckiest.data._looks import OTHER_UNIT, looks_like_percent, percent_error, typical_move
-from luckiest.data._names import find
+from luckiest.data._names import benchmark_labels, find
 from luckiest.data._numbers import MISSING, decimal_mark, parse_number
 from luckiest.data._options import (
     Calendar,
@@ -35,7 +36,7 @@ from luckiest.data._read import (
     with_benchmark,
 )
 from luckiest.data._rows import Source, likely_mark, open_text, read_rows
-from luckiest.data._table import MAX_VALUES, Column, Floats, RawTable, compact
+from luckiest.data._table import MAX_VALUES, Column, Floats, RawTable, compact, known
 from luckiest.data._times import as_time
 
 __all__ = [

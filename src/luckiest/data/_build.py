@@ -108,13 +108,13 @@ def build_panel(
     share_no_time = sum(own.periods for own in sheets) <= rows
     if data.split_by and share_no_time:
         advice = ["\n  ", also_excluding(data.split_by, options), " if this is really one series"]
-    whole, spans = without_gaps(sheet, options.get("missing", "refuse"), notes, advice)
+    whole, is_ragged = without_gaps(sheet, options.get("missing", "refuse"), notes, advice)
     kept = {series.name for series in whole.variants}
     panel = replace(
         _panel_of(whole, data, options),
         notes=tuple(notes),
         dropped=tuple(series.name for series in sheet.variants if series.name not in kept),
-        spans=spans,
+        is_ragged=is_ragged,
         has_holes=whole.periods < sheet.periods and not has_prices,
     )
 
@@ -292,7 +292,6 @@ def _from_last_price_before(sheet: Sheet, start: Bound | None) -> Sheet:
 
 def _panel_of(sheet: Sheet, data: Dataset, options: PanelOptions) -> Panel:
     variants, doubts = sheet.variants, sheet.timeline.notes() if sheet.timeline else []
-    benchmark = next((series for series in sheet.series if series.is_benchmark), None)
     is_stated = is_scale_stated(options) or all(series.in_percent for series in variants)
     return Panel(
         names=tuple(series.name for series in variants),
@@ -300,8 +299,7 @@ def _panel_of(sheet: Sheet, data: Dataset, options: PanelOptions) -> Panel:
         times=tuple(sheet.timeline.keys) if sheet.timeline and sheet.timeline.is_dated else None,
         time_doubt=doubts[0].parts if doubts else (),
         reordered=data.reordered,
-        benchmark_name=benchmark.name if benchmark else None,
-        benchmark=benchmark.cells if benchmark else None,
+        benchmarks={series.name: series.cells for series in sheet.series if series.is_benchmark},
         risk_free_annual=options.get("risk_free_annual"),
         is_export=data.is_export,
         scale_stated=is_stated,

@@ -5,6 +5,7 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from numbers import Integral, Real
+from typing import cast
 
 from luckiest._core import InputError, Option, listed, quoted
 from luckiest.data._table import Column
@@ -54,6 +55,15 @@ def is_label(value: object) -> bool:
     return isinstance(value, str) or (
         not isinstance(value, Iterable) and isinstance(value, Hashable)
     )
+
+
+def benchmark_labels(benchmark: object) -> list[object]:
+    """The columns that `benchmark` names: one label, or a list of names. Empty if it is data."""
+    if isinstance(benchmark, list) or type(benchmark).__name__ == "Index":
+        labels = list(cast("Iterable[object]", benchmark))
+        return labels if all(isinstance(x, str | tuple) and is_label(x) for x in labels) else []
+    is_data = benchmark is None or hasattr(benchmark, "benchmarks") or not is_label(benchmark)
+    return [] if is_data else [benchmark]
 
 
 class Names:

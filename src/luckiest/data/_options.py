@@ -46,7 +46,7 @@ class PanelOptions(TypedDict, total=False):
             level includes. Default: none.
         every: "day", "week" or "month", to join rows into such periods. Default: a row is a period.
         missing: what to do with missing cells: "refuse" (the default), "zero", "drop-rows",
-            "drop-variants", or "own-history" to keep each variant's own span.
+            "drop-variants", or "own-history" to judge each variant on its own periods.
         calendar: "weekdays" or "daily", to add the dates that have no row as missing cells.
             Default: none are added.
         risk_free_annual: a rate to take off, as a fraction a year, such as 0.04. Default: none.
@@ -54,7 +54,8 @@ class PanelOptions(TypedDict, total=False):
         risk_free_per: whether that column is a return for each "period", or a rate a "year".
             Default: for each period, unless that makes over 10% a year, which is refused.
         benchmark: what to test against: a column, which is then no variant, or a series in the
-            same unit as the values. Default: none.
+            same unit as the values; or several, as a list of names, a frame or a mapping.
+            Default: none.
     """
 
     columns: Sequence[Label] | None

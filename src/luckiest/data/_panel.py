@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import takewhile
+from itertools import chain, takewhile
 from operator import add, sub
 from typing import Any, NotRequired, TypedDict, TypeVar
 
@@ -23,8 +23,9 @@ from luckiest._core import (
     observed_rate,
     quoted,
 )
+from luckiest.data._history import History
 from luckiest.data._looks import check_one_scale, looks_like_percent, percent_error
-from luckiest.data._names import Names
+from luckiest.data._names import Names, benchmark_labels
 from luckiest.data._table import Floats, floats, is_missing, known
 
 _Value = TypeVar("_Value")
@@ -87,9 +88,8 @@ class Panel:
         has_holes: whether periods were dropped with their returns, so that the times show too few.
         notes: what was dropped, filled, converted or reordered on the way.
         dropped: variants left out for missing cells. They still count as trials.
-        spans: the rows of each variant's own history, or None if all have every row.
-        benchmark_name: the name of the benchmark, or None.
-        benchmark: the benchmark's return in each period, as a fraction, or None.
+        is_ragged: whether the variants have their own histories, and are NaN outside them.
+        benchmarks: by name, each benchmark's return in each period, as a fraction.
         risk_free_annual: a fraction a year that comes off once the periods in a year are known.
         risk_free: the risk-free return that has come off in each period, or None.
         is_export: whether the data came from a file or a frame.
@@ -116,9 +116,8 @@ class Panel:
     has_holes: bool = False
     notes: tuple[Note, ...] = ()
     dropped: tuple[str, ...] = ()
-    spans: tuple[range, ...] | None = None
-    benchmark_name: str | None = None
-    benchmark: Floats | None = None
+    is_ragged: bool = False
+    benchmarks: Mapping[str, Floats] = field(default_factory=dict)
     risk_free_annual: float | None = None
     risk_free: Floats | None = None
     is_export: bool = False
@@ -141,6 +140,26 @@ class Panel:
     def trials(self) -> int:
         """How many variants are known to have been tried, with returns here or not."""
         return len(self.names) + len(self.dropped) + self.other_trials
+
+    @property
+    def benchmark_name(self) -> str | None:
+        """The name of the benchmark, or the names joined by commas. None without any."""
+        return ", ".join(self.benchmarks) or None
+
+    @property
+    def benchmark(self) -> Floats | None:
+        """The benchmark's returns. None unless there is exactly one."""
+        return next(iter(self.benchmarks.values())) if len(self.benchmarks) == 1 else None
+
+    @property
+    def spans(self) -> tuple[range, ...] | None:
+        """Each variant's longest unbroken run of rows, or None unless `is_ragged`."""
+        if not self.is_ragged:
+            return None
+        runs = (
+            own.runs if own else [range(self.periods)] for own in map(History.within, self.returns)
+        )
+        return tuple(max(own, key=len, default=range(0)) for own in runs)
 
     @property
     def in_excess(self) -> bool:
@@ -175,23 +194,42 @@ class Panel:
 
     def rows(self, rows: range) -> Panel:
         """Only these consecutive periods."""
-        part = slice(rows.start, rows.stop)
+        unseen = self.unseen or range(0)
+        first, stop = max(unseen.start, rows.start), min(unseen.stop, rows.stop)
+        return replace(
+            self._cut(lambda series: series[rows.start : rows.stop]),
+            times=None if self.times is None else self.times[rows.start : rows.stop],
+            unseen=range(first - rows.start, stop - rows.start) or None,
+        )
 
-        def within(span: range) -> range:
-            first, stop = max(span.start, rows.start), min(span.stop, rows.stop)
-            return range(first - rows.start, max(first, stop) - rows.start)
+    def during(self, history: History) -> Panel:
+        """Only these periods, joined up, with none marked as unseen."""
+        times = self.times and tuple(self.times[row] for row in chain(*history.runs))
+        return replace(self._cut(history.of), times=times, unseen=None)
 
+    def _cut(self, part_of: Callable[[Floats], Floats]) -> Panel:
         return replace(
             self,
-            returns=tuple(series[part] for series in self.returns),
-            times=None if self.times is None else self.times[part],
-            spans=None if self.spans is None else tuple(map(within, self.spans)),
-            benchmark=None if self.benchmark is None else self.benchmark[part],
-            risk_free=None if self.risk_free is None else self.risk_free[part],
-            unseen=None if self.unseen is None else within(self.unseen) or None,
-            turnover=self.turnover and {name: own[part] for name, own in self.turnover.items()},
-            delay=self.delay and {name: own[part] for name, own in self.delay.items()},
+            returns=tuple(map(part_of, self.returns)),
+            benchmarks={name: part_of(series) for name, series in self.benchmarks.items()},
+            risk_free=None if self.risk_free is None else part_of(self.risk_free),
+            turnover=self.turnover and {name: part_of(own) for name, own in self.turnover.items()},
+            delay=self.delay and {name: part_of(own) for name, own in self.delay.items()},
         )
+
+    def complete(self) -> Panel:
+        """Only the periods in which every variant has a return."""
+        if not self.is_ragged:
+            return self
+        history = History.within([sum(row) for row in zip(*self.returns)])
+        return replace(self.during(history) if history else self, is_ragged=False)
+
+    def keeping(self, names: Collection[str]) -> Panel:
+        """Only these variants. The others still count as trials."""
+        wanted = set(names)
+        kept = {name: own for name, own in zip(self.names, self.returns) if name in wanted}
+        dropped = (*self.dropped, *(name for name in self.names if name not in kept))
+        return replace(self, names=tuple(kept), returns=tuple(kept.values()), dropped=dropped)
 
     def only(self, name: str) -> Panel:
         """One variant, as if nothing else had been tried."""
@@ -199,44 +237,48 @@ class Panel:
         return replace(self, names=(name,), returns=(self.returns[at],), dropped=(), other_trials=0)
 
     def against(self, benchmark: object) -> Panel:
-        """With a benchmark: a panel of one series, or a column, which is then no trial."""
+        """With benchmarks: a panel of them, or one or more columns, which are then no trials."""
         if benchmark is None:
             panel = self
         elif isinstance(benchmark, Panel):
             panel = self._against_series(benchmark)
         else:
-            panel = self._against_column(benchmark)
-        if panel.benchmark is not None and not panel.scale_stated:
-            check_one_scale(panel.returns, panel.benchmark, observed_rate(panel.times or ()))
+            panel = self._against_columns(benchmark_labels(benchmark))
+        for series in () if panel.scale_stated else panel.benchmarks.values():
+            check_one_scale(panel.returns, series, observed_rate(panel.times or ()))
         return panel
 
-    def _against_column(self, benchmark: object) -> Panel:
-        if self.benchmark_name is not None and Names([self.benchmark_name]).named(benchmark):
-            return self
-        names = Names(self.names)
-        if not names.named(benchmark):
-            raise InputError(
-                f"The benchmark {quoted(benchmark)} is not among {listed(self.names, 12)}. To keep"
-                " a column that is not a variant, give ",
-                Option("benchmark"),
-                " to read_csv or as_panel.",
-            )
-        if len(self.names) == 1:
+    def _against_columns(self, labels: Sequence[object]) -> Panel:
+        columns = {**self.benchmarks, **dict(zip(self.names, self.returns))}
+        names, benchmarks = Names(columns), {}
+        for label in labels:
+            if not names.named(label):
+                raise InputError(
+                    f"The benchmark {quoted(label)} is not among {listed(self.names, 12)}. To keep"
+                    " a column that is not a variant, give ",
+                    Option("benchmark"),
+                    " to read_csv or as_panel.",
+                )
+            name = names.names[names.one("benchmark", label)]
+            if self.is_ragged and History.within(columns[name]):
+                raise InputError(
+                    f"The benchmark {quoted(name)} is missing in some periods. Give ",
+                    Option("benchmark"),
+                    " to read_csv or as_panel, which then keep only the periods that it has.",
+                )
+            benchmarks[name] = columns[name]
+        if benchmarks.keys() >= set(self.names):
             raise InputError("There is no variant beside the benchmark. Add one.")
-        at = names.one("benchmark", benchmark)
 
         def others(by_name: Mapping[str, _Value]) -> dict[str, _Value]:
-            return {name: value for name, value in by_name.items() if name != self.names[at]}
+            return {name: value for name, value in by_name.items() if name not in benchmarks}
 
         return replace(
-            self,
-            names=self.names[:at] + self.names[at + 1 :],
-            returns=self.returns[:at] + self.returns[at + 1 :],
-            spans=None if self.spans is None else self.spans[:at] + self.spans[at + 1 :],
+            self.keeping(set(self.names).difference(benchmarks)),
+            dropped=self.dropped,
             labels=others(self.labels),
             parameters=others(self.parameters),
-            benchmark_name=self.names[at],
-            benchmark=self.returns[at],
+            benchmarks=benchmarks,
         )
 
     def _against_series(self, other: Panel) -> Panel:
@@ -251,24 +293,23 @@ class Panel:
             raise InputError(
                 "The benchmark looks like percent. Pass it as as_panel(series, percent=True)."
             )
-        name = "benchmark" if other.names == ("v00",) else other.names[0]
-        panel, values = replace(self, benchmark_name=name), other._over_periods_of(self)
-        if is_missing(values[0]) and self.periods > 1:  # as pct_change leaves it
-            note = Note(
-                "dropped-rows", "Dropped the first period, in which the benchmark has no return."
-            )
-            panel, values = panel.rows(range(1, self.periods)).noted(note), values[1:]
-        if len(known(values)) < len(values):
+        names = ("benchmark",) if other.names == ("v00",) else other.names
+        given = other.rows(other._rows_matching(self)).returns
+        panel = replace(self, benchmarks=dict(zip(names, given)))
+        if any(is_missing(values[0]) for values in given) and self.periods > 1:  # from pct_change
+            text = "Dropped the first period, in which the benchmark has no return."
+            panel = panel.rows(range(1, self.periods)).noted(Note("dropped-rows", text))
+        if any(len(known(values)) < len(values) for values in panel.benchmarks.values()):
             raise InputError(
                 "The benchmark is missing in some periods. Make it a column beside the variants,"
                 " where ",
                 Option("missing"),
                 " can settle the gaps.",
             )
-        return replace(panel, benchmark=values)
+        return panel
 
-    def _over_periods_of(self, panel: Panel) -> Floats:
-        """This one series, for exactly the periods of `panel`: by time, or else by position."""
+    def _rows_matching(self, panel: Panel) -> range:
+        """The rows that are exactly the periods of `panel`: by time, or else by position."""
         if self.times is None or panel.times is None:
             spare = self.periods == panel.periods + 1 and is_missing(self.returns[0][0])
             if self.periods - spare != panel.periods or panel.reordered:
@@ -277,7 +318,7 @@ class Panel:
                     f" {panel.periods:,}, which are in time order. Give both dates, or make the"
                     " benchmark a column beside the variants."
                 )
-            return self.returns[0][spare:]
+            return range(spare, self.periods)
         ours, theirs = _period_ends(self.times), _period_ends(panel.times)
         start = ours.index(theirs[0]) if theirs[0] in ours else 0
         own = ours[start : start + panel.periods]
@@ -289,7 +330,7 @@ class Panel:
                 Option("missing"),
                 " can settle the gaps.",
             )
-        return self.returns[0][start : start + panel.periods]
+        return range(start, start + panel.periods)
 
     def at_rate(self, annualise: float | None) -> Panel:
         """Hold `annualise` against the times, and take off any annual risk-free rate."""
@@ -320,7 +361,7 @@ class Panel:
         return replace(
             self,
             returns=tuple(map(excess, self.returns)),
-            benchmark=None if self.benchmark is None else excess(self.benchmark),
+            benchmarks={name: excess(series) for name, series in self.benchmarks.items()},
             risk_free_annual=None,
             risk_free=rates,
         )

@@ -126,18 +126,19 @@ def _spread(sheet: Sheet, rows: Sequence[int], periods: int) -> Sheet:
 
 
 def _merged(series: list[Column]) -> list[Column]:
-    """The variants, then one benchmark and one rate, though each sheet may have its own copy."""
-    extras: dict[bool, Column] = {}  # True for the benchmark, and False for the rate
+    """The variants, then each benchmark and one rate, though each sheet may have its own copy."""
+    extras: dict[str | None, Column] = {}  # by a benchmark's name, and None for the rate
     for copy in series:
         if not copy.is_variant:
-            pairs = list(zip(extras.get(copy.is_benchmark, copy).cells, copy.cells))
+            key = copy.name if copy.is_benchmark else None
+            pairs = list(zip(extras.get(key, copy).cells, copy.cells))
             if any(abs(a - b) > 1e-12 for a, b in pairs):
                 raise InputError(
                     f"{quoted(copy.name)} differs from one variant to another at the same time."
                     " Give it once, as a variant or a file of its own."
                 )
             values = floats([a if a == a else b for a, b in pairs])
-            extras[copy.is_benchmark] = copy._replace(cells=values)
+            extras[key] = copy._replace(cells=values)
     return [one for one in series if one.is_variant] + list(extras.values())
 
 
@@ -186,9 +187,9 @@ class _Gaps:
         self.of_variants = [m for m, s in zip(self.masks, sheet.series) if s.is_variant]
         self.of_extras = [m for m, s in zip(self.masks, sheet.series) if not s.is_variant]
 
-    def complete_rows(self) -> list[int]:
+    def complete_rows(self, *, extras_only: bool = False) -> list[int]:
         anywhere = 0  # as integers, the masks join all their rows at once
-        for mask in self.masks:
+        for mask in self.of_extras if extras_only else self.masks:
             anywhere |= int.from_bytes(mask, "little")
         return [row for row, gap in enumerate(anywhere.to_bytes(self.periods, "little")) if not gap]
 
@@ -198,14 +199,6 @@ class _Gaps:
     def span(self, mask: bytes) -> range:
         """From the first known value to the last."""
         return range(max(0, mask.find(0)), mask.rfind(0) + 1) if mask else range(self.periods)
-
-    def own_spans(self) -> tuple[range, ...]:
-        """Each variant's span, or nothing if a history is empty or has a hole."""
-        spans = tuple(map(self.span, self.of_variants))
-        for span, mask in zip(spans, self.of_variants):
-            if not span or 1 in mask[span.start : span.stop]:
-                return ()
-        return () if any(self.of_extras) else spans
 
 
 def without_incomplete_prices(sheet: Sheet, notes: list[Note]) -> Sheet:
@@ -230,37 +223,42 @@ def without_incomplete_prices(sheet: Sheet, notes: list[Note]) -> Sheet:
 
 def without_gaps(
     sheet: Sheet, choice: Missing, notes: list[Note], more_advice: Sequence[Part]
-) -> tuple[Sheet, tuple[range, ...] | None]:
-    """Missing cells, handled as the user chose. Also gives the variants' own spans, if kept."""
+) -> tuple[Sheet, bool]:
+    """Missing cells, handled as the user chose. Also says whether any are left in the variants."""
     gaps = _Gaps(sheet)
     if not gaps.cells:
-        return sheet, None
+        return sheet, False
     if choice == "zero":
         notes.append(Note("filled", f"Filled {counted(gaps.cells, 'missing cell')} with 0."))
         filled = (
             floats([x if x == x else 0.0 for x in series.cells]) if mask else series.cells
             for series, mask in zip(sheet.series, gaps.masks)
         )
-        return sheet.holding(filled), None
+        return sheet.holding(filled), False
     if choice == "drop-rows" and (rows := gaps.complete_rows()):
         lost = counted(sheet.periods - len(rows), "period")
         notes.append(Note("dropped-rows", f"Dropped {lost} with a missing cell."))
-        return sheet.only(rows), None
+        return sheet.only(rows), False
     if choice == "drop-variants" and gaps.complete_variants():
         dropped = [series.name for series, mask in zip(sheet.series, gaps.masks) if mask]
         kept = [series for series, mask in zip(sheet.series, gaps.masks) if not mask]
         text = f"Dropped {counted(len(dropped), 'variant')} with missing cells: {listed(dropped)}."
         notes.append(Note("dropped-variants", text))
-        return sheet._replace(series=kept), None
-    if choice == "own-history" and (spans := gaps.own_spans()):
-        lengths = sorted(map(len, spans))
+        return sheet._replace(series=kept), False
+    if choice == "own-history" and (rows := gaps.complete_rows(extras_only=True)):
+        if len(rows) < sheet.periods:
+            lost = counted(sheet.periods - len(rows), "period")
+            text = f"Dropped {lost} in which a benchmark or the rate is missing."
+            notes.append(Note("dropped-rows", text))
+            return without_gaps(sheet.only(rows), choice, notes, more_advice)
+        lengths = sorted(sheet.periods - mask.count(1) for mask in gaps.of_variants)
         text = f"Each variant uses its own history, of {lengths[0]:,} to {lengths[-1]:,} periods."
         notes.append(Note("own-history", text))
-        return sheet, spans
+        return sheet, True
     readings = [Reading("a period with a gap is to be dropped", {"missing": "drop-rows"})]
     if any(1 in mask[1:] for mask in gaps.masks):
         readings.append(Reading("a gap means no trade", {"missing": "zero"}))
-    parts = *_first_gap(sheet, gaps, choice), *_choices(sheet, gaps), *_later_start(sheet, gaps)
+    parts = *_first_gap(sheet, gaps), *_choices(sheet, gaps), *_later_start(sheet, gaps)
     raise Unclear(
         *parts, *more_advice, readings=readings if choice == "refuse" else (), is_whole=True
     )
@@ -270,16 +268,7 @@ def _leaves(variants: int, rows: int) -> str:
     return f" leaves {counted(variants, 'variant')} x {counted(rows, 'period')}"
 
 
-def _first_gap(sheet: Sheet, gaps: _Gaps, choice: Missing) -> list[Part]:
-    if choice == "own-history":
-        for series, mask in zip(sheet.series, gaps.masks):
-            span = gaps.span(mask) if series.is_variant and 0 in mask else range(sheet.periods)
-            if (row := mask.find(1, span.start, span.stop)) >= 0:
-                return [
-                    f"{quoted(series.name)} has a gap at {sheet.place(row)}, but ",
-                    Option("missing", choice),
-                    " needs each history unbroken. Fill it in, or choose another way:",
-                ]
+def _first_gap(sheet: Sheet, gaps: _Gaps) -> list[Part]:
     row, at = min((mask.find(1), at) for at, mask in enumerate(gaps.masks) if mask)
     return [
         f"{counted(gaps.cells, 'cell')} {'is' if gaps.cells == 1 else 'are'} missing; the first is"
@@ -299,8 +288,10 @@ def _choices(sheet: Sheet, gaps: _Gaps) -> list[Part]:
         parts += ["\n  ", Option("missing", "drop-rows"), _leaves(variants, len(rows))]
     if complete := gaps.complete_variants():
         parts += ["\n  ", Option("missing", "drop-variants"), _leaves(complete, sheet.periods)]
-    if gaps.own_spans():
-        own = " keeps each variant's own span, in the Sharpe report only"
+    if any(gaps.of_variants) and gaps.complete_rows(extras_only=True):
+        own = (
+            " judges each variant on its own periods, in an audit, a comparison or a Sharpe report"
+        )
         parts += ["\n  ", Option("missing", "own-history"), own]
     return parts
 

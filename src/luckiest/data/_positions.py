@@ -62,7 +62,7 @@ def from_positions(positions: Any, market: Any, *, cost: float, rows: Rows | Non
     # Only the market's first row can be blank by now, so no variant has a history of its own.
     notes = *(note for note in panel.notes if note.code != "own-history"), Note("positions", text)
     return replace(
-        panel, returns=tuple(returns), turnover=turnover, delay=delay, spans=None, notes=notes
+        panel, returns=tuple(returns), turnover=turnover, delay=delay, is_ragged=False, notes=notes
     )
 
 

@@ -23,7 +23,7 @@ from luckiest.data._advice import advised
 from luckiest.data._build import all_dates, build_panel
 from luckiest.data._csv import read_table
 from luckiest.data._looks import Look, look_of
-from luckiest.data._names import is_label
+from luckiest.data._names import benchmark_labels
 from luckiest.data._options import PanelOptions, Rows, check_options
 from luckiest.data._panel import Panel
 from luckiest.data._rows import Source
@@ -129,8 +129,8 @@ def as_panel(
     ['percent', 'filled']
     """
     panel = _with_turnover(_checked(data, rows, options), turnover, options, rows=rows)
-    benchmark = None if panel.benchmark is None else compact(panel.benchmark)
-    return replace(panel, returns=tuple(map(compact, panel.returns)), benchmark=benchmark)
+    benchmarks = {name: compact(series) for name, series in panel.benchmarks.items()}
+    return replace(panel, returns=tuple(map(compact, panel.returns)), benchmarks=benchmarks)
 
 
 def _checked(data: Any, rows: str | None, options: PanelOptions) -> Panel:
@@ -171,7 +171,7 @@ def _with_turnover(
     traded = dict(zip(turnover.names, turnover.returns))
     odd = [name for name in panel.names if name not in traded]
     if not (options.get("columns") or options.get("exclude")):
-        odd += sorted(traded.keys() - {*panel.names, *panel.dropped, panel.benchmark_name})
+        odd += sorted(traded.keys() - {*panel.names, *panel.dropped, *panel.benchmarks})
     if odd:
         raise InputError(f"Only one of the returns and the turnover has {listed(odd)}. Match them.")
     if panel.times and turnover.times:
@@ -214,14 +214,14 @@ def build_windows(
 def split_benchmark(options: PanelOptions) -> tuple[PanelOptions, Panel | None]:
     """A benchmark that is a series, and so names no column, is read apart from the data."""
     benchmark = options.get("benchmark")
-    if benchmark is None or (is_label(benchmark) and not isinstance(benchmark, Panel)):
+    if benchmark is None or benchmark_labels(benchmark):
         return options, None
     shared: Any = {name: options.get(name) for name in _SHARED_WITH_BENCHMARK}
     return {**options, "benchmark": None}, _benchmark_panel(benchmark, shared)
 
 
 def with_benchmark(panel: Panel, benchmark: object) -> Panel:
-    """With an analysis' own `benchmark`: a column's label, a series of returns, or None."""
+    """With an analysis' own `benchmark`: labels of columns, returns, or None."""
     _, series = split_benchmark({"benchmark": benchmark})
     return panel.against(benchmark if series is None else series)
 
@@ -236,8 +236,6 @@ def _benchmark_panel(series: object, options: PanelOptions) -> Panel:
     except InputError as error:
         where = "\nTo give it options of its own, pass as_panel(series, ...) as the benchmark."
         raise InputError("In the benchmark: ", *error.args, where) from None
-    if len(panel.names) > 1:
-        raise InputError(f"The benchmark must be one series, not {len(panel.names):,}. Pick one.")
     return panel
 
 
@@ -246,9 +244,9 @@ def panel_for(
 ) -> Panel:
     """What an analysis makes of its first argument. It may share the caller's lists."""
     panel = _for_analysis(data, rows, {})
-    if panel.spans is not None and not own_history:
+    if panel.is_ragged and not own_history:
         raise InputError(
-            "Only the Sharpe report accepts ",
+            "Only an audit, a comparison and the Sharpe report accept ",
             Option("missing", "own-history"),
             ". This analysis compares variants over the same periods: choose another ",
             Option("missing"),

@@ -8,10 +8,11 @@ import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 from datetime import timedelta
+from itertools import filterfalse
 from typing import NamedTuple
 
 from luckiest._core import InputError, Note, listed, quoted
-from luckiest.data._names import Names
+from luckiest.data._names import Names, benchmark_labels
 from luckiest.data._options import PanelOptions
 from luckiest.data._table import (
     Column,
@@ -55,13 +56,13 @@ def with_roles(
         return table._replace(columns=[c._replace(role=role) for c in table.columns]), []
     names = Names(column.name for column in table.columns)
     stated = _stated_roles(names, options)
-    benchmark = _position(names, "benchmark", options)
-    if benchmark is not None:
-        stated.setdefault(benchmark, value_role(options))
+    labels = filter(names.named, benchmark_labels(options.get("benchmark")))
+    benchmarks = [names.one("benchmark", label) for label in labels]  # others may name variants
+    stated = dict.fromkeys(benchmarks, value_role(options)) | stated
     columns, times = [], []
     for at, column in enumerate(table.columns):
         role, clue = _role_of(table, at, stated.get(at), choice, options)
-        columns.append(column._replace(role=role, is_benchmark=at == benchmark))
+        columns.append(column._replace(role=role, is_benchmark=at in benchmarks))
         if clue is not None:
             times.append((columns[at], clue))
 
@@ -176,7 +177,8 @@ def choose_variants(data: Dataset, options: PanelOptions) -> Dataset:
 def _chosen(data: Dataset, options: PanelOptions) -> Dataset:
     series = [one for sheet in data.sheets for one in sheet.series]
     names = Names(one.name for one in series)
-    if (label := options.get("benchmark")) is not None and not any(s.is_benchmark for s in series):
+    marked = Names(one.header for one in series if one.is_benchmark)
+    for label in filterfalse(marked.named, benchmark_labels(options.get("benchmark"))):
         at = names.one("benchmark", label)
         series[at] = series[at]._replace(is_benchmark=True)
     label = options.get("risk_free_column")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from luckiest._core import InputError, Option, Window, number, one_of, periods_a_year, quoted
 from luckiest._sweep import Question, Search, Settings, Sweep, Terms, TrialStore, VariantEstimate
-from luckiest.data import Panel, one_series, with_benchmark
+from luckiest.data import Panel, benchmark_labels, one_series, with_benchmark
 from luckiest.search._backtest import (
     Calendar,
     CalendarReader,
@@ -193,17 +193,23 @@ class Ledger(TrialStore):
         Args:
             pick: the trial's name, such as "t7". Default: the sweep's best score.
             sweep: the search that it belongs to. Default: the one that holds the best score.
-            benchmark: a series of returns, or another trial's name, to show alpha against.
-                Default: zero, or the ledger's risk-free rate.
+            benchmark: a series of returns, or another trial's name, to show alpha against; or
+                several, as in `compare`. Default: zero, or the ledger's risk-free rate.
         """
         with transaction(self.path) as db:
             name = chosen_sweep(db, self.path, sweep)
-            rival = benchmark if isinstance(benchmark, str) else None
-            pick = best_trial(db, name, rival) if pick is None else str(pick)
-            panel = ledger_panel(db, self.path, name, [pick, rival] if rival else [pick])
+            rivals = list(map(str, benchmark_labels(benchmark)))
+            if pick is None and len(rivals) > 1:
+                raise InputError(
+                    "Against several trials, say which to check with ", Option("pick"), "."
+                )
+            pick = (
+                best_trial(db, name, rivals[0] if rivals else None) if pick is None else str(pick)
+            )
+            panel = ledger_panel(db, self.path, name, [pick, *rivals])
         panel = self._less_risk_free(with_benchmark(panel, benchmark))
         while True:
-            tested = Sweep(panel, Settings(sweep=name, lead="alpha"))
+            tested = Sweep(panel, Settings(sweep=name, lead="alpha")).checked()
             tested.store = self
             if panel.unseen is None:
                 raise InputError(

@@ -29,6 +29,7 @@ from luckiest.selection._neighbours import neighbourhoods, parameter_columns
 from luckiest.selection._rules import Chooser, Past, RuleName, Weights, end_to_end
 
 _MOST_SCORES = 2_000_000  # the report keeps a weight for each
+_MOST_READS = 10**9  # of returns in rolling windows: a few minutes
 
 LEAST_REPLAYED = 30
 _USUAL_CHOICES = 12
@@ -53,8 +54,7 @@ class ReplayedRule:
         high: the upper end of that interval.
         pvalue: the two-sided p-value of `difference`, times the number of comparisons
             (Bonferroni), and at most 1.
-        weights: what the rule would hold now, given the whole history: shares of the capital, by
-            name.
+        weights: what the rule would hold now, as shares of the capital, by name.
         choices: the weights that it took at each of the report's `choice_periods`. They are left
             out of `to_dict`.
         returns: what it earned in each period after the warm-up, as fractions. They are left out
@@ -86,6 +86,7 @@ class ReplayReport(PanelReport):
         significance: the chance that was allowed of telling any rule from the best so far by luck.
         warmup: how many periods came before the first choice.
         hold: how many periods each choice was held for. The last may be shorter.
+        window: how many of the latest periods each choice looked at, or None for the whole past.
         choice_periods: for each choice, how many periods were known when it was made.
         choice_times: the time of the first period that each choice was held for, or None if the
             data has no dates.
@@ -95,7 +96,9 @@ class ReplayReport(PanelReport):
         hindsight_sharpe: its Sharpe ratio after the warm-up, which nobody could have counted on,
             or None if it does not vary there.
         benchmark: the name of the benchmark, or None.
-        benchmark_sharpe: its Sharpe ratio after the warm-up, or None if it has none.
+        benchmark_sharpe: its Sharpe ratio after the warm-up, or None unless there is just one.
+        stitched: what each rule earned after the warm-up, as a `Panel` with the rules for variants,
+            the dates and any benchmarks. Give it to `audit`. It is left out of `to_dict`.
     """
 
     metric: str
@@ -104,6 +107,7 @@ class ReplayReport(PanelReport):
     significance: float
     warmup: int
     hold: int
+    window: int | None
     choice_periods: tuple[int, ...]
     choice_times: tuple[datetime, ...] | None
     rules: Mapping[RuleName, ReplayedRule]
@@ -111,7 +115,9 @@ class ReplayReport(PanelReport):
     hindsight_sharpe: float | None
     benchmark: str | None
     benchmark_sharpe: float | None
+    stitched: Panel = field(compare=False)
 
+    _detail = ("stitched",)
     _headline = ("better", "worse", "warmup", "hold")
 
     @property
@@ -133,6 +139,8 @@ def replay(
     annualise: float | None = None,
     warmup: int | None = None,
     hold: int | None = None,
+    window: int | None = None,
+    benchmark: object = None,
     search: Search | None = None,
     significance: float = 0.05,
     ddof: int = 1,
@@ -152,10 +160,13 @@ def replay(
             function of one list of returns in time order, where higher is better. The rules are
             always judged by their Sharpe ratios.
         annualise: the periods in a year, such as 252. Default: ratios are per period.
-        warmup: how many periods come before the first choice, at least 10. Default: a quarter of
-            the history.
+        warmup: how many periods come before the first choice, at least 10. Default: `window`, or
+            else a quarter of the history.
         hold: how many periods each choice is held for. Default: a twelfth of those after the
             warm-up.
+        window: how many of the latest periods each choice looks at, at least 10. Default: all.
+        benchmark: a column or a series, or several, as in `compare`. It is never held, but is shown
+            beside the rules, and goes with their `stitched` returns. Default: the panel's own.
         search: "fixed", or "adaptive" if an optimiser chose the variants, which is refused.
             Default: adaptive if the source says so or the order of the columns shows it.
         significance: the chance to allow of telling any rule from the best so far by luck, below
@@ -175,6 +186,8 @@ def replay(
         annualise=annualise,
         warmup=warmup,
         hold=hold,
+        window=window,
+        benchmark=benchmark,
         search=search,
         significance=significance,
         ddof=ddof,
@@ -205,6 +218,8 @@ def _check_cost(panel: Panel, settings: Settings) -> None:
     most = _MOST_SCORES
     if callable(settings.metric):
         most = min(most, MOST_FUNCTION_READS // panel.periods)
+    elif settings.window:
+        most = min(most, _MOST_READS // min(settings.window, panel.periods))
     if len(panel.names) * choices > most:
         raise InputError(
             f"{len(panel.names):,} variants at {counted(choices, 'choice')} need more than the"
@@ -230,7 +245,7 @@ def _too_short(periods: int) -> InputError:
 
 def _choice_periods(periods: int, settings: Settings) -> range:
     """How many periods are known at each choice."""
-    warmup = settings.warmup or max(LEAST_WARMUP, periods // 4)
+    warmup = settings.warmup or settings.window or max(LEAST_WARMUP, periods // 4)
     hold = settings.hold or max(1, math.ceil((periods - warmup) / _USUAL_CHOICES))
     return range(warmup, periods, hold)
 
@@ -243,12 +258,14 @@ def replay_of(sweep: Sweep) -> ReplayReport | None:
         return None
     columns = parameter_columns(panel)
     chooser = Chooser(panel.names, neighbourhoods(columns), tie_floor_of(settings.metric))
-    past = Past(panel, settings.metric, settings.ddof)
-    choices = _choose(past, chooser, [*starts, panel.periods])
+    choices = _choose(panel, settings, chooser, [*starts, panel.periods])
     earned = {rule: _earn(panel, starts, choices[rule]) for rule in choices}
 
-    # The last choice knows the whole history, and holds one variant or none.
-    winner = next(iter(choices["best"][-1]), None)
+    # A last choice with no window knows the whole history, and holds one variant or none.
+    knowing = choices
+    if settings.window:
+        knowing = _choose(panel, settings._replace(window=None), chooser, [panel.periods])
+    winner = next(iter(knowing["best"][-1]), None)
     hindsight = None if winner is None else panel.returns[winner]
     notes = [*panel.notes, *_idle_notes(panel, choices["all"][0])]
     if columns and "neighbourhood" not in choices:
@@ -266,6 +283,7 @@ def replay_of(sweep: Sweep) -> ReplayReport | None:
         significance=settings.significance,
         warmup=starts.start,
         hold=starts.step,
+        window=settings.window,
         choice_periods=tuple(starts),
         choice_times=tuple(panel.times[start] for start in starts) if panel.times else None,
         rules={rule: _judged(rule, earned, choices[rule], panel, settings) for rule in choices},
@@ -273,14 +291,35 @@ def replay_of(sweep: Sweep) -> ReplayReport | None:
         hindsight_sharpe=_sharpe_from(starts.start, hindsight, settings),
         benchmark=panel.benchmark_name,
         benchmark_sharpe=_sharpe_from(starts.start, panel.benchmark, settings),
+        stitched=_stitched(panel.rows(range(starts.start, panel.periods)), earned),
     )
 
 
-def _choose(past: Past, chooser: Chooser, ends: Sequence[int]) -> dict[RuleName, list[Weights]]:
+def _stitched(replayed: Panel, earned: Mapping[RuleName, VariantEstimate]) -> Panel:
+    return Panel(
+        names=tuple(earned),
+        returns=tuple(rule.returns for rule in earned.values()),
+        times=replayed.times,
+        has_holes=replayed.has_holes,
+        benchmarks=replayed.benchmarks,
+        risk_free=replayed.risk_free,
+        scale_stated=replayed.scale_stated,
+    )
+
+
+def _choose(
+    panel: Panel, settings: Settings, chooser: Chooser, ends: Sequence[int]
+) -> dict[RuleName, list[Weights]]:
     """Each rule's weights, when the periods before each of `ends` are known."""
     choices: dict[RuleName, list[Weights]] = {rule: [] for rule in chooser.rules}
+    past = Past(panel, settings.metric, settings.ddof)
     for end in ends:
-        past.extend_to(end)
+        start = max(0, end - (settings.window or end))
+        if start:
+            past = Past(
+                panel.rows(range(start, end)), settings.metric, settings.ddof, is_window=True
+            )
+        past.extend_to(end - start)
         deviations = past.deviations()
         scores = past.scores(deviations)
         for rule in chooser.rules:

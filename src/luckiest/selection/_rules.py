@@ -32,8 +32,10 @@ def end_to_end(returns: Iterable[Floats], rows: range) -> "array[float]":
 class Past:
     """Running sums over the first `periods` periods, so that each return is read only once."""
 
-    def __init__(self, panel: Panel, metric: MetricChoice, ddof: int) -> None:
-        self._panel = panel
+    def __init__(
+        self, panel: Panel, metric: MetricChoice, ddof: int, *, is_window: bool = False
+    ) -> None:
+        self._panel, self._is_window = panel, is_window
         self._metric = metric
         self._ddof = ddof
         self.periods = 0
@@ -86,8 +88,9 @@ class Past:
         try:
             return score_by(function, list(self._panel.returns[variant][: self.periods]))
         except NoScore as cause:
+            which = "a window of" if self._is_window else "the first"
             raise InputError(
-                f"The metric gave no score for {quoted(self._panel.names[variant])} on the first"
+                f"The metric gave no score for {quoted(self._panel.names[variant])} on {which}"
                 f" {counted(self.periods, 'period')} ({cause}). It must return a number for any"
                 " past."
             ) from cause.__cause__

@@ -1,0 +1,75 @@
+"""Variants whose histories differ: which can be judged, how they rank, and what they share."""
+
+import math
+from collections.abc import Mapping
+
+from luckiest._core import InputError, Note, Option, counted, listed, quoted
+from luckiest._numerics import percentile
+from luckiest._sweep._benchmark import PERIODS_A_SLOPE
+from luckiest._sweep._metrics import MetricChoice
+from luckiest._sweep._unseen import LEAST_PERIODS, seen_part
+from luckiest.data import Panel, known
+
+
+def least_periods(panel: Panel) -> int:
+    """How long a history must be to be tested."""
+    return max(LEAST_PERIODS, PERIODS_A_SLOPE * len(panel.benchmarks))
+
+
+def long_enough(panel: Panel, pick: str | None, *, is_tested: bool) -> Panel:
+    """Without the variants that have too few seen periods. They still count as trials."""
+    if not panel.is_ragged:
+        return panel
+    least = least_periods(panel) if is_tested else 1
+    kept = [n for n, own in zip(panel.names, seen_part(panel).returns) if len(known(own)) >= least]
+    short = sorted(set(panel.names).difference(kept))
+    if not kept or pick in short:
+        who = f"{quoted(pick)} does not have" if kept else "No variant has"
+        raise InputError(f"{who} the {least} periods that a test needs. Give a longer history.")
+    text = f"Not judged, since they have under {counted(least, 'period')}: {listed(short)}."
+    return panel.keeping(kept).noted(Note("short-history", text)) if short else panel
+
+
+def tempered(
+    scores: Mapping[str, float], periods: Mapping[str, int], metric: MetricChoice
+) -> dict[str, float]:
+    """Scores that luck is as likely to raise in a long history as in a short one.
+
+    Luck grows as one over the root of the periods, so a score above the usual is shrunk by that
+    much. Sharpe ratios then rank as their t statistics do.
+    """
+    usual, longest = 0.0, max(periods.values())
+    if callable(metric) or metric == "omega":  # these need not be 0 for a worthless variant
+        usual = percentile(sorted(filter(math.isfinite, scores.values())) or [0.0], 0.5)
+    return {
+        name: min(score, usual + (score - usual) * math.sqrt(periods[name] / longest))
+        for name, score in scores.items()
+    }
+
+
+def common_part(panel: Panel) -> Panel:
+    """The variants and the unbroken stretch that hold the most returns, with none missing."""
+    spans = dict(zip(panel.names, panel.spans or ()))
+    stretches = []
+    for start in {span.start for span in spans.values()}:
+        stops = sorted((span.stop for span in spans.values() if span.start <= start), reverse=True)
+        sizes = [
+            (count * (stop - start), start, stop)
+            for count, stop in enumerate(stops[1:], 2)
+            if stop - start >= LEAST_PERIODS
+        ]
+        stretches += [max(sizes)] if sizes else []
+    if not stretches:
+        raise InputError(
+            f"PBO needs two variants that share {LEAST_PERIODS} periods in a row, and none do. Use"
+            " `compare`, which needs no common history, or another ",
+            Option("missing"),
+            ".",
+        )
+    _, start, stop = max(stretches)
+    kept = [name for name, span in spans.items() if span.start <= start and stop <= span.stop]
+    text = (
+        f"PBO and the replay need a common history, so they use only {len(kept):,} of the"
+        f" {len(spans):,} variants, over {stop - start:,} of the {panel.periods:,} periods."
+    )
+    return panel.keeping(kept).rows(range(start, stop)).complete().noted(Note("common-part", text))
