@@ -56,7 +56,9 @@ def check_flags(parser: Parser) -> None:
     parser.add_argument("ledger", metavar="LEDGER", help="the ledger's file")
     question = {
         "pick": value(str, "NAME", "the trial to test, such as t7 (default: the best score)"),
-        "benchmark": value(str, "NAME", "another trial, to show alpha against (default zero)"),
+        "benchmark": value(
+            str, "NAME", "a trial to show alpha against; may be repeated", action="append"
+        ),
     }
     parser.add_flags("the question", question | shared("sweep"))
 
