@@ -124,7 +124,8 @@ class NaiveComparison:
             so_far = max(so_far, self.pvalue([max(r[k] for k in left) for r in rows], self.t[v]))
             adjusted[v] = max(so_far, least[v])
             left.remove(v)
-        return spa, [adjusted[v] for v in sorted(adjusted)]
+        self.own_pvalues = [min(own, adjusted[v]) for v, own in enumerate(self.own_pvalues)]
+        return min(self.own_pvalues) if max(self.t) > 0 else spa, self.own_pvalues
 
     def reality_check(self):
         maxima = [self.widen * max(row) for row in zip(*map(self.noise, self.leads))]

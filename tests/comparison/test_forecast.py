@@ -195,7 +195,7 @@ def test_drift_is_the_regression_of_one_average_on_another(years):
     still = winner(sweep, annualise=rate, half_life=math.inf)
     found = winner(sweep, annualise=rate, years=years, half_life=half_life)
     slope = covariance(past, ahead) / covariance(past, past)
-    left = (covariance(ahead, ahead) - slope * covariance(past, ahead)) / covariance(past, past)
+    left = covariance(ahead, ahead) - slope * covariance(past, ahead)
     variance = (slope * still.uncertainty) ** 2 + (still.expected**2 / 3 + 0.04) * left
     assert found.expected == pytest.approx(slope * still.expected, rel=1e-3)
     assert found.uncertainty == pytest.approx(math.sqrt(variance), rel=1e-3)

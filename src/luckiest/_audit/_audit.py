@@ -13,9 +13,12 @@ from luckiest import __version__
 from luckiest._audit._parts import (
     audit_notes,
     backtest_of,
+    benchmark_of,
     block_counts,
+    choice_of,
     curves_of,
     periods_to_settle,
+    tries_survived,
     windfall_notes,
     windows_of,
 )
@@ -35,9 +38,9 @@ from luckiest._sweep import (
     name_of_metric,
     showing,
 )
-from luckiest.comparison import ComparisonReport, comparison_of, resamples_for
+from luckiest.comparison import ComparisonReport, comparison_of, is_borderline
 from luckiest.data import Panel, Rows, analysis, compact
-from luckiest.selection import SelectionReport, parameter_map, replay_of, selection_of
+from luckiest.selection import SelectionReport, parameter_map, replay_of
 from luckiest.sharpe import LEAST_TO_TEST, DecayReport, decay_of, sharpe_report_of
 from luckiest.validation import PromotionReport
 
@@ -88,7 +91,7 @@ def audit(
 
     Args:
         variants: each period's return for every variant that was tried, as fractions: a Panel, a
-            Ledger, or anything that `as_panel` takes.
+            Ledger, or anything that `as_panel` takes. With one backtest, give `trials` too.
         annualise: the periods in a year, such as 252. Default: figures are per period.
         metric: what you would choose the winner by: "sharpe" (the default), "mean", "sortino",
             "omega", or a function of one list of returns, where higher is better.
@@ -103,8 +106,8 @@ def audit(
         lead: "alpha" (the default) or "mean": what is tested against a benchmark, as in `compare`.
         search: "fixed" if all the variants were listed before any was run, or "adaptive" if an
             optimiser chose each from the results so far. Default: adaptive if the source says so
-            or the order of the columns shows it. Without unseen periods, the audit then says
-            that it cannot tell.
+            or the order of the columns shows it. Without unseen periods, the audit can then give
+            no yes.
         unseen: periods that the search never saw: a window such as "2025-01-01..", or a final
             share such as 0.3. The winner is chosen on the rest, and tested and forecast on these.
             Default: a ledger's own, which this call spends, or else none.
@@ -128,12 +131,12 @@ def audit(
             in gate 6. Such a backtest gets no yes and no forecast. Default 5. It needs `annualise`
             or dates.
         resamples: how many histories the bootstrap draws. Default: 999, or more if `trials` and
-            `significance` need it.
+            `significance` need it, or if the verdict is close.
         block_length: how many consecutive periods the bootstrap resamples together. Default:
             chosen from the serial correlation of the returns.
         significance: the highest p-value that counts as a yes, below 0.5. Default 0.05.
         fdr: the share of `comparison.discoveries` that may have no edge, on average. Default 0.1.
-        confidence: the coverage of the forecast's range and the confidence set. Default 0.9.
+        confidence: the coverage of every range, and of the confidence set. Default 0.9.
         seed: a whole number that fixes all random draws, with any executor. Default 0.
         rows: whether each row of an array is one of the "periods" or one of the "variants". An
             array needs it. Default: each inner list is a variant.
@@ -199,7 +202,8 @@ def audit_of(sweep: Sweep) -> AuditReport:
     settings, winner = sweep.settings, sweep.winner
 
     # 1. The search, on the periods that it saw.
-    selection = selection_of(sweep.common)
+    choice = sweep.choice
+    selection, choice_notes = choice_of(sweep)
     sharpe = sharpe_report_of(sweep)
 
     # 2. The test for an edge, where a valid one exists or there is plainly no lead to test.
@@ -208,7 +212,7 @@ def audit_of(sweep: Sweep) -> AuditReport:
     extreme = extreme_of(sweep, rate) if rate else None
     if not extreme and (sweep.can_be_tested or not sweep.has_lead):
         comparison = comparison_of(sweep)
-    notes = [note for part in (selection, comparison) if part for note in part.notes]
+    notes = [*choice_notes, *(comparison.notes if comparison else ())]
     if rate and comparison and comparison.unseen and (there := extreme_of(sweep.on_unseen, rate)):
         extreme, comparison = there._replace(is_unseen=True), None
 
@@ -234,7 +238,7 @@ def audit_of(sweep: Sweep) -> AuditReport:
     notes += [*(outlook.notes if outlook else ()), *cautions]
     if comparison is None or not comparison._rests_on_few_periods:
         notes += windfall_notes(winner, sweep.leads[winner])
-    notes += audit_notes(sweep, selection)
+    notes += audit_notes(sweep)
     if sweep.why_spent is not None:
         notes.append(Note("no-newer-periods", sweep.why_spent))
     if settings.tail is not None and not is_fresh:
@@ -247,6 +251,8 @@ def audit_of(sweep: Sweep) -> AuditReport:
         winner=winner,
         winner_parameters=sweep.winner_parameters,
         backtest=backtest_of(sweep),
+        benchmark=benchmark_of(sweep),
+        tries_survived=tries_survived(sweep, comparison) if comparison else None,
         trading=trading,
         outlook=outlook,
         decay=_decay(sweep),
@@ -255,13 +261,13 @@ def audit_of(sweep: Sweep) -> AuditReport:
         seed=settings.seed,
         version=__version__,
         data_hash=_data_hash(sweep.panel),
-        settings=_as_options(sweep),
+        settings=_as_options(sweep, comparison),
         selection=selection,
         comparison=comparison,
         sharpe=sharpe,
         windows=windows,
-        block_counts=block_counts(sweep.common, selection),
-        replay=None if sweep.search.is_adaptive else replay_of(sweep.common),
+        block_counts=block_counts(choice, selection) if choice and selection else (),
+        replay=replay_of(choice) if choice and not sweep.search.is_adaptive else None,
         parameters=parameter_map(sweep.lead_panel, sweep.scores, winner),
         _search=sweep.search,
         _extreme=extreme,
@@ -282,15 +288,20 @@ def _decay(sweep: Sweep) -> DecayReport | None:
 def _verdict(
     sweep: Sweep,
     comparison: ComparisonReport | None,
-    selection: SelectionReport,
+    selection: SelectionReport | None,
     windows: PromotionReport | None,
     plausible: bool | None,
 ) -> Verdict:
     significance = sweep.settings.significance
-    edge_pvalue = None if comparison is None else comparison._winner_edge_pvalue
-    selection_pvalue = selection.chance.pvalue if selection.chance else None
+    edge_pvalue = None if comparison is None else comparison.winner.pvalue
+    if comparison is None and plausible is not False and sweep.panel.unseen is None:
+        # After an optimiser, the test for a fixed list is too lenient. So only its no can be used.
+        as_if_fixed = comparison_of(sweep).winner.pvalue
+        edge_pvalue = as_if_fixed if as_if_fixed > significance else None
+    selection_pvalue = selection.chance.pvalue if selection and selection.chance else None
     return Verdict(
         edge=edge_pvalue is not None and edge_pvalue <= significance,
+        borderline=edge_pvalue is not None and is_borderline(edge_pvalue, significance),
         plausible=plausible,
         selection=None if selection_pvalue is None else selection_pvalue <= significance,
         held_up=None if windows is None else windows.positive_in_both == 1,
@@ -302,11 +313,13 @@ def _verdict(
     )
 
 
-def _as_options(sweep: Sweep) -> dict[str, Any]:
+def _as_options(sweep: Sweep, comparison: ComparisonReport | None) -> dict[str, Any]:
     """The keywords of `audit` that repeat this run, as plain data."""
     keywords = inspect.signature(audit).parameters
     options = {name: value for name, value in sweep.settings._asdict().items() if name in keywords}
-    options.update(metric=name_of_metric(sweep.settings.metric), resamples=resamples_for(sweep))
+    options["metric"] = name_of_metric(sweep.settings.metric)
+    if comparison and not sweep.panel.turnover:  # the search for a cost draws as many as it needs
+        options["resamples"] = comparison.resamples
     if options["half_life"] == math.inf:  # which strict JSON cannot hold
         options["half_life"] = "inf"
     for name in ("unseen", "tail", "cascade"):

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from itertools import accumulate
+from itertools import accumulate, repeat
+from operator import add
 from statistics import fmean
 
 from luckiest._audit._result import Backtest, BlockCount, Curves
@@ -19,19 +20,62 @@ _USUAL_COUNTS = (8, 12, 16)
 _BEST_PERIODS = 5
 _LEAST_GAINS = 50  # among fewer, any five are a large part
 
+_MOST_GROWTH = 700  # the exponential of a little more overflows
 _MOST_CURVES = 30
 _STEPS = 200
 
 
 def backtest_of(sweep: Sweep) -> Backtest:
-    own, settings = sweep.own[sweep.winner], sweep.settings
+    return _record(sweep.own[sweep.winner], sweep.account_returns, sweep)
+
+
+def benchmark_of(sweep: Sweep) -> Backtest | None:
+    """Over the winner's periods."""
+    seen, own = sweep.seen, sweep.own[sweep.winner]
+    if seen.benchmark is None:
+        return None
+    account = list(map(add, seen.benchmark, seen.risk_free or repeat(0.0)))
+    return _record(VariantEstimate(own.beside(seen.benchmark)), own.beside(account), sweep)
+
+
+def _record(series: VariantEstimate, account: Floats, sweep: Sweep) -> Backtest:
+    settings, is_fraction = sweep.settings, not sweep.seen.scale_in_doubt()
+    year, compounded = settings.annualise or 1, -1.0
+    if is_fraction and min(series.returns) > -1:
+        growth = year * fmean(map(math.log1p, series.returns))
+        compounded = math.expm1(min(growth, _MOST_GROWTH))
     return Backtest(
-        periods=len(own.returns),
-        sharpe=own.sharpe(settings.ddof) * settings.scale,
-        mean=own.mean * (settings.annualise or 1),
-        volatility=own.deviation * settings.scale,
-        drawdown=None if sweep.seen.scale_in_doubt() else drawdown_of(sweep.account_returns),
+        periods=len(series.returns),
+        sharpe=series.sharpe(settings.ddof) * settings.scale,
+        mean=series.mean * year,
+        compounded=compounded if is_fraction else None,
+        volatility=series.deviation * settings.scale,
+        drawdown=drawdown_of(account) if is_fraction else None,
     )
+
+
+def choice_of(sweep: Sweep) -> tuple[SelectionReport | None, list[Note]]:
+    """PBO, if there is a choice to judge, and the notes on what was read for it."""
+    if sweep.choice is None:
+        text = (
+            "No two variants share a history, so there is no choice for PBO or a replay to judge."
+        )
+        return None, [*sweep.lead_panel.notes, Note("no-choice", text)]
+    selection = selection_of(sweep.choice)
+    notes, common = list(selection.notes), sweep.choice.lead_panel
+    if selection.periods < common.periods:  # its note on that follows those of the panel
+        scope = Note("trim-scope", "Only PBO drops those periods; the other tests use them.")
+        notes.insert(len(common.notes) + 1, scope)
+    return selection, notes
+
+
+def tries_survived(sweep: Sweep, comparison: ComparisonReport) -> int | None:
+    """Of how many independent tries could a lone backtest be the best, and still get a yes?"""
+    if sweep.trials > 1 or comparison.unseen is not None:
+        return None
+    if not comparison.edge:
+        return 0
+    return math.floor(math.log1p(-comparison.significance) / math.log1p(-comparison.winner.pvalue))
 
 
 def periods_to_settle(sweep: Sweep, comparison: ComparisonReport) -> int | None:
@@ -78,7 +122,7 @@ def windows_of(sweep: Sweep) -> PromotionReport | None:
     return promote(evidence, trials=sweep.trials)
 
 
-def audit_notes(sweep: Sweep, selection: SelectionReport) -> list[Note]:
+def audit_notes(sweep: Sweep) -> list[Note]:
     panel, search, notes = sweep.panel, sweep.search, []
     if sweep.winner != sweep.best:
         text = (
@@ -87,8 +131,6 @@ def audit_notes(sweep: Sweep, selection: SelectionReport) -> list[Note]:
             " use "
         )
         notes.append(Note("winner-without-windows", text, Option("pick"), ".", is_caveat=True))
-    if selection.periods < sweep.common.seen.periods:
-        notes.append(Note("trim-scope", "Only PBO drops those periods; the other tests use them."))
     if sweep.settings.tail is not None and sweep.best_without_windows is None:
         text = "The optimiser saw the tail or the cascade, so they cannot test its winner."
         notes.append(Note("windows-seen", text, is_caveat=True))
@@ -133,7 +175,7 @@ def curves_of(panel: Panel, winner: str, variants: Mapping[str, VariantEstimate]
         return [running[row] for row in rows if row < len(running)]
 
     ranked = sorted(variants.keys() - {winner}, key=lambda name: (-variants[name].sharpe(1), name))
-    crowd = ranked[:: math.ceil(len(ranked) / _MOST_CURVES)]
+    crowd = ranked[:: math.ceil(len(ranked) / _MOST_CURVES) or 1]
     stop = panel.periods if panel.unseen is None else panel.unseen.start
     return Curves(
         rows=rows,

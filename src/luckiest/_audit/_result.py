@@ -43,19 +43,22 @@ class Verdict:
             valid test exists, or the backtest is not plausible.
         plausible: false if the winner's annual Sharpe ratio is beyond `extreme_sharpe`. There is
             then no test and no forecast. None with neither `annualise` nor dates.
-        selection: choosing tells the variants apart. None if the metric has no such test.
+        borderline: `edge_pvalue` is within a fifth of `significance`, so `edge` is not firm.
+        selection: choosing tells the variants apart. None without a choice, or such a test.
         held_up: the variant that was best without the tail and the cascade was positive in both.
             None without them, if an optimiser saw them, or if a ledger has spent periods.
         search: "fixed" if the variants are taken as listed beforehand, or "adaptive" if an
             optimiser chose them.
-        edge_pvalue: the chance of a result this good with no edge, given all the trials. None after
-            an adaptive search with no unseen periods, if a ledger's are spent, or if not plausible.
+        edge_pvalue: the chance of a result this good with no edge, given all the trials. None if no
+            valid test exists. After an optimiser with no unseen periods it is that of the test for
+            a fixed list if that fails, since the true one is higher still, and otherwise None.
         selection_pvalue: the chance of a PBO this low if no variant is better than another.
         significance: the highest p-value that counts as a yes.
         against: what an edge must beat: "zero", "cash", or the benchmark's name.
     """
 
     edge: bool
+    borderline: bool
     plausible: bool | None
     selection: bool | None
     held_up: bool | None
@@ -83,12 +86,14 @@ class BlockCount:
 
 @dataclass(frozen=True, kw_only=True)
 class Backtest:
-    """The winner's own returns on the periods that the search saw, with no benchmark taken off.
+    """The returns of the winner or the benchmark on the periods that the search saw, unhedged.
 
     Attributes:
         periods: how many periods that is.
         sharpe: the Sharpe ratio, annual if `annualise` was given.
         mean: the mean return as a fraction, not compounded; annual likewise.
+        compounded: the return that compounds to the same result; annual likewise. None with
+            `drawdown`.
         volatility: the standard deviation of the returns, as a fraction; annual likewise.
         drawdown: the deepest fall from a peak, as a fraction. None if the values look like
             percent or money.
@@ -97,6 +102,7 @@ class Backtest:
     periods: int
     sharpe: float
     mean: float
+    compounded: float | None
     volatility: float
     drawdown: float | None
 
@@ -140,6 +146,10 @@ class AuditReport(PanelReport):
             `metric`. With a benchmark, every analysis judges the variants' leads over it.
         winner_parameters: its parameters, by name. Empty if none are known.
         backtest: the winner's own record.
+        benchmark: the benchmark's record on the same periods. None without just one.
+        tries_survived: for one backtest with no more `trials`, of how many it could be the best and
+            still get a yes. It is 0 without a yes, and the resamples show no more than about 250.
+            Otherwise None.
         trading: the costs and the delay that it can bear.
         outlook: its returns and drawdowns to expect over `years`, as `outlook` gives them; with
             neither `annualise` nor dates, over a quarter of the history. None without a forecast.
@@ -151,7 +161,7 @@ class AuditReport(PanelReport):
         version: the version of luckiest that made this report.
         data_hash: the SHA-256 of the names, times and returns that were analysed.
         settings: the options in force. `audit(data, **report.settings)` repeats the run.
-        selection: PBO and its chance range, as `cscv` gives them.
+        selection: PBO and its chance range, as `cscv` gives them. None without a choice.
         comparison: the bootstrap tests and the winner, as `compare` gives them. None after an
             adaptive search with no unseen periods, if a ledger's are spent, or if not plausible.
         sharpe: the deflated Sharpe ratio and the rest, as `sharpe_report` gives them.
@@ -167,6 +177,8 @@ class AuditReport(PanelReport):
     winner: str
     winner_parameters: dict[str, object]
     backtest: Backtest
+    benchmark: Backtest | None
+    tries_survived: int | None
     trading: Trading
     outlook: OutlookReport | None
     decay: DecayReport | None
@@ -176,7 +188,7 @@ class AuditReport(PanelReport):
     version: str
     data_hash: str
     settings: dict[str, Any]
-    selection: SelectionReport
+    selection: SelectionReport | None
     comparison: ComparisonReport | None
     sharpe: SharpeReport
     windows: PromotionReport | None
@@ -215,5 +227,5 @@ class AuditReport(PanelReport):
             rows = [{"name": row.name, "sharpe": row.sharpe} for row in ranked(self.sharpe.table)]
         else:
             rows = [vars(row) for row in self.comparison.table]
-        wins = self.selection.chosen
+        wins = self.selection.chosen if self.selection else {}
         return [{**row, "wins": wins.get(str(row["name"]), 0)} for row in rows]

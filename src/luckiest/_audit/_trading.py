@@ -133,7 +133,7 @@ def _proven_cost(sweep: Sweep, found: ComparisonReport) -> float:
         else:
             charged = Sweep(_charged(sweep.panel, cost), sweep.settings, sweep.workers)
             try:
-                pvalue = comparison_of(charged)._winner_edge_pvalue
+                pvalue = comparison_of(charged).winner.pvalue
             except InputError:  # the new winner cannot be tested on the unseen periods
                 pvalue = 1.0
         return math.sqrt(pvalue) - math.sqrt(level)  # the root is nearer to a straight line
@@ -176,8 +176,10 @@ def _estimated_cost(sweep: Sweep, found: ComparisonReport) -> float:
         return t[winner] - critical_value(upper_tail(max(0.0, bar)), degrees)
 
     # A narrow yes has measured its own margin. Further out, too few draws lie to do so.
-    level = 1 - (1 - found.significance) ** (1 / sweep.tries)
-    error = margin(0, found.winner.pvalue) if found.winner.pvalue > level / 2 else 0.0
+    level, pvalue = (
+        pvalue_of_best(paid, 1 / sweep.tries) for paid in (found.significance, found.winner.pvalue)
+    )
+    error = margin(0, pvalue) if pvalue > level / 2 else 0.0
     at = [row.name for row in rows].index(sweep.winner)
     half_gain = leads[at].mean / slopes[at] / 2 if slopes[at] else 1.0
     return _crossing(lambda cost: error - margin(cost, level), half_gain)

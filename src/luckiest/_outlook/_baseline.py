@@ -126,15 +126,15 @@ def baseline_for(
 def _of_returns(
     backtest: Any, settings: Settings, rows: str | None, *, needs_forecast: bool
 ) -> tuple[Baseline, tuple[Note, ...]]:
-    """No benchmark comes off, since what is held is not hedged."""
-    sweep = Sweep.open(backtest, settings, rows, takes_ledger=True)
+    """A benchmark chooses the winner, as in an audit. But what is held is not hedged."""
+    sweep = Sweep.open(backtest, settings._replace(lead="alpha"), rows, takes_ledger=True)
     panel = sweep.panel
     if panel.periods < _FEWEST_PERIODS:
         raise InputError(
             f"A backtest needs at least {_FEWEST_PERIODS} periods to draw futures from, not"
             f" {panel.periods}. Give more."
         )
-    if not sweep.judged:
+    if not any(own.varies for own in sweep.own.values()):
         raise InputError(
             "The backtest's returns do not vary, so they show no risk. Check the data."
         )

@@ -110,9 +110,9 @@ def _refuse_benchmark(name: str | None) -> None:
     if name is not None:
         raise InputError(
             f"The monitor cannot watch a lead over {quoted(name)}. To watch the winner's own"
-            " returns, leave out the benchmark. To watch its lead, take its beta times the"
-            " benchmark off both its backtest and its live returns, and give those with the"
-            " forecast of the lead as ",
+            " returns, give those alone as its backtest. To watch its lead, take its beta times the"
+            " benchmark off both its backtest and its live returns. Either way, state the audit's"
+            " forecast for what you watch, with ",
             Option("annual_expected"),
             ".",
         )

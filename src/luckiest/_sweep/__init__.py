@@ -38,7 +38,7 @@ from luckiest._sweep._metrics import (
     tie_floor_of,
     whole_score,
 )
-from luckiest._sweep._notes import cash_notes, flat_notes, trade_notes
+from luckiest._sweep._notes import benchmark_notes, cash_notes, flat_notes, trade_notes
 from luckiest._sweep._search import Search, SearchKind
 from luckiest._sweep._settings import (
     HALF_LIFE,

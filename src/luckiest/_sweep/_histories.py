@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from luckiest._core import InputError, Note, Option, counted, listed, quoted
+from luckiest._core import InputError, Note, counted, listed, quoted
 from luckiest._numerics import percentile
 from luckiest._sweep._benchmark import PERIODS_A_SLOPE
 from luckiest._sweep._metrics import MetricChoice
@@ -47,8 +47,11 @@ def tempered(
     }
 
 
-def common_part(panel: Panel) -> Panel:
-    """The variants and the unbroken stretch that hold the most returns, with none missing."""
+def common_part(panel: Panel) -> Panel | None:
+    """The variants and the unbroken stretch that hold the most returns, with none missing.
+
+    None if no two variants share enough periods in a row.
+    """
     spans = dict(zip(panel.names, panel.spans or ()))
     stretches = []
     for start in {span.start for span in spans.values()}:
@@ -60,12 +63,7 @@ def common_part(panel: Panel) -> Panel:
         ]
         stretches += [max(sizes)] if sizes else []
     if not stretches:
-        raise InputError(
-            f"PBO needs two variants that share {LEAST_PERIODS} periods in a row, and none do. Use"
-            " `compare`, which needs no common history, or another ",
-            Option("missing"),
-            ".",
-        )
+        return None
     _, start, stop = max(stretches)
     kept = [name for name, span in spans.items() if span.start <= start and stop <= span.stop]
     text = (

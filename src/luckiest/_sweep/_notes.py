@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from luckiest._core import Note, Option, counted, listed, quoted
+from luckiest._sweep._benchmark import Benchmark
 from luckiest._sweep._estimate import VariantEstimate
 
 
@@ -52,3 +53,39 @@ def trade_notes(name: str, variant: VariantEstimate) -> list[Note]:
         " history. Its range is wider for that, but so few may not show how it can lose."
     )
     return [Note("few-trades", text, is_caveat=True)]
+
+
+def benchmark_notes(benchmark: Benchmark | None, *, in_excess: bool) -> list[Note]:
+    """What came off each variant."""
+    if benchmark is None:
+        return []
+    name = listed(list(benchmark.returns))
+    if benchmark.is_cash:
+        text = f"{name} never loses or never moves, so it comes off whole, as cash does."
+        notes = [Note("cash-benchmark", text)]
+    elif benchmark.lead == "alpha":
+        text = (
+            "The figures are of what is left after each variant's beta times"
+            f" {name}. To earn just that, you must hedge the beta."
+        )
+        notes = [Note("alpha", text)]
+    else:
+        text = (
+            f"The figures are of each variant's return less that of {name}."
+            " More risk alone can give a higher mean."
+        )
+        notes = [Note("higher-mean", text)]
+    if in_excess and len(benchmark.returns) > 1:
+        text = (
+            "The risk-free rate came off every benchmark. That is wrong for a long-short factor: if"
+            " there is one, take the rate off the other columns yourself, and give no rate here."
+        )
+        notes.append(Note("rate-off-benchmarks", text, is_caveat=True))
+    for stale, lags in benchmark.lags.items():
+        if lags:
+            text = (
+                f"Some returns follow earlier periods of {quoted(stale)}, as stale prices do. So"
+                f" its last {lags} periods come off too, and each beta is the sum over them all."
+            )
+            notes.append(Note("benchmark-lags", text))
+    return notes

@@ -23,6 +23,7 @@ from luckiest._sweep._metrics import (
     tie_floor_of,
     whole_score,
 )
+from luckiest._sweep._notes import benchmark_notes
 from luckiest._sweep._search import SearchKind, search_kind
 from luckiest._sweep._settings import Settings
 from luckiest._sweep._unseen import (
@@ -192,14 +193,17 @@ class Sweep:
         if self.benchmark is None:
             return self.seen
         returns = tuple(lead.placed(lead.returns, math.nan) for lead in self.leads.values())
-        return replace(self.seen, returns=returns, benchmarks={})
+        notes = benchmark_notes(self.benchmark, in_excess=self.seen.in_excess)
+        return replace(self.seen, returns=returns, benchmarks={}).noted(*notes)
 
     @cached_property
-    def common(self) -> "Sweep":
-        """For the analyses that need one history: itself, or else the leads where they overlap."""
+    def choice(self) -> "Sweep | None":
+        """For the analyses that choose among variants on one history. None if no two share one."""
         if not self.seen.is_ragged:
-            return self
-        return Sweep(common_part(self.lead_panel), self.settings._replace(pick=None), self.workers)
+            return self if len(self.seen.names) > 1 else None
+        common = common_part(self.lead_panel)
+        settings = self.settings._replace(pick=None)
+        return None if common is None else Sweep(common, settings, self.workers)
 
     # The winner
 

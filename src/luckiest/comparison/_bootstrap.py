@@ -1,11 +1,12 @@
 """One pass over the resamples, which feeds every test."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
-from luckiest._core import chunks
+from luckiest._core import Workers, chunks, sampled_pvalue
 from luckiest._sweep import Sweep
 from luckiest.comparison._blocks import Blocking
 from luckiest.comparison._confidence_set import ConfidenceSet, Pairs, StandIn
@@ -13,14 +14,17 @@ from luckiest.comparison._observed import Lead, Ratio
 from luckiest.comparison._resampler import Resample, Resampler
 from luckiest.comparison._tests import Discoveries, RealityCheck, RomanoWolf, Spa, Studentiser
 from luckiest.comparison._winner import WinnerNoise
+from luckiest.sharpe import pvalue_of_best
 
 _RESAMPLES_IN_A_TASK = 250
+_CLOSE = 2.6  # sampling errors; another seed would cross the level from further 1 time in 200
 
 
 class BootstrapResults(NamedTuple):
-    spa_pvalues: dict[str, float]  # for each lead
+    resamples: int
+    spa_pvalue: float
     reality_check_pvalue: float
-    adjusted_pvalues: dict[str, float]  # Romano-Wolf, for each lead
+    adjusted_pvalues: dict[str, float]  # for each lead, with all the trials paid for
     discoveries: set[str]
     confidence_set_pvalues: dict[str, float]  # for each Sharpe ratio
     winner_noise: WinnerNoise
@@ -68,6 +72,16 @@ class _Tests:
         self.confidence_set.merge(other.confidence_set)
         self.winner_noise.merge(other.winner_noise)
 
+    def pvalues(self, trades: Sequence[int], resamples: int) -> list[float]:
+        """Each lead's one p-value: the lower of SPA's and Romano-Wolf's.
+
+        That is valid, since the test that both handicaps and steps down is never above either (Hsu,
+        Hsu and Kuan 2010).
+        """
+        least = self.studentiser.least_pvalues(trades, resamples)
+        stepped_down = self.romano_wolf.adjusted_pvalues(least, resamples)
+        return list(map(min, self.spa.pvalues(least), stepped_down))
+
 
 def _run_task(job: _Job, draws: range) -> _Tests:
     tests = _Tests(job)
@@ -76,15 +90,37 @@ def _run_task(job: _Job, draws: range) -> _Tests:
     return tests
 
 
+def _run(job: _Job, draws: range, workers: Workers) -> _Tests:
+    tasks = [draws[part.start : part.stop] for part in chunks(len(draws), _RESAMPLES_IN_A_TASK)]
+    tests, *others = workers.map("resamples", partial(_run_task, job), tasks)
+    for other in others:
+        tests.merge(other)
+    return tests
+
+
+def given_all_trials(pvalue: float, tries: float) -> float:
+    """Trials that are not in the data count as more sweeps like this one."""
+    return pvalue if tries == 1 else pvalue_of_best(pvalue, tries)
+
+
+def _is_close(pvalue: float, resamples: int, sweep: Sweep) -> bool:
+    """The root of a sampled share has an error of 1 / (2 sqrt(resamples)), however small it is."""
+    level = pvalue_of_best(sweep.settings.significance, 1 / sweep.tries)
+    share = max(0.0, pvalue - sampled_pvalue(0, resamples))
+    return abs(math.sqrt(share) - math.sqrt(level)) * 2 * math.sqrt(resamples) < _CLOSE
+
+
 def run_bootstrap(
     leads: Mapping[str, Lead],
     ratios: Mapping[str, Ratio],
     blocking: Blocking,
     resamples: int,
+    if_close: int,
     sweep: Sweep,
 ) -> BootstrapResults:
+    """It goes on to `if_close` resamples in all, if the seed might otherwise decide a verdict."""
     if not ratios:
-        return BootstrapResults({}, 1.0, {}, set(), {}, WinnerNoise([], 1.0))
+        return BootstrapResults(resamples, 1.0, 1.0, {}, set(), {}, WinnerNoise([], 1.0))
     by_t = sorted(leads, key=lambda name: leads[name].t)
     by_sharpe = sorted(ratios, key=lambda name: -ratios[name].sharpe)
     pairs = Pairs([ratios[name] for name in by_sharpe], blocking)
@@ -103,17 +139,23 @@ def run_bootstrap(
         stand_ins=pairs.stand_ins(),
         sharpe_errors=[ratios[name].error for name in by_sharpe],
     )
-    tasks = chunks(resamples, _RESAMPLES_IN_A_TASK)
-    tests, *others = sweep.workers.map("resamples", partial(_run_task, job), tasks)
-    for other in others:
-        tests.merge(other)
+    trades = [leads[name].trades for name in by_t]
+    tests = _run(job, range(resamples), sweep.workers)
+    pvalues = dict(zip(by_t, tests.pvalues(trades, resamples)))
+    deciding = min(pvalues.values(), default=1.0), pvalues.get(sweep.winner, 1.0)
+    if if_close > resamples and any(_is_close(pvalue, resamples, sweep) for pvalue in deciding):
+        tests.merge(_run(job, range(resamples, if_close), sweep.workers))
+        resamples = if_close
+        pvalues = dict(zip(by_t, tests.pvalues(trades, resamples)))
 
-    least = tests.studentiser.least_pvalues([leads[name].trades for name in by_t], resamples)
+    least = tests.studentiser.least_pvalues(trades, resamples)
     set_pvalues = tests.confidence_set.pvalues(pairs.deficits(), resamples)
+    has_gain = any(lead.t > 0 for lead in leads.values())
     return BootstrapResults(
-        spa_pvalues=dict(zip(by_t, tests.spa.pvalues(least))),
+        resamples=resamples,
+        spa_pvalue=min(pvalues.values()) if has_gain else 1.0,
         reality_check_pvalue=tests.reality_check.pvalue(resamples),
-        adjusted_pvalues=dict(zip(by_t, tests.romano_wolf.adjusted_pvalues(least, resamples))),
+        adjusted_pvalues={name: given_all_trials(p, sweep.tries) for name, p in pvalues.items()},
         discoveries=set(compress(by_t, tests.discoveries.kept(least, resamples, sweep.trials))),
         confidence_set_pvalues=dict(zip(by_sharpe, set_pvalues)),
         winner_noise=tests.winner_noise,

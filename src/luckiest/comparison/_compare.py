@@ -73,7 +73,7 @@ def compare(
             `inf` for a world that stands still. Default 12. Both need `annualise` or dates.
         resamples: how many histories the bootstrap draws, from 19 to a million. No p-value can be
             below 1 / (resamples + 1). Default: 999, or more if the trials and `significance` need
-            it.
+            it, or if the verdict is close.
         block_length: how many consecutive periods are resampled together, up to a third of all.
             Default: chosen from the serial correlation of the returns.
         significance: the highest p-value that counts as significant. Default 0.05.
@@ -145,6 +145,8 @@ def resamples_for(sweep: Sweep) -> int:
     """By default, enough for a p-value of a fifth of the level, with all trials paid for."""
     tries = 1 if sweep.panel.unseen else sweep.tries
     needed = math.ceil(5 * tries / sweep.settings.significance)
+    if sweep.trials == 1 and not sweep.panel.unseen:  # to tell how many more tries it would survive
+        needed = max(needed, 4_999)
     return sweep.settings.resamples or min(max(999, needed), 19_999)
 
 

@@ -181,9 +181,7 @@ class Drift(NamedTuple):
         behind, ahead = decay * past.periods / self.rate, decay * years
         covariance = mean_decay(behind) * mean_decay(ahead)
         slope = covariance / _variance_of_average(behind)
-        unexplained = (_variance_of_average(ahead) - slope * covariance) / _variance_of_average(
-            behind
-        )
+        unexplained = _variance_of_average(ahead) - slope * covariance
         wander = _WANDER_SHARE * past.expected**2 + _WANDER_FLOOR / self.rate
         variance = (slope * past.uncertainty) ** 2 + wander * max(0.0, unexplained)
         # A loss may be a cost, which is certain and does not drift away.

@@ -14,9 +14,9 @@ from luckiest._core import (
     whole_number,
 )
 from luckiest._sweep import (
-    Benchmark,
     Sweep,
     VariantEstimate,
+    benchmark_notes,
     cash_notes,
     estimate_difference,
     flat_notes,
@@ -24,14 +24,14 @@ from luckiest._sweep import (
     trade_notes,
 )
 from luckiest.comparison._blocks import Blocking
-from luckiest.comparison._bootstrap import BootstrapResults, run_bootstrap
+from luckiest.comparison._bootstrap import BootstrapResults, given_all_trials, run_bootstrap
 from luckiest.comparison._confidence_set import is_in_set
 from luckiest.comparison._forecast import Drift, TrueRatio, by_length, past_ratio, past_ratios
 from luckiest.comparison._observed import Lead, observe_leads, observe_ratio
 from luckiest.comparison._result import ComparisonReport, VariantComparison, Winner
 from luckiest.comparison._winner import corrected_sharpe
-from luckiest.sharpe import pvalue_of_best
 
+_IF_CLOSE = 5  # times the usual resamples, when a verdict is close
 _MOST_WORK = 25 * 10**10  # variants x resamples x blocks: several minutes of one core
 
 
@@ -40,7 +40,8 @@ def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
     panel, settings, benchmark = sweep.seen, sweep.settings, sweep.benchmark
     varying = _varying(sweep)
     blocking = _blocking(sweep, [*varying.values(), *sweep.judged.values()])
-    _check_cost(len(panel.names), resamples, blocking)
+    affordable = _affordable(len(panel.names), resamples, blocking)
+    if_close = resamples if settings.resamples else min(_IF_CLOSE * (resamples + 1) - 1, affordable)
     tested = observe_leads(sweep.judged, blocking)
     ratios = {
         name: observe_ratio(sweep.judged[name], blocking, settings.ddof)
@@ -48,7 +49,7 @@ def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
     }
     drift = Drift.of(sweep)
     has_lead = sweep.has_lead  # a bad pick is refused before the slow part
-    results = run_bootstrap(tested, ratios, blocking, resamples, sweep)
+    results = run_bootstrap(tested, ratios, blocking, resamples, if_close, sweep)
     pasts = past_ratios(sweep, sweep.leads, sweep.judged) if has_lead else {}
     forecasts = {name: drift.forecast(past, settings.years) for name, past in pasts.items()}
     table = _table(sweep, tested, results, forecasts)
@@ -75,13 +76,14 @@ def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
             *winner_notes,
             *_ended_notes(sweep.winner, own),
             *drift.notes(),
-            *_bootstrap_notes(sweep, untested, blocking, resamples),
-            *_benchmark_notes(benchmark, any_lead=bool(ratios), in_excess=panel.in_excess),
+            *_bootstrap_notes(sweep, untested, blocking, results.resamples),
+            *benchmark_notes(benchmark, in_excess=panel.in_excess),
+            *_no_lead_notes(sweep),
         ),
         annualise=settings.annualise,
         ddof=settings.ddof,
         trials=sweep.trials,
-        resamples=resamples,
+        resamples=results.resamples,
         block_length=blocking.length,
         seed=settings.seed,
         significance=settings.significance,
@@ -96,7 +98,7 @@ def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
         benchmark_sharpe=settings.reported_sharpe(market),
         sharpe_difference=None if difference is None else difference.sharpe * settings.scale,
         sharpe_difference_error=None if difference is None else difference.error * settings.scale,
-        spa_pvalue=min(results.spa_pvalues.values(), default=1.0),
+        spa_pvalue=results.spa_pvalue,
         reality_check_pvalue=results.reality_check_pvalue,
         confidence_set=tuple(
             row.name for row in table if is_in_set(row.confidence_set_pvalue, settings.confidence)
@@ -105,7 +107,7 @@ def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
         winner=winner,
         table=table,
         _most_significant=min(
-            tested, key=lambda name: (results.spa_pvalues[name], -tested[name].t), default=None
+            tested, key=lambda name: (results.adjusted_pvalues[name], -tested[name].t), default=None
         ),
         _own_past=own_past,
         _rests_on_few_periods=bool(winner_notes),
@@ -123,7 +125,7 @@ def _winner(sweep: Sweep, forecast: TrueRatio, results: BootstrapResults) -> Win
         high=high * scale,
         expected=forecast.expected * scale,
         uncertainty=forecast.uncertainty * scale,
-        pvalue=results.spa_pvalues.get(name, 1.0),
+        pvalue=results.adjusted_pvalues.get(name, 1.0),
         own_sharpe=settings.reported_sharpe(sweep.own[name]),
         beta=sweep.hedges[name].beta,
         betas=sweep.hedges[name].betas,
@@ -167,9 +169,11 @@ def _blocking(sweep: Sweep, resampled: Iterable[VariantEstimate]) -> Blocking:
     return Blocking.of_length(periods, whole_number("block_length", length, 1, periods // 3))
 
 
-def _check_cost(variants: int, resamples: int, blocking: Blocking) -> None:
+def _affordable(variants: int, resamples: int, blocking: Blocking) -> int:
+    """How many resamples we would draw unasked. It refuses `resamples` if they are too many."""
     # Drawing a block costs as much as 30 variants, and testing a variant as much as 200 blocks.
-    if (variants + 30) * resamples * (blocking.blocks + 200) > _MOST_WORK:
+    work = (variants + 30) * (blocking.blocks + 200)
+    if work * resamples > _MOST_WORK:
         raise InputError(
             f"{resamples:,} resamples of {blocking.blocks:,} blocks for {variants:,} variants would"
             " take too long. Lower ",
@@ -178,6 +182,7 @@ def _check_cost(variants: int, resamples: int, blocking: Blocking) -> None:
             Option("block_length"),
             ".",
         )
+    return _MOST_WORK // 20 // work
 
 
 def _table(
@@ -209,6 +214,12 @@ def _table(
     return tuple(sorted(rows, key=lambda row: -standing.get(row.name, -math.inf)))
 
 
+def _no_lead_notes(sweep: Sweep) -> list[Note]:
+    name = listed(list(sweep.panel.benchmarks))
+    text = f"No variant has a lead that varies, so {name} itself stands as the winner."
+    return [] if sweep.judged else [Note("no-lead", text)]
+
+
 def _ended_notes(name: str, own: VariantEstimate) -> list[Note]:
     since = own.history.periods - own.history.runs[-1].stop if own.history else 0
     text = (
@@ -216,44 +227,6 @@ def _ended_notes(name: str, own: VariantEstimate) -> list[Note]:
         " forecast runs from that end, and not from today."
     )
     return [Note("history-ended", text, is_caveat=True)] if since else []
-
-
-def _benchmark_notes(benchmark: Benchmark | None, *, any_lead: bool, in_excess: bool) -> list[Note]:
-    if benchmark is None:
-        return []
-    name = listed(list(benchmark.returns))
-    if benchmark.is_cash:
-        text = f"{name} never loses or never moves, so it comes off whole, as cash does."
-        notes = [Note("cash-benchmark", text)]
-    elif benchmark.lead == "alpha":
-        text = (
-            "The tests are of what is left after each variant's beta times"
-            f" {name}. To earn just that, you must hedge the beta."
-        )
-        notes = [Note("alpha", text)]
-    else:
-        text = (
-            f"The tests are of each variant's return less that of {name}."
-            " More risk alone can give a higher mean."
-        )
-        notes = [Note("higher-mean", text)]
-    if in_excess and len(benchmark.returns) > 1:
-        text = (
-            "The risk-free rate came off every benchmark. That is wrong for a long-short factor: if"
-            " there is one, take the rate off the other columns yourself, and give no rate here."
-        )
-        notes.append(Note("rate-off-benchmarks", text, is_caveat=True))
-    for stale, lags in benchmark.lags.items():
-        if lags:
-            text = (
-                f"Some returns follow earlier periods of {quoted(stale)}, as stale prices do. So"
-                f" its last {lags} periods come off too, and each beta is the sum over them all."
-            )
-            notes.append(Note("benchmark-lags", text))
-    if not any_lead:
-        text = f"No variant has a lead that varies, so {name} itself stands as the winner."
-        notes.append(Note("no-lead", text))
-    return notes
 
 
 def _bootstrap_notes(
@@ -269,10 +242,7 @@ def _bootstrap_notes(
             " the tests are weak and their p-values rough."
         )
         notes.append(Note("few-bootstrap-blocks", text, is_caveat=True))
-    least_pvalue = sampled_pvalue(0, resamples)
-    if tries > 1:
-        least_pvalue = pvalue_of_best(least_pvalue, tries)
-    if least_pvalue > significance:
+    if given_all_trials(sampled_pvalue(0, resamples), tries) > significance:
         text = f"With {resamples:,} resamples no p-value can reach {significance:g}. Raise "
         notes.append(Note("few-resamples", text, Option("resamples"), ".", is_caveat=True))
     return notes

@@ -5,9 +5,14 @@ from datetime import datetime
 from typing import Any
 
 from luckiest._sweep import LeadChoice
+from luckiest.comparison._bootstrap import given_all_trials
 from luckiest.comparison._forecast import TrueRatio
 from luckiest.data import PanelReport
-from luckiest.sharpe import pvalue_of_best
+
+
+def is_borderline(pvalue: float, significance: float) -> bool:
+    """Might another seed, or a few more periods, put it on the other side?"""
+    return abs(pvalue - significance) <= significance / 5
 
 
 @dataclass(frozen=True)
@@ -30,8 +35,7 @@ class Winner:
             figure to act on.
         uncertainty: the standard deviation of that true ratio about `expected`. What those years
             show will have their own noise on top.
-        pvalue: the chance that some variant would reach this one's t if none had an edge. It is
-            the report's `spa_pvalue` if no other has stronger evidence, and 1 if it was not tested.
+        pvalue: its `adjusted_pvalue`, which an audit's verdict rests on; 1 if it was not tested.
         own_sharpe: the Sharpe ratio of its own returns, with no benchmark taken off. None if they
             do not vary.
         beta: how far it moves for each move of the benchmark. None without one, against cash, or
@@ -61,8 +65,8 @@ class VariantComparison:
         sharpe: its lead's Sharpe ratio, annual if `annualise` was given. None if it does not vary.
         mean: its mean lead, as a fraction, annual if `annualise` was given.
         t: the mean lead in standard errors. None if it was not tested.
-        adjusted_pvalue: Romano and Wolf's one-sided p-value for the lead, given the whole search.
-            None if it was not tested.
+        adjusted_pvalue: the one-sided p-value of the lead, given all the trials, whether or not
+            they are in the data. None if it was not tested.
         confidence_set_pvalue: it is in the confidence set if this is at least 1 - `confidence`.
             None if it has no Sharpe ratio.
         own_sharpe: the Sharpe ratio of its own returns, in the same unit. None if they do not vary.
@@ -122,7 +126,7 @@ class ComparisonReport(PanelReport):
         annualise: the periods in a year, or None if figures are per period.
         ddof: 1 if deviations are the sample's, or 0 if the population's.
         trials: how many variants were tried in all.
-        resamples: how many histories the bootstrap drew.
+        resamples: how many histories the bootstrap drew in the end.
         block_length: the periods in each resampled block, as given or as chosen.
         seed: the number that fixed the resamples.
         significance: the highest p-value that counts as significant.
@@ -189,7 +193,12 @@ class ComparisonReport(PanelReport):
     @property
     def edge_pvalue(self) -> float:
         """`spa_pvalue`, raised for any trials that are not in the data. This one decides."""
-        return self._given_all_trials(self.spa_pvalue)
+        return given_all_trials(self.spa_pvalue, 1 if self.unseen else self.trials / self.variants)
+
+    @property
+    def borderline(self) -> bool:
+        """Whether `edge_pvalue` is within a fifth of `significance`, so that `edge` is not firm."""
+        return is_borderline(self.edge_pvalue, self.significance)
 
     @property
     def edge(self) -> bool:
@@ -199,18 +208,12 @@ class ComparisonReport(PanelReport):
     @property
     def _winner_edge_pvalue(self) -> float:
         """As `edge_pvalue`, but for the winner, and not for whichever variant tests best."""
-        return self._given_all_trials(self.winner.pvalue)
+        return self.winner.pvalue
 
     @property
     def _benchmark_shares(self) -> dict[str, float]:
         """How many units of each benchmark come off each unit of the winner, to leave its lead."""
         return self.winner.betas if self.lead == "alpha" else dict.fromkeys(self.benchmarks, 1.0)
-
-    def _given_all_trials(self, pvalue: float) -> float:
-        """Trials that are not in the data count as more sweeps like this one."""
-        if self.unseen is not None or self.trials == self.variants:
-            return pvalue
-        return pvalue_of_best(pvalue, self.trials / self.variants)
 
     @property
     def winner_label(self) -> Any:
@@ -219,7 +222,7 @@ class ComparisonReport(PanelReport):
 
     @property
     def adjusted_pvalues(self) -> dict[str, float | None]:
-        """Romano-Wolf: each variant's p-value against the benchmark, given the whole search."""
+        """Each variant's p-value against the benchmark, given the whole search."""
         return {row.name: row.adjusted_pvalue for row in self.table}
 
     @property

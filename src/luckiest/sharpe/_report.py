@@ -74,7 +74,8 @@ def sharpe_report(
 
     Args:
         variants: returns as fractions, at least 4 periods of each: a Panel, or anything that
-            `as_panel` takes. Default: none, for a claim.
+            `as_panel` takes. If a panel has a benchmark, each variant's alpha over it is judged.
+            Default: none, for a claim.
         annualise: the periods in a year, such as 252. Default: results are per period.
         trials: how many variants were tried in all, here or not. Default: those in the data, or 1
             for a claim.
@@ -83,8 +84,8 @@ def sharpe_report(
             or the order of the columns shows it. Nothing is deflated after an adaptive search.
         ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
         confidence: the coverage of the two-sided interval from `low` to `high`. Default 0.95.
-        significance: the level of the one-sided test behind the printed answer, the track record
-            and the power, below 0.5. Default 0.05.
+        significance: the level of the one-sided test behind the track record and the power,
+            below 0.5. Default 0.05.
         target: a true per-period Sharpe ratio, above 0, for which to report the power and the
             minimum backtest length. Default: none.
         annual_target: `target` as an annual ratio; it needs `annualise`. Default: none.
@@ -113,6 +114,7 @@ def sharpe_report(
         ddof=ddof,
         confidence=confidence,
         significance=significance,
+        lead="alpha",
     ).checked()
     target = per_period("target", target, annual_target, settings.annualise, power=0.5, above=0)
     claim = Claim(
@@ -132,12 +134,10 @@ def sharpe_report(
     sweep = Sweep.open(variants, settings, rows, own_history=True)
     if sweep.panel.is_export:
         sweep.panel.require_fractions("the drawdown")
-    return sharpe_report_of(sweep, settings.confidence, target)
+    return sharpe_report_of(sweep, target)
 
 
-def sharpe_report_of(
-    sweep: Sweep, confidence: float = 0.95, target: float | None = None
-) -> SharpeReport:
+def sharpe_report_of(sweep: Sweep, target: float | None = None) -> SharpeReport:
     """The Sharpe report's view of a sweep. `target` is per period.
 
     Values that look like percent are not refused here: they get a note in place of a drawdown.
@@ -153,7 +153,6 @@ def sharpe_report_of(
     adjusted = _adjusted_pvalues(estimates, sweep)
     report = replace(
         blank_report(panel.facts(), settings, sweep.trials, target),
-        confidence=confidence,
         table=tuple(
             _row(name, len(lead.returns), estimates[name], adjusted[name], settings.scale)
             for name, lead in leads.items()

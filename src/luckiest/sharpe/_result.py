@@ -56,8 +56,7 @@ class SharpeReport(PanelReport):
         ddof: 1 if deviations are the sample's, or 0 if the population's.
         annualise: the periods in a year, or None if figures are per period.
         confidence: the coverage of the interval from `low` to `high`.
-        significance: the level of the one-sided test behind the printed answer, the track record
-            and the power.
+        significance: the level of the one-sided test behind the track record and the power.
         trials: how many variants were tried in all.
         search: "fixed", or "adaptive" if an optimiser chose the variants. Then the figures that
             allow for the search, such as `deflated`, are None.

@@ -313,6 +313,8 @@ def _single_panel(series: Any, argument: str, annualise: float | None) -> Panel:
         raise InputError(f"In `{argument}`: ", *error.args) from None
     if len(panel.names) > 1:
         raise InputError(f"`{argument}` must be one series, not {len(panel.names):,}. Pick one.")
+    if panel.benchmarks:
+        raise InputError(f"`{argument}` has a benchmark, which this test cannot use. Leave it out.")
     if panel.periods < LEAST_TO_TEST:
         raise InputError(
             f"This test needs at least {LEAST_TO_TEST} periods, and `{argument}` has"
