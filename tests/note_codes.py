@@ -109,6 +109,7 @@ NOTE_CODES = {
     "positions": "The returns were made from positions, so the first row is no period.",
     "few-periods-decide": "Over half of the winner's gain comes from its best five periods.",
     "winner-without-windows": "Leaving out the two windows has changed the winner.",
+    "unhedged": "A benchmark chose the winner, but the outlook is of its own returns.",
     "no-choice": "No two variants share a history, so there is no PBO and no replay.",
     "trim-scope": "Only PBO uses the trimmed periods.",
     "unseen-trials": "More was tried than is in the data.",

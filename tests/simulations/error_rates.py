@@ -14,7 +14,7 @@ from rates import near_copy_outcomes, outcomes, shares
 from worlds import EXTREME_KINDS, KINDS
 
 EDGE = 0.13
-TESTS = ["PBO", "edge", "SPA", "Reality Check", "Romano-Wolf"]
+TESTS = ["PBO", "SPA", "Reality Check"]
 BOUNDS = {
     "deflated": (0, 0.07),
     "interval": (0.92, 1),

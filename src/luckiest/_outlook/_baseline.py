@@ -145,6 +145,9 @@ def _of_returns(
     elif needs_forecast:
         _check_forecast_holds(sweep, are_trials_given=settings.trials is not None)
         past = past_ratio(sweep, sweep.own)
+    if panel.benchmarks:
+        text = "The benchmark only chooses the winner, by its alpha. The outlook is of it unhedged."
+        notes = *notes, Note("unhedged", text)
     baseline = Baseline.of(sweep, past)
     return baseline, (*notes, *cash_notes([baseline.name], [baseline.variant.sharpe(1)]))
 

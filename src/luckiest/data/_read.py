@@ -136,7 +136,8 @@ def as_panel(
 def _checked(data: Any, rows: str | None, options: PanelOptions) -> Panel:
     if isinstance(data, Panel):
         if options or rows:
-            raise InputError("This panel is already built. Give the options where it is read.")
+            given = Option(next(iter(options), "rows"))
+            raise InputError("This panel is already built. Give ", given, " where it is read.")
         return data
     check_options(options)
     return panel_from([to_table(data, rows)], options)

@@ -334,6 +334,11 @@ def window_evidence(
     annualise, _ = checked_rate(annualise, overlap)
     check_form(form, test)
     panel = panel_for(variants, None, annualise)
+    if panel.benchmarks:
+        raise InputError(
+            "The gates judge each rule's own returns, so leave out the benchmark. To test alpha in"
+            " these windows, give them to `audit`."
+        )
     times = panel.require_times("A window")
     in_a = [panel.rows(window_rows("tail", tail, times))]
     if test is None:
