@@ -48,7 +48,8 @@ def test_every_figure_is_of_the_best_by_the_metric_or_of_the_pick(options, winne
 
 
 def test_a_rivals_edge_is_not_the_picks():
-    report = audit(SWEEP, pick="noise", **QUICK)
+    no_gain = [x - fmean(SWEEP["noise"]) for x in SWEEP["noise"]]
+    report = audit(SWEEP | {"noise": no_gain}, pick="noise", **QUICK)
     assert report.comparison.spa_pvalue <= 0.05 and not report.verdict.edge
     with pytest.raises(InputError, match="pick"):
         audit({**SWEEP, "idle": [0.0] * 403}, pick="idle")

@@ -125,7 +125,9 @@ class NaiveComparison:
             adjusted[v] = max(so_far, least[v])
             left.remove(v)
         self.own_pvalues = [min(own, adjusted[v]) for v, own in enumerate(self.own_pvalues)]
-        return min(self.own_pvalues) if max(self.t) > 0 else spa, self.own_pvalues
+        if max(self.t) <= 0:
+            self.own_pvalues = [spa] * len(self.t)
+        return min(self.own_pvalues), self.own_pvalues
 
     def reality_check(self):
         maxima = [self.widen * max(row) for row in zip(*map(self.noise, self.leads))]

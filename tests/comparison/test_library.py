@@ -133,8 +133,7 @@ def test_pbo_is_that_of_the_largest_complete_part():
     assert report.selection.pbo == expected.selection.pbo
     assert report.replay.rules == expected.replay.rules
     apart = {"a": series["a"][:50] + [None] * 50, "b": [None] * 50 + series["b"][50:]}
-    with pytest.raises(InputError, match="Use `compare`"):
-        audit(ragged(apart))
+    assert audit(ragged(apart), resamples=19).selection is None
     assert quickly(ragged(apart)).variants == 2
 
 

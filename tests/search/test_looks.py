@@ -20,7 +20,7 @@ from luckiest.search._looks import share_of
 
 DAYS = [date(2023, 1, 1) + timedelta(day) for day in range(400)]
 NOISE = world("normal", 0, variants=6, periods=400)
-QUICK = {"blocks": 4, "resamples": 19, "null_draws": 1}
+QUICK = {"blocks": 4, "resamples": 19, "null_draws": 1, "extreme_sharpe": 100}
 
 
 def lifted(series, by, rows=range(400)):

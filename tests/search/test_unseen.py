@@ -60,9 +60,9 @@ def test_compare_refuses_and_the_sharpe_report_deflates_nothing(climbed):
 
 def test_the_user_or_the_source_can_say_that_a_search_was_adaptive(cli, article):
     assert audit(NOISE, **QUICK).verdict.search == "fixed"
-    assert audit(NOISE, search="adaptive", **QUICK).verdict.edge_pvalue is None
+    assert audit(NOISE, search="adaptive", **QUICK).comparison is None
     said = replace(as_panel(NOISE), adaptive=True)
-    assert audit(said, **QUICK).verdict.edge_pvalue is None
+    assert audit(said, **QUICK).comparison is None
     assert "search-overruled" in {n.code for n in audit(said, search="fixed", **QUICK).notes}
     command = "audit --blocks 10 --metric sharpe --check --search adaptive"
     assert cli(command, [article("edge")]).status == 1
@@ -83,7 +83,7 @@ def test_the_winner_is_chosen_on_the_seen_periods_and_tested_alone_on_the_others
     others = [row for row in range(400) if row not in rows]
     chosen, late = lifted(NOISE[0], others, 0.003), lifted(NOISE[1], rows, 0.03)
     sweep = {"date": DAYS, "chosen": chosen, "late": late, "noise": NOISE[2]}
-    report = audit(sweep, unseen=unseen, search="adaptive", trials=1000, **QUICK)
+    report = audit(sweep, unseen=unseen, search="adaptive", trials=1000, extreme_sharpe=50, **QUICK)
 
     seen = [chosen[row] for row in others]
     gap = math.ceil(block_length(seen)) - 1

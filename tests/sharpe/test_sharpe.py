@@ -215,12 +215,14 @@ def test_a_constant_series_has_no_sharpe_and_cannot_win():
     assert report.sharpe is report.deflated is None and "no Sharpe ratio" in str(report)
 
 
-def test_one_excess_series_feeds_every_figure():
+def test_one_excess_series_feeds_every_ratio():
     rate = 1.04 ** (1 / 252) - 1
     stated = sharpe_report(as_panel(SWEEP, risk_free_annual=0.04), annualise=252)
     by_hand = sharpe_report([[x - rate for x in series] for series in SWEEP], annualise=252)
-    for name in ("sharpe", "psr", "deflated", "sortino", "omega", "max_drawdown"):
+    for name in ("sharpe", "psr", "deflated", "sortino", "omega"):
         assert getattr(stated, name) == pytest.approx(getattr(by_hand, name))
+    # A drawdown is the account's, which earns the rate too.
+    assert stated.max_drawdown == pytest.approx(sharpe_report(SWEEP).max_drawdown)
 
 
 def test_power_grows_with_the_target_from_the_significance():

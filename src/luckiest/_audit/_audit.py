@@ -28,6 +28,7 @@ from luckiest._core import Note, Progress, Window, Workers
 from luckiest._outlook import Baseline, outlook_of
 from luckiest._sweep import (
     HALF_LIFE,
+    LEAST_PERIODS,
     METRICS_WITH_CHANCE,
     LeadChoice,
     MetricChoice,
@@ -294,7 +295,8 @@ def _verdict(
 ) -> Verdict:
     significance = sweep.settings.significance
     edge_pvalue = None if comparison is None else comparison.winner.pvalue
-    if comparison is None and plausible is not False and sweep.panel.unseen is None:
+    is_all_seen = sweep.panel.unseen is None and sweep.panel.periods >= LEAST_PERIODS
+    if comparison is None and plausible is not False and is_all_seen:
         # After an optimiser, the test for a fixed list is too lenient. So only its no can be used.
         as_if_fixed = comparison_of(sweep).winner.pvalue
         edge_pvalue = as_if_fixed if as_if_fixed > significance else None

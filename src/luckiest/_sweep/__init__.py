@@ -49,4 +49,4 @@ from luckiest._sweep._settings import (
     per_period,
 )
 from luckiest._sweep._sweep import Sweep, best_of
-from luckiest._sweep._unseen import Question, Terms, TrialStore, showing
+from luckiest._sweep._unseen import LEAST_PERIODS, Question, Terms, TrialStore, showing

@@ -80,6 +80,7 @@ class Sweep:
         *,
         own_history: bool = False,
         takes_ledger: bool = False,
+        is_tested: bool = True,
     ) -> "Sweep":
         """From what the user gave: returns in any form, or a ledger. `settings` must be checked."""
         store, name = None, settings.sweep
@@ -102,7 +103,7 @@ class Sweep:
         if store is not None:
             panel = store._less_risk_free(panel)
         pick, benchmarks = _name_of_pick(panel, settings.pick), list(panel.benchmarks)
-        panel = long_enough(panel, pick, is_tested=settings.lead is not None)
+        panel = long_enough(panel, pick, is_tested=is_tested or bool(benchmarks))
         settings = settings._replace(
             trials=total_trials(settings.trials, panel.trials),
             pick=pick,

@@ -150,10 +150,11 @@ def run_bootstrap(
 
     least = tests.studentiser.least_pvalues(trades, resamples)
     set_pvalues = tests.confidence_set.pvalues(pairs.deficits(), resamples)
-    has_gain = any(lead.t > 0 for lead in leads.values())
+    if all(lead.t <= 0 for lead in leads.values()):  # Hansen's statistic is then 0
+        pvalues = dict.fromkeys(by_t, 1.0)
     return BootstrapResults(
         resamples=resamples,
-        spa_pvalue=min(pvalues.values()) if has_gain else 1.0,
+        spa_pvalue=min(pvalues.values(), default=1.0),
         reality_check_pvalue=tests.reality_check.pvalue(resamples),
         adjusted_pvalues={name: given_all_trials(p, sweep.tries) for name, p in pvalues.items()},
         discoveries=set(compress(by_t, tests.discoveries.kept(least, resamples, sweep.trials))),

@@ -131,7 +131,7 @@ def sharpe_report(
         return report_of_claim(claim, settings, target)
     if claimed := list(claim.given()):
         raise InputError(Option(claimed[0]), " describes a claim. Give that or returns, not both.")
-    sweep = Sweep.open(variants, settings, rows, own_history=True)
+    sweep = Sweep.open(variants, settings, rows, own_history=True, is_tested=False)
     if sweep.panel.is_export:
         sweep.panel.require_fractions("the drawdown")
     return sharpe_report_of(sweep, target)
