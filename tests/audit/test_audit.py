@@ -48,7 +48,7 @@ def test_the_verdict_names_what_was_beaten():
 
 def test_a_metric_without_a_chance_range_has_no_selection_verdict():
     report = audit(NOISE, blocks=10, metric="omega")
-    assert report.verdict.selection is None and "There is no test of that" in str(report)
+    assert report.verdict.selection is None and "There is no test of that" in report.to_html()
 
 
 def test_windows_name_the_variant_that_they_judge():

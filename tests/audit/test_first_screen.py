@@ -3,12 +3,11 @@
 import re
 from functools import cache
 from random import Random
-from statistics import fmean, stdev
 
 import pytest
 from worlds import market_world, world
 
-from luckiest import InputError, audit
+from luckiest import InputError, audit, compare
 from luckiest.data import example_grid
 
 QUICK = {"annualise": 252, "resamples": 199, "null_draws": 19}
@@ -25,7 +24,7 @@ def windfall():
 CASES = {
     "edge": lambda: audit(example_grid(), **QUICK),
     "noise": lambda: audit(world("normal", 0), **QUICK),
-    "adaptive": lambda: audit(world("normal", 0), search="adaptive", **QUICK),
+    "adaptive": lambda: audit(world("normal", 0, edge=0.15), search="adaptive", **QUICK),
     "unseen": lambda: audit(world("normal", 0), search="adaptive", unseen=0.3, **QUICK),
     "benchmark": lambda: audit(market_world(0, alpha=0.0005), benchmark="market", **QUICK),
     "windfall": lambda: audit(windfall(), pick="b", **QUICK),
@@ -47,18 +46,19 @@ def words(text):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_the_verdict_fits_a_terminal_and_ends_in_a_next_step(case):
+def test_the_verdict_fits_a_terminal_with_its_next_steps(case):
     lines = first_screen(case).splitlines()
-    assert len(lines) <= 24 and max(map(len, lines)) <= 80
-    assert "Deepest fall" in first_screen(case) and "Next step:" in first_screen(case)
+    assert len(lines) <= 28 and max(map(len, lines)) <= 80
+    assert len(str(report_of(case)).splitlines()) <= 60
+    assert "Deepest fall" in first_screen(case) and "Next steps:" in first_screen(case)
     assert not re.search("PBO|SPA|p = |eflated", first_screen(case))
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_only_a_yes_advises_trading(case):
     report, screen = report_of(case), words(first_screen(case))
-    state = "YES." if report.edge else "CANNOT TELL." if case == "adaptive" else "NOT PROVEN."
-    assert f"{state} " in screen and f"'{report.winner}'" in screen
+    state = "YES" if report.edge else "CANNOT TELL" if case == "adaptive" else "NOT PROVEN"
+    assert state in screen and f"'{report.winner}'" in screen
     assert ("Do not trade" in screen) == (not report.edge)
 
 
@@ -68,31 +68,19 @@ def test_the_three_states_differ_in_look():
     assert states == ["yes", "no", "unknown"]
 
 
-def test_the_backtest_column_is_the_winners_own_history():
-    returns = example_grid()[report_of("edge").winner]
-    mean, volatility = 252 * fmean(returns), 252**0.5 * stdev(returns)
-    wealth, peak, fall = 1.0, 1.0, 0.0
-    for value in returns:
-        wealth *= 1 + value
-        peak = max(peak, wealth)
-        fall = max(fall, 1 - wealth / peak)
-    screen = words(first_screen("edge"))
-    assert f"(Sharpe ratio) {mean / volatility:.1f} " in screen
-    assert f"Mean return a year {mean:+.0%} " in screen
-    assert f"(volatility) {volatility:.0%} " in screen and f"(drawdown) {fall:.0%} ever" in screen
-
-
-def test_the_forecast_never_stands_without_its_range():
-    winner = report_of("noise").comparison.winner
-    assert f"{winner.expected:.1f} ({winner.low:.1f} to {winner.high:.1f}," in first_screen("noise")
-
-
 def test_a_gain_from_a_few_days_is_flagged_beside_the_verdict_and_only_there():
     report = report_of("windfall")
     assert "few-periods-decide" in [note.code for note in report.caveats]
     assert "! Caution: Over half of the gain of 'b'" in first_screen("windfall")
     assert words(str(report)).count("Over half of the gain") == 1
     assert report_of("edge").caveats == () == report_of("noise").caveats
+
+
+def test_a_caution_keeps_its_option_off_the_first_screen_and_in_the_notes():
+    report = audit(world("normal", 0, variants=3, periods=200), resamples=99, significance=0.001)
+    screen, rest = map(words, str(report).split("\n\nIs it more than luck?"))
+    assert "Caution: With 99 resamples no p-value can reach 0.001." in screen
+    assert "resamples=" not in screen and "Raise resamples=" in rest
 
 
 def test_a_page_is_saved_whole_and_never_over_data(tmp_path):
@@ -107,9 +95,10 @@ def test_a_page_is_saved_whole_and_never_over_data(tmp_path):
 
 def test_long_names_that_differ_only_in_the_middle_stay_apart():
     names = [f"{'x' * 40}{middle}{'y' * 20}" for middle in "ABC"]
-    report = audit(dict(zip(names, world("normal", 0, variants=3, periods=200))), **QUICK)
-    assert all(name in str(report) and name in report.to_html() for name in names)
-    assert max(map(len, str(report).splitlines())) <= 80
+    sweep = dict(zip(names, world("normal", 0, variants=3, periods=200)))
+    page, text = audit(sweep, **QUICK).to_html(), str(compare(sweep, resamples=199))
+    assert all(name in text and name in page for name in names)
+    assert max(map(len, text.splitlines())) <= 80
 
 
 def test_the_example_grid_shows_every_part_of_the_page():

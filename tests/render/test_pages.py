@@ -1,9 +1,10 @@
 """Pages in a real browser: nothing overlaps or is clipped (the `browser` extra, and Chromium)."""
 
+import re
 import runpy
 import shutil
 from datetime import datetime, timedelta
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 
 import pytest
@@ -60,6 +61,15 @@ def long_names(variants=20, kind="correlated 0.9", edge=0.0):
     return {"date": days} | dict(zip(names, sweep))
 
 
+def categories():
+    """Losses, gains, settings that were not tried, and long labels on both axes."""
+    kinds = [f"{word}_signal" for word in ("trend", "carry", "value", "skew", "flow", "gap")]
+    settings = list(product(kinds, [f"market_{letter}" for letter in "ABCDEFGHIJKLMN"]))
+    del settings[::9]
+    sweep = world("normal", 0, variants=len(settings), periods=200)
+    return {f"kind={kind} where={where}": one for (kind, where), one in zip(settings, sweep)}
+
+
 def live_returns():
     return [x - 0.004 for x in world("normal", 1, variants=1, periods=300)[0]]
 
@@ -82,6 +92,9 @@ REPORTS = {
     "unseen": lambda: audit(example_grid(), search="adaptive", unseen="2023-01-01..", **GRID),
     "benchmark": lambda: audit(market_world(0, alpha=0.0005), benchmark="market", **GRID),
     "two long names": lambda: audit(long_names(2), **YEAR, **WINDOWS),
+    "categories": lambda: audit(categories(), search="fixed", null_draws=19, **GRID),
+    "one backtest": lambda: audit(world("normal", 0, variants=1, edge=0.1)[0], **GRID),
+    "too good": lambda: audit(world("normal", 0, variants=3, edge=0.6), **GRID),
     "per period": lambda: audit(world("about 5 trades", 0), metric="mean"),
     "tiny means": lambda: cscv(
         [[x / 1e5 for x in s] for s in world("normal", 0)], blocks=8, metric="mean", null_draws=19
@@ -119,9 +132,18 @@ def test_nothing_overlaps_is_clipped_or_is_fetched(name, browser):
     assert requests == []
 
 
-def test_an_audit_of_2000_variants_is_whole_and_under_300_kilobytes(browser):
-    html = audit(long_names(2000), resamples=99, null_draws=19, search="fixed", **YEAR).to_html()
-    assert len(html.encode()) < 300_000
+def test_a_heat_map_labels_every_category_on_a_phone(browser):
+    page = browser.new_page(viewport={"width": 340, "height": 800})
+    page.set_content(REPORTS["categories"]().to_html())
+    labels = page.locator("figure:has(g.cells) text").all_text_contents()
+    assert set(labels) == set(re.findall(r"=(\w+)", " ".join(categories())))
+
+
+def test_an_audit_of_2000_variants_names_them_all_in_little_more_room_than_that_takes(browser):
+    sweep = long_names(2000)
+    html = audit(sweep, resamples=99, null_draws=19, search="fixed", **YEAR).to_html()
+    assert html.count("""<th scope="row">'a_very_long_name""") == 2000
+    assert len(html.encode()) < 300_000 + sum(map(len, sweep))
     page = browser.new_page(viewport={"width": 390, "height": 800})
     page.set_content(html)
     assert page.evaluate(FAULTS) == []

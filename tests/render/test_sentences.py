@@ -6,11 +6,11 @@ from random import Random
 import pytest
 from worlds import market_world, world
 
-from luckiest import Ledger, as_panel, audit, compare, sharpe_report
+from luckiest import Ledger, as_panel, audit, compare, cscv, sharpe_report
 from luckiest._render._document import Document, Section, Table
 from luckiest._render._replay import _earnings, _held
 from luckiest._render._text import write_text
-from luckiest._render._words import figure, odds_beside
+from luckiest._render._words import figure, gains, odds, odds_beside, percent
 from luckiest.selection import replay
 
 QUICK = {"resamples": 199, "null_draws": 19}
@@ -18,11 +18,6 @@ QUICK = {"resamples": 199, "null_draws": 19}
 
 def words(report):
     return " ".join(str(report).split())
-
-
-def claim(annual_sharpe, **options):
-    """Five years, so a yes needs about 1.645 / sqrt(5) = 0.736, and a range above 0 needs 0.877."""
-    return words(sharpe_report(annual_sharpe=annual_sharpe, periods=1260, annualise=252, **options))
 
 
 def with_sharpe(sharpe, seed, periods=600, memory=0.0):
@@ -55,14 +50,11 @@ def test_rounding_never_crosses_a_threshold(probability, threshold, shown):
     assert odds_beside(probability, threshold) == shown
 
 
-def test_a_near_miss_does_not_show_the_confidence_that_a_yes_needs():
-    assert re.search("NOT PROVEN.* is under 95%, and a yes needs 95%", claim(0.725))
-
-
-def test_a_yes_beside_a_range_that_includes_zero_says_why():
-    assert re.search(r"YES.*range -0\.08 to.* only a 2\.5% chance .* accepts 5%", claim(0.8))
-    for text in (claim(0.6), claim(0.9), claim(0.8, confidence=0.9)):
-        assert "The range includes 0" not in text
+@pytest.mark.parametrize("annual_sharpe", [0.2, 0.725, 3])
+def test_a_sharpe_report_states_its_figure_and_leaves_the_verdict_to_the_audit(annual_sharpe):
+    report = sharpe_report(annual_sharpe=annual_sharpe, periods=1260, annualise=252, trials=5)
+    assert 'class="verdict' not in report.to_html()
+    assert f"(deflated Sharpe) is {odds(report.deflated)}. What decides: the audit" in words(report)
 
 
 def test_an_audits_yes_beside_a_range_that_reaches_zero_says_so():
@@ -71,36 +63,41 @@ def test_an_audits_yes_beside_a_range_that_reaches_zero_says_so():
         for sharpe in (0.12, 0.3)
     )
     close, clear = (audit(sweep, annualise=252, years=10, **QUICK) for sweep in sweeps)
-    assert close.edge and close.comparison.winner.low < 0 and "may be no gain" in words(close)
-    assert clear.edge and "may be no gain" not in words(clear)
+    assert close.edge and close.comparison.winner.low < 0.05  # which is shown as 0.0
+    assert "may be nil" in words(close)
+    assert clear.edge and "may be nil" not in words(clear)
 
 
 def test_the_variant_that_an_audit_advises_does_pass():
     report = audit(SMOOTH_AND_SOLID, **QUICK)
     assert report.winner == "smooth" and not report.edge
-    advised = re.search(r"audit that one, with pick='(\w+)'", words(report))[1]
+    advised = re.search(r"audit that one.* pick='(\w+)'", words(report))[1]
     assert audit(SMOOTH_AND_SOLID, pick=advised, **QUICK).edge
 
 
 def test_a_comparison_says_when_its_yes_is_not_for_its_winner():
-    assert "The yes is not for this variant" in words(compare(SMOOTH_AND_SOLID, resamples=199))
-    assert "not for this" not in words(compare(SMOOTH_AND_SOLID, pick="solid", resamples=199))
+    assert "The yes is not for the winner, 'smooth'" in words(
+        compare(SMOOTH_AND_SOLID, resamples=199)
+    )
+    assert "not for the" not in words(compare(SMOOTH_AND_SOLID, pick="solid", resamples=199))
 
 
 def test_a_brief_history_of_minutes_is_not_said_to_forecast_a_year():
     report = audit(world("normal", 0, variants=3, periods=400), annualise=120_000, **QUICK)
     assert report.outlook.horizon == 120_000 / 6
-    assert "Total return in 2 months" in words(report) and "return next year" not in words(report)
+    assert "To expect in 2 months" in words(report) and "1 year" not in words(report)
 
 
-def test_an_audit_says_which_pvalues_leave_out_absent_trials():
-    text = words(audit(world("normal", 0, variants=3, periods=200), trials=9, **QUICK))
-    assert "Trials in all 9; the p-values below count only the 3 here" in text
+def test_the_winner_has_one_pvalue_on_the_page_even_with_absent_trials():
+    report = audit(world("normal", 0, variants=3, periods=200, edge=0.15), trials=9, **QUICK)
+    page, pvalue = report.to_html(), f"{report.verdict.edge_pvalue:.3f}"
+    row = re.search(f">'{report.winner}'</th>(.*?)</tr>", page)[1]
+    assert f"(p = {pvalue})" in page and f"<td>{pvalue}</td>" in row
 
 
 def test_a_benchmark_that_comes_off_whole_is_not_called_fitted():
     sweep = market_world(0, alpha=0.0005)
-    text = words(audit(sweep, benchmark="market", lead="mean", **QUICK))
+    text = audit(sweep, benchmark="market", lead="mean", **QUICK).to_html()
     assert "These figures are net of the benchmark." in text and "fitted" not in text
 
 
@@ -118,21 +115,43 @@ def test_an_adaptive_search_has_no_column_of_undefined_pvalues():
     assert "undefined" not in text and "the bar" not in text
 
 
-def test_a_replays_chart_is_in_the_unit_of_the_data():
-    percent = [[100 * value for value in with_sharpe(0.1, seed)] for seed in range(3)]
-    report = replay(as_panel(percent))
-    chart = _earnings(report)
+@pytest.mark.parametrize("unit", [1, 100])
+def test_a_replays_chart_is_in_percent_whatever_the_unit_of_the_data(unit):
+    sweep = [[unit * value for value in with_sharpe(0.1, seed)] for seed in range(3)]
+    report = replay(as_panel(sweep), annualise=252, ddof=0)
+    chart, best = _earnings(report), report.rules["best"]
     _, end = chart.marks[-1].points[-1]
-    assert end == pytest.approx(sum(report.rules["best"].returns)) and "%" not in chart.y.label
+    years = len(best.returns) / 252
+    assert end == pytest.approx(10 * best.sharpe * years) and "10% a year" in chart.reading
+
+
+@pytest.mark.parametrize(
+    ("values", "shown"),
+    [
+        ([-0.9999, 0.5, 2e5], ["-100%", "+50%", "+20,000,000%"]),
+        ([-1.0, 1e30], ["-100%", "+1.0e+32%"]),
+        ([-3e-8, 0, 1.2e-8], ["-0.0000030%", "0%", "+0.0000012%"]),
+    ],
+)
+def test_one_extreme_return_does_not_make_the_others_unreadable(values, shown):
+    assert gains(values, True) == shown
+
+
+def test_only_the_text_of_a_selection_has_the_articles_six_decimals():
+    report = cscv(world("normal", 0, variants=4, periods=200), blocks=4, metric="sharpe")
+    six = f"{report.mean_is_best:.6f}"
+    assert six in str(report) and six not in report.to_html() and six[:4] in report.to_html()
 
 
 def test_figures_near_zero_and_near_one_are_written_plainly():
     assert figure(-0.001, 2) == "0.00"
+    assert list(map(percent, [1, 0.0996, 0.0994, 1e-7])) == ["100%", "10%", "9.9%", "0.000010%"]
     assert _held({"cash": 0.998, "risky": 0.002}) == "'cash' 100%, 'risky' 0.20%"
 
 
 @pytest.mark.parametrize(("figures", "lines"), [(1, 1), (7, 2), (12, 1)])
 def test_a_name_gets_its_own_line_only_if_that_makes_the_table_fit(figures, lines):
-    table = Table(["Name", *["figure"] * figures], [["'fast=10 slow=200'", *["1234.56"] * figures]])
+    row = ["'fast=10 slow=200'", *["1234.56"] * figures]
+    table = Table("Caption", ["Name", *["figure"] * figures], [row])
     text = write_text(Document("Title", [], [Section("", [table])], []), flags=False)
     assert len(text.split("figure\n")[1].split("\n")) == lines

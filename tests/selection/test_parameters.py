@@ -139,9 +139,23 @@ def test_the_items_mark_the_winner_and_warn_of_plateaus(slope):
     settings = list(product([1, 2, 3], ["<i>", "y"]))
     items = parameter_items(mapped(settings, [slope * a for a, _ in settings], "5"), "Sharpe ratio")
     heat = next(item for item in items if isinstance(item, Chart))
-    assert [mark.shape for mark in heat.marks] == ["cells", "dots"]
-    assert heat.marks[1].points == [(2, 1)]
-    assert heat.marks[0].strengths[:3] == [0, slope / 2, slope]
+    assert (heat.marks[-1].label, heat.marks[-1].points) == ("the winner", [(2, 1)])
     document = Document("", [], [Section("", items)], [])
     assert "worthless sweep" in " ".join(write_text(document, flags=False).split())
     assert "<i>" not in write_page(document, flags=False)
+
+
+def test_the_heat_map_tells_losses_from_gains_and_from_what_was_not_tried():
+    settings = list(product([1, 2, 3], [1, 2]))[:-1]
+    scores = [-1.4, -1.3, -0.01, 0.01, 1.2]
+    items = parameter_items(mapped(settings, scores, "4"), "Sharpe ratio")
+    *bands, untried, _ = next(item for item in items if isinstance(item, Chart)).marks
+    assert [(band.label, band.points) for band in bands] == [
+        ("-2 to -1 (loss)", [(0, 0), (0, 1)]),
+        ("-1 to 0 (loss)", [(1, 0)]),
+        ("0 to 1 (gain)", [(1, 1)]),
+        ("1 to 2 (gain)", [(2, 0)]),
+    ]
+    assert bands[0].tone == bands[1].tone != bands[2].tone == bands[3].tone
+    assert bands[0].strength == bands[3].strength > bands[1].strength == bands[2].strength > 0
+    assert untried.label == "not tried" and {(round(x), y) for x, y in untried.points} == {(2, 1)}

@@ -3,12 +3,13 @@
 import math
 import re
 from random import Random
+from unittest.mock import patch
 
 import pytest
 from worlds import world
 
 from luckiest import as_panel, cscv
-from luckiest._render._selection import _common_digits, present, present_text
+from luckiest._render._selection import _common_digits, present_text
 from luckiest._render._text import write_text
 from luckiest.selection import _average
 from luckiest.selection._splits import all_pairs
@@ -23,6 +24,11 @@ def small_jobs_count_as_large(monkeypatch):
 
 def run(sweep=SWEEP, **options):
     return cscv(as_panel(sweep, returns=True), **{"blocks": 14, "metric": "sharpe", **options})
+
+
+def present_exact(report):
+    with patch("luckiest._render._selection._sampled_average", return_value=None):
+        return present_text(report)
 
 
 def lines(presenter, report):
@@ -43,7 +49,7 @@ def test_the_printed_digits_are_the_exact_ones_and_no_pass_is_made(options):
     report = run([*SWEEP, loser, loser, loser], **options)
     printed = lines(present_text, report)
     assert report._results._ranking is None
-    whole = lines(present, report)
+    whole = lines(present_exact, report)
     average, dominance = [line for line, other in zip(printed, whole, strict=True) if line != other]
     digits, decimals = re.search(r"(-?\d+\.(\d+)) \(from a sample of 300 splits", average).groups()
     assert float(digits) == round(report.mean_oos_all, len(decimals))
@@ -69,13 +75,13 @@ def test_one_extreme_half_keeps_the_report_exact(metric):
     random = Random(1)
     steady = [0.001 + random.gauss(0, 1e-9) for _ in range(350)] + SWEEP[0][350:]
     report = run([*SWEEP, steady], metric=metric)
-    assert lines(present_text, report) == lines(present, report)
+    assert lines(present_text, report) == lines(present_exact, report)
 
 
 @pytest.mark.parametrize("options", [{"blocks": 10}, {"sampled_splits": 2400}])
 def test_few_splits_and_sampled_splits_keep_the_report_exact(options):
     report = run(**options)
-    assert lines(present_text, report) == lines(present, report)
+    assert lines(present_text, report) == lines(present_exact, report)
 
 
 @pytest.mark.parametrize(

@@ -13,20 +13,20 @@ from luckiest._render._words import (
     named,
     odds_beside,
     p_equals,
+    percent,
     ratio,
     rough_ratio,
     unit,
     what_was_read,
 )
-from luckiest.comparison import ComparisonReport
+from luckiest.comparison import ComparisonReport, UnseenTest
 
 LEDGER_TEST = "a t test of the winner alone, at its share of the ledger's budget of error"
 
 
 def present(report: ComparisonReport) -> Document:
     facts = unseen_facts(report) or [
-        *absent_trial_facts(report),
-        ("Variants that beat it", f"{len(report.significant):,} (Romano-Wolf)"),
+        ("Variants with an edge", f"{len(report.significant):,} of {report.variants:,}"),
         confidence_set(report),
     ]
     assumption = "the variants were fixed beforehand, and not chosen by an optimiser."
@@ -34,7 +34,7 @@ def present(report: ComparisonReport) -> Document:
         assumption = "the unseen periods played no part in the search."
     evidence: list[Item] = [
         _answer(report),
-        Text(luck_in_words(report, report.edge_pvalue)),
+        Text(luck_in_words(report.edge_pvalue, report.significance, report.trials, report.unseen)),
         Facts(facts + benchmark_facts(report)),
         *discoveries(report),
         Remark("Assumes", [assumption]),
@@ -43,12 +43,13 @@ def present(report: ComparisonReport) -> Document:
         "Comparison of variants",
         [f"{what_was_read(report)}; ratios are {unit(report.annualise)}"],
         [
-            Section(f"Does anything beat {opponent(report)}?", evidence),
+            Section("Does any variant have an edge?", evidence),
             Section("What Sharpe ratio should I expect?", _expectation(report)),
-            Section("", [variants(report)]),
+            Section("Every variant", [variants(report)], is_folded=True),
             Section("Methods and settings", [_methods(report)], is_folded=True),
         ],
         report.notes,
+        report.winner.name,
     )
 
 
@@ -66,34 +67,57 @@ def parameters_of(name: str, parameters: Mapping[str, object], label: object) ->
     return [Remark(f"Parameters of {named(name)}", [pairs])]
 
 
+def is_alpha(report: ComparisonReport) -> bool:
+    return report.benchmark is not None and report.lead == "alpha"
+
+
+def gain_over(report: ComparisonReport) -> str:
+    """What is tested. A variant can have alpha and still earn less, so it is not said to "beat"."""
+    if is_alpha(report):
+        return f"alpha against {opponent(report)}"
+    return "gain" if opponent(report) == "zero" else f"gain over {opponent(report)}"
+
+
+def verdict_of(is_edge: bool, is_borderline: bool, text: str) -> Answer:
+    """The answer of the test for an edge."""
+    label = "Yes" if is_edge else "Not proven"
+    if is_borderline:
+        label += ", but borderline"
+        text += f" It {'passes' if is_edge else 'fails'} the test too narrowly to be firm."
+    return Answer("yes" if is_edge else "no", label, text)
+
+
 def _answer(report: ComparisonReport) -> Answer:
-    against = opponent(report)
-    who, luck = "Some variant", "the luck of the search"
+    gain, winner = gain_over(report), named(report.winner.name)
+    luck = "the luck of the search explains"
+    text = f"{'Some' if report.edge else 'No'} variant has more {gain} than {luck}."
     if report.unseen is not None:
-        who, luck = named(report.winner.name), "luck, on periods that the search never saw"
-    if report.edge:
-        return Answer("yes", "Yes", f"{who} beats {against} by more than {luck}.")
-    return Answer("no", "Not proven", f"Nothing beats {against} by more than {luck}.")
+        more = "more" if report.edge else "no more"
+        text = f"On periods that the search never saw, {winner} had {more} {gain} than luck gives."
+    if report.edge and report.winner.pvalue > report.significance:
+        text = (
+            f"{named(report._most_significant or '')} has more {gain} than {luck}. The yes is not"
+            f" for the winner, {winner}, whose edge is not proven"
+            f" ({p_equals(report.winner.pvalue)})."
+        )
+        return Answer("unknown", "Only for another variant", text)
+    return verdict_of(report.edge, report.borderline, text)
 
 
-def luck_in_words(report: ComparisonReport, pvalue: float) -> str:
+def luck_in_words(
+    pvalue: float, significance: float, trials: int, unseen: UnseenTest | None
+) -> str:
     """What a p-value says, with the figure after it."""
-    who = "the best of so many worthless variants" if report.unseen is None else "a worthless one"
-    if report.unseen is not None and report.unseen.budget_share is not None:
+    who = "a worthless strategy"
+    if unseen is None and trials > 1:
+        who = f"the best of {trials:,} worthless variants"
+    elif unseen is not None and unseen.budget_share is not None:
         who = "some worthless trial, over the ledger's life,"
-    often = f"{odds_beside(pvalue, report.significance)} of the time"
+    often = f"{odds_beside(pvalue, significance)} of the time"
     return (
         f"By luck alone, {who} would look this good {often} ({p_equals(pvalue)}). A yes needs"
-        f" {level(report.significance)} or less."
+        f" {level(significance)} or less."
     )
-
-
-def absent_trial_facts(report: ComparisonReport) -> list[tuple[str, str]]:
-    """To stand above `variants`, whose p-values do not pay for trials that are not in the data."""
-    if report.trials == report.variants:
-        return []
-    counts = f"{report.trials:,}; the p-values below count only the {report.variants:,} here"
-    return [("Trials in all", counts)]
 
 
 def unseen_facts(report: ComparisonReport) -> list[tuple[str, str]]:
@@ -105,7 +129,7 @@ def unseen_facts(report: ComparisonReport) -> list[tuple[str, str]]:
     if test.looks is not None and test.budget_share is not None:
         opened = f"{counted(test.looks, 'time')}, for {counted(test.distinct_looks or 1, 'choice')}"
         facts.append(("Those periods were opened", opened))
-        facts.append(("Its share of the error budget", f"{100 * test.budget_share:.2g}%"))
+        facts.append(("Its share of the error budget", percent(test.budget_share)))
     return facts
 
 
@@ -113,18 +137,14 @@ def benchmark_facts(report: ComparisonReport) -> list[tuple[str, str]]:
     if report.benchmark is None:
         return []
     winner, annualise = report.winner, report.annualise
-    judged = "the return less the benchmark's"
-    if report.lead == "alpha":
-        judged = "the return that its beta does not explain (alpha)"
     if len(report.benchmarks) > 1:
-        betas = [(f"Beta to {named(name)}", figure(beta, 2)) for name, beta in winner.betas.items()]
-        return [("What is judged", "the return that its betas do not explain (alpha)"), *betas]
+        return [(f"Beta to {named(name)}", figure(beta, 2)) for name, beta in winner.betas.items()]
     both = (
         f"{ratio(winner.own_sharpe, annualise)} against {ratio(report.benchmark_sharpe, annualise)}"
     )
     if report.sharpe_difference_error is not None:
         both += f"; the gap is good to about {ratio(report.sharpe_difference_error, annualise)}"
-    facts = [("What is judged", judged), ("Own and benchmark's Sharpe ratio", both)]
+    facts = [("Own and benchmark's Sharpe ratio", both)]
     if winner.beta is not None:
         facts.append(("Moves with the benchmark (beta)", figure(winner.beta, 2)))
     return facts
@@ -139,7 +159,7 @@ def discoveries(report: ComparisonReport) -> list[Item]:
         f" list allows {level(report.fdr)} of its entries to be luck (the false discovery rate),"
         " whereas the test above guards against even one."
     )
-    return [Remark("Worth keeping", [text])]
+    return [Remark("Worth keeping, by a looser test", [text])]
 
 
 def confidence_set(report: ComparisonReport) -> tuple[str, str]:
@@ -155,14 +175,13 @@ def _expectation(report: ComparisonReport) -> list[Item]:
     )
     beyond = "" if report.benchmark is None else " beyond the benchmark"
     text = (
-        f"Expect about {expected}{beyond} ({level(report.confidence)} range {low} to {high}) from"
-        f" the variant {named(winner.name)}, whose backtest shows {past}."
+        f"Expect about {expected}{beyond} from {named(winner.name)}, whose backtest shows {past}."
+        f" Its true ratio may be {low} to {high} ({level(report.confidence)} range), and what it"
+        " goes on to show will have luck of its own on top."
     )
-    if report.edge and report._winner_edge_pvalue > report.significance:
-        text += f" The yes is not for this variant ({p_equals(report._winner_edge_pvalue)})."
     chart = Chart(
         "The backtest against the forecast",
-        "A backtest includes the luck that got it picked, and the forecast allows for that.",
+        f"The backtest shows {past}, and the forecast of the true ratio is {expected}.",
         Axis("Sharpe ratio"),
         two_rows("backtest", "forecast"),
         [
@@ -176,20 +195,20 @@ def _expectation(report: ComparisonReport) -> list[Item]:
     return [Text(text, is_answer=True), *parameters, chart]
 
 
-def variants(report: ComparisonReport, most: int | None = None) -> Table:
+def variants(report: ComparisonReport) -> Table:
     kept = set(report.confidence_set)
     rows = [
         [named(row.name), ratio(row.sharpe, report.annualise), chance(row.adjusted_pvalue)]
-        for row in report.table[:most]
+        for row in report.table
     ]
     if report.unseen is not None:
-        return Table(("On the unseen periods", "Sharpe ratio", "By luck (p)"), rows)
-    header = ["Best variants", "Sharpe ratio", "By luck (p)", "Could be best", "Expect", "Periods"]
+        return Table("On the unseen periods", ("The winner", "Sharpe ratio", "By luck (p)"), rows)
+    header = ["Variant", "Sharpe ratio", "By luck (p)", "Could be best", "Expect", "Periods"]
     for cells, row in zip(rows, report.table):
         expected = ratio(row.expected, report.annualise)
         cells += ["yes" if row.name in kept else "no", expected, f"{row.periods:,}"]
     shown = None if any(row.periods < report.periods for row in report.table) else -1
-    return Table(header[:shown], [cells[:shown] for cells in rows])
+    return Table("Best first", header[:shown], [cells[:shown] for cells in rows])
 
 
 def forecast_method(report: ComparisonReport) -> str:

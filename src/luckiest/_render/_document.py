@@ -23,11 +23,17 @@ class Answer(NamedTuple):
 
 
 class Remark(NamedTuple):
-    """A short paragraph under a label, such as "Next step". It may advise options."""
+    """A short paragraph under a label, such as "Assumes". It may advise options."""
 
     label: str
     parts: Sequence[Part]
     is_warning: bool = False
+
+
+class Steps(NamedTuple):
+    """What to do, in order."""
+
+    steps: Sequence[str]
 
 
 class Facts(NamedTuple):
@@ -37,6 +43,7 @@ class Facts(NamedTuple):
 class Table(NamedTuple):
     """The first column names the row."""
 
+    caption: str  # on a page only
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     tones: Sequence[Sequence[str]] = ()  # "good", "bad", "muted", "key" or "", for each cell
@@ -47,7 +54,7 @@ class Notes(NamedTuple):
     notes: Sequence[Note]
 
 
-Item = Text | Answer | Remark | Facts | Table | Chart | Notes
+Item = Text | Answer | Remark | Steps | Facts | Table | Chart | Notes
 
 
 class Section(NamedTuple):
@@ -61,6 +68,7 @@ class Document(NamedTuple):
     lead: Sequence[str]  # what was read
     sections: Sequence[Section]
     notes: Sequence[Note]
+    subject: str | None = None  # the winner's name, which tells one page's tab from another's
 
     def in_order(self) -> list[Section]:
         """The open sections, then the notes, then the folded sections."""

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from luckiest._core import spell
-from luckiest._render._charts import Axis, Chart, Mark
+from luckiest._render._charts import Axis, Chart, Mark, round_step
 from luckiest._render._document import (
     Answer,
     Document,
@@ -16,16 +16,16 @@ from luckiest._render._document import (
     Notes,
     Remark,
     Section,
+    Steps,
     Table,
     Text,
     printable,
     shortened,
 )
 
-_MOST_ROWS = 200
 _MOST_COLUMNS_ON_A_PHONE = 3  # a wider table gives each row's name a line of its own there
 _CHARACTER = 7.2  # pixels: a generous width for one character of a tick's label
-_LONGEST_TICK = 10  # characters
+_LONGEST_TICK = 16  # characters
 _NARROWEST = 300  # pixels across a figure on a small phone, where labels must still not collide
 _LOWEST = 170  # pixels of height in a plot
 _LINE = 16  # pixels of height in a label
@@ -34,15 +34,18 @@ _Ticks = Sequence[tuple[float, str]]
 
 
 def write_page(document: Document, *, flags: bool) -> str:
+    title = document.title
+    if document.subject is not None:
+        title = f"{shortened(document.subject, 200)} | {title}"
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width,initial-scale=1">'
         '<meta name="color-scheme" content="light dark">'
         '<meta http-equiv="Content-Security-Policy" content="default-src \'none\';'
         " style-src 'unsafe-inline'\">"
-        f"<title>{_escaped(document.title)}</title>"
+        f"<title>{_escaped(title)}</title>"
         "<style>body{max-width:62rem;margin:1rem auto;padding:0 1rem}</style></head>"
-        f"<body>{write_fragment(document, flags=flags)}</body></html>\n"
+        f"<body><main>{write_fragment(document, flags=flags)}</main></body></html>\n"
     )
 
 
@@ -81,6 +84,9 @@ def _item(item: Item, flags: bool) -> str:
             kind = "warning" if item.is_warning else "plain"
             text = _escaped(spell(item.parts, flags=flags))
             return f'<p class="{kind}"><b>{_escaped(item.label)}:</b> {text}</p>'
+        case Steps():
+            steps = "".join(f"<li>{_escaped(step)}</li>" for step in item.steps)
+            return f'<div class="steps"><b>Next steps:</b><ol>{steps}</ol></div>'
         case Notes():
             notes = (f"<li>{_escaped(spell(note.parts, flags=flags))}</li>" for note in item.notes)
             return f"<ul>{''.join(notes)}</ul>"
@@ -97,23 +103,28 @@ def _item(item: Item, flags: bool) -> str:
 
 
 def _table(table: Table) -> str:
-    rows = ["".join(f"<th>{_escaped(cell)}</th>" for cell in table.header)]
-    for at, row in enumerate(table.rows[:_MOST_ROWS]):
-        tones = table.tones[at] if table.tones else [""] * len(row)
+    head = "".join(
+        f'<th scope="col">{_escaped(cell)}</th>' if cell else "<td></td>" for cell in table.header
+    )
+    rows = []
+    for at, (name, *cells) in enumerate(table.rows):
+        tones = table.tones[at][1:] if table.tones else [""] * len(cells)
+        tags = [f'<td class="{tone}">' if tone else "<td>" for tone in tones]
+        figures = "".join(f"{tag}{_escaped(cell)}</td>" for tag, cell in zip(tags, cells))
         rows.append(
-            "".join(f'<td class="{t}">{_escaped(cell)}</td>' for cell, t in zip(row, tones))
+            f'<tr><th scope="row">{escape(printable(name), quote=False)}</th>{figures}</tr>'
         )
     kind = "wide" if len(table.header) > _MOST_COLUMNS_ON_A_PHONE else "narrow"
-    html = f'<table class="{kind}"><tr>{"</tr><tr>".join(rows)}</tr></table>'
-    if len(table.rows) > _MOST_ROWS:
-        html += f'<p class="lead">... and {len(table.rows) - _MOST_ROWS:,} more</p>'
-    return html
+    return (
+        f'<table class="{kind}"><caption>{_escaped(table.caption)}</caption>'
+        f"<thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table>"
+    )
 
 
 def _figure(chart: Chart) -> str:
-    keys = {mark.label: f"{mark.tone} {mark.shape}" for mark in chart.marks if mark.label}
     legend = (
-        f'<span class="legend {kind}">{_escaped(label)}</span>' for label, kind in keys.items()
+        f'<span class="legend {mark.tone} {mark.shape}"{_strength(mark)}>{_escaped(label)}</span>'
+        for label, mark in {mark.label: mark for mark in chart.marks if mark.label}.items()
     )
     return (
         f'<figure class="{"alone" if chart.is_main else "paired"}"><b>{_escaped(chart.title)}</b>'
@@ -121,6 +132,11 @@ def _figure(chart: Chart) -> str:
         f'<div class="axis across">{_escaped(chart.x.label)}</div>{"".join(legend)}'
         f"<figcaption>{_escaped(chart.reading)}</figcaption></figure>"
     )
+
+
+def _strength(mark: Mark) -> str:
+    """The same for a mark and for its key."""
+    return f' style="--strength:{mark.strength:.2f}"' if mark.shape == "cells" else ""
 
 
 class _Scale(NamedTuple):
@@ -143,16 +159,33 @@ def _svg(chart: Chart) -> str:
     across, up = _limits(chart.x, xs), _limits(chart.y, ys)
     x, y = _Scale(*across), _Scale(*reversed(up))
     x_ticks, y_ticks = _ticks(chart.x, across), _ticks(chart.y, up)
-    left = round(8 + _CHARACTER * max((len(label) for _, label in y_ticks), default=0))
-    right = 8
+    left, right, bottom = round(8 + _widest(y_ticks)), 8, 20
+    width, height = _NARROWEST - left - right, _LOWEST
+    if chart.y.is_categorical:
+        height = max(height, (_LINE + 1) * len(y_ticks))
 
-    parts = [*_y_axis(y_ticks, y), *_x_axis(x_ticks, x, _NARROWEST - left - right)]
+    parts, least_width = list(_y_axis(y_ticks, y, height)), 0
+    if chart.x.is_categorical and (_widest(x_ticks) + 8) * len(x_ticks) > width:
+        # The labels are turned on end, and if even so they do not fit, the plot scrolls.
+        least_width, bottom = (_LINE - 2) * len(x_ticks), round(8 + _widest(x_ticks))
+        for value, label in x_ticks:
+            place = f'x="{x(value)}%" y="100%" dy="5"'
+            parts.append(f'<text class="on-end" {place}>{escape(label)}</text>')
+    else:
+        parts += _x_axis(x_ticks, x, width)
     for mark in chart.marks:
-        parts.append(f'<g class="{mark.tone} {mark.shape}">{"".join(_shapes(mark, x, y))}</g>')
+        shapes = "".join(_shapes(mark, x, y))
+        parts.append(f'<g class="{mark.tone} {mark.shape}"{_strength(mark)}>{shapes}</g>')
+    frame = f"padding:8px {right}px {bottom}px {left}px;min-width:{least_width}px"
     return (
-        f'<div class="plot" style="padding-left:{left}px;padding-right:{right}px">'
-        f'<svg role="img" aria-label="{_escaped(chart.title)}">{"".join(parts)}</svg></div>'
+        f'<div class="scrolls"><div class="plot" style="{frame}"><svg style="min-height:{height}px"'
+        f' role="img" aria-label="{_escaped(f"{chart.title}. {chart.reading}")}">'
+        f"{''.join(parts)}</svg></div></div>"
     )
+
+
+def _widest(ticks: _Ticks) -> float:
+    return _CHARACTER * max((len(label) for _, label in ticks), default=0)
 
 
 def _escaped(text: str) -> str:
@@ -172,22 +205,18 @@ def _limits(axis: Axis, values: Sequence[float]) -> tuple[float, float]:
 
 
 def _ticks(axis: Axis, limits: tuple[float, float]) -> _Ticks:
-    if not axis.ticks:
-        return _round_ticks(*limits, most=6)
-    return [(at, shortened(printable(label), _LONGEST_TICK)) for at, label in sorted(axis.ticks)]
-
-
-def _round_ticks(low: float, high: float, most: int) -> _Ticks:
-    power = 10.0 ** math.floor(math.log10((high - low) / most))
-    step = next(power * k for k in (1, 2, 5, 10, 20) if (high - low) / (power * k) <= most)
+    if axis.ticks:
+        return [(at, shortened(printable(text), _LONGEST_TICK)) for at, text in sorted(axis.ticks)]
+    low, high = limits
+    step = round_step(high - low, most=6)
     values = [step * k for k in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)]
-    return [(value, f"{value:.5g}") for value in values]
+    return [(value, f"{value:,.7g}") for value in values]
 
 
-def _y_axis(ticks: _Ticks, y: _Scale) -> Iterator[str]:
+def _y_axis(ticks: _Ticks, y: _Scale, pixels: float) -> Iterator[str]:
     last = math.inf
     for value, label in ticks:
-        if (last - y(value)) * _LOWEST / 100 >= _LINE:
+        if (last - y(value)) * pixels / 100 >= _LINE:
             last = y(value)
             yield _line(0, last, 100, last, ' class="grid"')
             yield f'<text x="-5" y="{last}%" dy="4" text-anchor="end">{escape(label)}</text>'
@@ -216,10 +245,10 @@ def _line(x1: float, y1: float, x2: float, y2: float, more: str = "") -> str:
     return f'<line x1="{x1}%" y1="{y1}%" x2="{x2}%" y2="{y2}%"{more}/>'
 
 
-def _box(x1: float, y1: float, x2: float, y2: float, more: str = "", name: str = "") -> str:
+def _box(x1: float, y1: float, x2: float, y2: float, name: str = "") -> str:
     return (
         f'<rect x="{min(x1, x2)}%" y="{min(y1, y2)}%" width="{abs(x2 - x1):.2f}%"'
-        f' height="{abs(y2 - y1):.2f}%"{more}>{_tooltip(name)}</rect>'
+        f' height="{abs(y2 - y1):.2f}%">{_tooltip(name)}</rect>'
     )
 
 
@@ -252,15 +281,15 @@ def _shapes(mark: Mark, x: _Scale, y: _Scale) -> Iterator[str]:
         case "zone":
             yield from (_box(a, 0, c, 100) for a, _, c, _ in pairs)
         case "cells":
-            for (a, b), (_, _, name), strength in zip(mark.points, shown, mark.strengths):
-                corners = x(a - 0.5), y(b - 0.5), x(a + 0.5), y(b + 0.5)
-                yield _box(*corners, f' fill-opacity="{0.06 + 0.84 * strength:.2f}"', name)
+            for (a, b), (_, _, name) in zip(mark.points, shown):
+                yield _box(x(a - 0.5), y(b - 0.5), x(a + 0.5), y(b + 0.5), name)
 
 
 # Text takes its colour from the host, and the rest reads on light and dark alike, so the same rules
 # serve a notebook of either theme. The four parts are for text, verdicts, tables and charts. A
 # verdict's three states differ in their sign and their border as well as in colour. Charts share
-# rows in pairs, and one that is left over grows to fill its row.
+# rows in pairs, and one that is left over grows to fill its row. Print keeps a short table
+# whole, repeats a long one's headings, and opens all that is folded but a table of over 200 rows.
 _STYLE = """
 .luckiest{font:15px/1.45 system-ui,sans-serif;max-width:62rem;overflow-wrap:anywhere;
 --main:#3b82d6;--accent:#dd6b1a;--muted:#8b919b;--second:#9a63d0;--rule:#8884;
@@ -272,6 +301,7 @@ padding-top:.7em;border-top:1px solid var(--rule);break-after:avoid}
 .luckiest p{margin:.5em 0}
 .luckiest .lead,.luckiest figcaption,.luckiest .axis{opacity:.8;font-size:.88em;margin:.1em 0}
 .luckiest .answer{font-weight:600}
+.luckiest .steps{margin:.5em 0;break-inside:avoid}.luckiest ol{margin:.1em 0;padding-left:1.6em}
 .luckiest .warning{border-left:4px solid #d9a400;background:#d9a4001f;padding:.3em .7em}
 
 .luckiest .verdict{margin:.7em 0;padding:.5em .9em;border-radius:6px;break-inside:avoid}
@@ -283,9 +313,6 @@ padding-top:.7em;border-top:1px solid var(--rule);break-after:avoid}
 .luckiest .no b::before{content:"\\2715"}
 .luckiest .unknown{border:3px dashed var(--muted);background:#8881}
 .luckiest .unknown b::before{content:"?"}
-.luckiest h2+.verdict{padding:.3em .7em;border-width:2px}
-.luckiest h2+.no{border-width:4px}
-.luckiest h2+.verdict b{display:inline;font-size:1em;margin-right:.5em}
 
 .luckiest dl{display:grid;grid-template-columns:minmax(0,1fr) minmax(0,1fr);margin:.8em 0}
 .luckiest dt,.luckiest dd{font-weight:400;width:auto;float:none;margin:0;padding:.2em .6em .2em 0;
@@ -293,33 +320,38 @@ border-bottom:1px solid var(--rule)}
 .luckiest dt{opacity:.85}
 .luckiest table{width:100%;margin:.7em 0;border-collapse:collapse;table-layout:auto;
 font-size:.95em;font-variant-numeric:tabular-nums}
-.luckiest tr{break-inside:avoid}
+.luckiest caption{caption-side:top;text-align:left;font-weight:700;break-after:avoid}
+.luckiest thead{display:table-header-group;break-after:avoid}
+.luckiest tr,.luckiest dl,.luckiest table:not(:has(tr:nth-child(16))){break-inside:avoid}
+.luckiest th{font-weight:600}.luckiest tbody th{font-weight:400}
 .luckiest th,.luckiest td{padding:.25em .6em;text-align:right;border-bottom:1px solid var(--rule);
 overflow-wrap:break-word}
 .luckiest tr>:first-child{text-align:left;padding-left:0;overflow-wrap:anywhere;min-width:6em}
 .luckiest td.good{background:#2fa05a38}.luckiest td.bad{background:#e0484838}
 .luckiest td.muted{background:#8882}.luckiest td.key{font-weight:700}
-@media(max-width:44rem){
+@media screen and (max-width:44rem){
 .luckiest{font-size:14px}
-.luckiest .wide,.luckiest .wide tbody{display:block;font-size:12px}
+.luckiest .wide,.luckiest .wide>*{display:block;font-size:12px}
 .luckiest .wide tr{display:flex;flex-wrap:wrap;border-bottom:1px solid var(--rule)}
 .luckiest .wide th,.luckiest .wide td{flex:1 1 0;min-width:0;border:0;padding:.2em .25em;
 overflow-wrap:anywhere}
-.luckiest .wide th{font-size:11px;font-weight:400}
+.luckiest .wide thead th{font-size:11px;font-weight:400}
 .luckiest .wide tr>:first-child{flex-basis:100%;font-weight:600}}
 
 .luckiest .charts{display:flex;flex-wrap:wrap;gap:0 2em}
 .luckiest figure{flex:1 1 24rem;min-width:0;margin:.8em 0;break-inside:avoid}
 .luckiest figure.alone{flex-basis:100%}
-.luckiest .plot{padding-top:8px;padding-bottom:20px}
+.luckiest .scrolls{overflow-x:auto}.luckiest .plot{box-sizing:content-box}
 .luckiest .plot>svg{display:block;width:100%;height:170px}
-.luckiest .alone .plot>svg{height:min(300px,56vw);min-height:170px}
+.luckiest .alone .plot>svg{height:min(300px,56vw)}
 .luckiest svg{overflow:visible}
 .luckiest svg text{fill:currentColor;font-size:11px}
+.luckiest .on-end{writing-mode:vertical-rl}
 .luckiest .across{text-align:center}
 .luckiest .grid{stroke:var(--rule);stroke-width:.6}
 .luckiest .main{--ink:var(--main)}.luckiest .accent{--ink:var(--accent)}
 .luckiest .muted{--ink:var(--muted)}.luckiest .second{--ink:var(--second)}
+.luckiest :is(g,.legend).plain{--ink:currentColor}
 .luckiest g{fill:var(--ink);fill-opacity:.75}
 .luckiest polyline{vector-effect:non-scaling-stroke;stroke-linejoin:round}
 .luckiest g.line,.luckiest g.vertical,.luckiest g.horizontal,.luckiest g.spans{fill:none;
@@ -329,14 +361,16 @@ stroke-width:1.5}
 .luckiest g.line.muted{stroke-width:.8;opacity:.55}
 .luckiest g.bars{stroke:var(--ink);stroke-width:.6}
 .luckiest g.band{fill-opacity:.22}.luckiest g.zone{fill-opacity:.13}
+.luckiest g.cells{fill-opacity:var(--strength)}
 .luckiest .legend{display:inline-block;margin-right:1em;font-size:.85em}
 .luckiest .legend::before{content:"";display:inline-block;width:.9em;height:.8em;margin-right:.35em;
-background:var(--ink)}
+background:var(--ink);opacity:var(--strength,1)}
 .luckiest .legend.dots::before{width:.8em;border-radius:50%}
 .luckiest .legend.band::before,.luckiest .legend.zone::before{opacity:.3}
 .luckiest .legend:is(.line,.spans,.vertical,.horizontal)::before{width:1.3em;height:.3em;
 background:none;border-top:2px solid var(--ink)}
 .luckiest .legend:is(.vertical,.horizontal,.line.second)::before{border-top-style:dashed}
-@media print{.luckiest ::details-content{content-visibility:visible}
+@media print{.luckiest{font-size:13px}
+.luckiest details:not(:has(tr:nth-child(201)))::details-content{content-visibility:visible}
 .luckiest figure{flex-basis:18rem}}
 """

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from luckiest._core import counted, format_time
 from luckiest._outlook import ConePoint, MonitorReport, OutlookReport
-from luckiest._render._charts import Y_IS_ZERO, Axis, Chart, Mark, Point, sum_axis
+from luckiest._render._charts import Y_IS_ZERO, Axis, Chart, Mark, Point, sum_axis, time_axis
 from luckiest._render._document import Answer, Document, Facts, Item, Remark, Section, Table, Text
 from luckiest._render._words import (
     dated,
@@ -40,43 +40,37 @@ def present(report: OutlookReport) -> Document:
             Section("What does that rest on?", [_basis(report), _against_backtest(report)]),
         ],
         report.notes,
+        report.name,
     )
 
 
 def outlook_items(report: OutlookReport) -> list[Item]:
-    return [Text(_outlook_answer(report), is_answer=True), _outlook_facts(report)]
-
-
-def _outlook_answer(report: OutlookReport) -> str:
     span = duration(report.horizon, report.annualise).removeprefix("1 ")
+    _, typical, _ = outlook_returns(report)
     text = (
-        f"Over the next {span}, expect {named(report.name)} to return between"
-        f" {return_range(report, 'and')}"
+        f"Over the next {span}, {named(report.name)} would typically return {typical}. The chance"
+        f" of a loss is {odds(report.loss_probability)}."
     )
-    if report.drawdown_95 is None:
-        return f"{text}."
-    return f"{text}, and be ready for a fall of {percent(report.drawdown_95)} from a peak."
+    if report.brace_for is not None:
+        text += f" Be ready for a fall of {percent(report.brace_for)} from a peak."
+    return [Text(text, is_answer=True), _outlook_facts(report)]
 
 
-def return_range(report: OutlookReport, word: str) -> str:
-    low, _, high = _returns(report)
-    return f"{low} {word} {high}"
-
-
-def _returns(report: OutlookReport) -> list[str]:
+def outlook_returns(report: OutlookReport) -> list[str]:
+    """The low end of the range, the typical return, and the high end."""
     return gains([report.return_low, report.return_median, report.return_high], report.compounded)
 
 
 def _outlook_facts(report: OutlookReport) -> Facts:
     within = f"({level(report.confidence)} range)"
-    _, typical, _ = _returns(report)
-    rows = [
-        ("Return", f"typically {typical}; {return_range(report, 'to')} {within}"),
-        ("Chance of a loss", odds(report.loss_probability)),
-    ]
+    low, _, high = outlook_returns(report)
+    rows = [("Return", f"{low} to {high} {within}")]
     if report.drawdown_median is not None and report.drawdown_95 is not None:
         falls = _typical_and_bad(percent(report.drawdown_median), percent(report.drawdown_95))
         rows.append(("Deepest fall (drawdown)", falls))
+    if report.backtest_drawdown_within is not None:
+        fall = f"{percent(report.backtest_drawdown_within)}; be ready for the larger"
+        rows.append(("Backtest's worst in as long", fall))
     if report.stop is not None and report.stop_probability is not None:
         rows.append(
             (f"Chance of a {level(report.stop)} fall (stop)", odds(report.stop_probability))
@@ -86,7 +80,7 @@ def _outlook_facts(report: OutlookReport) -> Facts:
         low, high = (
             rough_ratio(end, report.annualise) for end in (report.sharpe_low, report.sharpe_high)
         )
-        rows.append(("Sharpe ratio it will show", f"{low} to {high} {within}"))
+        rows.append(("Sharpe ratio, luck included", f"{low} to {high} {within}"))
     return Facts(rows)
 
 
@@ -108,13 +102,13 @@ def _basis(report: OutlookReport) -> Text:
     expected = rough_ratio(report.expected, report.annualise)
     if report.uncertainty:
         doubt = rough_ratio(report.uncertainty, report.annualise)
-        source = f"the forecast Sharpe ratio of {expected}, give or take {doubt}"
+        source = f"the forecast of a true Sharpe ratio of {expected}, give or take {doubt}"
     else:
         source = f"the Sharpe ratio of {expected} that you stated, taken as certain"
     swings = "The backtest's own swings"
     if report.half_life is not None:
         swings += ", at a size that starts from the recent one and may drift"
-    return Text(f"{swings}, around {source}.")
+    return Text(f"{swings}, around {source}. Whether to trade it is for the audit to say.")
 
 
 def _against_backtest(report: OutlookReport) -> Table:
@@ -131,14 +125,14 @@ def _against_backtest(report: OutlookReport) -> Table:
             rough_ratio(report.backtest_sharpe, annualise),
             rough_ratio(report.expected, annualise),
         ),
-        (f"Mean return {each}", *means),
+        (f"Mean return {each}, not compounded", *means),
         (f"Volatility {each}", *volatilities),
     ]
     if report.backtest_drawdown is not None and report.drawdown_median is not None:
         past = f"{percent(report.backtest_drawdown)} in {duration(report.periods, annualise)}"
         future = f"{percent(report.drawdown_median)} in {duration(report.horizon, annualise)}"
         rows.append(("Deepest fall", past, future))
-    return Table(("", "Backtest", "To expect"), rows)
+    return Table("The backtest and the forecast", ("", "Backtest", "To expect"), rows)
 
 
 def cone_marks(report: OutlookReport, *, y_unit: float, start: Point = (0, 0)) -> list[Mark]:
@@ -159,36 +153,15 @@ def cone_marks(report: OutlookReport, *, y_unit: float, start: Point = (0, 0)) -
     ]
 
 
-def drawdown_chart(report: OutlookReport) -> list[Chart]:
-    """Nothing, if the outlook has no drawdowns."""
-    past, typical, bad = report.backtest_drawdown, report.drawdown_median, report.drawdown_95
-    if past is None or typical is None or bad is None:
-        return []
-
-    def bar(row: int, fall: float) -> list[Point]:
-        return [(0, row - 0.3), (100 * fall, row + 0.3)]
-
-    history, ahead = (duration(span, report.annualise) for span in (report.periods, report.horizon))
-    chart = Chart(
-        "The deepest fall, so far and to come",
-        "A winner's own drawdown is one of the things that it was lucky in.",
-        Axis("fall from a peak, %"),
-        Axis("", [(2, "so far"), (1, "typical"), (0, "1 in 20")], (-0.6, 2.6)),
-        [
-            Mark("bars", bar(2, past), "muted", f"in the past {history}"),
-            Mark("bars", bar(1, typical) + bar(0, bad), "main", f"over {ahead} ahead"),
-        ],
-    )
-    return [chart]
-
-
 def _cone_chart(report: OutlookReport) -> Chart:
     y_axis, y_unit = sum_axis(report.compounded)
+    steps = {0, report.horizon // 2, report.horizon}
+    ticks = [(step, duration(step, report.annualise) if step else "now") for step in steps]
     return Chart(
         "Where the returns may go",
-        f"At any one time, {level(report.confidence)} of outcomes lie in the band. Returns are"
-        " added up here, not compounded.",
-        Axis("periods from now", limits=(0, report.horizon)),
+        f"At any one time, the band holds {level(report.confidence)} of outcomes, with returns"
+        " added up and not compounded.",
+        Axis("time from now", ticks, (0, report.horizon)),
         y_axis,
         [Y_IS_ZERO, *cone_marks(report, y_unit=y_unit)],
         is_main=True,
@@ -216,7 +189,7 @@ def present_monitor(report: MonitorReport) -> Document:
     if report.dead_delay is not None:
         delays = Text(_delays(report, report.dead_delay))
         sections.append(Section("How soon would a dead strategy show?", [delays]))
-    return Document("Live monitor", lead, sections, report.notes)
+    return Document("Live monitor", lead, sections, report.notes, report.name)
 
 
 def _monitor_answer(report: MonitorReport) -> Answer:
@@ -280,9 +253,9 @@ def _monitor_facts(report: MonitorReport) -> Facts:
     if report.sharpe is not None:
         seen, expected = (rough_ratio(one, annualise) for one in (report.sharpe, outlook.expected))
         rows.append(("Sharpe ratio", f"{seen}; expected {expected}"))
-    fall, typical, bad = report.drawdown, outlook.drawdown_median, outlook.drawdown_95
+    fall, typical, bad = report.drawdown, outlook.drawdown_median, report.brace_for
     if fall is not None and typical is not None and bad is not None:
-        text = f"{percent(fall)}; expected {percent(typical)}, and seldom over {percent(bad)}"
+        text = f"{percent(fall)}; typically {percent(typical)} by now; brace for {percent(bad)}"
         rows.append(("Deepest fall (drawdown)", text))
     if report.volatility is not None:
         live, past = (
@@ -337,22 +310,13 @@ def _monitor_chart(report: MonitorReport) -> Chart:
     if report.alarm:
         rang = [(period, total) for period, total in live if period == report.alarm_period]
         marks.append(Mark("dots", rang, "second", "the first alarm"))
+    times = [(point.period, point.time) for point in report.track]
     return Chart(
         "Live returns against what was expected",
-        "A healthy strategy often leaves the band for a while. Only the alarm line allows for"
-        " looking every day.",
-        Axis("live trading", _time_ticks(report), (0, report.periods)),
+        f"Live returns have {'' if report.alarm else 'not '}reached the alarm line, which unlike"
+        " the band allows for looking every day.",
+        time_axis(times, (0, report.periods)),
         y_axis,
         marks,
         is_main=True,
     )
-
-
-def _time_ticks(report: MonitorReport) -> list[tuple[float, str]]:
-    """Dates if the record spans a few days, and otherwise counts of periods."""
-    track = report.track
-    points = [track[round(share * (len(track) - 1))] for share in (0, 0.5, 1)]
-    dates = {point.time.date().isoformat(): point.period for point in points if point.time}
-    if len(dates) > 1:
-        return [(period, date) for date, period in dates.items()]
-    return [(period, f"{period:,}") for period in sorted({0, report.periods // 2, report.periods})]

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from luckiest._core import counted, format_time, listed
-from luckiest._render._charts import X_IS_ZERO, Y_IS_ZERO, Axis, Chart, Mark, two_rows
+from luckiest._render._charts import X_IS_ZERO, Y_IS_ZERO, Axis, Chart, Mark, time_axis, two_rows
 from luckiest._render._document import Answer, Document, Section, Table, Text
 from luckiest._render._words import chance, named, share
 from luckiest.validation import (
@@ -29,7 +29,8 @@ def present(report: PromotionReport) -> Document:
         Section("Passes, with standard errors", [_passes_table(ranked), *_charts(report)]),
         Section("Gates", [key, _gates_table(ranked, report.rules)]),
     ]
-    return Document("Dual-pass validation", _lead(report), sections, report.notes)
+    best = next(iter(report.promoted), None)
+    return Document("Dual-pass validation", _lead(report), sections, report.notes, best)
 
 
 def _lead(report: PromotionReport) -> list[str]:
@@ -123,7 +124,7 @@ def _passes_table(ranked: list[Candidate]) -> Table:
 
     paths = ["CPCV median", "CPCV worst"] if has_paths else []
     header = ["Candidate", "Pass A", "Pass B", *paths, "B deflated", "luck p", "positive in"]
-    return Table(header, list(map(row, ranked)), rows_in_text=_MOST_IN_TEXT)
+    return Table("Sharpe ratios, best first", header, list(map(row, ranked)), (), _MOST_IN_TEXT)
 
 
 def _flags(one: Candidate) -> str:
@@ -163,6 +164,7 @@ def _gates_table(ranked: list[Candidate], rules: Rules) -> Table:
     if rules.pass_b_deflated is not None:
         header.append(f"7: deflated >{rules.pass_b_deflated:g}")
     return Table(
+        "Each candidate at each gate",
         header,
         [[named(one.name), *(_cell(one, gate) for gate in one.gates)] for one in ranked],
         [["", *(_TONES.get(gate.status, "muted") for gate in one.gates)] for one in ranked],
@@ -171,16 +173,22 @@ def _gates_table(ranked: list[Candidate], rules: Rules) -> Table:
 
 
 def _charts(report: PromotionReport) -> list[Chart]:
-    placed = [one for one in report.candidates[:_MOST_DOTS] if one.quadrant != "unknown"]
+    placed = [one for one in by_merit(report.candidates) if one.quadrant != "unknown"][:_MOST_DOTS]
+    rest = [one for one in placed if not one.promoted]
     marks = [X_IS_ZERO, Y_IS_ZERO]
-    for tone, label, in_both in (("muted", "others", False), ("main", "positive in both", True)):
-        if group := [one for one in placed if (one.quadrant == "both") == in_both]:
+    for tone, label, group in (
+        ("muted", "others", [one for one in rest if one.quadrant != "both"]),
+        ("main", "positive in both, not promoted", [one for one in rest if one.quadrant == "both"]),
+        ("accent", "promoted", [one for one in placed if one.promoted]),
+    ):
+        if group:
             points = [(one.pass_a_sharpe or 0, one.pass_b_sharpe or 0) for one in group]
             marks.append(Mark("dots", points, tone, label, [one.name for one in group]))
-    marks.append(Mark("horizontal", [(0, report.rules.pass_b_sharpe)], "accent", "gate 2"))
+    marks.append(Mark("horizontal", [(0, report.rules.pass_b_sharpe)], "second", "gate 2"))
     quadrants = Chart(
         "Pass A against Pass B",
-        "Only the upper right is positive in both, and noise lands there a quarter of the time.",
+        f"The upper right, positive in both, holds {counted(report.positive_in_both, 'candidate')},"
+        f" and the gates promoted {len(report.promoted):,}.",
         Axis("Pass A Sharpe ratio"),
         Axis("Pass B Sharpe ratio"),
         marks,
@@ -202,13 +210,11 @@ def _time_line(setting: PassSetting) -> Chart:
         Mark("bars", bar(setting.pass_b, 0), "accent", "the earlier regime"),
     ]
     end = max(setting.pass_a.last, setting.pass_b.last)
-    ticks = [
-        (days(time), f"{time:%Y-%m-%d}") for time in (origin, origin + (end - origin) / 2, end)
-    ]
+    times = [(days(time), time) for time in (origin, origin + (end - origin) / 2, end)]
     return Chart(
         "The test windows",
         "Each pass is judged on its bar alone, so a short bar means a noisy Sharpe ratio.",
-        Axis("date", ticks),
+        time_axis(times),
         two_rows("A", "B", "pass"),
         marks,
     )

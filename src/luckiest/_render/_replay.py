@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from luckiest._core import counted, format_time, quoted
-from luckiest._render._charts import Y_IS_ZERO, Axis, Chart, Mark, Point
+from luckiest._core import counted, quoted
+from luckiest._render._charts import Y_IS_ZERO, Axis, Chart, Mark, Point, round_step, time_axis
 from luckiest._render._document import Document, Facts, Item, Section, Table, Text, shortened
 from luckiest._render._words import (
     figure,
@@ -32,13 +32,13 @@ _LABELS = {
     "all": "Blend of all",
     "neighbourhood": "Best neighbourhood",
 }
-_PHRASES = {
+PHRASES = {
     "best": "the best variant so far",
     "best-quarter": "a blend of the best quarter",
     "all": "a blend of all the variants",
     "neighbourhood": "the centre of the best neighbourhood",
 }
-_TONES = {"best": "accent", "best-quarter": "main", "all": "muted", "neighbourhood": "second"}
+_TONES = {"best": "accent", "best-quarter": "main", "all": "plain", "neighbourhood": "second"}
 _MOST_POINTS = 300
 _MOST_CHARTS = 4
 _CAUTION = (
@@ -58,6 +58,7 @@ def present(report: ReplayReport) -> Document:
             Section("What each rule would hold now", [_holdings(report)]),
         ],
         report.notes,
+        report.hindsight,
     )
 
 
@@ -76,13 +77,13 @@ def _answer(report: ReplayReport) -> str:
     best = report.rules["best"]
     if best.sharpe is None:
         return "The rules cannot be compared: the returns of the best variant so far did not vary."
-    held = f"{_PHRASES['best']} ({ratio(best.sharpe, report.annualise)})"
+    held = f"{PHRASES['best']} ({ratio(best.sharpe, report.annualise)})"
     if report.better:
         return f"{_opening(report, report.better)} beat {held} by more than luck."
     if report.worse:
         return f"{_opening(report, report.worse)} trailed {held} by more than luck."
     return (
-        f"Walking forward, holding {_PHRASES['best']} earned a Sharpe ratio of"
+        f"Walking forward, holding {PHRASES['best']} earned a Sharpe ratio of"
         f" {ratio(best.sharpe, report.annualise)}, and no other rule can be told apart from it."
     )
 
@@ -92,7 +93,7 @@ def _opening(report: ReplayReport, names: Sequence[RuleName]) -> str:
     for name in names:
         what = "" if phrases else "Sharpe ratio "
         phrases.append(
-            f"{_PHRASES[name]} ({what}{ratio(report.rules[name].sharpe, report.annualise)})"
+            f"{PHRASES[name]} ({what}{ratio(report.rules[name].sharpe, report.annualise)})"
         )
     return "Walking forward, " + " and ".join(phrases)
 
@@ -114,7 +115,7 @@ def _table(report: ReplayReport) -> Table:
             tone = "good" if name in report.better else "bad"
         tones.append(["", "key", "", tone, tone])
     header = ("Rule", "Sharpe", "Error", "Lead", f"{level(1 - report.significance)} range")
-    return Table(header, rows, tones)
+    return Table("What each rule earned, walking forward", header, rows, tones)
 
 
 def _method(report: ReplayReport) -> str:
@@ -155,24 +156,19 @@ def _held(weights: Mapping[str, float]) -> str:
 
 def _earnings(report: ReplayReport) -> Chart:
     rules = [rule for rule in report.rules.values() if rule.sharpe is not None]
-    _, volatility = centre_and_deviation(rules[0].returns)
+    volatility = 10 / math.sqrt(report.annualise) if report.annualise else 1  # in % a period
     marks = [Y_IS_ZERO]
     for rule in reversed(rules):  # so that the best so far is drawn on top
         points = _running_total(rule, report.warmup, volatility)
-        mark = Mark("line", points, _TONES[rule.name], _LABELS[rule.name])
-        if mark.tone == "muted":  # such a line is a faint background, but strokes are full strength
-            mark = mark._replace(shape="spans", points=list(chain(*pairwise(points))))
-        marks.append(mark)
-    ticks = [
-        (float(period), format_time(time)[:10])
-        for period, time in zip(report.choice_periods, report.choice_times or ())
-    ]
+        marks.append(Mark("line", points, _TONES[rule.name], _LABELS[rule.name]))
+    times = list(zip(report.choice_periods, report.choice_times or ()))
+    highest = max(rules, key=lambda rule: rule.sharpe or 0)
     return Chart(
         "What each rule earned, at the same risk",
-        f"Each line is scaled to the volatility of {_PHRASES[rules[0].name]}, so the one that ends"
-        " highest has the highest Sharpe ratio.",
-        Axis("date" if ticks else "period", ticks, (report.warmup, report.periods)),
-        Axis("sum of returns"),  # in the data's own unit, which may be percent or money
+        f"With each at a volatility of {'10% a year' if report.annualise else '1% a period'},"
+        f" {PHRASES[highest.name]} ends highest.",
+        time_axis(times, (report.warmup, report.periods)),
+        Axis("sum of returns, %"),
         marks,
         is_main=True,
     )
@@ -225,7 +221,8 @@ def _parameter_table(found: ParameterMap, places: int) -> Table:
                 shortened(own, 16),
             )
         )
-    return Table(("Parameter", "Explains", "Best at", "Mean there", "Winner at"), rows)
+    header = ("Parameter", "Explains", "Best at", "Mean there", "Winner at")
+    return Table("Each parameter on its own", header, rows)
 
 
 def _parameter_axis(effect: ParameterEffect) -> Axis:
@@ -233,40 +230,46 @@ def _parameter_axis(effect: ParameterEffect) -> Axis:
     labels = [level.label for level in effect.levels]
     starts = [label.split(" to ")[0] for label in labels] if effect.is_ordered else labels
     name = effect.name + ("" if starts == labels else " (ranges, by where they start)")
-    return Axis(name, list(enumerate(starts)), (-0.5, len(labels) - 0.5))
+    return Axis(name, list(enumerate(starts)), (-0.5, len(labels) - 0.5), is_categorical=True)
 
 
 def _winner_mark(found: ParameterMap, x: float | None, y: float | None) -> list[Mark]:
     if x is None or y is None:
         return []
-    return [Mark("dots", [(x, y)], "accent", "the winner", [found.winner])]
+    return [Mark("dots", [(x, y)], "plain", "the winner", [found.winner])]
 
 
 def _heat_map(found: ParameterMap, score: str, places: int) -> Chart:
     across, up = found.effects[:2]
-    means = {
-        (column, row): mean
-        for row, cells in enumerate(found.grid or ())
-        for column, mean in enumerate(cells)
-        if mean is not None
-    }
+    even = 1 if score == "Omega ratio" else 0
+    cells = {(x, y): mean for y, row in enumerate(found.grid or ()) for x, mean in enumerate(row)}
+    means = {cell: mean for cell, mean in cells.items() if mean is not None}
     low, high = min(means.values()), max(means.values())
-    names = [
-        f"{across.levels[column].label}; {up.levels[row].label}: {figure(mean, places)}"
-        for (column, row), mean in means.items()
-    ]
-    strengths = [(mean - low) / ((high - low) or 1) for mean in means.values()]
-    has_gaps = len(means) < len(across.levels) * len(up.levels)
+    # A band of scores has one shade. No band holds both losses and gains.
+    step = round_step(high - low if high - low > 1e-9 * abs(high) else abs(high) or 1, most=5)
+    bands: dict[int, list[tuple[int, int]]] = {}
+    for cell, mean in means.items():
+        bands.setdefault(math.floor((mean - even) / step), []).append(cell)
+    faintest, strongest = (end(abs(band + 0.5) for band in bands) for end in (min, max))
+    marks = []
+    for band, held in sorted(bands.items()):
+        label = f"{even + band * step:,.7g} to {even + (band + 1) * step:,.7g}"
+        names = [
+            f"{across.levels[x].label}; {up.levels[y].label}: {figure(means[x, y], places)}"
+            for x, y in held
+        ]
+        strength = 0.25 + 0.75 * (abs(band + 0.5) - faintest) / ((strongest - faintest) or 1)
+        tone, kind = ("accent", "loss") if band < 0 else ("main", "gain")
+        label += "" if score == "score" else f" ({kind})"  # a user's own score may mean anything
+        marks.append(Mark("cells", held, tone, label, names, strength))
+    if dashes := [(x + side, y) for x, y in cells if (x, y) not in means for side in (-0.15, 0.15)]:
+        marks.append(Mark("spans", dashes, "muted", "not tried"))
     return Chart(
         f"Mean {score} by {quoted(across.name)} and {quoted(up.name)}",
-        f"The faintest cell is {figure(low, places)} and the strongest {figure(high, places)}."
-        + (" A blank was not tried." if has_gaps else ""),
+        f"The cells run from {figure(low, places)} to {figure(high, places)}.",
         _parameter_axis(across),
         _parameter_axis(up),
-        [
-            Mark("cells", list(means), names=names, strengths=strengths),
-            *_winner_mark(found, across.winner_level, up.winner_level),
-        ],
+        [*marks, *_winner_mark(found, across.winner_level, up.winner_level)],
         is_main=True,
     )
 
@@ -281,7 +284,8 @@ def _profile(found: ParameterMap, effect: ParameterEffect, score: str, places: i
     ]
     return Chart(
         f"By {quoted(effect.name)}",
-        "Each stroke spans the variants with that value, whatever their other parameters.",
+        f"The mean is highest at {max(effect.levels, key=lambda level: level.mean).label}, and each"
+        " stroke spans the variants with that value.",
         _parameter_axis(effect),
         Axis(score),
         [

@@ -1,14 +1,10 @@
 """Presents a search's real score beside those that it gets on scrambled markets."""
 
-from collections import Counter
-
 from luckiest._core import counted
-from luckiest._render._charts import Axis, Chart, Mark, Point
+from luckiest._render._charts import Axis, Chart, Mark, histogram
 from luckiest._render._document import Answer, Document, Facts, Item, Remark, Section
 from luckiest._render._words import chance, figure, level
 from luckiest.search import RerunReport
-
-_BINS = 20
 
 
 def present(report: RerunReport) -> Document:
@@ -71,19 +67,15 @@ def _next_step(report: RerunReport) -> str:
 def _scores(report: RerunReport) -> Chart:
     scores = [report.score, *report.rerun_scores]
     low = min(scores)
-    span = max(max(scores) - low, 1e-3 * abs(low))  # scores that are all alike still need an axis
-    width = span / _BINS if span else 1.0
-    counts = Counter(min(_BINS - 1, int((score - low) / width)) for score in report.rerun_scores)
-    corners: list[Point] = []
-    for at, count in sorted(counts.items()):
-        corners += [(low + at * width, 0), (low + (at + 1) * width, 100 * count / report.reruns)]
+    span = max(max(scores) - low, 1e-3 * abs(low)) or 1  # scores that are alike still need an axis
     return Chart(
         "The real best score beside those that luck gives",
-        "A line to the right of nearly all the bars shows that the search found something.",
-        Axis("best score of the search", limits=(low - width, low + (_BINS + 1) * width)),
+        f"The real score of {figure(report.score)} was matched or beaten on {report.as_good:,} of"
+        f" {counted(report.reruns, 'scrambled market')}.",
+        Axis("best score of the search", limits=(low - span / 20, low + 1.05 * span)),
         Axis("% of reruns"),
         [
-            Mark("bars", corners, "muted", "scrambled markets"),
+            histogram(report.rerun_scores, low, span, "scrambled markets"),
             Mark("vertical", [(report.score, 0)], "accent", "the real market"),
         ],
         is_main=True,

@@ -1,19 +1,18 @@
 """Presents a CSCV report."""
 
 import math
-from collections import Counter
-from itertools import pairwise
 from typing import NamedTuple
 
 from luckiest._core import chunks
 from luckiest._numerics import percentile
-from luckiest._render._charts import Axis, Chart, Mark, Point
-from luckiest._render._document import Answer, Document, Facts, Section, Table, Text
+from luckiest._render._charts import Axis, Chart, Mark, Point, histogram
+from luckiest._render._document import Document, Facts, Remark, Section, Table, Text
 from luckiest._render._words import figure, named, odds, p_equals, share, unit, what_was_read
 from luckiest.selection import Chance, Dominance, SelectionReport
 
 # Bins of ranks, on each side of the middle. Each edge between two takes some work to place.
 _BINS_IN_TEXT, _BINS_ON_A_PAGE = 2, 10
+_ARTICLES_PLACES = 6  # text can be checked against the article's figures
 
 
 class _Average(NamedTuple):
@@ -24,14 +23,14 @@ class _Average(NamedTuple):
 
 
 def present(report: SelectionReport) -> Document:
-    facts = _scores(report, _exact_average(report))
+    facts = _scores(report, _exact_average(report, 3), 3)
     return _document(report, facts, [*main_charts(report), *_more_charts(report)])
 
 
 def present_text(report: SelectionReport) -> Document:
     """Leaves out the charts that text cannot draw, and on a large job all that needs every cell."""
-    facts = _scores(report, _sampled_average(report) or _exact_average(report))
-    return _document(report, facts, [_ranks_in_text(report)])
+    average = _sampled_average(report) or _exact_average(report, _ARTICLES_PLACES)
+    return _document(report, _scores(report, average, _ARTICLES_PLACES), [_ranks_in_text(report)])
 
 
 def _document(report: SelectionReport, facts: Facts, charts: list[Chart]) -> Document:
@@ -45,28 +44,21 @@ def _document(report: SelectionReport, facts: Facts, charts: list[Chart]) -> Doc
     )
     if report.chance:
         reading = chance_in_words(report.chance)
+    decides = "the audit's test for an edge. PBO shows only whether choosing the best works."
+    table = Table("The best of a half", ("Most often chosen", "splits", "share"), wins[:20], (), 3)
+    answer = Text(pbo_in_words(report), is_answer=True)
     return Document(
         "Probability of backtest overfitting (PBO)",
         [what_was_read(report), _settings(report)],
         [
-            Section("", [Text(pbo_in_words(report), is_answer=True), Text(reading)]),
+            Section("", [answer, Text(reading), Remark("What decides", [decides])]),
             Section("", [facts]),
             Section("", charts),
-            Section(
-                "", [Table(("Most often chosen", "splits", "share"), wins[:20], rows_in_text=3)]
-            ),
+            Section("", [table]),
         ],
         report.notes,
+        report.best,
     )
-
-
-def choice_answer(choosing_works: bool | None, metric: str) -> Answer:
-    if choosing_works is None:
-        return Answer("unknown", "Cannot tell", f"There is no test of that for {metric}.")
-    if choosing_works:
-        text = "The best of one half tends to stay ahead in the other. That alone is no edge."
-        return Answer("yes", "Yes", text)
-    return Answer("no", "Not proven", "The variants may be equally good, or equally bad.")
 
 
 def _settings(report: SelectionReport) -> str:
@@ -107,8 +99,8 @@ def _dominance_in_words(dominance: Dominance | None) -> str:
     return "second order" if dominance.second_order else "no"
 
 
-def _exact_average(report: SelectionReport) -> _Average:
-    return _Average(figure(report.mean_oos_all, 6), _dominance_in_words(report.dominance))
+def _exact_average(report: SelectionReport, places: int) -> _Average:
+    return _Average(figure(report.mean_oos_all, places), _dominance_in_words(report.dominance))
 
 
 def _sampled_average(report: SelectionReport) -> _Average | None:
@@ -129,19 +121,20 @@ def _common_digits(low: float, high: float) -> str | None:
     return None
 
 
-def _scores(report: SelectionReport, average: _Average) -> Facts:
+def _scores(report: SelectionReport, average: _Average, places: int) -> Facts:
+    best = f"{named(report.best)}, {figure(report.best_score, places)}"
     return Facts(
         [
-            ("Winner in sample", figure(report.mean_is_best, 6)),
-            ("Winner out of sample", figure(report.mean_oos_of_is_best, 6)),
+            ("Winner in sample", figure(report.mean_is_best, places)),
+            ("Winner out of sample", figure(report.mean_oos_of_is_best, places)),
             ("Average variant out of sample", average.score),
-            ("Winner loses out of sample", f"{share(report.oos_loss_share)} of splits"),
+            ("Winner loses money out of sample", f"{share(report.oos_loss_share)} of splits"),
             ("Winner dominates the average", average.dominance),
             (
                 "Degradation slope",
-                f"{figure(report.degradation_slope, 6)} (no evidence either way)",
+                f"{figure(report.degradation_slope, places)} (no evidence either way)",
             ),
-            ("Best on the whole history", f"{named(report.best)}, {figure(report.best_score, 6)}"),
+            ("Best on the whole history", best),
         ]
     )
 
@@ -170,7 +163,7 @@ def _ranks_in_text(report: SelectionReport) -> Chart:
     ticks = sorted({1 + (report.variants - 1) * i // 4 for i in range(5)})
     return Chart(
         "Where the winner ranked out of sample (1 is worst)",
-        "Weight on the right means that choosing helps; the share at the middle or below is PBO.",
+        f"It ranked at the middle or below in {share(report.pbo)} of splits, and that is PBO.",
         Axis("out-of-sample rank", [(tick, str(tick)) for tick in ticks]),
         Axis("% of splits at each rank"),
         marks=[],
@@ -196,19 +189,13 @@ def _span_of(ranks: range) -> str:
 
 
 def _by_chance(found: Chance) -> Chart:
-    counts = Counter(min(19, int(20 * pbo)) for pbo in found.draws)
-    corners = [
-        corner
-        for low, high in pairwise(range(21))
-        for corner in ((low / 20, 0), (high / 20, 100 * counts[low] / len(found.draws)))
-    ]
     return Chart(
         "PBO beside what chance gives",
-        "A line to the left of nearly all the bars shows that choosing tells variants apart.",
+        f"Equally good variants would give a PBO this low {odds(found.pvalue)} of the time.",
         Axis("PBO", limits=(0, 1)),
         Axis("% of draws"),
         [
-            Mark("bars", corners, "muted", "if no variant is better"),
+            histogram(found.draws, 0, 1, "if no variant is better"),
             Mark("vertical", [(found.observed, 0)], "accent", "this data"),
         ],
     )
@@ -223,8 +210,8 @@ def _degradation(report: SelectionReport) -> Chart:
     which = "a split" if step == 1 else f"one split in {step:,}"
     return Chart(
         "The winner, in and out of sample",
-        f"Each dot is {which}. Read the heights: dots slope down even for a real edge, since a"
-        " good half leaves the worse half.",
+        f"Each dot is {which}, and in {share(report.oos_loss_share)} of splits the winner lost"
+        " money out of sample.",
         Axis("in-sample score"),
         Axis("out-of-sample score"),
         [Mark("dots", points), Mark("horizontal", [(0, break_even)], "muted")],
@@ -238,7 +225,8 @@ def _dominance(report: SelectionReport) -> Chart:
 
     return Chart(
         "The winner against the average variant",
-        "Where the winner's curve lies to the right, choosing did better than a pick at random.",
+        f"Out of sample, the winner's mean score was {figure(report.mean_oos_of_is_best)}, and the"
+        f" average variant's {figure(report.mean_oos_all)}.",
         Axis("out-of-sample score"),
         Axis("% of splits at or below", limits=(0, 100)),
         [

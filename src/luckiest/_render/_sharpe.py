@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from luckiest._core import counted
 from luckiest._numerics import USUAL_POWER
-from luckiest._render._charts import X_IS_ZERO, Y_IS_ZERO, Axis, Chart, Mark, two_rows
-from luckiest._render._document import Answer, Document, Facts, Item, Section, Table, Text
+from luckiest._render._charts import X_IS_ZERO, Y_IS_ZERO, Axis, Chart, Mark, time_axis, two_rows
+from luckiest._render._document import Document, Facts, Item, Remark, Section, Table, Text
 from luckiest._render._words import (
     chance,
     figure,
@@ -15,7 +15,6 @@ from luckiest._render._words import (
     level,
     named,
     odds,
-    odds_beside,
     p_equals,
     ratio,
     share,
@@ -28,6 +27,7 @@ if TYPE_CHECKING:  # showing one report loads no other analysis
     from luckiest.sharpe import DecayReport, DifferenceReport, SharpeReport
 
 _MOST_DOTS = 500
+DEFLATION_IS_ROUGH = "takes all trials as unrelated, and real differences between them as luck."
 
 
 def present(report: SharpeReport) -> Document:
@@ -45,18 +45,18 @@ def present(report: SharpeReport) -> Document:
         sections = [Section("", [Text("No variant has a Sharpe ratio.", is_answer=True)])]
     else:
         sections = [
-            Section("", [_answer(report), *_why_the_range_includes_zero(report)]),
+            Section("", [_figure(report), _what_decides(report)]),
             Section("", [_inference(report), _chart(report)]),
             Section("", [Facts(_facts(report))]),
         ]
     if report.trials > 1 and report.haircuts:
         sections.append(Section("", [_haircuts(report)]))
     if report.variants > 1:
-        sections.append(Section("", [_variants(report)]))
-    return Document("Sharpe ratio: is it more than luck?", lead, sections, report.notes)
+        sections.append(Section("Every variant", [_variants(report)], is_folded=True))
+    return Document("How sure is this Sharpe ratio?", lead, sections, report.notes, report.best)
 
 
-def _answer(report: SharpeReport) -> Answer:
+def _figure(report: SharpeReport) -> Text:
     who = "The claim" if report.best is None else named(report.best)
     sharpe, low, high, luck = (
         ratio(value, report.annualise)
@@ -67,28 +67,24 @@ def _answer(report: SharpeReport) -> Answer:
         " before allowing for any search)."
     )
     if report.deflated is None:
-        return Answer("unknown", "Cannot tell", f"{measured} An optimiser can find that in noise.")
-    bar = "zero"
+        return Text(f"{measured} An optimiser can find that in noise.", is_answer=True)
+    bar = "zero (probabilistic Sharpe)"
     if report.trials > 1:
         bar = f"the {luck} that the luckiest of {report.trials:,} worthless trials would show"
-    needed = 1 - report.significance
-    text = (
-        f"{measured} The confidence that it beats {bar} is {odds_beside(report.deflated, needed)},"
-        f" and a yes needs {level(needed)}."
-    )
-    return Answer("yes", "Yes", text) if report._beats_luck else Answer("no", "Not proven", text)
+        bar += " (deflated Sharpe)"
+    confidence = f"The confidence that it is above {bar} is {odds(report.deflated)}."
+    return Text(f"{measured} {confidence}", is_answer=True)
 
 
-def _why_the_range_includes_zero(report: SharpeReport) -> list[Text]:
-    """The test is one-sided and the range two-sided, so near the threshold they seem to differ."""
-    if not report._beats_luck or report.low is None or report.low > 0:
-        return []
-    text = (
-        "The range includes 0 because it is stricter than the test. It allows for error both ways,"
-        f" so it leaves only a {level((1 - report.confidence) / 2)} chance that the truth is below"
-        f" it, where a yes accepts {level(report.significance)}. Take this as a narrow yes."
-    )
-    return [Text(text)]
+def _what_decides(report: SharpeReport) -> Remark:
+    text = "the audit's test for an edge, and not this figure."
+    if not report.variants:
+        text += " That needs the returns, so ask for them."
+    elif report.search == "adaptive":
+        text += " After an optimiser, a yes needs periods that it never saw."
+    elif report.variants > 1:
+        text += f" The deflated Sharpe ratio {DEFLATION_IS_ROUGH}"
+    return Remark("What decides", [text])
 
 
 def _length(periods: float | None, annualise: float | None) -> str:
@@ -120,7 +116,7 @@ def _inference(report: SharpeReport) -> Table:
                 chance(report.deflated_iid),
             ),
         ]
-    return Table(("", "ours", "classic (iid)"), rows, rows_in_text=len(rows))
+    return Table("The best Sharpe ratio", ("", "ours", "classic (iid)"), rows, (), len(rows))
 
 
 def _facts(report: SharpeReport) -> list[tuple[str, str]]:
@@ -146,7 +142,8 @@ def _haircuts(report: SharpeReport) -> Table:
         (cut.method.title(), chance(cut.pvalue), figure(cut.sharpe), share(cut.haircut))
         for cut in report.haircuts
     ]
-    return Table(("Haircut", "two-sided p", "Sharpe left", "cut"), rows)
+    header = ("Haircut", "two-sided p", "Sharpe left", "cut")
+    return Table("What is left after allowing for the trials", header, rows)
 
 
 def _variants(report: SharpeReport) -> Table:
@@ -162,16 +159,17 @@ def _variants(report: SharpeReport) -> Table:
         header.append("Holm p" if has_holm else "Bonferroni p")
         for cells, row in zip(rows, table):
             cells.append(chance(row.holm if has_holm else row.bonferroni))
-    return Table(header, rows)
+    return Table("Best Sharpe ratio first", header, rows)
 
 
 def _chart(report: SharpeReport) -> Chart:
     others = [row for row in report.table if row.sharpe is not None and row.name != report.best]
     others = others[:: 1 + len(others) // _MOST_DOTS]
     bar = "zero" if report.expected_max is None else "expected from luck"
-    reading = "A dot near the dashed line, or left of it, is what the search alone could give."
-    if report.search == "adaptive":
-        reading = "An optimiser can climb far to the right of the dashed line on noise alone."
+    sharpe, luck = (ratio(one, report.annualise) for one in (report.sharpe, report.expected_max))
+    reading = f"The best ratio is {sharpe}, where luck alone would be expected to give {luck}."
+    if report.expected_max is None:
+        reading = f"The best ratio is {sharpe}, and what luck gives an optimiser is unknown."
     return Chart(
         "The best Sharpe ratio beside luck",
         reading,
@@ -196,14 +194,14 @@ def _chart(report: SharpeReport) -> Chart:
 
 
 def present_decay(report: DecayReport) -> Document:
-    return _one_question("Has the Sharpe ratio faded?", report, decay_items(report))
+    return _one_question("Has the Sharpe ratio faded?", report.name, report, decay_items(report))
 
 
 def _one_question(
-    title: str, report: DecayReport | DifferenceReport, items: list[Item]
+    title: str, subject: str, report: DecayReport | DifferenceReport, items: list[Item]
 ) -> Document:
     lead = [what_was_read(report), f"Sharpe ratios are {unit(report.annualise)}"]
-    return Document(title, lead, [Section("", items)], report.notes)
+    return Document(title, lead, [Section("", items)], report.notes, subject)
 
 
 def decay_items(report: DecayReport) -> list[Item]:
@@ -253,10 +251,14 @@ def _decay_chart(report: DecayReport, sharpe: float, fall: float) -> Chart:
     length = report.periods / len(report.parts)
     dots = [((at + 0.5) * length, part) for at, part in enumerate(report.parts) if part is not None]
     trend = [(0, sharpe + fall / 2), (report.periods, sharpe - fall / 2)]
+    start, end = (ratio(height, report.annualise) for _, height in trend)
+    error = ratio(report.standard_error, report.annualise)
     return Chart(
         "The Sharpe ratio through the history",
-        "Short stretches scatter widely even when nothing changes, so a slope alone shows little.",
-        Axis("period", limits=(0, report.periods)),
+        f"The trend runs from {start} to {end}, a change that is known only to about {error}.",
+        time_axis(
+            [(0, report.first_time), (report.periods, report.last_time)], (0, report.periods)
+        ),
         Axis("Sharpe ratio"),
         [
             Y_IS_ZERO,
@@ -279,7 +281,8 @@ def present_difference(report: DifferenceReport) -> Document:
             Text(caution),
             _difference_chart(report, report.difference, report.low, report.high),
         ]
-    return _one_question("Do the two Sharpe ratios differ?", report, items)
+    both = f"{report.name_a} and {report.name_b}"
+    return _one_question("Do the two Sharpe ratios differ?", both, report, items)
 
 
 def _difference_answer(report: DifferenceReport) -> str:
@@ -317,7 +320,8 @@ def _difference_chart(
 ) -> Chart:
     return Chart(
         f"The lead of {named(report.name_a)} over {named(report.name_b)}",
-        "If the range crosses 0, either strategy may be the better.",
+        f"The range, {gap_range(low, high, report.annualise)},"
+        f" {'includes' if low <= 0 <= high else 'leaves out'} 0.",
         Axis("difference in Sharpe ratio"),
         Axis("", [(0, "lead")], (-1, 1)),
         [

@@ -13,6 +13,7 @@ from luckiest._render._document import (
     Item,
     Notes,
     Remark,
+    Steps,
     Table,
     Text,
     printable,
@@ -51,6 +52,10 @@ def _lines(item: Item, flags: bool) -> Iterator[str]:
         case Remark():
             text = f"{item.label}: {spell(item.parts, flags=flags)}"
             yield from _wrapped(text, "! " if item.is_warning else "  ")
+        case Steps():
+            yield "  Next steps:"
+            for number, step in enumerate(item.steps, 1):
+                yield from _wrapped(step, f"  {number}. ")
         case Notes():
             for note in item.notes:
                 yield from _wrapped(spell(note.parts, flags=flags), "  - ")

@@ -2,37 +2,10 @@
 
 import math
 
-from luckiest._audit import AuditReport, Extreme
-from luckiest._core import Option, Part
+from luckiest._audit import AuditReport
 from luckiest._render._charts import Y_IS_ZERO, Axis, Chart, Mark
-from luckiest._render._document import Answer, Facts, Item, Text
-from luckiest._render._words import named, ratio, size, two_digits
-
-
-def extreme_answer(report: AuditReport, extreme: Extreme) -> Answer:
-    net = " net of the benchmark" if extreme.is_lead else ""
-    where = " in the unseen periods" if extreme.is_unseen else ""
-    text = (
-        f"{named(report.winner)} has an annual Sharpe ratio of {extreme.sharpe:,.1f}{net}{where},"
-        f" which is too {'good' if extreme.sharpe > 0 else 'bad'} to be true. A size beyond"
-        f" {report.settings['extreme_sharpe']:g} is far more often a fault than a result."
-    )
-    return Answer("unknown", "Check the backtest first", text)
-
-
-def extreme_advice(extreme: Extreme) -> tuple[Part, ...]:
-    cash: tuple[Part, ...] = ()
-    if extreme.is_like_cash:
-        rates = Option("risk_free_column"), " or ", Option("risk_free_annual")
-        cash = "It is as steady as cash, so give a risk-free rate with ", *rates, ". "
-    return (
-        *cash,
-        "Do not trade on this backtest. Look for a signal that sees its own period's return, costs"
-        " left out, fills at prices that could not be had, stale or smoothed prices, and profit"
-        " that is counted twice. If the figure is real, raise the bar with ",
-        Option("extreme_sharpe", math.ceil(1.5 * abs(extreme.sharpe))),
-        ".",
-    )
+from luckiest._render._document import Facts, Item, Text
+from luckiest._render._words import ratio, size, two_digits
 
 
 def trading_items(report: AuditReport) -> list[Item]:
@@ -55,7 +28,7 @@ def trading_items(report: AuditReport) -> list[Item]:
     if breakeven == math.inf:
         text = f"It does not trade, so no cost would undo its {gain}."
     elif breakeven is not None:
-        text = f"A further cost of {cost(breakeven)} would undo its whole {gain}."
+        text = f"A further cost of {cost(breakeven)} would have undone its whole {gain}."
     if proven == math.inf:
         text += " The yes would survive any cost."
     elif proven is not None:

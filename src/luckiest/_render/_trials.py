@@ -49,7 +49,8 @@ def _looks(report: TrialsReport) -> list[Item]:
         )
         for look in report.looks
     ]
+    header = ("When (UTC)", "sweep", "winner", "question", "spent")
     return [
         Text(f"Opened {counted(len(rows), 'time')}, for {tests}."),
-        Table(("When (UTC)", "sweep", "winner", "question", "spent"), rows, rows_in_text=len(rows)),
+        Table("Each look, oldest first", header, rows, rows_in_text=len(rows)),
     ]

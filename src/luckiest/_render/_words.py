@@ -91,19 +91,19 @@ def percent(share: float) -> str:
 
 
 def two_digits(value: float) -> str:
-    if _is_whole(value):
-        return f"{value:,.0f}"
-    return f"{value:#.2g}" if value else "0"
+    return _to_places(value, _second_place(float(f"{value:.2g}")), "") if value else "0"
 
 
-def _is_whole(value: float) -> bool:
-    """Is it written with all its whole digits, and no others?"""
-    return 9.95 <= abs(value) < 1e7
+def _to_places(value: float, places: int, sign: str) -> str:
+    """With an exponent only where the plain figure would be too long to read."""
+    if places > 9 or abs(value) >= 1e13:
+        return f"{value:{sign}.1e}"
+    return f"{value:{sign},.{max(0, places)}f}"
 
 
 def _second_place(value: float) -> int:
     """The decimal place of the second digit that means something, as `round` counts places."""
-    return 1 - math.floor(math.log10(abs(value))) if value else 0
+    return 1 - math.floor(math.log10(abs(value))) if 0 < abs(value) < math.inf else 0
 
 
 def size(value: float, is_fraction: bool) -> str:
@@ -113,11 +113,9 @@ def size(value: float, is_fraction: bool) -> str:
 def gains(values: Sequence[float], is_fraction: bool) -> list[str]:
     """Signed, and all to the place that gives the largest of them two digits."""
     scale, sign = (100, "%") if is_fraction else (1, "")
-    largest = scale * max(map(abs, values))
-    places, is_plain = max(0, _second_place(largest)), 1e-5 < largest < 1e7
-    form = f"+,.{places}f" if is_plain else "+.1e"
-    shown = [round(scale * value, places) if is_plain else scale * value for value in values]
-    return [(format(value, form) if value else "0") + sign for value in shown]
+    places = max(0, _second_place(scale * max(map(abs, values))))
+    shown = [round(scale * value, places) for value in values]
+    return [(_to_places(value, places, "+") if value else "0") + sign for value in shown]
 
 
 def rough_ratio(sharpe: float, annualise: float | None) -> str:
@@ -128,7 +126,7 @@ def rounded_ratio(sharpe: float, annualise: float | None) -> float:
     """An annual Sharpe ratio is seldom known to better than a tenth, or any to over two digits."""
     if annualise:
         return round(sharpe, 1) + 0.0  # never -0.0
-    return round(sharpe, 0 if _is_whole(sharpe) else _second_place(sharpe)) + 0.0
+    return round(sharpe, max(0, _second_place(sharpe))) + 0.0
 
 
 def odds(probability: float) -> str:

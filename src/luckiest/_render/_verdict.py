@@ -1,0 +1,203 @@
+"""An audit's verdict in words, and the steps that follow from it."""
+
+import math
+from typing import NamedTuple
+
+from luckiest._audit import AuditReport, Extreme
+from luckiest._core import Option, Part, counted
+from luckiest._numerics import critical_value
+from luckiest._outlook import OutlookReport
+from luckiest._render._comparison import gain_over, opponent, verdict_of
+from luckiest._render._document import Answer
+from luckiest._render._replay import PHRASES
+from luckiest._render._words import (
+    duration,
+    named,
+    percent,
+    rough_duration,
+    rough_ratio,
+    rounded_ratio,
+)
+from luckiest.comparison import ComparisonReport
+from luckiest.selection import ReplayedRule
+
+_LONGEST_WAIT = 10  # years of new data that anyone would wait for
+
+
+class Step(NamedTuple):
+    """`what` is for a manager, and `how` for whoever runs the audit."""
+
+    what: str
+    how: tuple[Part, ...] = ()
+
+
+def answer(report: AuditReport) -> Answer:
+    found, winner = report.comparison, named(report.winner)
+    if report._extreme:
+        return _too_good(report, report._extreme)
+    if found is None:
+        return _without_a_test(report)
+    if found.winner.name != report.winner:
+        text = f"{winner} only copies {opponent(found)}, and adds nothing to it."
+        return Answer("no", "Not proven", text)
+    gain, sharpe = gain_over(found), found.winner.sharpe
+    luck = "luck" if report.trials == 1 else f"the luck of trying {report.trials:,} variants"
+    where = ""
+    if found.unseen is not None:
+        span = duration(found.unseen.periods, found.annualise)
+        luck, where = "luck", f" on {span} of data that the search never saw"
+        sharpe = found.unseen.sharpe
+    if report.edge:
+        text = f"{winner} has an edge: its {gain}{where} is more than {luck} explains."
+    elif sharpe <= 0:
+        text = f"{winner} showed no {gain}{where or ', even in its backtest'}."
+    else:
+        text = f"{winner} showed some {gain}{where}, but {luck} could explain it."
+    if found.unseen is not None:
+        net = "" if found.benchmark is None else ", net of the benchmark"
+        text += f" Its Sharpe ratio there was {rough_ratio(sharpe, found.annualise)}{net}."
+    text += _single_try(report)
+    return verdict_of(report.edge, report.verdict.borderline, text)
+
+
+def _too_good(report: AuditReport, extreme: Extreme) -> Answer:
+    net = " net of the benchmark" if extreme.is_lead else ""
+    where = " in the unseen periods" if extreme.is_unseen else ""
+    text = (
+        f"{named(report.winner)} has an annual Sharpe ratio of {extreme.sharpe:,.1f}{net}{where},"
+        f" which is too {'good' if extreme.sharpe > 0 else 'bad'} to be true. A size beyond"
+        f" {report.settings['extreme_sharpe']:g} is far more often a fault than a result."
+    )
+    return Answer("unknown", "Check the backtest first", text)
+
+
+def _without_a_test(report: AuditReport) -> Answer:
+    if report._why_spent:
+        return Answer("unknown", "Cannot tell", report._why_spent)
+    opening = "The order of the variants shows that an" if report._search.is_inferred else "An"
+    text = f"{opening} optimiser found {named(report.winner)}"
+    if report.verdict.edge_pvalue is None:
+        text += ". It can find as much in noise, so no test on the data that it searched is valid."
+        return Answer("unknown", "Cannot tell", text)
+    text += (
+        f", and luck could explain its result. It fails even the test for a fixed list of"
+        f" {counted(report.trials, 'variant')}, which is too kind to an optimiser."
+    )
+    return verdict_of(False, report.verdict.borderline, text)
+
+
+def _single_try(report: AuditReport) -> str:
+    tries = report.tries_survived
+    if tries is None:
+        return ""
+    if not tries:
+        return " That is so even if it was your only try."
+    survives = f"would survive {tries:,} tries" if tries > 1 else "would not survive a second"
+    return f" This assumes a single try, and the yes {survives}."
+
+
+def steps(report: AuditReport) -> list[Step]:
+    """In the order in which to take them. The first says whether to trade."""
+    found, search = report.comparison, report._search
+    if report._extreme:
+        return _find_the_fault(report._extreme)
+    if report.edge and found is not None and report.outlook is not None:
+        return _start(report, found, report.outlook)
+    if found is not None:
+        return _wait_or_move_on(report, found)
+    stop = Step("Do not trade on this backtest.")
+    if report._why_spent:
+        return [stop, Step("Run it unchanged until there are newer periods, and audit it again.")]
+    what = "Test it on data that the optimiser never saw, or rerun the search on scrambled markets."
+    if report.verdict.edge_pvalue is not None:
+        what = "Try another idea, unless you can test this one on data the optimiser never saw."
+    return [stop, Step(what, search.ways_out())]
+
+
+def _find_the_fault(extreme: Extreme) -> list[Step]:
+    faults = (
+        "Look for a signal that sees its own period's return, costs left out, fills at prices that"
+        " could not be had, stale or smoothed prices, and profit that is counted twice."
+    )
+    todo = [Step("Do not trade on this backtest."), Step(faults)]
+    if extreme.is_like_cash:
+        rates = "Use ", Option("risk_free_column"), " or ", Option("risk_free_annual"), " for that."
+        todo.insert(1, Step("It is as steady as cash, so take off a risk-free rate.", rates))
+    bar = Option("extreme_sharpe", math.ceil(1.5 * abs(extreme.sharpe)))
+    how = "If the figure is real, raise the bar with ", bar, "."
+    return [*todo, Step("Audit it again once it is mended, or shown to be sound.", how)]
+
+
+def _start(report: AuditReport, found: ComparisonReport, ahead: OutlookReport) -> list[Step]:
+    if found.benchmark is not None and ahead.expected <= 0:
+        shares = found._benchmark_shares.items()
+        hedge = ", ".join(f"{-units:+.2f} units of {named(name)}" for name, units in shares)
+        return [
+            Step("Do not trade it alone, since it is expected to lose."),
+            Step(f"To earn its edge, hedge each unit of it with {hedge}."),
+            Step("Audit the whole, after costs."),
+        ]
+    todo = []
+    if report.caveats or report.verdict.held_up is False:
+        todo.append(Step("Before you trade, settle each caution above."))
+    if report.tries_survived is not None:
+        what = "If you tried anything else on the way to it, first audit it again with that count."
+        todo.append(Step(what, ("Use ", Option("trials"), " to give the count.")))
+    if found.benchmark is None:
+        what = "If it is mostly long, first check that its gain is not just the market's."
+        todo.append(Step(what, ("Use ", Option("benchmark"), " to audit it against the market.")))
+    if report.replay and report.replay.better:
+        rule = PHRASES[report.replay.better[0]]
+        todo.append(Step(f"Consider {rule}: walking forward, it beat the best variant so far."))
+    what = "Trade it, starting small"
+    if report.verdict.borderline:
+        what = "Trade it only at a token size, until new data confirm it"
+    if ahead.brace_for:
+        span = duration(ahead.horizon, found.annualise)
+        what += f". Size it to bear a fall of {percent(ahead.brace_for)} within {span}"
+    if ahead.return_median <= 0:
+        what += ". At the backtest's size, swings eat its gain, so hold a part of it beside cash"
+    expected = rounded_ratio(ahead.expected, found.annualise)
+    option = Option("annual_expected" if found.annualise else "expected", expected)
+    watch = "Run monitor on its own backtest and its live returns, with ", option, "."
+    return [*todo, Step(f"{what}."), Step("Watch its live returns against this forecast.", watch)]
+
+
+def _wait_or_move_on(report: AuditReport, found: ComparisonReport) -> list[Step]:
+    wait, annualise = report.periods_to_settle, found.annualise
+    too_long = _LONGEST_WAIT * annualise if annualise else 3 * report.periods
+    if found.edge:
+        how = "Give ", Option("pick", found._most_significant), "."
+        what = "Another variant does pass the test, so audit that one."
+        return [Step("Do not trade it."), Step(what, how)]
+    not_yet = Step("Do not trade it yet.")
+    if wait is not None and wait <= too_long:
+        needed = rough_duration(wait, annualise)
+        what = f"Run it unchanged on new data: {needed} would settle it, if the forecast is right."
+        return [not_yet, Step(what)]
+    hope = ""
+    if (blend := good_blend(report)) is not None:
+        sharpe = rough_ratio(blend.sharpe or 0, annualise)
+        hope = f"walking forward, {PHRASES[blend.name]} earned a Sharpe ratio of {sharpe}"
+    elif found.discoveries and report.variants > 1:
+        hope = f"a looser test keeps {len(found.discoveries):,} of the variants"
+    if hope:
+        what = f"Keep the idea: {hope}. That is no proof, so run that mix on paper, and audit it"
+        return [not_yet, Step(f"{what} on new data.")]
+    stop = "Do not trade it. The forecast is of no edge."
+    if wait is not None:
+        limit = duration(round(too_long), annualise)
+        stop = f"Do not trade it. Its edge, if any, would take over {limit} of new data to prove."
+    return [Step(stop), Step("Try another idea, not more variants of this one.")]
+
+
+def good_blend(report: AuditReport) -> ReplayedRule | None:
+    """The better blend, if its Sharpe ratio stands clear of its own noise."""
+    errors = critical_value(report.verdict.significance)
+    blends = [
+        rule
+        for rule in (report.replay.rules.values() if report.replay else ())
+        if rule.name in ("best-quarter", "all")
+        and (rule.sharpe or 0) > errors * (rule.standard_error or 0)
+    ]
+    return max(blends, key=lambda rule: rule.sharpe or 0, default=None)
