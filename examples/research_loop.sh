@@ -6,7 +6,7 @@
 backtest() {
     awk -v idea="$1" 'BEGIN {
         srand(idea); print "return"
-        for (day = 0; day < 1000; day++) print (rand() - 0.5) / 30 + (idea == 4 ? 0.004 : 0)
+        for (day = 0; day < 1000; day++) print (rand() - 0.5) / 30 + (idea == 4 ? 0.0022 : 0)
     }'
 }
 

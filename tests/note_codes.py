@@ -79,7 +79,7 @@ NOTE_CODES = {
     "cash-benchmark": "The benchmark never loses or never moves, so it came off whole.",
     "common-part": "Histories differ, so PBO and the replay use their largest complete part.",
     "history-ended": "The winner's history ends before the data does.",
-    "rate-off-benchmarks": "The risk-free rate came off several benchmarks, which is wrong for a factor.",
+    "rate-off-benchmarks": "The risk-free rate came off several benchmarks: wrong for a factor.",
     "short-history": "Some histories are too short to judge, and count only as trials.",
     "few-bootstrap-blocks": "There are under 10 blocks to resample, so the tests are weak.",
     "few-resamples": "There are too few resamples for any result to be significant.",

@@ -106,7 +106,7 @@ def test_the_answer_follows_from_the_test(case):
     verdict, found = report.verdict, report.comparison
     state = "unknown" if verdict.edge_pvalue is None else "no"
     assert answer.state == ("yes" if (verdict.edge_pvalue or 1) <= 0.05 else state)
-    assert f"'{report.winner}'" in answer.text and ("has an edge" in answer.text) == report.edge
+    assert f"'{report.winner}'" in answer.text and ("showed an edge" in answer.text) == report.edge
     assert ("borderline" in answer.label) == verdict.borderline
     assert ("too good to be true" in answer.text) == (verdict.plausible is False)
     assert ("optimiser" in answer.text) == (verdict.search == "adaptive" and found is None)

@@ -57,10 +57,9 @@ def _record(series: VariantEstimate, account: Floats, sweep: Sweep) -> Backtest:
 def choice_of(sweep: Sweep) -> tuple[SelectionReport | None, list[Note]]:
     """PBO, if there is a choice to judge, and the notes on what was read for it."""
     if sweep.choice is None:
-        text = (
-            "No two variants share a history, so there is no choice for PBO or a replay to judge."
-        )
-        return None, [*sweep.lead_panel.notes, Note("no-choice", text)]
+        text = "No two variants share a history, so PBO and the replay have no choice to judge."
+        why = [Note("no-choice", text)] if len(sweep.panel.names) > 1 else []
+        return None, [*sweep.lead_panel.notes, *why]
     selection = selection_of(sweep.choice)
     notes, common = list(selection.notes), sweep.choice.lead_panel
     if selection.periods < common.periods:  # its note on that follows those of the panel

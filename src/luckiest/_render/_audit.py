@@ -52,7 +52,8 @@ def _document(report: AuditReport, pbo_charts: list[Chart]) -> Document:
         sections.append(Section("Every variant", _every_variant(report), is_folded=True))
     sections.append(Section("Methods and settings", [_methods(report)], is_folded=True))
     told = {report._why_spent, *map(without_options, report.caveats)}
-    units = "annualised" if report.sharpe.annualise else "figures per period"
+    rate = report.sharpe.annualise
+    units = f"annualised at {rate:g}" if rate else "figures per period"
     return Document(
         f"Audit: is the {'winner' if report.variants > 1 else 'backtest'}'s edge real?",
         [f"{what_was_read(report)}; {units}"],
@@ -77,7 +78,7 @@ def _evidence(report: AuditReport, pbo_charts: list[Chart]) -> list[Section]:
     add("Would it survive trading?", trading_items(report), is_open=is_yes)
     if report.outlook is not None:
         add("What should I brace for?", outlook_items(report.outlook), is_open=is_yes)
-    if report.decay is not None:
+    if report.decay is not None and not doubt:
         question = "Had it faded in the seen part?" if report._curves.unseen else "Has it faded?"
         add(question, [*net, *decay_items(report.decay)], is_open=is_yes and report.decay.faded)
     if report.windows is not None:
@@ -126,7 +127,10 @@ def _luck(report: AuditReport, pvalue: float) -> list[Item]:
 def _choice(report: AuditReport, found: SelectionReport) -> list[Item]:
     answer = {
         None: f"There is no test of that for {found.metric}.",
-        True: "The best of one half tends to stay ahead in the other. That alone is no edge.",
+        True: (
+            f"With {found.blocks} blocks, the best of one half tends to stay above the middle in"
+            " the other. That alone is no edge, and does not single out one variant."
+        ),
         False: "Not clearly: the variants may be equally good, or equally bad.",
     }[report.verdict.selection]
     counts = ", ".join(f"{one.pbo:.2f} at {one.blocks}" for one in report.block_counts)

@@ -37,7 +37,7 @@ def present(report: ComparisonReport) -> Document:
         Text(luck_in_words(report.edge_pvalue, report.significance, report.trials, report.unseen)),
         Facts(facts + benchmark_facts(report)),
         *discoveries(report),
-        Remark("Assumes", [assumption]),
+        Remark("Assumes", [assumption, " Only an audit checks that the backtest is plausible."]),
     ]
     return Document(
         "Comparison of variants",
@@ -83,7 +83,7 @@ def verdict_of(is_edge: bool, is_borderline: bool, text: str) -> Answer:
     label = "Yes" if is_edge else "Not proven"
     if is_borderline:
         label += ", but borderline"
-        text += f" It {'passes' if is_edge else 'fails'} the test too narrowly to be firm."
+        text += f" It only just {'passes' if is_edge else 'fails'}, so new data could turn that."
     return Answer("yes" if is_edge else "no", label, text)
 
 
@@ -143,7 +143,7 @@ def benchmark_facts(report: ComparisonReport) -> list[tuple[str, str]]:
         f"{ratio(winner.own_sharpe, annualise)} against {ratio(report.benchmark_sharpe, annualise)}"
     )
     if report.sharpe_difference_error is not None:
-        both += f"; the gap is good to about {ratio(report.sharpe_difference_error, annualise)}"
+        both += f"; standard error of the gap {ratio(report.sharpe_difference_error, annualise)}"
     facts = [("Own and benchmark's Sharpe ratio", both)]
     if winner.beta is not None:
         facts.append(("Moves with the benchmark (beta)", figure(winner.beta, 2)))
@@ -196,19 +196,28 @@ def _expectation(report: ComparisonReport) -> list[Item]:
 
 
 def variants(report: ComparisonReport) -> Table:
-    kept = set(report.confidence_set)
+    kept, worth_keeping = set(report.confidence_set), set(report.discoveries)
     rows = [
         [named(row.name), ratio(row.sharpe, report.annualise), chance(row.adjusted_pvalue)]
         for row in report.table
     ]
     if report.unseen is not None:
         return Table("On the unseen periods", ("The winner", "Sharpe ratio", "By luck (p)"), rows)
-    header = ["Variant", "Sharpe ratio", "By luck (p)", "Could be best", "Expect", "Periods"]
+    header = [
+        "Variant",
+        "Sharpe ratio",
+        "By luck (p)",
+        "Could be best",
+        "Keep",
+        "Expect",
+        "Periods",
+    ]
     for cells, row in zip(rows, report.table):
         expected = ratio(row.expected, report.annualise)
-        cells += ["yes" if row.name in kept else "no", expected, f"{row.periods:,}"]
+        marks = ["yes" if row.name in names else "no" for names in (kept, worth_keeping)]
+        cells += [*marks, expected, f"{row.periods:,}"]
     shown = None if any(row.periods < report.periods for row in report.table) else -1
-    return Table("Best first", header[:shown], [cells[:shown] for cells in rows])
+    return Table("The best backtest first", header[:shown], [cells[:shown] for cells in rows])
 
 
 def forecast_method(report: ComparisonReport) -> str:

@@ -119,7 +119,7 @@ def _remarks(report: AuditReport) -> list[Remark]:
         own, other = report.backtest, report.benchmark
         if other and (own.compounded or own.mean) < (other.compounded or other.mean):
             text += f" In all, it earned less than {opponent(found)}."
-        remarks.append(Remark("Alpha", [text]))
+        remarks.append(Remark("Alpha", [f"{text} The returns and falls above are with no hedge."]))
     may_be_none = rounded_ratio(found.winner.low, found.annualise) <= 0
     if report.edge and may_be_none:
         text = "very uncertain. The past shows more than luck, but the edge ahead may be nil."

@@ -69,8 +69,8 @@ def _outlook_facts(report: OutlookReport) -> Facts:
         falls = _typical_and_bad(percent(report.drawdown_median), percent(report.drawdown_95))
         rows.append(("Deepest fall (drawdown)", falls))
     if report.backtest_drawdown_within is not None:
-        fall = f"{percent(report.backtest_drawdown_within)}; be ready for the larger"
-        rows.append(("Backtest's worst in as long", fall))
+        fall = f"{percent(report.backtest_drawdown_within)} within such a span; we plan for no less"
+        rows.append(("Deepest fall in the backtest", fall))
     if report.stop is not None and report.stop_probability is not None:
         rows.append(
             (f"Chance of a {level(report.stop)} fall (stop)", odds(report.stop_probability))

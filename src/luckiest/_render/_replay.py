@@ -199,7 +199,7 @@ def _parameter_answer(found: ParameterMap, score: str) -> str:
     if first.explained is None:
         return f"How much of the {score}'s spread a parameter explains cannot be measured here."
     if first.explained < 0.005:
-        return f"No parameter alone explains any of the spread in {score} between variants."
+        return f"No parameter alone explains more of the spread in {score} than chance would."
     rank = ", more than any other" if len(found.effects) > 1 else ""
     return (
         f"The parameter {quoted(first.name)} explains {first.explained:.0%} of the spread"

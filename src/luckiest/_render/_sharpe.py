@@ -223,6 +223,8 @@ def _decay_answer(report: DecayReport) -> str:
     test = p_equals(report.pvalue)
     if report.faded:
         return f"The Sharpe ratio of {name} has faded by more than luck ({test})."
+    if report.pvalue <= 2 * report.significance:
+        return f"The Sharpe ratio of {name} may have faded, but luck could explain it ({test})."
     doubt = ""
     if report.power is not None and report.power < USUAL_POWER:
         missed = f"{odds(1 - report.power)} of the time"
@@ -233,6 +235,8 @@ def _decay_answer(report: DecayReport) -> str:
 def _decay_facts(report: DecayReport, fall: float) -> Facts:
     annualise = report.annualise
     halves = f"{ratio(report.first_half, annualise)}, then {ratio(report.second_half, annualise)}"
+    if fall * ((report.first_half or 0) - (report.second_half or 0)) < 0:
+        halves += "; the trend weighs the two ends most, and points the other way"
     error = ratio(report.standard_error, annualise)
     rows = [
         ("Sharpe ratio in each half", halves),
@@ -240,7 +244,7 @@ def _decay_facts(report: DecayReport, fall: float) -> Facts:
             "Change from start to end (trend)",
             f"{ratio(-fall, annualise, signed=True)}, standard error {error}",
         ),
-        ("Fall that would show 4 times in 5", ratio(report.detectable_fall, annualise)),
+        ("Fade that would be seen 4 times in 5", ratio(report.detectable_fall, annualise)),
     ]
     if report.power is not None:
         rows.append(("Chance to see a fade to zero (power)", odds(report.power)))

@@ -22,7 +22,7 @@ def trading_items(report: AuditReport) -> list[Item]:
             return f"{two_digits(scale * value)} {axis}"
         return f"{size(value, is_fraction)} {each}"
 
-    gain = "gain" if report.settings["benchmark"] is None else "lead over the benchmark"
+    gain = "gain" if report.settings["benchmark"] is None else "gain net of the benchmark"
     gain += " in the unseen periods" if report.comparison and report.comparison.unseen else ""
     text = f"It has no {gain} for a cost to undo."
     if breakeven == math.inf:

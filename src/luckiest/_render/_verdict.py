@@ -48,7 +48,7 @@ def answer(report: AuditReport) -> Answer:
         luck, where = "luck", f" on {span} of data that the search never saw"
         sharpe = found.unseen.sharpe
     if report.edge:
-        text = f"{winner} has an edge: its {gain}{where} is more than {luck} explains."
+        text = f"{winner} showed an edge: its {gain}{where} is more than {luck} explains."
     elif sharpe <= 0:
         text = f"{winner} showed no {gain}{where or ', even in its backtest'}."
     else:
@@ -92,8 +92,8 @@ def _single_try(report: AuditReport) -> str:
         return ""
     if not tries:
         return " That is so even if it was your only try."
-    survives = f"would survive {tries:,} tries" if tries > 1 else "would not survive a second"
-    return f" This assumes a single try, and the yes {survives}."
+    survives = f"would survive up to {tries:,} tries" if tries > 1 else "would not survive a second"
+    return f" This assumes that it was your only try. The yes {survives}."
 
 
 def steps(report: AuditReport) -> list[Step]:
@@ -175,14 +175,15 @@ def _wait_or_move_on(report: AuditReport, found: ComparisonReport) -> list[Step]
         needed = rough_duration(wait, annualise)
         what = f"Run it unchanged on new data: {needed} would settle it, if the forecast is right."
         return [not_yet, Step(what)]
-    hope = ""
+    hope, mix = "", "that blend"
     if (blend := good_blend(report)) is not None:
         sharpe = rough_ratio(blend.sharpe or 0, annualise)
         hope = f"walking forward, {PHRASES[blend.name]} earned a Sharpe ratio of {sharpe}"
     elif found.discoveries and report.variants > 1:
         hope = f"a looser test keeps {len(found.discoveries):,} of the variants"
+        mix = "an equal mix of those, which the page's table marks,"
     if hope:
-        what = f"Keep the idea: {hope}. That is no proof, so run that mix on paper, and audit it"
+        what = f"Keep the idea: {hope}. That is no proof, so run {mix} on paper, and audit that"
         return [not_yet, Step(f"{what} on new data.")]
     stop = "Do not trade it. The forecast is of no edge."
     if wait is not None:

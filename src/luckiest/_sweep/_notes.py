@@ -65,13 +65,13 @@ def benchmark_notes(benchmark: Benchmark | None, *, in_excess: bool) -> list[Not
         notes = [Note("cash-benchmark", text)]
     elif benchmark.lead == "alpha":
         text = (
-            "The figures are of what is left after each variant's beta times"
-            f" {name}. To earn just that, you must hedge the beta."
+            "Each variant is judged by its alpha: what is left after its beta times"
+            f" {name}. To earn only that, you would have to hedge the beta."
         )
         notes = [Note("alpha", text)]
     else:
         text = (
-            f"The figures are of each variant's return less that of {name}."
+            f"Each variant is judged by its return less that of {name}."
             " More risk alone can give a higher mean."
         )
         notes = [Note("higher-mean", text)]

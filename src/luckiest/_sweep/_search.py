@@ -62,7 +62,7 @@ class SearchKind(NamedTuple):
 
     def ways_out(self) -> tuple[Part, ...]:
         return (
-            "Audit the winner on periods that the search never saw, with ",
+            "To test the winner, audit it on periods that the search never saw, with ",
             Option("unseen"),
             " or a Ledger; or run the whole search again on scrambled markets, with rerun_search.",
             *self.if_mistaken(),

@@ -206,11 +206,6 @@ class ComparisonReport(PanelReport):
         return self.edge_pvalue <= self.significance
 
     @property
-    def _winner_edge_pvalue(self) -> float:
-        """As `edge_pvalue`, but for the winner, and not for whichever variant tests best."""
-        return self.winner.pvalue
-
-    @property
     def _benchmark_shares(self) -> dict[str, float]:
         """How many units of each benchmark come off each unit of the winner, to leave its lead."""
         return self.winner.betas if self.lead == "alpha" else dict.fromkeys(self.benchmarks, 1.0)

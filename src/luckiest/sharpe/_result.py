@@ -148,11 +148,6 @@ class SharpeReport(PanelReport):
     _headline = ("best", "sharpe", "deflated", "trials")
 
     @property
-    def _beats_luck(self) -> bool:
-        """The report's yes: a one-sided test that the true ratio is above `expected_max`."""
-        return self.deflated is not None and self.deflated > 1 - self.significance
-
-    @property
     def best_label(self) -> Any:
         """Your own label for `best`, such as an integer or a tuple, to index your data with."""
         return None if self.best is None else self.label(self.best)
