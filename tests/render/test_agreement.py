@@ -169,7 +169,8 @@ def test_the_table_holds_the_datas_own_figures_and_the_forecasts(case):
         assert shows(cells["Deepest fall within 1 year"][past], fall)
         assert shows(future["Fall to be ready for"], max(fall, ahead.drawdown_95))
         assert shows(future["Return for risk (Sharpe ratio)"], ahead.expected)
-        assert shows(future["Its true value, 90% range"], winner.low, winner.high)
+        true = "True Sharpe ratio" if report.comparison.benchmark is None else "True net ratio"
+        assert shows(future[f"{true}, 90% range"], winner.low, winner.high)
 
 
 @EACH_CASE

@@ -9,12 +9,12 @@ from luckiest._render import (
 )
 from luckiest._render._charts import Chart
 from luckiest._render._document import Document, Facts, Item, Remark, Section, Table, Text
-from luckiest._render._first_screen import first_screen, without_options
+from luckiest._render._first_screen import first_screen
 from luckiest._render._outlook import outlook_items
 from luckiest._render._replay import parameter_items, replay_items
 from luckiest._render._sharpe import DEFLATION_IS_ROUGH, decay_items
 from luckiest._render._trading import trading_items
-from luckiest._render._verdict import good_blend, steps
+from luckiest._render._verdict import good_blend, steps, without_options
 from luckiest._render._words import named, odds, p_equals, ratio, share, unit, what_was_read
 from luckiest.selection import SelectionReport
 from luckiest.sharpe import ranked
@@ -80,7 +80,8 @@ def _evidence(report: AuditReport, pbo_charts: list[Chart]) -> list[Section]:
         add("What should I brace for?", outlook_items(report.outlook), is_open=is_yes)
     if report.decay is not None and not doubt:
         question = "Had it faded in the seen part?" if report._curves.unseen else "Has it faded?"
-        add(question, [*net, *decay_items(report.decay)], is_open=is_yes and report.decay.faded)
+        is_fading = report.decay.faded or report.decay._may_have_faded
+        add(question, [*net, *decay_items(report.decay)], is_open=is_yes and is_fading)
     if report.windows is not None:
         items = [*_net_of_benchmark(report, whole), *_windows(report, report.windows)]
         add("Did it hold up in both windows?", items, is_open=found is not None)
@@ -101,7 +102,7 @@ def _why_it_is_no_evidence(report: AuditReport) -> list[Text]:
     if report._extreme:
         return [Text("This rests on the backtest, so it means nothing until that is checked.")]
     if report.comparison is None and report._search.is_adaptive:
-        return [Text("The optimiser saw these periods, so no test or p-value here is valid.")]
+        return [Text("The optimiser saw these periods, so no test in this section is valid.")]
     return []
 
 
@@ -131,7 +132,7 @@ def _choice(report: AuditReport, found: SelectionReport) -> list[Item]:
             f"With {found.blocks} blocks, the best of one half tends to stay above the middle in"
             " the other. That alone is no edge, and does not single out one variant."
         ),
-        False: "Not clearly: the variants may be equally good, or equally bad.",
+        False: "Not clearly. The variants may still differ, but this test does not show it.",
     }[report.verdict.selection]
     counts = ", ".join(f"{one.pbo:.2f} at {one.blocks}" for one in report.block_counts)
     facts = [

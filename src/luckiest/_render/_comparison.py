@@ -196,28 +196,27 @@ def _expectation(report: ComparisonReport) -> list[Item]:
 
 
 def variants(report: ComparisonReport) -> Table:
-    kept, worth_keeping = set(report.confidence_set), set(report.discoveries)
-    rows = [
-        [named(row.name), ratio(row.sharpe, report.annualise), chance(row.adjusted_pvalue)]
-        for row in report.table
-    ]
-    if report.unseen is not None:
-        return Table("On the unseen periods", ("The winner", "Sharpe ratio", "By luck (p)"), rows)
-    header = [
-        "Variant",
-        "Sharpe ratio",
-        "By luck (p)",
-        "Could be best",
-        "Keep",
-        "Expect",
-        "Periods",
-    ]
-    for cells, row in zip(rows, report.table):
-        expected = ratio(row.expected, report.annualise)
-        marks = ["yes" if row.name in names else "no" for names in (kept, worth_keeping)]
-        cells += [*marks, expected, f"{row.periods:,}"]
-    shown = None if any(row.periods < report.periods for row in report.table) else -1
-    return Table("The best backtest first", header[:shown], [cells[:shown] for cells in rows])
+    table, annualise = report.table, report.annualise
+
+    def among(names: tuple[str, ...]) -> list[str]:
+        members = set(names)
+        return ["yes" if row.name in members else "no" for row in table]
+
+    columns = {
+        "The winner" if report.unseen else "Variant": [named(row.name) for row in table],
+        "Sharpe ratio": [ratio(row.sharpe, annualise) for row in table],
+        "By luck (p)": [chance(row.adjusted_pvalue) for row in table],
+    }
+    caption = "On the unseen periods"
+    if report.unseen is None:
+        caption = "The best backtest first. A steadier variant may have a lower p"
+        columns["Could be best"] = among(report.confidence_set)
+        if report.discoveries:
+            columns["Keep"] = among(report.discoveries)
+        columns["Expect"] = [ratio(row.expected, annualise) for row in table]
+        if any(row.periods < report.periods for row in table):
+            columns["Periods"] = [f"{row.periods:,}" for row in table]
+    return Table(caption, list(columns), list(zip(*columns.values())))
 
 
 def forecast_method(report: ComparisonReport) -> str:

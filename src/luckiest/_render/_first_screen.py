@@ -1,14 +1,11 @@
 """What a manager sees of an audit. It stands alone, and names no option and no method."""
 
-from itertools import takewhile
-
 from luckiest._audit import AuditReport, Backtest
-from luckiest._core import Note
 from luckiest._render._charts import Chart, Mark, Point, sum_axis, time_axis
 from luckiest._render._comparison import is_alpha, opponent, parameters_of
 from luckiest._render._document import Item, Remark, Steps, Table
 from luckiest._render._outlook import cone_marks, outlook_returns
-from luckiest._render._verdict import answer, steps
+from luckiest._render._verdict import answer, cautions, steps
 from luckiest._render._words import (
     duration,
     gains,
@@ -26,28 +23,12 @@ def first_screen(report: AuditReport) -> list[Item]:
     return [
         answer(report),
         *parameters_of(report.winner, report.winner_parameters, report.winner_label),
-        *_cautions(report),
+        *(Remark("Caution", [text], is_warning=True) for text in cautions(report)),
         Steps([step.what for step in steps(report)]),
         _figures(report),
         *_remarks(report),
         _history_chart(report),
     ]
-
-
-def _cautions(report: AuditReport) -> list[Remark]:
-    cautions = list(map(without_options, report.caveats))
-    if report.edge and report.verdict.held_up is False:
-        cautions.append("The choice lost in the tail or in the cascade, which you set as tests.")
-    return [Remark("Caution", [text], is_warning=True) for text in cautions]
-
-
-def without_options(note: Note) -> str:
-    """The sentences that come before any that advises an option."""
-    plain = list(takewhile(lambda part: isinstance(part, str), note.parts))
-    text = "".join(map(str, plain))
-    if len(plain) == len(note.parts):
-        return text
-    return text[: text.rfind(". ") + 1] or note.message
 
 
 def _figures(report: AuditReport) -> Table:
@@ -96,7 +77,8 @@ def _figures(report: AuditReport) -> Table:
             own[net] = rough_ratio(winner.sharpe, annualise)
             future[net] = rough_ratio(winner.expected, annualise)
         ends = " to ".join(rough_ratio(end, annualise) for end in (winner.low, winner.high))
-        future[f"Its true value, {level(found.confidence)} range"] = ends
+        true = "True Sharpe ratio" if found.benchmark is None else "True net ratio"
+        future[f"{true}, {level(found.confidence)} range"] = ends
         order = list(future)
     rows = [[label, *(one.get(label, "") for one in columns.values())] for label in order]
     rows = [row for row in rows if any(row[1:])]

@@ -52,7 +52,9 @@ def outlook_items(report: OutlookReport) -> list[Item]:
         f" of a loss is {odds(report.loss_probability)}."
     )
     if report.brace_for is not None:
-        text += f" Be ready for a fall of {percent(report.brace_for)} from a peak."
+        text += f" Be ready for a fall of {percent(report.brace_for)} from a peak"
+        is_past = report.brace_for == report.backtest_drawdown_within
+        text += ", since the backtest had one." if is_past else "."
     return [Text(text, is_answer=True), _outlook_facts(report)]
 
 
@@ -64,12 +66,13 @@ def outlook_returns(report: OutlookReport) -> list[str]:
 def _outlook_facts(report: OutlookReport) -> Facts:
     within = f"({level(report.confidence)} range)"
     low, _, high = outlook_returns(report)
+    span = duration(report.horizon, report.annualise)
     rows = [("Return", f"{low} to {high} {within}")]
     if report.drawdown_median is not None and report.drawdown_95 is not None:
         falls = _typical_and_bad(percent(report.drawdown_median), percent(report.drawdown_95))
         rows.append(("Deepest fall (drawdown)", falls))
     if report.backtest_drawdown_within is not None:
-        fall = f"{percent(report.backtest_drawdown_within)} within such a span; we plan for no less"
+        fall = f"{percent(report.backtest_drawdown_within)} within {span}"
         rows.append(("Deepest fall in the backtest", fall))
     if report.stop is not None and report.stop_probability is not None:
         rows.append(

@@ -200,10 +200,10 @@ def _parameter_answer(found: ParameterMap, score: str) -> str:
         return f"How much of the {score}'s spread a parameter explains cannot be measured here."
     if first.explained < 0.005:
         return f"No parameter alone explains more of the spread in {score} than chance would."
-    rank = ", more than any other" if len(found.effects) > 1 else ""
+    rank = ". No other explains more" if len(found.effects) > 1 else ""
     return (
         f"The parameter {quoted(first.name)} explains {first.explained:.0%} of the spread"
-        f" (variance) in {score} between variants{rank}."
+        f" (variance) in {score} between variants, beyond chance{rank}."
     )
 
 
@@ -221,7 +221,7 @@ def _parameter_table(found: ParameterMap, places: int) -> Table:
                 shortened(own, 16),
             )
         )
-    header = ("Parameter", "Explains", "Best at", "Mean there", "Winner at")
+    header = ("Parameter", "Explains, beyond chance", "Best at", "Mean there", "Winner at")
     return Table("Each parameter on its own", header, rows)
 
 

@@ -223,8 +223,10 @@ def _decay_answer(report: DecayReport) -> str:
     test = p_equals(report.pvalue)
     if report.faded:
         return f"The Sharpe ratio of {name} has faded by more than luck ({test})."
-    if report.pvalue <= 2 * report.significance:
+    if report._may_have_faded:
         return f"The Sharpe ratio of {name} may have faded, but luck could explain it ({test})."
+    if report.fall is not None and report.fall < 0:
+        return f"There is no clear fade in the Sharpe ratio of {name} ({test}). Its trend rises."
     doubt = ""
     if report.power is not None and report.power < USUAL_POWER:
         missed = f"{odds(1 - report.power)} of the time"
@@ -236,7 +238,7 @@ def _decay_facts(report: DecayReport, fall: float) -> Facts:
     annualise = report.annualise
     halves = f"{ratio(report.first_half, annualise)}, then {ratio(report.second_half, annualise)}"
     if fall * ((report.first_half or 0) - (report.second_half or 0)) < 0:
-        halves += "; the trend weighs the two ends most, and points the other way"
+        halves += ". The trend differs in sign, as it weighs the start and the end most."
     error = ratio(report.standard_error, annualise)
     rows = [
         ("Sharpe ratio in each half", halves),
@@ -247,7 +249,12 @@ def _decay_facts(report: DecayReport, fall: float) -> Facts:
         ("Fade that would be seen 4 times in 5", ratio(report.detectable_fall, annualise)),
     ]
     if report.power is not None:
-        rows.append(("Chance to see a fade to zero (power)", odds(report.power)))
+        rows.append(
+            (
+                "Chance to see a fade to zero (power)",
+                f"{odds(report.power)}, starting at twice its average ratio",
+            )
+        )
     return Facts(rows)
 
 
@@ -259,7 +266,7 @@ def _decay_chart(report: DecayReport, sharpe: float, fall: float) -> Chart:
     error = ratio(report.standard_error, report.annualise)
     return Chart(
         "The Sharpe ratio through the history",
-        f"The trend runs from {start} to {end}, a change that is known only to about {error}.",
+        f"The trend runs from {start} to {end}, a change with a standard error of {error}.",
         time_axis(
             [(0, report.first_time), (report.periods, report.last_time)], (0, report.periods)
         ),

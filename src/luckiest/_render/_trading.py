@@ -29,6 +29,8 @@ def trading_items(report: AuditReport) -> list[Item]:
         text = f"It does not trade, so no cost would undo its {gain}."
     elif breakeven is not None:
         text = f"A further cost of {cost(breakeven)} would have undone its whole {gain}."
+        if not found._has_turnover:
+            text += " That gain is the mean return, not compounded."
     if proven == math.inf:
         text += " The yes would survive any cost."
     elif proven is not None:

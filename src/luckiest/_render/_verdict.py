@@ -1,13 +1,14 @@
 """An audit's verdict in words, and the steps that follow from it."""
 
 import math
+from itertools import takewhile
 from typing import NamedTuple
 
 from luckiest._audit import AuditReport, Extreme
-from luckiest._core import Option, Part, counted
+from luckiest._core import Note, Option, Part, counted
 from luckiest._numerics import critical_value
 from luckiest._outlook import OutlookReport
-from luckiest._render._comparison import gain_over, opponent, verdict_of
+from luckiest._render._comparison import gain_over, is_alpha, opponent, verdict_of
 from luckiest._render._document import Answer
 from luckiest._render._replay import PHRASES
 from luckiest._render._words import (
@@ -77,7 +78,7 @@ def _without_a_test(report: AuditReport) -> Answer:
     opening = "The order of the variants shows that an" if report._search.is_inferred else "An"
     text = f"{opening} optimiser found {named(report.winner)}"
     if report.verdict.edge_pvalue is None:
-        text += ". It can find as much in noise, so no test on the data that it searched is valid."
+        text += ". An optimiser can find as much in pure noise, so no test on these data is valid."
         return Answer("unknown", "Cannot tell", text)
     text += (
         f", and luck could explain its result. It fails even the test for a fixed list of"
@@ -94,6 +95,24 @@ def _single_try(report: AuditReport) -> str:
         return " That is so even if it was your only try."
     survives = f"would survive up to {tries:,} tries" if tries > 1 else "would not survive a second"
     return f" This assumes that it was your only try. The yes {survives}."
+
+
+def cautions(report: AuditReport) -> list[str]:
+    found = list(map(without_options, report.caveats))
+    if report.edge and report.verdict.held_up is False:
+        found.append("The choice lost in the tail or in the cascade, which you set as tests.")
+    if report.edge and report.decay is not None and report.decay._may_have_faded:
+        found.append("It may have faded. If so, it will earn less than the forecast.")
+    return found
+
+
+def without_options(note: Note) -> str:
+    """The sentences that come before any that advises an option."""
+    plain = list(takewhile(lambda part: isinstance(part, str), note.parts))
+    text = "".join(map(str, plain))
+    if len(plain) == len(note.parts):
+        return text
+    return text[: text.rfind(". ") + 1] or note.message
 
 
 def steps(report: AuditReport) -> list[Step]:
@@ -138,8 +157,8 @@ def _start(report: AuditReport, found: ComparisonReport, ahead: OutlookReport) -
             Step("Audit the whole, after costs."),
         ]
     todo = []
-    if report.caveats or report.verdict.held_up is False:
-        todo.append(Step("Before you trade, settle each caution above."))
+    if cautions(report):
+        todo.append(Step("Before you trade, weigh each caution above."))
     if report.tries_survived is not None:
         what = "If you tried anything else on the way to it, first audit it again with that count."
         todo.append(Step(what, ("Use ", Option("trials"), " to give the count.")))
@@ -155,6 +174,7 @@ def _start(report: AuditReport, found: ComparisonReport, ahead: OutlookReport) -
     if ahead.brace_for:
         span = duration(ahead.horizon, found.annualise)
         what += f". Size it to bear a fall of {percent(ahead.brace_for)} within {span}"
+        what += ", if you do not hedge it" if is_alpha(found) else ""
     if ahead.return_median <= 0:
         what += ". At the backtest's size, swings eat its gain, so hold a part of it beside cash"
     expected = rounded_ratio(ahead.expected, found.annualise)
@@ -180,8 +200,8 @@ def _wait_or_move_on(report: AuditReport, found: ComparisonReport) -> list[Step]
         sharpe = rough_ratio(blend.sharpe or 0, annualise)
         hope = f"walking forward, {PHRASES[blend.name]} earned a Sharpe ratio of {sharpe}"
     elif found.discoveries and report.variants > 1:
-        hope = f"a looser test keeps {len(found.discoveries):,} of the variants"
-        mix = "an equal mix of those, which the page's table marks,"
+        hope = f"a looser test keeps {len(found.discoveries):,} of the variants (see the page)"
+        mix = "an equal mix of those"
     if hope:
         what = f"Keep the idea: {hope}. That is no proof, so run {mix} on paper, and audit that"
         return [not_yet, Step(f"{what} on new data.")]

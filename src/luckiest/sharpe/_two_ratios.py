@@ -210,6 +210,11 @@ class DecayReport(PanelReport):
         """Whether the fall is more than luck: `pvalue` is at most `significance`."""
         return self.pvalue is not None and self.pvalue <= self.significance
 
+    @property
+    def _may_have_faded(self) -> bool:
+        """Not proven, but near enough to it that a holder should hear of it."""
+        return self.pvalue is not None and self.significance < self.pvalue <= 2 * self.significance
+
 
 @analysis
 def sharpe_decay(
