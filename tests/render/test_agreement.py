@@ -201,7 +201,7 @@ def test_the_page_is_short_has_one_verdict_and_can_be_read_aloud(case):
     if report.comparison is None:
         for section in page.split("<details>")[1:]:
             is_test = re.search(r"\(p (=|&lt;)", section)
-            assert not is_test or re.search("no test or p-value here|means nothing", section)
+            assert not is_test or re.search("no test in this section|means nothing", section)
 
 
 @EACH_CASE
