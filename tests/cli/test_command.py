@@ -1,5 +1,6 @@
 """The command's contract: streams, exit status, files, and users' text."""
 
+import json
 import os
 import signal
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 from worlds import world
 
 from luckiest import cscv, read_csv
+from luckiest._cli import _job
 
 COMMAND = [sys.executable, "-m", "luckiest"]
 SELECTION = "--blocks 10 --metric sharpe"
@@ -166,6 +168,25 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_ends_quietly(workers, article):
         shown += os.read(screen, 10_000)
     os.close(screen)
     assert b"%" in shown and b"Traceback" not in shown
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json"])
+def test_reading_many_files_shows_progress_only_on_a_terminal(suffix, cli, save, monkeypatch):
+    profits = [[f"2025-01-{day:02}", (day % 5 - 1) / 100] for day in range(1, 29)]
+    span = {"backtest_start": profits[0][0], "backtest_end": profits[-1][0]}
+    result = {"starting_balance": 1, "daily_profit": profits, **span}
+    texts = {
+        "csv": "date,ret\n" + "".join(f"{day},{profit}\n" for day, profit in profits),
+        "json": json.dumps({"strategy": {"Breakout": result}}),
+    }
+    paths = [save(texts[suffix], f"run{at}.{suffix}") for at in range(4)]
+    monkeypatch.setattr(_job, "_QUIET_SECONDS", -1)
+    piped = cli("sharpe", paths)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    shown = cli("sharpe", paths)
+    assert (piped.status, piped.err, piped.out) == (0, "", shown.out)
+    lines = shown.err.split("\r")[2::2]
+    assert lines == ["reading: 25%", "reading: 50%", "reading: 75%", "reading: 100%", ""]
 
 
 def test_a_command_loads_no_compressor_that_it_does_not_use(article):

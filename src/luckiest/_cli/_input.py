@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from luckiest._cli._flags import Flags, Parser, switch, taken, value
+from luckiest._cli._job import progress_line
 from luckiest._core import InputError, Option
-from luckiest.data import Panel, from_positions, read_csv
+from luckiest.data import Panel, from_positions, read_csv, read_freqtrade
 
 if TYPE_CHECKING:
     from luckiest.search import Ledger
@@ -121,7 +122,8 @@ def read_files(paths: Sequence[str], options: Flags) -> Panel:
     """One panel from these paths. A command with two inputs calls this for each."""
     is_freqtrade = [path.lower().endswith(_FREQTRADE_SUFFIXES) for path in paths]
     if not any(is_freqtrade):
-        return read_csv(paths[0] if len(paths) == 1 else paths, **options)
+        with progress_line() as progress:
+            return read_csv(paths[0] if len(paths) == 1 else paths, progress=progress, **options)
     if not all(is_freqtrade):
         raise InputError("Give CSV files or freqtrade results, not both.")
     for name in options:
@@ -131,6 +133,5 @@ def read_files(paths: Sequence[str], options: Flags) -> Panel:
                 " does not apply to freqtrade's JSON, which gives a return for"
                 " every day. Leave it out.",
             )
-    from luckiest.data import read_freqtrade  # only now, since start-up matters
-
-    return read_freqtrade(paths, **options)
+    with progress_line() as progress:
+        return read_freqtrade(paths, progress=progress, **options)

@@ -12,6 +12,7 @@ from luckiest._cli._flags import Flags
 from luckiest._core import (
     InputError,
     Option,
+    Progress,
     Report,
     check_page_path,
     quoted,
@@ -38,16 +39,23 @@ def running(flags: Flags, cells: int) -> Iterator[Flags]:
     workers = whole_number("workers", flags.pop("workers", automatic), 1, 256)
     if sys.platform == "win32":
         workers = min(workers, _MOST_ON_WINDOWS)
-    options: Flags = {}
     with ExitStack() as stack:
-        if sys.stderr.isatty():
-            options["progress"] = line = _ProgressLine()
-            stack.callback(line.show, "")
+        options: Flags = {"progress": stack.enter_context(progress_line())}
         if workers > 1:
             from luckiest._cli._processes import ProcessPool  # only now, since start-up matters
 
             options["executor"] = stack.enter_context(ProcessPool(workers))
         yield options
+
+
+@contextmanager
+def progress_line() -> Iterator[Progress | None]:
+    """On a terminal, a line that shows once the work proves long, and is wiped at its end."""
+    line = _ProgressLine()
+    try:
+        yield line if sys.stderr.isatty() else None
+    finally:
+        line.show("")
 
 
 class _ProgressLine:
@@ -57,7 +65,7 @@ class _ProgressLine:
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         if time.monotonic() - self._started > _QUIET_SECONDS:
-            self.show(f"{stage}: {done / total:.0%}" if done < total else "")
+            self.show(f"{stage}: {done / total:.0%}")
 
     def show(self, line: str) -> None:
         if line != self._shown:

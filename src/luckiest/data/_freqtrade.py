@@ -9,7 +9,7 @@ from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
 
-from luckiest._core import DAY, InputError, Note, When, counted, listed, quoted
+from luckiest._core import DAY, InputError, Note, Progress, When, counted, listed, quoted
 from luckiest.data._build import build_panel
 from luckiest.data._names import parameters_of
 from luckiest.data._options import Every, Missing, PanelOptions, check_options
@@ -61,6 +61,7 @@ def read_freqtrade(
     missing: Missing = "refuse",
     risk_free_annual: float | None = None,
     benchmark: object = None,
+    progress: Progress | None = None,
 ) -> Panel:
     """Read freqtrade's results, as a return for each day of the backtest.
 
@@ -78,6 +79,7 @@ def read_freqtrade(
             "drop-rows", "drop-variants" or "own-history".
         risk_free_annual: a rate to take off, as a fraction a year, such as 0.04. Default: none.
         benchmark: what to test against: a variant's name, or a series of returns. Default: none.
+        progress: called as `progress(stage, done, total)` after each file. Default: none.
 
     >>> import json, pathlib, tempfile
     >>> result = {"starting_balance": 1000, "daily_profit": [["2025-01-02", 20.0]],
@@ -105,7 +107,7 @@ def read_freqtrade(
     given = checked_paths(path)
     files = [file for file in given if not file.lower().endswith(_BESIDE_RESULTS)] or given
     accounts, idle, longest = [], 0, 0
-    for file, run in zip(files, run_names(files)):
+    for done, (file, run) in enumerate(zip(files, run_names(files)), 1):
         for account in _accounts(file, f"{run}/" if len(files) > 1 else ""):
             if account is None:
                 idle += 1
@@ -113,6 +115,8 @@ def read_freqtrade(
                 accounts.append(account)
                 longest = max(longest, account.days)
                 check_size(longest, len(accounts))
+        if progress:
+            progress("reading", done, len(files))
     if not accounts:
         raise InputError("No result has a trade, so there are no returns to test.")
     notes = [CLOSED_TRADES]

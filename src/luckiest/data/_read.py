@@ -12,6 +12,7 @@ from luckiest._core import (
     InputError,
     Note,
     Option,
+    Progress,
     Window,
     listed,
     parse_window,
@@ -53,6 +54,7 @@ def read_csv(
     table: int | None = None,
     encoding: str | None = None,
     turnover: Any = None,
+    progress: Progress | None = None,
     **options: Unpack[PanelOptions],
 ) -> Panel:
     """Read returns from a file as people save them: wide or long, plain or gzipped.
@@ -65,6 +67,7 @@ def read_csv(
         table: which of several tables in the file to read, from 1. Default: the only one.
         encoding: the text encoding, such as "cp1252". Default UTF-8.
         turnover: a file like the returns', or data, as in `as_panel`. Default: unknown.
+        progress: called as `progress(stage, done, total)` after each of many files. Default: none.
         options: what to make of the columns, as `luckiest.data.PanelOptions` lists them.
 
     >>> from io import StringIO
@@ -88,6 +91,8 @@ def read_csv(
         tables.append(_lean(found, pool)._replace(run=run))
         values += len(found.columns) * len(found.lines or ())
         check_size(values // len(tables), len(tables))
+        if progress:
+            progress("reading", len(tables), len(files))
     panel = panel_from(tables, options).noted(*notes)
     return _with_turnover(panel, turnover, options, encoding=encoding)
 
