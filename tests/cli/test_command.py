@@ -12,8 +12,10 @@ from pathlib import Path
 import pytest
 from worlds import world
 
-from luckiest import cscv, read_csv
+from luckiest import audit, cscv, read_csv
 from luckiest._cli import _job
+from luckiest._core import deferring
+from luckiest.selection import _chance, _cscv
 
 COMMAND = [sys.executable, "-m", "luckiest"]
 SELECTION = "--blocks 10 --metric sharpe"
@@ -32,6 +34,21 @@ def test_the_text_report_fits_a_screen_and_is_what_python_prints(cli, article):
     assert result.out == f"{cscv(read_csv(path), blocks=10, metric='sharpe', annualise=252)}\n"
     lines = result.out.splitlines()
     assert len(lines) <= 30 and max(map(len, lines)) <= 80
+
+
+def test_an_audit_in_text_judges_no_split_since_it_shows_none(cli, article, monkeypatch):
+    path = article("equal")
+    expected = f"{audit(read_csv(path), annualise=252)}\n"
+    monkeypatch.setattr(_cscv, "SplitResults", pytest.fail)
+    monkeypatch.setattr(_chance, "by_chance", pytest.fail)
+    assert cli("audit", [path], "--annualise 252").out == expected
+
+
+def test_work_that_waited_gives_the_same_report():
+    sweep = world("normal", 3)
+    with deferring():
+        waited = audit(sweep, blocks=12, trim="oldest")
+    assert waited.to_dict() == audit(sweep, blocks=12, trim="oldest").to_dict()
 
 
 def test_json_has_the_promised_keys_and_no_per_split_detail(cli, article):

@@ -24,7 +24,7 @@ from luckiest._audit._parts import (
 )
 from luckiest._audit._result import AuditReport, Verdict
 from luckiest._audit._trading import extreme_of, rate_of, trading_of
-from luckiest._core import Note, Progress, Window, Workers
+from luckiest._core import Note, Progress, Window, Workers, later
 from luckiest._outlook import Baseline, outlook_of
 from luckiest._sweep import (
     HALF_LIFE,
@@ -261,13 +261,13 @@ def audit_of(sweep: Sweep) -> AuditReport:
         trials=sweep.trials,
         seed=settings.seed,
         version=__version__,
-        data_hash=_data_hash(sweep.panel),
+        data_hash=later(lambda: _data_hash(sweep.panel)),
         settings=_as_options(sweep, comparison),
         selection=selection,
         comparison=comparison,
         sharpe=sharpe,
         windows=windows,
-        block_counts=block_counts(choice, selection) if choice and selection else (),
+        block_counts=later(lambda: block_counts(choice, selection)) if choice and selection else (),
         replay=replay_of(choice) if choice and not sweep.search.is_adaptive else None,
         parameters=parameter_map(sweep.lead_panel, sweep.scores, winner),
         _search=sweep.search,
@@ -300,16 +300,19 @@ def _verdict(
         # After an optimiser, the test for a fixed list is too lenient. So only its no can be used.
         as_if_fixed = comparison_of(sweep).winner.pvalue
         edge_pvalue = as_if_fixed if as_if_fixed > significance else None
-    selection_pvalue = selection.chance.pvalue if selection and selection.chance else None
+
+    def selection_pvalue() -> float | None:
+        return selection.chance.pvalue if selection and selection.chance else None
+
     return Verdict(
         edge=edge_pvalue is not None and edge_pvalue <= significance,
         borderline=edge_pvalue is not None and is_borderline(edge_pvalue, significance),
         plausible=plausible,
-        selection=None if selection_pvalue is None else selection_pvalue <= significance,
+        selection=later(lambda: None if (p := selection_pvalue()) is None else p <= significance),
         held_up=None if windows is None else windows.positive_in_both == 1,
         search=sweep.search.kind,
         edge_pvalue=edge_pvalue,
-        selection_pvalue=selection_pvalue,
+        selection_pvalue=later(selection_pvalue),
         significance=significance,
         against=sweep.against,
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from luckiest._core import Note
+from luckiest._core import Note, Patient
 from luckiest._outlook import Baseline, OutlookReport
 from luckiest._sweep import Search, SearchKind
 from luckiest.comparison import ComparisonReport
@@ -35,7 +35,7 @@ class Extreme(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Verdict:
+class Verdict(Patient):
     """The audit's answers. False means "not proven", which is not "proven false".
 
     Attributes:
@@ -137,7 +137,7 @@ class Trading:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class AuditReport(PanelReport):
+class AuditReport(PanelReport, Patient):
     """What `audit` found, with all that is needed to repeat it.
 
     Attributes:

@@ -5,10 +5,12 @@ Each imports its analysis only when it runs, since a small job is mostly start-u
 
 import csv
 import sys
+from contextlib import nullcontext
 
 from luckiest._cli._flags import Flags, Parser, shared, value
 from luckiest._cli._input import INPUT_FLAGS, add_files, read_input, read_sweep, refuse_input_flags
 from luckiest._cli._job import Output, running
+from luckiest._core import deferring
 
 # A job is sized in variants x splits, to decide how many workers it repays.
 _AUDIT_WORK = 8_000  # all of an audit but PBO, counted in splits
@@ -98,7 +100,8 @@ def run_audit(flags: Flags, output: Output) -> int:
     splits = count_splits(flags.get("blocks", DEFAULT_BLOCKS), flags.get("sampled_splits"))
     sweep, variants = read_sweep(flags)
     with running(flags, variants * (splits + _AUDIT_WORK)) as workers:
-        report = output.prepared(lambda: audit(sweep, **flags, **workers))
+        with deferring() if output.is_text_only else nullcontext():  # text shows no PBO
+            report = output.prepared(lambda: audit(sweep, **flags, **workers))
         return output.show(report, verdict=report.verdict.edge)
 
 

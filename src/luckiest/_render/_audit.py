@@ -1,5 +1,8 @@
 """Presents an audit: the first screen, then the evidence, a question at a time."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 from luckiest._audit import AuditReport
 from luckiest._core import counted
 from luckiest._render import (
@@ -7,7 +10,6 @@ from luckiest._render import (
     _promotion as promotion,
     _selection as selection,
 )
-from luckiest._render._charts import Chart
 from luckiest._render._document import Document, Facts, Item, Remark, Section, Table, Text
 from luckiest._render._first_screen import first_screen
 from luckiest._render._outlook import outlook_items
@@ -28,74 +30,81 @@ _SCORES = {
 }
 
 
+class _Question(NamedTuple):
+    """A section whose items are made only if it is shown, since some take much work."""
+
+    heading: str
+    items: Callable[[], list[Item]]
+    is_open: bool = False
+
+
 def present(report: AuditReport) -> Document:
-    return _document(report, selection.main_charts(report.selection) if report.selection else [])
-
-
-def present_text(report: AuditReport) -> Document:
-    """Only names what a page folds, and so spares the charts of PBO, which need every split."""
-    document = _document(report, [])
-    shown = [section for section in document.sections if not section.is_folded]
-    rest = " / ".join(section.heading for section in document.sections if section.is_folded)
-    return document._replace(
-        sections=[*shown, Section("More, on the HTML page and in the JSON", [Text(rest)], True)]
+    questions = _questions(report)
+    return _document(
+        report, [Section(one.heading, one.items(), is_folded=not one.is_open) for one in questions]
     )
 
 
-def _document(report: AuditReport, pbo_charts: list[Chart]) -> Document:
+def present_text(report: AuditReport) -> Document:
+    """Only names what a page folds."""
+    questions = _questions(report)
+    shown = [Section(one.heading, one.items()) for one in questions if one.is_open]
+    rest = " / ".join(one.heading for one in questions if not one.is_open)
+    more = Section("More, on the HTML page and in the JSON", [Text(rest)], is_folded=True)
+    return _document(report, [*shown, more])
+
+
+def _document(report: AuditReport, evidence: list[Section]) -> Document:
     sections = [Section("", first_screen(report))]
     how = [Remark(f"Step {at}", step.how) for at, step in enumerate(steps(report), 1) if step.how]
     if how:
         sections.append(Section("How to take those steps", how))
-    sections += _evidence(report, pbo_charts)
-    if report.variants > 1:
-        sections.append(Section("Every variant", _every_variant(report), is_folded=True))
-    sections.append(Section("Methods and settings", [_methods(report)], is_folded=True))
     told = {report._why_spent, *map(without_options, report.caveats)}
     rate = report.sharpe.annualise
     units = f"annualised at {rate:g}" if rate else "figures per period"
     return Document(
         f"Audit: is the {'winner' if report.variants > 1 else 'backtest'}'s edge real?",
         [f"{what_was_read(report)}; {units}"],
-        sections,
+        sections + evidence,
         [note for note in report.notes if note.message not in told],
         report.winner,
     )
 
 
-def _evidence(report: AuditReport, pbo_charts: list[Chart]) -> list[Section]:
-    """A section is open only if it bears on this verdict."""
-    found, is_yes, sections = report.comparison, report.edge, []
+def _questions(report: AuditReport) -> list[_Question]:
+    """One is open only if it bears on this verdict."""
+    found, is_yes, questions = report.comparison, report.edge, []
     whole = "the whole history"
     net = _net_of_benchmark(report, "the seen part" if report._curves.unseen else whole)
     doubt = _why_it_is_no_evidence(report)
 
-    def add(question: str, items: list[Item], *, is_open: bool = False) -> None:
-        sections.append(Section(question, [*doubt, *items], is_folded=not is_open))
+    def add(heading: str, items: Callable[[], list[Item]], *, is_open: bool = False) -> None:
+        questions.append(_Question(heading, lambda: [*doubt, *items()], is_open))
 
     if (pvalue := report.verdict.edge_pvalue) is not None:
-        sections.append(Section("Is it more than luck?", _luck(report, pvalue)))
-    add("Would it survive trading?", trading_items(report), is_open=is_yes)
-    if report.outlook is not None:
-        add("What should I brace for?", outlook_items(report.outlook), is_open=is_yes)
-    if report.decay is not None and not doubt:
-        question = "Had it faded in the seen part?" if report._curves.unseen else "Has it faded?"
-        is_fading = report.decay.faded or report.decay._may_have_faded
-        add(question, [*net, *decay_items(report.decay)], is_open=is_yes and is_fading)
+        questions.append(_Question("Is it more than luck?", lambda: _luck(report, pvalue), True))
+    add("Would it survive trading?", lambda: trading_items(report), is_open=is_yes)
+    if outlook := report.outlook:
+        add("What should I brace for?", lambda: outlook_items(outlook), is_open=is_yes)
+    if (decay := report.decay) and not doubt:
+        heading = "Had it faded in the seen part?" if report._curves.unseen else "Has it faded?"
+        is_fading = decay.faded or decay._may_have_faded
+        add(heading, lambda: [*net, *decay_items(decay)], is_open=is_yes and is_fading)
     if report.windows is not None:
         items = [*_net_of_benchmark(report, whole), *_windows(report, report.windows)]
-        add("Did it hold up in both windows?", items, is_open=found is not None)
-    if report.selection is not None:
-        add("Does choosing the best work?", [*net, *_choice(report, report.selection), *pbo_charts])
-        if report.parameters is not None:
-            metric = report.selection.metric
-            places = 2 if report.sharpe.annualise and metric != "mean" else 3
-            items = parameter_items(report.parameters, _SCORES.get(metric, "score"), places)
-            add("Which parameters matter?", [*net, *items])
-    if report.replay is not None:
+        add("Did it hold up in both windows?", lambda: items, is_open=found is not None)
+    if choice := report.selection:
+        add("Does choosing the best work?", lambda: [*net, *_choice(report, choice)])
+        if grid := report.parameters:
+            score = _SCORES.get(choice.metric, "score")
+            places = 2 if report.sharpe.annualise and choice.metric != "mean" else 3
+            add("Which parameters matter?", lambda: [*net, *parameter_items(grid, score, places)])
+    if replay := report.replay:
         matters = bool(found and not is_yes and good_blend(report))
-        add("One variant, or a blend?", [*net, *replay_items(report.replay)], is_open=matters)
-    return sections
+        add("One variant, or a blend?", lambda: [*net, *replay_items(replay)], is_open=matters)
+    if report.variants > 1:
+        questions.append(_Question("Every variant", lambda: _every_variant(report)))
+    return [*questions, _Question("Methods and settings", lambda: [_methods(report)])]
 
 
 def _why_it_is_no_evidence(report: AuditReport) -> list[Text]:
@@ -147,7 +156,7 @@ def _choice(report: AuditReport, found: SelectionReport) -> list[Item]:
     ]
     if found.chance is not None:
         items.append(Text(selection.chance_in_words(found.chance)))
-    return [*items, Facts(facts)]
+    return [*items, Facts(facts), *selection.main_charts(found)]
 
 
 def _windows(report: AuditReport, windows: PromotionReport) -> list[Item]:

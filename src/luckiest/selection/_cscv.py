@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from luckiest._core import InputError, Note, Option, Progress, Workers, quoted
+from luckiest._core import InputError, Note, Option, Progress, Workers, later, quoted
 from luckiest._sweep import (
     METRICS,
     Mean,
@@ -152,12 +153,12 @@ def selection_of(sweep: Sweep) -> SelectionReport:
             compared = affordable_pairs(scoring.sums, pairs, null_draws, seed)
         # A draw skips the pass over every cell, so it costs at most a quarter as much.
         check_cost(panel, 2 * len(compared) * null_draws // 4, is_function=False)
-        chance = by_chance(scoring.sums, compared, null_draws, seed, workers)
+        chance = later(lambda: by_chance(scoring.sums, compared, null_draws, seed, workers))
         notes += chance_notes(scoring.distinct.returns, blocks, null_draws)
     if settings.sampled_splits is not None and not is_sample:
         notes.append(Note("all-splits", f"There are only {splits:,} splits, so all were used."))
 
-    results = SplitResults(scoring.scorer, pairs, blocks, workers)
+    results = cache(lambda: SplitResults(scoring.scorer, pairs, blocks, workers))
     scale = (annualise or 1) ** scoring.sums.metric.annual_power
     best = best_of(dict(zip(whole.distinct.names, whole.whole_scores)), tie_floor_of(metric))
     score_of = {
@@ -176,14 +177,14 @@ def selection_of(sweep: Sweep) -> SelectionReport:
         gap=gap,
         seed=seed,
         splits=splits,
-        pbo=sum(results.overfit) / splits,
-        pbo_standard_error=_sampling_error(results.overfit) if is_sample else None,
+        pbo=later(lambda: sum(results().overfit) / splits),
+        pbo_standard_error=later(lambda: _sampling_error(results().overfit)) if is_sample else None,
         best=best,
         best_score=score_of[best],
         chance=chance,
         _names=scoring.distinct.names,
         _scores={name: score_of[name] for name in panel.names},
-        _results=results,
+        _results=later(results),
         _sums=scoring.sums,
         _scale=scale,
     )

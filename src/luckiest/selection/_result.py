@@ -10,7 +10,7 @@ from itertools import accumulate
 from operator import mul, sub
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from luckiest._core import WorkerError, Workers, chunks
+from luckiest._core import Patient, WorkerError, Workers, chunks
 from luckiest._numerics import mean_of, percentile
 from luckiest._sweep import TIE, Trim
 from luckiest.data import PanelReport
@@ -197,7 +197,7 @@ class Dominance:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class SelectionReport(PanelReport):
+class SelectionReport(PanelReport, Patient):
     """What `cscv` found. Scores are annual if `annualise` was given, else per period.
 
     A split's *winner* is the variant with the best score on its in-sample half.
@@ -270,9 +270,10 @@ class SelectionReport(PanelReport):
         A winner that never changes gives about -1, so this is no evidence of overfitting. It is
         None if a score is infinite, or if the in-sample score never varies.
         """
-        if self.mean_is_best is None or self.mean_oos_of_is_best is None:
+        mean = self.mean_is_best
+        if mean is None or self.mean_oos_of_is_best is None:
             return None
-        centred = [score - self.mean_is_best for score in self.is_scores]
+        centred = [score - mean for score in self.is_scores]
         if max(map(abs, centred)) <= self._tolerance(self.is_scores):
             return None
         sxy = math.fsum(map(mul, centred, self.oos_scores))
