@@ -1,4 +1,4 @@
-"""The examples, and the commands that the docs show, run as they are written."""
+"""The examples and the commands that the docs show run as they are written, and the links hold."""
 
 import os
 import re
@@ -44,6 +44,19 @@ def test_commands_print_what_the_docs_show(page, tmp_path):
             assert OutputChecker().check_output(shown, printed, ELLIPSIS | NORMALIZE_WHITESPACE), (
                 printed
             )
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_each_link_leads_to_a_file_and_a_heading():
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
+        for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists(), (page.name, name)
+            assert not anchor or anchor in anchors(target), (page.name, name, anchor)
 
 
 def test_the_notebook_runs_in_a_real_kernel():

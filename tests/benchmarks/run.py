@@ -1,4 +1,4 @@
-"""Side-by-side timings, as the Markdown rows of docs/performance.md. Needs the `peers` extra.
+"""Side-by-side timings, as the Markdown rows of docs/measurements.md. Needs the `peers` extra.
 
 python tests/benchmarks/run.py [pbo] [shapes] [commands] [others] [large]
 

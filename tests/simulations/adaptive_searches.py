@@ -1,4 +1,4 @@
-"""Error rates and power after an optimiser, as the Markdown tables in docs/error-rates.md.
+"""Error rates and power after an optimiser, as the Markdown tables in docs/measurements.md.
 
 python tests/simulations/adaptive_searches.py [bare] [fixed] [ledger] [rerun] [assets] [--workers N]
 

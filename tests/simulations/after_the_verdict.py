@@ -1,4 +1,4 @@
-"""How well `outlook` and `monitor` do, as the Markdown tables in docs/outlook.md.
+"""How well `outlook` and `monitor` do, as the Markdown tables in docs/measurements.md.
 
 python tests/simulations/after_the_verdict.py brownian
 python tests/simulations/after_the_verdict.py winners [WORLDS]

@@ -1,4 +1,4 @@
-"""How often `compare` finds an edge over a rising market, as the table in docs/comparison.md.
+"""How often `compare` finds an edge over a rising market, as the table in docs/measurements.md.
 
 python tests/simulations/alphas.py    exits with 1 if a rate misses its bound
 """

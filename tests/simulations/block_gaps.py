@@ -1,4 +1,4 @@
-"""What `gap` does to PBO on overlapping worthless returns: the table in docs/selection.md.
+"""What `gap` does to PBO on overlapping worthless returns: the table in docs/measurements.md.
 
 python tests/simulations/block_gaps.py [WORLDS]
 """

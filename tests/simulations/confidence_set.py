@@ -1,4 +1,4 @@
-"""The coverage and size of the 90% confidence set, as the table in docs/comparison.md.
+"""The coverage and size of the 90% confidence set, as the table in docs/measurements.md.
 
 python tests/simulations/confidence_set.py [WORLDS]
 """

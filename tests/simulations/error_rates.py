@@ -1,4 +1,4 @@
-"""Error rates and power of every test, as the Markdown tables in docs/error-rates.md.
+"""Error rates and power of every test, as the Markdown tables in docs/measurements.md.
 
 python tests/simulations/error_rates.py [WORLDS]    exits with 1 if a rate misses its bound
 """

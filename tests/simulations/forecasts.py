@@ -1,4 +1,4 @@
-"""How far each forecast of the winner's Sharpe ratio misses, as the tables in docs/forecast.md.
+"""How far each forecast of the winner's Sharpe ratio misses, as the tables in docs/measurements.md.
 
 python tests/simulations/forecasts.py [WORLDS [FIRST_SEED]]
 

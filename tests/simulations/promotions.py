@@ -1,4 +1,4 @@
-"""How often does `promote` call a candidate more than luck? The table in docs/validation.md.
+"""How often does `promote` call a candidate more than luck? The table in docs/measurements.md.
 
 python tests/simulations/promotions.py [SETS]    exits with 1 if a false-alarm rate is over 7%
 """

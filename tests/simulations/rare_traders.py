@@ -1,4 +1,4 @@
-"""How often the intervals of rare traders hold the truth, as the table in docs/sharpe.md.
+"""How often the intervals of rare traders hold the truth, as the table in docs/measurements.md.
 
 python tests/simulations/rare_traders.py [WORLDS]
 """

@@ -1,4 +1,4 @@
-"""How the forecast, the outlook and the monitor do on real markets: the tables in docs/forecast.md.
+"""How the forecast, the outlook and the monitor do on real markets, as in docs/measurements.md.
 
 python tests/simulations/real_markets.py [--french F] [--binance F] [--predictors F --samples F]
 

@@ -1,4 +1,4 @@
-"""How often `replay` tells a rule from the best so far on worthless sweeps: docs/replay.md.
+"""How often `replay` tells a rule from the best so far on worthless sweeps: docs/measurements.md.
 
 python tests/simulations/replay_rates.py [WORLDS]    exits with 1 if the overall rate is over 7%
 """

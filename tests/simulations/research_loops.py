@@ -1,4 +1,4 @@
-"""A ledger's error rate over its whole life, and the power of its checks, as in docs/ledger.md.
+"""A ledger's error rate over its whole life, and its checks' power, as in docs/measurements.md.
 
 python tests/simulations/research_loops.py [loops] [power] [tail]
 

@@ -1,4 +1,4 @@
-"""How often funds that are the market, smoothed, get a yes, as the table in docs/comparison.md.
+"""How often funds that are the market, smoothed, get a yes, as the table in docs/measurements.md.
 
 python tests/simulations/stale_prices.py    exits with 1 if worthless funds pass over 7% of the time
 """

@@ -1,4 +1,4 @@
-"""Error rates and power of `sharpe_difference` and `sharpe_decay`: the table in docs/two-ratios.md.
+"""Error rates and power of `sharpe_difference` and `sharpe_decay`, as in docs/measurements.md.
 
 python tests/simulations/two_ratios.py [RUNS]    exits with 1 if a false-alarm rate is over 7%
 """

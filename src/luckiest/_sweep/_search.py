@@ -8,7 +8,7 @@ trials before it, or the search drifts, with each trial taking after a good earl
 variants can show neither, except by chance. Sorted sweeps and grids can, so they are ruled out.
 
 The signs are scaled roughly as standard errors. Their thresholds were set on simulated searches;
-docs/error-rates.md has the rates on fresh ones.
+docs/measurements.md has the rates on fresh ones.
 """
 
 import math
