@@ -15,7 +15,7 @@ import math
 from array import array
 from collections.abc import Callable, Mapping, Sequence, Sized
 from copy import deepcopy
-from itertools import pairwise
+from itertools import accumulate, chain, filterfalse, groupby, pairwise
 from numbers import Integral
 from random import Random
 from statistics import fmean
@@ -35,6 +35,7 @@ from luckiest.data import Floats, compact, complete_numbers, panel_for
 
 _GROUP = 16  # periods that swap directions among themselves
 _BLUR = 0.5  # of the typical size; without it, gains and losses of one tick would never mix
+_BUCKET = 32  # periods, on average
 _LEAST_PERIODS = 20
 _KINDS = "Give a list, a dict, a NumPy array, or a pandas or polars series or frame."
 
@@ -207,22 +208,51 @@ def _float_type(series: Any) -> Any:
     return series.dtype if series.dtype.kind == "f" else "float64"
 
 
+def _rows_by_size(sizes: Floats) -> "array[int]":
+    """As `sorted(rows, key=sizes.__getitem__)`, but in linear time: a bucket sort."""
+    last = len(sizes) // _BUCKET
+    buckets = [array("i") for _ in range(last + 1)]
+    largest = max(sizes) or 1.0
+    for row, size in enumerate(sizes):
+        buckets[math.floor(size / largest * last)].append(row)
+    rows = array("i")
+    for bucket in buckets:
+        rows.fromlist(sorted(bucket, key=sizes.__getitem__))
+    return rows
+
+
 class _Asset:
-    """One series. A return of exactly 0 is left alone, as the market was shut or did not exist."""
+    """One series. A return of exactly 0 is left alone, as the market was shut or did not exist.
+
+    A flip keeps each move's size, so the moves are ranked once, and no draw has to sort them. They
+    are held in arrays, since a long history's Python objects would not fit the processor's cache.
+    """
 
     def __init__(self, returns: Floats) -> None:
-        self._periods = len(returns)
-        moves = {row: value for row, value in enumerate(returns) if value}
-        self._ascending = sorted(moves.values())
-        self.varies = len(set(self._ascending)) > 1
-        mean = fmean(self._ascending) if moves else 0.0
-        self.departures = {row: value - mean for row, value in moves.items()}
+        self._ascending = array("d", sorted(filter(None, returns)))
+        self.varies = bool(self._ascending) and self._ascending[0] < self._ascending[-1]
+        mean = fmean(self._ascending or [0.0])
+        self.departures = array("d", [value - mean if value else 0.0 for value in returns])
+        sizes = array("d", map(abs, self.departures))
+        self._by_size = array("i", filter(returns.__getitem__, _rows_by_size(sizes)))
+        counts = [len(list(equal)) for _, equal in groupby(self._by_size, sizes.__getitem__)]
+        edges = pairwise(accumulate(counts, initial=0))
+        self._ties = [slice(start, stop) for start, stop in edges if stop - start > 1]
 
     def flipped(self, signs: Sequence[int], tie_breaks: Sequence[float]) -> Floats:
-        rows = sorted(self.departures, key=tie_breaks.__getitem__)
-        rows.sort(key=lambda row: signs[row] * self.departures[row])
-        returns = array("d", [0.0]) * self._periods
-        for row, value in zip(rows, self._ascending):
+        """Dealt out from the largest fall to the largest rise, and among equals by `tie_breaks`."""
+        falls = bytes([sign * departure < 0 for sign, departure in zip(signs, self.departures)])
+
+        def tie_break(row: int) -> float:
+            return -tie_breaks[row] if falls[row] else tie_breaks[row]  # falls are read backwards
+
+        rows = self._by_size[:]
+        for tie in self._ties:
+            rows[tie] = array("i", sorted(rows[tie], key=tie_break))
+        falling = filter(falls.__getitem__, reversed(rows))
+        rising = filterfalse(falls.__getitem__, rows)
+        returns = array("d", [0.0]) * len(signs)
+        for row, value in zip(chain(falling, rising), self._ascending):
             returns[row] = value
         return returns
 
@@ -232,28 +262,28 @@ class Scrambler:
 
     def __init__(self, returns: Sequence[Floats]) -> None:
         self._assets = [_Asset(series) for series in returns]
-        varying = [asset for asset in self._assets if asset.varies]
+        varying = [asset.departures for asset in self._assets if asset.varies]
         self.has_moves = bool(varying)
 
         common_move = [0.0] * len(returns[0])
-        for asset in varying:
-            spread = math.hypot(*asset.departures.values())  # so that each asset counts alike
-            for row, departure in asset.departures.items():
-                common_move[row] += departure / spread
-        self._sizes = [abs(move) for move in common_move]
+        for departures in varying:
+            spread = math.hypot(*filter(None, departures))  # so that each asset counts alike
+            common_move = [move + own / spread for move, own in zip(common_move, departures)]
+        self._sizes = array("d", map(abs, common_move))
         # Where the assets cancel out, directions alternate, so that those periods flip too.
-        self._directions = [
-            (1 if move > 0 else -1) if move else (-1) ** row for row, move in enumerate(common_move)
-        ]
+        self._is_up = bytes(
+            [move > 0 if move else row % 2 == 0 for row, move in enumerate(common_move)]
+        )
 
     def scrambled(self, source: Random) -> list[Floats]:
-        rows, blur = range(len(self._sizes)), _BLUR * fmean(self._sizes)
-        by_size = sorted(rows, key=lambda row: self._sizes[row] + blur * source.random())
-        signs = [1] * len(rows)
-        for part in chunks(len(rows), _GROUP):
+        periods, blur, random = len(self._sizes), _BLUR * fmean(self._sizes), source.random
+        by_size = _rows_by_size(array("d", (size + blur * random() for size in self._sizes)))
+        signs = array("b", [1]) * periods
+        for part in chunks(periods, _GROUP):
             group = by_size[part.start : part.stop]
-            donors = sorted(group, key=lambda _: source.random())  # `shuffle` varies by version
+            donors = sorted(group, key=lambda _: random())  # `shuffle` varies by version
             for row, donor in zip(group, donors):
-                signs[row] = self._directions[row] * self._directions[donor]
-        tie_breaks = [source.random() for _ in rows]
+                if self._is_up[row] != self._is_up[donor]:
+                    signs[row] = -1
+        tie_breaks = array("d", (random() for _ in range(periods)))
         return [asset.flipped(signs, tie_breaks) for asset in self._assets]
