@@ -20,6 +20,7 @@ from luckiest import (
     outlook,
     sharpe_ratio,
 )
+from luckiest._core import Workers
 from luckiest._outlook._baseline import baseline_for
 from luckiest._outlook._live import Schedule
 from luckiest._outlook._watch import Boundary, Watch
@@ -206,7 +207,8 @@ def test_a_sweeps_winner_is_watched_in_the_live_column_of_its_name():
 
 def test_a_report_that_keeps_a_baseline_serves_as_the_backtest():
     options = dict.fromkeys(["half_life", "expected", "annual_expected"])
-    baseline, _ = baseline_for(BACKTEST, Settings(annualise=252, trials=9), None, **options)
+    settings = Settings(annualise=252, trials=9)
+    baseline, _ = baseline_for(BACKTEST, settings, None, Workers(), **options)
     live = series(5, 1)
     direct = monitor(BACKTEST, live, annualise=252, trials=9)
     assert monitor(SimpleNamespace(_baseline=baseline), live) == direct

@@ -77,7 +77,7 @@ def test_long_steps_lose_no_drawdown(step):
     for seed in range(20):
         returns = series("student t(4)", 350, seed)
         steps = _steps(returns, Layout(350, step, step, step), compounds=True)
-        growth, deepest, _, squares = _follow(steps, 0.0)
+        growth, deepest, _, squares, _ = _follow(steps, 0.0)
         assert -math.expm1(-deepest) == pytest.approx(max_drawdown(returns))
         assert math.exp(growth) == pytest.approx(math.prod(1 + x for x in returns))
         assert squares == pytest.approx(sum(x * x for x in returns))
@@ -295,3 +295,18 @@ def test_the_forecast_is_of_the_variant_that_is_named_even_with_unseen_rows():
     assert report.name == "early"
     tested = compare(panel, annualise=252, unseen=0.4)
     assert report.expected == pytest.approx(tested.winner.expected)
+
+
+@pytest.mark.parametrize("command", ["outlook", "monitor"])
+def test_progress_shows_on_a_terminal_and_is_cleared(command, cli, save, monkeypatch):
+    files = [
+        save("\n".join(["rule", *map(str, series("normal", 300, seed))]), f"{seed}.csv")
+        for seed in range(2 if command == "monitor" else 1)
+    ]
+    monkeypatch.setattr("luckiest._cli._job._QUIET_SECONDS", -1)
+    piped = cli(command, files, "--annualise 252 --trials 5")
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    shown = cli(command, files, "--annualise 252 --trials 5")
+    assert (shown.status, shown.out, piped.err) == (0, piped.out, "")
+    assert all(f"{command}: {share}%" in shown.err for share in (0, 25, 50, 75))
+    assert shown.err.endswith(" \r")

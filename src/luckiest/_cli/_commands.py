@@ -186,7 +186,9 @@ def run_outlook(flags: Flags, output: Output) -> int:
     from luckiest._outlook import outlook
 
     backtest, _ = read_sweep(flags)
-    return output.show(output.prepared(lambda: outlook(backtest, **flags)))
+    with running(flags, 0) as workers:
+        report = output.prepared(lambda: outlook(backtest, **flags, **workers))
+    return output.show(report)
 
 
 def example_flags(parser: Parser) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from luckiest._cli._commands import EXPECTATION_FLAGS
 from luckiest._cli._flags import Flags, Parser, shared, switch, taken
 from luckiest._cli._input import INPUT_FLAGS, input_options, read_files, refuse_input_flags
-from luckiest._cli._job import Output
+from luckiest._cli._job import Output, running
 from luckiest._core import InputError, Note, Option, Part
 from luckiest._outlook import LiveError, monitor
 from luckiest.data import Panel
@@ -68,7 +68,8 @@ def run_monitor(flags: Flags, output: Output) -> int:
     backtest = backtest or read_files([backtest_path], options)
     try:
         live = _read_live(live_path, options, own)
-        report = output.prepared(lambda: monitor(backtest, live, **flags))
+        with running(flags, 0) as workers:
+            report = output.prepared(lambda: monitor(backtest, live, **flags, **workers))
     except LiveError as error:
         raise InputError("Live returns: ", *_with_twins(error.args)) from None
     return output.show(report, verdict=not report.alarm)

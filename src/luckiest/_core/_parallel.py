@@ -40,9 +40,12 @@ class Workers(NamedTuple):
         results = []
         for result in pending:
             results.append(result)
-            if self.progress is not None:
-                self.progress(stage, len(results), len(tasks))
+            self.tell(stage, len(results), len(tasks))
         return results
+
+    def tell(self, stage: str, done: int, total: int) -> None:
+        if self.progress is not None:
+            self.progress(stage, done, total)
 
     def __reduce__(self) -> tuple[type[Workers], tuple[()]]:
         return Workers, ()  # a pickled report leaves its pool and its callback behind

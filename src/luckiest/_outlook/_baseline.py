@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from luckiest._core import InputError, Note, Option, Report, number, quoted
+from luckiest._core import InputError, Note, Option, Report, Workers, number, quoted
 from luckiest._sweep import Settings, Sweep, VariantEstimate, cash_notes, per_period
 from luckiest.comparison import Drift, TrueRatio, comparison_of, past_ratio
 from luckiest.data import Floats, PanelFacts, compact
@@ -95,6 +95,7 @@ def baseline_for(
     backtest: Any,
     settings: Settings,
     rows: str | None,
+    workers: Workers,
     *,
     half_life: float | None,
     expected: float | None,
@@ -115,7 +116,10 @@ def baseline_for(
             drift = baseline.drift._replace(half_life=settings.half_life)
             baseline = replace(baseline, drift=drift.checked(baseline.years))
     else:
-        baseline, notes = _of_returns(backtest, settings, rows, needs_forecast=not is_stated)
+        # A benchmark chooses the winner, as in an audit. But what is held is not hedged.
+        settings = settings._replace(lead="alpha")
+        sweep = Sweep.open(backtest, settings, rows, workers, takes_ledger=True)
+        baseline, notes = _of_sweep(sweep, is_stated, are_trials_given=settings.trials is not None)
     for name in ("expected", "annual_expected"):
         if given[name] is not None:
             number(name, given[name], -100, 100)
@@ -123,11 +127,9 @@ def baseline_for(
     return replace(baseline, stated=stated), notes
 
 
-def _of_returns(
-    backtest: Any, settings: Settings, rows: str | None, *, needs_forecast: bool
+def _of_sweep(
+    sweep: Sweep, is_stated: bool, *, are_trials_given: bool
 ) -> tuple[Baseline, tuple[Note, ...]]:
-    """A benchmark chooses the winner, as in an audit. But what is held is not hedged."""
-    sweep = Sweep.open(backtest, settings._replace(lead="alpha"), rows, takes_ledger=True)
     panel = sweep.panel
     if panel.periods < _FEWEST_PERIODS:
         raise InputError(
@@ -142,8 +144,8 @@ def _of_returns(
     if panel.unseen is not None:  # the futures are made of those periods too, so this is a look
         comparison = comparison_of(sweep)
         notes, past = comparison.notes, comparison._own_past
-    elif needs_forecast:
-        _check_forecast_holds(sweep, are_trials_given=settings.trials is not None)
+    elif not is_stated:
+        _check_forecast_holds(sweep, are_trials_given=are_trials_given)
         past = past_ratio(sweep, sweep.own)
     if panel.benchmarks:
         text = "The benchmark only chooses the winner, by its alpha. The outlook is of it unhedged."

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from luckiest._core import Note
+from luckiest._core import Note, Progress, Workers
 from luckiest._outlook._baseline import Baseline, baseline_for
 from luckiest._outlook._live import live_panel
 from luckiest._outlook._outlook import outlook_of
@@ -13,6 +13,7 @@ from luckiest._outlook._watch import LiveRecord, Watch
 from luckiest._sweep import Settings, centre_and_deviation, drawdown_of, showing
 from luckiest.data import Panel, Rows, analysis
 
+_PHASES = 4  # the forecast, the alarm, and two outlooks
 _TRACK_BINS = 130  # each gives the chart its lowest, highest and last point
 
 
@@ -29,6 +30,7 @@ def monitor(
     significance: float = 0.05,
     seed: int = 0,
     rows: Rows | None = None,
+    progress: Progress | None = None,
 ) -> MonitorReport:
     """Has live trading fallen short of what was expected, by more than bad luck explains?
 
@@ -54,6 +56,7 @@ def monitor(
         seed: a whole number that fixes the draws of the outlook. Default 0.
         rows: whether each row of a backtest that is an array is one of the "periods" or one of the
             "variants". An array needs it. Default: each inner list is a variant.
+        progress: called as `progress(stage, done, total)` as the work goes on. Default: none.
 
     >>> from random import Random
     >>> random = Random(1)
@@ -66,23 +69,31 @@ def monitor(
     settings = Settings(
         annualise=annualise, trials=trials, significance=significance, seed=seed
     ).checked()
+    workers = Workers(progress=progress)
+    workers.tell("monitor", 0, _PHASES)
     with showing():
         baseline, notes = baseline_for(
             backtest,
             settings,
             rows,
+            workers,
             half_life=half_life,
             expected=expected,
             annual_expected=annual_expected,
         )
-        return _monitor_of(baseline, live, settings, notes)
+        return _monitor_of(baseline, live, settings, notes, workers)
 
 
 def _monitor_of(
-    baseline: Baseline, live: Any, settings: Settings, backtest_notes: Sequence[Note]
+    baseline: Baseline,
+    live: Any,
+    settings: Settings,
+    backtest_notes: Sequence[Note],
+    workers: Workers,
 ) -> MonitorReport:
     significance, seed = settings.significance, settings.seed
     forecast = baseline.forecast()
+    workers.tell("monitor", 1, _PHASES)
     panel = live_panel(live, baseline)
     returns, account, periods = panel.returns[0], panel.own_returns(panel.names[0]), panel.periods
 
@@ -92,8 +103,11 @@ def _monitor_of(
     record = watch.follow(returns)
     alarm_period = record.alarm_period
     edge_pvalue = watch.edge_pvalue(record, periods)
+    workers.tell("monitor", 2, _PHASES)
     outlook = outlook_of(baseline, periods, seed=seed)
+    workers.tell("monitor", 3, _PHASES)
     brace_for = outlook_of(baseline, baseline.horizon, seed=seed).brace_for
+    workers.tell("monitor", 4, _PHASES)
 
     scale = math.sqrt(baseline.annualise or 1)
     mean, deviation = centre_and_deviation(returns)

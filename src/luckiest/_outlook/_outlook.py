@@ -6,7 +6,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from luckiest._core import InputError, Note, Option, counted, number, quoted, whole_number
+from luckiest._core import (
+    InputError,
+    Note,
+    Option,
+    Progress,
+    Workers,
+    counted,
+    number,
+    quoted,
+    whole_number,
+)
 from luckiest._numerics import percentile
 from luckiest._outlook._baseline import FURTHEST, Baseline, baseline_for
 from luckiest._outlook._paths import Layout, Path, Volatility, deepest_fall_within, draw_paths
@@ -14,6 +24,7 @@ from luckiest._outlook._result import ConePoint, OutlookReport
 from luckiest._sweep import Settings, drawdown_of, showing
 from luckiest.data import Rows, analysis, percent_error
 
+_PHASES = 4  # the forecast, the backtest's falls, its volatility, and the paths
 _FEW_MOVES = 30
 _MOST_GROWTH = 700  # the exponential of a little more overflows
 
@@ -33,6 +44,7 @@ def outlook(
     confidence: float = 0.9,
     seed: int = 0,
     rows: Rows | None = None,
+    progress: Progress | None = None,
 ) -> OutlookReport:
     """What returns and drawdowns should I brace for?
 
@@ -59,6 +71,7 @@ def outlook(
         seed: a whole number that fixes the draws. Default 0.
         rows: whether each row of an array is one of the "periods" or one of the "variants". An
             array needs it. Default: each inner list is a variant.
+        progress: called as `progress(stage, done, total)` as the work goes on. Default: none.
 
     >>> from random import Random
     >>> random = Random(1)
@@ -73,11 +86,14 @@ def outlook(
     confidence, seed = settings.confidence, settings.seed
     if not 0.5 <= confidence <= 0.99:
         raise InputError(Option("confidence"), f" must be from 0.5 to 0.99, not {confidence:g}.")
+    workers = Workers(progress=progress)
+    workers.tell("outlook", 0, _PHASES)
     with showing():
         baseline, notes = baseline_for(
             returns,
             settings,
             rows,
+            workers,
             half_life=half_life,
             expected=expected,
             annual_expected=annual_expected,
@@ -88,7 +104,13 @@ def outlook(
                 baseline, years=horizon / rate if periods else years or baseline.years
             )
         return outlook_of(
-            baseline, horizon, stop=stop, confidence=confidence, seed=seed, notes=notes
+            baseline,
+            horizon,
+            stop=stop,
+            confidence=confidence,
+            seed=seed,
+            notes=notes,
+            workers=workers,
         )
 
 
@@ -127,12 +149,19 @@ def outlook_of(
     confidence: float = 0.9,
     stop: float | None = None,
     notes: Sequence[Note] = (),
+    workers: Workers | None = None,
 ) -> OutlookReport:
     """`outlook`, given a baseline that has a forecast, and a horizon in periods."""
     variant, forecast, compounds = baseline.variant, baseline.forecast(), baseline.compounds
     stop = _checked_stop(stop, compounds)
+    tell = (workers or Workers()).tell
+    tell("outlook", 1, _PHASES)
+    drawdown = drawdown_of(baseline.account) if compounds else None
+    drawdown_within = deepest_fall_within(baseline.account, horizon) if compounds else None
+    tell("outlook", 2, _PHASES)
     layout = Layout.of(variant, horizon)
     volatility = Volatility.of(variant, layout, baseline.drift)
+    tell("outlook", 3, _PHASES)
     deviation = volatility.typical * variant.deviation
     # A stated ratio may be lower than the backtest's for costs or decay, and not for luck.
     luck = (
@@ -144,6 +173,7 @@ def outlook_of(
     paths = draw_paths(
         variant, forecast, volatility, layout, luck=luck, cash=cash, compounds=compounds, seed=seed
     )
+    tell("outlook", 4, _PHASES)
 
     growths = sorted(path.growth for path in paths)
     returns = growths
@@ -189,10 +219,8 @@ def outlook_of(
         backtest_sharpe=variant.sharpe(1) * scale,
         backtest_return=variant.mean * year,
         backtest_volatility=variant.deviation * scale,
-        backtest_drawdown=drawdown_of(baseline.account) if compounds else None,
-        backtest_drawdown_within=deepest_fall_within(baseline.account, horizon)
-        if compounds
-        else None,
+        backtest_drawdown=drawdown,
+        backtest_drawdown_within=drawdown_within,
         cone=_cone(paths, layout, tail),
     )
 

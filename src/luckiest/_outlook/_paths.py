@@ -12,7 +12,8 @@ import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from statistics import fmean
+from operator import itemgetter
+from statistics import NormalDist, fmean
 from typing import NamedTuple
 
 from luckiest._core import indices, stream
@@ -142,12 +143,14 @@ def draw_paths(
     steps = _steps([value + shift for value in variant.returns], layout, compounds)
     mean_step = math.fsum(step[0] for step in steps) / len(steps)
     count = min(max(_ALL_STEPS // layout.steps, _FEWEST_PATHS), _MOST_PATHS)
-    normals = _normal_quantiles(count)
+    # Evenly spread over the normal distribution, which is steadier than drawing from it.
+    normals = list(map(NormalDist().inv_cdf, [(at + 0.5) / count for at in range(count)]))
     size_draws = indices(stream(seed, "outlook-sizes", 0), count, count)
     # Taking out the history's own mean has shrunk its variance by one block's worth of degrees.
     widening = _missed_losses(variant, luck) * math.sqrt(1 + 1.5 / _degrees(variant, layout))
     drag = layout.step * variant.deviation**2 / 2 if compounds else 0.0
-    cone_steps, periods = layout.cone_steps, layout.steps * layout.step
+    cone_steps = [(at - 1, float(at)) for at in layout.cone_steps]  # float * int is slower
+    periods = layout.steps * layout.step
 
     paths = []
     for normal, size_draw, walk in zip(normals, size_draws, _walks(steps, layout, count, seed)):
@@ -156,18 +159,18 @@ def draw_paths(
         # The whole path is multiplied by `size` afterwards, and `widening` must not move its mean.
         drift = sharpe * variant.deviation * layout.step / widening - mean_step
         # Compounding costs half of the variance, which grows as the square of the size.
-        growth, deepest, under_water, squares = _follow(walk, drift - (size - 1) * drag)
+        growth, deepest, under_water, squares, running = _follow(walk, drift - (size - 1) * drag)
         if cash:
             interest = cash * layout.step / size
-            _, deepest, under_water, _ = _follow(walk, drift - (size - 1) * drag + interest)
-        running = list(accumulate([step[0] for step in walk], initial=0.0))
-        sums = [running[at] + drift * at for at in cone_steps]
+            _, deepest, under_water, _, _ = _follow(walk, drift - (size - 1) * drag + interest)
+        sums = [size * (running[at] + drift * taken) for at, taken in cone_steps]
+        total = running[-1] + drift * len(walk)
         variance = (squares - running[-1] ** 2 / periods) / max(1, periods - 1)
         has_moved = variance > (1e-6 * variant.deviation) ** 2
-        shown = widening * sums[-1] / periods / math.sqrt(variance) if has_moved else 0.0
+        shown = widening * total / periods / math.sqrt(variance) if has_moved else 0.0
         # A spell also takes in the end of the step before it and the start of the one after.
         spell = min(under_water * layout.step + layout.step - 1, layout.horizon)
-        paths.append(Path(size * growth, size * deepest, spell, shown, [size * x for x in sums]))
+        paths.append(Path(size * growth, size * deepest, spell, shown, sums))
     return paths
 
 
@@ -226,43 +229,36 @@ def _steps(returns: list[float], layout: Layout, compounds: bool) -> list[_Step]
 
 
 def _walks(steps: list[_Step], layout: Layout, count: int, seed: int) -> Iterator[list[_Step]]:
-    """The steps of each path: the circular block bootstrap."""
-    strides_in_block, strides_in_step = layout.block // layout.stride, layout.step // layout.stride
-    circle = steps + steps[:strides_in_block]
-    needed = math.ceil(layout.steps * layout.step / layout.block)
-    source = stream(seed, "outlook-blocks", 0)
-    for _ in range(count):
-        walk = []
-        for start in indices(source, needed, len(steps)):
-            walk += circle[start : start + strides_in_block : strides_in_step]
-        yield walk[: layout.steps]
+    """The steps of each path: the circular block bootstrap, for all the paths at once."""
+    in_block, in_path = layout.block // layout.step, layout.steps
+    blocks = math.ceil(in_path / in_block)  # in a path
+    at_starts = itemgetter(*indices(stream(seed, "outlook-blocks", 0), count * blocks, len(steps)))
+    drawn = [steps[0]] * (count * blocks * in_block)
+    for place in range(in_block):  # the first step of every block, then the second, and so on
+        later = place * layout.step // layout.stride
+        drawn[place::in_block] = at_starts(steps[later:] + steps[:later])
+    return (drawn[first : first + in_path] for first in range(0, len(drawn), blocks * in_block))
 
 
-def _follow(walk: list[_Step], drift: float) -> tuple[float, float, int, float]:
-    """The growth, the deepest fall, the most steps without a new high, and the sum of squares."""
-    level = peak = deepest = squares = 0.0
+def _follow(walk: list[_Step], drift: float) -> tuple[float, float, int, float, list[float]]:
+    """The growth, deepest fall, most steps without a new high, sum of squares and running sums."""
+    level = peak = deepest = squares = total = 0.0
     spell = longest = 0
-    for _, square, growth, low, high, fall in walk:
+    running = []
+    for own_total, square, growth, low, high, fall in walk:
         level += drift
         if peak - level - low > deepest:
             deepest = peak - level - low
         if level + high > peak:
             peak = level + high
+            if spell > longest:
+                longest = spell
             spell = 0
             if fall > deepest:  # only a fall from a new peak can be deeper than the one above
                 deepest = fall
         else:
             spell += 1
-            if spell > longest:
-                longest = spell
         level += growth
         squares += square
-    return level, deepest, longest, squares
-
-
-def _normal_quantiles(count: int) -> list[float]:
-    """Evenly spread over the normal distribution, which is steadier than drawing from it."""
-    from statistics import NormalDist  # slow to load
-
-    quantile = NormalDist().inv_cdf
-    return [quantile((at + 0.5) / count) for at in range(count)]
+        running.append(total := total + own_total)
+    return level, deepest, max(longest, spell), squares, running
