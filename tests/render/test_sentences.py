@@ -10,7 +10,7 @@ from luckiest import Ledger, as_panel, audit, compare, cscv, sharpe_report
 from luckiest._render._document import Document, Section, Table
 from luckiest._render._replay import _earnings, _held
 from luckiest._render._text import write_text
-from luckiest._render._words import figure, gains, odds, odds_beside, percent
+from luckiest._render._words import Units, figure, odds, odds_beside, percent
 from luckiest.selection import replay
 
 QUICK = {"resamples": 199, "null_draws": 19}
@@ -134,7 +134,7 @@ def test_a_replays_chart_is_in_percent_whatever_the_unit_of_the_data(unit):
     ],
 )
 def test_one_extreme_return_does_not_make_the_others_unreadable(values, shown):
-    assert gains(values, True) == shown
+    assert Units(None).gains(values) == shown
 
 
 def test_only_the_text_of_a_selection_has_the_articles_six_decimals():

@@ -1,23 +1,27 @@
 """Presents an audit: the first screen, then the evidence, a question at a time."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 from luckiest._audit import AuditReport
 from luckiest._core import counted
-from luckiest._render import (
-    _comparison as comparison,
-    _promotion as promotion,
-    _selection as selection,
-)
+from luckiest._render import _comparison as comparison
+from luckiest._render._charts import Y_IS_ZERO, Axis, Chart, Mark
 from luckiest._render._document import Document, Facts, Item, Remark, Section, Table, Text
-from luckiest._render._first_screen import first_screen
+from luckiest._render._first_screen import (
+    first_screen,
+    good_blend,
+    steps,
+    units_of,
+    without_options,
+)
 from luckiest._render._outlook import outlook_items
+from luckiest._render._promotion import windows_in_words, with_error
 from luckiest._render._replay import parameter_items, replay_items
+from luckiest._render._selection import chance_in_words, main_charts, pbo_in_words
 from luckiest._render._sharpe import DEFLATION_IS_ROUGH, decay_items
-from luckiest._render._trading import trading_items
-from luckiest._render._verdict import good_blend, steps, without_options
-from luckiest._render._words import named, odds, p_equals, ratio, share, unit, what_was_read
+from luckiest._render._words import named, odds, p_equals, share, two_digits, what_was_read
 from luckiest.selection import SelectionReport
 from luckiest.sharpe import ranked
 from luckiest.validation import PromotionReport
@@ -83,7 +87,7 @@ def _questions(report: AuditReport) -> list[_Question]:
 
     if (pvalue := report.verdict.edge_pvalue) is not None:
         questions.append(_Question("Is it more than luck?", lambda: _luck(report, pvalue), True))
-    add("Would it survive trading?", lambda: trading_items(report), is_open=is_yes)
+    add("Would it survive trading?", lambda: _trading(report), is_open=is_yes)
     if outlook := report.outlook:
         add("What should I brace for?", lambda: outlook_items(outlook), is_open=is_yes)
     if (decay := report.decay) and not doubt:
@@ -130,8 +134,50 @@ def _luck(report: AuditReport, pvalue: float) -> list[Item]:
     answer = Text(comparison.luck_in_words(pvalue, significance, report.trials, unseen), True)
     if found is None:
         return [answer, Text("An optimiser's best would do so more often still.")]
-    facts = comparison.unseen_facts(found) + comparison.benchmark_facts(found)
+    facts = comparison.unseen_facts(found) | comparison.benchmark_facts(found)
     return [answer, Facts(facts)] if facts else [answer]
+
+
+def _trading(report: AuditReport) -> list[Item]:
+    found, units = report.trading, units_of(report)
+    proven, breakeven = found.proven_drag, found.breakeven_drag
+    axis, scale = (f"% {units.each}", 100) if units.is_fraction else (units.each, 1)
+    if found._has_turnover:
+        proven, breakeven = found.proven_cost, found.breakeven_cost
+        axis, scale = "basis points for each unit traded", 10_000
+
+    def cost(value: float) -> str:
+        if found._has_turnover:
+            return f"{two_digits(scale * value)} {axis}"
+        return f"{units.size(value)} {units.each}"
+
+    gain = "gain" if report.settings["benchmark"] is None else "gain net of the benchmark"
+    gain += " in the unseen periods" if report.comparison and report.comparison.unseen else ""
+    text = f"It has no {gain} for a cost to undo."
+    if breakeven == math.inf:
+        text = f"It does not trade, so no cost would undo its {gain}."
+    elif breakeven is not None:
+        text = f"A further cost of {cost(breakeven)} would have undone its whole {gain}."
+        if not found._has_turnover:
+            text += " That gain is the mean return, not compounded."
+    if proven == math.inf:
+        text += " The yes would survive any cost."
+    elif proven is not None:
+        text += f" The yes would be lost at about {cost(proven)}."
+        if breakeven is not None and proven > breakeven:
+            text += " By then another variant would be the winner."
+    items: list[Item] = [Text(text, is_answer=True)]
+    if found.late_sharpe is not None:
+        both = f"{units.ratio(found.late_sharpe)}, against {units.ratio(found._sharpe)}"
+        items.append(Facts({"Sharpe ratio if a period late": f"{both} on time"}))
+    if found._curve:
+        marks = [Y_IS_ZERO, Mark("line", [(scale * x, y) for x, y in found._curve], "accent")]
+        if proven is not None and proven <= found._curve[-1][0]:
+            marks.append(Mark("vertical", [(scale * proven, 0)], "second", "the yes is lost"))
+        reading = f"Where the line crosses zero, costs have taken the winner's whole {gain}."
+        axes = Axis(f"further cost, {axis}"), Axis("Sharpe ratio")
+        items.append(Chart("The Sharpe ratio against cost", reading, *axes, marks))
+    return items
 
 
 def _choice(report: AuditReport, found: SelectionReport) -> list[Item]:
@@ -144,28 +190,28 @@ def _choice(report: AuditReport, found: SelectionReport) -> list[Item]:
         False: "Not clearly. The variants may still differ, but this test does not show it.",
     }[report.verdict.selection]
     counts = ", ".join(f"{one.pbo:.2f} at {one.blocks}" for one in report.block_counts)
-    facts = [
-        ("Overfitting (PBO), by blocks", counts),
-        ("Winner loses money in the other half", f"{share(found.oos_loss_share)} of splits"),
-    ]
+    facts = {
+        "Overfitting (PBO), by blocks": counts,
+        "Winner loses money in the other half": f"{share(found.oos_loss_share)} of splits",
+    }
     periods = f"{found.periods:,}{' seen' if report._curves.unseen else ''} periods"
     cut = f"We cut {periods} of {found.variants:,} variants into {found.blocks} blocks."
     items: list[Item] = [
         Text(f"{answer} This does not decide the verdict.", is_answer=True),
-        Text(f"{cut} {selection.pbo_in_words(found)}"),
+        Text(f"{cut} {pbo_in_words(found)}"),
     ]
     if found.chance is not None:
-        items.append(Text(selection.chance_in_words(found.chance)))
-    return [*items, Facts(facts), *selection.main_charts(found)]
+        items.append(Text(chance_in_words(found.chance)))
+    return [*items, Facts(facts), *main_charts(found)]
 
 
 def _windows(report: AuditReport, windows: PromotionReport) -> list[Item]:
     (judged,) = windows.candidates
+    tail = with_error(judged.pass_a_sharpe, judged.pass_a_error)
+    cascade = with_error(judged.pass_b_sharpe, judged.pass_b_error)
     text = (
         f"{named(judged.name)} was {'' if report.verdict.held_up else 'not '}positive in both. It"
-        " had an annual Sharpe ratio of"
-        f" {promotion.with_error(judged.pass_a_sharpe, judged.pass_a_error)} in the tail (Pass A),"
-        f" and {promotion.with_error(judged.pass_b_sharpe, judged.pass_b_error)} in the cascade"
+        f" had an annual Sharpe ratio of {tail} in the tail (Pass A), and {cascade} in the cascade"
         " (Pass B)."
     )
     choice = "It is the best variant once both windows are left out."
@@ -173,22 +219,22 @@ def _windows(report: AuditReport, windows: PromotionReport) -> list[Item]:
         choice = "It is your pick, so the windows test it only if you chose it without them."
     elif judged.name != report.winner:
         choice += f" {named(report.winner)} wins only with them in view."
-    spans = promotion.windows_in_words(windows.setting) if windows.setting else []
+    spans = windows_in_words(windows.setting) if windows.setting else []
     return [Text(text, is_answer=True), Text(choice), *map(Text, spans)]
 
 
 def _every_variant(report: AuditReport) -> list[Item]:
     found, net = report.comparison, _net_of_benchmark(report, "the periods that the search saw")
     if found is not None and found.unseen is None:
-        best = Facts([comparison.confidence_set(found)])
+        best = Facts(comparison.confidence_set(found))
         return [*net, *comparison.discoveries(found), best, comparison.variants(found)]
-    annualise = report.sharpe.annualise
-    rows = [(named(row.name), ratio(row.sharpe, annualise)) for row in ranked(report.sharpe.table)]
+    units = units_of(report)
+    rows = [(named(row.name), units.ratio(row.sharpe)) for row in ranked(report.sharpe.table)]
     return [*net, Table("On the periods that the search saw", ("Variant", "Sharpe ratio"), rows)]
 
 
 def _methods(report: AuditReport) -> Facts:
-    found, sharpe, rows = report.comparison, report.sharpe, []
+    found, sharpe, rows = report.comparison, report.sharpe, {}
     if found is not None:
         test = "a block bootstrap of the winner alone"
         if found.unseen is None:
@@ -196,26 +242,19 @@ def _methods(report: AuditReport) -> Facts:
             test = f"Hansen's test for superior predictive ability (SPA), over {trials}"
         elif found.unseen.budget_share is not None:
             test = comparison.LEDGER_TEST
-        rows += [
-            ("Edge", f"{test}; {p_equals(found.winner.pvalue)}"),
-            ("Forecast", comparison.forecast_method(found)),
-        ]
+        rows["Edge"] = f"{test}; {p_equals(found.winner.pvalue)}"
+        rows["Forecast"] = comparison.forecast_method(found)
         if found.unseen is None and sharpe.deflated is not None and report.variants > 1:
             text = f"{odds(sharpe.deflated)}, which does not decide. It {DEFLATION_IS_ROUGH}"
-            rows.append(("Deflated Sharpe ratio", text))
+            rows["Deflated Sharpe ratio"] = text
     if report.selection is not None:
-        rows.append(("Overfitting", "combinatorially symmetric cross-validation (CSCV)"))
-    settings = ", ".join(
+        rows["Overfitting"] = "combinatorially symmetric cross-validation (CSCV)"
+    rows["Units"] = str(units_of(report))
+    rows["Settings"] = ", ".join(
         f"{name} {value:g}" if type(value) is float else f"{name} {value}"
         for name, value in report.settings.items()
         if value is not None
     )
-    return Facts(
-        [
-            *rows,
-            ("Units", unit(sharpe.annualise)),
-            ("Settings", settings),
-            ("Version", f"luckiest {report.version}"),
-            ("Data SHA-256", report.data_hash),
-        ]
-    )
+    rows["Version"] = f"luckiest {report.version}"
+    rows["Data SHA-256"] = report.data_hash
+    return Facts(rows)

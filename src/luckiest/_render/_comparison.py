@@ -6,6 +6,7 @@ from luckiest._core import counted, listed
 from luckiest._render._charts import X_IS_ZERO, Axis, Chart, Mark, two_rows
 from luckiest._render._document import Answer, Document, Facts, Item, Remark, Section, Table, Text
 from luckiest._render._words import (
+    Units,
     chance,
     dated,
     figure,
@@ -14,9 +15,6 @@ from luckiest._render._words import (
     odds_beside,
     p_equals,
     percent,
-    ratio,
-    rough_ratio,
-    unit,
     what_was_read,
 )
 from luckiest.comparison import ComparisonReport, UnseenTest
@@ -25,23 +23,21 @@ LEDGER_TEST = "a t test of the winner alone, at its share of the ledger's budget
 
 
 def present(report: ComparisonReport) -> Document:
-    facts = unseen_facts(report) or [
-        ("Variants with an edge", f"{len(report.significant):,} of {report.variants:,}"),
-        confidence_set(report),
-    ]
+    with_edge = {"Variants with an edge": f"{len(report.significant):,} of {report.variants:,}"}
+    facts = unseen_facts(report) or with_edge | confidence_set(report)
     assumption = "the variants were fixed beforehand, and not chosen by an optimiser."
     if report.unseen is not None:
         assumption = "the unseen periods played no part in the search."
     evidence: list[Item] = [
         _answer(report),
         Text(luck_in_words(report.edge_pvalue, report.significance, report.trials, report.unseen)),
-        Facts(facts + benchmark_facts(report)),
+        Facts(facts | benchmark_facts(report)),
         *discoveries(report),
         Remark("Assumes", [assumption, " Only an audit checks that the backtest is plausible."]),
     ]
     return Document(
         "Comparison of variants",
-        [f"{what_was_read(report)}; ratios are {unit(report.annualise)}"],
+        [f"{what_was_read(report)}; ratios are {Units(report.annualise)}"],
         [
             Section("Does any variant have an edge?", evidence),
             Section("What Sharpe ratio should I expect?", _expectation(report)),
@@ -120,33 +116,31 @@ def luck_in_words(
     )
 
 
-def unseen_facts(report: ComparisonReport) -> list[tuple[str, str]]:
+def unseen_facts(report: ComparisonReport) -> dict[str, str]:
     test = report.unseen
     if test is None:
-        return []
+        return {}
     tested = dated(counted(test.periods, "unseen period"), test.first_time, test.last_time)
-    facts = [("Tested on", tested), ("Sharpe ratio there", ratio(test.sharpe, report.annualise))]
+    facts = {"Tested on": tested, "Sharpe ratio there": Units(report.annualise).ratio(test.sharpe)}
     if test.looks is not None and test.budget_share is not None:
         opened = f"{counted(test.looks, 'time')}, for {counted(test.distinct_looks or 1, 'choice')}"
-        facts.append(("Those periods were opened", opened))
-        facts.append(("Its share of the error budget", percent(test.budget_share)))
+        facts["Those periods were opened"] = opened
+        facts["Its share of the error budget"] = percent(test.budget_share)
     return facts
 
 
-def benchmark_facts(report: ComparisonReport) -> list[tuple[str, str]]:
+def benchmark_facts(report: ComparisonReport) -> dict[str, str]:
     if report.benchmark is None:
-        return []
-    winner, annualise = report.winner, report.annualise
+        return {}
+    winner, units = report.winner, Units(report.annualise)
     if len(report.benchmarks) > 1:
-        return [(f"Beta to {named(name)}", figure(beta, 2)) for name, beta in winner.betas.items()]
-    both = (
-        f"{ratio(winner.own_sharpe, annualise)} against {ratio(report.benchmark_sharpe, annualise)}"
-    )
+        return {f"Beta to '{name}'": figure(beta, 2) for name, beta in winner.betas.items()}
+    both = f"{units.ratio(winner.own_sharpe)} against {units.ratio(report.benchmark_sharpe)}"
     if report.sharpe_difference_error is not None:
-        both += f"; standard error of the gap {ratio(report.sharpe_difference_error, annualise)}"
-    facts = [("Own and benchmark's Sharpe ratio", both)]
+        both += f"; standard error of the gap {units.ratio(report.sharpe_difference_error)}"
+    facts = {"Own and benchmark's Sharpe ratio": both}
     if winner.beta is not None:
-        facts.append(("Moves with the benchmark (beta)", figure(winner.beta, 2)))
+        facts["Moves with the benchmark (beta)"] = figure(winner.beta, 2)
     return facts
 
 
@@ -162,17 +156,15 @@ def discoveries(report: ComparisonReport) -> list[Item]:
     return [Remark("Worth keeping, by a looser test", [text])]
 
 
-def confidence_set(report: ComparisonReport) -> tuple[str, str]:
+def confidence_set(report: ComparisonReport) -> dict[str, str]:
     kept = f"{len(report.confidence_set):,} of {report.variants:,}"
-    return "Could be the true best", f"{kept} ({level(report.confidence)} confidence set)"
+    return {"Could be the true best": f"{kept} ({level(report.confidence)} confidence set)"}
 
 
 def _expectation(report: ComparisonReport) -> list[Item]:
-    winner = report.winner
-    expected, low, high, past = (
-        rough_ratio(value, report.annualise)
-        for value in (winner.expected, winner.low, winner.high, winner.sharpe)
-    )
+    winner, rough = report.winner, Units(report.annualise).rough_ratio
+    expected, past = rough(winner.expected), rough(winner.sharpe)
+    low, high = rough(winner.low), rough(winner.high)
     beyond = "" if report.benchmark is None else " beyond the benchmark"
     text = (
         f"Expect about {expected}{beyond} from {named(winner.name)}, whose backtest shows {past}."
@@ -196,7 +188,7 @@ def _expectation(report: ComparisonReport) -> list[Item]:
 
 
 def variants(report: ComparisonReport) -> Table:
-    table, annualise = report.table, report.annualise
+    table, units = report.table, Units(report.annualise)
 
     def among(names: tuple[str, ...]) -> list[str]:
         members = set(names)
@@ -204,7 +196,7 @@ def variants(report: ComparisonReport) -> Table:
 
     columns = {
         "The winner" if report.unseen else "Variant": [named(row.name) for row in table],
-        "Sharpe ratio": [ratio(row.sharpe, annualise) for row in table],
+        "Sharpe ratio": [units.ratio(row.sharpe) for row in table],
         "By luck (p)": [chance(row.adjusted_pvalue) for row in table],
     }
     caption = "On the unseen periods"
@@ -213,10 +205,10 @@ def variants(report: ComparisonReport) -> Table:
         columns["Could be best"] = among(report.confidence_set)
         if report.discoveries:
             columns["Keep"] = among(report.discoveries)
-        columns["Expect"] = [ratio(row.expected, annualise) for row in table]
+        columns["Expect"] = [units.ratio(row.expected) for row in table]
         if any(row.periods < report.periods for row in table):
             columns["Periods"] = [f"{row.periods:,}" for row in table]
-    return Table(caption, list(columns), list(zip(*columns.values())))
+    return Table.by_column(caption, columns)
 
 
 def forecast_method(report: ComparisonReport) -> str:
@@ -231,13 +223,13 @@ def _methods(report: ComparisonReport) -> Facts:
         f"{report.resamples:,} resamples in blocks of {report.block_length:,}; seed {report.seed};"
         f" ddof {report.ddof}"
     )
-    rows = [
-        ("Superior predictive ability (SPA)", p_equals(report.spa_pvalue)),
-        ("White's Reality Check", p_equals(report.reality_check_pvalue)),
-    ]
+    rows = {
+        "Superior predictive ability (SPA)": p_equals(report.spa_pvalue),
+        "White's Reality Check": p_equals(report.reality_check_pvalue),
+    }
     if report.unseen is None:
-        corrected = ratio(report.winner.corrected, report.annualise)
-        rows.append(("Less the luck of winning (corrected)", corrected))
+        corrected = Units(report.annualise).ratio(report.winner.corrected)
+        rows["Less the luck of winning (corrected)"] = corrected
     elif report.unseen.budget_share is not None:
-        rows = [("Edge", f"{LEDGER_TEST}; {p_equals(report.edge_pvalue)}")]
-    return Facts([*rows, ("Forecast", forecast_method(report)), ("Bootstrap", resampling)])
+        rows = {"Edge": f"{LEDGER_TEST}; {p_equals(report.edge_pvalue)}"}
+    return Facts(rows | {"Forecast": forecast_method(report), "Bootstrap": resampling})

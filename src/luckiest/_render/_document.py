@@ -1,7 +1,7 @@
 """What presenters say and writers draw, free of any format."""
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple, Self
 
 from luckiest._core import Note, Part
 from luckiest._render._charts import Chart
@@ -37,7 +37,7 @@ class Steps(NamedTuple):
 
 
 class Facts(NamedTuple):
-    rows: Sequence[tuple[str, str]]
+    rows: Mapping[str, str]  # each value, by its label
 
 
 class Table(NamedTuple):
@@ -49,12 +49,12 @@ class Table(NamedTuple):
     tones: Sequence[Sequence[str]] = ()  # "good", "bad", "muted", "key" or "", for each cell
     rows_in_text: int = 5
 
+    @classmethod
+    def by_column(cls, caption: str, columns: Mapping[str, list[str]], in_text: int = 5) -> Self:
+        return cls(caption, list(columns), list(zip(*columns.values())), (), in_text)
 
-class Notes(NamedTuple):
-    notes: Sequence[Note]
 
-
-Item = Text | Answer | Remark | Steps | Facts | Table | Chart | Notes
+Item = Text | Answer | Remark | Steps | Facts | Table | Chart | Note
 
 
 class Section(NamedTuple):
@@ -72,7 +72,7 @@ class Document(NamedTuple):
 
     def in_order(self) -> list[Section]:
         """The open sections, then the notes, then the folded sections."""
-        notes = [Section("Notes", [Notes(self.notes)])] if self.notes else []
+        notes = [Section("Notes", self.notes)] if self.notes else []
         return sorted([*self.sections, *notes], key=lambda section: section.is_folded)
 
 

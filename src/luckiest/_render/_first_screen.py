@@ -1,29 +1,40 @@
-"""What a manager sees of an audit. It stands alone, and names no option and no method."""
+"""What a manager sees of an audit: the verdict, the steps that follow from it, and the figures.
 
-from luckiest._audit import AuditReport, Backtest
+It stands alone, and names no option and no method. `Step.how` is shown further down.
+"""
+
+import math
+from itertools import takewhile
+from typing import NamedTuple
+
+from luckiest._audit import AuditReport, Backtest, Extreme
+from luckiest._core import Note, Option, Part, counted
+from luckiest._numerics import critical_value
+from luckiest._outlook import OutlookReport
 from luckiest._render._charts import Chart, Mark, Point, sum_axis, time_axis
-from luckiest._render._comparison import is_alpha, opponent, parameters_of
-from luckiest._render._document import Item, Remark, Steps, Table
+from luckiest._render._comparison import gain_over, is_alpha, opponent, parameters_of, verdict_of
+from luckiest._render._document import Answer, Item, Remark, Steps, Table
 from luckiest._render._outlook import cone_marks, outlook_returns
-from luckiest._render._verdict import answer, cautions, steps
-from luckiest._render._words import (
-    duration,
-    gains,
-    level,
-    named,
-    odds,
-    percent,
-    rough_ratio,
-    rounded_ratio,
-    size,
-)
+from luckiest._render._replay import PHRASES
+from luckiest._render._words import Units, level, named, odds, percent
+from luckiest.comparison import ComparisonReport
+from luckiest.selection import ReplayedRule
+
+_LONGEST_WAIT = 10  # years of new data that anyone would wait for
+
+
+class Step(NamedTuple):
+    """`what` is for a manager, and `how` for whoever runs the audit."""
+
+    what: str
+    how: tuple[Part, ...] = ()
 
 
 def first_screen(report: AuditReport) -> list[Item]:
     return [
-        answer(report),
+        _answer(report),
         *parameters_of(report.winner, report.winner_parameters, report.winner_label),
-        *(Remark("Caution", [text], is_warning=True) for text in cautions(report)),
+        *(Remark("Caution", [text], is_warning=True) for text in _cautions(report)),
         Steps([step.what for step in steps(report)]),
         _figures(report),
         *_remarks(report),
@@ -31,21 +42,215 @@ def first_screen(report: AuditReport) -> list[Item]:
     ]
 
 
+def units_of(report: AuditReport) -> Units:
+    return Units(report.sharpe.annualise, is_fraction=report.backtest.drawdown is not None)
+
+
+def _answer(report: AuditReport) -> Answer:
+    found, winner = report.comparison, named(report.winner)
+    if report._extreme:
+        return _too_good(report, report._extreme)
+    if found is None:
+        return _without_a_test(report)
+    if found.winner.name != report.winner:
+        text = f"{winner} only copies {opponent(found)}, and adds nothing to it."
+        return Answer("no", "Not proven", text)
+    units, gain, sharpe = units_of(report), gain_over(found), found.winner.sharpe
+    luck = "luck" if report.trials == 1 else f"the luck of trying {report.trials:,} variants"
+    where = ""
+    if found.unseen is not None:
+        span = units.duration(found.unseen.periods)
+        luck, where = "luck", f" on {span} of data that the search never saw"
+        sharpe = found.unseen.sharpe
+    if report.edge:
+        text = f"{winner} showed an edge: its {gain}{where} is more than {luck} explains."
+    elif sharpe <= 0:
+        text = f"{winner} showed no {gain}{where or ', even in its backtest'}."
+    else:
+        text = f"{winner} showed some {gain}{where}, but {luck} could explain it."
+    if found.unseen is not None:
+        net = "" if found.benchmark is None else ", net of the benchmark"
+        text += f" Its Sharpe ratio there was {units.rough_ratio(sharpe)}{net}."
+    text += _single_try(report)
+    return verdict_of(report.edge, report.verdict.borderline, text)
+
+
+def _too_good(report: AuditReport, extreme: Extreme) -> Answer:
+    net = " net of the benchmark" if extreme.is_lead else ""
+    where = " in the unseen periods" if extreme.is_unseen else ""
+    text = (
+        f"{named(report.winner)} has an annual Sharpe ratio of {extreme.sharpe:,.1f}{net}{where},"
+        f" which is too {'good' if extreme.sharpe > 0 else 'bad'} to be true. A size beyond"
+        f" {report.settings['extreme_sharpe']:g} is far more often a fault than a result."
+    )
+    return Answer("unknown", "Check the backtest first", text)
+
+
+def _without_a_test(report: AuditReport) -> Answer:
+    if report._why_spent:
+        return Answer("unknown", "Cannot tell", report._why_spent)
+    opening = "The order of the variants shows that an" if report._search.is_inferred else "An"
+    text = f"{opening} optimiser found {named(report.winner)}"
+    if report.verdict.edge_pvalue is None:
+        text += ". An optimiser can find as much in pure noise, so no test on these data is valid."
+        return Answer("unknown", "Cannot tell", text)
+    text += (
+        f", and luck could explain its result. It fails even the test for a fixed list of"
+        f" {counted(report.trials, 'variant')}, which is too kind to an optimiser."
+    )
+    return verdict_of(False, report.verdict.borderline, text)
+
+
+def _single_try(report: AuditReport) -> str:
+    tries = report.tries_survived
+    if tries is None:
+        return ""
+    if not tries:
+        return " That is so even if it was your only try."
+    survives = f"would survive up to {tries:,} tries" if tries > 1 else "would not survive a second"
+    return f" This assumes that it was your only try. The yes {survives}."
+
+
+def _cautions(report: AuditReport) -> list[str]:
+    found = list(map(without_options, report.caveats))
+    if report.edge and report.verdict.held_up is False:
+        found.append("The choice lost in the tail or in the cascade, which you set as tests.")
+    if report.edge and report.decay is not None and report.decay._may_have_faded:
+        found.append("It may have faded. If so, it will earn less than the forecast.")
+    return found
+
+
+def without_options(note: Note) -> str:
+    """The sentences that come before any that advises an option."""
+    plain = list(takewhile(lambda part: isinstance(part, str), note.parts))
+    text = "".join(map(str, plain))
+    if len(plain) == len(note.parts):
+        return text
+    return text[: text.rfind(". ") + 1] or note.message
+
+
+def steps(report: AuditReport) -> list[Step]:
+    """In the order in which to take them. The first says whether to trade."""
+    found, search = report.comparison, report._search
+    if report._extreme:
+        return _find_the_fault(report._extreme)
+    if report.edge and found is not None and report.outlook is not None:
+        return _start(report, found, report.outlook)
+    if found is not None:
+        return _wait_or_move_on(report, found)
+    stop = Step("Do not trade on this backtest.")
+    if report._why_spent:
+        return [stop, Step("Run it unchanged until there are newer periods, and audit it again.")]
+    what = "Test it on data that the optimiser never saw, or rerun the search on scrambled markets."
+    if report.verdict.edge_pvalue is not None:
+        what = "Try another idea, unless you can test this one on data the optimiser never saw."
+    return [stop, Step(what, search.ways_out())]
+
+
+def _find_the_fault(extreme: Extreme) -> list[Step]:
+    faults = (
+        "Look for a signal that sees its own period's return, costs left out, fills at prices that"
+        " could not be had, stale or smoothed prices, and profit that is counted twice."
+    )
+    todo = [Step("Do not trade on this backtest."), Step(faults)]
+    if extreme.is_like_cash:
+        rates = "Use ", Option("risk_free_column"), " or ", Option("risk_free_annual"), " for that."
+        todo.insert(1, Step("It is as steady as cash, so take off a risk-free rate.", rates))
+    bar = Option("extreme_sharpe", math.ceil(1.5 * abs(extreme.sharpe)))
+    how = "If the figure is real, raise the bar with ", bar, "."
+    return [*todo, Step("Audit it again once it is mended, or shown to be sound.", how)]
+
+
+def _start(report: AuditReport, found: ComparisonReport, ahead: OutlookReport) -> list[Step]:
+    if found.benchmark is not None and ahead.expected <= 0:
+        shares = found._benchmark_shares.items()
+        hedge = ", ".join(f"{-held:+.2f} units of {named(name)}" for name, held in shares)
+        return [
+            Step("Do not trade it alone, since it is expected to lose."),
+            Step(f"To earn its edge, hedge each unit of it with {hedge}."),
+            Step("Audit the whole, after costs."),
+        ]
+    units, todo = units_of(report), []
+    if _cautions(report):
+        todo.append(Step("Before you trade, weigh each caution above."))
+    if report.tries_survived is not None:
+        what = "If you tried anything else on the way to it, first audit it again with that count."
+        todo.append(Step(what, ("Use ", Option("trials"), " to give the count.")))
+    if found.benchmark is None:
+        what = "If it is mostly long, first check that its gain is not just the market's."
+        todo.append(Step(what, ("Use ", Option("benchmark"), " to audit it against the market.")))
+    if report.replay and report.replay.better:
+        rule = PHRASES[report.replay.better[0]]
+        todo.append(Step(f"Consider {rule}: walking forward, it beat the best variant so far."))
+    what = "Trade it, starting small"
+    if report.verdict.borderline:
+        what = "Trade it only at a token size, until new data confirm it"
+    if ahead.brace_for:
+        span = units.duration(ahead.horizon)
+        what += f". Size it to bear a fall of {percent(ahead.brace_for)} within {span}"
+        what += ", if you do not hedge it" if is_alpha(found) else ""
+    if ahead.return_median <= 0:
+        what += ". At the backtest's size, swings eat its gain, so hold a part of it beside cash"
+    expected = units.rounded_ratio(ahead.expected)
+    option = Option("annual_expected" if found.annualise else "expected", expected)
+    watch = "Run monitor on its own backtest and its live returns, with ", option, "."
+    return [*todo, Step(f"{what}."), Step("Watch its live returns against this forecast.", watch)]
+
+
+def _wait_or_move_on(report: AuditReport, found: ComparisonReport) -> list[Step]:
+    wait, units = report.periods_to_settle, units_of(report)
+    too_long = _LONGEST_WAIT * found.annualise if found.annualise else 3 * report.periods
+    if found.edge:
+        how = "Give ", Option("pick", found._most_significant), "."
+        what = "Another variant does pass the test, so audit that one."
+        return [Step("Do not trade it."), Step(what, how)]
+    not_yet = Step("Do not trade it yet.")
+    if wait is not None and wait <= too_long:
+        needed = units.rough_duration(wait)
+        what = f"Run it unchanged on new data: {needed} would settle it, if the forecast is right."
+        return [not_yet, Step(what)]
+    hope, mix = "", "that blend"
+    if (blend := good_blend(report)) is not None:
+        sharpe = units.rough_ratio(blend.sharpe or 0)
+        hope = f"walking forward, {PHRASES[blend.name]} earned a Sharpe ratio of {sharpe}"
+    elif found.discoveries and report.variants > 1:
+        hope = f"a looser test keeps {len(found.discoveries):,} of the variants (see the page)"
+        mix = "an equal mix of those"
+    if hope:
+        what = f"Keep the idea: {hope}. That is no proof, so run {mix} on paper, and audit that"
+        return [not_yet, Step(f"{what} on new data.")]
+    stop = "Do not trade it. The forecast is of no edge."
+    if wait is not None:
+        limit = units.duration(round(too_long))
+        stop = f"Do not trade it. Its edge, if any, would take over {limit} of new data to prove."
+    return [Step(stop), Step("Try another idea, not more variants of this one.")]
+
+
+def good_blend(report: AuditReport) -> ReplayedRule | None:
+    """The better blend, if its Sharpe ratio stands clear of its own noise."""
+    errors = critical_value(report.verdict.significance)
+    blends = [
+        rule
+        for rule in (report.replay.rules.values() if report.replay else ())
+        if rule.name in ("best-quarter", "all")
+        and (rule.sharpe or 0) > errors * (rule.standard_error or 0)
+    ]
+    return max(blends, key=lambda rule: rule.sharpe or 0, default=None)
+
+
 def _figures(report: AuditReport) -> Table:
     """The backtest, beside the benchmark and the forecast if there are those."""
-    ahead, found, annualise = report.outlook, report.comparison, report.sharpe.annualise
-    is_fraction = report.backtest.drawdown is not None
-    returns = "Return, compounded" if is_fraction else "Return"
-    each = "a year" if annualise else "a period"
-    sharpe, swings = "Return for risk (Sharpe ratio)", f"Swings {each} (volatility)"
+    ahead, found, units = report.outlook, report.comparison, units_of(report)
+    returns = "Return, compounded" if units.is_fraction else "Return"
+    sharpe, swings = "Return for risk (Sharpe ratio)", f"Swings {units.each} (volatility)"
     fall, ever = "Deepest fall (drawdown)", "" if report._curves.unseen else " ever"
 
     def record(past: Backtest) -> dict[str, str]:
-        (gain,) = gains([past.mean if past.compounded is None else past.compounded], is_fraction)
+        (gain,) = units.gains([past.mean if past.compounded is None else past.compounded])
         cells = {
-            returns: f"{gain} {each}",
-            sharpe: rough_ratio(past.sharpe, annualise),
-            swings: size(past.volatility, is_fraction),
+            returns: f"{gain} {units.each}",
+            sharpe: units.rough_ratio(past.sharpe),
+            swings: units.size(past.volatility),
         }
         return cells if past.drawdown is None else cells | {fall: percent(past.drawdown) + ever}
 
@@ -55,7 +260,7 @@ def _figures(report: AuditReport) -> Table:
         columns["Benchmark"] = record(report.benchmark)
     order = [returns, fall, sharpe, swings]
     if ahead is not None and found is not None:
-        span = duration(ahead.horizon, annualise)
+        span = units.duration(ahead.horizon)
         low, typical, high = outlook_returns(ahead)
         future = columns[f"To expect in {span}"] = {
             returns: f"typically {typical}",
@@ -69,14 +274,14 @@ def _figures(report: AuditReport) -> Table:
             future[fall] = ""
             future[within] = f"typically {percent(ahead.drawdown_median or 0)}"
             future["Fall to be ready for"] = percent(ahead.brace_for)
-        future[swings] = size(ahead.volatility, is_fraction)
-        future[sharpe] = rough_ratio(ahead.expected, annualise)
+        future[swings] = units.size(ahead.volatility)
+        future[sharpe] = units.rough_ratio(ahead.expected)
         winner = found.winner
         if found.benchmark is not None:  # what the benchmark earns must not read as the edge
             net = "Sharpe ratio net of benchmark"
-            own[net] = rough_ratio(winner.sharpe, annualise)
-            future[net] = rough_ratio(winner.expected, annualise)
-        ends = " to ".join(rough_ratio(end, annualise) for end in (winner.low, winner.high))
+            own[net] = units.rough_ratio(winner.sharpe)
+            future[net] = units.rough_ratio(winner.expected)
+        ends = f"{units.rough_ratio(winner.low)} to {units.rough_ratio(winner.high)}"
         true = "True Sharpe ratio" if found.benchmark is None else "True net ratio"
         future[f"{true}, {level(found.confidence)} range"] = ends
         order = list(future)
@@ -91,9 +296,8 @@ def _figures(report: AuditReport) -> Table:
 def _remarks(report: AuditReport) -> list[Remark]:
     found, remarks = report.comparison, []
     if report._baseline.in_excess:
-        remarks.append(
-            Remark("Units", ["every return is that over cash, but falls are the account's own."])
-        )
+        text = "every return is that over cash, but falls are the account's own."
+        remarks.append(Remark("Units", [text]))
     if found is None:
         return [*remarks, Remark("No forecast", ["do not plan on the backtest's figures."])]
     if is_alpha(found):
@@ -102,7 +306,7 @@ def _remarks(report: AuditReport) -> list[Remark]:
         if other and (own.compounded or own.mean) < (other.compounded or other.mean):
             text += f" In all, it earned less than {opponent(found)}."
         remarks.append(Remark("Alpha", [f"{text} The returns and falls above are with no hedge."]))
-    may_be_none = rounded_ratio(found.winner.low, found.annualise) <= 0
+    may_be_none = units_of(report).rounded_ratio(found.winner.low) <= 0
     if report.edge and may_be_none:
         text = "very uncertain. The past shows more than luck, but the edge ahead may be nil."
         remarks.append(Remark("Size of the edge", [text]))
@@ -111,17 +315,15 @@ def _remarks(report: AuditReport) -> list[Remark]:
     search = "no optimiser was used, and all that you tried is counted"
     if found.unseen is not None:
         search = "the unseen periods played no part in the search"
-    return [
-        *remarks,
-        Remark("Assumes", [f"{search}; returns are after costs, with no look-ahead."]),
-    ]
+    remarks.append(Remark("Assumes", [search, "; returns are after costs, with no look-ahead."]))
+    return remarks
 
 
 def _history_chart(report: AuditReport) -> Chart:
     """The winner among the crowd and, after a yes, the cone ahead of it."""
     curves, ahead = report._curves, report.outlook if report.edge else None
-    is_fraction = report.backtest.drawdown is not None
-    y_axis, y_unit = sum_axis(is_fraction)
+    units = units_of(report)
+    y_axis, y_unit = sum_axis(units.is_fraction)
 
     def points(totals: list[float]) -> list[Point]:
         return [(row, total * y_unit) for row, total in zip(curves.rows, totals)]
@@ -134,7 +336,7 @@ def _history_chart(report: AuditReport) -> Chart:
     if len(curves.others) < report.variants - 1:
         crowd = f"{len(curves.others)} of the others, from best to worst"
     marks += [Mark("line", points(totals), "muted", crowd) for totals in curves.others]
-    (total,) = gains(curves.winner[-1:], is_fraction)
+    (total,) = units.gains(curves.winner[-1:])
     reading = f"Added up, and not compounded, the returns of {named(report.winner)} come to {total}"
     if curves.benchmark is not None:
         marks.append(Mark("line", points(curves.benchmark), "second", "the benchmark"))

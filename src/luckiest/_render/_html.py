@@ -6,14 +6,13 @@ from html import escape
 from itertools import groupby
 from typing import NamedTuple
 
-from luckiest._core import spell
+from luckiest._core import Note, spell
 from luckiest._render._charts import Axis, Chart, Mark, round_step
 from luckiest._render._document import (
     Answer,
     Document,
     Facts,
     Item,
-    Notes,
     Remark,
     Section,
     Steps,
@@ -29,6 +28,7 @@ _LONGEST_TICK = 16  # characters
 _NARROWEST = 300  # pixels across a figure on a small phone, where labels must still not collide
 _LOWEST = 170  # pixels of height in a plot
 _LINE = 16  # pixels of height in a label
+_AROUND_A_RUN: dict[type, str] = {Chart: '<div class="charts">{}</div>', Note: "<ul>{}</ul>"}
 
 _Ticks = Sequence[tuple[float, str]]
 
@@ -59,18 +59,13 @@ def write_fragment(document: Document, *, flags: bool) -> str:
 
 
 def _section(section: Section, flags: bool) -> str:
-    body, heading = _items(section.items, flags), _escaped(section.heading)
+    heading, body = _escaped(section.heading), ""
+    for kind, run in groupby(section.items, key=type):
+        html = "".join(_item(item, flags) for item in run)
+        body += _AROUND_A_RUN.get(kind, "{}").format(html)
     if section.is_folded:
         return f"<details><summary>{heading}</summary>{body}</details>"
     return f"<h2>{heading}</h2>{body}" if heading else body
-
-
-def _items(items: Sequence[Item], flags: bool) -> str:
-    parts = []
-    for are_charts, run in groupby(items, key=lambda item: isinstance(item, Chart)):
-        html = "".join(_item(item, flags) for item in run)
-        parts.append(f'<div class="charts">{html}</div>' if are_charts else html)
-    return "".join(parts)
 
 
 def _item(item: Item, flags: bool) -> str:
@@ -87,14 +82,11 @@ def _item(item: Item, flags: bool) -> str:
         case Steps():
             steps = "".join(f"<li>{_escaped(step)}</li>" for step in item.steps)
             return f'<div class="steps"><b>Next steps:</b><ol>{steps}</ol></div>'
-        case Notes():
-            notes = (f"<li>{_escaped(spell(note.parts, flags=flags))}</li>" for note in item.notes)
-            return f"<ul>{''.join(notes)}</ul>"
+        case Note():
+            return f"<li>{_escaped(spell(item.parts, flags=flags))}</li>"
         case Facts():
-            rows = (
-                f"<dt>{_escaped(label)}</dt><dd>{_escaped(value)}</dd>"
-                for label, value in item.rows
-            )
+            pairs = zip(map(_escaped, item.rows), map(_escaped, item.rows.values()))
+            rows = (f"<dt>{label}</dt><dd>{value}</dd>" for label, value in pairs)
             return f"<dl>{''.join(rows)}</dl>"
         case Table():
             return _table(item)
@@ -111,9 +103,8 @@ def _table(table: Table) -> str:
         tones = table.tones[at][1:] if table.tones else [""] * len(cells)
         tags = [f'<td class="{tone}">' if tone else "<td>" for tone in tones]
         figures = "".join(f"{tag}{_escaped(cell)}</td>" for tag, cell in zip(tags, cells))
-        rows.append(
-            f'<tr><th scope="row">{escape(printable(name), quote=False)}</th>{figures}</tr>'
-        )
+        name = escape(printable(name), quote=False)
+        rows.append(f'<tr><th scope="row">{name}</th>{figures}</tr>')
     kind = "wide" if len(table.header) > _MOST_COLUMNS_ON_A_PHONE else "narrow"
     return (
         f'<table class="{kind}"><caption>{_escaped(table.caption)}</caption>'
@@ -169,8 +160,7 @@ def _svg(chart: Chart) -> str:
         # The labels are turned on end, and if even so they do not fit, the plot scrolls.
         least_width, bottom = (_LINE - 2) * len(x_ticks), round(8 + _widest(x_ticks))
         for value, label in x_ticks:
-            place = f'x="{x(value)}%" y="100%" dy="5"'
-            parts.append(f'<text class="on-end" {place}>{escape(label)}</text>')
+            parts.append(_label(label, f'class="on-end" x="{x(value)}%" y="100%" dy="5"'))
     else:
         parts += _x_axis(x_ticks, x, width)
     for mark in chart.marks:
@@ -219,7 +209,7 @@ def _y_axis(ticks: _Ticks, y: _Scale, pixels: float) -> Iterator[str]:
         if (last - y(value)) * pixels / 100 >= _LINE:
             last = y(value)
             yield _line(0, last, 100, last, ' class="grid"')
-            yield f'<text x="-5" y="{last}%" dy="4" text-anchor="end">{escape(label)}</text>'
+            yield _label(label, f'x="-5" y="{last}%" dy="4" text-anchor="end"')
 
 
 def _x_axis(ticks: _Ticks, x: _Scale, pixels: float) -> Iterator[str]:
@@ -235,10 +225,11 @@ def _x_axis(ticks: _Ticks, x: _Scale, pixels: float) -> Iterator[str]:
         if begins >= free_from:
             free_from = begins + width + 4
             yield _line(x(value), 0, x(value), 100, ' class="grid"')
-            yield (
-                f'<text x="{x(value)}%" y="100%" dy="15" text-anchor="{anchor}">'
-                f"{escape(label)}</text>"
-            )
+            yield _label(label, f'x="{x(value)}%" y="100%" dy="15" text-anchor="{anchor}"')
+
+
+def _label(text: str, place: str) -> str:
+    return f"<text {place}>{escape(text)}</text>"
 
 
 def _line(x1: float, y1: float, x2: float, y2: float, more: str = "") -> str:

@@ -1,25 +1,18 @@
 """Presents an outlook, and the watch that holds live returns to it. The audit embeds its parts."""
 
-from collections.abc import Sequence
-
 from luckiest._core import counted, format_time
-from luckiest._outlook import ConePoint, MonitorReport, OutlookReport
+from luckiest._outlook import MonitorReport, OutlookReport
 from luckiest._render._charts import Y_IS_ZERO, Axis, Chart, Mark, Point, sum_axis, time_axis
 from luckiest._render._document import Answer, Document, Facts, Item, Remark, Section, Table, Text
 from luckiest._render._words import (
+    Units,
     dated,
-    duration,
-    gains,
     level,
     named,
     odds,
     p_equals,
     percent,
-    rough_duration,
-    rough_ratio,
-    size,
     two_digits,
-    unit,
     what_was_read,
 )
 
@@ -30,7 +23,7 @@ _LONGEST_WAIT = 100  # years worth putting a figure on
 def present(report: OutlookReport) -> Document:
     settings = (
         f"{report.paths:,} futures in blocks of {counted(report.block_length, 'period')}, seed"
-        f" {report.seed}; ratios are {unit(report.annualise)}"
+        f" {report.seed}; ratios are {Units(report.annualise)}"
     )
     return Document(
         "Outlook",
@@ -44,8 +37,12 @@ def present(report: OutlookReport) -> Document:
     )
 
 
+def _units(report: OutlookReport) -> Units:
+    return Units(report.annualise, report.compounded)
+
+
 def outlook_items(report: OutlookReport) -> list[Item]:
-    span = duration(report.horizon, report.annualise).removeprefix("1 ")
+    span = _units(report).duration(report.horizon).removeprefix("1 ")
     _, typical, _ = outlook_returns(report)
     text = (
         f"Over the next {span}, {named(report.name)} would typically return {typical}. The chance"
@@ -60,51 +57,34 @@ def outlook_items(report: OutlookReport) -> list[Item]:
 
 def outlook_returns(report: OutlookReport) -> list[str]:
     """The low end of the range, the typical return, and the high end."""
-    return gains([report.return_low, report.return_median, report.return_high], report.compounded)
+    return _units(report).gains([report.return_low, report.return_median, report.return_high])
 
 
 def _outlook_facts(report: OutlookReport) -> Facts:
-    within = f"({level(report.confidence)} range)"
+    units, within = _units(report), f"({level(report.confidence)} range)"
     low, _, high = outlook_returns(report)
-    span = duration(report.horizon, report.annualise)
-    rows = [("Return", f"{low} to {high} {within}")]
+    rows = {"Return": f"{low} to {high} {within}"}
     if report.drawdown_median is not None and report.drawdown_95 is not None:
-        falls = _typical_and_bad(percent(report.drawdown_median), percent(report.drawdown_95))
-        rows.append(("Deepest fall (drawdown)", falls))
+        typical, bad = percent(report.drawdown_median), percent(report.drawdown_95)
+        rows["Deepest fall (drawdown)"] = f"typically {typical}; 1 time in 20, over {bad}"
     if report.backtest_drawdown_within is not None:
-        fall = f"{percent(report.backtest_drawdown_within)} within {span}"
-        rows.append(("Deepest fall in the backtest", fall))
+        fall, span = percent(report.backtest_drawdown_within), units.duration(report.horizon)
+        rows["Deepest fall in the backtest"] = f"{fall} within {span}"
     if report.stop is not None and report.stop_probability is not None:
-        rows.append(
-            (f"Chance of a {level(report.stop)} fall (stop)", odds(report.stop_probability))
-        )
-    rows.append(("Longest dip (time under water)", _waits(report)))
+        rows[f"Chance of a {level(report.stop)} fall (stop)"] = odds(report.stop_probability)
+    typical, bad = units.duration(report.under_water_median), units.duration(report.under_water_95)
+    is_cut_short = report.under_water_95 >= _NEARLY_ALL * report.horizon
+    worst = "it may last to the end" if is_cut_short else f"1 time in 20, over {bad}"
+    rows["Longest dip (time under water)"] = f"typically {typical}; {worst}"
     if report.sharpe_low is not None and report.sharpe_high is not None:
-        low, high = (
-            rough_ratio(end, report.annualise) for end in (report.sharpe_low, report.sharpe_high)
-        )
-        rows.append(("Sharpe ratio, luck included", f"{low} to {high} {within}"))
+        low, high = units.rough_ratio(report.sharpe_low), units.rough_ratio(report.sharpe_high)
+        rows["Sharpe ratio, luck included"] = f"{low} to {high} {within}"
     return Facts(rows)
 
 
-def _typical_and_bad(typical: str, bad: str) -> str:
-    return f"typically {typical}; 1 time in 20, over {bad}"
-
-
-def _waits(report: OutlookReport) -> str:
-    typical, bad = (
-        duration(periods, report.annualise)
-        for periods in (report.under_water_median, report.under_water_95)
-    )
-    if report.under_water_95 >= _NEARLY_ALL * report.horizon:
-        return f"typically {typical}; it may last to the end"
-    return _typical_and_bad(typical, bad)
-
-
 def _basis(report: OutlookReport) -> Text:
-    expected = rough_ratio(report.expected, report.annualise)
+    expected, doubt = map(_units(report).rough_ratio, (report.expected, report.uncertainty))
     if report.uncertainty:
-        doubt = rough_ratio(report.uncertainty, report.annualise)
         source = f"the forecast of a true Sharpe ratio of {expected}, give or take {doubt}"
     else:
         source = f"the Sharpe ratio of {expected} that you stated, taken as certain"
@@ -116,50 +96,37 @@ def _basis(report: OutlookReport) -> Text:
 
 def _against_backtest(report: OutlookReport) -> Table:
     """The figures to expect, beside the backtest's own."""
-    annualise, compounded = report.annualise, report.compounded
-    each = "a year" if annualise else "a period"
-    means = gains([report.backtest_return, report.expected_return], compounded)
-    volatilities = (
-        size(one, compounded) for one in (report.backtest_volatility, report.volatility)
-    )
+    units = _units(report)
+    means = units.gains([report.backtest_return, report.expected_return])
+    volatilities = units.size(report.backtest_volatility), units.size(report.volatility)
     rows = [
-        (
-            "Sharpe ratio",
-            rough_ratio(report.backtest_sharpe, annualise),
-            rough_ratio(report.expected, annualise),
-        ),
-        (f"Mean return {each}, not compounded", *means),
-        (f"Volatility {each}", *volatilities),
+        ("Sharpe ratio", *map(units.rough_ratio, (report.backtest_sharpe, report.expected))),
+        (f"Mean return {units.each}, not compounded", *means),
+        (f"Volatility {units.each}", *volatilities),
     ]
     if report.backtest_drawdown is not None and report.drawdown_median is not None:
-        past = f"{percent(report.backtest_drawdown)} in {duration(report.periods, annualise)}"
-        future = f"{percent(report.drawdown_median)} in {duration(report.horizon, annualise)}"
+        past = f"{percent(report.backtest_drawdown)} in {units.duration(report.periods)}"
+        future = f"{percent(report.drawdown_median)} in {units.duration(report.horizon)}"
         rows.append(("Deepest fall", past, future))
     return Table("The backtest and the forecast", ("", "Backtest", "To expect"), rows)
 
 
 def cone_marks(report: OutlookReport, *, y_unit: float, start: Point = (0, 0)) -> list[Mark]:
     """The cone, opening at the point `start`. `y_unit` comes from `sum_axis`."""
-    start_period, start_height = start
-
-    def line(cone: Sequence[ConePoint], sums: Sequence[float]) -> list[Point]:
-        return [
-            (start_period + point.period, start_height + total * y_unit)
-            for point, total in zip(cone, sums)
-        ]
-
-    cone = report.cone
-    lows, highs = line(cone, [p.low for p in cone]), line(cone, [p.high for p in cone])
+    x, y = start
+    lows = [(x + point.period, y + point.low * y_unit) for point in report.cone]
+    middles = [(x + point.period, y + point.middle * y_unit) for point in report.cone]
+    highs = [(x + point.period, y + point.high * y_unit) for point in report.cone]
     return [
         Mark("band", [*lows, *reversed(highs)], label=f"{level(report.confidence)} range ahead"),
-        Mark("line", line(cone, [p.middle for p in cone]), "main", "typical outcome"),
+        Mark("line", middles, "main", "typical outcome"),
     ]
 
 
 def _cone_chart(report: OutlookReport) -> Chart:
     y_axis, y_unit = sum_axis(report.compounded)
     steps = {0, report.horizon // 2, report.horizon}
-    ticks = [(step, duration(step, report.annualise) if step else "now") for step in steps]
+    ticks = [(step, _units(report).duration(step) if step else "now") for step in steps]
     return Chart(
         "Where the returns may go",
         f"At any one time, the band holds {level(report.confidence)} of outcomes, with returns"
@@ -177,17 +144,13 @@ def present_monitor(report: MonitorReport) -> Document:
         f"Live: {named(report.name)}, {span}",
         f"Backtest: {named(report.outlook.name)}, from {what_was_read(report.outlook)}",
         f"At most a {level(report.significance)} chance of a false alarm, however often you look;"
-        f" ratios are {unit(report.annualise)}",
+        f" ratios are {Units(report.annualise)}",
     ]
-    answer: list[Item] = [
-        _monitor_answer(report),
-        *_warnings(report),
-        _monitor_chart(report),
-        _monitor_facts(report),
-    ]
+    answer: list[Item] = [_monitor_answer(report), *_warnings(report)]
+    evidence: list[Item] = [_monitor_chart(report), _monitor_facts(report)]
     sections = [
-        Section("Has live trading fallen short?", answer),
-        Section("Do live returns alone prove an edge?", [_edge(report)]),
+        Section("Has live trading fallen short?", answer + evidence),
+        Section("Do live returns alone prove an edge?", [Text(_edge(report))]),
     ]
     if report.dead_delay is not None:
         delays = Text(_delays(report, report.dead_delay))
@@ -196,8 +159,8 @@ def present_monitor(report: MonitorReport) -> Document:
 
 
 def _monitor_answer(report: MonitorReport) -> Answer:
-    compounded, name = report.outlook.compounded, named(report.name)
-    total, expected = gains([report.total, report.expected_total], compounded)
+    units, name = _units(report.outlook), named(report.name)
+    total, expected = units.gains([report.total, report.expected_total])
     standing = f"returns add up to {total}, against the {expected} expected"
     if report.alarm:
         when = f"in live period {report.alarm_period:,}"
@@ -238,48 +201,32 @@ def _warnings(report: MonitorReport) -> list[Remark]:
 
 
 def _monitor_facts(report: MonitorReport) -> Facts:
-    outlook, annualise = report.outlook, report.annualise
-    compounded, end = outlook.compounded, outlook.cone[-1]
-    place = "inside"
-    if not end.low <= report.total <= end.high:
-        place = "below" if report.total < end.low else "above"
-    total, low, high, limit = gains(
-        [report.total, end.low, end.high, report.alarm_level], compounded
-    )
-    rows = [
-        (
-            "Sum of returns",
-            f"{total}, {place} the {level(outlook.confidence)} range of {low} to {high}",
-        ),
-        ("Alarm line, today", f"a sum of {limit}"),
-    ]
+    outlook = report.outlook
+    units, end = _units(outlook), outlook.cone[-1]
+    place = "below" if report.total < end.low else "above" if report.total > end.high else "inside"
+    total, low, high, limit = units.gains([report.total, end.low, end.high, report.alarm_level])
+    band = f"the {level(outlook.confidence)} range of {low} to {high}"
+    rows = {"Sum of returns": f"{total}, {place} {band}", "Alarm line, today": f"a sum of {limit}"}
     if report.sharpe is not None:
-        seen, expected = (rough_ratio(one, annualise) for one in (report.sharpe, outlook.expected))
-        rows.append(("Sharpe ratio", f"{seen}; expected {expected}"))
+        seen, expected = units.rough_ratio(report.sharpe), units.rough_ratio(outlook.expected)
+        rows["Sharpe ratio"] = f"{seen}; expected {expected}"
     fall, typical, bad = report.drawdown, outlook.drawdown_median, report.brace_for
     if fall is not None and typical is not None and bad is not None:
         text = f"{percent(fall)}; typically {percent(typical)} by now; brace for {percent(bad)}"
-        rows.append(("Deepest fall (drawdown)", text))
+        rows["Deepest fall (drawdown)"] = text
     if report.volatility is not None:
-        live, past = (
-            size(report.volatility, compounded),
-            size(outlook.backtest_volatility, compounded),
-        )
+        live, past = units.size(report.volatility), units.size(outlook.backtest_volatility)
         finding = "changed" if report.volatility_changed else "no clear change"
-        rows.append(("Volatility", f"{live}; {past} in the backtest ({finding})"))
+        rows["Volatility"] = f"{live}; {past} in the backtest ({finding})"
     return Facts(rows)
 
 
-def _edge(report: MonitorReport) -> Text:
+def _edge(report: MonitorReport) -> str:
     if report.edge:
-        return Text(
-            f"Yes. They have gained more than luck explains ({p_equals(report.edge_pvalue)})."
-        )
+        return f"Yes. They have gained more than luck explains ({p_equals(report.edge_pvalue)})."
     if report.total <= 0:
-        return Text("No. They have gained nothing so far.")
-    return Text(
-        "Not so far. Luck could explain them, and even a good strategy needs years of proof."
-    )
+        return "No. They have gained nothing so far."
+    return "Not so far. Luck could explain them, and even a good strategy needs years of proof."
 
 
 def _delays(report: MonitorReport, from_start: int) -> str:
@@ -298,7 +245,7 @@ def _wait(periods: int, annualise: float | None) -> str:
         return f"more than {_LONGEST_WAIT} years"
     if periods > 1e9:
         return "more than a billion periods"
-    return rough_duration(periods, annualise)
+    return Units(annualise).rough_duration(periods)
 
 
 def _monitor_chart(report: MonitorReport) -> Chart:

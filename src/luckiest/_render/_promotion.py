@@ -6,15 +6,7 @@ from luckiest._core import counted, format_time, listed
 from luckiest._render._charts import X_IS_ZERO, Y_IS_ZERO, Axis, Chart, Mark, time_axis, two_rows
 from luckiest._render._document import Answer, Document, Section, Table, Text
 from luckiest._render._words import chance, named, share
-from luckiest.validation import (
-    Candidate,
-    Gate,
-    PassSetting,
-    PassWindow,
-    PromotionReport,
-    Rules,
-    by_merit,
-)
+from luckiest.validation import Candidate, Gate, PassSetting, PromotionReport, Rules, by_merit
 
 _TONES = {"passed": "good", "failed": "bad"}
 _MOST_IN_TEXT = 30
@@ -108,30 +100,21 @@ def with_error(sharpe: float | None, error: float | None) -> str:
 
 
 def _passes_table(ranked: list[Candidate]) -> Table:
-    has_paths = any(one.path_sharpes for one in ranked)
+    def if_known(probability: float | None) -> str:
+        return "?" if probability is None else chance(probability)
 
-    def row(one: Candidate) -> list[str]:
-        paths = [with_error(one.path_median, None), with_error(one.path_worst, None)]
-        return [
-            named(one.name),
-            with_error(one.pass_a_sharpe, one.pass_a_error),
-            with_error(one.pass_b_sharpe, one.pass_b_error),
-            *(paths if has_paths else []),
-            "?" if one.pass_b_deflated is None else chance(one.pass_b_deflated),
-            "?" if one.luck_pvalue is None else chance(one.luck_pvalue),
-            "both: regime bet" if one.regime_bet else one.quadrant,
-        ]
-
-    paths = ["CPCV median", "CPCV worst"] if has_paths else []
-    header = ["Candidate", "Pass A", "Pass B", *paths, "B deflated", "luck p", "positive in"]
-    return Table("Sharpe ratios, best first", header, list(map(row, ranked)), (), _MOST_IN_TEXT)
-
-
-def _flags(one: Candidate) -> str:
-    flags = "+".join(one.flags or ["clean"])
-    if "OVER_CAPITAL" in flags and one.gross_exposure is not None:
-        return f"{flags} (exposure {abs(one.gross_exposure):.7g})"
-    return flags
+    columns = {
+        "Candidate": [named(one.name) for one in ranked],
+        "Pass A": [with_error(one.pass_a_sharpe, one.pass_a_error) for one in ranked],
+        "Pass B": [with_error(one.pass_b_sharpe, one.pass_b_error) for one in ranked],
+    }
+    if any(one.path_sharpes for one in ranked):
+        columns["CPCV median"] = [with_error(one.path_median, None) for one in ranked]
+        columns["CPCV worst"] = [with_error(one.path_worst, None) for one in ranked]
+    columns["B deflated"] = [if_known(one.pass_b_deflated) for one in ranked]
+    columns["luck p"] = [if_known(one.luck_pvalue) for one in ranked]
+    columns["positive in"] = ["both: regime bet" if c.regime_bet else c.quadrant for c in ranked]
+    return Table.by_column("Sharpe ratios, best first", columns, _MOST_IN_TEXT)
 
 
 def _cell(one: Candidate, gate: Gate) -> str:
@@ -145,7 +128,9 @@ def _cell(one: Candidate, gate: Gate) -> str:
     if gate.name == "max_drawdown":
         value = share(gate.value)
     elif gate.name == "flags":
-        value = _flags(one)
+        value = "+".join(one.flags or ["clean"])
+        if "OVER_CAPITAL" in value and one.gross_exposure is not None:
+            value += f" (exposure {abs(one.gross_exposure):.7g})"
     elif gate.name == "pass_b_deflated":
         value = chance(gate.value)
     return f"{value} {'pass' if gate.passed else 'FAIL'}"
@@ -197,24 +182,19 @@ def _charts(report: PromotionReport) -> list[Chart]:
 
 
 def _time_line(setting: PassSetting) -> Chart:
-    origin = min(setting.pass_a.first, setting.pass_b.first)
+    a, b = setting.pass_a, setting.pass_b
+    origin, end = min(a.first, b.first), max(a.last, b.last)
 
     def days(time: datetime) -> float:
         return (time - origin).total_seconds() / 86_400
 
-    def bar(window: PassWindow, row: int) -> list[tuple[float, float]]:
-        return [(days(window.first), row - 0.25), (days(window.last), row + 0.25)]
-
-    marks = [
-        Mark("bars", bar(setting.pass_a, 1), "main", "the tail"),
-        Mark("bars", bar(setting.pass_b, 0), "accent", "the earlier regime"),
-    ]
-    end = max(setting.pass_a.last, setting.pass_b.last)
+    tail = Mark("bars", [(days(a.first), 0.75), (days(a.last), 1.25)], "main", "the tail")
+    early = [(days(b.first), -0.25), (days(b.last), 0.25)]
     times = [(days(time), time) for time in (origin, origin + (end - origin) / 2, end)]
     return Chart(
         "The test windows",
         "Each pass is judged on its bar alone, so a short bar means a noisy Sharpe ratio.",
         time_axis(times),
         two_rows("A", "B", "pass"),
-        marks,
+        [tail, Mark("bars", early, "accent", "the earlier regime")],
     )

@@ -3,25 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from luckiest._core import counted, quoted
 from luckiest._render._charts import Y_IS_ZERO, Axis, Chart, Mark, Point, round_step, time_axis
 from luckiest._render._document import Document, Facts, Item, Section, Table, Text, shortened
-from luckiest._render._words import (
-    figure,
-    gap_range,
-    level,
-    named,
-    percent,
-    ratio,
-    unit,
-    what_was_read,
-)
+from luckiest._render._words import Units, figure, level, named, percent, what_was_read
 from luckiest._sweep import centre_and_deviation
-from luckiest.selection import ReplayedRule, ReplayReport, RuleName
+from luckiest.selection import ReplayedRule, ReplayReport
 
 if TYPE_CHECKING:  # showing one report loads no other analysis
     from luckiest.selection import ParameterEffect, ParameterMap
@@ -49,14 +40,12 @@ _CAUTION = (
 
 
 def present(report: ReplayReport) -> Document:
-    settings = f"Chosen by {report.metric}; Sharpe ratios are {unit(report.annualise)}"
+    settings = f"Chosen by {report.metric}; Sharpe ratios are {Units(report.annualise)}"
+    held = Facts({_LABELS[name]: _held(rule.weights) for name, rule in report.rules.items()})
     return Document(
         "Which to hold: a replay of the choice",
         [what_was_read(report), settings],
-        [
-            Section("", replay_items(report)),
-            Section("What each rule would hold now", [_holdings(report)]),
-        ],
+        [Section("", replay_items(report)), Section("What each rule would hold now", [held])],
         report.notes,
         report.hindsight,
     )
@@ -74,45 +63,31 @@ def replay_items(report: ReplayReport) -> list[Item]:
 
 
 def _answer(report: ReplayReport) -> str:
-    best = report.rules["best"]
-    if best.sharpe is None:
+    if report.rules["best"].sharpe is None:
         return "The rules cannot be compared: the returns of the best variant so far did not vary."
-    held = f"{PHRASES['best']} ({ratio(best.sharpe, report.annualise)})"
-    if report.better:
-        return f"{_opening(report, report.better)} beat {held} by more than luck."
-    if report.worse:
-        return f"{_opening(report, report.worse)} trailed {held} by more than luck."
-    return (
-        f"Walking forward, holding {PHRASES['best']} earned a Sharpe ratio of"
-        f" {ratio(best.sharpe, report.annualise)}, and no other rule can be told apart from it."
-    )
-
-
-def _opening(report: ReplayReport, names: Sequence[RuleName]) -> str:
-    phrases: list[str] = []
-    for name in names:
-        what = "" if phrases else "Sharpe ratio "
-        phrases.append(
-            f"{PHRASES[name]} ({what}{ratio(report.rules[name].sharpe, report.annualise)})"
+    units, apart = Units(report.annualise), report.better or report.worse
+    sharpes = {name: units.ratio(rule.sharpe) for name, rule in report.rules.items()}
+    if not apart:
+        return (
+            f"Walking forward, holding {PHRASES['best']} earned a Sharpe ratio of"
+            f" {sharpes['best']}, and no other rule can be told apart from it."
         )
-    return "Walking forward, " + " and ".join(phrases)
+    first, *others = apart
+    rules = f"{PHRASES[first]} (Sharpe ratio {sharpes[first]})"
+    rules += "".join(f" and {PHRASES[name]} ({sharpes[name]})" for name in others)
+    did, held = "beat" if report.better else "trailed", f"{PHRASES['best']} ({sharpes['best']})"
+    return f"Walking forward, {rules} {did} {held} by more than luck."
 
 
 def _table(report: ReplayReport) -> Table:
-    annualise = report.annualise
-    rows, tones = [], []
+    units, rows, tones = Units(report.annualise), [], []
     for name, rule in report.rules.items():
         lead = ["", ""]
         if name != "best":
-            lead = [
-                ratio(rule.difference, annualise, signed=True),
-                gap_range(rule.low, rule.high, annualise),
-            ]
-        own = [ratio(rule.sharpe, annualise), ratio(rule.standard_error, annualise)]
+            lead = [units.ratio(rule.difference, signed=True), units.gap_range(rule.low, rule.high)]
+        own = [units.ratio(rule.sharpe), units.ratio(rule.standard_error)]
         rows.append([_LABELS[name], *own, *lead])
-        tone = ""
-        if name in (*report.better, *report.worse):
-            tone = "good" if name in report.better else "bad"
+        tone = "good" if name in report.better else "bad" if name in report.worse else ""
         tones.append(["", "key", "", tone, tone])
     header = ("Rule", "Sharpe", "Error", "Lead", f"{level(1 - report.significance)} range")
     return Table("What each rule earned, walking forward", header, rows, tones)
@@ -130,20 +105,16 @@ def _method(report: ReplayReport) -> str:
     )
 
 
-def _context(report: ReplayReport) -> list[tuple[str, str]]:
+def _context(report: ReplayReport) -> dict[str, str]:
     """Others' Sharpe ratios on the same periods."""
     others = [("Best with hindsight", report.hindsight, report.hindsight_sharpe)]
     if report.stitched.benchmark is not None:
         others.append(("Benchmark", report.benchmark, report.benchmark_sharpe))
-    return [
-        (label, f"{named(name)}: {ratio(sharpe, report.annualise)} on the same periods")
+    return {
+        label: f"{named(name)}: {Units(report.annualise).ratio(sharpe)} on the same periods"
         for label, name, sharpe in others
         if name is not None
-    ]
-
-
-def _holdings(report: ReplayReport) -> Facts:
-    return Facts([(_LABELS[name], _held(rule.weights)) for name, rule in report.rules.items()])
+    }
 
 
 def _held(weights: Mapping[str, float]) -> str:
@@ -211,16 +182,10 @@ def _parameter_table(found: ParameterMap, places: int) -> Table:
     rows = []
     for effect in found.effects:
         best = max(effect.levels, key=lambda level: level.mean)
+        explains = "undefined" if effect.explained is None else f"{effect.explained:.0%}"
         own = "" if effect.winner_level is None else effect.levels[effect.winner_level].label
-        rows.append(
-            (
-                shortened(effect.name, 20),
-                "undefined" if effect.explained is None else f"{effect.explained:.0%}",
-                shortened(best.label, 16),
-                figure(best.mean, places),
-                shortened(own, 16),
-            )
-        )
+        name, at_best = shortened(effect.name, 20), shortened(best.label, 16)
+        rows.append((name, explains, at_best, figure(best.mean, places), shortened(own, 16)))
     header = ("Parameter", "Explains, beyond chance", "Best at", "Mean there", "Winner at")
     return Table("Each parameter on its own", header, rows)
 

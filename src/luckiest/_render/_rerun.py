@@ -14,13 +14,8 @@ def present(report: RerunReport) -> Document:
         " forecast. The test holds if a higher score is better, and the search uses only the"
         " returns that it is handed."
     )
-    items: list[Item] = [
-        _answer(report),
-        _facts(report),
-        _scores(report),
-        Remark("Method", [method]),
-        Remark("Next step", [_next_step(report)]),
-    ]
+    remarks = Remark("Method", [method]), Remark("Next step", [_next_step(report)])
+    items: list[Item] = [_answer(report), _facts(report), _scores(report), *remarks]
     return Document(
         "A search, run again on scrambled markets",
         [f"{lead}; seed {report.seed}"],
@@ -44,15 +39,14 @@ def _facts(report: RerunReport) -> Facts:
     if report.reruns < report.draws:
         pvalue = f"about {pvalue}"
         reruns += f" of {report.draws:,}; stopped once a yes was out of reach"
-    return Facts(
-        [
-            ("Best score, real market", figure(report.score)),
-            ("Typical best, scrambled", figure(report.luck_score)),
-            ("Highest best, scrambled", figure(max(report.rerun_scores))),
-            ("p-value", pvalue),
-            ("Reruns", reruns),
-        ]
-    )
+    rows = {
+        "Best score, real market": figure(report.score),
+        "Typical best, scrambled": figure(report.luck_score),
+        "Highest best, scrambled": figure(max(report.rerun_scores)),
+        "p-value": pvalue,
+        "Reruns": reruns,
+    }
+    return Facts(rows)
 
 
 def _next_step(report: RerunReport) -> str:

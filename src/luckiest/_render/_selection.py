@@ -7,8 +7,8 @@ from luckiest._core import chunks
 from luckiest._numerics import percentile
 from luckiest._render._charts import Axis, Chart, Mark, Point, histogram
 from luckiest._render._document import Document, Facts, Remark, Section, Table, Text
-from luckiest._render._words import figure, named, odds, p_equals, share, unit, what_was_read
-from luckiest.selection import Chance, Dominance, SelectionReport
+from luckiest._render._words import Units, figure, named, odds, p_equals, share, what_was_read
+from luckiest.selection import Chance, SelectionReport
 
 # Bins of ranks, on each side of the middle. Each edge between two takes some work to place.
 _BINS_IN_TEXT, _BINS_ON_A_PAGE = 2, 10
@@ -24,13 +24,17 @@ class _Average(NamedTuple):
 
 def present(report: SelectionReport) -> Document:
     facts = _scores(report, _exact_average(report, 3), 3)
-    return _document(report, facts, [*main_charts(report), *_more_charts(report)])
+    charts = [*main_charts(report), _degradation(report)]
+    if report.dominance is not None:
+        charts.append(_dominance(report))
+    return _document(report, facts, charts)
 
 
 def present_text(report: SelectionReport) -> Document:
     """Leaves out the charts that text cannot draw, and on a large job all that needs every cell."""
     average = _sampled_average(report) or _exact_average(report, _ARTICLES_PLACES)
-    return _document(report, _scores(report, average, _ARTICLES_PLACES), [_ranks_in_text(report)])
+    facts = _scores(report, average, _ARTICLES_PLACES)
+    return _document(report, facts, [_ranks(report, _BINS_IN_TEXT)])
 
 
 def _document(report: SelectionReport, facts: Facts, charts: list[Chart]) -> Document:
@@ -65,7 +69,7 @@ def _settings(report: SelectionReport) -> str:
     kind = "splits" if report.pbo_standard_error is None else "sampled splits"
     is_random = report.chance is not None or report.pbo_standard_error is not None
     seed = f", seed {report.seed}" if is_random else ""
-    units = "a ratio of gains to losses" if report.metric == "omega" else unit(report.annualise)
+    units = "a ratio of gains to losses" if report.metric == "omega" else Units(report.annualise)
     gap = f" with a gap of {report.gap:,}" if report.gap else ""
     return (
         f"{report.blocks} blocks{gap}, {report.splits:,} {kind}{seed}; {report.metric}, ddof"
@@ -91,16 +95,12 @@ def chance_in_words(found: Chance) -> str:
     )
 
 
-def _dominance_in_words(dominance: Dominance | None) -> str:
-    if dominance is None:
-        return "undefined"
-    if dominance.first_order:
-        return "first order"
-    return "second order" if dominance.second_order else "no"
-
-
 def _exact_average(report: SelectionReport, places: int) -> _Average:
-    return _Average(figure(report.mean_oos_all, places), _dominance_in_words(report.dominance))
+    found, order = report.dominance, "undefined"
+    if found is not None:
+        order = "second order" if found.second_order else "no"
+        order = "first order" if found.first_order else order
+    return _Average(figure(report.mean_oos_all, places), order)
 
 
 def _sampled_average(report: SelectionReport) -> _Average | None:
@@ -122,70 +122,49 @@ def _common_digits(low: float, high: float) -> str | None:
 
 
 def _scores(report: SelectionReport, average: _Average, places: int) -> Facts:
-    best = f"{named(report.best)}, {figure(report.best_score, places)}"
-    return Facts(
-        [
-            ("Winner in sample", figure(report.mean_is_best, places)),
-            ("Winner out of sample", figure(report.mean_oos_of_is_best, places)),
-            ("Average variant out of sample", average.score),
-            ("Winner loses money out of sample", f"{share(report.oos_loss_share)} of splits"),
-            ("Winner dominates the average", average.dominance),
-            (
-                "Degradation slope",
-                f"{figure(report.degradation_slope, places)} (no evidence either way)",
-            ),
-            ("Best on the whole history", best),
-        ]
-    )
+    rows = {
+        "Winner in sample": figure(report.mean_is_best, places),
+        "Winner out of sample": figure(report.mean_oos_of_is_best, places),
+        "Average variant out of sample": average.score,
+        "Winner loses money out of sample": f"{share(report.oos_loss_share)} of splits",
+        "Winner dominates the average": average.dominance,
+        "Degradation slope": f"{figure(report.degradation_slope, places)} (no evidence either way)",
+        "Best on the whole history": f"{named(report.best)}, {figure(report.best_score, places)}",
+    }
+    return Facts(rows)
 
 
 def main_charts(report: SelectionReport) -> list[Chart]:
-    return [_ranks(report), _by_chance(report.chance)] if report.chance else [_ranks(report)]
+    ranks = _ranks(report, _BINS_ON_A_PAGE)
+    return [ranks, _by_chance(report.chance)] if report.chance else [ranks]
 
 
-def _more_charts(report: SelectionReport) -> list[Chart]:
-    if report.dominance is None:
-        return [_degradation(report)]
-    return [_degradation(report), _dominance(report)]
-
-
-def _rank_bins(report: SelectionReport, each_side: int) -> list[tuple[range, float]]:
+def _ranks(report: SelectionReport, bins_each_side: int) -> Chart:
     """No bin straddles the middle, so the lower bins add up to PBO."""
-    middle = (report.variants + 1) // 2
-    bins = []
+    middle, bins = (report.variants + 1) // 2, []
     for side in (range(1, middle + 1), range(middle + 1, report.variants + 1)):
-        for part in chunks(len(side), math.ceil(len(side) / each_side)):
-            bins.append(side[part.start : part.stop])
-    return list(zip(bins, report._rank_shares(bins)))
-
-
-def _ranks_in_text(report: SelectionReport) -> Chart:
+        for chunk in chunks(len(side), math.ceil(len(side) / bins_each_side)):
+            bins.append(side[chunk.start : chunk.stop])
+    low: list[Point] = []
+    high: list[Point] = []
+    text_bars = []
+    for ranks, part in zip(bins, report._rank_shares(bins)):
+        first, last = ranks[0], ranks[-1]
+        corners = low if first <= middle else high
+        corners += [(first - 0.5, 0), (last + 0.5, 100 * part / len(ranks))]
+        text_bars.append((str(first) if first == last else f"{first}-{last}", part))
     ticks = sorted({1 + (report.variants - 1) * i // 4 for i in range(5)})
     return Chart(
         "Where the winner ranked out of sample (1 is worst)",
         f"It ranked at the middle or below in {share(report.pbo)} of splits, and that is PBO.",
         Axis("out-of-sample rank", [(tick, str(tick)) for tick in ticks]),
         Axis("% of splits at each rank"),
-        marks=[],
-        text_bars=[(_span_of(ranks), part) for ranks, part in _rank_bins(report, _BINS_IN_TEXT)],
+        [
+            Mark("bars", low, "accent", "middle or below"),
+            Mark("bars", high, "main", "above the middle"),
+        ],
+        text_bars,
     )
-
-
-def _ranks(report: SelectionReport) -> Chart:
-    low: list[Point] = []
-    high: list[Point] = []
-    for ranks, part in _rank_bins(report, _BINS_ON_A_PAGE):
-        side = low if 2 * ranks[0] <= report.variants + 1 else high
-        side += [(ranks[0] - 0.5, 0), (ranks[-1] + 0.5, 100 * part / len(ranks))]
-    marks = [
-        Mark("bars", low, "accent", "middle or below"),
-        Mark("bars", high, "main", "above the middle"),
-    ]
-    return _ranks_in_text(report)._replace(marks=marks)
-
-
-def _span_of(ranks: range) -> str:
-    return str(ranks[0]) if len(ranks) == 1 else f"{ranks[0]}-{ranks[-1]}"
 
 
 def _by_chance(found: Chance) -> Chart:

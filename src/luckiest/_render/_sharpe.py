@@ -1,53 +1,39 @@
 """Presents a Sharpe ratio, the test of whether it has faded, and the difference of two."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from luckiest._core import counted
 from luckiest._numerics import USUAL_POWER
 from luckiest._render._charts import X_IS_ZERO, Y_IS_ZERO, Axis, Chart, Mark, time_axis, two_rows
 from luckiest._render._document import Document, Facts, Item, Remark, Section, Table, Text
 from luckiest._render._words import (
+    Units,
     chance,
     figure,
-    gap_range,
     level,
     named,
     odds,
     p_equals,
-    ratio,
     share,
-    unit,
     what_was_read,
 )
-from luckiest.sharpe import ranked
-
-if TYPE_CHECKING:  # showing one report loads no other analysis
-    from luckiest.sharpe import DecayReport, DifferenceReport, SharpeReport
+from luckiest.sharpe import DecayReport, DifferenceReport, SharpeReport, ranked
 
 _MOST_DOTS = 500
 DEFLATION_IS_ROUGH = "takes all trials as unrelated, and real differences between them as luck."
 
 
 def present(report: SharpeReport) -> Document:
-    source = (
-        what_was_read(report)
-        if report.variants
-        else f"A claim on {counted(report.periods, 'period')}"
-    )
+    units, claim = Units(report.annualise), f"A claim on {counted(report.periods, 'period')}"
     lead = [
-        source,
-        f"{counted(report.trials, 'trial')}; ddof {report.ddof}; ratios are"
-        f" {unit(report.annualise)}",
+        what_was_read(report) if report.variants else claim,
+        f"{counted(report.trials, 'trial')}; ddof {report.ddof}; ratios are {units}",
     ]
     if report.sharpe is None:
         sections = [Section("", [Text("No variant has a Sharpe ratio.", is_answer=True)])]
     else:
         sections = [
-            Section("", [_figure(report), _what_decides(report)]),
-            Section("", [_inference(report), _chart(report)]),
-            Section("", [Facts(_facts(report))]),
+            Section("", [_figure(report, units), _what_decides(report)]),
+            Section("", [_inference(report), _chart(report, units)]),
+            Section("", [_facts(report)]),
         ]
     if report.trials > 1 and report.haircuts:
         sections.append(Section("", [_haircuts(report)]))
@@ -56,12 +42,9 @@ def present(report: SharpeReport) -> Document:
     return Document("How sure is this Sharpe ratio?", lead, sections, report.notes, report.best)
 
 
-def _figure(report: SharpeReport) -> Text:
+def _figure(report: SharpeReport, units: Units) -> Text:
     who = "The claim" if report.best is None else named(report.best)
-    sharpe, low, high, luck = (
-        ratio(value, report.annualise)
-        for value in (report.sharpe, report.low, report.high, report.expected_max)
-    )
+    sharpe, low, high = map(units.ratio, (report.sharpe, report.low, report.high))
     measured = (
         f"{who} has a Sharpe ratio of {sharpe} ({level(report.confidence)} range {low} to {high},"
         " before allowing for any search)."
@@ -70,6 +53,7 @@ def _figure(report: SharpeReport) -> Text:
         return Text(f"{measured} An optimiser can find that in noise.", is_answer=True)
     bar = "zero (probabilistic Sharpe)"
     if report.trials > 1:
+        luck = units.ratio(report.expected_max)
         bar = f"the {luck} that the luckiest of {report.trials:,} worthless trials would show"
         bar += " (deflated Sharpe)"
     confidence = f"The confidence that it is above {bar} is {odds(report.deflated)}."
@@ -97,44 +81,37 @@ def _length(periods: float | None, annualise: float | None) -> str:
 
 def _inference(report: SharpeReport) -> Table:
     records = report.min_track_record, report.min_track_record_iid
+    errors = report.standard_error, report.standard_error_iid
     rows = [
         ("Sharpe ratio", figure(report.sharpe), figure(report.sharpe)),
-        (
-            "Its noise (standard error)",
-            figure(report.standard_error),
-            figure(report.standard_error_iid),
-        ),
+        ("Its noise (standard error)", *map(figure, errors)),
         ("Confidence above 0 (probabilistic Sharpe)", chance(report.psr), chance(report.psr_iid)),
         ("Track record needed", *(_length(record, report.annualise) for record in records)),
     ]
     if report.search == "fixed":
-        rows += [
-            ("What luck would show", figure(report.expected_max), figure(report.expected_max_iid)),
-            (
-                "Confidence above that (deflated Sharpe)",
-                chance(report.deflated),
-                chance(report.deflated_iid),
-            ),
-        ]
+        luck = figure(report.expected_max), figure(report.expected_max_iid)
+        deflated = chance(report.deflated), chance(report.deflated_iid)
+        rows.append(("What luck would show", *luck))
+        rows.append(("Confidence above that (deflated Sharpe)", *deflated))
     return Table("The best Sharpe ratio", ("", "ours", "classic (iid)"), rows, (), len(rows))
 
 
-def _facts(report: SharpeReport) -> list[tuple[str, str]]:
-    rows = [("Skewness, kurtosis", f"{figure(report.skewness, 2)}, {figure(report.kurtosis, 2)}")]
+def _facts(report: SharpeReport) -> Facts:
+    rows = {"Skewness, kurtosis": f"{figure(report.skewness, 2)}, {figure(report.kurtosis, 2)}"}
     if report.variants:
-        rows.append(("Lag-1 correlation", figure(report.autocorrelation, 2)))
+        rows["Lag-1 correlation"] = figure(report.autocorrelation, 2)
         if report.annualise:
-            rows.append(("Sharpe with Lo's annualisation", figure(report.lo_sharpe)))
-        rows.append(("Sortino, Omega", f"{figure(report.sortino)}, {figure(report.omega)}"))
-        rows.append(("Maximum drawdown", share(report.max_drawdown)))
+            rows["Sharpe with Lo's annualisation"] = figure(report.lo_sharpe)
+        rows["Sortino, Omega"] = f"{figure(report.sortino)}, {figure(report.omega)}"
+        rows["Maximum drawdown"] = share(report.max_drawdown)
     if report.target:
-        rows.append((f"Power to find {report.target:.3g}", share(report.power)))
+        rows[f"Power to find {report.target:.3g}"] = share(report.power)
     if report.trials > 1 and report.search == "fixed":
-        rows.append(("Minimum backtest length", _length(report.min_backtest, report.annualise)))
+        rows["Minimum backtest length"] = _length(report.min_backtest, report.annualise)
     if report.independent_trials and report.search == "fixed":
         like = f"like {report.independent_trials:,.0f} independent trials; the bar is not lowered"
-        rows.append(("Mean correlation", f"{figure(report.mean_correlation, 2)} ({like})"))
-    return rows
+        rows["Mean correlation"] = f"{figure(report.mean_correlation, 2)} ({like})"
+    return Facts(rows)
 
 
 def _haircuts(report: SharpeReport) -> Table:
@@ -149,48 +126,37 @@ def _haircuts(report: SharpeReport) -> Table:
 def _variants(report: SharpeReport) -> Table:
     """With the sharpest adjusted p-value that the report has. An adaptive search has none."""
     table = ranked(report.table)
-    header = ["Variant", "periods", "Sharpe", "error"]
-    rows = [
-        [named(row.name), f"{row.periods:,}", figure(row.sharpe), figure(row.standard_error)]
-        for row in table
-    ]
-    if report.search == "fixed":
-        has_holm = table[0].holm is not None
-        header.append("Holm p" if has_holm else "Bonferroni p")
-        for cells, row in zip(rows, table):
-            cells.append(chance(row.holm if has_holm else row.bonferroni))
-    return Table("Best Sharpe ratio first", header, rows)
+    columns = {
+        "Variant": [named(row.name) for row in table],
+        "periods": [f"{row.periods:,}" for row in table],
+        "Sharpe": [figure(row.sharpe) for row in table],
+        "error": [figure(row.standard_error) for row in table],
+    }
+    if report.search == "fixed" and table[0].holm is not None:
+        columns["Holm p"] = [chance(row.holm) for row in table]
+    elif report.search == "fixed":
+        columns["Bonferroni p"] = [chance(row.bonferroni) for row in table]
+    return Table.by_column("Best Sharpe ratio first", columns)
 
 
-def _chart(report: SharpeReport) -> Chart:
+def _chart(report: SharpeReport, units: Units) -> Chart:
     others = [row for row in report.table if row.sharpe is not None and row.name != report.best]
     others = others[:: 1 + len(others) // _MOST_DOTS]
-    bar = "zero" if report.expected_max is None else "expected from luck"
-    sharpe, luck = (ratio(one, report.annualise) for one in (report.sharpe, report.expected_max))
-    reading = f"The best ratio is {sharpe}, where luck alone would be expected to give {luck}."
-    if report.expected_max is None:
-        reading = f"The best ratio is {sharpe}, and what luck gives an optimiser is unknown."
-    return Chart(
-        "The best Sharpe ratio beside luck",
-        reading,
-        Axis("Sharpe ratio"),
-        two_rows("best", "others"),
-        [
-            Mark(
-                "dots",
-                [(row.sharpe or 0, 0) for row in others],
-                "muted",
-                names=[row.name for row in others],
-            ),
-            Mark("spans", [(report.low or 0, 1), (report.high or 0, 1)]),
-            Mark(
-                "dots",
-                [(report.sharpe or 0, 1)],
-                label=f"with its {level(report.confidence)} interval",
-            ),
-            Mark("vertical", [(report.expected_max or 0, 0)], "accent", bar),
-        ],
-    )
+    bar, luck = "zero", "and what luck gives an optimiser is unknown"
+    if report.expected_max is not None:
+        bar = "expected from luck"
+        luck = f"where luck alone would be expected to give {units.ratio(report.expected_max)}"
+    crowd = [(row.sharpe or 0, 0) for row in others]
+    interval = f"with its {level(report.confidence)} interval"
+    marks = [
+        Mark("dots", crowd, "muted", names=[row.name for row in others]),
+        Mark("spans", [(report.low or 0, 1), (report.high or 0, 1)]),
+        Mark("dots", [(report.sharpe or 0, 1)], label=interval),
+        Mark("vertical", [(report.expected_max or 0, 0)], "accent", bar),
+    ]
+    reading = f"The best ratio is {units.ratio(report.sharpe)}, {luck}."
+    axes = Axis("Sharpe ratio"), two_rows("best", "others")
+    return Chart("The best Sharpe ratio beside luck", reading, *axes, marks)
 
 
 def present_decay(report: DecayReport) -> Document:
@@ -200,7 +166,7 @@ def present_decay(report: DecayReport) -> Document:
 def _one_question(
     title: str, subject: str, report: DecayReport | DifferenceReport, items: list[Item]
 ) -> Document:
-    lead = [what_was_read(report), f"Sharpe ratios are {unit(report.annualise)}"]
+    lead = [what_was_read(report), f"Sharpe ratios are {Units(report.annualise)}"]
     return Document(title, lead, [Section("", items)], report.notes, subject)
 
 
@@ -209,11 +175,8 @@ def decay_items(report: DecayReport) -> list[Item]:
     answer = Text(_decay_answer(report), is_answer=True)
     if report.sharpe is None or report.fall is None:
         return [answer]
-    return [
-        answer,
-        _decay_facts(report, report.fall),
-        _decay_chart(report, report.sharpe, report.fall),
-    ]
+    chart = _decay_chart(report, report.sharpe, report.fall)
+    return [answer, _decay_facts(report, report.fall), chart]
 
 
 def _decay_answer(report: DecayReport) -> str:
@@ -235,41 +198,33 @@ def _decay_answer(report: DecayReport) -> str:
 
 
 def _decay_facts(report: DecayReport, fall: float) -> Facts:
-    annualise = report.annualise
-    halves = f"{ratio(report.first_half, annualise)}, then {ratio(report.second_half, annualise)}"
+    units = Units(report.annualise)
+    halves = f"{units.ratio(report.first_half)}, then {units.ratio(report.second_half)}"
     if fall * ((report.first_half or 0) - (report.second_half or 0)) < 0:
         halves += ". The trend differs in sign, as it weighs the start and the end most."
-    error = ratio(report.standard_error, annualise)
-    rows = [
-        ("Sharpe ratio in each half", halves),
-        (
-            "Change from start to end (trend)",
-            f"{ratio(-fall, annualise, signed=True)}, standard error {error}",
-        ),
-        ("Fade that would be seen 4 times in 5", ratio(report.detectable_fall, annualise)),
-    ]
+    change, error = units.ratio(-fall, signed=True), units.ratio(report.standard_error)
+    rows = {
+        "Sharpe ratio in each half": halves,
+        "Change from start to end (trend)": f"{change}, standard error {error}",
+        "Fade that would be seen 4 times in 5": units.ratio(report.detectable_fall),
+    }
     if report.power is not None:
-        rows.append(
-            (
-                "Chance to see a fade to zero (power)",
-                f"{odds(report.power)}, starting at twice its average ratio",
-            )
-        )
+        power = f"{odds(report.power)}, starting at twice its average ratio"
+        rows["Chance to see a fade to zero (power)"] = power
     return Facts(rows)
 
 
 def _decay_chart(report: DecayReport, sharpe: float, fall: float) -> Chart:
-    length = report.periods / len(report.parts)
+    units, length = Units(report.annualise), report.periods / len(report.parts)
     dots = [((at + 0.5) * length, part) for at, part in enumerate(report.parts) if part is not None]
     trend = [(0, sharpe + fall / 2), (report.periods, sharpe - fall / 2)]
-    start, end = (ratio(height, report.annualise) for _, height in trend)
-    error = ratio(report.standard_error, report.annualise)
+    start, end = (units.ratio(height) for _, height in trend)
+    error = units.ratio(report.standard_error)
+    ends = [(0, report.first_time), (report.periods, report.last_time)]
     return Chart(
         "The Sharpe ratio through the history",
         f"The trend runs from {start} to {end}, a change with a standard error of {error}.",
-        time_axis(
-            [(0, report.first_time), (report.periods, report.last_time)], (0, report.periods)
-        ),
+        time_axis(ends, (0, report.periods)),
         Axis("Sharpe ratio"),
         [
             Y_IS_ZERO,
@@ -280,18 +235,14 @@ def _decay_chart(report: DecayReport, sharpe: float, fall: float) -> Chart:
 
 
 def present_difference(report: DifferenceReport) -> Document:
-    items: list[Item] = [
-        Text(_difference_answer(report), is_answer=True),
-        _difference_facts(report),
-    ]
+    answer = Text(_difference_answer(report), is_answer=True)
+    items: list[Item] = [answer, _difference_facts(report)]
     if report.difference is not None and report.low is not None and report.high is not None:
         caution = "The test takes the two as named beforehand, and not as the best of many."
         if not report.differs:
             caution = f"This does not show that they are equal: see the range. {caution}"
-        items += [
-            Text(caution),
-            _difference_chart(report, report.difference, report.low, report.high),
-        ]
+        chart = _difference_chart(report, report.difference, report.low, report.high)
+        items += [Text(caution), chart]
     both = f"{report.name_a} and {report.name_b}"
     return _one_question("Do the two Sharpe ratios differ?", both, report, items)
 
@@ -308,36 +259,27 @@ def _difference_answer(report: DifferenceReport) -> str:
 
 
 def _difference_facts(report: DifferenceReport) -> Facts:
-    annualise = report.annualise
-    return Facts(
-        [
-            ("First Sharpe ratio", f"{ratio(report.sharpe_a, annualise)}, {named(report.name_a)}"),
-            (
-                "Second Sharpe ratio",
-                f"{ratio(report.sharpe_b, annualise)}, {named(report.name_b)}",
-            ),
-            ("Lead of the first (difference)", ratio(report.difference, annualise, signed=True)),
-            (
-                f"Likely range ({level(report.confidence)} interval)",
-                gap_range(report.low, report.high, annualise),
-            ),
-            ("Chance of such a gap by luck (p-value)", chance(report.pvalue)),
-        ]
-    )
+    units, interval = Units(report.annualise), f"{level(report.confidence)} interval"
+    rows = {
+        "First Sharpe ratio": f"{units.ratio(report.sharpe_a)}, {named(report.name_a)}",
+        "Second Sharpe ratio": f"{units.ratio(report.sharpe_b)}, {named(report.name_b)}",
+        "Lead of the first (difference)": units.ratio(report.difference, signed=True),
+        f"Likely range ({interval})": units.gap_range(report.low, report.high),
+        "Chance of such a gap by luck (p-value)": chance(report.pvalue),
+    }
+    return Facts(rows)
 
 
-def _difference_chart(
-    report: DifferenceReport, difference: float, low: float, high: float
-) -> Chart:
+def _difference_chart(report: DifferenceReport, lead: float, low: float, high: float) -> Chart:
     return Chart(
         f"The lead of {named(report.name_a)} over {named(report.name_b)}",
-        f"The range, {gap_range(low, high, report.annualise)},"
+        f"The range, {Units(report.annualise).gap_range(low, high)},"
         f" {'includes' if low <= 0 <= high else 'leaves out'} 0.",
         Axis("difference in Sharpe ratio"),
         Axis("", [(0, "lead")], (-1, 1)),
         [
             X_IS_ZERO,
             Mark("spans", [(low, 0), (high, 0)], label=f"{level(report.confidence)} interval"),
-            Mark("dots", [(difference, 0)], "accent", "measured"),
+            Mark("dots", [(lead, 0)], "accent", "measured"),
         ],
     )

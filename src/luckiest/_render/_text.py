@@ -4,14 +4,13 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from unicodedata import combining, east_asian_width
 
-from luckiest._core import spell
+from luckiest._core import Note, spell
 from luckiest._render._charts import Chart
 from luckiest._render._document import (
     Answer,
     Document,
     Facts,
     Item,
-    Notes,
     Remark,
     Steps,
     Table,
@@ -56,12 +55,11 @@ def _lines(item: Item, flags: bool) -> Iterator[str]:
             yield "  Next steps:"
             for number, step in enumerate(item.steps, 1):
                 yield from _wrapped(step, f"  {number}. ")
-        case Notes():
-            for note in item.notes:
-                yield from _wrapped(spell(note.parts, flags=flags), "  - ")
+        case Note():
+            yield from _wrapped(spell(item.parts, flags=flags), "  - ")
         case Facts():
-            width = max(len(label) for label, _ in item.rows)
-            for label, value in item.rows:
+            width = max(map(len, item.rows))
+            for label, value in item.rows.items():
                 yield from _wrapped(value, f"  {label:{width}}  ")
         case Table():
             yield from _aligned([item.header, *item.rows[: item.rows_in_text]])

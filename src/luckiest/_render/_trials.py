@@ -24,33 +24,28 @@ def _sweep(sweep: SweepSummary) -> Section:
         "crashed or still running": sweep.unfinished,
     }
     counts = ", ".join(f"{count:,} {state}" for state, count in states.items() if count)
-    facts = [("Trials", counts + ("; adaptive" if sweep.adaptive else ""))]
+    facts = {"Trials": counts + ("; adaptive" if sweep.adaptive else "")}
     if sweep.best is not None:
         periods = f"{sweep.periods - sweep.unseen_periods:,} seen, {sweep.unseen_periods:,} unseen"
         if sweep.first_time and sweep.last_time:
             periods += f"; {format_time(sweep.first_time)} to {format_time(sweep.last_time)}"
         score = figure(sweep.best_score)
-        best = f"{named(sweep.best)}, with a Sharpe ratio of {score} per seen period"
-        facts += [("Periods", periods), ("Best", best)]
+        facts["Periods"] = periods
+        facts["Best"] = f"{named(sweep.best)}, with a Sharpe ratio of {score} per seen period"
     return Section(f"Sweep {named(sweep.name)}", [Facts(facts)])
 
 
 def _looks(report: TrialsReport) -> list[Item]:
-    if not report.looks:
+    looks = report.looks
+    if not looks:
         return [Text("None so far.")]
     tests = counted(report.distinct_looks, "different test")
-    rows = [
-        (
-            f"{look.time:%Y-%m-%d %H:%M}",
-            named(look.sweep),
-            named(look.winner),
-            look.question,
-            "yes" if look.spent else "no",
-        )
-        for look in report.looks
-    ]
-    header = ("When (UTC)", "sweep", "winner", "question", "spent")
-    return [
-        Text(f"Opened {counted(len(rows), 'time')}, for {tests}."),
-        Table("Each look, oldest first", header, rows, rows_in_text=len(rows)),
-    ]
+    columns = {
+        "When (UTC)": [f"{look.time:%Y-%m-%d %H:%M}" for look in looks],
+        "sweep": [named(look.sweep) for look in looks],
+        "winner": [named(look.winner) for look in looks],
+        "question": [look.question for look in looks],
+        "spent": ["yes" if look.spent else "no" for look in looks],
+    }
+    table = Table.by_column("Each look, oldest first", columns, in_text=len(looks))
+    return [Text(f"Opened {counted(len(looks), 'time')}, for {tests}."), table]

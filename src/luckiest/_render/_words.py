@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from luckiest._core import DAY, counted, format_time
 from luckiest._render._document import shortened
@@ -45,10 +46,6 @@ def level(value: float) -> str:
     return f"{100 * value:g}%"
 
 
-def unit(annualise: float | None) -> str:
-    return "per period" if annualise is None else f"annual ({annualise:g} periods a year)"
-
-
 def dated(text: str, first: datetime | None, last: datetime | None) -> str:
     """With its span of time after it, if it has one. Times of day matter only within a few days."""
     if first is None or last is None:
@@ -64,20 +61,6 @@ def what_was_read(report: PanelReport) -> str:
     if rate := report.observed_periods_a_year:
         text += f", {rate:,.{0 if rate > 3 else 2}f} a year"
     return text
-
-
-def ratio(value: float | None, annualise: float | None, *, signed: bool = False) -> str:
-    """Two decimals if annual, and three if per period."""
-    if value is None:
-        return "undefined"
-    return f"{value:{'+' if signed else ''}z,.{2 if annualise else 3}f}"
-
-
-def gap_range(low: float | None, high: float | None, annualise: float | None) -> str:
-    """The interval of a difference."""
-    if low is None or high is None:
-        return "undefined"
-    return f"{ratio(low, annualise, signed=True)} to {ratio(high, annualise, signed=True)}"
 
 
 def p_equals(pvalue: float) -> str:
@@ -106,29 +89,6 @@ def _second_place(value: float) -> int:
     return 1 - math.floor(math.log10(abs(value))) if 0 < abs(value) < math.inf else 0
 
 
-def size(value: float, is_fraction: bool) -> str:
-    return percent(value) if is_fraction else two_digits(value)
-
-
-def gains(values: Sequence[float], is_fraction: bool) -> list[str]:
-    """Signed, and all to the place that gives the largest of them two digits."""
-    scale, sign = (100, "%") if is_fraction else (1, "")
-    places = max(0, _second_place(scale * max(map(abs, values))))
-    shown = [round(scale * value, places) for value in values]
-    return [(_to_places(value, places, "+") if value else "0") + sign for value in shown]
-
-
-def rough_ratio(sharpe: float, annualise: float | None) -> str:
-    return f"{rounded_ratio(sharpe, annualise):,.1f}" if annualise else two_digits(sharpe)
-
-
-def rounded_ratio(sharpe: float, annualise: float | None) -> float:
-    """An annual Sharpe ratio is seldom known to better than a tenth, or any to over two digits."""
-    if annualise:
-        return round(sharpe, 1) + 0.0  # never -0.0
-    return round(sharpe, max(0, _second_place(sharpe))) + 0.0
-
-
 def odds(probability: float) -> str:
     """In whole percent. A simulation cannot show a certainty."""
     if probability < 0.01:
@@ -145,20 +105,62 @@ def odds_beside(probability: float, threshold: float) -> str:
     return odds(probability)
 
 
-def duration(periods: int, annualise: float | None) -> str:
-    """In years or months where there are enough of them, and otherwise in periods."""
-    years = periods / annualise if annualise else 0
-    if years >= 9.95:
-        return counted(round(years), "year")
-    if years >= 23.5 / 12:
-        return f"{round(years, 1):g} years"
-    if round(12 * years) == 12:
-        return "1 year"
-    if years >= 2 / 12:
-        return counted(round(12 * years), "month")
-    return counted(periods, "period")
+class Units(NamedTuple):
+    """How a report's figures read: by the year or by the period, and in percent or as they came."""
 
+    annualise: float | None
+    is_fraction: bool = True  # false if the returns look like percent or money
 
-def rough_duration(periods: int, annualise: float | None) -> str:
-    """For a length that is only an estimate, and so is worth two digits."""
-    return "about " + duration(round(periods, _second_place(periods)), annualise)
+    def __str__(self) -> str:
+        return f"annual ({self.annualise:g} periods a year)" if self.annualise else "per period"
+
+    @property
+    def each(self) -> str:
+        return "a year" if self.annualise else "a period"
+
+    def ratio(self, value: float | None, *, signed: bool = False) -> str:
+        """Two decimals if annual, and three if per period."""
+        if value is None:
+            return "undefined"
+        return f"{value:{'+' if signed else ''}z,.{2 if self.annualise else 3}f}"
+
+    def gap_range(self, low: float | None, high: float | None) -> str:
+        """The interval of a difference."""
+        if low is None or high is None:
+            return "undefined"
+        return f"{self.ratio(low, signed=True)} to {self.ratio(high, signed=True)}"
+
+    def rounded_ratio(self, sharpe: float) -> float:
+        """An annual ratio is seldom known to better than a tenth, or any to over two digits."""
+        places = 1 if self.annualise else max(0, _second_place(sharpe))
+        return round(sharpe, places) + 0.0  # never -0.0
+
+    def rough_ratio(self, sharpe: float) -> str:
+        return f"{self.rounded_ratio(sharpe):,.1f}" if self.annualise else two_digits(sharpe)
+
+    def size(self, value: float) -> str:
+        return percent(value) if self.is_fraction else two_digits(value)
+
+    def gains(self, values: Sequence[float]) -> list[str]:
+        """Signed, and all to the place that gives the largest of them two digits."""
+        scale, sign = (100, "%") if self.is_fraction else (1, "")
+        places = max(0, _second_place(scale * max(map(abs, values))))
+        shown = [round(scale * value, places) for value in values]
+        return [(_to_places(value, places, "+") if value else "0") + sign for value in shown]
+
+    def duration(self, periods: int) -> str:
+        """In years or months where there are enough of them, and otherwise in periods."""
+        years = periods / self.annualise if self.annualise else 0
+        if years >= 9.95:
+            return counted(round(years), "year")
+        if years >= 23.5 / 12:
+            return f"{round(years, 1):g} years"
+        if round(12 * years) == 12:
+            return "1 year"
+        if years >= 2 / 12:
+            return counted(round(12 * years), "month")
+        return counted(periods, "period")
+
+    def rough_duration(self, periods: int) -> str:
+        """For a length that is only an estimate, and so is worth two digits."""
+        return "about " + self.duration(round(periods, _second_place(periods)))
