@@ -178,6 +178,7 @@ def test_the_remarks_are_made_when_they_are_true(case):
     report, (*_, remarks), (sweep, _) = report_of(case), screen_of(case), CASES[case]
     assert ("No forecast" in remarks) == (report.outlook is None)
     assert ("Size of the edge" in remarks) == (report.edge and report.comparison.winner.low < 0.05)
+    assert ("The benchmark ahead" in remarks) == bool(report.benchmark and report.outlook)
     if "Alpha" in remarks:
         earned_less = compounded(sweep[report.winner]) < compounded(sweep["market"])
         assert ("earned less" in remarks["Alpha"]) == earned_less

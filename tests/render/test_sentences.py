@@ -1,6 +1,7 @@
 """A report's sentences agree with its figures, and its advice works when it is followed."""
 
 import re
+from datetime import date, timedelta
 from random import Random
 
 import pytest
@@ -80,6 +81,27 @@ def test_a_comparison_says_when_its_yes_is_not_for_its_winner():
         compare(SMOOTH_AND_SOLID, resamples=199)
     )
     assert "not for the" not in words(compare(SMOOTH_AND_SOLID, pick="solid", resamples=199))
+
+
+def test_the_limit_that_an_audit_advises_lets_it_test_the_backtest():
+    sweep = world("normal", 0, variants=3, periods=200, edge=0.8)
+    advised = re.search(r"extreme_sharpe=(\d+) lets", words(audit(sweep, annualise=252, **QUICK)))
+    assert audit(sweep, annualise=252, extreme_sharpe=int(advised[1]), **QUICK).edge
+
+
+def every_day():
+    days = [date(2024, 1, 1) + timedelta(day) for day in range(200)]
+    return {"date": days, "a": with_sharpe(0.1, 0, 200), "b": with_sharpe(0.1, 1, 200)}
+
+
+def test_two_counts_of_periods_a_year_each_say_where_they_come_from():
+    apart, same = (words(audit(every_day(), annualise=rate, **QUICK)) for rate in (360, 365))
+    assert "365 a year by the dates; annualised at 360, as you asked" in apart
+    assert "365 a year; annualised at 365" in same and "as you asked" not in same
+
+
+def test_a_replays_chart_ends_at_the_last_date():
+    assert _earnings(replay(every_day())).x.ticks[-1] == (200, "2024-07-18")
 
 
 def test_a_brief_history_of_minutes_is_not_said_to_forecast_a_year():

@@ -64,11 +64,13 @@ def _document(report: AuditReport, evidence: list[Section]) -> Document:
     if how:
         sections.append(Section("How to take those steps", how))
     told = {report._why_spent, *map(without_options, report.caveats)}
-    rate = report.sharpe.annualise
-    units = f"annualised at {rate:g}" if rate else "figures per period"
+    rate, by_dates = report.sharpe.annualise, report.observed_periods_a_year
+    units = f"; annualised at {rate:g}" if rate else "; figures per period"
+    if rate and by_dates and round(by_dates) != round(rate):
+        units = f" by the dates{units}, as you asked"
     return Document(
         f"Audit: is the {'winner' if report.variants > 1 else 'backtest'}'s edge real?",
-        [f"{what_was_read(report)}; {units}"],
+        [what_was_read(report) + units],
         sections + evidence,
         [note for note in report.notes if note.message not in told],
         report.winner,

@@ -137,7 +137,7 @@ def benchmark_facts(report: ComparisonReport) -> dict[str, str]:
         return {f"Beta to '{name}'": figure(beta, 2) for name, beta in winner.betas.items()}
     both = f"{units.ratio(winner.own_sharpe)} against {units.ratio(report.benchmark_sharpe)}"
     if report.sharpe_difference_error is not None:
-        both += f"; standard error of the gap {units.ratio(report.sharpe_difference_error)}"
+        both += f"; gap's standard error {units.ratio(report.sharpe_difference_error)}"
     facts = {"Own and benchmark's Sharpe ratio": both}
     if winner.beta is not None:
         facts["Moves with the benchmark (beta)"] = figure(winner.beta, 2)

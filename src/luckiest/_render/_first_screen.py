@@ -78,10 +78,11 @@ def _answer(report: AuditReport) -> Answer:
 def _too_good(report: AuditReport, extreme: Extreme) -> Answer:
     net = " net of the benchmark" if extreme.is_lead else ""
     where = " in the unseen periods" if extreme.is_unseen else ""
+    limit = math.copysign(report.settings["extreme_sharpe"], extreme.sharpe)
     text = (
         f"{named(report.winner)} has an annual Sharpe ratio of {extreme.sharpe:,.1f}{net}{where},"
-        f" which is too {'good' if extreme.sharpe > 0 else 'bad'} to be true. A size beyond"
-        f" {report.settings['extreme_sharpe']:g} is far more often a fault than a result."
+        f" which is too {'good' if extreme.sharpe > 0 else 'bad'} to be true. A ratio beyond"
+        f" {limit:g} is far more often a fault than a result."
     )
     return Answer("unknown", "Check the backtest first", text)
 
@@ -156,8 +157,12 @@ def _find_the_fault(extreme: Extreme) -> list[Step]:
     if extreme.is_like_cash:
         rates = "Use ", Option("risk_free_column"), " or ", Option("risk_free_annual"), " for that."
         todo.insert(1, Step("It is as steady as cash, so take off a risk-free rate.", rates))
-    bar = Option("extreme_sharpe", math.ceil(1.5 * abs(extreme.sharpe)))
-    how = "If the figure is real, raise the bar with ", bar, "."
+    limit = Option("extreme_sharpe", math.ceil(1.5 * abs(extreme.sharpe)))
+    how = (
+        "If it is sound, ",
+        limit,
+        " lets the audit accept a Sharpe ratio that large, and test it.",
+    )
     return [*todo, Step("Audit it again once it is mended, or shown to be sound.", how)]
 
 
@@ -306,6 +311,9 @@ def _remarks(report: AuditReport) -> list[Remark]:
         if other and (own.compounded or own.mean) < (other.compounded or other.mean):
             text += f" In all, it earned less than {opponent(found)}."
         remarks.append(Remark("Alpha", [f"{text} The returns and falls above are with no hedge."]))
+    if found.benchmark is not None and report.outlook is not None:
+        text = "taken to repeat its past, with a discount for luck."
+        remarks.append(Remark("The benchmark ahead", [text]))
     may_be_none = units_of(report).rounded_ratio(found.winner.low) <= 0
     if report.edge and may_be_none:
         text = "very uncertain. The past shows more than luck, but the edge ahead may be nil."

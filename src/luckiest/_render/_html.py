@@ -363,5 +363,6 @@ background:none;border-top:2px solid var(--ink)}
 .luckiest .legend:is(.vertical,.horizontal,.line.second)::before{border-top-style:dashed}
 @media print{.luckiest{font-size:13px}
 .luckiest details:not(:has(tr:nth-child(201)))::details-content{content-visibility:visible}
-.luckiest figure{flex-basis:18rem}}
+.luckiest summary{list-style:none}
+.luckiest figure{flex-basis:18rem}.luckiest .alone .plot>svg{height:200px}}
 """

@@ -132,13 +132,13 @@ def _earnings(report: ReplayReport) -> Chart:
     for rule in reversed(rules):  # so that the best so far is drawn on top
         points = _running_total(rule, report.warmup, volatility)
         marks.append(Mark("line", points, _TONES[rule.name], _LABELS[rule.name]))
-    times = list(zip(report.choice_periods, report.choice_times or ()))
+    choices = zip(report.choice_periods, report.choice_times or ())
     highest = max(rules, key=lambda rule: rule.sharpe or 0)
     return Chart(
         "What each rule earned, at the same risk",
         f"With each at a volatility of {'10% a year' if report.annualise else '1% a period'},"
         f" {PHRASES[highest.name]} ends highest.",
-        time_axis(times, (report.warmup, report.periods)),
+        time_axis([*choices, (report.periods, report.last_time)], (report.warmup, report.periods)),
         Axis("sum of returns, %"),
         marks,
         is_main=True,
