@@ -228,6 +228,8 @@ def test_a_hyperopt_keeps_parameters_and_counts_an_epoch_without_trades(save, cl
     assert panel.parameters["epoch 9"] == {"roi": 0.9, "on": "True"}
     assert cli("sharpe --json", [path]).json["trials"] == 3
     assert "does not apply" in cli("sharpe --prices", [path]).err
+    with pytest.raises(InputError, match="capital= does not apply"):
+        read_freqtrade(path, capital=1000)
     with pytest.raises(InputError, match="Line 3 "):
         read_freqtrade(save(text[:-20], "cut.fthypt"))
 

@@ -56,9 +56,6 @@ _POSITION_FLAGS = (
     "encoding", "missing",
 )  # fmt: skip
 _FREQTRADE_SUFFIXES = (".fthypt", ".json", ".zip")
-_FREQTRADE_FLAGS = (
-    "columns", "exclude", "start", "end", "every", "missing", "risk_free_annual", "benchmark",
-)  # fmt: skip
 
 
 def add_files(parser: Parser, *, optional: bool = False, or_ledger: bool = False) -> None:
@@ -121,17 +118,9 @@ def input_options(flags: Flags) -> Flags:
 def read_files(paths: Sequence[str], options: Flags) -> Panel:
     """One panel from these paths. A command with two inputs calls this for each."""
     is_freqtrade = [path.lower().endswith(_FREQTRADE_SUFFIXES) for path in paths]
-    if not any(is_freqtrade):
-        with progress_line() as progress:
-            return read_csv(paths[0] if len(paths) == 1 else paths, progress=progress, **options)
-    if not all(is_freqtrade):
+    if any(is_freqtrade) and not all(is_freqtrade):
         raise InputError("Give CSV files or freqtrade results, not both.")
-    for name in options:
-        if name not in _FREQTRADE_FLAGS:
-            raise InputError(
-                Option(name),
-                " does not apply to freqtrade's JSON, which gives a return for"
-                " every day. Leave it out.",
-            )
     with progress_line() as progress:
-        return read_freqtrade(paths, progress=progress, **options)
+        if any(is_freqtrade):
+            return read_freqtrade(paths, progress=progress, **options)
+        return read_csv(paths[0] if len(paths) == 1 else paths, progress=progress, **options)

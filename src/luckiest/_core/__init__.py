@@ -24,7 +24,6 @@ from luckiest._core._ranges import (
     Window,
     check_windows_apart,
     parse_window,
-    rows_between,
     window_rows,
 )
 from luckiest._core._report import Report, check_page_path, save_page
@@ -38,6 +37,5 @@ from luckiest._core._times import (
     narrowed,
     observed_rate,
     parse_time,
-    time_from_number,
     time_from_object,
 )

@@ -84,7 +84,13 @@ class Span(NamedTuple):
 
     def rows(self, times: Sequence[datetime]) -> range:
         """The rows of ordered `times` that lie in the window. There may be none."""
-        return rows_between(times, self.start, self.end)
+        start, end = self
+        first, stop = 0, len(times)
+        if start:
+            first = bisect_left(times, start.first, key=lambda time: _like(time, start.first))
+        if end:
+            stop = bisect_right(times, end.last, key=lambda time: _like(time, end.last))
+        return range(first, stop)
 
     def checked_rows(self, option: str, times: Sequence[datetime]) -> range:
         """The same, for a window that must hold some rows and lie within the data."""
@@ -102,16 +108,6 @@ class Span(NamedTuple):
                 " Choose dates within that, with the earlier one first.",
             )
         return rows
-
-
-def rows_between(times: Sequence[datetime], start: Bound | None, end: Bound | None) -> range:
-    """The rows of ordered `times` from `start` to `end`, both included."""
-    first, stop = 0, len(times)
-    if start:
-        first = bisect_left(times, start.first, key=lambda time: _like(time, start.first))
-    if end:
-        stop = bisect_right(times, end.last, key=lambda time: _like(time, end.last))
-    return range(first, stop)
 
 
 def parse_window(option: str, window: object) -> Span:

@@ -48,7 +48,6 @@ class Report:
         Args:
             path: a file to save the page in. By default the page is returned as text.
         """
-
         from luckiest._render import as_page
 
         if path is None:
@@ -57,13 +56,11 @@ class Report:
         return None
 
     def __str__(self) -> str:
-
         from luckiest._render import as_text
 
         return as_text(self)
 
     def _repr_html_(self) -> str:
-
         from luckiest._render import as_fragment
 
         return as_fragment(self)

@@ -122,22 +122,6 @@ def iso_time(cell: object) -> datetime | None:
         return None
 
 
-def time_from_number(value: float) -> datetime | None:
-    """YYYYMM, YYYYMMDD, YYYYMMDDhhmm[ss], or epoch seconds to nanoseconds since 1980."""
-    digits = f"{value:.0f}"
-    if len(digits) in (6, 8, 12, 14) and "1800" <= digits[:4] <= "2200" and value % 1 == 0:
-        digits += "01" if len(digits) == 6 else ""
-        parts: list[Any] = [int(digits[at : at + 2]) for at in range(4, len(digits), 2)]
-        try:
-            return datetime(int(digits[:4]), *parts)
-        except ValueError:
-            return None
-    for unit in (1, 1e3, 1e6, 1e9):
-        if 3e8 < value / unit < 5e9:
-            return datetime.fromtimestamp(value / unit, UTC)
-    return None
-
-
 def time_from_object(value: Any) -> datetime | None:
     """A plain datetime from a date, a datetime, or their pandas and NumPy counterparts."""
     if type(value) is datetime and value.tzinfo is None:

@@ -37,7 +37,7 @@ from luckiest._sweep._unseen import (
     with_unseen,
     without_rows,
 )
-from luckiest.data import Column, Floats, History, Panel, compact, find, panel_for, with_benchmark
+from luckiest.data import Floats, History, Names, Panel, compact, panel_for, with_benchmark
 
 _LEAST_TO_CHOOSE_ON = 4  # periods outside the audit's windows
 
@@ -386,4 +386,4 @@ def _name_of_pick(panel: Panel, pick: object) -> str | None:
     by_label = {panel.labels[name]: name for name in panel.names if name in panel.labels}
     if isinstance(pick, Hashable) and pick in by_label:
         return by_label[pick]
-    return panel.names[find([Column(name, ()) for name in panel.names], "pick", pick)]
+    return panel.names[Names(panel.names).one("pick", pick)]

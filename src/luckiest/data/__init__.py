@@ -4,15 +4,15 @@ A source (`_csv`, `_adapters`) gives a table of cells. `_roles` says what each c
 puts the series in time order, and `_build` turns them into a panel. `_read` holds the ways in.
 
 Data that is not plainly returns by the rules in `_looks` raises `Unclear`, with the ways to read it
-from `_readings`. `_advice` tries each, and offers those that work.
+that `_advice` proposes. It tries each, and offers those that work.
 """
 
+from luckiest.data._cells import Floats, History, compact, known
 from luckiest.data._csv import read_table
 from luckiest.data._examples import CASES, article_sweep, example_grid
 from luckiest.data._freqtrade import read_freqtrade
-from luckiest.data._history import History
 from luckiest.data._looks import OTHER_UNIT, looks_like_percent, percent_error, typical_move
-from luckiest.data._names import benchmark_labels, find
+from luckiest.data._names import Names, benchmark_labels
 from luckiest.data._numbers import MISSING, decimal_mark, parse_number
 from luckiest.data._options import (
     Calendar,
@@ -36,8 +36,7 @@ from luckiest.data._read import (
     with_benchmark,
 )
 from luckiest.data._rows import Source, likely_mark, open_text, read_rows
-from luckiest.data._table import MAX_VALUES, Column, Floats, RawTable, compact, known
-from luckiest.data._times import as_time
+from luckiest.data._table import MAX_VALUES, Column, RawTable
 
 __all__ = [
     "Calendar",

@@ -9,9 +9,19 @@ from math import nan
 from os import PathLike
 from typing import Any
 
-from luckiest._core import InputError, Option, columns_of, levels_of, one_of, quoted, shared_index
+from luckiest._core import (
+    InputError,
+    Option,
+    cells_in,
+    columns_of,
+    levels_of,
+    one_of,
+    quoted,
+    shared_index,
+)
+from luckiest.data._cells import Mixed, floats, is_missing
 from luckiest.data._names import column_name, numbered, parameters_of
-from luckiest.data._table import Column, Mixed, RawTable, check_size, floats, is_missing
+from luckiest.data._table import Column, RawTable, check_size
 
 # Objects that hold returns without being a table yet, by the method that gives them away.
 _CONVERSIONS = {
@@ -189,10 +199,7 @@ def cells_of(series: Any) -> Sequence[Any]:
         series = series.astype(object).where(series.notna(), None)
     elif kind in ("f", "i", "u") and series.ndim == 1 and not hasattr(series, "mask"):
         return array("d", series.astype("float64").tobytes())
-    for method in ("to_list", "to_pylist"):  # pandas and polars; Arrow
-        if hasattr(series, method):
-            series = getattr(series, method)()
-    cells = series if isinstance(series, list | tuple) else list(series)
+    cells = series if isinstance(series, list | tuple) else cells_in(series)
     first = next((cell for cell in cells if cell is not None and not is_missing(cell)), None)
     if kind == "M" or type(first).__name__ in ("bool", "bool_"):  # these would pass for numbers
         return Mixed([nan if cell is None else cell for cell in cells])

@@ -1,9 +1,8 @@
 """The one path from series to a panel. The order of its steps is what keeps every move."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
 from math import nan
 
 from luckiest._core import (
@@ -12,14 +11,15 @@ from luckiest._core import (
     Note,
     Option,
     Part,
+    Span,
     counted,
     format_time,
     listed,
     observed_rate,
     quoted,
-    rows_between,
 )
 from luckiest.data._advice import judge, whole_of
+from luckiest.data._cells import Floats, floats, is_missing, known
 from luckiest.data._looks import (
     check_scale,
     is_named_percent,
@@ -29,25 +29,18 @@ from luckiest.data._looks import (
     typical_move,
 )
 from luckiest.data._names import Names
+from luckiest.data._numbers import numbers_of
 from luckiest.data._options import PanelOptions, Reading, Unclear, also_excluding
 from luckiest.data._panel import Panel
 from luckiest.data._periods import (
     aligned,
+    all_dates,
     joined,
     on_calendar,
     without_gaps,
     without_incomplete_prices,
 )
-from luckiest.data._table import Column, Dataset, Floats, Role, Sheet, floats, is_missing, known
-from luckiest.data._units import (
-    numbers_of,
-    returns_from_logs,
-    returns_from_prices,
-    returns_from_profits,
-    ruin_notes,
-    steps_of,
-    without_flows,
-)
+from luckiest.data._table import Column, Dataset, Place, Role, Sheet
 
 _HIGHEST_RATE = 0.1  # a year; more may be a rate a year that is written in each row
 _OTHER_ACCOUNT = 100  # times the profits, before runs are thought to have different capitals
@@ -94,7 +87,7 @@ def build_panel(
         if options.get("missing") == "drop-rows":
             sheet = without_incomplete_prices(sheet, notes)
         sheet = sheet.holding(
-            returns_from_prices(s.cells) if s.role is Role.LEVEL else s.cells for s in sheet.series
+            _returns_from_prices(s.cells) if s.role is Role.LEVEL else s.cells for s in sheet.series
         ).only(range(1, sheet.periods))
     if not sheet.periods:
         raise InputError("The data has no return: one price is only a start. Give more periods.")
@@ -108,13 +101,14 @@ def build_panel(
     share_no_time = sum(own.periods for own in sheets) <= rows
     if data.split_by and share_no_time:
         advice = ["\n  ", also_excluding(data.split_by, options), " if this is really one series"]
-    whole, is_ragged = without_gaps(sheet, options.get("missing", "refuse"), notes, advice)
+    whole, history_note = without_gaps(sheet, options.get("missing", "refuse"), notes, advice)
     kept = {series.name for series in whole.variants}
     panel = replace(
         _panel_of(whole, data, options),
         notes=tuple(notes),
         dropped=tuple(series.name for series in sheet.variants if series.name not in kept),
-        is_ragged=is_ragged,
+        is_ragged=history_note is not None,
+        history_note=history_note,
         has_holes=whole.periods < sheet.periods and not has_prices,
     )
 
@@ -130,15 +124,6 @@ def _bound(option: str, options: PanelOptions) -> Bound | None:
     return None if when is None else Bound.parse(option, when)
 
 
-def all_dates(sheets: Sequence[Sheet], option: str) -> Sequence[datetime]:
-    if len(sheets) == 1:
-        return sheets[0].dates(option)
-    times = set().union(*(sheet.dates(option) for sheet in sheets))
-    if len({time.tzinfo is None for time in times}) > 1:
-        aligned(sheets)  # which refuses, and names the two runs
-    return sorted(times)
-
-
 def _range_notes(
     sheets: Sequence[Sheet], start: Bound | None, end: Bound | None, has_prices: bool
 ) -> list[Note]:
@@ -146,7 +131,7 @@ def _range_notes(
         return []
     times = all_dates(sheets, "start" if start else "end")
     with_returns = times[1:] if has_prices else times
-    kept = len(rows_between(with_returns, start, end))
+    kept = len(Span(start, end).rows(with_returns))
     if not kept:
         raise InputError(
             "The data has no return in the periods asked for. It runs from"
@@ -157,7 +142,7 @@ def _range_notes(
 
 
 def _between(sheet: Sheet, start: Bound | None, end: Bound | None) -> Sheet:
-    return sheet.only(rows_between(sheet.dates("start"), start, end)) if start or end else sheet
+    return sheet.only(Span(start, end).rows(sheet.dates("start"))) if start or end else sheet
 
 
 def _as_numbers(sheet: Sheet, missing_codes: bool) -> Sheet:
@@ -194,18 +179,31 @@ def _without_totals(sheet: Sheet, options: PanelOptions) -> Sheet:
     def steps(series: Column) -> Floats:
         if series.role is Role.RATE:
             return series.cells
-        summed = steps_of(series.cells, None)
+        summed = _steps_of(series.cells, None)
         if options.get("cumulative") == "summed":
             return summed
         if not (series.in_percent or is_scale_stated(options)) and looks_like_percent([summed]):
             readings = [Reading("the values are percent", {"percent": True})]
             raise Unclear(*percent_error("compounding").args, readings=readings, is_whole=True)
-        return steps_of(series.cells, whole_of(series, {}, options))
+        return _steps_of(series.cells, whole_of(series, {}, options))
 
     has_start = sheet.periods and all(
         series.cells[0] == 0 or is_missing(series.cells[0]) for series in sheet.variants
     )
     return sheet.holding(map(steps, sheet.series)).only(range(1 if has_start else 0, sheet.periods))
+
+
+def _steps_of(totals: Floats, whole: float | None) -> Floats:
+    """Each period's share of a running total from 0: summed, or compounded if `whole` is 100%."""
+    steps, last = [], 0.0
+    for total in totals:
+        step = total - last
+        if whole is not None:
+            step = step * whole / (whole + last) if whole + last > 0 else 0.0
+        steps.append(step)
+        if total == total:
+            last = total
+    return floats(steps)
 
 
 def _capitals(
@@ -246,6 +244,14 @@ def _refuse_common_ruin(sheets: Sequence[Sheet]) -> None:
         )
 
 
+def ruin_notes(series: Iterable[Column]) -> list[Note]:
+    ruined = [one.name for one in series if min(known(one.cells), default=0) <= -1]
+    text = (
+        f"Lost everything, and stayed among the trials with returns of 0 after: {listed(ruined)}."
+    )
+    return [Note("ruined", text)] if ruined else []
+
+
 def _as_fractions(sheet: Sheet, capitals: Mapping[str, float], options: PanelOptions) -> Sheet:
     flows = next((series.cells for series in sheet.series if series.role is Role.FLOWS), None)
 
@@ -254,13 +260,13 @@ def _as_fractions(sheet: Sheet, capitals: Mapping[str, float], options: PanelOpt
         if series.role is Role.LEVEL:
             if flows is None or not series.is_variant:
                 return values
-            return without_flows(name, values, flows, sheet.place)
+            return _without_flows(name, values, flows, sheet.place)
         if series.role is Role.PROFIT and not series.in_percent:
             return returns_from_profits(values, capitals[name])
         if options.get("percent") and not series.in_percent:
             values = floats([value / 100 for value in values])
         if options.get("log") and series.role is Role.RETURNS:
-            values = returns_from_logs(name, values)
+            values = _returns_from_logs(name, values)
         if series.role is Role.RATE and options.get("risk_free_per") == "year":
             values = _per_period(name, values, observed_rate(sheet.dates("risk_free_per")) or 1)
         return values
@@ -271,6 +277,45 @@ def _as_fractions(sheet: Sheet, capitals: Mapping[str, float], options: PanelOpt
     return sheet.holding(map(convert, sheet.series))
 
 
+def _without_flows(name: str, levels: Floats, flows: Floats, place: Place) -> Floats:
+    """The curve that the first balance would have followed, had nothing been paid in or out."""
+    curve, value, last, paid = [], 1.0, nan, 0.0
+    for row, (level, flow) in enumerate(zip(levels, flows)):
+        if flow == flow:  # a blank means that nothing was paid
+            paid += flow
+        if level != level:
+            curve.append(nan)
+            continue
+        if last > 0:
+            if paid and level <= paid:
+                raise InputError(
+                    f"{quoted(name)} is {level:g} at {place(row)}, no more than the {paid:g} just"
+                    " paid in. A row's level must include its flow: correct one of the two."
+                )
+            value *= (level - paid) / last
+        curve.append(value)
+        last, paid = level, 0.0
+    return floats(curve)
+
+
+def returns_from_profits(profits: Iterable[float], capital: float) -> Floats:
+    """Each profit over the balance before it. Once all is lost, the returns are 0."""
+    returns, balance = [], capital
+    for profit in profits:
+        returns.append(profit / balance if balance > 0 else 0.0)
+        if balance > 0 and profit == profit:
+            balance += profit
+    return floats(returns)
+
+
+def _returns_from_logs(name: str, logs: Floats) -> Floats:
+    if max(known(logs), default=0) > 200:
+        raise InputError(
+            f"{quoted(name)} is too large for log returns. Leave out ", Option("log", True), "."
+        )
+    return floats(list(map(math.expm1, logs)))
+
+
 def _per_period(name: str, annual: Floats, periods_a_year: float) -> Floats:
     if max(map(abs, known(annual)), default=0) > _RATE_IN_PERCENT:
         raise InputError(f"{quoted(name)} seems to be in percent. Write 4% a year as 0.04 or 4%.")
@@ -279,7 +324,7 @@ def _per_period(name: str, annual: Floats, periods_a_year: float) -> Floats:
 
 def _from_last_price_before(sheet: Sheet, start: Bound | None) -> Sheet:
     """The rows from `start` on, after one that holds each series' last known price."""
-    base = rows_between(sheet.dates("start"), start, None).start - 1 if start else 0
+    base = Span(start, None).rows(sheet.dates("start")).start - 1 if start else 0
     if base <= 0:
         return sheet
 
@@ -288,6 +333,16 @@ def _from_last_price_before(sheet: Sheet, start: Bound | None) -> Sheet:
         return floats([last, *values[base + 1 :]])
 
     return sheet.only(range(base, sheet.periods)).holding(rebased(s.cells) for s in sheet.series)
+
+
+def _returns_from_prices(prices: Floats) -> Floats:
+    """The first is missing. Each runs from the last known price, and is 0 once all is lost."""
+    returns, last = [], nan
+    for price in prices:
+        returns.append(0.0 if last <= 0 else price / last - 1)
+        if price == price:
+            last = price
+    return floats(returns)
 
 
 def _panel_of(sheet: Sheet, data: Dataset, options: PanelOptions) -> Panel:

@@ -7,6 +7,7 @@ from itertools import chain, count, islice
 from typing import IO
 
 from luckiest._core import InputError, Note, Option, counted, quoted, whole_number
+from luckiest.data._cells import Texts, is_missing, tidy
 from luckiest.data._layout import Heading, TableFinder
 from luckiest.data._numbers import (
     PLAIN_NUMBER,
@@ -17,7 +18,7 @@ from luckiest.data._numbers import (
     value_of,
 )
 from luckiest.data._rows import Batch, Row, Source, likely_mark, open_text, read_batches
-from luckiest.data._table import Column, RawTable, Texts, check_size, is_missing, tidy
+from luckiest.data._table import Column, RawTable, check_size
 from luckiest.data._times import shapes_of
 
 _CLEAR_DOT = re.compile(r"\s*-?(0\.\d+|\d+\.(\d\d?|\d{4,}))\s*")

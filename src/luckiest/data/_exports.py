@@ -2,11 +2,12 @@
 
 import re
 
-from luckiest._core import InputError, Note, Option, listed, quoted
+from luckiest._core import InputError, Note, Option, as_time, listed, quoted
+from luckiest.data._cells import Mixed, are_numbers, floats, is_missing, take
 from luckiest.data._names import words
 from luckiest.data._options import PanelOptions
-from luckiest.data._table import Column, Mixed, RawTable, are_numbers, floats, is_missing, take
-from luckiest.data._times import FIRST_YEAR, LAST_YEAR, as_time, has_calendar_steps
+from luckiest.data._table import Column, RawTable
+from luckiest.data._times import FIRST_YEAR, LAST_YEAR, has_calendar_steps
 from luckiest.data._trades import as_trades
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")

@@ -7,32 +7,25 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
-from luckiest._core import DAY, InputError, Note, Progress, When, counted, listed, quoted
-from luckiest.data._build import build_panel
+from luckiest._core import DAY, InputError, Note, Option, Progress, counted, listed, quoted
+from luckiest.data._build import build_panel, returns_from_profits, ruin_notes
+from luckiest.data._cells import spread
 from luckiest.data._names import parameters_of
-from luckiest.data._options import Every, Missing, PanelOptions, check_options
+from luckiest.data._options import PanelOptions, check_options
 from luckiest.data._panel import Panel
 from luckiest.data._read import Path, checked_paths, run_names, split_benchmark
 from luckiest.data._roles import choose_variants
-from luckiest.data._table import Column, Dataset, Role, Sheet, TimeAxis, check_size, floats
+from luckiest.data._table import Column, Dataset, Role, Sheet, TimeAxis, check_size
 from luckiest.data._trades import CLOSED_TRADES
-from luckiest.data._units import returns_from_profits, ruin_notes
 
 # Parsed JSON takes up to 25 times the room of its text, so its limits are lower than a table's.
 _MAX_JSON_BYTES = 2**28
 _MAX_JSON_VALUES = 10_000_000
+_TAKEN = ("columns", "exclude", "start", "end", "every", "missing", "risk_free_annual", "benchmark")
 _BESIDE_RESULTS = (".meta.json", "_config.json", ".last_result.json")
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
-
-
-class _Result(NamedTuple):
-    """One epoch, or one strategy's backtest."""
-
-    name: str
-    figures: Mapping[str, Any]
-    parameters: Mapping[str, object]
 
 
 class _Account(NamedTuple):
@@ -44,24 +37,14 @@ class _Account(NamedTuple):
     days: int
 
     def daily(self) -> Column:
-        returns = floats([0.0]) * self.days
-        for row, value in zip(self.rows, self.booked.cells):
-            returns[row] = value
-        return self.booked._replace(cells=returns)
+        return self.booked._replace(cells=spread(self.booked.cells, self.rows, self.days, 0.0))
 
 
 def read_freqtrade(
     path: Path | Sequence[Path],
     *,
-    columns: Sequence[str] | None = None,
-    exclude: Sequence[str] | None = None,
-    start: When | None = None,
-    end: When | None = None,
-    every: Every | None = None,
-    missing: Missing = "refuse",
-    risk_free_annual: float | None = None,
-    benchmark: object = None,
     progress: Progress | None = None,
+    **options: Unpack[PanelOptions],
 ) -> Panel:
     """Read freqtrade's results, as a return for each day of the backtest.
 
@@ -70,16 +53,9 @@ def read_freqtrade(
 
     Args:
         path: a hyperopt's .fthypt file, a backtest's .json or .zip file, or a list of them.
-        columns: the variants to use, by name or by a pattern such as "epoch 1*". Default: all.
-        exclude: variants to leave out, by name or pattern; they are not trials. Default: none.
-        start: the first date to use, included. Default: the backtest's first.
-        end: the last date to use, included. Default: the backtest's last.
-        every: "week" or "month", to join days into such periods. Default: days.
-        missing: what to do where results cover different days: "refuse" (the default), "zero",
-            "drop-rows", "drop-variants" or "own-history".
-        risk_free_annual: a rate to take off, as a fraction a year, such as 0.04. Default: none.
-        benchmark: what to test against: a variant's name, or a series of returns. Default: none.
         progress: called as `progress(stage, done, total)` after each file. Default: none.
+        options: of those that `luckiest.data.PanelOptions` lists, `columns` and `exclude` (as in
+            "epoch 1*"), `start`, `end`, `every`, `missing`, `risk_free_annual` and `benchmark`.
 
     >>> import json, pathlib, tempfile
     >>> result = {"starting_balance": 1000, "daily_profit": [["2025-01-02", 20.0]],
@@ -91,19 +67,11 @@ def read_freqtrade(
     >>> panel.names, list(panel.returns[0])
     (('Breakout',), [0.0, 0.02, 0.0])
     """
-    options = PanelOptions(
-        columns=columns,
-        exclude=exclude,
-        start=start,
-        end=end,
-        every=every,
-        missing=missing,
-        risk_free_annual=risk_free_annual,
-        benchmark=benchmark,
-        returns=True,
-    )
+    if refused := [name for name in options if name not in _TAKEN]:
+        text = " does not apply to freqtrade's JSON, which gives a return for every day."
+        raise InputError(Option(refused[0]), text, " Leave it out.")
     check_options(options)
-    options, benchmark_series = split_benchmark(options)
+    options, benchmark_series = split_benchmark({**options, "returns": True})
     given = checked_paths(path)
     files = [file for file in given if not file.lower().endswith(_BESIDE_RESULTS)] or given
     accounts, idle, longest = [], 0, 0
@@ -145,8 +113,13 @@ def _is_hyperopt(file: str) -> bool:
 def _accounts(file: str, prefix: str) -> Iterator[_Account | None]:
     """An account for each result, or None for one without trades."""
     try:
-        for result in _epochs(file) if _is_hyperopt(file) else _backtests(file):
-            yield _account(result._replace(name=prefix + result.name))
+        if _is_hyperopt(file):
+            for number, epoch in _epochs(file):
+                name = f"{prefix}epoch {epoch.get('current_epoch', number)}"
+                yield _account(name, epoch["results_metrics"], epoch.get("params_dict", {}))
+        else:
+            for name, figures in _backtest(file)["strategy"].items():
+                yield _account(prefix + name, figures, {})
     except InputError:
         raise
     except OSError as error:
@@ -159,14 +132,14 @@ def _accounts(file: str, prefix: str) -> Iterator[_Account | None]:
         ) from None
 
 
-def _epochs(file: str) -> Iterator[_Result]:
+def _epochs(file: str) -> Iterator[tuple[int, Any]]:
     """One line at a time, since each holds all its trades and a file can be gigabytes."""
     with open(file, "rb") as stream:
         for number, line in enumerate(iter(lambda: stream.readline(_MAX_JSON_BYTES + 1), b""), 1):
             if not line.strip():
                 continue
             try:
-                epoch = _parsed(file, line)
+                yield number, _parsed(file, line)
             except InputError:
                 raise
             except ValueError:
@@ -174,22 +147,14 @@ def _epochs(file: str) -> Iterator[_Result]:
                     f"Line {number:,} of {quoted(file)} is not a whole epoch in JSON. If the"
                     " hyperopt was cut off there, delete the line."
                 ) from None
-            given = epoch.get("params_dict", {})
-            name = f"epoch {epoch.get('current_epoch', number)}"
-            yield _Result(
-                name, epoch["results_metrics"], parameters_of(list(given), list(given.values()))
-            )
 
 
-def _backtests(file: str) -> Iterator[_Result]:
+def _backtest(file: str) -> Any:
     if file.lower().endswith(".zip"):
-        document = _zipped_backtest(file)
-    else:
-        _check_length(file, os.path.getsize(file))
-        with open(file, "rb") as stream:
-            document = _parsed(file, stream.read(_MAX_JSON_BYTES + 1))
-    for name, figures in document["strategy"].items():
-        yield _Result(name, figures, {})
+        return _zipped_backtest(file)
+    _check_length(file, os.path.getsize(file))
+    with open(file, "rb") as stream:
+        return _parsed(file, stream.read(_MAX_JSON_BYTES + 1))
 
 
 def _zipped_backtest(file: str) -> Any:
@@ -202,9 +167,8 @@ def _zipped_backtest(file: str) -> Any:
             members = [one for one in archive.infolist() if one.filename.endswith(".json")]
             _check_length(file, sum(member.file_size for member in members))
             for member in members:
-                with archive.open(
-                    member
-                ) as stream:  # a size that lies unpacks no more than it says
+                # A size that lies unpacks no more than it says.
+                with archive.open(member) as stream:
                     document = _parsed(file, stream.read(member.file_size))
                 if isinstance(document, dict) and isinstance(document.get("strategy"), dict):
                     return document
@@ -232,9 +196,9 @@ def _check_length(file: str, size: int, values: int = 0) -> None:
         )
 
 
-def _account(result: _Result) -> _Account | None:
+def _account(name: str, figures: Mapping[str, Any], given: Mapping[str, object]) -> _Account | None:
     """`daily_profit` runs only from the first closed trade to the last; the backtest is longer."""
-    name, figures = result.name, result.figures
+    parameters = parameters_of(list(given), list(given.values()))
     if not figures.get("daily_profit") and not figures["total_trades"]:
         return None
     booked = {_day(day): float(profit) for day, profit in figures["daily_profit"]}
@@ -252,7 +216,7 @@ def _account(result: _Result) -> _Account | None:
     if not capital > 0:
         raise ValueError("its starting balance is not positive")
     returns = returns_from_profits(map(booked.__getitem__, days), capital)
-    series = Column(name, returns, role=Role.RETURNS, header=name, parameters=result.parameters)
+    series = Column(name, returns, role=Role.RETURNS, header=name, parameters=parameters)
     rows = array("L", [(day - first).days for day in days])
     return _Account(series, rows, first, (last - first).days + 1)
 

@@ -7,11 +7,11 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from luckiest._core import InputError, quoted
+from luckiest._core import InputError, as_time, quoted
 from luckiest.data._names import parameters_of
 from luckiest.data._numbers import PLAIN_NUMBER, is_number, is_text, parse_number
 from luckiest.data._rows import Batch, Row
-from luckiest.data._times import as_time, is_time_name, shapes_of
+from luckiest.data._times import is_time_name, shapes_of
 
 _REMARK = r"(?i)\s*(#(?![a-z/0]+[!?]?\s*$|#).*|(grand )?totals?:?|sum|mean|average|avg|median)\s*$"
 _SUMMARY_ROW = (

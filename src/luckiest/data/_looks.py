@@ -12,9 +12,10 @@ from operator import mul, sub
 from typing import Any, NamedTuple
 
 from luckiest._core import InputError, Option, listed
+from luckiest.data._cells import Floats, known
 from luckiest.data._names import words
 from luckiest.data._options import PanelOptions, Reading
-from luckiest.data._table import Column, Floats, Sheet, known
+from luckiest.data._table import Column, Sheet
 
 MANY = 20  # periods, before a pattern counts as evidence
 OTHER_UNIT = 25  # percent is 100 times a fraction, and leverage is never even this much

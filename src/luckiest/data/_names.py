@@ -8,7 +8,6 @@ from numbers import Integral, Real
 from typing import cast
 
 from luckiest._core import InputError, Option, listed, quoted
-from luckiest.data._table import Column
 
 _NO_RESULT = (
     r"\b(volume|turnover|open interest|cash|units|shares|qty|quantity|holdings?|positions?"
@@ -112,11 +111,6 @@ class Names:
             Option(option),
             f" names {quoted(column_name(label))}, but the columns are {listed(self.names, 12)}.",
         )
-
-
-def find(columns: Sequence[Column], option: str, name: object) -> int:
-    """The position of the one column that an option names."""
-    return Names(column.name for column in columns).one(option, name)
 
 
 def parameters_of(titles: Sequence[object], values: Sequence[object]) -> dict[str, object]:

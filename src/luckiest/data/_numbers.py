@@ -1,17 +1,33 @@
-"""Numbers as people and spreadsheets write them."""
+"""From cells to numbers: as people and spreadsheets write them, and which of them are missing."""
 
+import math
 import re
+import struct
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 from math import isnan, nan
+from typing import Any
 
-from luckiest._core import InputError, quoted
-from luckiest.data._table import Column, Mixed, floats, known, narrowed, tidy
-from luckiest.data._times import as_time
+from luckiest._core import InputError, as_time, narrowed, quoted
+from luckiest.data._cells import (
+    Floats,
+    Mixed,
+    are_numbers,
+    compact,
+    floats,
+    is_below_two,
+    is_ordinary,
+    known,
+    tidy,
+)
+from luckiest.data._table import Column, Place
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "#na", "<na>", "nan", "nat", "null", "none"])
+# How Ken French's library and others write a missing value; the last is -99.99 as a float32.
+_MISSING_CODES = (-99.99, -999.0, *struct.unpack("f", struct.pack("f", -99.99)))
+_CODE_BYTES = [struct.pack("d", code) for code in _MISSING_CODES]
 
 PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?", re.I)
 SURELY_A_TIME = re.compile(r"\d+[-/](\d+|[A-Za-z]{3})[-/]\d")
@@ -190,3 +206,46 @@ class Numbers:
 def needs_comma(text: str, mark: str) -> bool:
     """Would this cell, which is no number, be one with a decimal comma?"""
     return mark == "." and parse_number(text, ",") is not None
+
+
+def numbers_of(name: str, cells: Sequence[Any], place: Place, *, codes: bool = False) -> Floats:
+    """The cells as numbers, with NaN where one is missing. Anything else is refused.
+
+    With `codes`, those in `_MISSING_CODES` are missing too.
+    """
+
+    def refuse(row: int, fault: str) -> InputError:
+        return InputError(f"{quoted(cells[row])} in {quoted(name)} at {place(row)} {fault}")
+
+    if are_numbers(cells):
+        values = cells
+    else:
+        for row, cell in enumerate(cells):
+            if not _is_number(cell):
+                raise refuse(row, "is not a number. Correct it, or leave the column out.")
+        values = floats(cells)
+    if not is_ordinary(values):
+        largest = max(map(abs, known(values)), default=0)
+        if largest > 1e96 or 0 < largest < 1e-96:
+            row = list(map(abs, values)).index(largest)
+            raise refuse(row, "cannot be a return. Correct it; a division by zero is one cause.")
+    if codes and has_missing_code(values):
+        uncoded = floats([nan if value in _MISSING_CODES else value for value in values])
+        if not any(value < -100 for value in uncoded):  # else this is money, and -999 is a loss
+            return uncoded
+    return values
+
+
+def has_missing_code(values: Floats) -> bool:
+    is_small = is_below_two(values) if isinstance(values, array) else math.hypot(*values) < 99
+    return not is_small and any(map(compact(values).tobytes().__contains__, _CODE_BYTES))
+
+
+def _is_number(cell: Any) -> bool:
+    if type(cell).__name__ in ("bool", "bool_", "datetime64"):
+        return False
+    try:
+        floats([cell])
+    except struct.error:
+        return False
+    return True

@@ -85,18 +85,13 @@ class PanelOptions(TypedDict, total=False):
 _INPUT_OPTIONS = frozenset([*PanelOptions.__annotations__, "table", "encoding", "turnover"])
 _LISTS: Final = ("columns", "exclude", "long")
 _CHOICES = {"calendar": Calendar, "every": Every, "cumulative": Cumulative, "risk_free_per": Per}
-_EXCLUSIVE = [
-    ("dayfirst", "monthfirst"),
-    ("prices", "returns"),
-    ("prices", "percent"),
-    ("prices", "log"),
-    ("prices", "capital"),
-    ("prices", "cumulative"),
-    ("capital", "percent"),
-    ("capital", "log"),
-    ("risk_free_annual", "risk_free_column"),
-    ("long", "time"),
-]
+_EXCLUDES = {
+    "dayfirst": ["monthfirst"],
+    "prices": ["returns", "percent", "log", "capital", "cumulative"],
+    "capital": ["percent", "log"],
+    "risk_free_annual": ["risk_free_column"],
+    "long": ["time"],
+}
 
 
 class Reading(NamedTuple):
@@ -136,8 +131,8 @@ def check_options(options: PanelOptions) -> None:
     known = list(PanelOptions.__annotations__)
     if unknown := [name for name in options if name not in known]:
         raise InputError(f"Unknown option {listed(unknown)}. Choose from {listed(known, 20)}.")
-    for first, second in _EXCLUSIVE:
-        if options.get(first) and options.get(second):
+    for first in filter(options.get, _EXCLUDES):
+        if second := next(filter(options.get, _EXCLUDES[first]), None):
             raise InputError("Give ", Option(first), " or ", Option(second), ", not both.")
     for key in _LISTS:
         labels = options.get(key)

@@ -23,10 +23,9 @@ from luckiest._core import (
     observed_rate,
     quoted,
 )
-from luckiest.data._history import History
+from luckiest.data._cells import Floats, History, floats, is_missing, known
 from luckiest.data._looks import check_one_scale, looks_like_percent, percent_error
 from luckiest.data._names import Names, benchmark_labels
-from luckiest.data._table import Floats, floats, is_missing, known
 
 _Value = TypeVar("_Value")
 
@@ -89,6 +88,7 @@ class Panel:
         notes: what was dropped, filled, converted or reordered on the way.
         dropped: variants left out for missing cells. They still count as trials.
         is_ragged: whether the variants have their own histories, and are NaN outside them.
+        history_note: the one of `notes` that tells of those histories, or None.
         benchmarks: by name, each benchmark's return in each period, as a fraction.
         risk_free_annual: a fraction a year that comes off once the periods in a year are known.
         risk_free: the risk-free return that has come off in each period, or None.
@@ -117,6 +117,7 @@ class Panel:
     notes: tuple[Note, ...] = ()
     dropped: tuple[str, ...] = ()
     is_ragged: bool = False
+    history_note: Note | None = None
     benchmarks: Mapping[str, Floats] = field(default_factory=dict)
     risk_free_annual: float | None = None
     risk_free: Floats | None = None

@@ -7,18 +7,9 @@ from math import isnan, nan
 from typing import Any
 
 from luckiest._core import DAY, InputError, Note, Option, Part, counted, format_time, listed, quoted
+from luckiest.data._cells import Floats, floats, is_ordinary, known, spread
 from luckiest.data._options import Calendar, Every, Missing, Reading, Unclear
-from luckiest.data._table import (
-    Column,
-    Floats,
-    Role,
-    Sheet,
-    TimeAxis,
-    check_filling,
-    floats,
-    is_ordinary,
-    known,
-)
+from luckiest.data._table import Column, Role, Sheet, TimeAxis, check_filling
 
 _LONGEST_CALENDAR = 300 * 366
 
@@ -89,6 +80,15 @@ def aligned(sheets: Sequence[Sheet]) -> Sheet:
     return Sheet.on(timelines[0]._replace(keys=keys), _merged(series))
 
 
+def all_dates(sheets: Sequence[Sheet], option: str) -> Sequence[datetime]:
+    if len(sheets) == 1:
+        return sheets[0].dates(option)
+    times = set().union(*(sheet.dates(option) for sheet in sheets))
+    if len({time.tzinfo is None for time in times}) > 1:
+        _check_comparable(sheets)  # which refuses, and names the two runs
+    return sorted(times)
+
+
 def _check_comparable(sheets: Sequence[Sheet]) -> None:
     def kind(key: Any) -> str:
         if not isinstance(key, datetime):
@@ -114,15 +114,7 @@ def _check_comparable(sheets: Sequence[Sheet]) -> None:
 
 
 def _spread(sheet: Sheet, rows: Sequence[int], periods: int) -> Sheet:
-    """The values moved to these rows of a longer sheet."""
-
-    def spread(values: Floats) -> Floats:
-        longer = floats([nan]) * periods
-        for row, value in zip(rows, values):
-            longer[row] = value
-        return longer
-
-    return sheet.holding(spread(series.cells) for series in sheet.series)
+    return sheet.holding(spread(series.cells, rows, periods, nan) for series in sheet.series)
 
 
 def _merged(series: list[Column]) -> list[Column]:
@@ -196,10 +188,6 @@ class _Gaps:
     def complete_variants(self) -> int:
         return 0 if any(self.of_extras) else self.of_variants.count(b"")
 
-    def span(self, mask: bytes) -> range:
-        """From the first known value to the last."""
-        return range(max(0, mask.find(0)), mask.rfind(0) + 1) if mask else range(self.periods)
-
 
 def without_incomplete_prices(sheet: Sheet, notes: list[Note]) -> Sheet:
     """Drop rows while they are still prices, so that the next return holds the whole move."""
@@ -223,28 +211,28 @@ def without_incomplete_prices(sheet: Sheet, notes: list[Note]) -> Sheet:
 
 def without_gaps(
     sheet: Sheet, choice: Missing, notes: list[Note], more_advice: Sequence[Part]
-) -> tuple[Sheet, bool]:
-    """Missing cells, handled as the user chose. Also says whether any are left in the variants."""
+) -> tuple[Sheet, Note | None]:
+    """Missing cells, handled as the user chose; and the note that says so, if any are left in."""
     gaps = _Gaps(sheet)
     if not gaps.cells:
-        return sheet, False
+        return sheet, None
     if choice == "zero":
         notes.append(Note("filled", f"Filled {counted(gaps.cells, 'missing cell')} with 0."))
         filled = (
             floats([x if x == x else 0.0 for x in series.cells]) if mask else series.cells
             for series, mask in zip(sheet.series, gaps.masks)
         )
-        return sheet.holding(filled), False
+        return sheet.holding(filled), None
     if choice == "drop-rows" and (rows := gaps.complete_rows()):
         lost = counted(sheet.periods - len(rows), "period")
         notes.append(Note("dropped-rows", f"Dropped {lost} with a missing cell."))
-        return sheet.only(rows), False
+        return sheet.only(rows), None
     if choice == "drop-variants" and gaps.complete_variants():
         dropped = [series.name for series, mask in zip(sheet.series, gaps.masks) if mask]
         kept = [series for series, mask in zip(sheet.series, gaps.masks) if not mask]
         text = f"Dropped {counted(len(dropped), 'variant')} with missing cells: {listed(dropped)}."
         notes.append(Note("dropped-variants", text))
-        return sheet._replace(series=kept), False
+        return sheet._replace(series=kept), None
     if choice == "own-history" and (rows := gaps.complete_rows(extras_only=True)):
         if len(rows) < sheet.periods:
             lost = counted(sheet.periods - len(rows), "period")
@@ -254,56 +242,44 @@ def without_gaps(
         lengths = sorted(sheet.periods - mask.count(1) for mask in gaps.of_variants)
         text = f"Each variant uses its own history, of {lengths[0]:,} to {lengths[-1]:,} periods."
         notes.append(Note("own-history", text))
-        return sheet, True
-    readings = [Reading("a period with a gap is to be dropped", {"missing": "drop-rows"})]
-    if any(1 in mask[1:] for mask in gaps.masks):
-        readings.append(Reading("a gap means no trade", {"missing": "zero"}))
-    parts = *_first_gap(sheet, gaps), *_choices(sheet, gaps), *_later_start(sheet, gaps)
-    raise Unclear(
-        *parts, *more_advice, readings=readings if choice == "refuse" else (), is_whole=True
-    )
+        return sheet, notes[-1]
+    raise _gaps_error(sheet, gaps, choice, more_advice)
 
 
-def _leaves(variants: int, rows: int) -> str:
-    return f" leaves {counted(variants, 'variant')} x {counted(rows, 'period')}"
-
-
-def _first_gap(sheet: Sheet, gaps: _Gaps) -> list[Part]:
+def _gaps_error(sheet: Sheet, gaps: _Gaps, choice: Missing, more_advice: Sequence[Part]) -> Unclear:
+    """Where the first gap is, and each choice that would leave something."""
     row, at = min((mask.find(1), at) for at, mask in enumerate(gaps.masks) if mask)
-    return [
+    parts: list[Part] = [
         f"{counted(gaps.cells, 'cell')} {'is' if gaps.cells == 1 else 'are'} missing; the first is"
         f" in {quoted(sheet.series[at].name)} at {sheet.place(row)}. Choose what to do:"
     ]
 
+    def offer(option: Option, variants: int, periods: int) -> None:
+        if variants and periods:
+            left = f" leaves {counted(variants, 'variant')} x {counted(periods, 'period')}"
+            parts.extend(["\n  ", option, left])
 
-def _choices(sheet: Sheet, gaps: _Gaps) -> list[Part]:
-    """Only those that would leave something."""
     variants = len(gaps.of_variants)
-    parts: list[Part] = [
-        "\n  ",
-        Option("missing", "zero"),
-        _leaves(variants, sheet.periods) + ", and is right if a gap means no trade",
-    ]
-    if rows := gaps.complete_rows():
-        parts += ["\n  ", Option("missing", "drop-rows"), _leaves(variants, len(rows))]
-    if complete := gaps.complete_variants():
-        parts += ["\n  ", Option("missing", "drop-variants"), _leaves(complete, sheet.periods)]
+    offer(Option("missing", "zero"), variants, sheet.periods)
+    parts.append(", and is right if a gap means no trade")
+    offer(Option("missing", "drop-rows"), variants, len(gaps.complete_rows()))
+    offer(Option("missing", "drop-variants"), gaps.complete_variants(), sheet.periods)
     if any(gaps.of_variants) and gaps.complete_rows(extras_only=True):
-        own = (
-            " judges each variant on its own periods, in an audit, a comparison or a Sharpe report"
-        )
-        parts += ["\n  ", Option("missing", "own-history"), own]
-    return parts
+        own = "judges each variant on its own periods, in an audit, a comparison or a Sharpe report"
+        parts += ["\n  ", Option("missing", "own-history"), " ", own]
 
-
-def _later_start(sheet: Sheet, gaps: _Gaps) -> list[Part]:
-    """Where histories start at different dates: the first date from which none has a gap."""
-    is_ragged = len({gaps.span(mask).start for mask in gaps.masks}) > 1
+    # Where histories start at different dates: the first date from which none has a gap.
+    is_ragged = len({max(0, mask.find(0)) for mask in gaps.masks}) > 1
     start = max(mask.rfind(1) + 1 for mask in gaps.masks)
-    if not (is_ragged and start < sheet.periods - 1 and sheet.timeline and sheet.timeline.is_dated):
-        return []
-    option = Option("start", format_time(sheet.timeline.keys[start]))
-    return ["\n  ", option, _leaves(len(gaps.of_variants), sheet.periods - start)]
+    if is_ragged and start < sheet.periods - 1 and sheet.timeline and sheet.timeline.is_dated:
+        first_date = format_time(sheet.timeline.keys[start])
+        offer(Option("start", first_date), variants, sheet.periods - start)
+
+    readings = [Reading("a period with a gap is to be dropped", {"missing": "drop-rows"})]
+    if any(1 in mask[1:] for mask in gaps.masks):
+        readings.append(Reading("a gap means no trade", {"missing": "zero"}))
+    readings = readings if choice == "refuse" else []
+    return Unclear(*parts, *more_advice, readings=readings, is_whole=True)
 
 
 def compounded(returns: Floats) -> float:

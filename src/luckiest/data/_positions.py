@@ -6,11 +6,11 @@ from operator import sub
 from typing import Any
 
 from luckiest._core import InputError, Note, Option, listed, number
+from luckiest.data._cells import Floats, floats, known
 from luckiest.data._names import is_label
 from luckiest.data._options import Rows
 from luckiest.data._panel import Panel
 from luckiest.data._read import as_panel
-from luckiest.data._table import Floats, floats, known
 
 
 def from_positions(positions: Any, market: Any, *, cost: float, rows: Rows | None = None) -> Panel:
@@ -60,10 +60,9 @@ def from_positions(positions: Any, market: Any, *, cost: float, rows: Rows | Non
         " unit traded. So the first row is no period."
     )
     # Only the market's first row can be blank by now, so no variant has a history of its own.
-    notes = *(note for note in panel.notes if note.code != "own-history"), Note("positions", text)
-    return replace(
-        panel, returns=tuple(returns), turnover=turnover, delay=delay, is_ragged=False, notes=notes
-    )
+    notes = *(note for note in panel.notes if note != panel.history_note), Note("positions", text)
+    panel = replace(panel, is_ragged=False, history_note=None, notes=notes)
+    return replace(panel, returns=tuple(returns), turnover=turnover, delay=delay)
 
 
 def _with_market(positions: Panel, market: Any) -> Panel:

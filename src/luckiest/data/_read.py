@@ -21,30 +21,22 @@ from luckiest._core import (
 )
 from luckiest.data._adapters import cells_of, in_order_already, to_table
 from luckiest.data._advice import advised
-from luckiest.data._build import all_dates, build_panel
+from luckiest.data._build import build_panel
+from luckiest.data._cells import Floats, Pool, Texts, compact, is_ordinary
 from luckiest.data._csv import read_table
 from luckiest.data._looks import Look, look_of
 from luckiest.data._names import benchmark_labels
+from luckiest.data._numbers import has_missing_code, numbers_of
 from luckiest.data._options import PanelOptions, Rows, check_options
 from luckiest.data._panel import Panel
+from luckiest.data._periods import all_dates
 from luckiest.data._rows import Source
 from luckiest.data._shapes import dataset_of, in_run
-from luckiest.data._table import Floats, Pool, RawTable, Texts, check_size, compact, is_ordinary
-from luckiest.data._units import has_missing_code, numbers_of
-
-_SHARED_WITH_BENCHMARK = (
-    "prices",
-    "returns",
-    "percent",
-    "log",
-    "cumulative",
-    "every",
-    "dayfirst",
-    "monthfirst",
-)
+from luckiest.data._table import RawTable, check_size
 
 Path = str | os.PathLike[str]
 
+_DATE_ORDER = ("dayfirst", "monthfirst")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz")
 
 
@@ -164,7 +156,7 @@ def _with_turnover(
     """It is read apart from the returns, and matched with those that are left by name and time."""
     if turnover is None:
         return panel
-    own: Any = {name: options.get(name) for name in ("time", "dayfirst", "monthfirst")}
+    own: Any = {name: options.get(name) for name in ("time", *_DATE_ORDER)}
     own.update(returns=True, missing="zero" if options.get("missing") == "zero" else "own-history")
     try:
         if isinstance(turnover, str | os.PathLike):
@@ -222,27 +214,21 @@ def split_benchmark(options: PanelOptions) -> tuple[PanelOptions, Panel | None]:
     benchmark = options.get("benchmark")
     if benchmark is None or benchmark_labels(benchmark):
         return options, None
-    shared: Any = {name: options.get(name) for name in _SHARED_WITH_BENCHMARK}
-    return {**options, "benchmark": None}, _benchmark_panel(benchmark, shared)
+    if not isinstance(benchmark, Panel):
+        shared = "prices", "returns", "percent", "log", "cumulative", "every", *_DATE_ORDER
+        own: Any = {name: options.get(name) for name in shared}
+        try:  # only the variants' periods matter, so it may have gaps elsewhere
+            benchmark = as_panel(benchmark, missing="own-history", **own)
+        except InputError as error:
+            where = "\nTo give it options of its own, pass as_panel(series, ...) as the benchmark."
+            raise InputError("In the benchmark: ", *error.args, where) from None
+    return {**options, "benchmark": None}, benchmark
 
 
 def with_benchmark(panel: Panel, benchmark: object) -> Panel:
     """With an analysis' own `benchmark`: labels of columns, returns, or None."""
     _, series = split_benchmark({"benchmark": benchmark})
     return panel.against(benchmark if series is None else series)
-
-
-def _benchmark_panel(series: object, options: PanelOptions) -> Panel:
-    try:
-        own: PanelOptions = {
-            **options,
-            "missing": "own-history",
-        }  # only the variants' periods matter
-        panel = series if isinstance(series, Panel) else as_panel(series, **own)
-    except InputError as error:
-        where = "\nTo give it options of its own, pass as_panel(series, ...) as the benchmark."
-        raise InputError("In the benchmark: ", *error.args, where) from None
-    return panel
 
 
 def panel_for(

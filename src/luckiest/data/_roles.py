@@ -12,18 +12,10 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from luckiest._core import InputError, Note, listed, quoted
+from luckiest.data._cells import Texts, are_numbers, distinct_cells, is_missing
 from luckiest.data._names import Names, benchmark_labels
 from luckiest.data._options import PanelOptions
-from luckiest.data._table import (
-    Column,
-    Dataset,
-    RawTable,
-    Role,
-    Texts,
-    are_numbers,
-    distinct_cells,
-    is_missing,
-)
+from luckiest.data._table import Column, Dataset, RawTable, Role
 from luckiest.data._times import Clue, is_time_name, time_clue
 
 # A number in a spelling that we cannot read, such as "12 bps". It must be refused, not left out.
@@ -54,7 +46,7 @@ def with_roles(
     if not (table.is_named or names_a_column or choice.selected or choice.excluded):
         role = value_role(options)
         return table._replace(columns=[c._replace(role=role) for c in table.columns]), []
-    names = Names(column.name for column in table.columns)
+    names = table.names()
     stated = _stated_roles(names, options)
     labels = filter(names.named, benchmark_labels(options.get("benchmark")))
     benchmarks = [names.one("benchmark", label) for label in labels]  # others may name variants
@@ -102,15 +94,10 @@ def _stated_roles(names: Names, options: PanelOptions) -> dict[int, Role]:
     for option, role in (("time", Role.TIME), ("flows", Role.FLOWS)):
         if (label := options.get(option)) is not None:
             stated[names.one(option, label)] = role
-    if (rate := _position(names, "risk_free_column", options)) is not None:
-        stated[rate] = Role.RATE
+    # A rate that names no column is no error yet: it may be a variant of a long table, or a file.
+    if (label := options.get("risk_free_column")) is not None and names.named(label):
+        stated[names.one("risk_free_column", label)] = Role.RATE
     return stated
-
-
-def _position(names: Names, option: str, options: PanelOptions) -> int | None:
-    """None is no error yet: the option may name a variant of a long table, or a file."""
-    label = options.get(option)
-    return names.one(option, label) if label is not None and names.named(label) else None
 
 
 def _holds_text(column: Column) -> bool:
@@ -146,7 +133,7 @@ def _find_columns(
     """The positions that the labels name in each table, in order, and the labels that name none."""
     positions, unmatched = [], dict.fromkeys(labels)
     for table in tables:
-        names, found = Names(column.name for column in table.columns), []
+        names, found = table.names(), []
         # A pattern chooses among columns of values, so "d*" never takes the dates.
         values = [
             at

@@ -10,10 +10,9 @@ from contextlib import ExitStack, contextmanager
 from itertools import chain, groupby
 from typing import IO, Any, NamedTuple
 
-from luckiest._core import InputError, Option, quoted
+from luckiest._core import InputError, Option, as_time, quoted
 from luckiest.data._numbers import decimal_mark, is_number
 from luckiest.data._table import MAX_COLUMNS, MAX_VALUES, check_size
-from luckiest.data._times import as_time
 
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]
 

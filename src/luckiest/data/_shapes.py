@@ -5,9 +5,20 @@ from itertools import accumulate, groupby, islice, pairwise
 from operator import lt
 from typing import Any
 
-from luckiest._core import InputError, Note, Option, Part, counted, format_time, listed, quoted
+from luckiest._core import (
+    InputError,
+    Note,
+    Option,
+    Part,
+    as_time,
+    counted,
+    format_time,
+    listed,
+    quoted,
+)
+from luckiest.data._cells import Pool, are_numbers, distinct_cells, is_missing
 from luckiest.data._exports import recognised, refuse_summary
-from luckiest.data._names import find, likeliest, parameters_in, parameters_of
+from luckiest.data._names import likeliest, parameters_in, parameters_of
 from luckiest.data._options import PanelOptions, Reading, Unclear, also_excluding
 from luckiest.data._roles import (
     Choice,
@@ -21,18 +32,14 @@ from luckiest.data._roles import (
 from luckiest.data._table import (
     Column,
     Dataset,
-    Pool,
     RawTable,
     Role,
     Sheet,
     TimeAxis,
-    are_numbers,
     check_size,
-    distinct_cells,
-    is_missing,
     show_key,
 )
-from luckiest.data._times import Clue, as_time, read_timeline
+from luckiest.data._times import Clue, read_timeline
 
 _MOST_TIMES = 0.75  # distinct times for each row; with more, the few repeats are mistakes
 _FULL_GRID = 0.8  # rows for each pair of a name and a time
@@ -70,7 +77,7 @@ def _from_table(table: RawTable, choice: Choice, options: PanelOptions, pool: Po
     )
     values = [c for c in chosen if c.role is value_role(options) and not c.is_benchmark]
     if not values:
-        raise no_variant_error([column.name for column in table.columns])
+        raise no_variant_error(table.names().names)
     excluded = [table.columns[at] for at in choice.excluded]
 
     times, clue = [column for column, _ in clues], clues[0][1] if clues else Clue.PART
@@ -203,7 +210,7 @@ def _name_columns(
 ) -> list[Column]:
     """The columns that name the variants, or none if the table is wide."""
     if long := options.get("long"):
-        return [table.columns[find(table.columns, "long", label)] for label in long[:-2]]
+        return [table.columns[table.names().one("long", label)] for label in long[:-2]]
     texts = table.playing(Role.NAME)
     rows = len(values[0].cells)
     times = len(set(timeline.keys)) if timeline else rows

@@ -1,55 +1,20 @@
 """Columns of cells: as they arrive in a table, and in time order on a sheet."""
 
-import math
-import struct
-import sys
-from array import array
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from datetime import datetime
 from enum import Enum, auto
-from functools import cached_property
-from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from luckiest._core import InputError, Note, Option, Part, format_time
+from luckiest.data._cells import Texts, take, tidy
+from luckiest.data._names import Names
 from luckiest.data._options import DAY_OR_MONTH, Unclear
-
-# An array, with NaN for a missing cell, or the caller's own list of finite floats: packing those
-# only to unpack them again would slow CSCV.
-Floats = Sequence[float]
 
 Place = Callable[[int], str]  # where a row came from, for a message
 
 MAX_VALUES = 100_000_000
 MAX_COLUMNS = 100_000
 MAX_EMPTY = 10_000_000
-
-_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0x3000: 0x20}
-
-# First bytes of doubles that are zero or within about 1e-96 to 1e96 in size.
-_ORDINARY = bytes(top + sign for top in (0, *range(0x2C, 0x54)) for sign in (0, 0x80))
-_BELOW_TWO = bytes(top + sign for top in range(0x40) for sign in (0, 0x80))
-
-
-class Mixed(tuple[Any, ...]):
-    """Cells that are not all numbers: text, dates or anything else, with NaN for a missing one."""
-
-
-class Texts(Mixed):
-    """Cells that are all text, with none missing, so that no rule need look at each in turn."""
-
-    @cached_property
-    def distinct(self) -> list[str]:
-        return list(dict.fromkeys(self))
-
-
-def distinct_cells(cells: Sequence[Any]) -> list[Any]:
-    """In the order in which they first appear."""
-    return cells.distinct if isinstance(cells, Texts) else list(dict.fromkeys(cells))
-
-
-def are_numbers(cells: Sequence[Any]) -> bool:
-    return not isinstance(cells, Mixed)
 
 
 class Role(Enum):
@@ -100,21 +65,6 @@ def _as_name(cell: object) -> str:
     return "" if cell != cell else str(cell).removesuffix(".0")
 
 
-def tidy(text: str) -> str:
-    """One spelling for text that looks the same, so that one name is never two variants."""
-    spaced = " ".join(text.split())
-    if spaced.isascii():
-        return spaced
-    import unicodedata
-
-    return unicodedata.normalize("NFC", spaced)
-
-
-def narrowed(text: str) -> str:
-    """With the full-width digits and signs of East Asian keyboards as plain ones."""
-    return text if text.isascii() else text.translate(_FULL_WIDTH)
-
-
 class RawTable(NamedTuple):
     columns: list[Column]
     lines: Sequence[int] | None = None  # each row's line in the file
@@ -126,61 +76,14 @@ class RawTable(NamedTuple):
     def place(self, row: int) -> str:
         return f"row {row + 1:,}" if self.lines is None else f"line {self.lines[row]:,}"
 
+    def names(self) -> Names:
+        return Names(column.name for column in self.columns)
+
     def playing(self, *roles: Role) -> list[Column]:
         return [column for column in self.columns if column.role in roles]
 
     def noted(self, note: Note) -> "RawTable":
         return self._replace(notes=(*self.notes, note))
-
-
-def floats(values: Sequence[Any]) -> "array[float]":
-    """Raises struct.error unless all are numbers. Packing is twice as fast as `array` itself."""
-    return array("d", struct.Struct(f"{len(values)}d").pack(*values))
-
-
-def compact(values: Floats) -> "array[float]":
-    """The numbers in 8 bytes each, and safe from later changes to the caller's list."""
-    return values if isinstance(values, array) else floats(values)
-
-
-def is_ordinary(values: Floats) -> bool:
-    """Quickly: is there no NaN, no infinity, and nothing whose square leaves floating point?"""
-    return not isinstance(values, array) or not _first_bytes(values).translate(None, _ORDINARY)
-
-
-def is_below_two(values: Floats) -> bool:
-    """Quickly: is every value less than 2 in size?"""
-    return not _first_bytes(compact(values)).translate(None, _BELOW_TWO)
-
-
-def _first_bytes(values: "array[float]") -> bytes:
-    """A double's first byte holds its sign and the top of its exponent."""
-    return values.tobytes()[7 if sys.byteorder == "little" else 0 :: 8]
-
-
-def known(values: Floats) -> Floats:
-    """The values that are not missing."""
-    return values if is_ordinary(values) else list(filterfalse(math.isnan, values))
-
-
-class Pool:
-    """One copy of the times that many files share, which take far more room than their values."""
-
-    def __init__(self) -> None:
-        self._last: dict[object, Sequence[Any]] = {}
-        self._cells: dict[object, dict[Any, Any]] = {}
-
-    def shared(self, kind: object, cells: Sequence[Any]) -> Sequence[Any]:
-        """Only cells of one `kind` stand in for each other."""
-        if cells != self._last.get(kind):
-            if isinstance(cells, tuple):
-                cells = type(cells)(map(self._cells.setdefault(kind, {}).setdefault, cells, cells))
-            self._last[kind] = cells
-        return self._last[kind]
-
-
-def is_missing(cell: object) -> bool:
-    return isinstance(cell, float) and cell != cell
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -207,28 +110,12 @@ def check_filling(rows: int, columns: int, known: int) -> None:
         )
 
 
-def take(cells: Sequence[Any], rows: Iterable[int]) -> Sequence[Any]:
-    """These rows, in the same type."""
-    if rows == range(len(cells)):
-        return cells
-    if isinstance(rows, range) and rows.step > 0:
-        picked = cells[rows.start : rows.stop : rows.step]
-    else:
-        picked = [cells[row] for row in rows]
-    if isinstance(cells, array):
-        return array(cells.typecode, picked)
-    return type(cells)(picked) if isinstance(cells, tuple) else picked
-
-
 class TimeAxis(NamedTuple):
     """What orders the rows: datetimes if `is_dated`, else numbers or dates in doubt."""
 
     keys: Sequence[Any]
     is_dated: bool
     doubt: tuple[Part, ...] = ()  # why day and month cannot be told apart, and what to say
-
-    def only(self, rows: Sequence[int]) -> "TimeAxis":
-        return self._replace(keys=take(self.keys, rows))
 
     def notes(self) -> list[Note]:
         same = " The rows have the same order either way."
@@ -270,7 +157,7 @@ class Sheet(NamedTuple):
             return self
         place = self.place  # not `self`, which would keep the other rows in memory
         part = self.holding(take(series.cells, rows) for series in self.series)
-        timeline = self.timeline.only(rows) if self.timeline else None
+        timeline = self.timeline and self.timeline._replace(keys=take(self.timeline.keys, rows))
         return Sheet(part.series, timeline, lambda row: place(rows[row]))
 
     def dates(self, option: str) -> Sequence[datetime]:

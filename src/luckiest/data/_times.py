@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
 from enum import IntEnum, auto
 from functools import cache
 from itertools import islice, pairwise
@@ -17,24 +17,15 @@ from luckiest._core import (
     InputError,
     Option,
     Part,
+    as_time,
     parse_time,
     quoted,
-    time_from_number,
     time_from_object,
 )
+from luckiest.data._cells import Mixed, Texts, are_numbers, distinct_cells, is_missing
 from luckiest.data._names import words
 from luckiest.data._options import DAY_OR_MONTH, PanelOptions, Unclear
-from luckiest.data._table import (
-    Column,
-    Mixed,
-    RawTable,
-    Texts,
-    TimeAxis,
-    are_numbers,
-    distinct_cells,
-    is_missing,
-    narrowed,
-)
+from luckiest.data._table import Column, RawTable, TimeAxis
 
 _TIME_NAME = (
     r"(.* )?(date|time|datetime|timestamp)s?|(date|timestamp) .*|time \w{1,3}"
@@ -68,16 +59,6 @@ class Clue(IntEnum):
     COUNTER = auto()  # it has no name that says so, but counts the periods of each variant
     ROW_NUMBERS = auto()
     PART = auto()  # it orders nothing alone: a time of day, a month's name, shuffled row numbers
-
-
-def as_time(cell: object) -> datetime | None:
-    """A time under either reading of day and month."""
-    if isinstance(cell, str):
-        if not any(map(str.isdecimal, cell)):  # such as a header, for which no form need be tried
-            return None
-        text = narrowed(cell)
-        return parse_time(text, dayfirst=True) or parse_time(text, dayfirst=False)
-    return time_from_object(cell)
 
 
 def is_time_name(name: str) -> bool:
@@ -193,8 +174,25 @@ def dates_from_numbers(values: Sequence[float], *, serials: bool) -> list[dateti
     if serials and _FIRST_SERIAL <= low <= high <= _LAST_SERIAL:
         return [_SPREADSHEET_DAY_ZERO + timedelta(seconds=round(x * 86400)) for x in values]
     is_one_spelling = low >= SPELLED_DATES and high < 20 * low  # two differ by 100 times or more
-    times = list(filter(None, map(time_from_number, values))) if is_one_spelling else []
+    times = list(filter(None, map(_time_from_number, values))) if is_one_spelling else []
     return times if len(times) == len(values) else []
+
+
+def _time_from_number(value: float) -> datetime | None:
+    """YYYYMM, YYYYMMDD, YYYYMMDDhhmm[ss], or epoch seconds to nanoseconds since 1980."""
+    digits = f"{value:.0f}"
+    has_year = str(FIRST_YEAR) <= digits[:4] <= str(LAST_YEAR)
+    if len(digits) in (6, 8, 12, 14) and has_year and value % 1 == 0:
+        digits += "01" if len(digits) == 6 else ""
+        parts: list[Any] = [int(digits[at : at + 2]) for at in range(4, len(digits), 2)]
+        try:
+            return datetime(int(digits[:4]), *parts)
+        except ValueError:
+            return None
+    for unit in (1, 1e3, 1e6, 1e9):
+        if 3e8 < value / unit < 5e9:
+            return datetime.fromtimestamp(value / unit, UTC)
+    return None
 
 
 def read_timeline(

@@ -8,7 +8,8 @@ from itertools import filterfalse, islice, pairwise, product
 from math import nan
 from operator import eq
 
-from luckiest._core import InputError, Note, Option, counted, listed, quoted
+from luckiest._core import InputError, Note, Option, as_time, counted, listed, quoted
+from luckiest.data._cells import Floats, are_numbers, floats, is_missing, known, take
 from luckiest.data._looks import (
     MANY,
     changes,
@@ -19,19 +20,10 @@ from luckiest.data._looks import (
     typical_move,
 )
 from luckiest.data._names import Names, column_name, words
+from luckiest.data._numbers import numbers_of
 from luckiest.data._options import PanelOptions, Reading, Unclear
-from luckiest.data._table import (
-    Column,
-    Floats,
-    RawTable,
-    are_numbers,
-    floats,
-    is_missing,
-    known,
-    take,
-)
-from luckiest.data._times import as_time, is_time_name
-from luckiest.data._units import numbers_of
+from luckiest.data._table import Column, RawTable
+from luckiest.data._times import is_time_name
 
 # After the word may come a currency, but nothing that makes it another figure.
 _PROFIT = (

@@ -20,6 +20,7 @@ from luckiest._core import (
 from luckiest.data import (
     MAX_VALUES,
     Column,
+    Names,
     Panel,
     PanelOptions,
     RawTable,
@@ -27,7 +28,6 @@ from luckiest.data import (
     as_panel,
     build_windows,
     check_options,
-    find,
     read_table,
 )
 from luckiest.validation._evidence import Form, PassReturns, check_form, of_fixed_rules, outside
@@ -268,10 +268,10 @@ def _stated_roles(table: RawTable, options: PanelOptions) -> dict[str, int]:
             raise InputError(
                 "In a file of runs, ", Option("long"), " names the candidate, time and return."
             )
-        places = [find(table.columns, "long", name) for name in long]
+        places = [table.names().one("long", name) for name in long]
         return dict(zip(("candidate", "time", "return"), places))
     time = options.get("time")
-    return {} if time is None else {"time": find(table.columns, "time", time)}
+    return {} if time is None else {"time": table.names().one("time", time)}
 
 
 def _wanted(candidates: list[str], options: PanelOptions) -> set[str]:
@@ -282,5 +282,5 @@ def _wanted(candidates: list[str], options: PanelOptions) -> set[str]:
 
 
 def _named(option: str, names: Sequence[str], candidates: list[str]) -> set[str]:
-    known = [Column(candidate, ()) for candidate in candidates]
-    return {candidates[find(known, option, name)] for name in names}
+    known = Names(candidates)
+    return {candidates[known.one(option, name)] for name in names}
