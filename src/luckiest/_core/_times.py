@@ -41,7 +41,7 @@ def parse_time(text: str, *, dayfirst: bool) -> datetime | None:
         return None
 
 
-@lru_cache(maxsize=1024)  # the rows of one day lie together
+@lru_cache(maxsize=2**15)  # decades of days, since each file of a folder has the same ones
 def _day(text: str, dayfirst: bool) -> datetime | None:
     if found := re.fullmatch(r"(\d{4})([-/.]?)(\d\d)\2(\d\d)", text):
         return datetime(int(found[1]), int(found[3]), int(found[4]))

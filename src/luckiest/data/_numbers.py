@@ -75,6 +75,8 @@ def is_number(cell: str) -> bool:
     """A value, under either decimal mark."""
     if PLAIN_NUMBER.fullmatch(cell):
         return True
+    if SURELY_A_TIME.match(cell):  # this only saves time
+        return False
     value = parse_number(cell, ".")
     if value is None:
         return parse_number(cell, ",") is not None
