@@ -226,3 +226,9 @@ def test_the_command(tmp_path, capsys):
     assert main(["audit", path, "--positions", "spy"]) == 2
     assert main(["audit", path, "--positions", "spy", "--cost", "0", "--every", "week"]) == 2
     assert main(["audit", saved("good.csv", raised(a=0.01)), "--check"]) == 1
+
+
+def test_a_market_that_starts_blank_leaves_no_note_of_own_histories():
+    table = {"rule": [1, 1, -1, 0], "market": [None, 0.01, 0.02, -0.03]}
+    panel = from_positions(table, "market", cost=0.001)
+    assert [note.code for note in panel.notes] == ["positions"] and not panel.is_ragged
