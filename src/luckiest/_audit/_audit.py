@@ -205,7 +205,6 @@ def audit_of(sweep: Sweep) -> AuditReport:
     # 1. The search, on the periods that it saw.
     choice = sweep.choice
     selection, choice_notes = choice_of(sweep)
-    sharpe = sharpe_report_of(sweep)
 
     # 2. The test for an edge, where a valid one exists or there is plainly no lead to test.
     # A backtest that cannot be believed gets none, and so spends no unseen periods.
@@ -265,7 +264,8 @@ def audit_of(sweep: Sweep) -> AuditReport:
         settings=_as_options(sweep, comparison),
         selection=selection,
         comparison=comparison,
-        sharpe=sharpe,
+        # A history that is too short for it must be refused, whatever is shown.
+        sharpe=later(lambda: sharpe_report_of(sweep)) if comparison else sharpe_report_of(sweep),
         windows=windows,
         block_counts=later(lambda: block_counts(choice, selection)) if choice and selection else (),
         replay=replay_of(choice) if choice and not sweep.search.is_adaptive else None,

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from luckiest._core._errors import InputError
@@ -17,6 +19,7 @@ Progress = Callable[[str, int, int], object]
 
 # Tasks carry their data, so submitting all of them at once would multiply it in memory.
 _IN_FLIGHT = 128
+_ITEMS_IN_A_TASK = 64
 
 
 class WorkerError(RuntimeError):
@@ -47,8 +50,21 @@ class Workers(NamedTuple):
         if self.progress is not None:
             self.progress(stage, done, total)
 
+    def each(
+        self, stage: str, work: Callable[[Task], Result], items: Sequence[Task]
+    ) -> list[Result]:
+        """As `map`, for items that are too quick to be a task each. A few are done here."""
+        batches = [items[part.start : part.stop] for part in chunks(len(items), _ITEMS_IN_A_TASK)]
+        if len(batches) < 2:
+            return list(map(work, items))
+        return list(chain.from_iterable(self.map(stage, partial(_on_each, work), batches)))
+
     def __reduce__(self) -> tuple[type[Workers], tuple[()]]:
         return Workers, ()  # a pickled report leaves its pool and its callback behind
+
+
+def _on_each(work: Callable[[Task], Result], items: Sequence[Task]) -> list[Result]:
+    return list(map(work, items))
 
 
 def _spread(

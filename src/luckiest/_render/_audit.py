@@ -64,7 +64,7 @@ def _document(report: AuditReport, evidence: list[Section]) -> Document:
     if how:
         sections.append(Section("How to take those steps", how))
     told = {report._why_spent, *map(without_options, report.caveats)}
-    rate, by_dates = report.sharpe.annualise, report.observed_periods_a_year
+    rate, by_dates = report.settings["annualise"], report.observed_periods_a_year
     units = f"; annualised at {rate:g}" if rate else "; figures per period"
     if rate and by_dates and round(by_dates) != round(rate):
         units = f" by the dates{units}, as you asked"
@@ -103,7 +103,7 @@ def _questions(report: AuditReport) -> list[_Question]:
         add("Does choosing the best work?", lambda: [*net, *_choice(report, choice)])
         if grid := report.parameters:
             score = _SCORES.get(choice.metric, "score")
-            places = 2 if report.sharpe.annualise and choice.metric != "mean" else 3
+            places = 2 if report.settings["annualise"] and choice.metric != "mean" else 3
             add("Which parameters matter?", lambda: [*net, *parameter_items(grid, score, places)])
     if replay := report.replay:
         matters = bool(found and not is_yes and good_blend(report))

@@ -43,7 +43,7 @@ def first_screen(report: AuditReport) -> list[Item]:
 
 
 def units_of(report: AuditReport) -> Units:
-    return Units(report.sharpe.annualise, is_fraction=report.backtest.drawdown is not None)
+    return Units(report.settings["annualise"], is_fraction=report.backtest.drawdown is not None)
 
 
 def _answer(report: AuditReport) -> Answer:

@@ -10,6 +10,7 @@ from luckiest._sweep._estimate import (
     estimate_difference,
     influence_series,
     luck_of_best,
+    measure,
     pvalue_either_way,
     sample_variance,
     slow_swings,

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from operator import sub
 from typing import NamedTuple
 
+from luckiest._core import Workers
 from luckiest._numerics import (
     bins_of,
     block_length,
@@ -201,6 +202,18 @@ class VariantEstimate:
         if not self.varies:
             return None
         return Estimate(self.sharpe(ddof), self.error, self.degrees(self.cosines))
+
+
+def measure(variants: Sequence[VariantEstimate], workers: Workers) -> None:
+    """Have the workers find the two slow figures of series that vary, before they are asked for."""
+    if workers.executor is None:
+        return
+    for variant, figures in zip(variants, workers.each("noise", _slow_figures, variants)):
+        variant.block_length, variant.noise = figures
+
+
+def _slow_figures(variant: VariantEstimate) -> tuple[float, tuple[float, ...]]:
+    return variant.block_length, variant.noise
 
 
 def _bin_width(periods: int) -> int:

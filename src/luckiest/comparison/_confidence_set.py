@@ -16,6 +16,7 @@ the highest of their p-values.
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from luckiest._core import sampled_pvalue
@@ -37,7 +38,8 @@ class Pairs:
 
     def __init__(self, ratios: Sequence[Ratio], blocking: Blocking) -> None:
         self._ratios, self._blocking = ratios, blocking
-        self._sums = [tuple(ratio.block_sums) for ratio in ratios]
+        # `math.dist` is quick on tuples, but they take four times the memory of arrays.
+        self._sums = lru_cache(maxsize=4 * _RIVALS)(lambda at: tuple(ratios[at].block_sums))
         # `error_of_mean` is proportional to the length of its sums, so one of length 1 scales all.
         self._error_of_distance = blocking.error_of_mean([1.0] + [0.0] * (blocking.starts - 1))
 
@@ -55,9 +57,10 @@ class Pairs:
 
     def stand_ins(self) -> list[StandIn]:
         """The best, the median, and the most central, whose rivals differ in the most ways."""
-        positions = range(len(self._sums))
-        centre = tuple([sum(column) / len(column) for column in zip(*self._sums)])
-        central = min(positions, key=lambda own: math.dist(self._sums[own], centre))
+        positions = range(len(self._ratios))
+        columns = zip(*[ratio.block_sums for ratio in self._ratios])
+        centre = tuple([sum(column) / len(column) for column in columns])
+        central = min(positions, key=lambda own: math.dist(self._sums(own), centre))
         # An error allows for the mean that was taken off the blocks, and a resample does not.
         to_deviation = math.sqrt(1 - self._blocking.length / self._blocking.periods)
         return [
@@ -67,7 +70,7 @@ class Pairs:
 
     def _error(self, own: int, rival: int) -> float:
         """Of the gap: `error_of_mean` of the differences between the two's block sums."""
-        error = self._error_of_distance * math.dist(self._sums[own], self._sums[rival])
+        error = self._error_of_distance * math.dist(self._sums(own), self._sums(rival))
         return max(error, _LEAST_NOISE * self._ratios[own].error, 1e-9)
 
 

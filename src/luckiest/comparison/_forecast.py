@@ -12,6 +12,7 @@
 
 import math
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from operator import mul
 from statistics import fmean
 from typing import NamedTuple
@@ -109,23 +110,32 @@ def _real_offset(spread: Spread, degrees: float, length: float = 1.0) -> tuple[f
     """
     offset, rest_chi_square, rest_degrees, independent = spread
     t_squared, standout_odds = offset.value**2 / offset.variance, _STANDOUT_ODDS / (independent + 1)
-    shares, log_weights = [], []
-    for share, prior in _PRIOR.items():
-        # A real share s multiplies the variance of what is seen by 1 / (1 - s). The log likelihood
-        # of the rest is a chi-square's, and that of the offset is a Student's t's.
-        rest = rest_degrees * math.log(1 - share) - (1 - share) * rest_chi_square
-        usual = (1 - share) / (1 - share + share * length)  # noise is more of a short history
-        for noise, odds in ((usual, prior), (usual / _STANDOUT_VARIANCE, prior * standout_odds)):
-            own = math.log(noise * odds * odds) - (degrees + 1) * math.log1p(
-                noise * t_squared / degrees
-            )
-            shares.append(1 - noise)
-            log_weights.append(rest + own)
+    shares, cases = _cases(length, standout_odds)
+    # A real share s multiplies the variance of what is seen by 1 / (1 - s). The log likelihood of
+    # the rest is a chi-square's, and that of the offset is a Student's t's.
+    log_weights = [
+        (rest_degrees * log_rest_noise - rest_noise * rest_chi_square)
+        + (log_prior - (degrees + 1) * math.log1p(noise * t_squared / degrees))
+        for rest_noise, log_rest_noise, noise, log_prior in cases
+    ]
     highest = max(log_weights)
     weights = [math.exp((log_weight - highest) / 2) for log_weight in log_weights]
     mean = fmean(shares, weights)
     variance = fmean([(share - mean) ** 2 for share in shares], weights)
     return mean * offset.value, mean * offset.variance + variance * offset.value**2
+
+
+@lru_cache(maxsize=1)  # variants of one length share them
+def _cases(length: float, standout_odds: float) -> tuple[list[float], list[tuple[float, ...]]]:
+    """The pick's real share in each case, and the terms of its weight that no data changes."""
+    shares: list[float] = []
+    cases: list[tuple[float, ...]] = []
+    for share, prior in _PRIOR.items():
+        usual = (1 - share) / (1 - share + share * length)  # noise is more of a short history
+        for noise, odds in ((usual, prior), (usual / _STANDOUT_VARIANCE, prior * standout_odds)):
+            shares.append(1 - noise)
+            cases.append((1 - share, math.log(1 - share), noise, math.log(noise * odds * odds)))
+    return shares, cases
 
 
 def _shared_luck(level: Component, ratio: float, degrees: float) -> float:

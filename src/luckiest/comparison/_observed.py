@@ -11,7 +11,6 @@ resamples that draw it thinly (Harvey and Liu 2022) are measured just as the dat
 
 import math
 from array import array
-from collections.abc import Mapping
 from operator import add
 from typing import NamedTuple
 
@@ -41,21 +40,23 @@ class Ratio(NamedTuple):
     block_sums: Floats  # of the influence series: centred, for the block at each start
 
 
-def observe_leads(series: Mapping[str, VariantEstimate], blocking: Blocking) -> dict[str, Lead]:
-    """Only those whose blocks differ, since the others have no t to test."""
-    leads = {}
-    for name, lead in series.items():
-        totals = list(map(sum, blocking.bins(lead.placed(lead.returns, 0.0))))
-        beta_noise = lead.beta_noise(blocking.bins)
-        sums = blocking.centred_sums(list(map(add, totals, beta_noise)) if beta_noise else totals)
-        error = blocking.error_of_mean(sums)
-        if error > FLAT * abs(lead.mean):
-            trades = len(totals) - totals.count(0)
-            if lead.rare_trades:  # its idle periods may not be 0
-                trades = min(trades, len(set(map(blocking.bin_of, lead.rare_trades))))
-            mean = lead.mean * (len(lead.returns) / blocking.periods)
-            leads[name] = Lead(mean, error, array("d", sums), trades)
-    return leads
+def observe(lead: VariantEstimate, blocking: Blocking, ddof: int) -> tuple[Lead | None, Ratio]:
+    return observe_lead(lead, blocking), observe_ratio(lead, blocking, ddof)
+
+
+def observe_lead(lead: VariantEstimate, blocking: Blocking) -> Lead | None:
+    """None if its blocks do not differ, since it then has no t to test."""
+    totals = list(map(sum, blocking.bins(lead.placed(lead.returns, 0.0))))
+    beta_noise = lead.beta_noise(blocking.bins)
+    sums = blocking.centred_sums(list(map(add, totals, beta_noise)) if beta_noise else totals)
+    error = blocking.error_of_mean(sums)
+    if error <= FLAT * abs(lead.mean):
+        return None
+    trades = len(totals) - totals.count(0)
+    if lead.rare_trades:  # its idle periods may not be 0
+        trades = min(trades, len(set(map(blocking.bin_of, lead.rare_trades))))
+    mean = lead.mean * (len(lead.returns) / blocking.periods)
+    return Lead(mean, error, array("d", sums), trades)
 
 
 def observe_ratio(variant: VariantEstimate, blocking: Blocking, ddof: int) -> Ratio:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import partial
 
 from luckiest._core import (
     InputError,
@@ -20,6 +21,7 @@ from luckiest._sweep import (
     cash_notes,
     estimate_difference,
     flat_notes,
+    measure,
     tempered,
     trade_notes,
 )
@@ -27,7 +29,7 @@ from luckiest.comparison._blocks import Blocking
 from luckiest.comparison._bootstrap import BootstrapResults, given_all_trials, run_bootstrap
 from luckiest.comparison._confidence_set import is_in_set
 from luckiest.comparison._forecast import Drift, TrueRatio, by_length, past_ratio, past_ratios
-from luckiest.comparison._observed import Lead, observe_leads, observe_ratio
+from luckiest.comparison._observed import Lead, observe
 from luckiest.comparison._result import ComparisonReport, VariantComparison, Winner
 from luckiest.comparison._winner import corrected_sharpe
 
@@ -39,14 +41,16 @@ def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
     """Every variant, tested on the periods that the search saw."""
     panel, settings, benchmark = sweep.seen, sweep.settings, sweep.benchmark
     varying = _varying(sweep)
-    blocking = _blocking(sweep, [*varying.values(), *sweep.judged.values()])
+    names = by_length(sweep.judged)
+    leads = [sweep.judged[name] for name in names]
+    measure(leads, sweep.workers)
+    blocking = _blocking(sweep, [*varying.values(), *leads])
     affordable = _affordable(len(panel.names), resamples, blocking)
     if_close = resamples if settings.resamples else min(_IF_CLOSE * (resamples + 1) - 1, affordable)
-    tested = observe_leads(sweep.judged, blocking)
-    ratios = {
-        name: observe_ratio(sweep.judged[name], blocking, settings.ddof)
-        for name in by_length(sweep.judged)
-    }
+    work = partial(observe, blocking=blocking, ddof=settings.ddof)
+    observed = dict(zip(names, sweep.workers.each("blocks", work, leads)))
+    tested = {name: lead for name in sweep.judged if (lead := observed[name][0])}
+    ratios = {name: ratio for name, (_, ratio) in observed.items()}
     drift = Drift.of(sweep)
     has_lead = sweep.has_lead  # a bad pick is refused before the slow part
     results = run_bootstrap(tested, ratios, blocking, resamples, if_close, sweep)
