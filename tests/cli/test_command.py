@@ -51,6 +51,13 @@ def test_work_that_waited_gives_the_same_report():
     assert waited.to_dict() == audit(sweep, blocks=12, trim="oldest").to_dict()
 
 
+def test_workers_that_measure_the_variants_change_nothing(cli, save):
+    columns = world("normal", 4, variants=70)
+    path = save("\n".join(",".join(map(repr, row)) for row in zip(*columns)))
+    alone, shared = (cli("compare --json --resamples 99 --workers", n, [path]) for n in "12")
+    assert alone.json == shared.json and len(alone.json["table"]) == 70
+
+
 def test_json_has_the_promised_keys_and_no_per_split_detail(cli, article):
     path = [article("edge")]
     selection = cli("selection --json --null-draws 19", path, SELECTION).json
@@ -185,6 +192,20 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_ends_quietly(workers, article):
         shown += os.read(screen, 10_000)
     os.close(screen)
     assert b"%" in shown and b"Traceback" not in shown
+
+
+def test_a_terminal_counts_the_seconds_while_no_stage_reports():
+    screen, terminal = os.openpty()
+    with subprocess.Popen([*COMMAND, "sharpe", "-"], stdin=subprocess.PIPE, stderr=terminal) as run:
+        os.close(terminal)
+        shown = b""
+        while b"working: " not in shown:  # it waits for its input until then
+            shown += os.read(screen, 1000)
+        run.stdin.close()
+        while b"error: " not in shown:
+            shown += os.read(screen, 1000)
+    os.close(screen)
+    assert b" \rerror: " in shown and run.returncode == 2
 
 
 @pytest.mark.parametrize("suffix", ["csv", "json"])

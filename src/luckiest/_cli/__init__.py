@@ -8,11 +8,11 @@ import gc
 import io
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from importlib import import_module
 
 from luckiest import __version__
-from luckiest._cli._ending import discard, take_over_process, tell
+from luckiest._cli._ending import discard, take_over_process, tell, time_shown
 
 # A command is two functions, NAME_flags and run_NAME. Most are in `_commands`.
 _OWN_MODULES = {"monitor": "_monitor", "dualpass": "_gates", "gates": "_gates"}
@@ -40,11 +40,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     A caller that gives `arguments` keeps its own streams and signals, and sees unforeseen errors.
     """
     if arguments is not None:
-        return _run(arguments)
+        return _run(arguments, nullcontext())
     take_over_process()
     _collect_garbage_seldom()
     try:
-        return _run(sys.argv[1:])
+        return _run(sys.argv[1:], time_shown())
     except MemoryError:
         # The message waits until the traceback, and all the data that it holds, is released.
         message = "Memory ran out. Free some, or use fewer variants or periods."
@@ -64,13 +64,13 @@ def _collect_garbage_seldom() -> None:
     atexit.register(gc.freeze)
 
 
-def _run(arguments: Sequence[str]) -> int:
+def _run(arguments: Sequence[str], meanwhile: AbstractContextManager[None]) -> int:
     """The exit status. Output is held back until it is whole, so a failure prints none."""
     from luckiest._core import InputError, WorkerError, spell
     from luckiest._render import printable
 
     try:
-        with redirect_stdout(io.StringIO()) as output:
+        with meanwhile, redirect_stdout(io.StringIO()) as output:
             status = _parse_and_run(arguments)
     except (InputError, WorkerError) as error:
         lines = spell(error.args, flags=True).split("\n")

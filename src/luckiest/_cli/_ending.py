@@ -6,11 +6,14 @@ This loads before the rest of the program, so that it covers start-up too.
 import os
 import signal
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal, TextIO
 
-PROGRESS_WIDTH = 30  # the columns that a progress line may take
+_WIPE = f"\r{' ' * 30}\r"  # the columns that a line of status may take
+_PATIENCE = 1.5  # seconds without news, after which the time is shown
+_last_news = 0.0
 
 
 def take_over_process() -> None:
@@ -39,7 +42,7 @@ def _end_at_once(*_: object) -> None:
     """
     if os.isatty(2):
         with suppress(OSError):
-            os.write(2, b"\r" + b" " * PROGRESS_WIDTH + b"\r")
+            os.write(2, _WIPE.encode())
     os._exit(130)
 
 
@@ -58,6 +61,38 @@ def uninterrupted() -> Iterator[None]:
             signal.signal(number, handler)
         for arrived in received:
             signal.raise_signal(arrived)
+
+
+def show_status(line: str) -> None:
+    """On a terminal, in place of the last one."""
+    global _last_news
+    _last_news = time.monotonic()
+    tell(_WIPE + line)
+
+
+@contextmanager
+def time_shown() -> Iterator[None]:
+    """On a terminal, count the seconds while no stage reports its progress.
+
+    It takes a signal, which Windows lacks, since a thread would make forking unsafe.
+    """
+    if not (os.isatty(2) and hasattr(signal, "setitimer")):
+        yield
+        return
+    started = time.monotonic()
+
+    def tick(*_: object) -> None:
+        if time.monotonic() - _last_news > _PATIENCE:
+            tell(f"{_WIPE}working: {time.monotonic() - started:.0f} s")
+
+    signal.signal(signal.SIGALRM, tick)
+    signal.setitimer(signal.ITIMER_REAL, _PATIENCE, 1)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        if time.monotonic() - started > _PATIENCE:
+            show_status("")
 
 
 def tell(text: str) -> None:

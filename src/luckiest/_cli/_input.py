@@ -1,11 +1,12 @@
 """The file that a command reads, and the flags that say how."""
 
+import os
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from luckiest._cli._flags import Flags, Parser, switch, taken, value
-from luckiest._cli._job import progress_line
+from luckiest._cli._job import running
 from luckiest._core import InputError, Option
 from luckiest.data import Panel, from_positions, read_csv, read_freqtrade
 
@@ -53,8 +54,9 @@ INPUT_FLAGS = {
 }
 _POSITION_FLAGS = (
     "columns", "exclude", "time", "start", "end", "dayfirst", "monthfirst", "long", "table",
-    "encoding", "missing",
+    "encoding", "missing", "workers",
 )  # fmt: skip
+_BYTES_A_CELL = 6  # reading so many is as much work as one variant in one split
 _FREQTRADE_SUFFIXES = (".fthypt", ".json", ".zip")
 
 
@@ -112,15 +114,20 @@ def refuse_input_flags(flags: Flags, reason: str) -> None:
 
 def input_options(flags: Flags) -> Flags:
     """Take the flags that say how to read out of `flags`."""
-    return taken(flags, [*INPUT_FLAGS, "benchmark", "turnover"])
+    workers = {"workers": flags["workers"]} if "workers" in flags else {}  # the analysis's too
+    return taken(flags, [*INPUT_FLAGS, "benchmark", "turnover"]) | workers
 
 
 def read_files(paths: Sequence[str], options: Flags) -> Panel:
     """One panel from these paths. A command with two inputs calls this for each."""
+    options = dict(options)
+    asked = taken(options, ["workers"])
     is_freqtrade = [path.lower().endswith(_FREQTRADE_SUFFIXES) for path in paths]
     if any(is_freqtrade) and not all(is_freqtrade):
         raise InputError("Give CSV files or freqtrade results, not both.")
-    with progress_line() as progress:
+    source = paths[0] if len(paths) == 1 else paths
+    size = os.path.getsize(source) if isinstance(source, str) and os.path.isfile(source) else 0
+    with running(asked, size // _BYTES_A_CELL) as workers:
         if any(is_freqtrade):
-            return read_freqtrade(paths, progress=progress, **options)
-        return read_csv(paths[0] if len(paths) == 1 else paths, progress=progress, **options)
+            return read_freqtrade(paths, progress=workers.get("progress"), **options)
+        return read_csv(source, **options, **workers)

@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
 
-from luckiest._cli._ending import PROGRESS_WIDTH, tell, uninterrupted
+from luckiest._cli._ending import show_status, uninterrupted
 from luckiest._cli._flags import Flags
 from luckiest._core import (
     InputError,
     Option,
-    Progress,
     Report,
     check_page_path,
     quoted,
@@ -40,7 +39,10 @@ def running(flags: Flags, cells: int) -> Iterator[Flags]:
     if sys.platform == "win32":
         workers = min(workers, _MOST_ON_WINDOWS)
     with ExitStack() as stack:
-        options: Flags = {"progress": stack.enter_context(progress_line())}
+        options: Flags = {}
+        if sys.stderr.isatty():
+            options["progress"] = line = _ProgressLine()
+            stack.callback(line.show, "")
         if workers > 1:
             from luckiest._cli._processes import ProcessPool  # only now, since start-up matters
 
@@ -48,17 +50,9 @@ def running(flags: Flags, cells: int) -> Iterator[Flags]:
         yield options
 
 
-@contextmanager
-def progress_line() -> Iterator[Progress | None]:
-    """On a terminal, a line that shows once the work proves long, and is wiped at its end."""
-    line = _ProgressLine()
-    try:
-        yield line if sys.stderr.isatty() else None
-    finally:
-        line.show("")
-
-
 class _ProgressLine:
+    """It shows once the work proves long."""
+
     def __init__(self) -> None:
         self._started = time.monotonic()
         self._shown = ""
@@ -69,7 +63,7 @@ class _ProgressLine:
 
     def show(self, line: str) -> None:
         if line != self._shown:
-            tell(f"\r{' ' * PROGRESS_WIDTH}\r{line}")
+            show_status(line)
             self._shown = line
 
 

@@ -23,7 +23,7 @@ from luckiest.data._times import shapes_of
 
 _CLEAR_DOT = re.compile(r"\s*-?(0\.\d+|\d+\.(\d\d?|\d{4,}))\s*")
 _DOT_SAMPLE, _DOT_SAMPLE_EVERY = 20, 256  # rows
-_WIDEST_LONG_FORM = 12  # columns; in a wider table, numbers are never names
+WIDEST_LONG_FORM = 12  # columns; in a wider table, numbers are never names
 _MOST_NAMES = 20_000
 
 
@@ -118,10 +118,10 @@ class _Body:
             for at, cell in cells
             if not PLAIN_NUMBER.fullmatch(cell) and isinstance(value_of(cell, mark), str)
         )
-        self._aside = list(islice(texts, _WIDEST_LONG_FORM))
+        self._aside = list(islice(texts, WIDEST_LONG_FORM))
         self._numbers = Numbers(width - len(self._aside), mark)
         # The cells as written, since 007 and 1.10 are other names than 7 and 1.1.
-        may_name = range(width) if width <= _WIDEST_LONG_FORM else self._aside
+        may_name = range(width) if width <= WIDEST_LONG_FORM else self._aside
         self._written: dict[int, list[str]] = {at: [] for at in may_name}
         self._distinct: dict[int, dict[str, str]] = {at: {} for at in may_name}
 

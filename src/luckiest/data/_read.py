@@ -6,7 +6,7 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from luckiest._core import (
     InputError,
@@ -14,6 +14,7 @@ from luckiest._core import (
     Option,
     Progress,
     Window,
+    Workers,
     listed,
     parse_window,
     quoted,
@@ -29,10 +30,14 @@ from luckiest.data._names import benchmark_labels
 from luckiest.data._numbers import has_missing_code, numbers_of
 from luckiest.data._options import PanelOptions, Rows, check_options
 from luckiest.data._panel import Panel
+from luckiest.data._parts import read_in_parts
 from luckiest.data._periods import all_dates
 from luckiest.data._rows import Source
 from luckiest.data._shapes import dataset_of, in_run
 from luckiest.data._table import RawTable, check_size
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 Path = str | os.PathLike[str]
 
@@ -46,6 +51,7 @@ def read_csv(
     table: int | None = None,
     encoding: str | None = None,
     turnover: Any = None,
+    executor: "Executor | None" = None,
     progress: Progress | None = None,
     **options: Unpack[PanelOptions],
 ) -> Panel:
@@ -59,7 +65,9 @@ def read_csv(
         table: which of several tables in the file to read, from 1. Default: the only one.
         encoding: the text encoding, such as "cp1252". Default UTF-8.
         turnover: a file like the returns', or data, as in `as_panel`. Default: unknown.
-        progress: called as `progress(stage, done, total)` after each of many files. Default: none.
+        executor: a `concurrent.futures` executor whose workers can open `path`, to share out one
+            large, wide file. Default: none.
+        progress: called as `progress(stage, done, total)` after each file or part. Default: none.
         options: what to make of the columns, as `luckiest.data.PanelOptions` lists them.
 
     >>> from io import StringIO
@@ -71,7 +79,10 @@ def read_csv(
     if isinstance(path, str | os.PathLike) and os.path.isdir(path):
         path = [path]
     if isinstance(path, str) or not isinstance(path, Sequence):
-        panel = panel_from([read_table(path, table, encoding)], options)
+        whole = None
+        if executor and isinstance(path, str | os.PathLike) and (table, encoding) == (None, None):
+            whole = read_in_parts(os.fspath(path), Workers(executor, progress))
+        panel = panel_from([whole or read_table(path, table, encoding)], options)
         return _with_turnover(panel, turnover, options, encoding=encoding)
     files, notes = files_in(path)
     tables, values, pool = [], 0, Pool()

@@ -1,0 +1,89 @@
+"""A large, wide file, read in parts on several cores.
+
+Each part is the file's heading and some of its lines, and is read as a file of its own. The parts
+are joined only if they are plainly alike, and every line is a row. Anything else is left to one
+pass over the whole file, which alone can give the right line in a message.
+"""
+
+import io
+import os
+from array import array
+from functools import partial
+from itertools import chain, islice, pairwise
+
+from luckiest._core import InputError, WorkerError, Workers
+from luckiest.data._cells import Texts
+from luckiest.data._csv import WIDEST_LONG_FORM, read_table
+from luckiest.data._layout import TableFinder
+from luckiest.data._rows import open_text, read_batches
+from luckiest.data._table import Column, RawTable, check_size
+
+_PART_BYTES = 2**21  # at least
+_LEAST_ROWS = 200  # in a part, since each pays anew for every column
+
+
+def read_in_parts(path: str, workers: Workers) -> RawTable | None:
+    """What `read_table` gives for a file in UTF-8, or None if it must be asked."""
+    if not os.path.isfile(path) or os.path.getsize(path) < 2 * _PART_BYTES:
+        return None
+    with open_text(path, None) as text:  # which refuses a file that is past a limit
+        found = next(TableFinder(read_batches(text)).tables(), None)
+        top = next(found[1]) if found else None
+    if top is None or top.width <= WIDEST_LONG_FORM:
+        return None
+    first_line = top.lines[0]
+    heading, cuts = _cuts(path, first_line)
+    work = partial(_read_part, os.path.abspath(path), heading)
+    try:
+        parts = workers.map("reading", work, list(pairwise(cuts))) if len(cuts) > 2 else []
+    except (InputError, WorkerError):
+        return None
+    if len({_form(part) for part in parts}) != 1:
+        return None
+    rows, width = sum(len(part.lines or ()) for part in parts), len(parts[0].columns)
+    check_size(rows, width)
+    # Columns leave the parts as they are joined, so that the values are never held twice.
+    columns = [_joined([part.columns.pop() for part in parts]) for _ in range(width)]
+    lines = array("L", range(first_line, first_line + rows))
+    return parts[0]._replace(columns=columns[::-1], lines=lines)
+
+
+def _cuts(path: str, first_line: int) -> tuple[bytes, list[int]]:
+    """The lines above the first row, and where in the file each part starts and the last ends."""
+    with open(path, "rb") as file:
+        heading = b"".join(islice(file, first_line - 1))
+        size, least = os.path.getsize(path), max(_PART_BYTES, _LEAST_ROWS * len(file.readline()))
+        count = 2 ** (size // least).bit_length() // 2  # as cores are, so that none is left idle
+        cuts = [len(heading)]
+        for part in range(1, count + 1):
+            file.seek(max(size * part // count, cuts[-1]))
+            file.readline()
+            cuts.append(file.tell())
+    return heading, sorted(set(cuts))
+
+
+def _read_part(path: str, heading: bytes, span: tuple[int, int]) -> RawTable:
+    start, stop = span
+    with open(path, "rb") as file:
+        file.seek(start)
+        lines = file.read(stop - start)
+    table = read_table(io.BytesIO(heading + lines), None, None)
+    is_plain = all(isinstance(c.cells, array | Texts) and not c.spellings for c in table.columns)
+    is_whole = len(table.lines or ()) == lines.count(b"\n") + (not lines.endswith(b"\n"))
+    if not (is_plain and is_whole) or lines.count(b'"') % 2:
+        raise InputError("This part is not plain.")
+    return table
+
+
+def _form(table: RawTable) -> object:
+    return table.notes, tuple((c.name, type(c.cells), c.in_percent) for c in table.columns)
+
+
+def _joined(pieces: list[Column]) -> Column:
+    first = pieces[0]
+    if isinstance(first.cells, Texts):
+        return first._replace(cells=Texts(chain.from_iterable(one.cells for one in pieces)))
+    cells = array("d")
+    for piece in pieces:
+        cells.extend(piece.cells)
+    return first._replace(cells=cells[:])  # a copy has no spare capacity
