@@ -1,11 +1,12 @@
 """luckiest dualpass and luckiest gates: the promotion gates, from returns or from figures."""
 
-from typing import Any
+from typing import cast
 
 from luckiest._cli._flags import Flags, Parser, shared, taken, value
 from luckiest._cli._input import INPUT_FLAGS
 from luckiest._cli._job import Output
-from luckiest.validation import evidence_of, promote, read_folds, read_gates, read_passes
+from luckiest.data import PanelOptions
+from luckiest.validation import promote, read_evidence, read_gates
 
 _FILE_HELP = "CSV, gzipped CSV, or - for standard input"
 _FOLDS = value(str, "FILE", "gate 5's evidence: columns candidate, objective and sharpe")
@@ -25,21 +26,10 @@ def dualpass_flags(parser: Parser) -> None:
 
 
 def run_dualpass(flags: Flags, output: Output) -> int:
-    table, encoding = flags.pop("table", None), flags.pop("encoding", None)
-    options: Any = taken(flags, INPUT_FLAGS)
-    pass_a, pass_b = read_passes(
-        flags["file"],
-        options,
-        tail=flags["tail"],
-        cascade=flags["cascade"],
-        form=flags.get("form", "cascade-strict"),
-        test=flags.get("test"),
-        table=table,
-        encoding=encoding,
-    )
-    folds = read_folds(flags["folds"], encoding) if "folds" in flags else {}
-    evidence = evidence_of(pass_a, pass_b, folds, **taken(flags, ["annualise", "overlap", "form"]))
-    report = promote(evidence, **taken(flags, ["rules", "trials"]))
+    reading, gates = taken(flags, ["table", "encoding"]), taken(flags, ["rules", "trials"])
+    path, options = flags.pop("file"), cast(PanelOptions, taken(flags, INPUT_FLAGS))
+    evidence = read_evidence(path, options, **reading, **flags)
+    report = promote(evidence, **gates)
     return output.show(report, verdict=bool(report.promoted))
 
 

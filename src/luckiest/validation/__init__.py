@@ -1,20 +1,13 @@
 """Purged splitters, the two out-of-sample passes, and the gates that promote a candidate."""
 
 from luckiest.validation._estimators import PredictionMethod, run_estimators
-from luckiest.validation._evidence import (
-    Evidence,
-    Form,
-    PassSetting,
-    PassWindow,
-    evidence_of,
-    window_evidence,
-)
+from luckiest.validation._evidence import Evidence, Form, PassSetting, PassWindow
 from luckiest.validation._gates import Gate, GateStatus, Rules, completed
 from luckiest.validation._passes import DualPass, Split, dual_pass
 from luckiest.validation._promotion import Candidate, PromotionReport, Quadrant, by_merit, promote
-from luckiest.validation._records import read_folds, read_gates
+from luckiest.validation._records import read_gates
 from luckiest.validation._runner import Model, Outcome, run_passes
-from luckiest.validation._runs import read_passes
+from luckiest.validation._runs import read_evidence, window_evidence
 from luckiest.validation._splitters import CombinatorialPurgedCV, PurgedKFold, WalkForward
 
 __all__ = [

@@ -64,20 +64,13 @@ def run_estimators(
         passes: what `dual_pass` returned for the same rows. Its validation rows are not used.
         to_returns: a function `(predictions, rows)` of the predictions for the test rows and those
             rows' numbers. It gives each row's return, as a fraction of capital, or an `Outcome`.
-        annualise: periods in a year, such as 252.
-        seeds: how many seeds to run, or the seeds themselves; default 5, which is 0 to 4.
-        splitter: cuts Pass A's training rows into folds for gate 5. A `CombinatorialPurgedCV`
-            also gives each path's Sharpe ratio. Default None, for no folds.
-        overlap: how many periods each return spans, if it is booked in every one. By default 1,
-            but you must say if labels look further ahead than that, or the returns plainly overlap.
+        annualise, seeds, splitter, overlap, executor, progress: as for `run_passes`.
         method: what makes the predictions: "predict" (the default), "predict_proba" or
             "decision_function".
         groups: the time of each row, for whichever estimators, or steps or searches in them, take
             groups; default None.
         pretrained: says that any part which stays fitted when it is cloned, such as a
             `FrozenEstimator`, never saw these rows. By default such a part is refused.
-        executor: a `concurrent.futures` executor to fit on; default this thread.
-        progress: a function that is told `(stage, done, total)`; default None.
 
     >>> from luckiest import dual_pass
     >>> class Drift:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
-from luckiest._core import InputError, Option, Window, check_windows_apart, window_rows
+from luckiest._core import InputError, Option, Window, check_windows_apart, one_of, window_rows
 from luckiest.data import Panel
-from luckiest.validation._evidence import LEAST_PERIODS, Form, check_form
-from luckiest.validation._purge import Labels, Length, ends_by_period, runs_of, without
-from luckiest.validation._splitters import Splitter, nothing_to_train_on
+from luckiest.validation._evidence import LEAST_PERIODS, Form
+from luckiest.validation._purge import LENGTHS, Labels, Length, ends_by_period, runs_of, without
+from luckiest.validation._splitters import Splitter
 from luckiest.validation._timeline import (
     Timeline,
     is_table,
@@ -17,8 +17,6 @@ from luckiest.validation._timeline import (
     timeline_from,
     timeline_in,
 )
-
-_SHORTEN = (" shorten ", Option("horizon"), " or ", Option("embargo"), ".")
 
 
 class Periods(NamedTuple):
@@ -105,7 +103,7 @@ def dual_pass(
     >>> passes.pass_b.train, passes.pass_b.validation, passes.pass_b.test
     ([0, 1, 2, 9, 10, 11], [13, 14], [4, 5, 6, 7])
     """
-    check_form(form, test)
+    tested_windows(tail, cascade, form, test)
     timeline = _dated_timeline(times)
     labels = Labels(timeline, horizon, embargo, ends_by_period(timeline, label_ends))
     everything = range(timeline.periods)
@@ -128,19 +126,30 @@ def dual_pass(
         usable = labels.purged([everything], barred)
         not_held_out = without([everything], held_out)
         to_train, to_validate = labels.purged(usable, held_out), without(usable, not_held_out)
-        _require_rows(name, "training", to_train)
-        _require_rows(name, "test", tested)
-        if held_out:
-            _require_rows(name, "validation", to_validate)
+        needed = {"training": to_train, "test": tested, "validation": to_validate or not held_out}
+        if empty := [part for part, runs in needed.items() if not runs]:
+            text = f"Pass {name} has no {empty[0]} rows once labels are purged. Move or widen the"
+            raise InputError(text, " windows, or shorten ", *LENGTHS, ".")
         return Periods(to_train, to_validate, tested)
 
     in_a = lay_out("A", [windows["tail"]], [future])
     in_b = lay_out("B", test_b, [future, regime, *test_b])
     if test is None and not in_b.train[0].start < regime.start < in_b.train[-1].stop:
-        raise InputError(
-            Option("cascade"), " must leave training data on both sides. Move it, or", *_SHORTEN
-        )
+        text = " must leave training data on both sides. Move it, or shorten "
+        raise InputError(Option("cascade"), text, *LENGTHS, ".")
     return DualPass(split_of(in_a, timeline), split_of(in_b, timeline), form, labels, in_a, in_b)
+
+
+def tested_windows(
+    tail: Window, cascade: Window, form: Form, test: Window | None
+) -> dict[str, Window]:
+    """By the name of its option, the window that Pass A tests on, and then that of Pass B."""
+    one_of("form", form, get_args(Form))
+    if (form == "cascade-excluded") != (test is not None):
+        raise InputError(
+            Option("test"), " and ", Option("form", "cascade-excluded"), " go together."
+        )
+    return {"tail": tail} | ({"cascade": cascade} if test is None else {"test": test})
 
 
 def split_of(periods: Periods, timeline: Timeline) -> Split:
@@ -162,14 +171,6 @@ def _dated_timeline(times: Any) -> Timeline:
     return timeline
 
 
-def _require_rows(name: str, part: str, runs: list[range]) -> None:
-    if not runs:
-        raise InputError(
-            f"Pass {name} has no {part} rows once labels are purged. Move or widen the windows, or",
-            *_SHORTEN,
-        )
-
-
 def _check_no_overlap(windows: dict[str, range]) -> None:
     for (first, one), (second, other) in combinations(windows.items(), 2):
         overlaps = max(one.start, other.start) < min(one.stop, other.stop)
@@ -183,10 +184,15 @@ def folds_of(passes: DualPass, splitter: Any) -> Iterator[Periods]:
     """A splitter's cuts of Pass A's training periods, each purged by the passes' rule as well."""
     if not hasattr(splitter, "split") or isinstance(splitter, str):
         raise InputError(Option("splitter"), " must be a splitter, such as PurgedKFold(5).")
-    periods = [period for run in passes._periods_a.train for period in run]
+    timeline, training = passes._labels.timeline, passes._periods_a.train
     if isinstance(splitter, Splitter):
-        cuts = _cuts_by_ours(splitter, periods, passes._labels.timeline)
+        own = splitter._stated_timeline() or timeline
+        if list(own.order) != list(timeline.order) or list(own.edges) != list(timeline.edges):
+            text = f" must describe all {timeline.rows:,} rows as the passes do. Leave out its "
+            raise InputError(Option("splitter"), text, Option("times"), ".")
+        cuts = splitter._cuts(own, training)
     else:  # it sees periods and not rows, so it cannot put one time on both sides
+        periods = [period for run in training for period in run]
         cuts = ((_runs(periods, a), _runs(periods, b)) for a, b in splitter.split(periods))
     for train, test in cuts:
         if sum(map(len, test)) < LEAST_PERIODS:
@@ -199,27 +205,3 @@ def folds_of(passes: DualPass, splitter: Any) -> Iterator[Periods]:
 
 def _runs(periods: list[int], positions: Iterable[int]) -> list[range]:
     return runs_of(sorted({periods[at] for at in positions}))
-
-
-def _cuts_by_ours(
-    splitter: Splitter, periods: list[int], timeline: Timeline
-) -> Iterator[tuple[list[range], list[range]]]:
-    labels = _own_labels(splitter, timeline)
-    for number, (pool, tests) in enumerate(splitter._layout(len(periods)), 1):
-        test = _runs(periods, (at for run in tests for at in run))
-        train = labels.purged(_runs(periods, pool), test)
-        if not train:
-            raise nothing_to_train_on(number)
-        yield train, test
-
-
-def _own_labels(splitter: Splitter, timeline: Timeline) -> Labels:
-    own = splitter._stated_timeline() or timeline
-    if list(own.order) != list(timeline.order) or list(own.edges) != list(timeline.edges):
-        raise InputError(
-            Option("splitter"),
-            f" must describe all {timeline.rows:,} rows as the passes do. Leave out its ",
-            Option("times"),
-            ".",
-        )
-    return splitter._labels(own)

@@ -24,6 +24,7 @@ class _NumpyDuration(Protocol):
 
 
 Length = SupportsIndex | timedelta | _NumpyDuration  # periods, or a duration
+LENGTHS = Option("horizon"), " or ", Option("embargo")  # for advice, when too much is purged
 
 
 def checked_length(option: str, value: Any) -> int | timedelta:
@@ -169,6 +170,15 @@ def without(runs: Iterable[range], removed: Iterable[range]) -> list[range]:
             free_from = max(free_from, hole.stop)
         kept.append(range(max(run.start, free_from), run.stop))
     return [run for run in kept if run]
+
+
+def located(positions: Sequence[range], within: Iterable[range]) -> list[range]:
+    """The runs that lie at these positions, if the periods `within` are counted from 0."""
+    runs, before = [], 0
+    for run in within:
+        runs += [run[max(0, at.start - before) : max(0, at.stop - before)] for at in positions]
+        before += len(run)
+    return [run for run in runs if run]
 
 
 def runs_of(periods: Iterable[int]) -> list[range]:

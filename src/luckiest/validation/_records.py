@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import islice, zip_longest
 from statistics import fmean, median, pstdev, stdev
-from typing import Any, NamedTuple
+from typing import Any
 
 from luckiest._core import InputError, Note, listed, quoted
 from luckiest._numerics import percentile
@@ -17,36 +17,16 @@ from luckiest.validation._gates import flags_in
 
 _MOST_RECORDS = 100_000
 _Statistic = Callable[[list[float]], float]
-
-
-class _Format(NamedTuple):
-    """The columns of a kind of file, beside `candidate`."""
-
-    required: tuple[str, ...]  # numbers
-    optional: tuple[str, ...]  # numbers
-    text: str  # the one optional column of text
-
-
-_GATES = _Format(
-    required=("pass_a_sharpe", "pass_b_sharpe"),
-    optional=(
-        "pass_b_p10",
-        "max_drawdown",
-        "fold_correlation",
-        "gross_exposure",
-        "pass_a_periods",
-        "pass_b_periods",
-    ),
-    text="flags",
+_TEXT = ("candidate", "flags", "fold")  # the other columns hold numbers
+_OPTIONAL_IN_GATES = (
+    "pass_b_p10",
+    "max_drawdown",
+    "fold_correlation",
+    "gross_exposure",
+    "pass_a_periods",
+    "pass_b_periods",
+    "flags",
 )
-_FOLDS = _Format(required=("objective", "sharpe"), optional=(), text="fold")
-
-
-class _Record(NamedTuple):
-    line: int
-    candidate: str
-    figures: dict[str, Any]  # by column; NaN for an empty cell
-    text: str | None  # None if the file has no such column
 
 
 def key_of(name: str) -> str:
@@ -63,72 +43,70 @@ def unused_notes(keys: Iterable[str], known: Sequence[str]) -> list[Note]:
 
 def read_gates(path: Source, encoding: str | None) -> list[Evidence]:
     """One row a candidate. An empty cell or an absent column is no evidence."""
-    records, notes = _read(path, encoding, _GATES)
-    rows = [
-        Evidence(name=row.candidate, flags=flags_in(row.text or ""), notes=notes, **row.figures)
-        for row in records
-    ]
-    return _without_summaries(rows)
+    rows, notes = _read(path, encoding, ("pass_a_sharpe", "pass_b_sharpe"), _OPTIONAL_IN_GATES)
+    evidence = []
+    for row in rows.values():
+        name, flags = row.pop("candidate"), flags_in(row.pop("flags", ""))
+        evidence.append(Evidence(name=name, flags=flags, **row))
+    kept, summary_notes = _without_summaries(evidence)
+    return [replace(one, notes=(*notes, *summary_notes)) for one in kept]
 
 
 def read_folds(path: Source, encoding: str | None) -> dict[str, list[FoldScore]]:
     """For each candidate, the objective and the Sharpe ratio on each fold's test rows."""
-    records, _ = _read(path, encoding, _FOLDS)
-    folds: dict[str, list[FoldScore]] = {}
-    seen = set()
-    for row in records:
-        if row.text is not None and (row.candidate, row.text) in seen:
+    rows, _ = _read(path, encoding, FoldScore._fields, ("fold",))
+    folds: dict[str, dict[object, FoldScore]] = {}
+    for line, row in rows.items():
+        own, fold = folds.setdefault(row["candidate"], {}), row.get("fold", line)
+        if fold in own:
             raise InputError(
-                f"Line {row.line:,} repeats a fold of {quoted(row.candidate)}. Keep one row a fold."
+                f"Line {line:,} repeats a fold of {quoted(row['candidate'])}. Keep one row a fold."
             )
-        seen.add((row.candidate, row.text))
-        folds.setdefault(row.candidate, []).append(FoldScore(**row.figures))
-    return folds
+        own[fold] = FoldScore(row["objective"], row["sharpe"])
+    return {candidate: list(own.values()) for candidate, own in folds.items()}
 
 
 def _read(
-    path: Source, encoding: str | None, columns: _Format
-) -> tuple[list[_Record], tuple[Note, ...]]:
+    path: Source, encoding: str | None, required: Sequence[str], optional: Sequence[str]
+) -> tuple[dict[int, dict[str, Any]], list[Note]]:
+    """By line, the cells of the known columns, with NaN for a number that is missing."""
     with open_text(path, encoding) as text:
         is_european = likely_mark(text) == ","
-        rows = read_rows(text)
-        header = _header((cells for _, cells in rows), columns)
-        body = list(islice(rows, _MOST_RECORDS + 1))
+        lines = read_rows(text)
+        header = _header((cells for _, cells in lines), ["candidate", *required], optional)
+        body = list(islice(lines, _MOST_RECORDS + 1))
     if len(body) > _MOST_RECORDS:
         raise InputError(f"The file has more than the limit of {_MOST_RECORDS:,} rows.")
-    numeric = [key for key in header if key in columns.required + columns.optional]
-    named = {line: _by_column(line, header, cells) for line, cells in body}
-    mark = decimal_mark(
-        [row[key] for row in named.values() for key in numeric], semicolons=is_european
-    )
-    records = []
-    for line, row in named.items():
-        figures = {key: _number(row[key], mark, key, line) for key in numeric}
-        records.append(_Record(line, row["candidate"], figures, row.get(columns.text)))
-    known = _known(columns)
-    return records, tuple(unused_notes([key for key in header if key not in known], known))
+    known = ["candidate", *required, *optional]
+    numeric = [key for key in header if key in known and key not in _TEXT]
+    rows = {line: _by_column(line, header, cells, known) for line, cells in body}
+    figures = [row[key] for row in rows.values() for key in numeric]
+    mark = decimal_mark(figures, semicolons=is_european)
+    for line, row in rows.items():
+        for key in numeric:
+            if (value := parse_number(row[key], mark)) is None:
+                raise InputError(
+                    f"{quoted(row[key])} in {key!r} on line {line:,} is not a number. Correct it."
+                )
+            row[key] = value
+    return rows, unused_notes([key for key in header if key not in known], known)
 
 
-def _known(columns: _Format) -> list[str]:
-    return ["candidate", *columns.required, *columns.optional, columns.text]
-
-
-def _header(rows: Iterable[list[str]], columns: _Format) -> list[str]:
+def _header(rows: Iterable[list[str]], required: list[str], optional: Sequence[str]) -> list[str]:
     """The first row that names every required column. Any above it are a title."""
-    required = ["candidate", *columns.required]
     for cells in rows:
         header = list(map(key_of, cells))
         if set(required) <= set(header):
-            if twice := [key for key in _known(columns) if header.count(key) > 1]:
+            if twice := [key for key in (*required, *optional) if header.count(key) > 1]:
                 raise InputError(f"Two columns are named {quoted(twice[0])}. Keep one.")
             return header
     raise InputError(
         f"The file needs a header with the columns {listed(required)}. It may also have"
-        f" {listed([*columns.optional, columns.text], 9)}."
+        f" {listed(optional, 9)}."
     )
 
 
-def _by_column(line: int, header: list[str], cells: list[str]) -> dict[str, str]:
+def _by_column(line: int, header: list[str], cells: list[str], known: list[str]) -> dict[str, Any]:
     cells = [cell.strip() for cell in cells]
     row = dict(zip_longest(header, cells[: len(header)], fillvalue=""))
     if any(cells[len(header) :]) or not row["candidate"] or len(cells) < 2:
@@ -136,16 +114,7 @@ def _by_column(line: int, header: list[str], cells: list[str]) -> dict[str, str]
             f"Line {line:,} does not fit the header: it needs a candidate, and {len(header)} cells."
             " Correct it, or delete it."
         )
-    return row
-
-
-def _number(cell: str, mark: str, column: str, line: int) -> float:
-    value = parse_number(cell, mark)
-    if value is None:
-        raise InputError(
-            f"{quoted(cell)} in {column!r} on line {line:,} is not a number. Correct it."
-        )
-    return value
+    return {key: cell for key, cell in row.items() if key in known}
 
 
 def _sample_deviation(values: list[float]) -> float:
@@ -167,7 +136,7 @@ _PROMISES: list[tuple[tuple[str, ...], tuple[_Statistic, ...]]] = [
 _STATISTICS = {name: statistics for names, statistics in _PROMISES for name in names}
 
 
-def _without_summaries(rows: list[Evidence]) -> list[Evidence]:
+def _without_summaries(rows: list[Evidence]) -> tuple[list[Evidence], list[Note]]:
     """The candidates among `rows`, less rows such as "Average" that sum up the others.
 
     A name alone does not settle it, since an ensemble may well be called "mean". So a row is a
@@ -197,7 +166,7 @@ def _without_summaries(rows: list[Evidence]) -> list[Evidence]:
             f" summarise the other rows: {listed(lookalikes)}."
         )
         notes.append(Note("named-like-summary", text))
-    return [replace(row, notes=(*row.notes, *notes)) for row in kept] if notes else kept
+    return kept, notes
 
 
 def _word(row: Evidence) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 from itertools import islice
 from statistics import median
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsFloat, SupportsIndex
@@ -48,13 +49,12 @@ class Outcome(NamedTuple):
     objective: SupportsFloat | None = None
 
 
-class _Task(NamedTuple):
+class _Stage(NamedTuple):
+    """A pass or a fold."""
+
     name: str
-    model: Model
-    stage: str
     split: Split
     rows_per_period: list[int]  # of the test
-    seeds: list[Any]
 
 
 def run_passes(
@@ -106,17 +106,15 @@ def run_passes(
         raise overlap_question(f"The labels look up to {reach:,} periods ahead.", reach)
     seed_list = _checked_seeds(seeds)
     timeline = passes._labels.timeline
-    stages = {"pass A": passes._periods_a, "pass B": passes._periods_b}
+    layouts = {"pass A": passes._periods_a, "pass B": passes._periods_b}
     if splitter is not None:
-        stages |= {f"fold {i}": fold for i, fold in enumerate(folds_of(passes, splitter), 1)}
-    splits = {stage: split_of(periods, timeline) for stage, periods in stages.items()}
-    sizes = {stage: timeline.sizes(periods.test) for stage, periods in stages.items()}
-    tasks = [
-        _Task(str(name), model, stage, splits[stage], sizes[stage], seed_list)
-        for name, model in candidates.items()
-        for stage in stages
+        layouts |= {f"fold {i}": fold for i, fold in enumerate(folds_of(passes, splitter), 1)}
+    stages = [
+        _Stage(name, split_of(periods, timeline), timeline.sizes(periods.test))
+        for name, periods in layouts.items()
     ]
-    results = iter(Workers(executor, progress).map("passes", _run_seeds, tasks))
+    tasks = [(str(name), model, stage) for name, model in candidates.items() for stage in stages]
+    results = iter(Workers(executor, progress).map("passes", partial(_run_seeds, seed_list), tasks))
     setting = PassSetting(
         annualise=annualise,
         overlap=spanned,
@@ -170,35 +168,32 @@ def _path_sharpes(
     return tuple(map(median, zip(*by_seed)))
 
 
-def _run_seeds(task: _Task) -> list[SeedRun]:
+def _run_seeds(seeds: list[Any], task: tuple[str, Model, _Stage]) -> list[SeedRun]:
+    name, model, (stage, split, rows_per_period) = task
     runs = []
-    for seed in task.seeds:
-        train, validation, test = task.split.train, task.split.validation, task.split.test
+    for seed in seeds:
         try:  # copies, so that a model which shuffles its rows cannot touch the next run's
-            result = task.model(train[:], validation[:], test[:], seed)
-            runs.append(_checked(as_outcome(result), task.rows_per_period))
+            result = model(split.train[:], split.validation[:], split.test[:], seed)
+            runs.append(_checked(as_outcome(result), rows_per_period))
         except Exception as error:
             raise InputError(
-                f"Candidate {quoted(task.name)} failed in {task.stage} with seed {seed}."
+                f"Candidate {quoted(name)} failed in {stage} with seed {seed}."
                 f" {type(error).__name__}: {error}"
             ) from error
     return runs
 
 
 def _checked(outcome: Outcome, rows_per_period: list[int]) -> SeedRun:
-    returns = compact(complete_numbers(outcome.returns, "returns"))
-    if looks_like_percent([returns]):
+    values = compact(complete_numbers(outcome.returns, "returns"))
+    if looks_like_percent([values]):
         raise InputError("Its returns look like percent. Give fractions of capital.")
     peak = None
     if outcome.exposures is not None:
         sizes = list(map(abs, complete_numbers(outcome.exposures, "exposures")))
         peak = max(_one_a_period(sizes, rows_per_period))
-    return SeedRun(
-        _one_a_period(returns, rows_per_period),
-        peak_exposure=peak,
-        has_every_exposure=peak is not None,
-        objective=math.nan if outcome.objective is None else float(outcome.objective),
-    )
+    returns = _one_a_period(values, rows_per_period)
+    objective = math.nan if outcome.objective is None else float(outcome.objective)
+    return SeedRun(returns, peak, has_every_exposure=peak is not None, objective=objective)
 
 
 def as_outcome(result: Any) -> Outcome:

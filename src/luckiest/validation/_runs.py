@@ -1,7 +1,8 @@
-"""The returns of the two passes, from a file: of fixed rules, or of models run with each seed."""
+"""Evidence from returns already in hand: of fixed rules, or from a file of models' runs."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from luckiest._core import (
@@ -25,40 +26,106 @@ from luckiest.data import (
     PanelOptions,
     RawTable,
     Source,
+    analysis,
     as_panel,
     build_windows,
     check_options,
+    panel_for,
     read_table,
 )
-from luckiest.validation._evidence import Form, PassReturns, check_form, of_fixed_rules, outside
-from luckiest.validation._records import key_of, unused_notes
+from luckiest.validation._evidence import (
+    Evidence,
+    FoldScore,
+    Form,
+    PassSetting,
+    PassWindow,
+    SeedRun,
+    checked_rate,
+    refuse_plain_overlap,
+    weigh,
+)
+from luckiest.validation._passes import tested_windows
+from luckiest.validation._records import key_of, read_folds, unused_notes
 
 _REQUIRED = ("candidate", "pass", "seed", "time", "return")
 _ALIASES = {"date": "time", "returns": "return", "gross_exposure": "exposure"}
 _ABOUT_THE_FILE = ("columns", "exclude", "time", "long")  # options that this module applies itself
 
 
-class _Places(NamedTuple):
-    """Where one pass lies in the file."""
+class _Pass(NamedTuple):
+    """A series for each run, which is one candidate with one seed."""
 
-    times: list[Any]  # each distinct time, as it was written
-    rows: dict[str, list[int | None]]  # for each run, its row at each of those times
-    candidates: dict[str, str]  # for each run
+    pieces: list[Panel]  # two if the cascade was cut from the middle, and otherwise one
+    # By series: its candidate, its peak exposure, and whether it has every exposure. A rule with
+    # nothing to train has no seeds, so each series that is not here is a candidate.
+    runs: Mapping[str, tuple[str, float | None, bool]] = {}
 
 
-def read_passes(
+@analysis
+def window_evidence(
+    variants: Any,
+    *,
+    tail: Window,
+    cascade: Window,
+    annualise: float,
+    overlap: int | None = None,
+    form: Form = "cascade-strict",
+    test: Window | None = None,
+) -> tuple[Evidence, ...]:
+    """How did fixed rules, with nothing to train, do in the two windows?
+
+    Pass the result to `promote`. From the article "Dual-pass OOS: one backtest is not enough".
+
+    Args:
+        variants: each rule's returns, with their times: a `Panel`, a frame or a mapping.
+        tail: Pass A's window, at the end of the history, as "FROM..TO" or a pair of dates. Both
+            ends are included.
+        cascade: Pass B's window, an earlier regime, in the same form.
+        annualise: periods in a year, such as 252.
+        overlap: how many periods each return spans, if it is booked in every one. By default 1,
+            but you must say if the returns plainly overlap.
+        form: "cascade-strict" (the default), or "cascade-excluded", in which Pass B is judged on
+            `test` with the cascade left out.
+        test: Pass B's window in the cascade-excluded form; default None.
+
+    >>> days = [f"2025-01-{day:02d}" for day in range(1, 11)]
+    >>> rule = [0.01, 0.02, -0.01, 0.01, 0.0, 0.0, -0.02, 0.01, -0.01, 0.0]
+    >>> (found,) = window_evidence({"date": days, "rule": rule}, annualise=365,
+    ...                            tail="2025-01-07..2025-01-10", cascade="2025-01-01..2025-01-04")
+    >>> round(found.pass_a_sharpe, 1), round(found.pass_b_sharpe, 1)
+    (-7.4, 11.4)
+    """
+    annualise, _ = checked_rate(annualise, overlap)
+    windows = tested_windows(tail, cascade, form, test)
+    panel = panel_for(variants, None, annualise)
+    if panel.benchmarks:
+        raise InputError(
+            "The gates judge each rule's own returns, so leave out the benchmark. To test alpha in"
+            " these windows, give them to `audit`."
+        )
+    times = panel.require_times("A window")
+    in_a, in_b = (panel.rows(window_rows(name, own, times)) for name, own in windows.items())
+    pass_b = _Pass(_outside(in_b, None if test is None else cascade))
+    check_windows_apart(tail, cascade)
+    return _evidence(_Pass([in_a]), pass_b, {}, annualise, overlap, form)
+
+
+def read_evidence(
     path: Source,
     options: PanelOptions,
     *,
     tail: Window,
     cascade: Window,
+    annualise: float,
+    overlap: int | None = None,
     form: Form = "cascade-strict",
     test: Window | None = None,
+    folds: Source | None = None,
     table: int | None = None,
     encoding: str | None = None,
-) -> tuple[PassReturns, PassReturns]:
-    """Passes A and B, from a file of runs or of fixed rules' returns."""
-    check_form(form, test)
+) -> tuple[Evidence, ...]:
+    """As `window_evidence`, from a file of runs or of fixed rules' returns."""
+    windows, cut = tested_windows(tail, cascade, form, test), None if test is None else cascade
     cells = read_table(path, table, encoding)
     check_options(options)
     check_windows_apart(tail, cascade)
@@ -66,41 +133,119 @@ def read_passes(
         raise InputError(
             "The windows choose the dates. Leave out ", Option("start"), " and ", Option("end"), "."
         )
-    option_b, window_b = ("cascade", cascade) if test is None else ("test", test)
-    cut = None if test is None else cascade
-    if not _holds_runs(cells, options):
-        in_a, in_b = build_windows(cells, options, {"tail": tail, option_b: window_b})
-        return of_fixed_rules([in_a]), of_fixed_rules(outside(in_b, cut))
-    runs = _RunsFile(cells, options)
-    return runs.one_pass("A", "tail", tail, None), runs.one_pass("B", option_b, window_b, cut)
+    keys = {key_of(column.name) for column in cells.columns}
+    if "pass" in keys and ("candidate" in keys or options.get("long")):
+        runs, (window_a, window_b) = _RunsFile(cells, options), windows.items()
+        pass_a, pass_b = runs.one_pass("A", *window_a, None), runs.one_pass("B", *window_b, cut)
+    else:
+        in_a, in_b = build_windows(cells, options, windows)
+        pass_a, pass_b = _Pass([in_a]), _Pass(_outside(in_b, cut))
+    scores = {} if folds is None else read_folds(folds, encoding)
+    return _evidence(pass_a, pass_b, scores, annualise, overlap, form)
 
 
-def _holds_runs(table: RawTable, options: PanelOptions) -> bool:
-    keys = {key_of(column.name) for column in table.columns}
-    return "pass" in keys and ("candidate" in keys or bool(options.get("long")))
+def _outside(panel: Panel, cascade: Window | None) -> list[Panel]:
+    """What lies before the cascade, and what lies after it."""
+    if cascade is None:
+        return [panel]
+    hole = parse_window("cascade", cascade).rows(panel.require_times("A pass"))
+    sides = [range(hole.start), range(max(hole.start, hole.stop), panel.periods)]
+    if not any(sides):
+        raise InputError(Option("test"), " lies wholly within ", Option("cascade"), ". Widen it.")
+    return [panel.rows(side) for side in sides if side]
+
+
+def _evidence(
+    pass_a: _Pass,
+    pass_b: _Pass,
+    folds: Mapping[str, Sequence[FoldScore]],
+    annualise: float,
+    overlap: int | None,
+    form: Form,
+) -> tuple[Evidence, ...]:
+    """Every candidate's evidence. `folds` go by the candidate's name."""
+    annualise, spanned = checked_rate(annualise, overlap)
+    # Piece by piece, since across the gap the times would show too few periods a year.
+    in_a = [panel_for(piece, None, annualise) for piece in pass_a.pieces]
+    in_b = [panel_for(piece, None, annualise) for piece in pass_b.pieces]
+    (runs_a, window_a), (runs_b, window_b) = _joined(in_a, pass_a), _joined(in_b, pass_b)
+    if lopsided := sorted(set(runs_a) ^ set(runs_b)):
+        text = f"These have returns in only one pass: {listed(lopsided)}. Add the other, or use "
+        raise InputError(text, Option("exclude"), ".")
+    if overlap is None:
+        for name in runs_a:
+            refuse_plain_overlap(name, runs_a[name], runs_b[name])
+    windows_meet = window_a.first <= window_b.last and window_b.first <= window_a.last
+    if form == "cascade-excluded" and windows_meet:
+        raise InputError(Option("tail"), " and ", Option("test"), " overlap. Move one of them.")
+    setting = PassSetting(
+        annualise=annualise,
+        overlap=spanned,
+        pass_a=window_a,
+        pass_b=window_b,
+        form=form,
+        dropped=in_a[0].dropped,
+    )
+    notes = tuple(dict.fromkeys(note for piece in in_a + in_b for note in piece.notes))
+    if strangers := [name for name in folds if name not in runs_a]:
+        notes += (Note("unused-folds", f"These have folds but no returns: {listed(strangers)}."),)
+    return tuple(
+        weigh(name, runs_a[name], runs_b[name], folds.get(name, ()), setting, notes=notes)
+        for name in runs_a
+    )
+
+
+def _joined(pieces: list[Panel], source: _Pass) -> tuple[dict[str, list[SeedRun]], PassWindow]:
+    """Each candidate's runs through all the pieces, and the periods that they cover."""
+    for piece in pieces:
+        piece.require_fractions("the drawdown")
+    runs: dict[str, list[SeedRun]] = {}
+    for at, name in enumerate(pieces[0].names):
+        candidate, peak, is_complete = source.runs.get(name, (name, None, False))
+        returns = [value for piece in pieces for value in piece.returns[at]]
+        runs.setdefault(candidate, []).append(SeedRun(returns, peak, is_complete))
+    times = [time for piece in pieces for time in piece.require_times("A pass")]
+    return runs, PassWindow(times[0], times[-1], len(times))
 
 
 class _RunsFile:
-    """A row for each candidate, pass, seed and time. A run is one candidate with one seed."""
+    """A row for each candidate, pass, seed and time."""
 
     def __init__(self, table: RawTable, options: PanelOptions) -> None:
-        _check_options_fit_runs(options)
+        if options.get("missing") == "drop-variants":
+            why = " would drop single seeds, and flatter their candidate. Leave it out whole, with "
+            raise InputError(Option("missing", "drop-variants"), why, Option("exclude"), ".")
         self._table, self._options = table, options
         self._columns, self._unused = _columns_by_role(table, options)
         self._candidates = self._columns["candidate"].labels()
         self._seeds = self._columns["seed"].labels()
         self._rows = self._rows_by_pass()
 
-    def one_pass(self, letter: str, option: str, window: Window, cut: Window | None) -> PassReturns:
-        places = self._places(letter)
-        returns = self._series("return", places)
+    def one_pass(self, letter: str, option: str, window: Window, cut: Window | None) -> _Pass:
+        times, rows_of = self._places(letter)
+
+        def series(role: str) -> dict[str, list[Any]]:
+            cells = self._columns[role].cells
+            return {
+                run: [cells[rows[time]] if time in rows else math.nan for time in times]
+                for run, rows in rows_of.items()
+            }
+
+        def unjudged(values: dict[str, list[Any]], within: PanelOptions) -> Panel:
+            """The values in time order, whatever they look like, with 0 for a blank."""
+            order: Any = {key: self._options.get(key, False) for key in ("dayfirst", "monthfirst")}
+            return as_panel(
+                dates | values, time="time", returns=True, missing="zero", **order | within
+            )
+
+        dates, returns = {"time": list(times.values())}, series("return")
         start, end = parse_window(option, window)
         within: PanelOptions = {"start": start and start.first, "end": end and end.last}
-        first_run = next(iter(returns))
-        every_time = self._unjudged(places, {first_run: returns[first_run]}, {})
+        every_time = unjudged(dict([next(iter(returns.items()))]), {})
         window_rows(option, window, every_time.require_times("A pass"))
-        if self._options.get("missing", "refuse") == "refuse":
-            self._refuse_gaps(places, returns, within)
+        for run, cells in returns.items():
+            if self._options.get("missing", "refuse") == "refuse" and any(map(_is_blank, cells)):
+                _refuse_gaps(run, unjudged({run: [float(_is_blank(x)) for x in cells]}, within))
 
         options: Any = {
             name: value for name, value in self._options.items() if name not in _ABOUT_THE_FILE
@@ -109,42 +254,16 @@ class _RunsFile:
         if self._columns["return"].in_percent:  # and so fractions by now
             options |= {"percent": False, "returns": not options.get("prices")}
             notes.append(Note("percent", "Converted percent to fractions."))
-        panel = as_panel({"time": places.times} | returns, time="time", **options | within)
-        pieces = outside(panel.noted(*notes), cut)
-        if "exposure" not in self._columns:
-            return PassReturns(pieces, places.candidates, {}, ())
-        exposures = self._series("exposure", places)
-        peaks = _peaks(exposures, outside(self._unjudged(places, exposures, within), cut))
-        complete = {run for run in peaks if _has_every_exposure(returns[run], exposures[run])}
-        return PassReturns(pieces, places.candidates, peaks, complete)
+        panel = as_panel(dates | returns, time="time", **options | within)
+        pieces = _outside(panel.noted(*notes), cut)
 
-    def _refuse_gaps(
-        self, places: _Places, returns: dict[str, list[Any]], within: PanelOptions
-    ) -> None:
-        """A panel's own refusal would advise options that a file of runs cannot take."""
-        for run, cells in returns.items():
-            if not any(map(_is_blank, cells)):
-                continue
-            gaps = self._unjudged(places, {run: [float(_is_blank(cell)) for cell in cells]}, within)
-            for time, is_gap in zip(gaps.require_times("A pass"), gaps.returns[0]):
-                if is_gap:
-                    raise InputError(
-                        f"{quoted(run)} has no return at {format_time(time)}. Add it, or say ",
-                        Option("missing", "zero"),
-                        " if a gap means no trade, or ",
-                        Option("missing", "drop-rows"),
-                        " to leave such times out for every run.",
-                    )
-
-    def _unjudged(
-        self, places: _Places, series: dict[str, list[float]], within: PanelOptions
-    ) -> Panel:
-        """The values in time order, whatever they look like, with 0 for a blank."""
-        options = within.copy()
-        options["dayfirst"] = self._options.get("dayfirst", False)
-        options["monthfirst"] = self._options.get("monthfirst", False)
-        options.update({"time": "time", "returns": True, "missing": "zero"})
-        return as_panel({"time": places.times} | series, **options)
+        exposures = series("exposure") if "exposure" in self._columns else {}
+        peaks = _peaks(exposures, _outside(unjudged(exposures, within), cut)) if exposures else {}
+        runs = {}
+        for run, rows in rows_of.items():
+            is_complete = run in peaks and _has_every_exposure(returns[run], exposures[run])
+            runs[run] = self._candidates[min(rows.values())], peaks.get(run), is_complete
+        return _Pass(pieces, runs)
 
     def _rows_by_pass(self) -> dict[str, list[int]]:
         wanted = _wanted(list(dict.fromkeys(self._candidates)), self._options)
@@ -164,48 +283,46 @@ class _RunsFile:
             raise InputError(f"The file has no rows for pass {empty[0]}. Add them.")
         return rows
 
-    def _places(self, letter: str) -> _Places:
-        cells = self._columns["time"].cells
-        times: list[Any] = []
-        period_of_cell: dict[Any, int] = {}
-        period_of_time: dict[Any, int] = {}  # one time may be spelled in two ways
+    def _places(self, letter: str) -> tuple[dict[Any, Any], dict[str, dict[Any, int]]]:
+        """Each time of a pass with its first spelling, and for each run its row at each time."""
+        cells, time_in = self._columns["time"].cells, cache(as_time)
+        times: dict[Any, Any] = {}
+        rows_of: dict[str, dict[Any, int]] = {}
         for row in self._rows[letter]:
-            cell = cells[row]
-            if cell in period_of_cell:
-                continue
+            cell, run = cells[row], f"{self._candidates[row]}, seed {self._seeds[row]}"
             if _is_blank(cell):
                 raise InputError(f"The time is missing on {self._table.place(row)}. Fill it in.")
-            period_of_cell[cell] = period_of_time.setdefault(as_time(cell) or cell, len(times))
-            if period_of_cell[cell] == len(times):
-                times.append(cell)
-
-        places = _Places(times, rows={}, candidates={})
-        for row in self._rows[letter]:
-            run = f"{self._candidates[row]}, seed {self._seeds[row]}"
-            if run not in places.rows:
-                _check_size(len(times) * (len(places.rows) + 1))
-                places.rows[run] = [None] * len(times)
-                places.candidates[run] = self._candidates[row]
-            own_rows, period = places.rows[run], period_of_cell[cells[row]]
-            if own_rows[period] is not None:
+            time = time_in(cell) or cell  # one time may be spelled in two ways
+            times.setdefault(time, cell)
+            if rows_of.setdefault(run, {}).setdefault(time, row) != row:
                 raise InputError(
-                    f"The time {quoted(cells[row])} is repeated for {quoted(run)}, on"
+                    f"The time {quoted(cell)} is repeated for {quoted(run)}, on"
                     f" {self._table.place(row)}. Keep one row for each run and time."
                 )
-            own_rows[period] = row
-        return places
-
-    def _series(self, role: str, places: _Places) -> dict[str, list[Any]]:
-        cells = self._columns[role].cells
-        return {
-            run: [math.nan if row is None else cells[row] for row in rows]
-            for run, rows in places.rows.items()
-        }
+        if len(times) * len(rows_of) > MAX_VALUES:
+            raise InputError(
+                f"The runs and times of a pass make more than the limit of {MAX_VALUES:,} values."
+                " Give every run the same times, or use longer periods."
+            )
+        return times, rows_of
 
 
 def _is_blank(cell: object) -> bool:
     """The reader gives NaN for an empty cell, and nothing else differs from itself."""
     return cell != cell
+
+
+def _refuse_gaps(run: str, gaps: Panel) -> None:
+    """A panel's own refusal would advise options that a file of runs cannot take."""
+    for time, is_gap in zip(gaps.require_times("A pass"), gaps.returns[0]):
+        if is_gap:
+            raise InputError(
+                f"{quoted(run)} has no return at {format_time(time)}. Add it, or say ",
+                Option("missing", "zero"),
+                " if a gap means no trade, or ",
+                Option("missing", "drop-rows"),
+                " to leave such times out for every run.",
+            )
 
 
 def _peaks(cells: dict[str, list[Any]], pieces: list[Panel]) -> dict[str, float]:
@@ -221,24 +338,6 @@ def _has_every_exposure(returns: list[Any], exposures: list[Any]) -> bool:
     """A blank means no position only where there is no return either."""
     without_exposure = (value for value, exposure in zip(returns, exposures) if _is_blank(exposure))
     return all(value == 0 or _is_blank(value) for value in without_exposure)
-
-
-def _check_size(values: int) -> None:
-    if values > MAX_VALUES:
-        raise InputError(
-            f"The runs and times of a pass make more than the limit of {MAX_VALUES:,} values."
-            " Give every run the same times, or use longer periods."
-        )
-
-
-def _check_options_fit_runs(options: PanelOptions) -> None:
-    if options.get("missing") == "drop-variants":
-        raise InputError(
-            Option("missing", "drop-variants"),
-            " would drop single seeds, and flatter their candidate. Leave it out whole, with ",
-            Option("exclude"),
-            ".",
-        )
 
 
 def _columns_by_role(
@@ -276,11 +375,7 @@ def _stated_roles(table: RawTable, options: PanelOptions) -> dict[str, int]:
 
 def _wanted(candidates: list[str], options: PanelOptions) -> set[str]:
     """In a file of runs, `columns` and `exclude` name candidates."""
-    chosen = _named("columns", options.get("columns") or (), candidates)
-    excluded = _named("exclude", options.get("exclude") or (), candidates)
-    return (chosen or set(candidates)) - excluded
-
-
-def _named(option: str, names: Sequence[str], candidates: list[str]) -> set[str]:
     known = Names(candidates)
-    return {candidates[known.one(option, name)] for name in names}
+    chosen = {candidates[known.one("columns", name)] for name in options.get("columns") or ()}
+    excluded = {candidates[known.one("exclude", name)] for name in options.get("exclude") or ()}
+    return (chosen or set(candidates)) - excluded

@@ -11,7 +11,15 @@ from numbers import Integral, Real
 from typing import Any
 
 from luckiest._core import InputError, Option, cells_in, count_rows, join_rows, whole_number
-from luckiest.validation._purge import Labels, Length, checked_length, ends_by_period, require_alike
+from luckiest.validation._purge import (
+    LENGTHS,
+    Labels,
+    Length,
+    checked_length,
+    ends_by_period,
+    located,
+    require_alike,
+)
 from luckiest.validation._timeline import (
     Ticks,
     Timeline,
@@ -51,25 +59,29 @@ class Splitter:
             groups: the time of each row; default None.
         """
         timeline = self._timeline(X, y, groups)
-        labels = self._labels(timeline)
         rows_in = _as_arrays(timeline) if hasattr(X, "shape") else timeline.rows_in
-        for number, (pool, tests) in enumerate(self._layout(timeline.periods), 1):
-            train = labels.purged([pool], tests)
-            if not train:
-                raise nothing_to_train_on(number)
-            yield rows_in(train), rows_in(tests)
+        for train, test in self._cuts(timeline, [range(timeline.periods)]):
+            yield rows_in(train), rows_in(test)
+
+    def _cuts(
+        self, timeline: Timeline, within: list[range]
+    ) -> Iterator[tuple[list[range], list[range]]]:
+        """The purged training runs and the test runs of each split of the periods `within`."""
+        labels = Labels(timeline, self.horizon, self.embargo, self._ends(timeline))
+        for number, (pool, tests) in enumerate(self._layout(sum(map(len, within))), 1):
+            test = located(tests, within)
+            if not (train := labels.purged(located([pool], within), test)):
+                text = f"Purging leaves split {number} nothing to train on. Shorten "
+                raise InputError(text, *LENGTHS, ", or give more rows.")
+            yield train, test
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """How many splits `split` gives. Only `WalkForward` needs to see the data.
 
         Args:
             X: the data, or its number of rows; default as many as `groups` or `times` has.
-            y: as for `split`.
-            groups: as for `split`.
+            y, groups: as for `split`.
         """
-        return self._count_splits(X, y, groups)
-
-    def _count_splits(self, X: Any, y: Any, groups: Any) -> int:
         if X is None:
             X = count_rows(self.times if groups is None else groups)
         return sum(1 for _ in self._layout(self._timeline(X, y, groups).periods))
@@ -80,9 +92,6 @@ class Splitter:
         request = routing.MetadataRequest(owner=type(self).__name__)
         request.split.add_request(param="groups", alias=True)
         return request
-
-    def _labels(self, timeline: Timeline) -> Labels:
-        return Labels(timeline, self.horizon, self.embargo, self._ends(timeline))
 
     def _ends(self, timeline: Timeline) -> Sequence[Any] | None:
         whole = None
@@ -168,16 +177,6 @@ class Splitter:
         return self.label_ends is not None or any(isinstance(one, timedelta) for one in lengths)
 
 
-def nothing_to_train_on(split: int) -> InputError:
-    return InputError(
-        f"Purging leaves split {split} nothing to train on. Shorten ",
-        Option("horizon"),
-        " or ",
-        Option("embargo"),
-        ", or give more rows.",
-    )
-
-
 def _as_arrays(timeline: Timeline) -> Callable[[list[range]], Any]:
     """scikit-learn promises arrays to those who call a splitter, and some rely on it."""
     try:
@@ -226,7 +225,7 @@ class PurgedKFold(Splitter):
     def _layout(self, periods: int) -> Iterator[tuple[range, list[range]]]:
         return ((range(periods), [group]) for group in _groups(periods, self.n_splits))
 
-    def _count_splits(self, X: Any, y: Any, groups: Any) -> int:
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return self.n_splits
 
 
@@ -239,11 +238,7 @@ class CombinatorialPurgedCV(Splitter):
     Attributes:
         n_groups: how many consecutive groups the data is cut into; default 6.
         n_test_groups: how many of them each split tests on; default 2.
-        horizon: how far each label looks ahead, in distinct times or as a timedelta; default 0.
-        embargo: how much more to drop after a test, in the same units; default 0.
-        times: the time of each row, or the name of the level or column that holds it, or False if
-            each row is one period, oldest first. By default it is found in the data or `groups`.
-        label_ends: the time at which each row's label ends, in place of `horizon`; default None.
+        horizon, embargo, times, label_ends: as for `PurgedKFold`.
 
     >>> cv = CombinatorialPurgedCV(4, 2)
     >>> cv.get_n_splits(), cv.paths
@@ -269,7 +264,7 @@ class CombinatorialPurgedCV(Splitter):
         groups = _groups(periods, self.n_groups)
         return ((range(periods), [groups[at] for at in tested]) for tested in self._tested())
 
-    def _count_splits(self, X: Any, y: Any, groups: Any) -> int:
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return math.comb(self.n_groups, self.n_test_groups)
 
     @property
@@ -340,11 +335,7 @@ class WalkForward(Splitter):
         test: how many distinct times each test has. The last may have fewer.
         expanding: whether to train on all the past, so that `train` is only the first length;
             default False.
-        horizon: how far each label looks ahead, in distinct times or as a timedelta; default 0.
-        embargo: how much more to drop after a test, in the same units; default 0.
-        times: the time of each row, or the name of the level or column that holds it, or False if
-            each row is one period, oldest first. By default it is found in the data or `groups`.
-        label_ends: the time at which each row's label ends, in place of `horizon`; default None.
+        horizon, embargo, times, label_ends: as for `PurgedKFold`.
 
     >>> for train, test in WalkForward(train=4, test=2, horizon=1).split(7):
     ...     print(train, test)
