@@ -96,19 +96,17 @@ def baseline_for(
     settings: Settings,
     rows: str | None,
     workers: Workers,
-    *,
     half_life: float | None,
     expected: float | None,
     annual_expected: float | None,
 ) -> tuple[Baseline, tuple[Note, ...]]:
     """What is made of returns, a ledger or an audit report, and the notes from reading them."""
-    given = {"expected": expected, "annual_expected": annual_expected, "trials": settings.trials}
-    names = [name for name, value in given.items() if value is not None]
-    if len(names) > 1:
-        raise InputError("Give ", Option(names[0]), " or ", Option(names[1]), ", not both.")
+    options = {"expected": expected, "annual_expected": annual_expected, "trials": settings.trials}
+    given = [name for name, value in options.items() if value is not None]
+    if len(given) > 1:
+        raise InputError("Give ", Option(given[0]), " or ", Option(given[1]), ", not both.")
     if half_life is not None:
         settings = settings._replace(half_life=half_life).checked()
-    is_stated = expected is not None or annual_expected is not None
     notes: tuple[Note, ...] = ()
     if isinstance(backtest, Report) or hasattr(backtest, "_baseline"):
         baseline = _kept_by(backtest, settings.annualise, settings.trials)
@@ -119,17 +117,16 @@ def baseline_for(
         # A benchmark chooses the winner, as in an audit. But what is held is not hedged.
         settings = settings._replace(lead="alpha")
         sweep = Sweep.open(backtest, settings, rows, workers, takes_ledger=True)
-        baseline, notes = _of_sweep(sweep, is_stated, are_trials_given=settings.trials is not None)
+        baseline, notes = _of_sweep(sweep, given)
     for name in ("expected", "annual_expected"):
-        if given[name] is not None:
-            number(name, given[name], -100, 100)
+        if options[name] is not None:
+            number(name, options[name], -100, 100)
     stated = per_period("expected", expected, annual_expected, baseline.annualise, power=0.5)
     return replace(baseline, stated=stated), notes
 
 
-def _of_sweep(
-    sweep: Sweep, is_stated: bool, *, are_trials_given: bool
-) -> tuple[Baseline, tuple[Note, ...]]:
+def _of_sweep(sweep: Sweep, given: list[str]) -> tuple[Baseline, tuple[Note, ...]]:
+    """`given` names the one option that says what to expect, if there is one."""
     panel = sweep.panel
     if panel.periods < _FEWEST_PERIODS:
         raise InputError(
@@ -144,8 +141,8 @@ def _of_sweep(
     if panel.unseen is not None:  # the futures are made of those periods too, so this is a look
         comparison = comparison_of(sweep)
         notes, past = comparison.notes, comparison._own_past
-    elif not is_stated:
-        _check_forecast_holds(sweep, are_trials_given=are_trials_given)
+    elif given in ([], ["trials"]):
+        _check_forecast_holds(sweep, has_trials=bool(given))
         past = past_ratio(sweep, sweep.own)
     if panel.benchmarks:
         text = "The benchmark only chooses the winner, by its alpha. The outlook is of it unhedged."
@@ -175,7 +172,7 @@ def _expectation_option(annualise: float | None) -> Option:
     return Option("expected" if annualise is None else "annual_expected")
 
 
-def _check_forecast_holds(sweep: Sweep, *, are_trials_given: bool) -> None:
+def _check_forecast_holds(sweep: Sweep, *, has_trials: bool) -> None:
     search, annualise = sweep.search, sweep.settings.annualise
     if search.is_adaptive:
         raise InputError(
@@ -185,7 +182,7 @@ def _check_forecast_holds(sweep: Sweep, *, are_trials_given: bool) -> None:
             _expectation_option(annualise),
             ".",
         )
-    if sweep.trials == 1 and not are_trials_given:
+    if sweep.trials == 1 and not has_trials:
         raise InputError(
             "A backtest's own Sharpe ratio includes the luck that got it picked. Say how many"
             " variants were tried with ",

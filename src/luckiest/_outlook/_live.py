@@ -7,18 +7,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from luckiest._core import (
-    DAY,
-    InputError,
-    Note,
-    Option,
-    Part,
-    Span,
-    counted,
-    format_time,
-    listed,
-    quoted,
-)
+from luckiest._core import DAY, InputError, Note, Option, Span, counted, format_time, listed, quoted
 from luckiest._outlook._baseline import Baseline
 from luckiest.data import OTHER_UNIT, Panel, as_panel, percent_error, typical_move
 
@@ -35,7 +24,6 @@ def _gaps(times: Sequence[datetime]) -> list[timedelta]:
 class Schedule(NamedTuple):
     """When a backtest's periods came, so that live periods can be held to the same rhythm."""
 
-    last: datetime
     usual_gap: timedelta
     mean_gap: timedelta  # longer than the usual one where markets close
     longest_gap: timedelta
@@ -47,7 +35,7 @@ class Schedule(NamedTuple):
         gaps = _gaps(times)
         usual = gaps[len(gaps) // 2]
         is_regular = gaps[len(gaps) // 10] >= 0.85 * usual  # February is 0.9 of a month
-        return cls(times[-1], usual, (times[-1] - times[0]) / len(gaps), gaps[-1], is_regular)
+        return cls(usual, (times[-1] - times[0]) / len(gaps), gaps[-1], is_regular)
 
     def fits(self, times: Sequence[datetime]) -> bool:
         """Could these times come at our rate? A short record has the benefit of the doubt."""
@@ -147,8 +135,7 @@ def _check_same_variant(name: str, baseline: Baseline) -> None:
 def _check_times(panel: Panel, baseline: Baseline) -> None:
     if panel.times is None or baseline.times is None:
         return
-    schedule = Schedule.of(baseline.times)
-    last = schedule.last
+    schedule, last = Schedule.of(baseline.times), baseline.times[-1]
     seen = len(Span.between(None, last).rows(panel.times))
     if seen:
         problem = (
@@ -160,20 +147,20 @@ def _check_times(panel: Panel, baseline: Baseline) -> None:
         start = Option("start", format_time(panel.times[seen]))
         raise InputError(problem, f" Leave out {counted(seen, 'period')} with ", start, ".")
     if not schedule.fits(panel.times):
-        raise InputError(*_other_rate(panel.times, schedule))
+        raise _other_rate(panel.times, schedule)
 
 
-def _other_rate(times: tuple[datetime, ...], schedule: Schedule) -> list[Part]:
+def _other_rate(times: tuple[datetime, ...], schedule: Schedule) -> InputError:
     gap = (times[-1] - times[0]) / (len(times) - 1)
-    parts: list[Part] = [
+    text = (
         f"They come every {_duration(gap)} on average, but the backtest's every"
         f" {_duration(schedule.mean_gap)}. Give both at one rate."
-    ]
-    if schedule.usual_gap == DAY and gap > schedule.mean_gap:
-        days = "daily" if schedule.mean_gap < 1.2 * DAY else "weekdays"
-        parts += [" If days without a trade have no row, add them with "]
-        parts += [Option("calendar", days), " and ", Option("missing", "zero"), "."]
-    return parts
+    )
+    if schedule.usual_gap != DAY or gap <= schedule.mean_gap:
+        return InputError(text)
+    calendar = Option("calendar", "daily" if schedule.mean_gap < 1.2 * DAY else "weekdays")
+    text += " If days without a trade have no row, add them with "
+    return InputError(text, calendar, " and ", Option("missing", "zero"), ".")
 
 
 def _duration(gap: timedelta) -> str:
@@ -190,17 +177,13 @@ def _check_not_a_copy(panel: Panel, baseline: Baseline) -> None:
         raise InputError("They begin with the backtest's own returns. Give only those after it.")
 
 
-def _backtest_move(baseline: Baseline) -> float:
-    """The root mean square of the periods in which it moved."""
-    returns, variant = baseline.variant.returns, baseline.variant
-    moving = 1 - returns.count(0.0) / len(returns)
-    return math.hypot(variant.mean, variant.deviation) / math.sqrt(moving)
-
-
 def _check_unit(panel: Panel, baseline: Baseline) -> None:
     if not baseline.compounds or panel.scale_stated:
         return
-    is_huge = typical_move(panel.returns[0], count=None) > OTHER_UNIT * _backtest_move(baseline)
+    variant = baseline.variant
+    moving = 1 - variant.returns.count(0.0) / len(variant.returns)
+    backtest_move = math.hypot(variant.mean, variant.deviation) / math.sqrt(moving)  # when it moved
+    is_huge = typical_move(panel.returns[0], count=None) > OTHER_UNIT * backtest_move
     if is_huge or panel.scale_in_doubt():
         raise percent_error("a comparison with the backtest")
 

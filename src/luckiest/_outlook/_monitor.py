@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from luckiest._core import Note, Progress, Workers
-from luckiest._outlook._baseline import Baseline, baseline_for
+from luckiest._outlook._baseline import baseline_for
 from luckiest._outlook._live import live_panel
 from luckiest._outlook._outlook import outlook_of
 from luckiest._outlook._result import LivePoint, MonitorReport
@@ -18,6 +18,7 @@ _TRACK_BINS = 130  # each gives the chart its lowest, highest and last point
 
 
 @analysis
+@showing()
 def monitor(
     backtest: Any,
     live: Any,
@@ -46,17 +47,8 @@ def monitor(
             which one has the winner's name.
         annualise: the periods in a year, such as 252. Default: an audit's, or else figures are per
             period.
-        half_life: the years in which a true Sharpe ratio loses half of its link with its past, or
-            `inf` for a world in which neither it nor volatility drifts. Default: an audit's, or 12.
-        annual_expected: the annual Sharpe ratio that you expect. Default: it is forecast.
-        expected: the same, per period. Default: none.
-        trials: how many variants were tried in all, to forecast the Sharpe ratio from. Default:
-            those in a sweep.
+        half_life, annual_expected, expected, trials, seed, rows, progress: as for `outlook`.
         significance: the chance of ever raising a false alarm, below 0.5. Default 0.05.
-        seed: a whole number that fixes the draws of the outlook. Default 0.
-        rows: whether each row of a backtest that is an array is one of the "periods" or one of the
-            "variants". An array needs it. Default: each inner list is a variant.
-        progress: called as `progress(stage, done, total)` as the work goes on. Default: none.
 
     >>> from random import Random
     >>> random = Random(1)
@@ -71,34 +63,16 @@ def monitor(
     ).checked()
     workers = Workers(progress=progress)
     workers.tell("monitor", 0, _PHASES)
-    with showing():
-        baseline, notes = baseline_for(
-            backtest,
-            settings,
-            rows,
-            workers,
-            half_life=half_life,
-            expected=expected,
-            annual_expected=annual_expected,
-        )
-        return _monitor_of(baseline, live, settings, notes, workers)
-
-
-def _monitor_of(
-    baseline: Baseline,
-    live: Any,
-    settings: Settings,
-    backtest_notes: Sequence[Note],
-    workers: Workers,
-) -> MonitorReport:
+    baseline, notes = baseline_for(
+        backtest, settings, rows, workers, half_life, expected, annual_expected
+    )
     significance, seed = settings.significance, settings.seed
-    forecast = baseline.forecast()
+    # Nobody trades in order to lose, so steady losses must ring even if they were forecast.
+    bar = max(0.0, baseline.forecast().expected)
     workers.tell("monitor", 1, _PHASES)
     panel = live_panel(live, baseline)
     returns, account, periods = panel.returns[0], panel.own_returns(panel.names[0]), panel.periods
 
-    # Nobody trades in order to lose, so steady losses must ring even if they were forecast.
-    bar = max(0.0, forecast.expected)
     watch = Watch.of(baseline.variant, bar, baseline.drift.rate, significance)
     record = watch.follow(returns)
     alarm_period = record.alarm_period
@@ -114,7 +88,7 @@ def _monitor_of(
     deviation *= math.sqrt(periods / max(1, periods - 1))
     return MonitorReport(
         **panel.facts(),
-        notes=(*backtest_notes, *panel.notes, *_bar_notes(outlook.expected), *outlook.notes),
+        notes=(*notes, *panel.notes, *_bar_notes(outlook.expected), *outlook.notes),
         name=panel.names[0],
         annualise=baseline.annualise,
         significance=significance,

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 from typing import Any
 
 from luckiest._core import (
@@ -30,6 +31,7 @@ _MOST_GROWTH = 700  # the exponential of a little more overflows
 
 
 @analysis
+@showing()
 def outlook(
     returns: Any,
     *,
@@ -50,8 +52,8 @@ def outlook(
 
     It draws thousands of futures from blocks of the backtest's returns (Politis and Romano 1992),
     with a forecast Sharpe ratio in place of the backtest's own, which is the lucky figure, and a
-    volatility that starts from the recent one. One series
-    needs `annual_expected`, `expected` or `trials`. A sweep has its own forecast.
+    volatility that starts from the recent one. One series needs `annual_expected`, `expected` or
+    `trials`. A sweep has its own forecast.
 
     Args:
         returns: the backtest, over at least 20 periods: one series, a sweep or a Ledger (for its
@@ -88,30 +90,15 @@ def outlook(
         raise InputError(Option("confidence"), f" must be from 0.5 to 0.99, not {confidence:g}.")
     workers = Workers(progress=progress)
     workers.tell("outlook", 0, _PHASES)
-    with showing():
-        baseline, notes = baseline_for(
-            returns,
-            settings,
-            rows,
-            workers,
-            half_life=half_life,
-            expected=expected,
-            annual_expected=annual_expected,
-        )
-        horizon = _horizon(baseline, years, periods)
-        if rate := baseline.drift.rate:
-            baseline = replace(
-                baseline, years=horizon / rate if periods else years or baseline.years
-            )
-        return outlook_of(
-            baseline,
-            horizon,
-            stop=stop,
-            confidence=confidence,
-            seed=seed,
-            notes=notes,
-            workers=workers,
-        )
+    baseline, notes = baseline_for(
+        returns, settings, rows, workers, half_life, expected, annual_expected
+    )
+    horizon = _horizon(baseline, years, periods)
+    if rate := baseline.drift.rate:
+        baseline = replace(baseline, years=horizon / rate if periods else years or baseline.years)
+    return outlook_of(
+        baseline, horizon, stop=stop, confidence=confidence, seed=seed, notes=notes, workers=workers
+    )
 
 
 def _horizon(baseline: Baseline, years: float | None, periods: int | None) -> int:
@@ -163,16 +150,7 @@ def outlook_of(
     volatility = Volatility.of(variant, layout, baseline.drift)
     tell("outlook", 3, _PHASES)
     deviation = volatility.typical * variant.deviation
-    # A stated ratio may be lower than the backtest's for costs or decay, and not for luck.
-    luck = (
-        variant.sharpe(1) - baseline.past.expected
-        if baseline.past and baseline.stated is None
-        else 0
-    )
-    cash = baseline.account[-1] - variant.returns[-1]
-    paths = draw_paths(
-        variant, forecast, volatility, layout, luck=luck, cash=cash, compounds=compounds, seed=seed
-    )
+    paths = draw_paths(baseline, forecast, volatility, layout, seed)
     tell("outlook", 4, _PHASES)
 
     growths = sorted(path.growth for path in paths)
@@ -184,9 +162,6 @@ def outlook_of(
     year = baseline.annualise or 1
     scale, tail = math.sqrt(year), (1 - confidence) / 2
     sharpes = sorted(path.sharpe * scale for path in paths)
-    stop_probability = None
-    if stop is not None:
-        stop_probability = sum(drawdown >= stop for drawdown in drawdowns) / len(paths)
     return OutlookReport(
         **baseline.facts,
         notes=tuple(dict.fromkeys([*notes, *_notes(baseline, horizon)])),
@@ -208,14 +183,14 @@ def outlook_of(
         return_high=percentile(returns, 1 - tail),
         sharpe_low=percentile(sharpes, tail) if horizon > 1 else None,
         sharpe_high=percentile(sharpes, 1 - tail) if horizon > 1 else None,
-        loss_probability=sum(growth < 0 for growth in growths) / len(paths),
+        loss_probability=fmean(growth < 0 for growth in growths),
         drawdown_median=percentile(drawdowns, 0.5) if compounds else None,
-        drawdown_mean=math.fsum(drawdowns) / len(paths) if compounds else None,
+        drawdown_mean=fmean(drawdowns) if compounds else None,
         drawdown_95=percentile(drawdowns, 0.95) if compounds else None,
         under_water_median=round(percentile(spells, 0.5)),
         under_water_95=round(percentile(spells, 0.95)),
         stop=stop,
-        stop_probability=stop_probability,
+        stop_probability=None if stop is None else fmean(fall >= stop for fall in drawdowns),
         backtest_sharpe=variant.sharpe(1) * scale,
         backtest_return=variant.mean * year,
         backtest_volatility=variant.deviation * scale,

@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 from luckiest._core import indices, stream
 from luckiest._numerics import bins_of, block_length, centred
+from luckiest._outlook._baseline import Baseline
 from luckiest._sweep import VariantEstimate
 from luckiest.comparison import Drift, TrueRatio, mean_decay
 
@@ -30,10 +31,8 @@ _SUMMARISED = 100_000  # periods to spend on steps that overlap, which a short h
 _SHORT_HISTORY, _SHORT_HISTORY_BLOCK = 500, 12
 # In years: how fast the past fades from recent volatility, and how fast that fades from the future.
 _RECENT_HALF_LIFE, _VOLATILITY_HALF_LIFE = 0.25, 1.0
-_USUAL_SCATTER, _USUAL_YEARS = (
-    0.45,
-    3,
-)  # of yearly log volatility; worth so many of a backtest's own
+# Of yearly log volatility, and how many of a backtest's own years that is worth.
+_USUAL_SCATTER, _USUAL_YEARS = 0.45, 3
 _OWN_SCATTER = 0.6  # of a backtest's own; its blocks and recent volatility show the rest
 _CONE_POINTS = 32
 _RUIN = -1 + 1e-12  # a loss of everything, whose logarithm is still finite
@@ -125,20 +124,11 @@ def _yearly_scatter(squares: Sequence[float], rate: float) -> float:
 
 
 def draw_paths(
-    variant: VariantEstimate,
-    forecast: TrueRatio,
-    volatility: Volatility,
-    layout: Layout,
-    *,
-    luck: float,
-    cash: float,
-    compounds: bool,
-    seed: int,
+    baseline: Baseline, forecast: TrueRatio, volatility: Volatility, layout: Layout, seed: int
 ) -> list[Path]:
-    """`luck` is the part of the backtest's per-period Sharpe ratio that was never true.
-
-    `cash` is a risk-free rate that came off the returns. The account still earns it in a fall.
-    """
+    variant, compounds = baseline.variant, baseline.compounds
+    # A risk-free rate may have come off the returns. The account still earns it in a fall.
+    cash = baseline.account[-1] - variant.returns[-1]
     shift = forecast.expected * variant.deviation - variant.mean
     steps = _steps([value + shift for value in variant.returns], layout, compounds)
     mean_step = math.fsum(step[0] for step in steps) / len(steps)
@@ -147,7 +137,7 @@ def draw_paths(
     normals = list(map(NormalDist().inv_cdf, [(at + 0.5) / count for at in range(count)]))
     size_draws = indices(stream(seed, "outlook-sizes", 0), count, count)
     # Taking out the history's own mean has shrunk its variance by one block's worth of degrees.
-    widening = _missed_losses(variant, luck) * math.sqrt(1 + 1.5 / _degrees(variant, layout))
+    widening = _missed_losses(baseline) * math.sqrt(1 + 1.5 / _degrees(variant, layout))
     drag = layout.step * variant.deviation**2 / 2 if compounds else 0.0
     cone_steps = [(at - 1, float(at)) for at in layout.cone_steps]  # float * int is slower
     periods = layout.steps * layout.step
@@ -174,12 +164,15 @@ def draw_paths(
     return paths
 
 
-def _missed_losses(variant: VariantEstimate, luck: float) -> float:
+def _missed_losses(baseline: Baseline) -> float:
     """How much larger the true swings are, if the backtest's luck lay in missing large losses.
 
     A sample's variance errs by its skewness times the error of its mean, both standardised.
     """
-    return math.sqrt(1 + max(0.0, -luck * variant.skewness))
+    if baseline.past is None or baseline.stated is not None:
+        return 1.0  # a stated ratio may be lower than the backtest's for costs or decay, not luck
+    luck = baseline.variant.sharpe(1) - baseline.past.expected
+    return math.sqrt(1 + max(0.0, -luck * baseline.variant.skewness))
 
 
 def deepest_fall_within(returns: Sequence[float], periods: int) -> float:

@@ -1,43 +1,18 @@
 """Recording trials and checking them, without a figure from the unseen periods."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
+from functools import partial
+from typing import Any, Literal, get_args
 
 from luckiest._core import InputError, Option, Window, number, one_of, periods_a_year, quoted
-from luckiest._sweep import Question, Search, Settings, Sweep, Terms, TrialStore, VariantEstimate
-from luckiest.data import Panel, benchmark_labels, one_series, with_benchmark
-from luckiest.search._backtest import (
-    Calendar,
-    CalendarReader,
-    checked_returns,
-    parameters_as_json,
-    split_times,
-)
+from luckiest._sweep import Question, Search, Settings, Sweep, Terms, TrialStore
+from luckiest.data import Panel, benchmark_labels, with_benchmark
 from luckiest.search._listing import TrialsReport, trials_report
 from luckiest.search._looks import best_trial, chosen_sweep, ledger_panel, terms_of
-from luckiest.search._store import (
-    FileError,
-    Holdout,
-    check_pages,
-    check_tables,
-    create_tables,
-    damaged,
-    digest_of,
-    is_blank,
-    now,
-    pack_returns,
-    refuse_other_files,
-    replaced,
-    transaction,
-)
-
-if TYPE_CHECKING:
-    from sqlite3 import Connection
+from luckiest.search._recording import Recorder, Trial, parameters_as_json
+from luckiest.search._store import Holdout, check_pages, create, now, stored_holdout, transaction
 
 Direction = Literal["maximize", "minimize"]
 _DEFAULT_SWEEP = "main"
@@ -87,16 +62,15 @@ class Ledger(TrialStore):
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"A ledger needs the path of its file, not {quoted(path)}.")
         self.path = os.path.realpath(path)
-        self._calendars = CalendarReader()
-        refuse_other_files(self.path)
-        held = self._existing_holdout()
+        self._recorder = Recorder(self.path)
+        held = stored_holdout(self.path)
         if held is None and unseen is None:
             raise InputError(
                 f"There is no ledger at {quoted(os.fspath(path))}. Check the path. To make one, say"
                 " which periods to hold back, such as ",
                 *(Option("unseen", 0.3), ", or else ", Option("unseen", "none"), "."),
             )
-        held = held or self._create(asked)
+        held = held or create(self.path, asked)
         if unseen is not None and held.as_asked() != asked.as_asked():
             raise _fixed(self.path, f"holds back {held.in_words()}", "unseen")
         rates = [(one.risk_free_annual, one.annualise) for one in (held, asked)]
@@ -105,25 +79,6 @@ class Ledger(TrialStore):
 
     def __repr__(self) -> str:
         return f"Ledger({self.path!r})"
-
-    def _existing_holdout(self) -> Holdout | None:
-        if not os.path.exists(self.path):
-            return None
-        with transaction(self.path) as db:
-            if is_blank(db):
-                return None
-            check_tables(db, self.path)
-            try:
-                return Holdout.load(db)
-            except (TypeError, ValueError):
-                raise damaged(self.path) from None
-
-    def _create(self, holdout: Holdout) -> Holdout:
-        with transaction(self.path, write=True, create=True) as db:
-            if is_blank(db):  # another process may have been quicker
-                create_tables(db)
-                holdout.save(db)
-            return Holdout.load(db)
 
     def record(
         self,
@@ -150,8 +105,8 @@ class Ledger(TrialStore):
         """
         one_of("search", search, get_args(Search))
         text = parameters_as_json({} if parameters is None else parameters)
-        trial = _Trial(_sweep_name(sweep), text, is_adaptive=search == "adaptive")
-        return self._complete(trial, returns)
+        trial = Trial(_sweep_name(sweep), text, is_adaptive=search == "adaptive")
+        return self._recorder.complete(trial, returns)
 
     def objective(
         self,
@@ -178,7 +133,8 @@ class Ledger(TrialStore):
             one_of("direction", direction, get_args(Direction))
         if not callable(backtest):
             raise InputError(f"The backtest must be a function, not {quoted(backtest)}.")
-        return _Objective(self, backtest, None if sweep is None else _sweep_name(sweep), direction)
+        name = None if sweep is None else _sweep_name(sweep)
+        return partial(_run_trial, self._recorder, backtest, name, direction)
 
     def check(
         self, pick: str | None = None, sweep: str | None = None, benchmark: object = None
@@ -203,9 +159,7 @@ class Ledger(TrialStore):
                 raise InputError(
                     "Against several trials, say which to check with ", Option("pick"), "."
                 )
-            pick = (
-                best_trial(db, name, rivals[0] if rivals else None) if pick is None else str(pick)
-            )
+            pick = best_trial(db, name, *rivals) if pick is None else str(pick)
             panel = ledger_panel(db, self.path, name, [pick, *rivals])
         panel = self._less_risk_free(with_benchmark(panel, benchmark))
         while True:
@@ -255,31 +209,6 @@ class Ledger(TrialStore):
                 (now(), trial, question.benchmark, spends),
             )
 
-    def _start(self, trial: _Trial) -> _Trial:
-        with transaction(self.path, write=True) as db:
-            return _with_row(db, self.path, trial)
-
-    def _abandon(self, trial: _Trial, state: str) -> None:
-        with transaction(self.path, write=True) as db:
-            db.execute(
-                "UPDATE trials SET state = ?, parameters = ? WHERE id = ?",
-                (state, trial.parameters, _with_row(db, self.path, trial).row),
-            )
-
-    def _complete(self, trial: _Trial, returns: Any) -> float:
-        try:
-            times, values = split_times(returns)
-            calendar = None if times is None else self._calendars.read(times)
-            with transaction(self.path, write=True) as db:
-                trial_here = _with_row(db, self.path, trial)
-                panel = returns if isinstance(returns, Panel) else None
-                return _score_and_keep(db, trial_here, values, calendar, panel)
-        except FileError:
-            raise  # nothing more may be written
-        except InputError:
-            self._abandon(trial, "failed")
-            raise
-
 
 def open_ledger(path: str | os.PathLike[str]) -> Ledger:
     """For a command that cannot make one, and so must not advise how."""
@@ -297,37 +226,26 @@ def _fixed(path: str, fact: str, option: str) -> InputError:
     return InputError(text, Option(option), " to go on with it.")
 
 
-class _Trial(NamedTuple):
-    sweep: str
-    parameters: str  # as JSON
-    is_adaptive: bool
-    row: int | None = None  # in the table of trials, once it is there
-    started: str | None = None  # tells that row from the same row of another file
-
-
-@dataclass(frozen=True)
-class _Objective:
-    """A class, so that it can be pickled for other processes."""
-
-    ledger: Ledger
-    backtest: Callable[[Any], Any]
-    sweep: str | None
-    direction: Direction | None
-
-    def __call__(self, choice: Any) -> float:
-        sign = -1 if _direction_of(choice, self.direction) == "minimize" else 1
-        sweep = self.sweep or _sweep_name(_study_name(self.ledger.path, choice))
-        trial = self.ledger._start(_Trial(sweep, _parameters_of(choice), is_adaptive=True))
-        # Optuna draws the parameters as the backtest asks for them, so they are read again.
-        try:
-            returns = self.backtest(choice)
-        except Exception as error:
-            is_pruned = any(kind.__name__ == "TrialPruned" for kind in type(error).__mro__)
-            trial = trial._replace(parameters=_parameters_of(choice))
-            self.ledger._abandon(trial, "pruned" if is_pruned else "failed")
-            raise
-        trial = trial._replace(parameters=_parameters_of(choice))
-        return sign * self.ledger._complete(trial, returns)
+def _run_trial(
+    recorder: Recorder,
+    backtest: Callable[[Any], Any],
+    sweep: str | None,
+    direction: Direction | None,
+    choice: Any,
+) -> float:
+    """At the top level, so that an objective can be pickled for other processes."""
+    sign = -1 if _direction_of(choice, direction) == "minimize" else 1
+    sweep = sweep or _sweep_name(_study_name(recorder.path, choice))
+    trial = recorder.start(Trial(sweep, _parameters_of(choice), is_adaptive=True))
+    # Optuna draws the parameters as the backtest asks for them, so they are read again.
+    try:
+        returns = backtest(choice)
+    except Exception as error:
+        is_pruned = any(kind.__name__ == "TrialPruned" for kind in type(error).__mro__)
+        state = "pruned" if is_pruned else "failed"
+        recorder.abandon(trial._replace(parameters=_parameters_of(choice)), state)
+        raise
+    return sign * recorder.complete(trial._replace(parameters=_parameters_of(choice)), returns)
 
 
 def _direction_of(choice: Any, stated: Direction | None) -> Direction:
@@ -374,98 +292,3 @@ def _sweep_name(sweep: object) -> str:
     if not isinstance(sweep, str) or not sweep.strip() or not sweep.isprintable():
         raise InputError(Option("sweep"), f" must be a name, such as 'ma', not {quoted(sweep)}.")
     return sweep
-
-
-def _with_row(db: Connection, path: str, trial: _Trial) -> _Trial:
-    """With its row, which is added as started if it has none yet."""
-    if trial.row is not None:
-        query = "SELECT 1 FROM trials WHERE id = ? AND started = ? AND state = 'started'"
-        if db.execute(query, (trial.row, trial.started)).fetchone() is None:
-            raise replaced(path)
-        return trial
-    db.execute("INSERT OR IGNORE INTO sweeps (name) VALUES (?)", (trial.sweep,))
-    (sweep,) = db.execute("SELECT id FROM sweeps WHERE name = ?", (trial.sweep,)).fetchone()
-    (last,) = db.execute("SELECT max(number) FROM trials WHERE sweep = ?", (sweep,)).fetchone()
-    started = now()
-    row = db.execute(
-        "INSERT INTO trials (sweep, number, started, adaptive, state, parameters)"
-        " VALUES (?, ?, ?, ?, 'started', ?)",
-        (sweep, 0 if last is None else last + 1, started, trial.is_adaptive, trial.parameters),
-    ).lastrowid
-    return trial._replace(row=row, started=started)
-
-
-def _score_and_keep(
-    db: Connection, trial: _Trial, values: Any, calendar: Calendar | None, given: Panel | None
-) -> float:
-    """A refusal undoes the whole transaction, so a refused trial fixes no boundary.
-
-    `given` is the panel that the values came in, if they did. It has been checked already.
-    """
-    periods, times = len(values), calendar.times if calendar else None
-    before = Holdout.load(db)
-    holdout = before.fixed_by(periods, times)
-    unseen = holdout.rows(periods, times)
-    returns, seen = checked_returns(values, unseen)
-    if given is None:
-        one_series(seen)  # refuses equity, which would score high
-    scored = Panel(
-        names=("returns",), returns=(seen,), scale_stated=bool(given and given.scale_stated)
-    )
-    if holdout.risk_free_annual is not None:
-        scored.require_fractions("the risk-free rate")
-        if given is not None and given.in_excess:
-            raise InputError(
-                "The ledger takes off its own risk-free rate. Leave it in the returns."
-            )
-    _refuse_another_share(db, holdout, periods, len(unseen))
-    _join_sweep(db, trial.sweep, periods, calendar)
-    if holdout != before:
-        holdout.save(db)
-    excess = VariantEstimate(holdout.less_risk_free(scored).returns[0])
-    score = excess.sharpe(1) if excess.varies else 0.0
-    content = pack_returns(returns)
-    db.execute(
-        "UPDATE trials SET state = 'complete', score = ?, parameters = ?, digest = ?, returns = ?,"
-        " looks_before = (SELECT count(*) FROM looks) WHERE id = ?",
-        (score, trial.parameters, digest_of(content), content, trial.row),
-    )
-    return score
-
-
-def _refuse_another_share(db: Connection, holdout: Holdout, periods: int, unseen: int) -> None:
-    """A short trial run may have fixed the boundary. After a look, newer periods are expected."""
-    longest, looks = db.execute(
-        "SELECT max(periods), (SELECT max(id) FROM looks) FROM sweeps"
-    ).fetchone()
-    if holdout.share is None or looks or periods <= (longest or periods):
-        return
-    if not holdout.share / 2 <= unseen / periods <= (1 + holdout.share) / 2:
-        raise InputError(
-            f"A shorter trial came first, so the ledger holds back {holdout.in_words()}. That is"
-            f" {unseen / periods:.0%} of this trial, and you asked for {holdout.share:.0%}. Make a"
-            " new ledger, and record a trial of full length first, or give dates as ",
-            Option("unseen"),
-            ".",
-        )
-
-
-def _join_sweep(db: Connection, sweep: str, periods: int, calendar: Calendar | None) -> None:
-    """The first trial to complete sets the sweep's periods, and the others must match them."""
-    digest, text = (calendar.digest, calendar.text) if calendar else (None, None)
-    held = db.execute(
-        "SELECT periods, times_digest FROM sweeps WHERE name = ?", (sweep,)
-    ).fetchone()
-    if held == (None, None):
-        db.execute(
-            "UPDATE sweeps SET periods = ?, times_digest = ?, times = ? WHERE name = ?",
-            (periods, digest, text, sweep),
-        )
-    elif held != (periods, digest):
-        raise InputError(
-            f"This trial does not cover the same periods as the earlier ones of sweep"
-            f" {quoted(sweep)}. Give a return for every period, with 0 while the strategy warms up"
-            " or is out of the market. If the data has changed, name a new ",
-            Option("sweep"),
-            ".",
-        )

@@ -25,9 +25,9 @@ from luckiest.search._store import (
     damaged,
     digest_of,
     replaced,
+    stored_order,
     sweep_periods,
     trial_name,
-    unpack_returns,
 )
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def chosen_sweep(db: Connection, path: str, sweep: str | None) -> str:
     return names[0] if sweep is None else sweep
 
 
-def best_trial(db: Connection, sweep: str, benchmark: str | None) -> str:
+def best_trial(db: Connection, sweep: str, benchmark: str | None = None) -> str:
     """Of those that are not the benchmark. A tie goes to the first by name, as in an audit."""
     query = (
         "SELECT 't' || number AS trial FROM trials WHERE trial IS NOT ?"
@@ -81,7 +81,7 @@ def ledger_panel(db: Connection, path: str, sweep: str, only: Sequence[str] = ()
             parameters[trial_name(number)] = json.loads(text)
         except ValueError:
             raise damaged(path) from None
-        returns.append(unpack_returns(content))
+        returns.append(stored_order(content))
     for name in only:
         if name not in parameters:
             raise InputError(

@@ -37,6 +37,7 @@ _GROUP = 16  # periods that swap directions among themselves
 _BLUR = 0.5  # of the typical size; without it, gains and losses of one tick would never mix
 _BUCKET = 32  # periods, on average
 _LEAST_PERIODS = 20
+_WIDE_FORM = "Give one row for each period, and one column for each asset."
 _KINDS = "Give a list, a dict, a NumPy array, or a pandas or polars series or frame."
 
 # Takes a series' name and cells. Gives its new values, or None to keep those that it has.
@@ -87,12 +88,8 @@ def _holds_times(name: str, cells: Any) -> bool:
     if not begins_with_a_time(cells):
         return False
     if len(set(cells)) < len(cells):
-        raise _long_form(f"Times repeat in {name}.")
+        raise InputError(f"Times repeat in {name}. {_WIDE_FORM}")
     return True
-
-
-def _long_form(cause: str) -> InputError:
-    return InputError(f"{cause} Give one row for each period, and one column for each asset.")
 
 
 def _checked_returns(name: str, cells: Any) -> Floats:
@@ -119,8 +116,8 @@ def _checked_returns(name: str, cells: Any) -> Floats:
 
 def _copied(data: Any, rows: str | None, change: _Change) -> Any:
     """A copy of the data, in which `change` has had its say on each series in turn."""
-    if hasattr(data, "iloc"):
-        _check_index(data.index)
+    if hasattr(data, "iloc") and (data.index.nlevels > 1 or not data.index.is_unique):
+        raise InputError(f"The index has several levels, or repeats itself. {_WIDE_FORM}")
     if hasattr(data, "iloc") and data.ndim == 2:  # pandas; by position, since names may repeat
         frame = data.copy()
         for at, (name, column) in enumerate(data.items()):
@@ -138,11 +135,6 @@ def _copied(data: Any, rows: str | None, change: _Change) -> Any:
     if isinstance(data, list | tuple) and data and is_one_series(data[0]):
         return _nested(data, rows, change)
     return _series("the market", data, change)
-
-
-def _check_index(index: Any) -> None:
-    if index.nlevels > 1 or not index.is_unique:
-        raise _long_form("The index has several levels, or repeats itself.")
 
 
 def _mapping(data: Mapping[Any, Any], change: _Change) -> dict[Any, Any]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from statistics import median
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from luckiest._core import (
     InputError,
@@ -33,6 +34,11 @@ if TYPE_CHECKING:
 
 _Returns = TypeVar("_Returns")
 _STAGE = "searches"
+_SAME_SCORE = Note(
+    "same-score",
+    "Every rerun gave the real score. Either the best rule just holds the market, or the search"
+    " reads data or results of its own in place of the returns that it is handed.",
+)
 
 
 def is_tie(rerun_score: float, score: float) -> bool:
@@ -145,7 +151,10 @@ def rerun_search(
     if not callable(search):
         raise InputError(f"The search comes first, and must be a function, not {quoted(search)}.")
     significance = number("significance", significance, above=1e-6, below=0.5)
-    draws = _checked_draws(draws, significance)
+    draws = whole_number("draws", draws, 1, 10**6)
+    if sampled_pvalue(0, draws) > significance:
+        text = f"With {counted(draws, 'rerun')}, no p-value can be as low as {significance:g}. Use "
+        raise InputError(text, Option("draws", math.ceil(1 / significance) - 1), " or more.")
     seed = whole_number("seed", seed, 0)
     market = Market(market_returns, rows)
     scrambler = Scrambler(market.returns)
@@ -154,20 +163,20 @@ def rerun_search(
 
     # With this many reruns as good as the real search, the p-value must exceed `significance`.
     enough = math.floor(significance * draws) + 1
-    runs = _Runs(_Job(search, market, scrambler, seed), draws + 1, Workers(executor, progress))
-    scores = iter(runs)
+    run = partial(_score_on, search, market, scrambler, seed)
+    scores = _scores(run, draws + 1, Workers(executor, progress))
     score, rerun_scores, as_good = next(scores), [], 0
     for rerun_score in scores:
         rerun_scores.append(rerun_score)
         as_good += count_as_good([rerun_score], score)
         if as_good == enough:
             pvalue = as_good / len(rerun_scores)  # Besag and Clifford's, for a stop of this kind
-            runs.end_early()
+            scores.close()
             break
     else:
         pvalue = sampled_pvalue(as_good, draws)
     return RerunReport(
-        notes=tuple(_notes(score, rerun_scores)),
+        notes=(_SAME_SCORE,) if all(is_tie(other, score) for other in rerun_scores) else (),
         pvalue=pvalue,
         score=score,
         rerun_scores=tuple(rerun_scores),
@@ -179,93 +188,61 @@ def rerun_search(
     )
 
 
-def _checked_draws(draws: int, significance: float) -> int:
-    draws = whole_number("draws", draws, 1, 10**6)
-    if sampled_pvalue(0, draws) > significance:
-        raise InputError(
-            f"With {counted(draws, 'rerun')}, no p-value can be as low as {significance:g}. Use ",
-            Option("draws", math.ceil(1 / significance) - 1),
-            " or more.",
+def _score_on(
+    search: Callable[[Any], object], market: Market, scrambler: Scrambler, seed: int, draw: int
+) -> float | InputError:
+    """The score on one market, where draw 0 is the real one.
+
+    A failure is handed back, and not raised, since an executor may run draws that lie past
+    the stop. Those must not change the outcome.
+    """
+    where, returns = "the real market", market.returns
+    if draw:
+        where = f"scrambled market {draw:,}"
+        returns = scrambler.scrambled(stream(seed, "rerun", draw))
+    data = market.holding(returns)
+    advice = "If no trial is usable, have it give a finite score below any real one."
+    try:
+        score = search(data)
+    except Exception as error:
+        failure = InputError(
+            f"The search raised {type(error).__name__} on {where}: {error}\nIt must finish on"
+            f" every market. {advice}"
         )
-    return draws
+        failure.__cause__ = error
+        return failure
+    if getattr(score, "ndim", None) == 0 and hasattr(score, "item"):  # NumPy, PyTorch, JAX
+        score = score.item()
+    if not isinstance(score, Real) or isinstance(score, bool):
+        return InputError(
+            f"The search gave {quoted(score)} on {where}. Have it return its best score, as one"
+            " number, such as study.best_value."
+        )
+    if not math.isfinite(score):
+        return InputError(f"The search gave a score of {score} on {where}. {advice}")
+    return float(score)
 
 
-class _Job(NamedTuple):
-    search: Callable[[Any], object]
-    market: Market
-    scrambler: Scrambler
-    seed: int
+def _scores(
+    run: Callable[[int], float | InputError], total: int, workers: Workers
+) -> Generator[float, None, None]:
+    """In the order drawn, each worked out no sooner than keeps the workers busy."""
+    done = 0
 
-    def run(self, draw: int) -> float | InputError:
-        """The score on one market, where draw 0 is the real one.
+    def count(*_: object) -> None:
+        nonlocal done
+        done += 1
+        workers.tell(_STAGE, done, total)
 
-        A failure is handed back, and not raised, since an executor may run draws that lie past
-        the stop. Those must not change the outcome.
-        """
-        where, returns = "the real market", self.market.returns
-        if draw:
-            where = f"scrambled market {draw:,}"
-            returns = self.scrambler.scrambled(stream(self.seed, "rerun", draw))
-        data = self.market.holding(returns)
-        advice = "If no trial is usable, have it give a finite score below any real one."
-        try:
-            score = self.search(data)
-        except Exception as error:
-            failure = InputError(
-                f"The search raised {type(error).__name__} on {where}: {error}\nIt must finish on"
-                f" every market. {advice}"
-            )
-            failure.__cause__ = error
-            return failure
-        if getattr(score, "ndim", None) == 0 and hasattr(score, "item"):  # NumPy, PyTorch, JAX
-            score = score.item()
-        if not isinstance(score, Real) or isinstance(score, bool):
-            return InputError(
-                f"The search gave {quoted(score)} on {where}. Have it return its best score, as one"
-                " number, such as study.best_value."
-            )
-        if not math.isfinite(score):
-            return InputError(f"The search gave a score of {score} on {where}. {advice}")
-        return float(score)
-
-
-class _Runs:
-    """The scores in the order drawn, each worked out no sooner than keeps the workers busy."""
-
-    def __init__(self, job: _Job, total: int, workers: Workers) -> None:
-        self._job, self._total, self._workers = job, total, workers
-        self._done = 0
-
-    def __iter__(self) -> Iterator[float]:
-        executor = self._workers.executor
-        while self._done < self._total:
+    try:
+        while done < total:
             # Batches double, so a large pool is soon full, and an early stop wastes at most half.
-            size = 1 if executor is None else max(os.cpu_count() or 1, self._done)
-            batch = range(self._done, min(self._done + size, self._total))
-            for result in Workers(executor, self._count).map(_STAGE, self._job.run, batch):
+            size = 1 if workers.executor is None else max(os.cpu_count() or 1, done)
+            batch = range(done, min(done + size, total))
+            for result in Workers(workers.executor, count).map(_STAGE, run, batch):
                 if isinstance(result, InputError):
                     raise result
                 yield result
-
-    def end_early(self) -> None:
-        """Lets a progress bar finish."""
-        if self._done < self._total:
-            self._total = self._done
-            self._tell()
-
-    def _count(self, *_: object) -> None:
-        self._done += 1
-        self._tell()
-
-    def _tell(self) -> None:
-        if self._workers.progress is not None:
-            self._workers.progress(_STAGE, self._done, self._total)
-
-
-def _notes(score: float, rerun_scores: list[float]) -> Iterator[Note]:
-    if all(is_tie(other, score) for other in rerun_scores):
-        yield Note(
-            "same-score",
-            "Every rerun gave the real score. Either the best rule just holds the market, or the"
-            " search reads data or results of its own in place of the returns that it is handed.",
-        )
+    except GeneratorExit:
+        if done < total:  # an early stop, so let a progress bar finish
+            workers.tell(_STAGE, done, done)

@@ -112,10 +112,8 @@ def _header(path: str | os.PathLike[str]) -> bytes:
         return file.read(_HEADER.size)
 
 
-def refuse_other_files(path: str) -> None:
+def _refuse_other_files(path: str) -> None:
     """Done before SQLite sees the file, since it may repair or rewrite one that it opens."""
-    if not os.path.exists(path):
-        return
     if not os.path.isfile(path):
         raise FileError(f"{quoted(path)} is not an ordinary file. Name a file for the ledger.")
     try:
@@ -213,9 +211,33 @@ def is_blank(db: Connection) -> bool:
     return db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
 
 
-def create_tables(db: Connection) -> None:
-    db.execute(f"PRAGMA application_id = {_APPLICATION}")
-    _run(db, f"{_FORMAT_1};{_TO_FORMAT_2}")
+def stored_holdout(path: str) -> Holdout | None:
+    """What the file holds back. None if there is no ledger there yet, and one may be made."""
+    if not os.path.exists(path):
+        return None
+    _refuse_other_files(path)
+    with transaction(path) as db:
+        if is_blank(db):
+            return None
+        for table in ("sweeps", "trials", "looks"):
+            # Rows are numbered from 1 and never deleted, so a gap means that some are lost.
+            query = f"SELECT (SELECT count(*) FROM {table}), (SELECT max(id) FROM {table})"
+            count, last = db.execute(query).fetchone()
+            if count != (last or 0):
+                raise damaged(path)
+        try:
+            return Holdout.load(db)
+        except (TypeError, ValueError):
+            raise damaged(path) from None
+
+
+def create(path: str, holdout: Holdout) -> Holdout:
+    with transaction(path, write=True, create=True) as db:
+        if is_blank(db):  # another process may have been quicker
+            db.execute(f"PRAGMA application_id = {_APPLICATION}")
+            _run(db, f"{_FORMAT_1};{_TO_FORMAT_2}")
+            holdout.save(db)
+        return Holdout.load(db)
 
 
 def _run(db: Connection, script: str) -> None:
@@ -229,15 +251,6 @@ def check_pages(db: Connection, path: str) -> None:
         raise damaged(path)
 
 
-def check_tables(db: Connection, path: str) -> None:
-    for table in ("sweeps", "trials", "looks"):
-        # Rows are numbered from 1 and never deleted, so a gap means that some are lost.
-        query = f"SELECT (SELECT count(*) FROM {table}), (SELECT max(id) FROM {table})"
-        count, last = db.execute(query).fetchone()
-        if count != (last or 0):
-            raise damaged(path)
-
-
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
@@ -248,15 +261,9 @@ def digest_of(content: bytes) -> bytes:
     return hashlib.sha256(content).digest()
 
 
-def pack_returns(returns: Floats) -> bytes:
-    return _little_endian(array("d", returns)).tobytes()
-
-
-def unpack_returns(content: bytes) -> Floats:
-    return _little_endian(array("d", content))
-
-
-def _little_endian(values: array[float]) -> array[float]:
+def stored_order(returns: Floats | bytes) -> array[float]:
+    """A copy with its bytes turned from this machine's order to the file's, or back again."""
+    values = array("d", returns)
     if sys.byteorder == "big":
         values.byteswap()
     return values

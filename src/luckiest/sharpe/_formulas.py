@@ -72,11 +72,8 @@ def probabilistic_sharpe_ratio(
     It is one minus a p-value, for independent periods. Bailey and López de Prado (2012).
 
     Args:
-        sharpe: the observed Sharpe ratio, per period.
-        periods: the length of the record, in periods; at least 2.
+        sharpe, periods, skewness, kurtosis: as for `sharpe_standard_error`.
         benchmark: the per-period Sharpe ratio to beat. Default 0.
-        skewness: of the per-period returns. Default 0.
-        kurtosis: of the per-period returns; raw, so 3 (the default) if normal.
 
     >>> round(probabilistic_sharpe_ratio(0.5 / 252**0.5, periods=252), 4)
     0.6911
@@ -121,12 +118,8 @@ def deflated_sharpe_ratio(
     Bailey and López de Prado (2014).
 
     Args:
-        sharpe: the observed Sharpe ratio, per period.
-        periods: the length of the record, in periods; at least 2.
-        trials: how many variants were tried; at least 1.
-        trial_variance: the variance of the trials' per-period Sharpe ratios.
-        skewness: of the per-period returns. Default 0.
-        kurtosis: of the per-period returns; raw, so 3 (the default) if normal.
+        sharpe, periods, skewness, kurtosis: as for `sharpe_standard_error`.
+        trials, trial_variance: as for `expected_max_sharpe`.
 
     >>> round(deflated_sharpe_ratio(2.5 / 250**0.5, periods=1250, trials=100,
     ...                             trial_variance=0.5 / 250, skewness=-3, kurtosis=10), 4)
@@ -151,10 +144,8 @@ def min_track_record_length(
     None if it is not above it, since no length suffices. Bailey and López de Prado (2012).
 
     Args:
-        sharpe: the observed Sharpe ratio, per period.
+        sharpe, skewness, kurtosis: as for `sharpe_standard_error`.
         benchmark: the per-period Sharpe ratio to beat. Default 0.
-        skewness: of the per-period returns. Default 0.
-        kurtosis: of the per-period returns; raw, so 3 (the default) if normal.
         confidence: how sure the one-sided test must be, between 0.5 and 1. Default 0.95.
 
     >>> round(min_track_record_length(0.1), 1)
@@ -200,26 +191,16 @@ def sharpe_power(
 
     Args:
         target: the true Sharpe ratio to find, per period.
-        periods: the length of the record, in periods; at least 2.
+        periods, skewness, kurtosis, autocorrelation: as for `sharpe_standard_error`.
         benchmark: the per-period Sharpe ratio to beat. Default 0.
-        skewness: of the per-period returns. Default 0.
-        kurtosis: of the per-period returns; raw, so 3 (the default) if normal.
-        autocorrelation: of the returns at lag 1, between -1 and 1. Default 0.
         significance: the level of the one-sided test. Default 0.05.
 
     >>> round(sharpe_power(1 / 252**0.5, periods=5 * 252), 2)
     0.72
     """
-    at_null, at_target = (
-        sharpe_standard_error(
-            sharpe,
-            periods=periods,
-            skewness=skewness,
-            kurtosis=kurtosis,
-            autocorrelation=autocorrelation,
-        )
-        for sharpe in (benchmark, target)
-    )
+    shape = {"skewness": skewness, "kurtosis": kurtosis, "autocorrelation": autocorrelation}
+    at_null = sharpe_standard_error(benchmark, periods=periods, **shape)
+    at_target = sharpe_standard_error(target, periods=periods, **shape)
     z = critical_value(number("significance", significance, above=0, below=1))
     return upper_tail((benchmark + z * at_null - target) / at_target)
 

@@ -31,10 +31,14 @@ class Haircut:
     haircut: float
 
 
-def defined_adjustments(known: int, trials: int) -> tuple[Adjustment, ...]:
-    """Bonferroni's needs only the count. The others rank every trial's p-value, so most of those
-    must be `known`."""
-    return ADJUSTMENTS if 2 * known > trials else ("bonferroni",)
+def adjustments(pvalues: list[float], trials: int) -> list[dict[Adjustment, float]]:
+    """For each p-value, its value under every adjustment that is defined.
+
+    Bonferroni's needs only the count. The others rank every trial's p-value, so they need most.
+    """
+    methods = ADJUSTMENTS if 2 * len(pvalues) > trials else ADJUSTMENTS[:1]
+    columns = [adjust_pvalues(pvalues, method=method, trials=trials) for method in methods]
+    return [dict(zip(methods, row)) for row in zip(*columns)]
 
 
 def adjust_pvalues(

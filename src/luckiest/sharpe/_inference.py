@@ -16,13 +16,7 @@ from luckiest.sharpe._formulas import (
     min_track_record_length,
     variance_factor,
 )
-from luckiest.sharpe._haircuts import (
-    Adjustment,
-    Haircut,
-    adjust_pvalues,
-    defined_adjustments,
-    haircut_at,
-)
+from luckiest.sharpe._haircuts import Adjustment, adjustments, haircut_at
 from luckiest.sharpe._result import SharpeReport
 
 _NORMAL_AND_INDEPENDENT = {"skewness": 0.0, "kurtosis": 3.0, "autocorrelation": 0.0}
@@ -77,6 +71,20 @@ def with_inference(report: SharpeReport, best: Best, target: float | None) -> Sh
         kurtosis=best.kurtosis,
         confidence=1 - report.significance,
     )
+
+    track_record = power = backtest = None
+    if ours.sharpe > LEAST_LEAD:  # t is critical by then: the error falls as 1 / sqrt(periods - 1)
+        track_record = 1 + (best.periods - 1) * (critical_t * ours.error / ours.sharpe) ** 2
+    if target is not None:
+        power = upper_tail(critical_t - target / ours.error, ours.degrees)
+    if (aim := target or ours.sharpe) > LEAST_LEAD:
+        # The formula holds in any unit of time, so a per-period target gives periods.
+        backtest = min_backtest_length(trials, annual_target=aim)
+    haircuts = tuple(
+        haircut_at(method, pvalue, ours.sharpe * scale, ours.error * scale, ours.degrees)
+        for method, pvalue in best.adjusted_pvalues.items()
+        if ours.sharpe > 0
+    )
     return replace(
         report,
         notes=(*report.notes, *_inference_notes(best, trials, scale)),
@@ -88,47 +96,19 @@ def with_inference(report: SharpeReport, best: Best, target: float | None) -> Sh
         high=(ours.sharpe + margin) * scale,
         psr=ours.above(0),
         psr_iid=classic.above(0),
-        min_track_record=_track_record(ours, best.periods, critical_t),
+        min_track_record=track_record,
         min_track_record_iid=classic_track_record,
-        power=_power(ours, target, critical_t),
+        power=power,
         deflated=ours.above(luck),
         deflated_iid=classic.above(classic_luck),
         expected_max=luck * scale,
         expected_max_iid=classic_luck * scale,
         trial_variance=ours.luck_variance(best.trial_variance) * scale**2,
         trial_variance_iid=classic_variance * scale**2,
-        min_backtest=_backtest_periods(trials, target or ours.sharpe),
-        haircuts=_haircuts(best, scale),
+        min_backtest=backtest,
+        haircuts=haircuts,
         skewness=best.skewness,
         kurtosis=best.kurtosis,
-    )
-
-
-def _track_record(estimate: Estimate, periods: int, critical_t: float) -> float | None:
-    """The length at which t would be critical, since the error falls as 1 / sqrt(periods - 1)."""
-    if estimate.sharpe <= LEAST_LEAD:
-        return None
-    return 1 + (periods - 1) * (critical_t * estimate.error / estimate.sharpe) ** 2
-
-
-def _power(estimate: Estimate, target: float | None, critical_t: float) -> float | None:
-    if target is None:
-        return None
-    return upper_tail(critical_t - target / estimate.error, estimate.degrees)
-
-
-def _backtest_periods(trials: int, target: float) -> float | None:
-    # The formula holds in any unit of time, so a per-period target gives periods.
-    return min_backtest_length(trials, annual_target=target) if target > LEAST_LEAD else None
-
-
-def _haircuts(best: Best, scale: float) -> tuple[Haircut, ...]:
-    sharpe, error, degrees = best.estimate
-    if sharpe <= 0:
-        return ()
-    return tuple(
-        haircut_at(method, pvalue, sharpe * scale, error * scale, degrees)
-        for method, pvalue in best.adjusted_pvalues.items()
     )
 
 
@@ -168,47 +148,29 @@ def classic_estimate(
     return Estimate(sharpe, math.sqrt(factor / (periods - 1)), math.inf)
 
 
-class Claim(NamedTuple):
-    """The options of `sharpe_report` that stand in for returns, as the user gave them."""
-
-    sharpe: float | None
-    annual_sharpe: float | None
-    periods: int | None
-    skewness: float | None
-    kurtosis: float | None
-    autocorrelation: float | None
-    trial_variance: float | None
-    annual_trial_variance: float | None
-
-    def given(self) -> dict[str, float]:
-        return {name: value for name, value in zip(self._fields, self) if value is not None}
-
-
-def report_of_claim(claim: Claim, settings: Settings, target: float | None) -> SharpeReport:
-    """The Sharpe report of summary figures, with no returns behind them."""
+def report_of_claim(
+    claim: Mapping[str, float], settings: Settings, target: float | None
+) -> SharpeReport:
+    """The Sharpe report of summary figures, which `claim` has by the names of their options."""
     annualise, trials = settings.annualise, total_trials(settings.trials, 1)
     if settings.search == "adaptive":
         raise InputError(
             "A claim can be deflated only for a fixed search. Leave out ", Option("search"), "."
         )
-    sharpe = per_period("sharpe", claim.sharpe, claim.annual_sharpe, annualise, power=0.5)
-    if sharpe is None or claim.periods is None:
-        raise InputError(
-            "Give returns, or a claim: ", Option("annual_sharpe"), " with ", Option("annualise"),
-            " (or a per-period ", Option("sharpe"), "), and ", Option("periods"), ".",
-        )  # fmt: skip
-    periods = whole_number("periods", claim.periods, 2, 10**12)
-    trial_variance = per_period(
-        "trial_variance", claim.trial_variance, claim.annual_trial_variance, annualise, power=1
+    sharpe = per_period(
+        "sharpe", claim.get("sharpe"), claim.get("annual_sharpe"), annualise, power=0.5
     )
-    figures = _NORMAL_AND_INDEPENDENT | claim.given()
+    if sharpe is None or "periods" not in claim:
+        annual = Option("annual_sharpe"), " with ", Option("annualise")
+        others = " (or a per-period ", Option("sharpe"), "), and ", Option("periods")
+        raise InputError("Give returns, or a claim: ", *annual, *others, ".")
+    periods = whole_number("periods", claim["periods"], 2, 10**12)
+    variances = claim.get("trial_variance"), claim.get("annual_trial_variance")
+    trial_variance = per_period("trial_variance", *variances, annualise, power=1)
+    figures = {**_NORMAL_AND_INDEPENDENT, **claim}
     skewness, kurtosis = figures["skewness"], figures["kurtosis"]
     estimate = classic_estimate(sharpe, periods, skewness, kurtosis, figures["autocorrelation"])
-    pvalues = [two_sided_pvalue(estimate)]
-    adjusted = {
-        method: adjust_pvalues(pvalues, method=method, trials=trials)[0]
-        for method in defined_adjustments(1, trials)
-    }
+    (adjusted,) = adjustments([two_sided_pvalue(estimate)], trials)
     best = Best(estimate, periods, skewness, kurtosis, trial_variance, adjusted)
     facts = PanelFacts(
         variants=0, periods=periods, first_time=None, last_time=None, observed_periods_a_year=None
@@ -217,18 +179,15 @@ def report_of_claim(claim: Claim, settings: Settings, target: float | None) -> S
     return with_inference(replace(report, notes=tuple(_claim_notes(claim))), best, target)
 
 
-def _claim_notes(claim: Claim) -> list[Note]:
-    given, notes = claim.given(), []
+def _claim_notes(claim: Mapping[str, float]) -> list[Note]:
+    notes = []
     assumed = [
-        f"{name} {value:g}" for name, value in _NORMAL_AND_INDEPENDENT.items() if name not in given
+        f"{name} {value:g}" for name, value in _NORMAL_AND_INDEPENDENT.items() if name not in claim
     ]
     if assumed:
         text = f"Assumed {', '.join(assumed)}. Real returns often make a Sharpe ratio less sure."
         notes.append(Note("assumed-moments", text))
-    if claim.sharpe is not None and abs(claim.sharpe) > 0.5:
-        text = (
-            f"A Sharpe ratio of {float(claim.sharpe):g} for each period is very high. If it is"
-            " annual, use "
-        )
+    if abs(sharpe := float(claim.get("sharpe", 0))) > 0.5:
+        text = f"A Sharpe ratio of {sharpe:g} for each period is very high. If it is annual, use "
         notes.append(Note("looks-annual", text, Option("annual_sharpe"), "."))
     return notes

@@ -29,10 +29,9 @@ from luckiest._sweep import (
 )
 from luckiest.data import Panel, Rows, analysis
 from luckiest.sharpe._formulas import lo_factor
-from luckiest.sharpe._haircuts import Adjustment, adjust_pvalues, defined_adjustments
+from luckiest.sharpe._haircuts import Adjustment, adjustments
 from luckiest.sharpe._inference import (
     Best,
-    Claim,
     blank_report,
     report_of_claim,
     two_sided_pvalue,
@@ -117,19 +116,20 @@ def sharpe_report(
         lead="alpha",
     ).checked()
     target = per_period("target", target, annual_target, settings.annualise, power=0.5, above=0)
-    claim = Claim(
-        sharpe=sharpe,
-        annual_sharpe=annual_sharpe,
-        periods=periods,
-        skewness=skewness,
-        kurtosis=kurtosis,
-        autocorrelation=autocorrelation,
-        trial_variance=trial_variance,
-        annual_trial_variance=annual_trial_variance,
-    )
+    figures = {
+        "sharpe": sharpe,
+        "annual_sharpe": annual_sharpe,
+        "periods": periods,
+        "skewness": skewness,
+        "kurtosis": kurtosis,
+        "autocorrelation": autocorrelation,
+        "trial_variance": trial_variance,
+        "annual_trial_variance": annual_trial_variance,
+    }
+    claim = {name: figure for name, figure in figures.items() if figure is not None}
     if variants is None:
         return report_of_claim(claim, settings, target)
-    if claimed := list(claim.given()):
+    if claimed := list(claim):
         raise InputError(Option(claimed[0]), " describes a claim. Give that or returns, not both.")
     sweep = Sweep.open(variants, settings, rows, own_history=True, is_tested=False)
     if sweep.panel.is_export:
@@ -150,7 +150,10 @@ def sharpe_report_of(sweep: Sweep, target: float | None = None) -> SharpeReport:
         )
     estimates = {name: lead.sharpe_with_error(settings.ddof) for name, lead in leads.items()}
     sharpes = {name: estimate.sharpe for name, estimate in estimates.items() if estimate}
-    adjusted = _adjusted_pvalues(estimates, sweep)
+    adjusted: dict[str, dict[Adjustment, float]] = {name: {} for name in leads}
+    if not sweep.search.is_adaptive:  # after which no adjustment holds
+        pvalues = list(map(two_sided_pvalue, estimates.values()))
+        adjusted = dict(zip(leads, adjustments(pvalues, sweep.trials)))
     report = replace(
         blank_report(panel.facts(), settings, sweep.trials, target),
         table=tuple(
@@ -199,18 +202,6 @@ def _without_allowance_for_luck(report: SharpeReport, search: SearchKind) -> Sha
         min_backtest=None,
         notes=(*report.notes, Note("adaptive-search", text, *search.ways_out())),
     )
-
-
-def _adjusted_pvalues(
-    estimates: Mapping[str, Estimate | None], sweep: Sweep
-) -> dict[str, dict[Adjustment, float]]:
-    """By variant, then by method. None holds after an adaptive search."""
-    if sweep.search.is_adaptive:
-        return {name: {} for name in estimates}
-    pvalues = [two_sided_pvalue(estimate) for estimate in estimates.values()]
-    methods = defined_adjustments(len(pvalues), sweep.trials)
-    columns = [adjust_pvalues(pvalues, method=method, trials=sweep.trials) for method in methods]
-    return {name: dict(zip(methods, row)) for name, row in zip(estimates, zip(*columns))}
 
 
 def _row(

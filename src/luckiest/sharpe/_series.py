@@ -55,10 +55,8 @@ def sharpe_ratio(returns: Any, *, ddof: int = 1, annualise: float | None = None)
     Per period, or times the square root of `annualise`. Sharpe (1994).
 
     Args:
-        returns: one series of per-period returns, as fractions, with none missing: a list, a 1-D
-            array, a Series, or a Panel of one variant.
+        returns, annualise: as for `mean_return`.
         ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
-        annualise: the periods in a year, such as 252. Default: the answer is per period.
 
     >>> round(sharpe_ratio([0.01, -0.02, 0.03, 0.02], annualise=12), 3)
     1.604
@@ -78,9 +76,7 @@ def sortino_ratio(returns: Any, *, annualise: float | None = None) -> float:
     gains and no loss. Sortino and Price (1994).
 
     Args:
-        returns: one series of per-period returns, as fractions, with none missing: a list, a 1-D
-            array, a Series, or a Panel of one variant.
-        annualise: the periods in a year, such as 252. Default: the answer is per period.
+        returns, annualise: as for `mean_return`.
 
     >>> round(sortino_ratio([0.01, -0.02, 0.03, 0.02]), 3)
     1.0
@@ -96,8 +92,7 @@ def omega_ratio(returns: Any) -> float:
     It has no unit, and is infinite with gains and no loss. Keating and Shadwick (2002).
 
     Args:
-        returns: one series of per-period returns, as fractions, with none missing: a list, a 1-D
-            array, a Series, or a Panel of one variant.
+        returns: one series, as for `mean_return`.
 
     >>> round(omega_ratio([0.01, -0.02, 0.03, 0.02]), 3)
     3.0
@@ -111,8 +106,7 @@ def moments(returns: Any) -> Moments:
     """What shape do the returns have? These are the inputs that the Sharpe formulas take.
 
     Args:
-        returns: one series of per-period returns, as fractions, with none missing: a list, a 1-D
-            array, a Series, or a Panel of one variant.
+        returns: one series, as for `mean_return`.
 
     >>> round(moments([0.01, -0.01, 0.01, -0.01]).kurtosis, 3)
     1.0
@@ -131,8 +125,7 @@ def max_drawdown(returns: Any) -> float:
     The starting capital is a peak. A return of -100% or worse is ruin, which gives 1.
 
     Args:
-        returns: one series of per-period returns, as fractions, with none missing: a list, a 1-D
-            array, a Series, or a Panel of one variant.
+        returns: one series, as for `mean_return`.
 
     >>> round(max_drawdown([-0.3, 0.05]), 3)
     0.3

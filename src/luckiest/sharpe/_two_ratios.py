@@ -229,9 +229,8 @@ def sharpe_decay(
     Args:
         returns: one strategy's returns as fractions, oldest first and at least 12: a list, an
             array, a pandas or polars series, or a frame or Panel of one variant.
-        annualise: the periods in a year, such as 252. Default: ratios are per period.
         significance: the level of the one-sided test, below 0.5. Default 0.05.
-        ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
+        annualise, ddof: as for `sharpe_difference`.
 
     >>> from random import Random
     >>> random = Random(0)

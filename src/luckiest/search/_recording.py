@@ -1,0 +1,320 @@
+"""Checking and keeping one trial: its returns, their times, and its parameters.
+
+The usual input checks read a whole series and quote from it. Here they are shown the seen
+periods alone, so that no message and no refusal tells of the results in the others.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+from array import array
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from itertools import pairwise
+from numbers import Real
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from luckiest._core import (
+    InputError,
+    Option,
+    begins_with_a_time,
+    cells_in,
+    columns_of,
+    format_time,
+    is_one_series,
+    iso_time,
+    quoted,
+)
+from luckiest._sweep import VariantEstimate
+from luckiest.data import Floats, Panel, as_panel, compact, complete_numbers, one_series, panel_for
+from luckiest.search._store import (
+    FileError,
+    Holdout,
+    digest_of,
+    now,
+    replaced,
+    stored_order,
+    transaction,
+)
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+
+class Calendar(NamedTuple):
+    """The times of a trial's periods, and the text that the file holds for them."""
+
+    times: tuple[datetime, ...]
+    text: str
+    digest: bytes
+
+
+class Trial(NamedTuple):
+    sweep: str
+    parameters: str  # as JSON
+    is_adaptive: bool
+    row: int | None = None  # in the table of trials, once it is there
+    started: str | None = None  # tells that row from the same row of another file
+
+
+class Recorder:
+    """Writes trials. It remembers the last times, which seldom change and are most of the work."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._last: tuple[object, Calendar] | None = None
+
+    def start(self, trial: Trial) -> Trial:
+        with transaction(self.path, write=True) as db:
+            return _with_row(db, self.path, trial)
+
+    def abandon(self, trial: Trial, state: str) -> None:
+        with transaction(self.path, write=True) as db:
+            db.execute(
+                "UPDATE trials SET state = ?, parameters = ? WHERE id = ?",
+                (state, trial.parameters, _with_row(db, self.path, trial).row),
+            )
+
+    def complete(self, trial: Trial, returns: Any) -> float:
+        panel = returns if isinstance(returns, Panel) else None
+        try:
+            times, values = _split_times(returns)
+            calendar = None if times is None else self._calendar_of(times)
+            with transaction(self.path, write=True) as db:
+                return _score_and_keep(db, _with_row(db, self.path, trial), values, calendar, panel)
+        except FileError:
+            raise  # nothing more may be written
+        except InputError:
+            self.abandon(trial, "failed")
+            raise
+
+    def _calendar_of(self, cells: Any) -> Calendar:
+        key, last = _comparable(cells), self._last
+        if last is None or last[0] != key:
+            last = self._last = key, _calendar(cells)
+        return last[1]
+
+
+def _with_row(db: Connection, path: str, trial: Trial) -> Trial:
+    """With its row, which is added as started if it has none yet."""
+    if trial.row is not None:
+        query = "SELECT 1 FROM trials WHERE id = ? AND started = ? AND state = 'started'"
+        if db.execute(query, (trial.row, trial.started)).fetchone() is None:
+            raise replaced(path)
+        return trial
+    db.execute("INSERT OR IGNORE INTO sweeps (name) VALUES (?)", (trial.sweep,))
+    (sweep,) = db.execute("SELECT id FROM sweeps WHERE name = ?", (trial.sweep,)).fetchone()
+    (last,) = db.execute("SELECT max(number) FROM trials WHERE sweep = ?", (sweep,)).fetchone()
+    started = now()
+    row = db.execute(
+        "INSERT INTO trials (sweep, number, started, adaptive, state, parameters)"
+        " VALUES (?, ?, ?, ?, 'started', ?)",
+        (sweep, 0 if last is None else last + 1, started, trial.is_adaptive, trial.parameters),
+    ).lastrowid
+    return trial._replace(row=row, started=started)
+
+
+def _score_and_keep(
+    db: Connection, trial: Trial, values: Any, calendar: Calendar | None, given: Panel | None
+) -> float:
+    """A refusal undoes the whole transaction, so a refused trial fixes no boundary.
+
+    `given` is the panel that the values came in, if they did. It has been checked already.
+    """
+    periods, times = len(values), calendar.times if calendar else None
+    before = Holdout.load(db)
+    holdout = before.fixed_by(periods, times)
+    unseen = holdout.rows(periods, times)
+    returns, seen = _checked_returns(values, unseen)
+    if given is None:
+        one_series(seen)  # refuses equity, which would score high
+    scored = Panel(
+        names=("returns",), returns=(seen,), scale_stated=bool(given and given.scale_stated)
+    )
+    if holdout.risk_free_annual is not None:
+        scored.require_fractions("the risk-free rate")
+        if given is not None and given.in_excess:
+            raise InputError(
+                "The ledger takes off its own risk-free rate. Leave it in the returns."
+            )
+    _refuse_another_share(db, holdout, periods, len(unseen))
+    _join_sweep(db, trial.sweep, periods, calendar)
+    if holdout != before:
+        holdout.save(db)
+    excess = VariantEstimate(holdout.less_risk_free(scored).returns[0])
+    score = excess.sharpe(1) if excess.varies else 0.0
+    content = stored_order(returns).tobytes()
+    db.execute(
+        "UPDATE trials SET state = 'complete', score = ?, parameters = ?, digest = ?, returns = ?,"
+        " looks_before = (SELECT count(*) FROM looks) WHERE id = ?",
+        (score, trial.parameters, digest_of(content), content, trial.row),
+    )
+    return score
+
+
+def _refuse_another_share(db: Connection, holdout: Holdout, periods: int, unseen: int) -> None:
+    """A short trial run may have fixed the boundary. After a look, newer periods are expected."""
+    longest, looks = db.execute(
+        "SELECT max(periods), (SELECT max(id) FROM looks) FROM sweeps"
+    ).fetchone()
+    if holdout.share is None or looks or periods <= (longest or periods):
+        return
+    if not holdout.share / 2 <= unseen / periods <= (1 + holdout.share) / 2:
+        raise InputError(
+            f"A shorter trial came first, so the ledger holds back {holdout.in_words()}. That is"
+            f" {unseen / periods:.0%} of this trial, and you asked for {holdout.share:.0%}. Make a"
+            " new ledger, and record a trial of full length first, or give dates as ",
+            Option("unseen"),
+            ".",
+        )
+
+
+def _join_sweep(db: Connection, sweep: str, periods: int, calendar: Calendar | None) -> None:
+    """The first trial to complete sets the sweep's periods, and the others must match them."""
+    digest, text = (calendar.digest, calendar.text) if calendar else (None, None)
+    held = db.execute(
+        "SELECT periods, times_digest FROM sweeps WHERE name = ?", (sweep,)
+    ).fetchone()
+    if held == (None, None):
+        db.execute(
+            "UPDATE sweeps SET periods = ?, times_digest = ?, times = ? WHERE name = ?",
+            (periods, digest, text, sweep),
+        )
+    elif held != (periods, digest):
+        raise InputError(
+            f"This trial does not cover the same periods as the earlier ones of sweep"
+            f" {quoted(sweep)}. Give a return for every period, with 0 while the strategy warms up"
+            " or is out of the market. If the data has changed, name a new ",
+            Option("sweep"),
+            ".",
+        )
+
+
+def _split_times(returns: Any) -> tuple[Any, Any]:
+    """The times, or None, and the values, both as the user's library holds them."""
+    times: Any = None
+    if isinstance(returns, Panel):
+        panel = panel_for(returns, None, None)
+        times, returns = panel.times, _only(panel.returns)
+    elif isinstance(returns, tuple) and len(returns) == 2 and is_one_series(returns[0]):
+        times, returns = returns
+    elif isinstance(returns, Mapping):
+        times, returns = list(returns), list(returns.values())
+    elif hasattr(returns, "columns"):
+        times, returns = _split_frame(returns)
+    if times is None and hasattr(returns, "iloc"):
+        times, returns = _split_series(returns)
+    if not is_one_series(returns):
+        # Not quoted: a backtest's own score may have been taken over the unseen periods.
+        raise InputError(
+            f"Expected one series with the return of each period, not a {type(returns).__name__}."
+        )
+    if times is not None and len(times) != len(returns):
+        raise InputError(f"There are {len(times):,} dates for {len(returns):,} returns.")
+    return times, returns
+
+
+def _only(columns: Sequence[Any]) -> Any:
+    if len(columns) != 1:
+        raise InputError(
+            f"A trial has one series of returns, not {len(columns):,}. Record each column as a"
+            " trial of its own, or combine them into one portfolio."
+        )
+    return columns[0]
+
+
+def _split_series(series: Any) -> tuple[Any, Any]:
+    """Whole numbers in a pandas index give no dates here, but they may give the order."""
+    index = series.index
+    if getattr(index.dtype, "kind", "") not in ("i", "u"):
+        return index, series
+    if index.is_monotonic_increasing:
+        return None, series
+    # The reader decides what the index means. It sorts the rows' positions, and sees no return.
+    positions = type(series)([row / len(index) for row in range(len(index))], index)
+    (in_order,) = as_panel(positions, returns=True).returns
+    return None, series.iloc[[round(position * len(index)) for position in in_order]]
+
+
+def _split_frame(frame: Any) -> tuple[Any, Any]:
+    columns = [column.values for column in columns_of(frame) or ()]
+    for at, column in enumerate(columns):
+        if begins_with_a_time(column):
+            return column, _only(columns[:at] + columns[at + 1 :])
+    return None, _only(columns)
+
+
+def _comparable(cells: Any) -> object:
+    """A copy of the times that is quick to make and to compare."""
+    held = getattr(cells, "array", cells)
+    if hasattr(held, "asi8"):  # pandas
+        return str(held.dtype), held.asi8.tobytes()
+    if hasattr(cells, "tobytes") and hasattr(cells, "dtype") and cells.dtype.kind == "M":  # NumPy
+        return str(cells.dtype), cells.tobytes()
+    return cells_in(cells)
+
+
+def _calendar(cells: Any) -> Calendar:
+    times = []
+    for row, cell in enumerate(cells_in(cells)):
+        if (time := iso_time(cell)) is None:
+            raise InputError(
+                f"Row {row + 1:,} has no date. Give dates, datetimes or text such as 2024-01-31,"
+                " or give the returns alone, as a list."
+            )
+        times.append(time)
+    if len({time.tzinfo is None for time in times}) > 1:
+        raise InputError("Some times have a UTC offset and some have none. Write them all one way.")
+    for earlier, later in pairwise(times):
+        if later <= earlier:
+            raise InputError(
+                f"{format_time(later)} follows {format_time(earlier)}. Give one return for each"
+                " period, oldest first."
+            )
+    text = "\n".join(time.isoformat() for time in times)
+    return Calendar(tuple(times), text, digest_of(text.encode()))
+
+
+def _checked_returns(values: Any, unseen: range) -> tuple[Floats, Floats]:
+    """The returns of all periods, and those of the seen ones."""
+    returns = None
+    with suppress(InputError):
+        returns = compact(complete_numbers(values, "returns"))
+    if returns is None:
+        hidden = [0.0 if row in unseen else cell for row, cell in enumerate(cells_in(values))]
+        complete_numbers(hidden, "returns")  # names the fault, if it lies in the seen periods
+        raise InputError(
+            "A return in the unseen periods is missing, or is not a finite number. Have the"
+            " backtest give 0 where it is out of the market."
+        )
+    seen = array("d", returns)
+    del seen[unseen.start : unseen.stop]
+    if len(seen) < 2:
+        raise InputError(
+            "A score needs at least 2 periods that the search may see, and this trial has"
+            f" {len(seen)}. Run the backtest over the seen and the unseen periods together."
+        )
+    return returns, seen
+
+
+def parameters_as_json(parameters: object) -> str:
+    if not isinstance(parameters, Mapping):
+        raise InputError(
+            f"The parameters must be a mapping such as {{'fast': 5}}, not {quoted(parameters)}."
+        )
+    return json.dumps(_plain(parameters))
+
+
+def _plain(value: Any) -> object:
+    """What JSON cannot hold is kept as text, so that no parameter can cost a trial."""
+    if hasattr(type(value), "tolist"):  # NumPy's numbers and arrays, but not its types
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(name): _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, str | int | None):
+        return value
+    return float(value) if isinstance(value, Real) and math.isfinite(value) else str(value)
