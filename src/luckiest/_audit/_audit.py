@@ -153,34 +153,7 @@ def audit(
     """
     if blocks is None:  # blocks that the user chose must fit, or be trimmed as they say
         blocks, trim = DEFAULT_BLOCKS, trim or "oldest"
-    settings = Settings(
-        annualise=annualise,
-        metric=metric,
-        pick=pick,
-        blocks=blocks,
-        trials=trials,
-        benchmark=benchmark,
-        lead=lead,
-        search=search,
-        unseen=unseen,
-        sweep=sweep,
-        tail=tail,
-        cascade=cascade,
-        overlap=overlap,
-        ddof=ddof,
-        trim=trim,
-        null_draws=null_draws,
-        sampled_splits=sampled_splits,
-        years=years,
-        half_life=half_life,
-        extreme_sharpe=extreme_sharpe,
-        resamples=resamples,
-        block_length=block_length,
-        significance=significance,
-        fdr=fdr,
-        confidence=confidence,
-        seed=seed,
-    ).checked()
+    settings = Settings.among(locals())
     if null_draws is None:
         settings = settings._replace(null_draws=enough_null_draws(metric, settings.significance))
     workers = Workers(executor, progress)

@@ -15,7 +15,7 @@ from luckiest._audit._result import Extreme, Trading
 from luckiest._core import InputError, Note, Option, observed_rate, quoted, stream
 from luckiest._numerics import critical_value, percentile, upper_tail
 from luckiest._sweep import Sweep, estimate_difference, pvalue_either_way
-from luckiest.comparison import ComparisonReport, comparison_of
+from luckiest.comparison import ComparisonReport, winner_pvalue
 from luckiest.data import Floats, Panel
 from luckiest.sharpe import pvalue_of_best
 from luckiest.validation import Evidence, Rules, completed
@@ -133,7 +133,7 @@ def _proven_cost(sweep: Sweep, found: ComparisonReport) -> float:
         else:
             charged = Sweep(_charged(sweep.panel, cost), sweep.settings, sweep.workers)
             try:
-                pvalue = comparison_of(charged).winner.pvalue
+                pvalue = winner_pvalue(charged)
             except InputError:  # the new winner cannot be tested on the unseen periods
                 pvalue = 1.0
         return math.sqrt(pvalue) - math.sqrt(level)  # the root is nearer to a straight line

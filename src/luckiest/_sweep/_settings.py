@@ -1,6 +1,7 @@
 """Every option of every analysis, checked in one place."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, get_args
 
 from luckiest._core import (
@@ -25,7 +26,7 @@ HALF_LIFE = 12.0  # in years, as fitted on real markets: see docs/forecast.md
 
 
 class Settings(NamedTuple):
-    """The public functions explain the fields. Each gives those that it takes, and calls `checked`.
+    """The public functions explain the fields. Each gives those that it takes.
 
     A limit that depends on the data is checked where the data is met.
     """
@@ -67,6 +68,11 @@ class Settings(NamedTuple):
     warmup: int | None = None
     hold: int | None = None
     window: int | None = None
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "Settings":
+        """Checked, from a public function's `locals()`, so that it can forget to pass on none."""
+        return cls(**{name: arguments[name] for name in cls._fields if name in arguments}).checked()
 
     def checked(self) -> "Settings":
         """With plain numbers in place of NumPy's, or a refusal of the first bad option."""

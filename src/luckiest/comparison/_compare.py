@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from luckiest._core import InputError, Note, Progress, Window, Workers, counted, number, quoted
 from luckiest._sweep import HALF_LIFE, LeadChoice, Search, Settings, Sweep, showing
-from luckiest.comparison._report import on_seen
+from luckiest.comparison._report import bootstrapped, on_seen
 from luckiest.comparison._result import ComparisonReport, UnseenTest
 from luckiest.data import Rows, analysis
 
@@ -96,25 +96,7 @@ def compare(
     >>> report.spa_pvalue, report.confidence_set
     (0.001, ('real',))
     """
-    settings = Settings(
-        annualise=annualise,
-        benchmark=benchmark,
-        lead=lead,
-        pick=pick,
-        trials=trials,
-        search=search,
-        unseen=unseen,
-        sweep=sweep,
-        years=years,
-        half_life=half_life,
-        resamples=resamples,
-        block_length=block_length,
-        significance=significance,
-        fdr=fdr,
-        confidence=confidence,
-        ddof=ddof,
-        seed=seed,
-    ).checked()
+    settings = Settings.among(locals())
     opened = Sweep.open(
         variants, settings, rows, Workers(executor, progress), takes_ledger=True, own_history=True
     )
@@ -139,6 +121,14 @@ def comparison_of(sweep: Sweep) -> ComparisonReport:
     else:
         report = on_seen(sweep, resamples)
     return replace(report, winner_parameters=sweep.winner_parameters if sweep.has_lead else {})
+
+
+def winner_pvalue(sweep: Sweep) -> float:
+    """That of `comparison_of`, without the work that has no bearing on it."""
+    if sweep.panel.unseen is not None or not sweep.has_lead:
+        return comparison_of(sweep).winner.pvalue
+    *_, results = bootstrapped(sweep, resamples_for(sweep), [sweep.winner])
+    return results.adjusted_pvalues.get(sweep.winner, 1.0)
 
 
 def resamples_for(sweep: Sweep) -> int:

@@ -40,10 +40,6 @@ class Ratio(NamedTuple):
     block_sums: Floats  # of the influence series: centred, for the block at each start
 
 
-def observe(lead: VariantEstimate, blocking: Blocking, ddof: int) -> tuple[Lead | None, Ratio]:
-    return observe_lead(lead, blocking), observe_ratio(lead, blocking, ddof)
-
-
 def observe_lead(lead: VariantEstimate, blocking: Blocking) -> Lead | None:
     """None if its blocks do not differ, since it then has no t to test."""
     totals = list(map(sum, blocking.bins(lead.placed(lead.returns, 0.0))))

@@ -1,7 +1,7 @@
 """From a sweep to a comparison report: choose the blocks, observe, resample, report."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from luckiest._core import (
@@ -29,7 +29,7 @@ from luckiest.comparison._blocks import Blocking
 from luckiest.comparison._bootstrap import BootstrapResults, given_all_trials, run_bootstrap
 from luckiest.comparison._confidence_set import is_in_set
 from luckiest.comparison._forecast import Drift, TrueRatio, by_length, past_ratio, past_ratios
-from luckiest.comparison._observed import Lead, observe
+from luckiest.comparison._observed import Lead, observe_lead, observe_ratio
 from luckiest.comparison._result import ComparisonReport, VariantComparison, Winner
 from luckiest.comparison._winner import corrected_sharpe
 
@@ -40,20 +40,10 @@ _MOST_WORK = 25 * 10**10  # variants x resamples x blocks: several minutes of on
 def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
     """Every variant, tested on the periods that the search saw."""
     panel, settings, benchmark = sweep.seen, sweep.settings, sweep.benchmark
-    varying = _varying(sweep)
-    names = by_length(sweep.judged)
-    leads = [sweep.judged[name] for name in names]
-    measure(leads, sweep.workers)
-    blocking = _blocking(sweep, [*varying.values(), *leads])
-    affordable = _affordable(len(panel.names), resamples, blocking)
-    if_close = resamples if settings.resamples else min(_IF_CLOSE * (resamples + 1) - 1, affordable)
-    work = partial(observe, blocking=blocking, ddof=settings.ddof)
-    observed = dict(zip(names, sweep.workers.each("blocks", work, leads)))
-    tested = {name: lead for name in sweep.judged if (lead := observed[name][0])}
-    ratios = {name: ratio for name, (_, ratio) in observed.items()}
-    drift = Drift.of(sweep)
+    varying, drift = _varying(sweep), Drift.of(sweep)
     has_lead = sweep.has_lead  # a bad pick is refused before the slow part
-    results = run_bootstrap(tested, ratios, blocking, resamples, if_close, sweep)
+    measure([sweep.judged[name] for name in by_length(sweep.judged)], sweep.workers)
+    blocking, tested, results = bootstrapped(sweep, resamples, by_length(sweep.judged))
     pasts = past_ratios(sweep, sweep.leads, sweep.judged) if has_lead else {}
     forecasts = {name: drift.forecast(past, settings.years) for name, past in pasts.items()}
     table = _table(sweep, tested, results, forecasts)
@@ -116,6 +106,21 @@ def on_seen(sweep: Sweep, resamples: int) -> ComparisonReport:
         _own_past=own_past,
         _rests_on_few_periods=bool(winner_notes),
     )
+
+
+def bootstrapped(
+    sweep: Sweep, resamples: int, ranked: Sequence[str]
+) -> tuple[Blocking, dict[str, Lead], BootstrapResults]:
+    """Every lead is tested. Only the Sharpe ratios of the `ranked` variants are resampled too."""
+    settings, judged, workers = sweep.settings, sweep.judged, sweep.workers
+    blocking = _blocking(sweep, [*_varying(sweep).values(), *judged.values()])
+    affordable = _affordable(len(sweep.seen.names), resamples, blocking)
+    if_close = resamples if settings.resamples else min(_IF_CLOSE * (resamples + 1) - 1, affordable)
+    leads = workers.each("means", partial(observe_lead, blocking=blocking), [*judged.values()])
+    tested = {name: lead for name, lead in zip(judged, leads) if lead}
+    work = partial(observe_ratio, blocking=blocking, ddof=settings.ddof)
+    ratios = dict(zip(ranked, workers.each("ratios", work, [judged[name] for name in ranked])))
+    return blocking, tested, run_bootstrap(tested, ratios, blocking, resamples, if_close, sweep)
 
 
 def _winner(sweep: Sweep, forecast: TrueRatio, results: BootstrapResults) -> Winner:

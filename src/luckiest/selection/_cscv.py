@@ -108,18 +108,7 @@ def cscv(
     1.0
     """
     count_splits(blocks, sampled_splits)  # a job that cannot be done is refused before any reading
-    settings = Settings(
-        blocks=blocks,
-        metric=metric,
-        ddof=ddof,
-        annualise=annualise,
-        trim=trim,
-        gap=gap,
-        null_draws=null_draws,
-        sampled_splits=sampled_splits,
-        seed=seed,
-        lead="alpha",
-    ).checked()
+    settings = Settings.among(locals())._replace(lead="alpha")
     if callable(metric) and annualise is not None:
         advice = f" cannot know how {name_of_metric(metric)} scales. Annualise inside it."
         raise InputError(Option("annualise"), advice)

@@ -181,17 +181,7 @@ def replay(
     >>> replay(sweep, annualise=252).better
     ('best-quarter', 'all')
     """
-    settings = Settings(
-        metric=metric,
-        annualise=annualise,
-        warmup=warmup,
-        hold=hold,
-        window=window,
-        benchmark=benchmark,
-        search=search,
-        significance=significance,
-        ddof=ddof,
-    ).checked()
+    settings = Settings.among(locals())
     sweep = Sweep.open(variants, settings, rows)
     require_a_choice(sweep.panel)
     _require_fixed(sweep.search)
