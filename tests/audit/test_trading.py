@@ -45,7 +45,7 @@ def test_too_good_has_no_yes_and_no_forecast(rate):
     assert '"expected"' not in json.dumps(report.to_dict())
     with pytest.raises(InputError, match="no forecast"):
         outlook(report)
-    advised = int(words(report).split("extreme_sharpe=")[1].split(".")[0])
+    advised = int(words(report).split("extreme_sharpe=")[1].split()[0])
     assert audit(sweep, **rate, extreme_sharpe=advised).edge
 
 
