@@ -7,10 +7,12 @@ Each time is the best of several runs, taken in turn so that both sides meet the
 
 import csv
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
@@ -52,7 +54,7 @@ def race(work, ours, against, theirs, runs=7):
     times = [[], []]
     for _ in range(runs):
         for function, taken in zip((ours, theirs), times):
-            if sum(taken) < 8:
+            if sum(taken) < 20:
                 start = time.perf_counter()
                 function()
                 taken.append(time.perf_counter() - start)
@@ -200,13 +202,10 @@ def commands():
         theirs,
         *(command("holdout", name, path) for name in ("deflate", "spa", "mcs", "selected")),
     ]
-    race(
-        "`luckiest audit`, C",
-        partial(run, [selection[0], "audit", *selection[2:]]),
-        "five `holdout` commands",
-        partial(run, *five),
-        runs=3,
-    )
+    audit = [selection[0], "audit", *selection[2:]]
+    for work, flags in (("`luckiest audit`, C", []), ("The same with `--json`, C", ["--json"])):
+        ours = partial(run, audit + flags)
+        race(work, ours, "five `holdout` commands", partial(run, *five), runs=3)
 
 
 def bare_read(path):
@@ -255,18 +254,30 @@ def others():
     )
 
 
+def time_and_memory(words):
+    """Seconds, and the peak megabytes of the command and its workers together, under Linux."""
+    start, peak = time.perf_counter(), 0
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL) as job:
+        while job.poll() is None:
+            with suppress(OSError, TypeError):  # a process may end as it is looked at
+                workers = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
+                usage = [Path(f"/proc/{at}/smaps_rollup").read_text() for at in (job.pid, *workers)]
+                peak = max(peak, sum(int(re.search(r"Pss: +(\d+)", one)[1]) for one in usage))
+            time.sleep(0.02 + (time.perf_counter() - start) / 100)
+    assert job.returncode == 0
+    return time.perf_counter() - start, peak / 1024
+
+
 def large():
-    for variants, blocks in ((10_000, 16), (100, 24)):
-        path = saved(RANDOM.normal(0, 0.01, (variants, 2400)), "large")
-        words = command(
-            "luckiest", "selection", path, "--blocks", blocks, "--metric", "sharpe", "--workers", 1
-        )
-        start = time.perf_counter()
-        peak = peak_megabytes(words)
-        print(
-            f"| {variants:,} x 2,400 / {blocks} | {time.perf_counter() - start:.0f} s | {peak:.0f}"
-            " MB |"
-        )
+    jobs = [("audit", 616, 2400, 16), ("audit", 6160, 2400, 16), ("audit", 616, 24_000, 16)]
+    jobs += [("audit", 20_000, 2400, 10), ("selection", 10_000, 2400, 16)]
+    for name, *size in [*jobs, ("selection", 100, 2400, 24)]:
+        SIZES["large"] = variants, periods, blocks = size
+        path = saved(correlated("large"), "large")
+        words = command("luckiest", name, path, "--blocks", blocks, "--metric", "sharpe")
+        seconds, peak = time_and_memory(words)
+        work = f"`luckiest {name}` | {variants:,} x {periods:,} / {blocks}"
+        print(f"| {work} | {seconds:.1f} s | {peak:,.0f} MB |", flush=True)
 
 
 if __name__ == "__main__":
