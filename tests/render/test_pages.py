@@ -139,6 +139,14 @@ def test_a_heat_map_labels_every_category_on_a_phone(browser):
     assert set(labels) == set(re.findall(r"=(\w+)", " ".join(categories())))
 
 
+def test_a_long_tables_headings_stay_in_view_on_a_phone(browser):
+    page = browser.new_page(viewport={"width": 390, "height": 400})
+    page.set_content(REPORTS["compare"]().to_html())
+    page.get_by_text("Every variant").click()
+    page.locator("tbody tr").last.scroll_into_view_if_needed()
+    assert page.locator("thead").bounding_box()["y"] == 0
+
+
 def test_an_audit_of_2000_variants_names_them_all_in_little_more_room_than_that_takes(browser):
     sweep = long_names(2000)
     html = audit(sweep, resamples=99, null_draws=19, search="fixed", **YEAR).to_html()

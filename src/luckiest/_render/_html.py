@@ -44,7 +44,8 @@ def write_page(document: Document, *, flags: bool) -> str:
         '<meta http-equiv="Content-Security-Policy" content="default-src \'none\';'
         " style-src 'unsafe-inline'\">"
         f"<title>{_escaped(title)}</title>"
-        "<style>body{max-width:62rem;margin:1rem auto;padding:0 1rem}</style></head>"
+        "<style>body{max-width:62rem;margin:1rem auto;padding:0 1rem}"
+        "@media screen{thead{position:sticky;top:0;background:Canvas}}</style></head>"
         f"<body><main>{write_fragment(document, flags=flags)}</main></body></html>\n"
     )
 
@@ -305,15 +306,17 @@ padding-top:.7em;border-top:1px solid var(--rule);break-after:avoid}
 .luckiest .unknown{border:3px dashed var(--muted);background:#8881}
 .luckiest .unknown b::before{content:"?"}
 
-.luckiest dl{display:grid;grid-template-columns:minmax(0,1fr) minmax(0,1fr);margin:.8em 0}
+.luckiest dl{display:grid;grid-template-columns:fit-content(45%) minmax(0,1fr);margin:.8em 0}
 .luckiest dt,.luckiest dd{font-weight:400;width:auto;float:none;margin:0;padding:.2em .6em .2em 0;
 border-bottom:1px solid var(--rule)}
-.luckiest dt{opacity:.85}
+.luckiest dt{opacity:.85;padding-right:min(3em,3vw)}
 .luckiest table{width:100%;margin:.7em 0;border-collapse:collapse;table-layout:auto;
 font-size:.95em;font-variant-numeric:tabular-nums}
 .luckiest caption{caption-side:top;text-align:left;font-weight:700;break-after:avoid}
 .luckiest thead{display:table-header-group;break-after:avoid}
-.luckiest tr,.luckiest dl,.luckiest table:not(:has(tr:nth-child(16))){break-inside:avoid}
+.luckiest :is(p,tr,dl,ul),.luckiest table:not(:has(tr:nth-child(16))){break-inside:avoid}
+.luckiest p+:is(dl,table,.answer){break-before:avoid}
+.luckiest table:not(:has(th:nth-child(3))){max-width:34rem}
 .luckiest th{font-weight:600}.luckiest tbody th{font-weight:400}
 .luckiest th,.luckiest td{padding:.25em .6em;text-align:right;border-bottom:1px solid var(--rule);
 overflow-wrap:break-word}
@@ -349,7 +352,7 @@ overflow-wrap:anywhere}
 stroke:var(--ink);stroke-width:2}
 .luckiest g.vertical,.luckiest g.horizontal,.luckiest g.line.second{stroke-dasharray:5 3;
 stroke-width:1.5}
-.luckiest g.line.muted{stroke-width:.8;opacity:.55}
+.luckiest g.line.muted{stroke-width:.8;opacity:.7}
 .luckiest g.bars{stroke:var(--ink);stroke-width:.6}
 .luckiest g.band{fill-opacity:.22}.luckiest g.zone{fill-opacity:.13}
 .luckiest g.cells{fill-opacity:var(--strength)}
@@ -364,5 +367,6 @@ background:none;border-top:2px solid var(--ink)}
 @media print{.luckiest{font-size:13px}
 .luckiest details:not(:has(tr:nth-child(201)))::details-content{content-visibility:visible}
 .luckiest summary{list-style:none}
+.luckiest .wide:has(th:nth-child(7)) :is(th,td){font-size:10px;padding-left:0}
 .luckiest figure{flex-basis:18rem}.luckiest .alone .plot>svg{height:200px}}
 """

@@ -47,5 +47,7 @@ def _looks(report: TrialsReport) -> list[Item]:
         "question": [look.question for look in looks],
         "spent": ["yes" if look.spent else "no" for look in looks],
     }
+    if not any(columns["question"]):
+        del columns["question"]
     table = Table.by_column("Each look, oldest first", columns, in_text=len(looks))
     return [Text(f"Opened {counted(len(looks), 'time')}, for {tests}."), table]
