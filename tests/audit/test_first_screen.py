@@ -105,3 +105,10 @@ def test_the_example_grid_shows_every_part_of_the_page():
     report = report_of("edge")
     assert report.edge and report.first_time is not None
     assert None not in (report.parameters, report.replay, report.outlook, report.decay)
+
+
+def test_a_fall_in_the_unseen_periods_is_not_passed_off_as_the_seen_part():
+    report, screen = report_of("unseen"), words(first_screen("unseen"))
+    assert f"{report.outlook.backtest_drawdown:.0%} ever" in screen
+    assert "take in the unseen periods too" in screen
+    assert "unseen periods too" not in words(first_screen("noise"))

@@ -275,7 +275,7 @@ def _figures(report: AuditReport) -> Table:
         if ahead.brace_for is not None:
             within = f"Deepest fall within {span}"
             own[within] = percent(ahead.backtest_drawdown_within or 0)
-            own[fall] = f"{percent(ahead.backtest_drawdown or 0)} ever"  # unseen periods too
+            own[fall] = f"{percent(ahead.backtest_drawdown or 0)} ever"
             future[fall] = ""
             future[within] = f"typically {percent(ahead.drawdown_median or 0)}"
             future["Fall to be ready for"] = percent(ahead.brace_for)
@@ -305,6 +305,8 @@ def _remarks(report: AuditReport) -> list[Remark]:
         remarks.append(Remark("Units", [text]))
     if found is None:
         return [*remarks, Remark("No forecast", ["do not plan on the backtest's figures."])]
+    if found.unseen and report.outlook and report.outlook.brace_for is not None:
+        remarks.append(Remark("Its past falls", ["these take in the unseen periods too."]))
     if is_alpha(found):
         text = f"the return that exposure to {opponent(found)} does not explain."
         own, other = report.backtest, report.benchmark
