@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from html.parser import HTMLParser
 from pathlib import Path
@@ -206,6 +207,22 @@ def test_a_terminal_counts_the_seconds_while_no_stage_reports():
             shown += os.read(screen, 1000)
     os.close(screen)
     assert b" \rerror: " in shown and run.returncode == 2
+
+
+def test_a_paused_terminal_does_not_end_the_command(article):
+    import termios  # which Windows lacks
+
+    screen, terminal = os.openpty()
+    termios.tcflow(terminal, termios.TCOOFF)  # as Ctrl-S does
+    buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": terminal}
+    with subprocess.Popen([*COMMAND, "sharpe", "-"], env=buffered, **streams) as run:
+        time.sleep(3.5)  # two ticks
+        termios.tcflow(terminal, termios.TCOON)
+        run.communicate(Path(article("equal")).read_bytes())
+    os.close(terminal)
+    os.close(screen)
+    assert run.returncode == 0
 
 
 @pytest.mark.parametrize("suffix", ["csv", "json"])

@@ -47,6 +47,18 @@ def assert_alike(path, **options):
 
 
 HEADER, *BODY = table()
+
+
+def one_starts_as_another_ends():
+    """With no header, each part would drop its own empty column, and so splice the others."""
+    rows = [[*row, row[1]] for row in BODY]
+    for row in rows[:100]:
+        row[3] = ""
+    for row in rows[60:]:
+        row[9] = ""
+    return rows
+
+
 PLAIN = {
     "clean": text_of(table()),
     "no last line end": text_of(table())[:-1],
@@ -84,6 +96,13 @@ def test_any_other_file_is_left_to_one_pass(form, save):
     if form != "not utf-8":
         assert _parts.read_in_parts(path, Workers()) is None
     assert_alike(path)
+
+
+def test_parts_that_lack_different_columns_are_not_spliced(save, monkeypatch):
+    monkeypatch.setattr(_parts, "_PART_BYTES", 8_000)
+    path = save(text_of(one_starts_as_another_ends()))
+    assert len(read_csv(path, missing="zero").names) == WIDTH + 1
+    assert_alike(path, missing="zero")
 
 
 @pytest.mark.parametrize("cell", ["", "oops", "1,5", "2%", '"0.1\n"', "\n", "2024-13-45", "inf"])

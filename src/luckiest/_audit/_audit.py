@@ -237,7 +237,7 @@ def audit_of(sweep: Sweep) -> AuditReport:
         settings=_as_options(sweep, comparison),
         selection=selection,
         comparison=comparison,
-        # A history that is too short for it must be refused, whatever is shown.
+        # It refuses a short history, so it can wait only if a comparison has accepted this one.
         sharpe=later(lambda: sharpe_report_of(sweep)) if comparison else sharpe_report_of(sweep),
         windows=windows,
         block_counts=later(lambda: block_counts(choice, selection)) if choice and selection else (),

@@ -41,9 +41,14 @@ def _end_at_once(*_: object) -> None:
     Nothing needs clearing up, since the workers end when their parent does.
     """
     if os.isatty(2):
-        with suppress(OSError):
-            os.write(2, _WIPE.encode())
+        _interject("")
     os._exit(130)
+
+
+def _interject(line: str) -> None:
+    """A line of status from a signal's handler, which may have broken into a `print`."""
+    with suppress(OSError):
+        os.write(2, (_WIPE + line).encode())
 
 
 @contextmanager
@@ -83,14 +88,15 @@ def time_shown() -> Iterator[None]:
 
     def tick(*_: object) -> None:
         if time.monotonic() - _last_news > _PATIENCE:
-            tell(f"{_WIPE}working: {time.monotonic() - started:.0f} s")
+            _interject(f"working: {time.monotonic() - started:.0f} s")
+        signal.setitimer(signal.ITIMER_REAL, 1)  # only now, since a paused terminal holds the write
 
     signal.signal(signal.SIGALRM, tick)
-    signal.setitimer(signal.ITIMER_REAL, _PATIENCE, 1)
+    signal.setitimer(signal.ITIMER_REAL, _PATIENCE)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
         if time.monotonic() - started > _PATIENCE:
             show_status("")
 

@@ -314,7 +314,7 @@ def _remarks(report: AuditReport) -> list[Remark]:
             text += f" In all, it earned less than {opponent(found)}."
         remarks.append(Remark("Alpha", [f"{text} The returns and falls above are with no hedge."]))
     if found.benchmark is not None and report.outlook is not None:
-        text = "taken to repeat its past, with a discount for luck."
+        text = "taken to earn as in the past, less the part that may have been luck."
         remarks.append(Remark("The benchmark ahead", [text]))
     may_be_none = units_of(report).rounded_ratio(found.winner.low) <= 0
     if report.edge and may_be_none:

@@ -71,7 +71,7 @@ class Settings(NamedTuple):
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "Settings":
-        """Checked, from a public function's `locals()`, so that it can forget to pass on none."""
+        """Checked, from a public function's `locals()`, so that no option is left out."""
         return cls(**{name: arguments[name] for name in cls._fields if name in arguments}).checked()
 
     def checked(self) -> "Settings":

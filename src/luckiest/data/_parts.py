@@ -38,12 +38,13 @@ def read_in_parts(path: str, workers: Workers) -> RawTable | None:
         parts = workers.map("reading", work, list(pairwise(cuts))) if len(cuts) > 2 else []
     except (InputError, WorkerError):
         return None
-    if len({_form(part) for part in parts}) != 1:
+    # A part leaves out an empty column that has no name, which would move those after it.
+    if len({_form(part) for part in parts}) != 1 or len(parts[0].columns) != top.width:
         return None
-    rows, width = sum(len(part.lines or ()) for part in parts), len(parts[0].columns)
-    check_size(rows, width)
+    rows = sum(len(part.lines or ()) for part in parts)
+    check_size(rows, top.width)
     # Columns leave the parts as they are joined, so that the values are never held twice.
-    columns = [_joined([part.columns.pop() for part in parts]) for _ in range(width)]
+    columns = [_joined([part.columns.pop() for part in parts]) for _ in range(top.width)]
     lines = array("L", range(first_line, first_line + rows))
     return parts[0]._replace(columns=columns[::-1], lines=lines)
 
@@ -53,7 +54,8 @@ def _cuts(path: str, first_line: int) -> tuple[bytes, list[int]]:
     with open(path, "rb") as file:
         heading = b"".join(islice(file, first_line - 1))
         size, least = os.path.getsize(path), max(_PART_BYTES, _LEAST_ROWS * len(file.readline()))
-        count = 2 ** (size // least).bit_length() // 2  # as cores are, so that none is left idle
+        # A power of two, as a count of cores mostly is, so that no core is left idle at the end.
+        count = 2 ** (size // least).bit_length() // 2
         cuts = [len(heading)]
         for part in range(1, count + 1):
             file.seek(max(size * part // count, cuts[-1]))
