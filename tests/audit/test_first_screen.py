@@ -109,6 +109,6 @@ def test_the_example_grid_shows_every_part_of_the_page():
 
 def test_a_fall_in_the_unseen_periods_is_not_passed_off_as_the_seen_part():
     report, screen = report_of("unseen"), words(first_screen("unseen"))
-    assert f"{report.outlook.backtest_drawdown:.0%} ever" in screen
-    assert "take in the unseen periods too" in screen
-    assert "unseen periods too" not in words(first_screen("noise"))
+    seen, ever = report.backtest.drawdown, report.outlook.backtest_drawdown
+    assert "Seen part All periods" in screen and f"{seen:.0%} {ever:.0%} ever" in screen
+    assert "All periods" not in first_screen("noise")

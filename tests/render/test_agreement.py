@@ -156,7 +156,7 @@ def test_the_table_holds_the_datas_own_figures_and_the_forecasts(case):
             assert shows(
                 cells["Return for risk (Sharpe ratio)"][column], fmean(seen) * YEAR / swings
             )
-            assert shows(cells["Deepest fall (drawdown)"][column], deepest_fall(whole, 260))
+            assert shows(cells["Deepest fall (drawdown)"][column], deepest_fall(seen, 260))
     ahead = report.outlook
     future = {label: row.get("To expect in 1 year") for label, row in cells.items()}
     assert any(future.values()) == (ahead is not None)
@@ -166,7 +166,9 @@ def test_the_table_holds_the_datas_own_figures_and_the_forecasts(case):
         assert shows(future["Return, compounded"], ahead.return_median)
         assert shows(future["Its 90% range"], ahead.return_low, ahead.return_high)
         assert shows(future["Chance of a loss"], min(0.99, max(0.01, ahead.loss_probability)))
-        assert shows(cells["Deepest fall within 1 year"][past], fall)
+        ever = "All periods" if "unseen" in options else past
+        assert shows(cells["Deepest fall (drawdown)"][ever], deepest_fall(returns, 260))
+        assert shows(cells["Deepest fall within 1 year"][ever], fall)
         assert shows(future["Fall to be ready for"], max(fall, ahead.drawdown_95))
         assert shows(future["Return for risk (Sharpe ratio)"], ahead.expected)
         true = "True Sharpe ratio" if report.comparison.benchmark is None else "True net ratio"

@@ -219,7 +219,7 @@ def _wait_or_move_on(report: AuditReport, found: ComparisonReport) -> list[Step]
         sharpe = units.rough_ratio(blend.sharpe or 0)
         hope = f"walking forward, {PHRASES[blend.name]} earned a Sharpe ratio of {sharpe}"
     elif found.discoveries and report.variants > 1:
-        hope = f"a looser test keeps {len(found.discoveries):,} of the variants (see the page)"
+        hope = f"a looser test keeps {counted(len(found.discoveries), 'variant')} (under Every variant)"
         mix = "an equal mix of those"
     if hope:
         what = f"Keep the idea: {hope}. That is no proof, so run {mix} on paper, and audit that"
@@ -259,8 +259,10 @@ def _figures(report: AuditReport) -> Table:
         }
         return cells if past.drawdown is None else cells | {fall: percent(past.drawdown) + ever}
 
-    own = record(report.backtest)
+    own = whole = record(report.backtest)
     columns = {"Seen part" if report._curves.unseen else "Backtest": own}
+    if report._curves.unseen and ahead is not None and ahead.brace_for is not None:
+        whole = columns["All periods"] = {}
     if report.benchmark is not None:
         columns["Benchmark"] = record(report.benchmark)
     order = [returns, fall, sharpe, swings]
@@ -274,8 +276,8 @@ def _figures(report: AuditReport) -> Table:
         }
         if ahead.brace_for is not None:
             within = f"Deepest fall within {span}"
-            own[within] = percent(ahead.backtest_drawdown_within or 0)
-            own[fall] = f"{percent(ahead.backtest_drawdown or 0)} ever"
+            whole[within] = percent(ahead.backtest_drawdown_within or 0)
+            whole[fall] = f"{percent(ahead.backtest_drawdown or 0)} ever"
             future[fall] = ""
             future[within] = f"typically {percent(ahead.drawdown_median or 0)}"
             future["Fall to be ready for"] = percent(ahead.brace_for)
@@ -305,8 +307,6 @@ def _remarks(report: AuditReport) -> list[Remark]:
         remarks.append(Remark("Units", [text]))
     if found is None:
         return [*remarks, Remark("No forecast", ["do not plan on the backtest's figures."])]
-    if found.unseen and report.outlook and report.outlook.brace_for is not None:
-        remarks.append(Remark("Its past falls", ["these take in the unseen periods too."]))
     if is_alpha(found):
         text = f"the return that exposure to {opponent(found)} does not explain."
         own, other = report.backtest, report.benchmark
@@ -314,7 +314,7 @@ def _remarks(report: AuditReport) -> list[Remark]:
             text += f" In all, it earned less than {opponent(found)}."
         remarks.append(Remark("Alpha", [f"{text} The returns and falls above are with no hedge."]))
     if found.benchmark is not None and report.outlook is not None:
-        text = "taken to earn as in the past, less the part that may have been luck."
+        text = "taken to earn as it did, less what may be its luck."
         remarks.append(Remark("The benchmark ahead", [text]))
     may_be_none = units_of(report).rounded_ratio(found.winner.low) <= 0
     if report.edge and may_be_none:
