@@ -1,13 +1,14 @@
 """A report's sentences agree with its figures, and its advice works when it is followed."""
 
 import re
+from dataclasses import replace
 from datetime import date, timedelta
 from random import Random
 
 import pytest
 from worlds import market_world, world
 
-from luckiest import Ledger, as_panel, audit, compare, cscv, sharpe_report
+from luckiest import Ledger, as_panel, audit, compare, cscv, outlook, sharpe_report
 from luckiest._render._document import Document, Section, Table
 from luckiest._render._replay import _earnings, _held
 from luckiest._render._text import write_text
@@ -177,3 +178,9 @@ def test_a_name_gets_its_own_line_only_if_that_makes_the_table_fit(figures, line
     table = Table("Caption", ["Name", *["figure"] * figures], [row])
     text = write_text(Document("Title", [], [Section("", [table])], []), flags=False)
     assert len(text.split("figure\n")[1].split("\n")) == lines
+
+
+def test_a_dip_is_never_said_to_outlast_the_horizon():
+    report = outlook(world("normal", 0, variants=1)[0], annualise=252, annual_expected=1)
+    for dip in range(235, 253):
+        assert "over 1 year" not in str(replace(report, under_water_95=dip))

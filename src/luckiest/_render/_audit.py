@@ -106,8 +106,9 @@ def _questions(report: AuditReport) -> list[_Question]:
             places = 2 if report.settings["annualise"] and choice.metric != "mean" else 3
             add("Which parameters matter?", lambda: [*net, *parameter_items(grid, score, places)])
     if replay := report.replay:
+        known = _net_of_benchmark(report, "later periods too: the rules' only hindsight")
         matters = bool(found and not is_yes and good_blend(report))
-        add("One variant, or a blend?", lambda: [*net, *replay_items(replay)], is_open=matters)
+        add("One variant, or a blend?", lambda: [*known, *replay_items(replay)], is_open=matters)
     if report.variants > 1:
         questions.append(_Question("Every variant", lambda: _every_variant(report)))
     return [*questions, _Question("Methods and settings", lambda: [_methods(report)])]

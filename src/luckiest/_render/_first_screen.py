@@ -219,7 +219,8 @@ def _wait_or_move_on(report: AuditReport, found: ComparisonReport) -> list[Step]
         sharpe = units.rough_ratio(blend.sharpe or 0)
         hope = f"walking forward, {PHRASES[blend.name]} earned a Sharpe ratio of {sharpe}"
     elif found.discoveries and report.variants > 1:
-        hope = f"a looser test keeps {counted(len(found.discoveries), 'variant')} (under Every variant)"
+        kept = counted(len(found.discoveries), "variant")
+        hope = f"a looser test keeps {kept}, marked under 'Every variant'"
         mix = "an equal mix of those"
     if hope:
         what = f"Keep the idea: {hope}. That is no proof, so run {mix} on paper, and audit that"

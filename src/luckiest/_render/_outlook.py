@@ -73,7 +73,8 @@ def _outlook_facts(report: OutlookReport) -> Facts:
     if report.stop is not None and report.stop_probability is not None:
         rows[f"Chance of a {level(report.stop)} fall (stop)"] = odds(report.stop_probability)
     typical, bad = units.duration(report.under_water_median), units.duration(report.under_water_95)
-    is_cut_short = report.under_water_95 >= _NEARLY_ALL * report.horizon
+    is_nearly_all = report.under_water_95 >= _NEARLY_ALL * report.horizon
+    is_cut_short = is_nearly_all or bad == units.duration(report.horizon)
     worst = "it may last to the end" if is_cut_short else f"1 time in 20, over {bad}"
     rows["Longest dip (time under water)"] = f"typically {typical}; {worst}"
     if report.sharpe_low is not None and report.sharpe_high is not None:
