@@ -24,7 +24,7 @@ import pandas as pd
 import purgedcv
 from phacker.cscv import cscv as phacker_cscv
 
-from luckiest import CombinatorialPurgedCV, compare, cscv, read_csv
+from luckiest import CombinatorialPurgedCV, compare, cscv, read_csv, rerun_search
 
 SIZES = {"A": (20, 1000, 10), "B": (100, 1600, 16), "C": (616, 2400, 16), "D": (100, 2000, 20)}
 FOLDER = tempfile.TemporaryDirectory()
@@ -240,6 +240,11 @@ def others():
         partial(read_csv, path),
         runs=3,
     )
+    short, long = (
+        partial(rerun_search, max, RANDOM.normal(0, 0.01, periods).tolist(), draws=19)
+        for periods in (20_000, 200_000)
+    )
+    race("`rerun_search` of `max`, 19 x 200,000 periods", long, "a tenth as many", short, runs=3)
     times = pd.Series(pd.date_range("2000-01-01", periods=1_000_000, freq="min"))
     theirs = purgedcv.CombinatorialPurgedCV(
         10, 2, prediction_times=times, evaluation_times=times + pd.Timedelta("5min")

@@ -11,7 +11,7 @@ It exits with 1 if a figure of the held-out families misses its bound.
 import argparse
 import math
 import sys
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import NamedTuple
 
 import real_sweeps
@@ -34,6 +34,7 @@ class Outcome(NamedTuple):
     is_in_range: bool
     beyond_fall: float  # next year's deepest fall, less the one to brace for
     doubling_shows: bool  # within the next year, if its swings are made twice the backtest's
+    real_doubling_shows: bool  # at that year's end, if its own returns are doubled
 
 
 def outcome_of(case):
@@ -58,6 +59,7 @@ def outcome_of(case):
         <= 1.645 * math.hypot(winner.uncertainty, years**-0.5),
         beyond_fall=(fall - ahead.drawdown_95) / ahead.backtest_volatility,
         doubling_shows=watch.volatility_changed(2 * watch.backtest.deviation, year),
+        real_doubling_shows=watch.volatility_changed(2 * stdev(future[:year]), year),
     )
 
 
@@ -142,6 +144,8 @@ def main(french, binance, predictors, samples):
     show("the families that were fitted on", others)
 
     print(f"\nDoubled swings show in a year: {fmean(one.doubling_shows for one in sweeps):.0%}")
+    real = fmean(one.real_doubling_shows for one in sweeps)
+    print(f"The real year's returns, doubled, show at its end: {real:.0%}")
     faded = [one for one in sweeps + others if one.faded and one.expected > 0]
     errors = [error(faded, lambda one, kept=kept: kept * one.expected) for kept in (1, 0.75, 0.5)]
     print(
