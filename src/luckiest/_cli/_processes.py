@@ -138,6 +138,7 @@ def _serve(pipe: Pipe) -> None:
             pipe.send((work(), None))
         except Exception as error:
             pipe.send((None, error))
+        del work  # or its data would be held beside the next task's
 
 
 def _end_with_parent() -> None:

@@ -7,9 +7,19 @@ from itertools import repeat
 from operator import add
 from typing import Literal, TypeVar
 
-from luckiest._core import InputError, counted, quoted
+from luckiest._core import InputError, chunks, counted, quoted
 from luckiest._numerics import percentile
-from luckiest._sweep import FLAT, METRICS, Mean, MetricChoice, NoScore, Sharpe, best_of, score_by
+from luckiest._sweep import (
+    FLAT,
+    METRICS,
+    Blocks,
+    Mean,
+    MetricChoice,
+    NoScore,
+    Sharpe,
+    best_of,
+    score_by,
+)
 from luckiest.data import Floats, Panel
 from luckiest.selection._neighbours import Neighbourhood
 
@@ -19,6 +29,7 @@ _Key = TypeVar("_Key")
 
 # A variant that has hardly traded looks calm, and equal risk would put nearly everything on it.
 _MOST_OVERWEIGHT = 5
+_SUMMED_AT_ONCE = 50_000  # returns, each of which takes 32 bytes meanwhile
 
 
 def end_to_end(returns: Iterable[Floats], rows: range) -> "array[float]":
@@ -48,9 +59,12 @@ class Past:
         known, added = self.periods, periods - self.periods
         metric = self._metric
         kind = Mean if callable(metric) or metric == "sharpe" else METRICS[metric]
-        # Laid end to end, each variant is one block, so that one call sums them all.
-        joined = end_to_end(self._panel.returns, range(known, periods))
-        new = kind(added).summarise(joined, added)
+        # Laid end to end, each variant is one block, so that one call sums many.
+        new, returns = Blocks([], [], [], []), self._panel.returns
+        for part in chunks(len(returns), _SUMMED_AT_ONCE // added):
+            joined = end_to_end(returns[part.start : part.stop], range(known, periods))
+            for sums, more in zip(new, kind(added).summarise(joined, added)):
+                sums += more
         # Two parts' spreads add up, along with that of their two means (Chan, Golub and LeVeque).
         weight = known * added / periods
         self._spreads = [
