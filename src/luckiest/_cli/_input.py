@@ -56,7 +56,7 @@ _POSITION_FLAGS = (
     "columns", "exclude", "time", "start", "end", "dayfirst", "monthfirst", "long", "table",
     "encoding", "missing", "workers",
 )  # fmt: skip
-_BYTES_A_CELL = 6  # reading so many is as much work as one variant in one split
+_BYTES_A_CELL = 6  # reading this many bytes is as much work as scoring one variant in one split
 _FREQTRADE_SUFFIXES = (".fthypt", ".json", ".zip")
 
 
@@ -113,8 +113,8 @@ def refuse_input_flags(flags: Flags, reason: str) -> None:
 
 
 def input_options(flags: Flags) -> Flags:
-    """Take the flags that say how to read out of `flags`."""
-    workers = {"workers": flags["workers"]} if "workers" in flags else {}  # the analysis's too
+    """Take the flags that say how to read out of `flags`. `workers` stays, for the analysis."""
+    workers = {"workers": flags["workers"]} if "workers" in flags else {}
     return taken(flags, [*INPUT_FLAGS, "benchmark", "turnover"]) | workers
 
 

@@ -106,15 +106,7 @@ def sharpe_report(
     >>> round(claim.deflated, 4)
     0.9004
     """
-    settings = Settings(
-        annualise=annualise,
-        trials=trials,
-        search=search,
-        ddof=ddof,
-        confidence=confidence,
-        significance=significance,
-        lead="alpha",
-    ).checked()
+    settings = Settings.among(locals())._replace(lead="alpha")
     target = per_period("target", target, annual_target, settings.annualise, power=0.5, above=0)
     figures = {
         "sharpe": sharpe,

@@ -105,9 +105,7 @@ def sharpe_difference(
     >>> sharpe_difference(new, old, annualise=252).differs
     True
     """
-    settings = Settings(
-        annualise=annualise, confidence=confidence, significance=significance, ddof=ddof
-    ).checked()
+    settings = Settings.among(locals())
     annualise, confidence, ddof = settings.annualise, settings.confidence, settings.ddof
     first, second = _single_panel(a, "a", annualise), _single_panel(b, "b", annualise)
     _require_same_periods(a, b, first, second)
@@ -238,7 +236,7 @@ def sharpe_decay(
     >>> sharpe_decay(fading, annualise=252).faded
     True
     """
-    settings = Settings(annualise=annualise, significance=significance, ddof=ddof).checked()
+    settings = Settings.among(locals())
     panel = _single_panel(returns, "returns", settings.annualise)
     report = decay_of(Sweep(panel, settings), panel.names[0])
     return replace(report, notes=(*panel.notes, *report.notes))
