@@ -4,8 +4,9 @@ A *candidate* is a strategy that is tested out of sample in two *passes*: Pass A
 and Pass B on an earlier regime. It may be trained several times, with different random seeds.
 
 The returns of a pass come as *pieces*, each a `Panel` of consecutive periods with one column per
-seed. There is usually one piece. But with `form="cascade-excluded"`, Pass B tests on the window
-`test` with the window `cascade` removed. That leaves two pieces if the cascade lies inside `test`.
+seed. There is usually one piece. But with `form="cascade-excluded"`, Pass B tests on the date
+window `test` after removing the window `cascade`, which is a regime such as a crash. If `cascade`
+lies inside `test`, that leaves two pieces: one before `cascade` and one after it.
 """
 
 from collections.abc import Sequence
@@ -78,7 +79,7 @@ def alphas_of(candidate: Evidence, benchmark: Panel | None) -> Alphas | None:
 
 
 def _add_benchmark(piece: Panel, benchmark: Panel | None) -> Panel:
-    """The piece with the benchmark attached. Both are in excess of the piece's risk-free rate."""
+    """The piece with the benchmark attached, and any risk-free rate subtracted from both."""
     if benchmark is None:
         return piece
     if piece.risk_free is None:
@@ -109,8 +110,9 @@ def _join_pieces(pieces: Sequence[Panel]) -> Panel:
 def _require_overlapping_benchmark(in_a: Panel, in_b: Panel, overlap: int) -> None:
     """Refuse a benchmark of one-period returns if the candidate's returns span several periods.
 
-    A regression on one-period returns would miss most of the beta, and report the market's return
-    as alpha. Whether the benchmark's returns overlap is judged by their lag-1 autocorrelation.
+    A regression on one-period benchmark returns would miss most of the beta, and report the
+    market's return as alpha. The benchmark is taken to have one-period returns if their lag-1
+    autocorrelation is low.
     """
     for name in in_a.benchmarks:
         returns = [*in_a.benchmarks[name], *in_b.benchmarks[name]]
@@ -118,8 +120,8 @@ def _require_overlapping_benchmark(in_a: Panel, in_b: Panel, overlap: int) -> No
         if varies and correlation(returns[1:], returns[:-1]) < _MIN_OVERLAP_CORRELATION:
             raise InputError(
                 f"Each candidate's return spans {overlap:,} periods, but those of the benchmark"
-                f" {quoted(name)} do not overlap. Give its return over the same {overlap:,} periods"
-                " on each date."
+                f" {quoted(name)} do not overlap. On each date, give the benchmark's return over"
+                f" the same {overlap:,} periods."
             )
 
 
@@ -127,7 +129,7 @@ def _alpha_score(panel: Panel, setting: PassSetting) -> PassScore:
     """The Sharpe ratio of a candidate's alpha in one pass.
 
     Each seed's returns are hedged with their own beta, which is estimated within that pass by the
-    same regression as in an audit.
+    same regression that `audit` uses.
     """
     sweep = Sweep(panel, Settings(lead="alpha")).checked()
     return pass_score(list(map(sweep.track_record, sweep.leads)), setting)

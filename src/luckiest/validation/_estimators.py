@@ -37,8 +37,8 @@ if TYPE_CHECKING:
 PredictionMethod = Literal["predict", "predict_proba", "decision_function"]
 
 _SEED_PARAMETERS = ("random_state", "random_seed", "seed")
-# Without metadata routing, these are the only `fit` methods in scikit-learn that accept `groups`
-# among their **params.
+# Many `fit` methods in scikit-learn take **params. When metadata routing is off, only the methods
+# listed here accept `groups` among those **params.
 _FITS_THAT_TAKE_GROUPS = ("BaseSearchCV.fit", "BaseSuccessiveHalving.fit", "RFECV.fit")
 
 
@@ -61,10 +61,13 @@ def run_estimators(
 ) -> tuple[Evidence, ...]:
     """How does an estimator perform out of sample in both passes, if you trade on its predictions?
 
-    A fresh copy of the estimator is fitted for each seed, in each pass and fold. Every
-    `random_state` in the copy gets a different number, derived from the seed. Gate 5 compares each
-    fold's objective with its Sharpe ratio. The objective is the estimator's `score` on the fold's
-    test rows, unless `to_returns` gives an `Outcome` with its own objective.
+    Pass A tests on the latest data, and Pass B on an earlier regime. A fresh copy of the estimator
+    is fitted for each seed, in each pass and each cross-validation fold. Every `random_state` in
+    the copy gets a different number, derived from the seed.
+
+    Gate 5 of `promote` checks that the folds with a higher *objective* also have a higher Sharpe
+    ratio. The objective is the estimator's `score` on the fold's test rows, unless `to_returns`
+    gives an `Outcome` with its own objective.
 
     The result holds each estimator's `Evidence`, ready for `promote`. The method is from the
     article "Dual-pass OOS: one backtest is not enough".
@@ -73,7 +76,8 @@ def run_estimators(
         estimators: anything with scikit-learn's `fit` and `predict`, or a mapping of them by name.
         X: the features, as an array, a frame or a list of rows.
         y: the label of each row, or None if the estimator needs none.
-        passes: what `dual_pass` returned for the same rows. Its validation rows are not used.
+        passes: the result of `dual_pass` for the rows of `X`. The validation rows that it sets
+            aside are not used.
         to_returns: a function `(predictions, rows)`, which takes the predictions for the test rows
             and the numbers of those rows. It returns either an `Outcome`, or each row's return as a
             fraction of capital.
@@ -83,7 +87,8 @@ def run_estimators(
         groups: the time of each row. It is passed to every estimator, pipeline step or inner search
             that accepts `groups`. Default None.
         pretrained: whether to accept a component that stays fitted after cloning, such as a
-            `FrozenEstimator`. Say True only if it never saw any of these rows. Default False.
+            `FrozenEstimator`. Say True only if that component was not fitted on any row of `X`.
+            Default False.
 
     >>> from luckiest import dual_pass
     >>> class Drift:
@@ -232,9 +237,9 @@ def _is_fitted(part: Any) -> bool:
     for name, value in getattr(part, "__dict__", {}).items():
         if name.endswith("_") and name[0] != "_" and name not in parameters and value is not None:
             return True  # scikit-learn's convention for a learned attribute, such as coef_
-    # `__sklearn_is_fitted__` is also true of a step with nothing to learn, and of a pipeline that
-    # ends in such a step. So it is trusted only for a part that has no nested parts and that
-    # requires fitting.
+    # `__sklearn_is_fitted__` can be true although nothing was learned. That happens for a stateless
+    # step, and for a pipeline that ends in a stateless step. So the method is trusted only for a
+    # part that has no nested parts and that requires fitting.
     if not hasattr(part, "__sklearn_is_fitted__") or len(_all_parts(part)) > 1:
         return False
     requires_fit = not hasattr(part, "__sklearn_tags__") or part.__sklearn_tags__().requires_fit
@@ -242,7 +247,7 @@ def _is_fitted(part: Any) -> bool:
 
 
 def _refuse_fitted(name: object, estimator: Any) -> None:
-    """Refuse an estimator with a part that stays fitted after cloning: it may know test rows."""
+    """Refuse an estimator if a part stays fitted after cloning, perhaps on the test rows."""
     if fitted := list(filter(_is_fitted, _all_parts(_clone(estimator)))):
         raise InputError(
             f"In {quoted(name)}, {type(fitted[0]).__name__} is still fitted after cloning, so it"
@@ -278,7 +283,7 @@ def _seeded_clone(estimator: Any, seed: int) -> Any:
 
 
 def _routes_groups(model: Any) -> bool:
-    """Whether scikit-learn's metadata routing would bring `groups` to a part that asks for them."""
+    """Whether any part of the model requests `groups` through scikit-learn's metadata routing."""
     with suppress(AttributeError, NotImplementedError):  # not every estimator can route
         return bool(model.get_metadata_routing().consumes("fit", ["groups"]))
     return False

@@ -2,9 +2,9 @@
 
 A *candidate* is a strategy that the user is thinking of trading, and a *gate* is a threshold that
 one of its figures must clear. The figures come from the candidate's test returns in two passes.
-Pass A tests on the latest part of the history, and Pass B on an earlier regime, the *cascade*. A
-*run* is one training and test of the candidate, with one random seed, in one pass or
-cross-validation fold.
+Pass A tests on the latest part of the history. Pass B tests on the *cascade*, which is an earlier
+regime such as a crash. A *run* is one training and test of the candidate, with one random seed, in
+one pass or cross-validation fold.
 """
 
 import math
@@ -22,9 +22,10 @@ from luckiest._sweep import Estimate, TrackRecord, VariantEstimate, drawdown_of
 from luckiest.data import Floats, Panel
 
 Form = Literal["cascade-strict", "cascade-excluded"]
-# One candidate's dated returns in one pass, kept for a test of alpha. Each panel has one column
-# for each seed. There is usually one panel. In the form "cascade-excluded", the cascade may lie
-# inside the window `test`, and Pass B then has one panel for each side of the cascade.
+# One candidate's dated returns in one pass, kept for a test of alpha. Each panel has one column for
+# each seed. There is usually one panel. But with form="cascade-excluded", Pass B tests on the date
+# window `test` after removing the cascade. If the cascade lies inside `test`, Pass B has two
+# panels: one before the cascade and one after it.
 Pieces = Sequence[Panel]
 
 MIN_PERIODS = 4  # the fewest test periods allowed in a pass or a fold
@@ -55,15 +56,17 @@ class PassWindow:
 
 @dataclass(frozen=True, kw_only=True)
 class PassSetting:
-    """How the two passes were run.
+    """How the two out-of-sample tests, Pass A and Pass B, were run.
 
     Attributes:
         annualise: periods in a year.
-        overlap: how many periods each return spans.
+        overlap: how many periods each return spans, such as 24 for a 24-hour return that is
+            recorded on every hourly row.
         pass_a: the periods that Pass A was tested on.
         pass_b: the periods that Pass B was tested on.
-        form: "cascade-strict" if Pass B tested on the cascade, or "cascade-excluded" if it tested
-            on another window with the cascade left out.
+        form: which periods Pass B was tested on. "cascade-strict" means the window `cascade`, an
+            earlier regime such as a crash. "cascade-excluded" means the window `test`, without any
+            periods that are also in `cascade`.
         dropped: the names of the candidates that were left out because they had missing values.
             They still count as trials.
     """
@@ -80,35 +83,39 @@ class PassSetting:
 class Evidence:
     """The figures known for one candidate. A figure that is None or NaN counts as no evidence.
 
-    `run_passes` and `window_evidence` return `Evidence` objects. If you have the figures already,
-    you can construct one yourself.
+    The figures come from two out-of-sample tests: Pass A on the latest data, and Pass B on an
+    earlier regime. `run_passes` and `window_evidence` return `Evidence` objects. If you have the
+    figures already, you can construct one yourself.
 
     Attributes:
         name: the candidate's name.
         pass_a_sharpe: the annual Sharpe ratio in Pass A, as the median over seeds.
-        pass_b_sharpe: the same in Pass B.
+        pass_b_sharpe: the annual Sharpe ratio in Pass B, as the median over seeds.
         pass_b_p10: the 10th percentile over seeds of Pass B's annual Sharpe ratio.
         max_drawdown: the account's maximum drawdown, as a fraction, in the worst pass and seed. It
-            is measured before any risk-free rate is subtracted, and may be given as positive or
-            negative.
-        fold_correlation: Spearman's rank correlation, across folds, between the model's objective
-            and its Sharpe ratio, both measured on each fold's test rows. It is from -1 to 1.
+            is measured before any risk-free rate is subtracted. Its sign is ignored, so 0.12 and
+            -0.12 both mean 12%.
+        fold_correlation: Spearman's rank correlation, across cross-validation folds, between the
+            model's objective (the score that training maximises) and its Sharpe ratio. Both are
+            measured on each fold's test rows. It is from -1 to 1.
         flags: the names of the faults that were found, such as "OVER_CAPITAL". It is empty if no
             fault was found, and None if no check for faults was made.
-        gross_exposure: the largest total of long and short positions, as a multiple of capital.
+        gross_exposure: the largest gross exposure (long plus short) in either pass, as a multiple
+            of capital.
         runs_without_exposure: how many runs lack a gross exposure for at least one period. A run is
             one seed in one pass.
         pass_a_error: the standard error of the annual `pass_a_sharpe`.
         pass_b_error: the standard error of the annual `pass_b_sharpe`.
         pass_a_degrees: the degrees of freedom of `pass_a_error`, for a t test.
-        pass_b_degrees: the same for `pass_b_error`.
+        pass_b_degrees: the degrees of freedom of `pass_b_error`, for a t test.
         pass_a_periods: how many periods Pass A was tested on.
         pass_b_periods: how many periods Pass B was tested on.
         fold_sharpe: the annual Sharpe ratio on a fold's test rows, as the median over folds.
-        path_sharpes: the annual Sharpe ratio of each CPCV path through Pass A's training periods,
-            as the median over seeds; empty unless the splitter was a `CombinatorialPurgedCV`.
+        path_sharpes: the annual Sharpe ratio of each backtest path from combinatorial purged
+            cross-validation (CPCV), as the median over seeds. Each path covers Pass A's training
+            periods. It is empty unless the splitter was a `CombinatorialPurgedCV`.
         seeds: how many seeds were run in Pass B.
-        folds: how many folds were run.
+        folds: how many cross-validation folds were run.
         setting: how the passes were run; None if you supplied the figures yourself.
         notes: what was dropped, filled or converted as the evidence was read.
     """
@@ -144,7 +151,7 @@ class Evidence:
         default=(math.inf, math.inf), repr=False, compare=False
     )
 
-    _detail = ("setting", "notes")  # the report gives these once, for all its candidates
+    _detail = ("setting", "notes")  # left out of a candidate's dict: the report has its own
 
 
 class SeedRun(NamedTuple):
@@ -158,13 +165,13 @@ class SeedRun(NamedTuple):
 
 
 class PassScore(NamedTuple):
-    """One pass's annual Sharpe ratio, as the median over seeds, and what a test of it needs."""
+    """One pass's annual Sharpe ratio, as the median over seeds, with the inputs to its t test."""
 
     sharpe: float
     error: float | None  # the standard error, or None if every run's returns are constant
     degrees: float  # the degrees of freedom of `error`
-    # A conservative t statistic, from `TrackRecord.t_statistic`. It discounts a mean return that
-    # may come from hidden risk, such as increasing the stake during a drawdown.
+    # A conservative t statistic, from `TrackRecord.t_statistic`. It leaves out the part of the mean
+    # return that may come from hidden risk, such as betting more during a drawdown.
     corrected_t: float
 
 
@@ -202,13 +209,14 @@ def refuse_evident_overlap(name: str, pass_a: Sequence[SeedRun], pass_b: Sequenc
 
     Treating overlapping returns as one-period returns would inflate every Sharpe ratio.
     """
-    for runs in zip(pass_a, pass_b):  # a seed's two runs are demeaned separately, and then joined
+    # Each seed has one run in each pass. The two runs are demeaned separately, and then joined.
+    for runs in zip(pass_a, pass_b):
         means = [fmean(run.returns) for run in runs]
         demeaned = [value - mean for run, mean in zip(runs, means) for value in run.returns]
         lag_products = list(map(mul, demeaned, demeaned[1:]))
         # The autocorrelation is sum(lag_products) / sum(demeaned^2). The returns are refused only
-        # if it is both significant and large. Significance is judged by White's (1980) standard
-        # error of the numerator, so that a few outliers cannot cause a refusal.
+        # if the autocorrelation is both significant and large. Significance is judged by White's
+        # (1980) standard error of the numerator, which keeps a few outliers from causing a refusal.
         min_significant_sum = _OVERLAP_STANDARD_ERRORS * math.hypot(*lag_products)
         min_large_sum = _OVERLAP_CORRELATION * math.hypot(*demeaned) ** 2
         if sum(lag_products) > max(min_significant_sum, min_large_sum):

@@ -4,8 +4,8 @@ A *candidate* is a strategy that has been tested out of sample twice: in Pass A 
 and in Pass B on an earlier regime. It is *promoted*, which means accepted, if it clears the gates.
 
 A *gate* compares one figure in a candidate's `Evidence` with a threshold from `Rules`. Gate 6
-differs from the others: it counts *flags*, which are the names of faults, and fails if there is
-any. The evidence may come with flags, and this module can add two:
+differs from the others: it counts *flags*, which are the names of faults, and it fails if there is
+even one flag. The evidence may come with flags, and this module can add two:
 
 - "OVER_CAPITAL", if the gross exposure is above `Rules.capital`, or the drawdown is above 100%;
 - "EXTREME_SR", if |Sharpe ratio| - standard error > `Rules.extreme_sharpe` in either pass.
@@ -48,23 +48,26 @@ _EMPTY_LIST = r"[a-z]*[\[({][\s\[\](){}'\"]*[\])}]|character\(0\)"  # [], set(),
 class Rules:
     """The thresholds that a candidate must clear to be promoted.
 
-    A figure that equals its threshold, to within rounding, fails its gate. Gate 6 is the
-    exception: a figure may equal the limit `capital` or `extreme_sharpe`.
+    The figures come from two out-of-sample tests: Pass A on the latest data, and Pass B on an
+    earlier regime. A figure that equals its threshold, to within rounding, fails its gate. Gate 6
+    is the exception: a figure may equal the limit `capital` or `extreme_sharpe`.
 
     Attributes:
         pass_a_sharpe: gate 1, the annual Sharpe ratio to exceed in Pass A; default 0.
         pass_b_sharpe: gate 2, the annual Sharpe ratio to exceed in Pass B; default 1.
-        pass_b_p10: gate 3, the annual Sharpe ratio to exceed in Pass B at the 10th percentile over
-            seeds; default 0.5.
+        pass_b_p10: gate 3, the value that the 10th percentile of Pass B's annual Sharpe ratios must
+            exceed; default 0.5. The percentile is taken over the random seeds.
         max_drawdown: gate 4, the drawdown to stay under, as a fraction; default 0.15.
         fold_correlation: gate 5, the rank correlation to exceed; default 0.5. The correlation is
             between the model's training objective and its Sharpe ratio, across the folds.
-        extreme_sharpe: gate 6, the limit on a believable annual Sharpe ratio, positive or negative;
-            default 5. A ratio is flagged if it is more than one standard error beyond this limit.
+        extreme_sharpe: gate 6, the largest believable annual Sharpe ratio, in absolute value;
+            default 5. The gate fails if the ratio in either pass is more than one standard error
+            beyond this limit.
         capital: gate 6, the limit on gross exposure, as a multiple of capital; default 1.
         pass_b_deflated: gate 7, the deflated Sharpe ratio to exceed in Pass B, from 0 to 1. This
             gate is an optional addition to the standard six. The default, None, leaves it out.
-        waive: the gates to skip. Only gates 3 and 5 can be waived; default none.
+        waive: the numbers of the gates to skip; default none. Only gate 3 (`pass_b_p10`) and gate 5
+            (`fold_correlation`) can be waived.
     """
 
     pass_a_sharpe: float = 0.0
@@ -92,8 +95,9 @@ def checked_rules(
     try:
         thresholds = {name: number(name, value) for name, value in stated.items()}
     except InputError as error:
-        # The error holds the rule's name as an `Option`, which the command line would print as a
-        # --flag. A rule is not a flag, so the message is converted to plain text.
+        # The error holds the rule's name as an `Option`, which the command line would print as an
+        # option, such as --max-drawdown. There is no such option, so the message is converted to
+        # plain text.
         raise InputError(f"The rule {error}") from None
     rules = Rules(**thresholds, waive=waive)
     _check_ranges(rules)
@@ -136,8 +140,9 @@ def _read_toml(source: Source) -> dict[str, Any]:
         )
     try:
         stated = tomllib.loads(text.removeprefix("\ufeff"))
-        # A value may parse, and yet be so deeply nested or so long that quoting it in a later
-        # message would fail. Calling `repr` now makes it fail here, where the cause is explained.
+        # A value may parse, and yet be so deeply nested or so long that `repr` fails on it. A later
+        # error message that quotes the value would then crash. So `repr` is called now, while the
+        # `except` clause below can explain the cause.
         repr(stated)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"The rules are not valid TOML: {error}.") from None
@@ -166,12 +171,14 @@ class Gate:
 
     Attributes:
         number: the gate's number, from 1.
-        name: the name of the figure that it judges.
-        status: "passed", "failed", "no evidence", "waived" or "unchecked". Gate 6 is "unchecked"
-            if no flag is raised but some exposures are missing, so that the capital limit could not
-            be checked. An unchecked gate does not stop a promotion.
-        value: the figure, or None without evidence; for gate 6, the number of flags.
-        threshold: what the figure must exceed or, in gates 4 and 6, stay under.
+        name: the name of the figure that the gate judges, such as `pass_a_sharpe`.
+        status: "passed", "failed", "no evidence", "waived" or "unchecked". Only gate 6 can be
+            "unchecked": no fault was found, but some gross exposures are missing, so the limit on
+            capital could not be checked. An unchecked gate does not stop a promotion.
+        value: the figure that the gate judges, or None if there is no evidence. For gate 6, it is
+            the number of faults that were flagged.
+        threshold: the value that the figure must exceed. In gates 4 and 6, the figure must instead
+            stay under this value.
     """
 
     number: int
@@ -240,8 +247,8 @@ def checked_evidence(given: Evidence, rules: Rules, annualise: float | None) -> 
             pass_a_error=evidence.pass_a_error or error_a,
             pass_b_error=evidence.pass_b_error or error_b,
         )
-    # The exposure is read from `given`, because validation turns an infinite exposure into None,
-    # and an infinite exposure must be flagged as over capital.
+    # The exposure is taken from `given`, because `_checked_figures` turns an infinite exposure into
+    # None, and an infinite exposure must be flagged as over capital.
     return replace(evidence, flags=_all_flags(evidence, abs(given.gross_exposure or 0), rules))
 
 
@@ -283,8 +290,8 @@ def _iid_standard_error(
 def _all_flags(evidence: Evidence, exposure: float, rules: Rules) -> tuple[str, ...] | None:
     """The flags that the user reported, together with those that the figures raise.
 
-    With no flag, the result is an empty tuple, except in two cases: the user did not say whether
-    there are flags, or the exposure is NaN. The result is then None, which means no evidence.
+    If there is no flag, the result is normally an empty tuple. It is instead None, which means no
+    evidence, if the user did not say whether there are flags, or if the exposure is NaN.
     """
     parsed = flags_in(evidence.flags) if isinstance(evidence.flags, str) else evidence.flags
     reported_flags = parsed if isinstance(parsed, list | tuple | set) else None

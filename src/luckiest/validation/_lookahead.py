@@ -7,7 +7,8 @@
 3. Run the strategy on the data up to each cut. Compare the output up to that cut with the *full*
    output, which came from all the data.
 
-A *stamp* is a row's time, or its number if the data has no times (see `_stamped`).
+A *stamp* is a row's time. If the data has no times, the stamp is the row's numeric index label or
+its position (see `_stamped`).
 """
 
 import math
@@ -24,11 +25,12 @@ from typing import Any, NamedTuple
 from luckiest._core import InputError, Note, Report, cells_in, counted, quoted, stream
 from luckiest.validation._stamped import Table, tables_in, with_tables
 
-# These early cuts fall within an indicator's warm-up, and so catch a backward fill of its blanks.
+# Cuts at these rows fall within an indicator's warm-up, when the indicator is still blank. They
+# catch a strategy that fills those blanks backward from later values.
 _EARLY_CUT_ROWS = (0, 3, 15, 63)
 _SCATTERED_CUTS = 12  # how many cuts are scattered through the history
-_MAX_GAP_CUTS = 8  # the limit on cuts at missing values in the data
-_MAX_SIGNAL_CUTS = 16  # the limit on cuts at rows whose output differs from the previous row's
+_MAX_GAP_CUTS = 8  # the most cuts to place at missing values in the data
+_MAX_SIGNAL_CUTS = 16  # the most cuts to place where the output differs from the previous row's
 # The largest relative difference that counts as rounding error, in float64 and in float32 columns.
 _DOUBLE_ROUNDING, _SINGLE_ROUNDING = 1e-9, 1e-5
 
@@ -40,16 +42,21 @@ class LookaheadReport(Report):
     Attributes:
         found: whether any output changed when later rows were removed. None if the strategy is
             random, in which case the check cannot tell.
-        time: the earliest time whose output changed. If the data has no times, it is the row's
-            numeric index label, or else its position from 0. The attributes from `time` to `reach`
-            are None unless `found` is True.
-        column: the name of the column that changed at that time. None for a series with no name.
-        value: the output at `time` in `column`, when the strategy had all the data. None if blank.
-        value_when_cut: the same output when the data ended at `cut`. None if blank.
-        cut: the time at which the data was cut off, in the run that showed the change.
-        reach: how far the strategy looks ahead: the largest distance, in rows, from a changed
-            output to the first removed row. It is 1 if only the last row before the cut-off
-            changes, as with `shift(-1)`.
+        time: the earliest time whose output changed when later rows were removed. If the data has
+            no times, it is the row's numeric index label, or else its position from 0. None unless
+            `found` is True.
+        column: the name of the output column that changed at `time`. None if the output is a series
+            with no name, or if `found` is not True.
+        value: the output at `time` in `column`, when the strategy had all the data. None if that
+            output is blank, or if `found` is not True.
+        value_when_cut: the output at `time` in `column`, when the data ended at `cut`. None if that
+            output is blank, or if `found` is not True.
+        cut: the time at which the data was cut off, in the run that changed the output at `time`.
+            The row at `cut` itself was kept. None unless `found` is True.
+        reach: how far the strategy was seen to look ahead: the largest distance, in periods
+            (distinct times), from a changed output to the first removed period. It is 1 if only the
+            last period of the shortened data changes, as with `shift(-1)`. None unless `found` is
+            True.
         columns: the names of all the columns that changed.
         cuts: the number of shortened copies of the data on which the strategy ran without an error.
         periods: the number of distinct times in the data.
@@ -103,8 +110,8 @@ def find_lookahead(strategy: Callable[[Any], Any], data: Any) -> LookaheadReport
             table, or a mapping of series or tables. The output must either have times, or have one
             row for each row of the data.
         data: a pandas or polars frame or series, an array, a list, or a mapping or tuple of those.
-            A table may be long, with several rows for each time. Without times, the first row is
-            the oldest.
+            A table may be in long format, with several rows for each time. If there are no times,
+            the rows must run from oldest to newest.
 
     >>> prices = [100, 101, 99, 102, 104, 103, 105, 104]
     >>> def rose(prices):
@@ -201,9 +208,9 @@ class _Truncator:
         output: _Output = {}
         for table in tables_in(self.strategy(shortened)):
             keys = table.keys(self._stamps_of(table, kept[0]))
-            time = table.time_field
+            time_field = table.time_field
             for column in table.columns:
-                if column is not time:
+                if column is not time_field:
                     name = _column_name(table, column.name, output)
                     output[name] = _Series(keys, cells_in(column.values))
         return output
@@ -245,7 +252,7 @@ def _with_changes(
 ) -> LookaheadReport:
     """The report, updated with the earliest change, the reach and the columns that changed."""
     first = min(changes, key=lambda change: change.time)
-    rows_back = [
+    periods_back = [
         truncator.position_of(each.cut) - truncator.position_of(each.time) for each in changes
     ]
     return replace(
@@ -256,7 +263,7 @@ def _with_changes(
         value=first.value,
         value_when_cut=first.value_when_cut,
         cut=first.cut,
-        reach=1 + max(rows_back),
+        reach=1 + max(periods_back),
         columns=tuple(dict.fromkeys(change.column for change in changes if change.column)),
     )
 
@@ -298,7 +305,8 @@ def _choose_cuts(truncator: _Truncator, full: _Output) -> list[Any]:
         return islice(dict.fromkeys(in_turn), limit)
 
     # The history is divided into equal stretches, and one cut falls at random within each. Evenly
-    # spaced cuts could all land on the last day of a week, and miss a look-ahead within the week.
+    # spaced cuts could all land on the last day of a week. They would then miss a strategy that
+    # uses Friday's data on Monday of the same week.
     scattered = [
         int(last * (at + random.random()) / _SCATTERED_CUTS) for at in range(_SCATTERED_CUTS)
     ]
@@ -372,7 +380,7 @@ def _is_blank(cell: Any) -> bool:
 
 
 def _zero_if_blank(cell: Any) -> Any:
-    """The cell, or 0 if it is blank. A blank and a 0 both mean no position, so count as equal."""
+    """The cell, or 0 if it is blank. The two count as equal, since both mean no position."""
     if type(cell) is float:
         return cell if cell == cell else 0
     return 0 if _is_blank(cell) else cell
@@ -424,6 +432,6 @@ def _failure_notes(failures: list[Exception], cuts: int) -> tuple[Note, ...]:
         ) from failures[-1]
     text = (
         f"The strategy failed on {len(failures)} of {cuts} shortened copies, which were not"
-        f" checked. The longest of them gave {error}."
+        f" checked. On the longest of those copies, the error was {error}."
     )
     return (Note("cuts-failed", text),)

@@ -2,7 +2,8 @@
 
 A *pass* is one out-of-sample test of a model. Pass A tests on the *tail*, the latest part of the
 history. Pass B tests on the *cascade*, an earlier regime such as a crash. With the option
-`form="cascade-excluded"`, Pass B instead tests on the window `test`, with the cascade left out.
+`form="cascade-excluded"`, Pass B instead tests on a third window, `test`, without any periods that
+are also in the cascade.
 
 The *folds* are cross-validation splits of Pass A's training rows. Gate 5 of `promote` checks that
 the folds with a better value of the model's objective also have a better Sharpe ratio.
@@ -47,7 +48,7 @@ class SplitPeriods(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Split:
-    """The rows of one pass, numbered from 0, oldest first.
+    """The rows of one pass. Each list holds row positions in the data, from 0, in time order.
 
     Attributes:
         train: the rows to fit a model on.
@@ -69,9 +70,11 @@ class DualPass:
     """The rows of both passes, as `dual_pass` laid them out.
 
     Attributes:
-        pass_a: the rows of the pass that tests on the tail.
-        pass_b: the rows of the pass that tests on an earlier regime.
-        form: "cascade-strict" or "cascade-excluded".
+        pass_a: the rows of Pass A, which tests on the latest data.
+        pass_b: the rows of Pass B, which tests on an earlier regime.
+        form: which periods Pass B tests on. "cascade-strict" means the window `cascade`, an earlier
+            regime such as a crash. "cascade-excluded" means the window `test`, without any periods
+            that are also in `cascade`.
     """
 
     pass_a: Split
@@ -99,28 +102,30 @@ def dual_pass(
 ) -> DualPass:
     """Which rows are for training, validation and testing in each of two out-of-sample passes?
 
-    Pass A trains on the history before `tail`, and tests on `tail`. Pass B tests on `cascade`, and
-    trains on the rest of the history before `tail`. The method is from the article "Dual-pass OOS:
-    one backtest is not enough".
+    Pass A tests on the window `tail`, which is the latest data, and trains on the history before
+    it. Pass B tests on the window `cascade`, which is an earlier regime such as a crash, and trains
+    on the rest of the history before `tail`. The method is from the article "Dual-pass OOS: one
+    backtest is not enough".
 
     Args:
         times: the time of each row, or a frame, an index or a `Panel` that holds those times. Rows
             may come in any order, and rows that share a time stay together.
         tail: the window that Pass A tests on, at the end of the history, as "FROM..TO" or a pair
             of dates. Every window includes both its ends.
-        cascade: the window that Pass B tests on: an earlier regime, such as a crash. It is left out
-            of Pass B's training rows.
-        validation: a window for tuning the model, which comes before the tail and is kept out of
-            training; default none.
+        cascade: the window of an earlier regime, such as a crash, as "FROM..TO" or a pair of dates.
+            Pass B never trains on this window, and tests on it unless `form` is "cascade-excluded".
+        validation: a window for tuning the model. Its rows are kept out of training, and it must
+            end before `tail` begins. Default None.
         horizon: how far each label looks ahead, as a number of periods (distinct times) or as a
             timedelta; default 0.
-        embargo: how much training data to drop after the last test label ends, as a number of
-            periods or as a timedelta. An integer counts periods even if `horizon` is a timedelta.
-            Default 0.
+        embargo: the length of the stretch after each test window that is also left out of training.
+            It starts when the window's last label ends. Give a number of periods (distinct times)
+            or a timedelta. An integer counts periods even if `horizon` is a timedelta. Default 0.
         label_ends: the time at which each row's label ends, in place of `horizon`; default None.
-        form: "cascade-strict" (the default), or "cascade-excluded", in which Pass B neither trains
-            nor tests on the cascade.
-        test: the window that Pass B tests on in the cascade-excluded form; default None.
+        form: which periods Pass B tests on. With "cascade-strict" (the default), it tests on the
+            window `cascade`. With "cascade-excluded", it tests on the window `test`, without any
+            periods that are also in `cascade`. In neither form does Pass B train on `cascade`.
+        test: the window that Pass B tests on if `form` is "cascade-excluded". Default None.
 
     >>> days = [f"2025-01-{day:02d}" for day in range(1, 21)]
     >>> passes = dual_pass(days, tail="2025-01-17..2025-01-20", cascade="2025-01-05..2025-01-08",
@@ -171,8 +176,8 @@ def _pass_periods(
     """The purged periods of one pass.
 
     `validation_windows` holds the validation window, or is empty if there is none. The pass may
-    neither train nor validate on the `barred` periods. Purging and the embargo apply around those
-    periods, just as around a test.
+    neither train nor validate on the `barred` periods. Purging and the embargo apply around the
+    barred periods, just as they do around a test window.
     """
     everything = [range(purger.timeline.periods)]
     usable = purger.purged(everything, barred)
@@ -227,11 +232,13 @@ def _dated_timeline(times: Any) -> Timeline:
 
 def _check_no_overlap(windows: dict[str, range]) -> None:
     """Refuse overlapping windows. Also refuse a validation window that follows the tail."""
-    for (first, one), (second, other) in combinations(windows.items(), 2):
-        overlaps = max(one.start, other.start) < min(one.stop, other.stop)
+    for (name, window), (other_name, other) in combinations(windows.items(), 2):
+        overlaps = max(window.start, other.start) < min(window.stop, other.stop)
         # `cascade` may overlap `test`, since Pass B tests on `test` with the cascade removed.
-        if overlaps and (first, second) != ("cascade", "test"):
-            raise InputError(Option(first), " and ", Option(second), " overlap. Move one of them.")
+        if overlaps and (name, other_name) != ("cascade", "test"):
+            raise InputError(
+                Option(name), " and ", Option(other_name), " overlap. Move one of them."
+            )
     if windows.get("validation", range(0)).stop > windows["tail"].start:
         raise InputError(Option("validation"), " must end before ", Option("tail"), " begins.")
 
@@ -239,7 +246,8 @@ def _check_no_overlap(windows: dict[str, range]) -> None:
 def folds_of(passes: DualPass, splitter: Any) -> Iterator[SplitPeriods]:
     """Yield the folds that a splitter makes of Pass A's training periods.
 
-    Each fold is also purged with the horizon and the embargo of the passes.
+    Besides any purging that the splitter does, each fold is purged with the horizon and the embargo
+    that were given to `dual_pass`.
     """
     if not hasattr(splitter, "split") or isinstance(splitter, str):
         raise InputError(Option("splitter"), " must be a splitter, such as PurgedKFold(5).")
@@ -264,7 +272,7 @@ def folds_of(passes: DualPass, splitter: Any) -> Iterator[SplitPeriods]:
         if sum(map(len, test)) < MIN_PERIODS:
             raise InputError(
                 Option("splitter"),
-                f" makes a fold of under {MIN_PERIODS} periods. Use fewer folds.",
+                f" makes a fold with fewer than {MIN_PERIODS} test periods. Use fewer folds.",
             )
         yield SplitPeriods(passes._purger.purged(train, test), passes._periods_a.validation, test)
 

@@ -53,20 +53,24 @@ class Candidate(Evidence):
         quadrant: the passes in which the candidate's Sharpe ratio is positive: "both", "A only", "B
             only" or "neither". It is "unknown" if either Sharpe ratio is missing.
         regime_bet: whether the Sharpe ratio is positive in both passes, but too low in Pass B to
-            clear gate 2. Such a candidate may work only in the latest regime.
+            clear gate 2 (the rule `pass_b_sharpe`). Such a candidate may work only in the latest
+            regime.
         pass_b_deflated: the deflated Sharpe ratio in Pass B, from 0 to 1: the probability that the
             true Sharpe ratio exceeds the best that the trials are expected to reach by luck (Bailey
             and López de Prado 2014). None without a standard error.
         pass_a_alpha_sharpe: the annual Sharpe ratio of the candidate's alpha in Pass A, as the
             median over seeds. None without a benchmark.
-        pass_b_alpha_sharpe: the same in Pass B.
-        luck_pvalue: the p-value of an edge in both passes, corrected for the number of trials. It
-            is 1 - (1 - p^2)^trials, where p is the larger of the two passes' p-values. That is the
-            chance that at least one trial does this well, if the trials are independent and have no
-            edge. With a benchmark, the test is of alpha. With no benchmark, the p-value is None
-            unless both passes have a standard error.
-        path_median: the median of `path_sharpes`; None without CPCV paths.
-        path_worst: the lowest of `path_sharpes`; None without CPCV paths.
+        pass_b_alpha_sharpe: the annual Sharpe ratio of the candidate's alpha in Pass B, as the
+            median over seeds. None without a benchmark.
+        luck_pvalue: the p-value of the test for an edge in both passes, corrected for the number of
+            trials. It is the chance that at least one trial does this well, if the trials are
+            independent and have no edge. The formula is 1 - (1 - p^2)^trials, where p is the larger
+            of the two passes' p-values. With a benchmark, the test is of alpha. With no benchmark,
+            the p-value is None unless both passes have a standard error.
+        path_median: the median of `path_sharpes`; None unless the splitter was a
+            `CombinatorialPurgedCV`.
+        path_worst: the lowest of `path_sharpes`; None unless the splitter was a
+            `CombinatorialPurgedCV`.
         capital_checked: whether every exposure was known, so that gate 6 could check the capital
             limit.
         gates: each gate's result, in order. There are six, or seven if the rules set
@@ -140,19 +144,19 @@ class PromotionReport(Report):
 
     @property
     def positive_in_both_by_chance(self) -> float:
-        """The expected `positive_in_both` if no candidate had an edge: a quarter of them."""
+        """The expected `positive_in_both` if there were no edge: a quarter of the candidates."""
         return len(self.candidates) / 4
 
     @property
     def through_sharpe_gates(self) -> int:
-        """How many candidates clear gates 1 and 2."""
+        """How many candidates clear gates 1 and 2, the Sharpe ratio thresholds of both passes."""
         return sum(
             candidate.gates[0].passed and candidate.gates[1].passed for candidate in self.candidates
         )
 
     @property
     def through_sharpe_gates_by_chance(self) -> float | None:
-        """How many candidates would clear gates 1 and 2 on average, if none had an edge.
+        """The expected number of candidates that clear gates 1 and 2, if none had an edge.
 
         None unless every candidate has a standard error in both passes.
         """
@@ -198,23 +202,25 @@ def promote(
 ) -> PromotionReport:
     """Which candidates clear all six gates, and which of those are more than luck?
 
-    A candidate cannot clear a gate for which it has no evidence. A candidate with no edge can clear
-    every gate by luck, so read the report's `beyond_luck` as well as its `promoted`.
+    A *candidate* is a strategy that was tested out of sample in two passes, and a *gate* is a
+    threshold on one of its figures. A candidate cannot clear a gate for which it has no evidence. A
+    candidate with no edge can clear every gate by luck, so read the report's `beyond_luck` as well
+    as its `promoted`.
 
     The gates are from the article "Dual-pass OOS: one backtest is not enough".
 
     Args:
         candidates: what `run_passes` or `window_evidence` gave, or mappings with the fields of
             `Evidence`. Sharpe ratios are annual.
-        rules: a `Rules`, a mapping with its fields, or the path of a TOML file that has them. The
-            default is the article's thresholds.
+        rules: the gates' thresholds: a `Rules`, a mapping with the fields of `Rules`, or the path
+            of a TOML file with those fields. The default is `Rules()`.
         trials: how many candidates were screened in all. The default is the number in `candidates`,
             plus any that were dropped for missing values.
         benchmark: a dated series of the market's returns, or a frame or a mapping of several such
-            series. If each candidate's return spans 24 hours, say, so must each benchmark return.
-            With a benchmark, `beyond_luck` tests alpha, while the gates still judge each
-            candidate's own returns. The default is the benchmark of the panel that was given to
-            `window_evidence`, if it had one.
+            series. Each benchmark return must span as many periods as a candidate's return does:
+            24-hour returns need a benchmark of 24-hour returns. With a benchmark, `beyond_luck`
+            tests alpha, while the gates still judge each candidate's own returns. The default is
+            the benchmark of the panel that was given to `window_evidence`, if it had one.
         annualise: periods in a year; default None. It is used only for figures that you supply
             yourself, to derive standard errors from `pass_a_periods` and `pass_b_periods`.
         thresholds: any field of `Rules` as a keyword, such as `waive=[3, 5]`. These keywords
@@ -305,15 +311,15 @@ def _estimate(sharpe: float | None, error: float | None, degrees: float | None) 
 def _luck_pvalue(
     in_a: Estimate, in_b: Estimate, corrected_t: Sequence[float], trials: int
 ) -> float:
-    """The p-value of an edge in both passes, corrected for the number of trials.
+    """The p-value of the test for an edge in both passes, corrected for the number of trials.
 
     One good pass must not make up for a bad pass, so the test uses p = max(p_A, p_B). Without an
     edge, two independent p-values are both at most p with probability p^2 (Wilkinson 1951).
     Šidák's correction for the number of trials is then applied to p^2.
 
-    `corrected_t` holds a conservative t statistic for each pass, which discounts a mean return that
-    may come from hidden risk (see `TrackRecord`). Each pass is tested with
-    t = min(corrected t, Sharpe ratio / standard error).
+    `corrected_t` holds a conservative t statistic for each pass. It leaves out the part of the mean
+    return that may come from hidden risk, such as betting more during a drawdown (see
+    `TrackRecord`). Each pass is tested with t = min(corrected t, Sharpe ratio / standard error).
     """
     pvalues = []
     for estimate, corrected in zip((in_a, in_b), corrected_t):
@@ -323,7 +329,7 @@ def _luck_pvalue(
 
 
 def _alpha_pvalue(alphas: Alphas, trials: int) -> float:
-    """The p-value of a positive alpha in both passes, corrected for the number of trials."""
+    """The p-value of the test for alpha in both passes, corrected for the number of trials."""
     scores = alphas.pass_a, alphas.pass_b
     in_a, in_b = (_estimate(score.sharpe, score.error, score.degrees) for score in scores)
     if in_a is None or in_b is None:
@@ -422,7 +428,8 @@ def _gate_notes(candidates: tuple[Candidate, ...], rules: Rules) -> list[Note]:
         notes.append(Note("no-evidence", text, Option("rules"), "."))
     promoted = [one for one in candidates if one.promoted]
     if lucky := [one.name for one in promoted if (one.luck_pvalue or 0) > _SIGNIFICANCE]:
-        cause = "Noise" if promoted[0].pass_a_alpha_sharpe is None else "Noise or market beta"
+        has_benchmark = promoted[0].pass_a_alpha_sharpe is not None
+        cause = "Noise or market beta" if has_benchmark else "Noise"
         text = f"{cause} can clear every gate. Test these on more data: {listed(lucky)}."
         notes.append(Note("within-luck", text))
     return notes
@@ -431,6 +438,7 @@ def _gate_notes(candidates: tuple[Candidate, ...], rules: Rules) -> list[Note]:
 def _evidence_notes(candidates: tuple[Candidate, ...]) -> list[Note]:
     """Notes on evidence that is missing or doubtful: exposures, drawdowns and standard errors."""
     notes = []
+    # `gates[5]` is gate 6, which checks the limit on capital.
     if unchecked := [one.name for one in candidates if one.gates[5].status == "unchecked"]:
         text = (
             f"Capital was not checked in gate 6, for lack of exposures: {listed(unchecked)}. Their"
@@ -445,9 +453,12 @@ def _evidence_notes(candidates: tuple[Candidate, ...]) -> list[Note]:
         notes.append(Note("drawdown-above-capital", text))
     from_returns = [one for one in candidates if one.setting is not None]
     if flat := [one.name for one in from_returns if None in (one.pass_a_error, one.pass_b_error)]:
-        text = f"These do not vary in a pass, and score 0 there: {listed(flat)}."
+        text = (
+            "These candidates have constant returns in a pass, so their Sharpe ratio in that pass"
+            f" is taken as 0: {listed(flat)}."
+        )
         notes.append(Note("no-variation", text))
     if any(one.setting is None and one.pass_b_error is None for one in candidates):
-        text = "Standard errors need the number of periods in each pass, and "
+        text = "To get standard errors, give the number of periods in each pass, and also "
         notes.append(Note("no-standard-error", text, Option("annualise"), "."))
     return notes

@@ -3,13 +3,13 @@
 A *label* is what a model learns to predict, such as the next five days' return, so it spans an
 interval of time. A training label [a, b] is purged when it overlaps a test label [c, d], that is,
 when a <= d and b >= c. The *embargo* also drops the training labels that start soon after a test.
-To apply it, we add the embargo to the latest d in each unbroken stretch of test periods. See López
-de Prado (2018), chapter 7.
+For each unbroken stretch of test periods, it drops those that start no later than the stretch's
+latest d plus the embargo. See López de Prado (2018), chapter 7.
 
 A *period* is one distinct time, and may have many rows. A period is kept or purged as a whole, so
-its label is taken to end when the last of its rows' labels ends. A set of periods is held as a list
-of ranges of period numbers, which ascend and do not overlap. Times are held as plain numbers,
-called *ticks* (see `_timeline`).
+its label is taken to end when the last of its rows' labels ends. A set of periods is stored as a
+list of ranges of period numbers. The ranges ascend and do not overlap. Times are stored as plain
+numbers, called *ticks* (see `_timeline`).
 """
 
 from bisect import bisect_left, bisect_right
@@ -84,8 +84,9 @@ class Purger:
         ends_are_sorted = (
             ends is None and timeline.assets is None and not timeline.has_clock_changes
         )
-        # The ends may be out of order. Their running maximum is always sorted, so it can be
-        # bisected to find the first label that reaches a given time.
+        # The labels' ends may be out of order, since a label that starts later can end sooner. The
+        # running maximum of the ends is always sorted, so it can be bisected to find the first
+        # label that reaches a given time.
         self._running_max_end = self._ends if ends_are_sorted else list(accumulate(self._ends, max))
 
     def longest_horizon(self) -> int:
@@ -102,14 +103,14 @@ class Purger:
         """
         starts, ends = self.timeline.times.values, self._ends
         dropped: list[range] = []
-        # A label that reaches a later test range also reaches every test range in between. So each
-        # label is checked only against the first test range that follows it.
+        # Each label is checked only against the first test range that follows it. That is enough,
+        # since a label that reaches any later test range must also reach that first one.
         checked_until = ranges[0].start if ranges else 0
         for test in sorted(filter(None, tests), key=lambda test: test.start):
             test_start = starts[test.start]
-            first_suspect = max(checked_until, bisect_left(self._running_max_end, test_start))
+            first_to_check = max(checked_until, bisect_left(self._running_max_end, test_start))
             dropped += ranges_of(
-                period for period in range(first_suspect, test.start) if ends[period] >= test_start
+                period for period in range(first_to_check, test.start) if ends[period] >= test_start
             )
             embargo_end = self.timeline.tick_after(self._last_end(test), self._embargo)
             dropped.append(range(test.start, bisect_right(starts, embargo_end)))
@@ -136,9 +137,10 @@ def _ends_after(timeline: Timeline, horizon: int | timedelta) -> Sequence[Any]:
     # A label that would run past the end of the data is taken to end in the last period.
     truncated_count = min(horizon, len(starts))
     ends = [*starts[horizon:], *[starts[-1]] * truncated_count]
-    # The labels may have been made by shifting each asset's own rows. A label then skips the
-    # periods in which its asset has no row, and so ends later. So count `horizon` in each asset's
-    # own rows too, and keep the later end.
+    # The user may have made the labels by shifting each asset's own rows. A label then skips the
+    # periods in which its asset has no row. For example, if an asset has no row on Tuesday, its
+    # one-row label from Monday ends on Wednesday. So `horizon` is also counted in each asset's own
+    # rows, and the later end is kept.
     for asset_periods in _periods_of_each_asset(timeline):
         for at, period in enumerate(asset_periods):
             reached = asset_periods[min(at + horizon, len(asset_periods) - 1)]
@@ -167,7 +169,7 @@ def ends_by_period(timeline: Timeline, label_ends: Any) -> list[Any] | None:
             f" has {len(ends.values):,} entries for {timeline.rows:,} rows. In nested"
             " cross-validation, give the splitter ",
             Option("times"),
-            " for the same rows as the ends.",
+            " too, with one time for each of those entries.",
         )
     require_comparable(timeline.times, ends)
     if not all(map(le, timeline.times.values, timeline.by_period(ends.values, min))):

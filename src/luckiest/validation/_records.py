@@ -4,7 +4,7 @@ A *candidate* is a strategy that has been tested out of sample twice, in Pass A 
 *gate* is a threshold that one of its figures must clear. There are two kinds of file:
 
 - A *gates file* has one row of figures per candidate.
-- A *folds file* has one row per candidate and cross-validation fold.
+- A *folds file* has one row for each combination of a candidate and a cross-validation fold.
 """
 
 import math
@@ -176,8 +176,9 @@ def _without_summaries(rows: list[Evidence]) -> tuple[list[Evidence], list[Note]
     """Remove summary rows, such as "Average", since they are not candidates.
 
     A row's name is not enough to identify a summary, since an ensemble may well be called "mean".
-    The row's Sharpe ratios must also equal that statistic of the other rows' ratios. A note lists
-    the rows that were skipped, and another lists those that were kept despite their names.
+    So a row called "mean" is skipped only if its Sharpe ratios are also the means of the other
+    rows' ratios, and likewise for the other names. One note lists the rows that were skipped, and
+    another lists the rows that were kept despite their names.
     """
     ordinary_rows = [row for row in rows if _normalised_name(row) not in _STATISTICS_BY_NAME]
     name_counts = Counter(map(_normalised_name, rows))
@@ -186,7 +187,8 @@ def _without_summaries(rows: list[Evidence]) -> tuple[list[Evidence], list[Note]
     for row in rows:
         # A row whose name repeats is kept, so that `promote` refuses the duplicate.
         if _normalised_name(row) in _STATISTICS_BY_NAME and name_counts[_normalised_name(row)] == 1:
-            # A summary may cover the rows kept so far, or every row not named like a summary.
+            # A summary may cover only the rows above it, or the whole table. `kept` holds the
+            # candidates above it, and `ordinary_rows` holds every row not named like a summary.
             if _summarises(row, kept) or _summarises(row, ordinary_rows):
                 skipped.append(row.name)
                 continue
@@ -237,5 +239,5 @@ def _matches_statistic(
     # two), plus 0.005 for the rounding error of the rows that it summarises.
     tolerance = 0.055 if stated == round(stated, 1) else 0.0101
     if statistic is math.fsum:
-        tolerance += 0.005 * math.sqrt(len(known))  # the rows' own rounding adds up
+        tolerance += 0.005 * math.sqrt(len(known))  # in a sum, rounding errors accumulate
     return bool(known) and abs(statistic(known) - stated) <= tolerance

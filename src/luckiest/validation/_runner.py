@@ -47,11 +47,12 @@ class Outcome(NamedTuple):
     """The result of a model that reports exposures or an objective as well as its returns.
 
     Attributes:
-        returns: the return on each test row, as a fraction of all capital. The returns of rows that
-            share a time are added up. You may instead give one return for each distinct time,
-            oldest first.
-        exposures: the gross exposure, long plus short, as a multiple of capital. Like `returns`, it
-            is given for each test row or for each distinct time. Default None.
+        returns: the return on each test row, as a fraction of the whole account's capital. The
+            returns of rows that share a time are added up. You may instead give one return for each
+            distinct time, oldest first.
+        exposures: the gross exposure, long plus short, as a multiple of capital. Give one for each
+            test row, or one for each distinct time. The exposures of rows that share a time are
+            added up. Default None.
         objective: the score that training maximises, measured on the test rows; default None.
     """
 
@@ -81,8 +82,9 @@ def run_passes(
 ) -> tuple[Evidence, ...]:
     """How does each model perform out of sample, in both passes and with every random seed?
 
-    The result holds each candidate's `Evidence`, ready for `promote`. The method is from the
-    article "Dual-pass OOS: one backtest is not enough".
+    Pass A tests on the latest data, and Pass B on an earlier regime. The result holds each
+    candidate's `Evidence`, ready for `promote`. The method is from the article "Dual-pass OOS: one
+    backtest is not enough".
 
     Args:
         candidates: a function `(train, validation, test, seed)`, or a mapping from names to such
@@ -92,10 +94,10 @@ def run_passes(
         passes: what `dual_pass` returned.
         annualise: periods in a year, such as 252.
         seeds: how many seeds to run, or the seeds themselves. The default, 5, runs seeds 0 to 4.
-        splitter: a splitter that cuts Pass A's training rows into folds. Gate 5 needs folds, to
-            correlate the model's objective with its Sharpe ratio. With a `CombinatorialPurgedCV`,
-            the evidence also has the Sharpe ratio of each backtest path. Default None, for no
-            folds.
+        splitter: a splitter, such as `PurgedKFold(5)`, that cuts Pass A's training rows into folds.
+            Gate 5 of `promote` needs folds, because it correlates the model's objective with its
+            Sharpe ratio across them. With a `CombinatorialPurgedCV`, the evidence also has the
+            Sharpe ratio of each backtest path. Default None, for no folds.
         overlap: how many periods each return spans, such as 24 for a 24-hour return that is
             recorded on every hourly row. The default is 1. You must give it if the labels look more
             than one period ahead, or if the returns are strongly autocorrelated.

@@ -6,10 +6,10 @@ thresholds, the *gates*. The returns behind those figures come in one of two for
 - A table of *fixed rules* has one column per rule. A fixed rule has nothing to train.
 - A *file of runs* holds trained models. A *run* is one candidate, trained with one random seed.
 
-Each candidate is judged in two out-of-sample *passes*. Pass A covers the latest data, the window
-`tail`, and Pass B covers an earlier regime, the window `cascade`. With `form="cascade-excluded"`,
-Pass B instead covers the window `test`, with the cascade removed. That can leave Pass B's returns
-in two *pieces*, one on each side of the gap.
+Each candidate is judged in two out-of-sample *passes*. Pass A covers the window `tail`, which is
+the latest data. Pass B covers the window `cascade`, which is an earlier regime such as a crash.
+With `form="cascade-excluded"`, Pass B instead covers the window `test`, without any periods that
+are also in `cascade`. That can leave Pass B's returns in two *pieces*, one on each side of the gap.
 """
 
 import math
@@ -100,22 +100,25 @@ def window_evidence(
 ) -> tuple[Evidence, ...]:
     """How did fixed rules, which have nothing to train, perform in the two test windows?
 
-    The result holds each rule's `Evidence`, ready for `promote`. The method is from the article
-    "Dual-pass OOS: one backtest is not enough".
+    Pass A judges each rule on the window `tail`, which is the latest data. Pass B judges it on the
+    window `cascade`, which is an earlier regime. The result holds each rule's `Evidence`, ready for
+    `promote`. The method is from the article "Dual-pass OOS: one backtest is not enough".
 
     Args:
         variants: each rule's returns, with their times: a `Panel`, a frame or a mapping. If a panel
             has a benchmark, the evidence keeps it, and `promote` uses it to test for alpha.
         tail: Pass A's window, at the end of the history, as "FROM..TO" or a pair of dates. Both
             ends are included.
-        cascade: Pass B's window, an earlier regime. It is written in the same way as `tail`.
+        cascade: the window of an earlier regime, such as a crash, as "FROM..TO" or a pair of dates.
+            Pass B tests on this window unless `form` is "cascade-excluded".
         annualise: periods in a year, such as 252.
         overlap: how many periods each return spans, such as 24 for a 24-hour return that is
             recorded on every hourly row. The default is 1. You must give it if the returns are
             strongly autocorrelated.
-        form: "cascade-strict" (the default), or "cascade-excluded", in which Pass B is judged on
-            `test` with the cascade left out.
-        test: Pass B's window in the cascade-excluded form; default None.
+        form: which periods Pass B tests on. With "cascade-strict" (the default), it tests on the
+            window `cascade`. With "cascade-excluded", it tests on the window `test`, without any
+            periods that are also in `cascade`.
+        test: the window that Pass B tests on if `form` is "cascade-excluded". Default None.
 
     >>> days = [f"2025-01-{day:02d}" for day in range(1, 11)]
     >>> rule = [0.01, 0.02, -0.01, 0.01, 0.0, 0.0, -0.02, 0.01, -0.01, 0.0]
@@ -207,7 +210,10 @@ def _build_evidence(
     runs_a, pieces_a, window_a = _by_candidate(in_a, pass_a)
     runs_b, pieces_b, window_b = _by_candidate(in_b, pass_b)
     if in_one_pass := sorted(set(runs_a) ^ set(runs_b)):
-        text = f"These have returns in only one pass: {listed(in_one_pass)}. Add the other, or use "
+        text = (
+            f"These have returns in only one pass: {listed(in_one_pass)}. Add their returns in the"
+            " other pass, or leave them out with "
+        )
         raise InputError(text, Option("exclude"), ".")
     if overlap is None:
         for name in runs_a:
@@ -312,7 +318,7 @@ class _RunsFile:
         times, rows_of = self._index_rows(letter)
 
         def series(role: str) -> dict[str, list[Any]]:
-            """Each run's cells in one column, with NaN at the times for which it has no row."""
+            """Each run's cells in the column with this role, with NaN where the run has no row."""
             cells = self._columns[role].cells
             return {
                 run: [cells[rows[time]] if time in rows else math.nan for time in times]
@@ -323,9 +329,10 @@ class _RunsFile:
         returns = series("return")
         start, end = parse_window(option, window)
         within: PanelOptions = {"start": start and start.first, "end": end and end.last}
+        # Refuse a window that does not fit the times. A panel of one run is built only to parse and
+        # sort the times, and `window_rows` is called only for its checks.
         first_run = next(iter(returns))
         all_times_panel = self._unchecked_panel(dates | {first_run: returns[first_run]}, {})
-        # This call is made only for its checks: it refuses a window that does not fit the times.
         window_rows(option, window, all_times_panel.require_times("A pass"))
         if self._options.get("missing", "refuse") == "refuse":
             for run, cells in returns.items():
@@ -357,7 +364,7 @@ class _RunsFile:
             if name not in _OPTIONS_APPLIED_HERE
         }
         notes = [*self._table.notes, *self._unused_notes]
-        if self._columns["return"].in_percent:  # the reader has made them fractions already
+        if self._columns["return"].in_percent:  # `read_table` already converted them to fractions
             options |= {"percent": False, "returns": not options.get("prices")}
             notes.append(Note("percent", "Converted percent to fractions."))
         return as_panel(columns, time="time", **options | within).noted(*notes)
@@ -410,8 +417,9 @@ class _RunsFile:
                 )
         if len(times) * len(rows_of) > MAX_VALUES:
             raise InputError(
-                f"The runs and times of a pass make more than the limit of {MAX_VALUES:,} values."
-                " Give every run the same times, or resample to a lower frequency."
+                "In one pass, the number of runs multiplied by the number of times is more than"
+                f" the limit of {MAX_VALUES:,} values. Give every run the same times, or resample"
+                " to a lower frequency."
             )
         return times, rows_of
 

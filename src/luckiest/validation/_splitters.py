@@ -60,16 +60,17 @@ class Splitter:
         raise NotImplementedError
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Any, Any]]:
-        """The training and the test rows of each split, numbered from 0, oldest first.
+        """The training and the test rows of each split, as positions in `X`, in time order.
 
-        The row numbers come as NumPy arrays if `X` is an array or a frame and NumPy is installed,
-        and otherwise as lists. Rows that share a time always stay together.
+        Positions start at 0. They come as NumPy arrays if `X` is an array or a frame and NumPy is
+        installed, and otherwise as lists. Rows that share a time always stay together.
 
         Args:
-            X: the data, or its number of rows. Data is refused if no times can be found for it,
-                unless `times=False`. With only a number and no times, each row is one period.
-            y: the labels; default None. Their index gives the times if `times` and `X` do not, and
-                `groups` holds no dates.
+            X: the data, or its number of rows. If you give data, the splitter needs each row's
+                time, unless it has `times=False`. If you give only a number and no times, each row
+                is one period.
+            y: the labels; default None. Their index is used for the rows' times only if no times
+                come from the splitter's `times`, from `X`, or from dates in `groups`.
             groups: the time of each row; default None.
         """
         timeline = self._timeline(X, y, groups)
@@ -83,7 +84,8 @@ class Splitter:
         """Yield the purged training ranges and the test ranges of each split.
 
         Only the periods in `within` are split. The splits are laid out as if those periods were
-        consecutive. Purging then uses their real times, and so allows for any gaps between them.
+        consecutive. Purging then uses their real times, so a gap between two ranges of `within`
+        counts toward the horizon and the embargo.
         """
         purger = Purger(timeline, self.horizon, self.embargo, self._label_ends_in(timeline))
         for number, (trainable, tests) in enumerate(self._layout(sum(map(len, within))), 1):
@@ -179,11 +181,11 @@ class Splitter:
         3. the index of `y`;
         4. `groups`, if it holds numbers.
         """
-        if groups is not None and is_table(groups):
+        if groups is not None and is_table(groups):  # a table in `groups` overrides that order
             return timeline_in(groups)
-        # The one exception to that order: with a timedelta or `label_ends`, the index of `X` comes
-        # before `groups`. The times in `groups` may be coarser than the index's, such as dates for
-        # hourly rows. A timedelta would then be measured from midnight, and would end too early.
+        # If the splitter has a timedelta or `label_ends`, the index of `X` comes before dates in
+        # `groups`. Those dates may be coarser than the index, as when hourly rows are grouped by
+        # day. A timedelta would then be measured from midnight, and would end too early.
         prefers_index = self._uses_clock_time() and has_time_index(X)
         if groups is not None and begins_with_a_date(groups) and not prefers_index:
             return timeline_from("groups", groups, X)
@@ -260,9 +262,9 @@ class PurgedKFold(Splitter):
         n_splits: the number of consecutive folds, each of which is tested once; default 5.
         horizon: how far each label looks ahead, as a number of periods (distinct times) or as a
             timedelta; default 0.
-        embargo: how much training data to drop after the last test label ends, as a number of
-            periods or as a timedelta. An integer counts periods even if `horizon` is a timedelta.
-            Default 0.
+        embargo: the length of the stretch after each test window that is also left out of training.
+            It starts when the window's last label ends. Give a number of periods (distinct times)
+            or a timedelta. An integer counts periods even if `horizon` is a timedelta. Default 0.
         times: the time of each row, or the name of the column or index level that holds the times,
             or False if each row is one period, oldest first. By default the times are found in the
             data or in `groups`.
@@ -290,13 +292,13 @@ class PurgedKFold(Splitter):
 class CombinatorialPurgedCV(Splitter):
     """Combinatorial purged cross-validation (CPCV), which tests on every combination of groups.
 
-    Testing on k of N groups makes C(N, k) splits. Their test results can be joined into
-    C(N - 1, k - 1) backtest *paths*, each of which covers the whole history. See López de Prado
-    (2018), chapter 12.
+    The history is cut into N consecutive groups of periods, and each split tests on k of those
+    groups. That makes C(N, k) splits. Their test results can be joined into C(N - 1, k - 1)
+    backtest *paths*, each of which covers the whole history. See López de Prado (2018), chapter 12.
 
     Attributes:
         n_groups: how many consecutive groups the data is cut into; default 6.
-        n_test_groups: how many of them each split tests on; default 2.
+        n_test_groups: how many of the `n_groups` groups each split tests on; default 2.
         horizon, embargo, times, label_ends: as for `PurgedKFold`.
 
     >>> cv = CombinatorialPurgedCV(4, 2)
@@ -343,9 +345,9 @@ class CombinatorialPurgedCV(Splitter):
         paths are lists.
 
         Args:
-            results: a sequence of test results for each split, in the order of the splits. A
-                sequence has one result per test row, in the order that `split` gave the rows. It
-                may instead have one result per distinct test time.
+            results: one sequence of test results for each split, in the order of the splits. Each
+                sequence has one result per test row, in the order in which `split` gave the rows.
+                Alternatively, each sequence may have one result per distinct test time.
 
         >>> cv = CombinatorialPurgedCV(3, 2)
         >>> cv.assemble([["a0", "b0"], ["a1", "c1"], ["b2", "c2"]])
@@ -433,9 +435,10 @@ class WalkForward(Splitter):
     def _layout(self, periods: int) -> Iterator[tuple[range, list[range]]]:
         """Yield each training window with the test window that follows it."""
         # Register this class as a virtual subclass of TimeSeriesSplit, for the sake of skfolio.
-        # With any other splitter, skfolio does not carry positions from one test to the next, so
-        # each test pays the cost of buying its whole position again. It is early enough to register
-        # here, since skfolio checks the type after it has asked for the splits.
+        # skfolio carries positions from one test window to the next only if the splitter is of that
+        # type. Otherwise each test window pays the cost of buying its whole position again.
+        # Registering here is early enough, since skfolio checks the type after it has asked for the
+        # splits.
         if model_selection := sys.modules.get("sklearn.model_selection"):
             model_selection.TimeSeriesSplit.register(WalkForward)
         if periods <= self.train:

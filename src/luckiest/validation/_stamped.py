@@ -1,11 +1,11 @@
-"""One view of a strategy's input or output, from any library, as rows with time stamps.
+"""A common interface to a strategy's input and output, whichever library they come from.
 
 `find_lookahead` runs a strategy on all the data and on truncated copies, and compares the outputs.
 It uses the `Table` class here to truncate the data, and to match the rows of two outputs.
 
 A *stamp* is a row's time. In a table with no times, it is the row's pandas index label if the
-labels are numeric, and otherwise the row's position. Several rows may share a stamp, as in a long
-table of many assets.
+labels are numeric, and otherwise the row's position. Several rows may share a stamp, as in a
+long-format table with one row for each date and asset.
 """
 
 from collections import Counter
@@ -29,7 +29,7 @@ from luckiest._core import (
 class Table(NamedTuple):
     """One of the tables in the data or the output."""
 
-    name: str  # its path among several tables, such as "weights/"; empty for a lone table
+    name: str  # "weights/" for the table under the key "weights"; empty for a lone table
     source: Any  # the user's own object
     levels: list[Field]  # the levels of its pandas index, if it has one
     columns: list[Field]
@@ -72,9 +72,9 @@ class Table(NamedTuple):
     def keys(self, stamps: list[Any]) -> list[tuple[Any, ...]]:
         """A unique key for each row, by which two outputs are matched.
 
-        If the stamps are unique, the key is (stamp,). If they repeat, as in a long table, the key
-        is (stamp, *text, n). Here `text` is the row's text cells, such as its ticker, and n counts
-        the earlier rows that have the same stamp and text.
+        If the stamps are unique, the key is (stamp,). If they repeat, as in a long-format table,
+        the key is (stamp, *text, n). Here `text` is the row's text cells, such as its ticker, and n
+        counts the earlier rows that have the same stamp and text.
         """
         if len(set(stamps)) == len(stamps):
             return list(zip(stamps))

@@ -98,7 +98,7 @@ def _from_datetime64(option: str, values: Any) -> Ticks:
 def _from_objects(option: str, cells: list[Any]) -> Ticks:
     """The ticks of a list of dates, datetimes or text. Each distinct cell is parsed once."""
     ticks, offsets = [], []
-    parsed: dict[Any, tuple[int, int | None]] = {}  # long data repeats a time for each asset
+    parsed: dict[Any, tuple[int, int | None]] = {}  # a time may recur, once for each asset
     for row, cell in enumerate(cells):
         # When clocks go back, two times with the same wall-clock reading compare equal. Only the
         # attribute `datetime.fold` tells them apart.
@@ -129,7 +129,10 @@ def _tick_and_offset(option: str, cell: object, row: int) -> tuple[int, int | No
 
 
 def _is_ambiguous_date(cell: object, day_first: datetime) -> bool:
-    """Whether the cell is text, such as 03/04/2024, that is another date if read month first."""
+    """Whether the cell is text, such as 03/04/2024, that could mean two different dates.
+
+    `day_first` is the date that the cell means if the day comes before the month.
+    """
     if not isinstance(cell, str) or cell[:4].isdecimal():
         return False
     return parse_time(cell, dayfirst=False) not in (day_first, None)
@@ -211,9 +214,9 @@ class Timeline:
         elapsed_end = moment + length // TICK
         if not self.has_clock_changes or not length:
             return elapsed_end
-        # When the clocks change, a day on the wall clock lasts 25 hours or 23. The user's labels
-        # may have been computed by elapsed time or by the wall clock, and we cannot tell which. So
-        # the end is computed in both ways, and the later one is used.
+        # When the clocks change, a calendar day lasts 23 or 25 hours. So one day after 09:00 may
+        # mean 24 elapsed hours later, or 09:00 on the next day's wall clock. We cannot tell which
+        # the user's labels assumed, so the end is computed in both ways, and the later end is used.
         assert self.times.offsets is not None
         wall_clock_end = elapsed_end + self.times.offsets[period]
         last_reached = bisect_right(self._earliest_wall_clock, wall_clock_end) - 1
@@ -255,8 +258,8 @@ def _holds_times(field: Field) -> bool:
     It does in either of two cases:
 
     - Its first value is a date or a datetime.
-    - Its name can only mean a time, and some of its values repeat. Period numbers repeat in data on
-      several assets.
+    - Its name can only mean a time, such as "date_id" or "era", and some of its values repeat. This
+      case finds period numbers in data on several assets, where each number recurs for each asset.
     """
     if begins_with_a_date(field.values):
         return True
@@ -276,9 +279,9 @@ def has_time_index(data: Any) -> bool:
 def timeline_from(option: str, times: Any, data: Any = None, time_name: Any = None) -> Timeline:
     """Build a timeline from `times`, which holds the time of each row.
 
-    `option` names the argument, for error messages. Each row's asset is looked up in `data`.
-    If the times came from a column or an index level of `data`, `time_name` is its name, so that
-    the level of times is not mistaken for a level of assets.
+    `option` names the argument, for error messages. Each row's asset is looked up in `data`. If the
+    times came from a column or an index level of `data`, `time_name` is the name of that column or
+    level. It keeps the level of times from being mistaken for a level of assets.
     """
     return Timeline(ticks_of(option, times), _assets_in(data, time_name))
 
@@ -308,8 +311,9 @@ def timeline_in(data: Any) -> Timeline | None:
     if len(found) > 1:
         found = [field for field in found if _is_named(field, _LIKELY_TIME_NAME)] or found
     field = found[0]
-    # A column of dates need not hold the rows' times: it may hold each asset's listing date. So
-    # even a lone column of dates is accepted only if its name suggests a time, or if it is sorted.
+    # A column of dates may hold something other than the rows' times, such as each asset's listing
+    # date. So even if there is only one column of dates, it is accepted only if its name suggests a
+    # time, or if it is sorted.
     is_unambiguous = len(found) == 1 and (
         in_index or _is_named(field, _LIKELY_TIME_NAME) or _is_sorted(field)
     )
