@@ -54,9 +54,9 @@ def upper_tail(t: float, degrees: float = math.inf) -> float:
         return math.erfc(t / math.sqrt(2)) / 2  # NormalDist.cdf is 0 below about -8.3
     if t < 0:
         return 1 - upper_tail(-t, degrees)
-    # The tail is an incomplete beta function, which has two forms: I(x; a, b) = 1 - I(1 - x; b, a).
-    # The continued fraction converges quickly in the first form for large t, and in the second form
-    # for small t.
+    # The tail is half of an incomplete beta function, I(x; a, b), which also equals
+    # 1 - I(1 - x; b, a). For large t, the continued fraction converges quickly for I(x; a, b). For
+    # small t, it converges quickly for I(1 - x; b, a).
     if t * t > 3:
         return _incomplete_beta(degrees / 2, 0.5, degrees / (degrees + t * t)) / 2
     return (1 - _incomplete_beta(0.5, degrees / 2, t * t / (degrees + t * t))) / 2

@@ -25,18 +25,18 @@ _MAX_DIRECT_LAGS = 48  # up to this many lags, computing each one is quicker tha
 
 
 class LagSums:
-    """Weighted sums of a series' autocorrelations, computed in a few passes for any number of lags.
+    """Weighted sums of a series' autocorrelations, at a cost that does not grow with the lags.
 
     Each autocorrelation costs one pass over the series, and overlapping returns can have hundreds
-    of autocorrelations that matter. But one pass also gives the variance of the sums of m
-    consecutive values, and that variance contains a weighted sum over m - 1 lags:
+    of autocorrelations that matter. But a single pass is also enough to find the variance of a sum
+    of m consecutive values, and that variance contains a weighted sum of m - 1 autocorrelations:
 
         variance of a sum / variance of one value = m + 2 sum((m - k) r(k) for k in 1 .. m - 1)
 
     r(k) is the circular autocorrelation: the correlation of the series with a copy that is rotated
-    by k periods. In this class, *variance ratio* means the left side, which is m times Lo and
-    MacKinlay's variance ratio. The methods' argument `window` is m, and may be from 1 to the
-    series' length. The series must not be constant.
+    by k periods. In this class, *variance ratio* means the left side of this equation. It is m
+    times Lo and MacKinlay's variance ratio. Each method's argument `window` is m, and may be from 1
+    to the series' length. The series must not be constant.
     """
 
     def __init__(self, values: Sequence[float]) -> None:
@@ -44,8 +44,8 @@ class LagSums:
             mean = sum(values) / len(values)
             values = [value - mean for value in values]
         self._sum_of_squares = math.hypot(*values) ** 2
-        # The running total ends at 0, so a difference of two totals gives the right sum even for a
-        # window that wraps around the end of the series.
+        # The sum over a window is the difference of two running totals. The values are centred, so
+        # the last total is 0, and the difference is right even if the window wraps around the end.
         self._running = tuple(accumulate(values))
 
     def _rotated(self, lag: int) -> tuple[float, ...]:
@@ -67,7 +67,7 @@ class LagSums:
         # 3. The result comes from solving the equation in step 1 for sum(k (window - k) r(k)).
         running, changes = self._running, map(sub, self._rotated(window), self._running)
         following = accumulate(changes, initial=math.fsum(running[:window]))
-        next(following)  # skip following[-1], which only starts the moving sum
+        next(following)  # skip the initial value, which is the moving sum for t = -1
         products = math.fsum(map(mul, running, following))
         ratio_sum = 2 * (window * math.hypot(*running) ** 2 - products) / self._sum_of_squares
         return (window + 1) * (self.tapered(window) + window / 2) - ratio_sum
@@ -114,10 +114,12 @@ class _Autocorrelations:
         if window <= _MAX_DIRECT_LAGS:
             terms = {k: 2 * min(1, 2 - 2 * k / window) * self.at(k) for k in range(1, window)}
             return sum(terms.values()), sum(k * term for k, term in terms.items())
-        # The flat-top kernel is 2 / window times the difference of two triangles, of full and half
-        # width. The factor below is 4 / window, to count the negative lags too.
+        # The flat-top kernel is 2 / window times the difference of two triangular kernels:
+        #     max(0, window - |k|) - max(0, window / 2 - |k|)
+        # `flat_top` uses a factor of 4 / window, since `LagSums` covers only the positive lags.
         sums = LagSums(self._series)
-        halves = {window // 2, (window + 1) // 2}  # if these differ, their kernels are averaged
+        # An odd window has no whole half, so the triangles of the two nearest widths are averaged.
+        halves = {window // 2, (window + 1) // 2}
 
         def flat_top(triangle: Callable[[int], float]) -> float:
             return 4 / window * (triangle(window) - sum(map(triangle, halves)) / len(halves))
@@ -142,19 +144,19 @@ def block_length(values: Sequence[float]) -> float:
         return 1.0
     correlations = _Autocorrelations(series, norm)
 
-    # 1. Find the last significant lag, and make the window twice that long.
+    # 1. Find the last significant lag. The kernel's window is twice that lag, up to `max_lag`.
     threshold = 2 * math.sqrt(math.log10(periods) / periods)
     max_lag = min(math.ceil(math.sqrt(periods)) + _INSIGNIFICANT_RUN, periods // 2)
     window = min(2 * max(correlations.last_significant(threshold, max_lag), 1), max_lag)
 
     # 2. Sum the autocorrelations in that window, with the kernel's weights.
-    weighted_sum, lag_weighted_sum = correlations.flat_top_sums(window)  # the second is G
-    variance_ratio = 1 + weighted_sum  # g(0), which is long-run variance / variance
+    weighted_sum, lag_weighted_sum = correlations.flat_top_sums(window)  # `lag_weighted_sum` is G
+    g0 = 1 + weighted_sum  # g(0), which is long-run variance / variance
 
-    # 3. Compute the length that balances bias against variance, within the usual limits.
-    if variance_ratio == 0:
+    # 3. Compute the length that balances bias against variance, from 1 to `longest_block`.
+    if g0 == 0:
         return longest_block(periods)
-    best = abs(lag_weighted_sum / variance_ratio) ** (2 / 3) * periods ** (1 / 3)
+    best = abs(lag_weighted_sum / g0) ** (2 / 3) * periods ** (1 / 3)
     return max(1.0, min(best, longest_block(periods)))
 
 

@@ -5,10 +5,10 @@ start only at the points of a grid, called *starts*. The periods from one start 
 *bin*. A *resample* draws blocks with replacement, until their total length is about that of the
 history.
 
-A block is a whole number of bins, and a bin should be at most about 1/256 of the history. A block
-length that the user gives may not divide into equal bins of roughly that size. The bins then differ
-in length by one period, in a pattern that repeats with each block. For example, a block of 397
-periods may have bins of 199 and 198.
+A block is a whole number of bins, and a bin should be at most about 1/256 of the history. If the
+user gives the block length, that length may not divide into equal bins of roughly this size. The
+bins then differ in length by one period. For example, a block of 397 periods may have one bin of
+199 periods and one of 198, and those two lengths then alternate through the whole history.
 """
 
 import math
@@ -27,7 +27,7 @@ from luckiest._sweep import VariantEstimate
 _LEAST_STARTS = 256
 _MOST_GRID_REFINEMENT = 4  # the grid may be this many times finer, to make the bins equal in size
 _BLOCK_FACTOR = 1.7  # studentised tests need blocks this many times the Politis-White length
-_ENOUGH_BLOCKS = 50  # while the history holds this many blocks, longer blocks cost almost no power
+_ENOUGH_BLOCKS = 50  # lengthening the blocks costs almost no power while this many fit the history
 _FEW_BLOCKS = 15  # a history with fewer blocks is too short to show how many lags are correlated
 _LAGS_TESTED = 5  # the number of autocorrelations that are tested for significance
 _MOST_CORRELATION = 0.97  # a cap, since a bias-corrected autocorrelation can exceed 1
@@ -53,16 +53,16 @@ class Blocking(NamedTuple):
     def automatic(cls, periods: int, variants: Collection[VariantEstimate]) -> "Blocking":
         """Blocks that are long enough for every variant with significant serial dependence.
 
-        Each variant needs 1.7 times Politis and White's (2004) block length. On a short history
-        that estimate is noisy, so its maximum over many variants is nearly always long, and long
-        blocks cost most of the test's power. So each variant's length is capped before the maximum
-        is taken:
+        Each variant needs 1.7 times Politis and White's (2004) block length, and all the variants
+        share the longest of those lengths. But on a short history the estimated lengths are noisy,
+        so the longest of many is nearly always large, and long blocks cost most of the test's
+        power. So each variant's length is capped before the longest is chosen:
 
         - The cap is a fifth of the history if one of the variant's first five autocorrelations is
           significantly positive, after a Bonferroni correction for all the lags and variants.
         - Otherwise, the cap is 1/50 of the history.
 
-        The maximum is then rounded up to a whole number of bins.
+        The longest capped length is then rounded up to a whole number of bins.
         """
         harmless_length = max(1, periods // _ENOUGH_BLOCKS)
         critical_z = critical_value(0.05 / _LAGS_TESTED / len(variants))
@@ -91,7 +91,7 @@ class Blocking(NamedTuple):
 
     @property
     def is_automatic(self) -> bool:
-        """Whether we chose the length. A user's own length is trusted to cover all dependence."""
+        """Whether the block length was estimated from the data, and not given by the user."""
         return self.shared_correlation is not None
 
     @property
@@ -121,7 +121,7 @@ class Blocking(NamedTuple):
         return [circle[piece] for piece in pieces]
 
     def centred_sums(self, totals: Sequence[float]) -> list[float]:
-        """The sum of the block at each start, minus the mean of those sums.
+        """A series' sum over the block that begins at each start, less the mean of all those sums.
 
         `totals` holds the sum of the series in each bin.
         """
@@ -147,11 +147,13 @@ class Blocking(NamedTuple):
 
             1 - 2 r (1 - r^L) / (L (1 - r^2)).
 
-        A short history gives a poor estimate of r, so r is taken to be at least the mean
-        autocorrelation of all the variants.
+        A short history gives a poor estimate of r, so r is the larger of the variant's own
+        autocorrelation and the mean autocorrelation of all the variants. It is never below 0.
 
-        The share is taken to be 1 if the user chose the block length. It is also 1 if the blocks
-        are as long as this variant needs, and a resample has at least `_FEW_BLOCKS` of them.
+        The formula is skipped, and the share is 1, in two cases:
+
+        - The user chose the block length.
+        - The blocks are as long as this variant needs, and a resample has at least `_FEW_BLOCKS`.
         """
         is_covered = self.length >= _needed_length(variant) and self.block_count >= _FEW_BLOCKS
         if self.shared_correlation is None or is_covered:
@@ -164,8 +166,8 @@ class Blocking(NamedTuple):
     def widening(self) -> float:
         """The factor by which the Reality Check multiplies its resampled means.
 
-        Those means are not studentised, so their scatter ignores the sampling error in the
-        estimated variance. This factor allows for that error.
+        Those means are not studentised, so their distribution ignores the sampling error in the
+        estimated variance. This factor widens the distribution to correct for that error.
 
         With m blocks, it is sqrt(m / (m - 1)) * t / z. Here t is the 5% critical value of Student's
         t with m - 1 degrees of freedom, and z is that of the normal distribution.

@@ -26,8 +26,8 @@ from luckiest.sharpe import pvalue_of_best
 
 _RESAMPLES_IN_A_TASK = 250
 # A p-value counts as close to the significance level if it is within this many Monte Carlo standard
-# errors of that level. If it is further away, the chance is under about 1 in 200 that unlimited
-# resamples would put it on the other side of the level.
+# errors of that level. A p-value that is further away has a chance of under about 1 in 200 of being
+# on the wrong side of the level because of Monte Carlo error.
 _CLOSE_STANDARD_ERRORS = 2.6
 
 
@@ -40,17 +40,23 @@ class BootstrapResults(NamedTuple):
     adjusted_pvalues: dict[str, float]  # for each lead, adjusted for all the trials
     discoveries: set[str]  # the variants that pass the Benjamini-Hochberg test
     confidence_set_pvalues: dict[str, float]  # for each Sharpe ratio
-    winner_noise: WinnerNoise  # the largest error in any Sharpe ratio, for the winner's curse
+    # Each resample's largest error in any Sharpe ratio, for the winner's-curse correction.
+    winner_noise: WinnerNoise
     null: NullDistribution | None  # None if no lead varies
 
 
 class _Job(NamedTuple):
-    """A worker's inputs. Leads are sorted by ascending t, and Sharpe ratios from high to low."""
+    """A worker's inputs.
+
+    The lists that describe leads are in ascending order of observed t. The lists that describe
+    Sharpe ratios run from the highest ratio to the lowest.
+    """
 
     resampler: Resampler
     blocking: Blocking
     widening: float  # see `Blocking.widening`
-    means: list[float]  # each lead's mean over all the sweep's periods, for the Reality Check
+    # For the Reality Check: each lead's mean over all periods, counting 0 outside its own history.
+    means: list[float]
     t: list[float]
     sign_test_pvalues: list[float]  # a lower bound on each p-value; see `Lead.least_pvalue`
     significance: float
@@ -98,16 +104,21 @@ class _Tests:
         self.winner_noise.merge(other.winner_noise)
 
     def least_pvalues(self, resamples: int) -> list[float]:
-        """The lower bound on each lead's p-value, for records with few trades or few losses."""
+        """The lower bound on each lead's p-value. It is the larger of two bounds.
+
+        One is from `Studentiser`, for a variant with only a few large losses. The other is from a
+        sign test, for a variant with few trades.
+        """
         from_unfloored_t = self.studentiser.least_pvalues(self.observed_t, resamples)
         return list(map(max, from_unfloored_t, self.sign_test_pvalues))
 
     def pvalues(self, resamples: int) -> list[float]:
         """Each lead's final p-value: the lower of its SPA and Romano-Wolf p-values.
 
-        SPA is Hansen's test for superior predictive ability. Taking the minimum is conservative:
-        both p-values are at least that of the stepwise SPA test (Hsu, Hsu and Kuan 2010), which is
-        valid. That test combines SPA's recentring with Romano and Wolf's stepdown.
+        SPA is Hansen's test for superior predictive ability. Taking the lower of two p-values is
+        usually invalid, but here it is safe. The stepwise SPA test (Hsu, Hsu and Kuan 2010), which
+        combines SPA's recentring with Romano and Wolf's stepdown, is valid. Neither of the two
+        p-values can be below that test's p-value, so their minimum cannot be below it either.
         """
         least = self.least_pvalues(resamples)
         stepped_down = self.romano_wolf.adjusted_pvalues(least, resamples)
@@ -133,8 +144,9 @@ def _run(job: _Job, draws: range, workers: Workers) -> _Tests:
 def given_all_trials(pvalue: float, trials_per_variant: float) -> float:
     """A p-value adjusted for the trials that are not in the data, by Šidák's 1 - (1 - p)^m.
 
-    The missing trials count as further independent sweeps like this one. The number of sweeps, m,
-    is then `trials_per_variant`: the total number of trials divided by the number in the data.
+    The missing trials are treated as further sweeps, independent of the one in the data and of the
+    same size. The total number of sweeps, m, is `trials_per_variant`. For example, if 300 variants
+    were tried and 100 of them are in the data, m is 3.
     """
     return pvalue if trials_per_variant == 1 else pvalue_of_best(pvalue, trials_per_variant)
 
@@ -147,8 +159,8 @@ def _unadjusted_level(sweep: Sweep) -> float:
 def _is_close(pvalue: float, resamples: int, sweep: Sweep) -> bool:
     """Whether Monte Carlo error could put a p-value on the other side of the significance level.
 
-    The two are compared by their square roots. The square root of a small sampled proportion has a
-    standard error of about 1 / (2 sqrt(resamples)), which does not depend on the proportion.
+    The p-value and the level are compared by their square roots, because the square root of a small
+    sampled proportion has a standard error of about 1 / (2 sqrt(resamples)), whatever its value.
     """
     share = max(0.0, pvalue - sampled_pvalue(0, resamples))
     distance = abs(math.sqrt(share) - math.sqrt(_unadjusted_level(sweep)))
@@ -188,9 +200,9 @@ def run_bootstrap(
 ) -> BootstrapResults:
     """Run every test on the same resamples.
 
-    The number drawn at first is `resamples`. Two p-values decide the verdict: the lowest, and the
-    winner's. If either is so close to the significance level that the seed might change the
-    verdict, more resamples are drawn, to make a total of `resamples_if_close`.
+    The number drawn at first is `resamples`. Two p-values decide the verdict: the lowest of any
+    variant, and the winner's. If either is so close to the significance level that another seed
+    might change the verdict, more resamples are drawn, to make a total of `resamples_if_close`.
     """
     if not ratios:
         return BootstrapResults(resamples, 1.0, 1.0, {}, set(), {}, WinnerNoise([], 1.0), None)

@@ -1,8 +1,9 @@
 """`compare`, which tests a sweep's variants in sample, or tests its winner on a holdout.
 
-A variant's *lead* is its alpha or active return over the benchmark. A *ledger* records a search and
-hides its holdout. Each test on that holdout is a *look*, which the ledger counts. A look that shows
-figures *spends* the holdout: later trials can be tested only on newer periods.
+A variant's *lead* is its alpha or active return over the benchmark. A *ledger* records the trials
+of a search, and hides a holdout from that search. Each test on that holdout is a *look*, and the
+ledger counts the looks. A look that reports figures, and not only a pass or a fail, *spends* the
+holdout: a trial that is recorded after that look can be tested only on newer periods.
 """
 
 from __future__ import annotations
@@ -57,48 +58,52 @@ def compare(
     McCloskey (2024). `docs/methods/edge.md` lists the differences from those papers.
 
     Args:
-        variants: returns, not losses, over at least 20 periods: a Panel, a Ledger, or anything
-            that `as_panel` takes.
+        variants: each variant's returns, over at least 20 periods, with gains positive. Give a
+            Panel, a Ledger, or anything that `as_panel` takes.
         annualise: the periods in a year, such as 252. Default: figures are per period.
         benchmark: what to beat: the name of a column, which then does not count as a variant, or a
             series of returns as fractions. Give several benchmarks as a list of names, a frame or a
             mapping. Default: the panel's own benchmark, or else zero.
-        lead: what is judged against a benchmark. "alpha" (the default) is the variant's return
-            minus its beta times the benchmark's return. "mean" is the active return: the variant's
-            return minus the benchmark's. A benchmark that never loses or never moves, as with
-            cash, always gives the active return.
-        pick: the variant that you would hold, by its name or your own label for it. The report's
-            `winner` then describes that variant. Default: the one with the best Sharpe ratio.
+        lead: how outperformance of the benchmark is measured. "alpha" (the default) is the
+            variant's return minus its beta times the benchmark's return. "mean" is the active
+            return: the variant's return minus the benchmark's. If the benchmark is like cash, in
+            that its return is never negative or never varies, the active return is always used.
+        pick: the variant that you intend to trade. Give its name, or the key or column label that
+            it has in your data, such as the tuple (10, 50). The report's `winner` then describes
+            that variant. Default: the variant with the best Sharpe ratio.
         trials: how many variants were tried in all. Trials that are not in the data lower the
             winner's forecast and raise `edge_pvalue`. Default: the number in the data.
         search: "fixed" if all the variants were listed before any was run, or "adaptive" if an
-            optimiser chose each from the results so far. An adaptive search needs a holdout.
-            Default: "adaptive" if the data records an optimiser, or if the columns, in order, look
-            like an optimiser's successive trials.
+            optimiser chose each variant from the results of earlier ones. An adaptive search needs
+            a holdout. The default is "adaptive" if the data records an optimiser, or if the order
+            of the columns looks like an optimiser's successive trials. Otherwise it is "fixed".
         unseen: the holdout, which the search never saw: a window such as "2025-01-01..", or a share
-            of the history at its end, such as 0.3. The winner is chosen on the other periods, and
-            is tested and forecast on the holdout. Default: none. If `variants` is a ledger with a
-            holdout, this call uses and spends that holdout.
+            of the history, such as 0.3 for the last 30%. The winner is chosen on the other periods,
+            and is tested and forecast on the holdout. Default: none. If `variants` is a Ledger with
+            a holdout, that holdout is used. Trials that the Ledger records after this call can then
+            be tested only on newer periods.
         sweep: the name of the ledger's sweep to compare. Default: the sweep with the best score.
         years: how many years ahead the forecast looks. Default 1.
-        half_life: the number of years after which a true Sharpe ratio's correlation with its
-            earlier value has halved, or `inf` for a constant ratio. Default 12. To set `years` or a
-            finite `half_life`, you need `annualise` or dates.
+        half_life: how fast the forecast assumes that a true Sharpe ratio decays: the number of
+            years over which its autocorrelation falls to one half. Give `inf` for a ratio that
+            never changes. Default 12. To set `years` or a finite `half_life`, you need `annualise`
+            or dates.
         resamples: how many histories the bootstrap draws, from 19 to a million. No p-value can be
             below 1 / (resamples + 1). Default: 999, or 4,999 for a single trial with no holdout.
-            More are drawn if `trials` and `significance` need smaller p-values, or if the verdict
-            is close.
+            The default is raised if `trials` and `significance` call for smaller p-values, or if a
+            p-value that decides the verdict is close to `significance`.
         block_length: how many consecutive periods are resampled together, up to a third of the
             history. Default: chosen from the serial correlation of the returns.
         significance: the highest p-value that counts as significant. Default 0.05.
         fdr: the false discovery rate: the share of `discoveries` that may have no edge, on average.
             It must be below 0.5. Default 0.1.
-        confidence: the coverage of the confidence set and of the forecast's range. It must be above
-            0.5. Default 0.9.
+        confidence: the confidence level of the forecast's range, and of the set of variants that
+            may be the best. It must be above 0.5. Default 0.9.
         ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
-        seed: a whole number that fixes the resamples, with any executor. Default 0.
-        rows: whether each row of an array is one of the "periods" or one of the "variants". An
-            array needs it. Default: each inner list is a variant.
+        seed: the bootstrap's random seed, a whole number. The same seed gives the same resamples,
+            with or without an `executor`. Default 0.
+        rows: "periods" if each row of an array is a period, or "variants" if each row is a variant.
+            It is required for an array. For a list of lists, the default is "variants".
         executor: a `concurrent.futures` executor, to draw the resamples in parallel. Default: none.
         progress: called as `progress(stage, done, total)` after each task. Default: none.
 
@@ -161,9 +166,9 @@ def _too_good_notes(sweep: Sweep, report: ComparisonReport) -> list[Note]:
 def comparison_of(sweep: Sweep) -> ComparisonReport:
     """Compare a sweep's variants, or test its winner on the holdout if it has one.
 
-    If the holdout belongs to a ledger, this function records the look. So any report that shows
-    figures from a holdout must call it. A caller that goes on to compute more from the holdout must
-    do all its work within `recording_looks`.
+    If the holdout belongs to a ledger, this function records the look in that ledger. So any report
+    that shows figures from a holdout must call this function. A caller that goes on to compute more
+    from the holdout must do all its work inside a `with recording_looks()` block.
     """
     number("confidence", sweep.settings.confidence, above=0.5, below=1 - 1e-9)
     resamples = resamples_for(sweep)
@@ -183,13 +188,14 @@ def comparison_of(sweep: Sweep) -> ComparisonReport:
 def resamples_for(sweep: Sweep) -> int:
     """The number of resamples to draw: the user's, or else from 999 to 19,999.
 
-    No p-value can be below 1 / (resamples + 1), and the adjustment for trials that are not in the
-    data raises that limit. The default aims to keep the adjusted limit below `significance` / 5.
+    The smallest possible p-value is 1 / (resamples + 1), and the adjustment for trials that are not
+    in the data makes it larger. The default aims for enough resamples to keep that smallest
+    adjusted p-value below `significance` / 5.
     """
     trials_per_variant = 1 if sweep.panel.unseen else sweep.trials_per_variant
     needed = math.ceil(5 * trials_per_variant / sweep.settings.significance)
-    # A single trial gets more resamples, so that its p-value can be very small. The p-value then
-    # shows how many trials the result could survive and still be significant.
+    # A single trial gets more resamples, which lets its p-value be very small. That p-value is used
+    # to find the largest number of trials for which the result would still be significant.
     if sweep.trials == 1 and not sweep.panel.unseen:
         needed = max(needed, 4_999)
     return sweep.settings.resamples or min(max(999, needed), 19_999)
@@ -198,12 +204,13 @@ def resamples_for(sweep: Sweep) -> int:
 def _on_holdout(sweep: Sweep, resamples: int) -> ComparisonReport:
     """Test the in-sample winner alone on the holdout.
 
-    However the search found the winner, its holdout returns are fresh evidence. So the p-value is
-    not adjusted for the number of trials. It is adjusted in only two cases:
+    The search never saw the holdout, so the winner's returns there are fresh evidence, and the
+    p-value normally needs no adjustment for the number of trials. It is adjusted in only two cases:
 
-    - A ledger's p-value allows for the other looks at its holdout.
-    - Without a ledger, the holdout may have guided a pick that is not the in-sample top scorer. The
-      pick's p-value then allows for all the variants, using their holdout returns.
+    - With a ledger, the p-value is adjusted for the other looks at the holdout.
+    - Without a ledger, the user may have seen the holdout before naming a `pick`. So if the pick is
+      not the in-sample top scorer, its p-value is adjusted for all the variants, by a bootstrap of
+      their holdout returns.
     """
     winner_only, terms = sweep.holdout, sweep.look_terms
     if not winner_only.own[sweep.winner].varies:
@@ -216,7 +223,7 @@ def _on_holdout(sweep: Sweep, resamples: int) -> ComparisonReport:
     pvalue = report.spa_pvalue
     notes = []
     if terms is not None:
-        # A ledger uses a t test, so that a failed trial cannot be retried with another seed.
+        # A ledger uses a t test. With a bootstrap, the user could retry a failure with a new seed.
         pvalue, adjusted = sweep.ledger_pvalues(terms)
         report = _with_adjusted_pvalue(report, adjusted, null=None)
     elif (rivals := sweep.rivals_on_holdout) is not None and rivals.winner_lead_varies:

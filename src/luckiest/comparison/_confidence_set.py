@@ -5,19 +5,21 @@ studentised as in Hansen, Lunde and Nason (2011). A *gap* is the difference betw
 ratios, and a variant's *rivals* are the other variants.
 
 1. A variant's *deficit* is its largest shortfall from any rival, in standard errors of the gap
-   between the two. Similar variants share most of their noise, so a small gap can be decisive.
-2. If the variant were truly the best, only noise could put it behind. Its p-value is the share of
-   resamples in which noise alone opens a gap to some rival that is at least as large as the
-   deficit. A resampled gap counts in either direction, because with skewed returns the real gaps
-   and the resampled gaps are skewed in opposite directions.
+   between the two. Similar variants share most of their noise, so even a small gap between them can
+   be significant.
+2. If the variant were truly the best, only noise could put it behind. So its p-value is the share
+   of resamples in which noise alone gives it a studentised gap, to some rival, that is at least as
+   large as its deficit. The absolute value of each resampled gap is used. The reason is that, with
+   skewed returns, the observed gaps and the resampled gaps are skewed in opposite directions, so
+   one tail of the resampled gaps would be too thin.
 3. The set holds every variant whose p-value is at least 1 - confidence.
 
 Done exactly, steps 1 and 2 would compare every pair of variants. Two shortcuts save time:
 
 - Step 1 tries only the rivals that are most likely to give the largest shortfall. That can only
   make the set larger.
-- Step 2 resamples the gaps of only a few representative variants, the *stand-ins*, to all their
-  rivals. So each stand-in gives one null distribution of the largest gap. A variant's deficit is
+- Step 2 resamples gaps for only a few representative variants, called the *stand-ins*. Each
+  stand-in's largest gap to any of its rivals gives one null distribution. A variant's deficit is
   tested against each of those distributions, and the highest p-value is used.
 """
 
@@ -33,7 +35,7 @@ from luckiest.comparison._blocks import Blocking
 from luckiest.comparison._observed import Ratio
 
 # Each variant is compared with this many of the best variants. It is also compared with this many
-# of the variants that rank just above it, since its near copies will be among them.
+# of the variants that rank just above it, since its near copies rank close to it.
 _RIVALS = 8
 # A gap's standard error is at least this share of the Sharpe ratio's own standard error. Otherwise,
 # rounding error could make one copy of a variant look significantly better than another.
@@ -52,7 +54,8 @@ class Pairs:
 
     def __init__(self, ratios: Sequence[Ratio], blocking: Blocking) -> None:
         self._ratios, self._blocking = ratios, blocking
-        # `math.dist` is quick on tuples, but they take four times the memory of arrays.
+        # `math.dist` is quick on tuples, but a tuple takes four times the memory of an array. So
+        # only the most recently used variants have their block sums cached as tuples.
         self._sums = lru_cache(maxsize=4 * _RIVALS)(lambda at: tuple(ratios[at].block_sums))
         # `error_of_mean` is proportional to the Euclidean norm of the block sums, so its value for
         # a unit vector converts any distance to a standard error.
@@ -76,8 +79,9 @@ class Pairs:
         """Choose the best, the median and the most central variant as stand-ins.
 
         The most central variant is the one whose block sums are closest to the mean block sums of
-        all the variants. Its gaps to different rivals are less correlated than most variants' gaps
-        are, so the largest of them tends to be high.
+        all the variants. Its gaps to its various rivals are less correlated with each other than
+        most variants' gaps are. So its largest gap tends to be high, which makes its null
+        distribution a conservative one.
         """
         positions = range(len(self._ratios))
         columns = zip(*[ratio.block_sums for ratio in self._ratios])
@@ -122,7 +126,10 @@ class ConfidenceSet:
             deficits += more
 
     def pvalues(self, observed: Sequence[float], resamples: int) -> list[float]:
-        """The p-value of each of `Pairs.deficits`. Rounding error in a deficit is ignored."""
+        """The p-value of each observed deficit, as given by `Pairs.deficits`.
+
+        A resampled deficit within 1e-6 of the observed one counts as a tie, and so as reaching it.
+        """
         ordered = [sorted(deficits) for deficits in self._deficits]
         pvalues = []
         for deficit in observed:

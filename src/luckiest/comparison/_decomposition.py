@@ -9,8 +9,9 @@ There are three parts:
    deviation. Variants that resemble the pick share its luck, and the regression stops them from
    counting as independent evidence.
 
-Sampling variances come from the equal-weighted cosine (EWC) estimate of long-run variance. Each EWC
-coefficient behaves like an independent *draw* of a Sharpe ratio's sampling error.
+Sampling variances come from the equal-weighted cosine (EWC) estimate of long-run variance. That
+estimate projects a series on slow cosines, which gives one coefficient for each cosine. Each
+coefficient behaves like an independent *draw* of the Sharpe ratio's sampling error.
 """
 
 import math
@@ -25,8 +26,8 @@ _NO_VARIANCE = 1e-20  # a variance of per-period Sharpe ratios below this is rou
 # Two variants count as fully distinct if the distance between them is at least this many standard
 # errors (see `uniqueness_weights`). For equal Sharpe ratios, that is a correlation of 0.98 or less.
 _DISTINCT_DISTANCE = 0.2
-# Copies have similar Sharpe ratios, so each variant is compared with only this many of the variants
-# that rank just above it.
+# Copies have similar Sharpe ratios. So the search for copies compares each variant with only this
+# many others: those that rank just above it, skipping any that were already given a weight of 0.
 _COMPARED_FOR_COPIES = 16
 
 # The sampling noise of one Sharpe ratio, as a vector. Its norm is the standard error, and the dot
@@ -46,13 +47,14 @@ class Component(NamedTuple):
 
 
 class Dispersion(NamedTuple):
-    """How the variants scatter about the sweep's mean, as seen from one pick.
+    """How the variants scatter about the sweep's mean: one pick's deviation, and the residuals.
 
     The default values describe a sweep whose variants are all identical.
     """
 
     deviation: Component  # the pick's Sharpe ratio minus the sweep's mean
-    # The sum of the squared residuals, divided by the noise variance per independent variant.
+    # The sum of the squared residuals, divided by the noise variance per independent variant. That
+    # variance is the total sampling variance of all the deviations, over `independent_count`.
     residual_chi_square: float = 0.0
     residual_degrees: float = 0.0  # the expected chi-square if the residuals are pure noise
     independent_count: float = 1.0  # the effective number of independent variants
@@ -62,7 +64,7 @@ def noise_of(variant: VariantEstimate, cosine_count: int) -> Noise:
     """A Sharpe ratio's EWC coefficients, scaled so that their norm is its standard error.
 
     The first `cosine_count` coefficients are used. A lucky backtest tends to understate its own
-    standard error. So for n periods, the standard error is never allowed below 1 / sqrt(n), its
+    standard error. So with n periods, the standard error has a floor of 1 / sqrt(n), which is its
     value for independent returns.
     """
     draws = variant.influence_coefficients[:cosine_count]
@@ -87,7 +89,7 @@ def dot(first: Sequence[float], second: Sequence[float]) -> float:
 def decompose_sweep(
     sharpes: Sequence[float], noises: Sequence[Noise], weights: Sequence[float]
 ) -> tuple[Component, list[Dispersion]]:
-    """The sweep's weighted mean, and one `Dispersion` for each variant, taking it as the pick."""
+    """The sweep's weighted mean, and each variant's `Dispersion` with that variant as the pick."""
     total_weight = math.fsum(weights)
     mean_noise = tuple([dot(weights, column) / total_weight for column in zip(*noises)])
     mean = Component.of(dot(weights, sharpes) / total_weight, mean_noise)
@@ -100,9 +102,9 @@ def decompose_sweep(
     #     dot(n_i, n_pick) / dot(n_pick, n_pick).
     # So every pick's residual sum of squares follows from a few totals, which are computed once.
     #
-    # The totals come from vectors with one item per variant, scaled by the square root of that
-    # variant's weight. `scatter` holds the observed deviations, and each of the `draws` holds one
-    # draw of their sampling errors.
+    # The totals come from vectors that have one item per variant. Each item is multiplied by the
+    # square root of that variant's weight. The vector `scatter` holds the observed deviations. Each
+    # vector in `draws` belongs to one cosine, and holds one draw of every deviation's error.
     roots = list(map(math.sqrt, weights))
     draws = [tuple(map(mul, roots, column)) for column in zip(*deviation_noises)]
     scatter = [root * deviation.value for root, deviation in zip(roots, deviations)]
@@ -163,7 +165,7 @@ def _independent_count(products: Sequence[Sequence[float]]) -> float:
         E[|x|^2 |y|^2] = trace(C)^2,
         E[(x . y)^2] = trace(C^2).
 
-    Each expectation is estimated from all the pairs of different draws. `products` is the result of
+    Each expectation is estimated from all the pairs of distinct draws. `products` is the result of
     `_dot_products`, so each of its rows ends with one draw's squared norm.
     """
     trace_squared, trace_of_square = 0.0, 0.0
@@ -177,8 +179,9 @@ def _independent_count(products: Sequence[Sequence[float]]) -> float:
 def uniqueness_weights(sharpes: Sequence[float], noises: Sequence[Noise]) -> list[float]:
     """Weights that make a variant and all its copies count once, as one piece of evidence.
 
-    A weight is 1 if the variant resembles no variant with a higher Sharpe ratio. It falls to 0 for
-    an exact or levered copy of a variant that has already been counted.
+    The variants are visited from the highest Sharpe ratio down. A variant gets a weight of 1 if it
+    resembles none of those visited before it. The weight falls as the resemblance grows, and is 0
+    for an exact or levered copy.
     """
     weights = [0.0] * len(sharpes)
     neighbours: deque[tuple[tuple[float, ...], float]] = deque(maxlen=_COMPARED_FOR_COPIES)

@@ -1,18 +1,22 @@
-"""Forecasts the Sharpe ratio that a chosen variant will earn, by Bayesian shrinkage and drift.
+"""Forecasts the Sharpe ratio that a chosen variant will earn, by Bayesian shrinkage and decay.
 
-1. Shrink the variant towards the sweep. Its backtest Sharpe ratio is the mean ratio of the sweep
-   plus the variant's own deviation from that mean (see `_decomposition.py`). The deviation is
+The *sweep* is the set of all the variants, and the *sweep's mean* is their mean Sharpe ratio. In
+this module, the *pick* is whichever variant is being forecast.
+
+1. Shrink the pick's ratio towards the sweep's mean. Its backtest Sharpe ratio is the sweep's mean
+   plus the pick's own deviation from that mean (see `_decomposition.py`). The deviation is
    multiplied by a *shrinkage factor*, the share of its variance that is not noise. That factor is
-   unknown, so we average over its posterior. The posterior is valid however the variant was chosen,
-   provided that the choice used only these returns.
+   unknown, so we average over its posterior. The posterior is valid no matter how the pick was
+   chosen, provided that the choice used only these returns.
 2. Subtract the luck that all the variants share. What remains is an estimate of the true Sharpe
    ratio over the backtest.
-3. Let that ratio drift over the years ahead, as an Ornstein-Uhlenbeck process.
+3. Project that ratio over the years ahead. The true ratio is modelled as an Ornstein-Uhlenbeck
+   process that reverts to zero. Here *drift* means this random change in the true ratio, and not
+   the mean of a return.
 4. Adjust the forecast towards the performance in the most recent years of the backtest.
 
-The *sweep* is the set of all the variants. In this module, the *pick* is whichever variant is being
-forecast. A *standout* is a variant whose true ratio is drawn from a wider distribution than the
-other variants' true ratios.
+A *standout* is a variant whose true ratio is drawn from a wider distribution than the other
+variants' true ratios.
 
 `docs/methods/forecast.md` explains the constants, and how they were chosen.
 """
@@ -38,20 +42,22 @@ from luckiest.comparison._decomposition import (
 )
 from luckiest.sharpe import pvalue_of_best
 
-_PRIOR_ALL_NOISE = 0.5  # the chance that the shrinkage factor is 0; otherwise it is uniform
+# The prior probability that the shrinkage factor is 0. The rest of the prior is uniform on (0, 1).
+_PRIOR_ALL_NOISE = 0.5
 # With v independent variants, the prior odds that the pick is a standout are 3 / (v + 1).
 _STANDOUT_ODDS = 3
 _STANDOUT_VARIANCE = 16  # a standout deviates from the sweep's mean 4 times as far as the rest do
-# The share of the sweep's mean that the forecast keeps, if standard errors are known precisely. It
-# keeps less if they are not; see `_shared_luck`. The share is high so that most of a trading cost,
-# which lowers every variant alike, stays in the forecast.
+# The share of the sweep's mean that stays in the forecast when standard errors are known precisely.
+# The rest is subtracted as luck (see `_shared_luck`). The share is high because a trading cost
+# lowers every variant alike, and so shows up in the sweep's mean. Most of that cost should stay.
 _MEAN_KEPT = 0.75
-# `_shared_luck` subtracts a minimum amount from a positive ratio. This caps that minimum, in
-# standard errors of the sweep's mean.
+# `_shared_luck` always subtracts at least a `floor` from a positive ratio. That floor is at most
+# this many standard errors of the sweep's mean.
 _MAX_FLOOR_SIZE = 0.4
 
-# The stationary variance of a drifting true ratio is share * ratio^2 + base. The base is given here
-# in annual units, as a standard deviation of 0.2.
+# The stationary variance of a drifting true ratio is
+#     _DRIFT_VARIANCE_SHARE * ratio^2 + _DRIFT_BASE_VARIANCE
+# The base is in annual units: it is a standard deviation of 0.2 in the annual Sharpe ratio.
 _DRIFT_VARIANCE_SHARE, _DRIFT_BASE_VARIANCE = 1 / 3, 0.2**2
 # Step 4 weights the backtest's periods exponentially. The half-life of those weights is this share
 # of the drift's half-life.
@@ -72,7 +78,8 @@ class TrueRatio:
     expected: float
     uncertainty: float  # its standard deviation about `expected`
     periods: int
-    # The returns from which the ratio over the backtest was estimated. It is None in a forecast.
+    # The returns from which the ratio over the backtest was estimated. It is None once the ratio
+    # has been projected forward with drift.
     backtest: VariantEstimate | None = field(default=None, compare=False, repr=False)
 
     def range(self, confidence: float) -> tuple[float, float]:
@@ -95,7 +102,8 @@ def true_ratios_of(
 ) -> dict[str, TrueRatio]:
     """The true ratio of each of the `picks` over its own backtest.
 
-    This is steps 1 and 2 above, after a haircut for any trials that are not in the data.
+    This is steps 1 and 2 of the module's docstring, after a haircut for any trials that are not in
+    the data.
     """
     names = shortest_first(variants)
     # `noises` holds a vector of equal-weighted cosine (EWC) coefficients for each variant. The
@@ -117,7 +125,7 @@ def true_ratios_of(
     for at, name in enumerate(names):
         if name not in picks:
             continue
-        # The standard error has one degree of freedom per cosine, or fewer if trades are rare.
+        # The standard error has one degree of freedom per cosine, or fewer if there are few trades.
         cosine_count = min(variants[name].cosine_count, len(noises[at]))
         degrees = variants[name].degrees_for_losses(cosine_count)
         deviation, deviation_variance = _shrunk_deviation(
@@ -146,9 +154,11 @@ def shortest_first(variants: Mapping[str, VariantEstimate]) -> list[str]:
 
 
 def _haircut(sharpe: float, error: float, trials: float) -> float:
-    """The Sharpe ratio at which a single trial would be as significant as this best of `trials`.
+    """A Sharpe ratio after the multiple-testing haircut of Harvey and Liu (2015).
 
-    This is the haircut of Harvey and Liu (2015). It never turns a gain into a loss.
+    `sharpe` is taken to be the best of `trials` independent trials, and its p-value is adjusted for
+    them. The result is the Sharpe ratio that would have that adjusted p-value in a single trial.
+    The haircut never makes a positive ratio negative.
     """
     if trials <= 1 or sharpe <= 0 or error == 0:
         return sharpe
@@ -195,10 +205,14 @@ def _shrunk_deviation(
 def _prior_cases(
     relative_length: float, standout_odds: float
 ) -> tuple[list[float], list[tuple[float, ...]]]:
-    """For each case of the prior: the pick's shrinkage factor, and the terms that need no data.
+    """Two lists, with one item for each case of the prior.
 
-    The cases and `relative_length` are as in `_shrunk_deviation`. `standout_odds` is the prior odds
-    that the pick is a standout. Each case has four terms:
+    A *case* is one value of the other variants' shrinkage factor, with the pick either a standout
+    or not. `standout_odds` is the prior odds that the pick is a standout. `relative_length` is the
+    length of the pick's history, divided by the mean length of all the variants' histories.
+
+    The first list holds the pick's shrinkage factor. The second holds the four terms of the log
+    posterior that do not depend on the observed Sharpe ratios:
 
     1. the share of the other variants' variance that is noise;
     2. the logarithm of that share;
@@ -230,13 +244,14 @@ def _shared_luck(sweep_mean: Component, ratio: float, degrees: float) -> float:
         floor = sign(ratio) * min(share * |ratio|, 0.4 * error)
         luck = min(error, max(share * mean, floor))
 
-    - The luck is normally `share` of the sweep's mean, which is a quarter or more.
+    - The luck is normally share * mean. The share is always at least a quarter.
     - The cap of one standard error is the limited translation rule of Efron and Morris (1971). It
       limits the damage if the sweep's mean is a true edge and not luck.
     - A positive ratio is always lowered by at least `floor`, since costs can lower the sweep's mean
       without making the pick any less lucky.
-    - A negative ratio is raised if the sweep's mean is negative too, but by at most |floor|, since
-      the loss may come from costs and not from bad luck.
+    - If the ratio and the sweep's mean are both negative, the luck is negative, and subtracting it
+      raises the ratio. The loss may come from costs and not from bad luck, so the ratio is raised
+      by at most |floor|.
     """
     error = math.sqrt(sweep_mean.variance)
     share = 1 - _MEAN_KEPT * degrees / (degrees + 2)  # larger if the standard error is uncertain
@@ -247,7 +262,7 @@ def _shared_luck(sweep_mean: Component, ratio: float, degrees: float) -> float:
 class Drift(NamedTuple):
     """How a true Sharpe ratio changes: as an Ornstein-Uhlenbeck process about zero.
 
-    The ratio's correlation with an earlier value of itself halves with each half-life between them.
+    The ratio's autocorrelation is 1/2 at a lag of one half-life, 1/4 at two, and so on.
     """
 
     periods_per_year: float | None  # if this is None, no drift is modelled
@@ -261,7 +276,11 @@ class Drift(NamedTuple):
         return cls(periods_per_year, settings.half_life).checked(settings.years)
 
     def checked(self, years: float) -> "Drift":
-        """Return this drift, or refuse `years` or `half_life` if a year's length is unknown."""
+        """Return this drift, after checking that its options can be used.
+
+        If the number of periods per year is unknown, `years` must be 1, and `half_life` must be its
+        default or infinite. Any other value is an error.
+        """
         if self.periods_per_year is None and (
             years != 1 or self.half_life not in (HALF_LIFE, math.inf)
         ):
@@ -282,15 +301,16 @@ class Drift(NamedTuple):
         if self.periods_per_year is not None or self.half_life == math.inf:
             return []
         text = (
-            "The backtest's length in years is unknown, so no drift was allowed for, and the"
-            " forecast is too hopeful for real markets. Give dates, or "
+            "The backtest's length in years is unknown, so the forecast assumes that the true"
+            " Sharpe ratio never decays. That is too optimistic for real markets. Give dates, or "
         )
         return [Note("no-drift", text, Option("annualise"), ".")]
 
     def forecast(self, true_ratio: TrueRatio, years: float) -> TrueRatio:
-        """Forecast the average true ratio over the next `years`: steps 3 and 4 above.
+        """Forecast the average true ratio over the next `years`.
 
-        The forecast is the regression of that future average on the average over the backtest.
+        This is steps 3 and 4 of the module's docstring. Step 3 regresses the future average on the
+        true ratio's average over the backtest.
         """
         if self.periods_per_year is None or self.is_constant:
             return true_ratio
@@ -317,7 +337,7 @@ class Drift(NamedTuple):
 
 
 def _recent_shift(true_ratio: TrueRatio, expected: float, half_life: float, ahead: int) -> float:
-    """The adjustment to the forecast `expected` for the backtest's recent years, per period.
+    """The amount to add to the per-period forecast `expected`, for the backtest's recent years.
 
     1. Find how much the backtest's Sharpe ratio changes when its mean return is exponentially
        weighted. `half_life` is the half-life of the weights, in periods.
@@ -331,7 +351,7 @@ def _recent_shift(true_ratio: TrueRatio, expected: float, half_life: float, ahea
     weights = _exponential_weights(len(backtest.returns), half_life)
     standard_deviation = backtest.deviation
     change = (dot(weights, backtest.returns) - backtest.mean) / standard_deviation
-    # The divisor is at least the uncertainty, so that a backtest ratio near 0 does no harm.
+    # The backtest's ratio may be near 0, so the divisor has a floor: the true ratio's uncertainty.
     shrinkage = min(1.0, expected / max(backtest.sharpe(0), true_ratio.uncertainty))
     return change * shrinkage * mean_decay(math.log(2) * ahead / half_life)
 

@@ -1,14 +1,15 @@
 """The bootstrap's null distribution, kept so that a test can be repeated without resampling.
 
-A trading cost lowers each variant's observed t statistic, but does not change the resamples, which
-are centred. So the same resamples give the p-value for any cost.
+The test is repeated to find whether a variant would still pass after a trading cost. A cost lowers
+each variant's observed t statistic. It does not change the resamples, because they are centred on
+zero. So the same resamples give the p-value for any cost.
 
 A variant's *lead* is its alpha or active return over the benchmark. In Hansen's test for superior
 predictive ability (SPA), a variant whose observed t is very negative gets a *handicap*: its
 observed t is added to each of its resampled t statistics. `Spa`, in `_tests.py`, says why.
 
-The variance in a resampled t statistic is not allowed below a floor, for a reason that
-`Studentiser` gives in `_tests.py`. An *unfloored* t is computed without that floor.
+The variance in the denominator of a resampled t statistic has a floor. `Studentiser`, in
+`_tests.py`, says why. An *unfloored* t is computed without that floor.
 """
 
 import math
@@ -47,12 +48,13 @@ class NullDistribution(NamedTuple):
     Attributes:
         leads: the observed statistics of each tested variant, in the order used in the resamples.
         blocking: how the history was cut into blocks.
-        maxima: the largest t of each resample, in ascending order.
+        maxima: the SPA statistic of each resample, in ascending order. That statistic is the
+            resample's largest t after handicaps, or 0 if that t is negative.
         tails: the high t statistics of each resample.
-        unfloored: for each variant, its unfloored t in each resample where the floor applied.
-            Typically those resamples missed the variant's large losses.
-        level: the highest p-value that passes. It is the significance level, lowered to allow for
-            trials that are not in the data.
+        unfloored: for each variant, its positive unfloored t statistics, from only the resamples in
+            which the floor applied. Typically those resamples missed the variant's large losses.
+        level: the highest p-value that is significant. It is the user's significance level, lowered
+            to correct for any trials that are not in the data.
     """
 
     leads: Mapping[str, Lead]
@@ -64,28 +66,29 @@ class NullDistribution(NamedTuple):
 
     @property
     def critical_t(self) -> float:
-        """The bootstrap's critical value: the best t of a sweep passes if it is above this."""
-        # A t passes if no more than this many of the resampled maxima reach it.
+        """The bootstrap's critical value: the highest observed t is significant if above this."""
+        # A t is significant if no more than this many of the resampled maxima are as high as it is.
         max_exceedances = math.floor(self.level * (len(self.maxima) + 1) + 1e-9) - 1
         return self.maxima[-1 - max_exceedances] if max_exceedances >= 0 else math.inf
 
     def pvalue_at_cost(self, name: str, charged: TrackRecord, costs: Mapping[str, float]) -> float:
         """The stepwise SPA p-value (Hsu, Hsu and Kuan 2010) of one variant, after a further cost.
 
-        Only the high resampled t statistics were kept, in `tails`. That loses nothing for a p-value
-        up to the original bootstrap's significance level, but a larger p-value may be understated.
+        Only the high resampled t statistics were kept, in `tails`. They are enough to compute any
+        p-value up to the significance level. A p-value above that level may be understated.
 
         Args:
             name: the variant.
             charged: its track record, net of the cost.
-            costs: how far the cost lowers each tested variant's mean, over its own periods.
+            costs: for each tested variant, the amount by which the cost lowers its mean return per
+                period.
         """
         observed = observe_lead(charged, self.blocking)
         if observed is None or observed.t <= 0:
             return 1.0
-        # A resample counts against this variant if any rival's resampled t, plus that rival's
-        # handicap, reaches this variant's observed t. A rival with a higher observed t is ignored,
-        # because the stepwise test removes it before it tests this variant.
+        # The p-value counts the resamples in which some variant's resampled t, plus its handicap,
+        # is at least the observed t of `name`. A variant with a higher observed t is ignored,
+        # because the stepwise test removes that variant before it tests `name`.
         threshold = handicap_threshold(self.blocking.periods)
         t_to_reach = []
         for rival, lead in self.leads.items():

@@ -3,13 +3,15 @@
 A variant's *lead* is its alpha or active return over the benchmark, or its own return if there is
 no benchmark.
 
-The sampling error of each figure is the mean of a series. For the mean lead, that series is the
-lead itself. For the Sharpe ratio, it is the *influence series*, which holds each period's
-first-order effect on the ratio. So the bootstrap needs only the block sums of those two series. If
-a lead depends on an estimated beta, the error in that beta is added to both series.
+The sampling error of each statistic can be written as the mean of a centred series. For the mean
+lead, that series is the lead itself. For the Sharpe ratio, it is the *influence series*, which
+holds each period's first-order effect on the ratio. So the bootstrap needs only the sums of those
+two series over blocks of consecutive periods. If a lead depends on an estimated beta, the sampling
+error of that beta is added to both series.
 
 All variants are resampled at the same dates (Fama and French 2010), and a lead counts as 0 outside
-its own history. Those zeros add to the variance of the block sums, which has two effects:
+its own history. For a variant with a short history, those zeros add to the variance of the block
+sums. That has two effects:
 
 - A history that spans few blocks cannot have a high observed t, however steady it looks.
 - A resample that draws only a few blocks from a short history cannot give it a high resampled t.
@@ -29,12 +31,12 @@ from luckiest.data import Floats
 class Lead(NamedTuple):
     """The mean of a variant's lead over its own periods, and the standard error of that mean."""
 
-    mean: float  # the part of the mean that counts as evidence: see `TrackRecord.tested_mean`
+    mean: float  # after the conservative corrections of `TrackRecord.tested_mean`
     error: float
     block_sums: Floats  # the centred sum of each block that the bootstrap can draw
     share_of_periods: float  # the share of the sweep's periods that this variant's history covers
-    # A lower bound on the p-value. For a variant with only k trades it is 0.5^k, the chance that
-    # all of them win by luck. For any other variant it is 0.
+    # A lower bound on the p-value. For a variant with few trades, k in all, the bound is 0.5^k: the
+    # chance that all k trades win by luck. For a variant that trades often, the bound is 0.
     least_pvalue: float
 
     @property
@@ -79,8 +81,9 @@ def observe_lead(record: TrackRecord, blocking: Blocking) -> Lead | None:
 def observe_ratio(variant: VariantEstimate, blocking: Blocking, ddof: int) -> Ratio:
     """Measure a Sharpe ratio, its standard error, and its influence series' block sums."""
     sums = blocking.centred_sums(variant.influence(blocking.bins))
-    # A history that covers only part of the sweep may have too few blocks to give a standard error.
-    # So its block sums are rescaled to match the standard error from its own periods.
+    # `variant.history` is set if the variant covers only some of the sweep's periods. It may then
+    # span too few blocks to give a standard error. So its block sums are rescaled until they give
+    # the standard error that was estimated, without blocks, from the variant's own periods.
     if variant.history is not None:
         error = max(variant.error, 1 / math.sqrt(len(variant.returns)))
         scale = error / max(blocking.error_of_mean(sums), LEAST_ERROR)

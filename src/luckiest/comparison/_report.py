@@ -43,12 +43,13 @@ from luckiest.comparison._observed import Lead, observe_lead, observe_ratio
 from luckiest.comparison._result import ComparisonReport, VariantComparison, Winner
 from luckiest.comparison._winner import corrected_sharpe
 
-# If a deciding p-value is close to the significance level, the bootstrap draws this many times the
-# usual number of resamples.
+# If a p-value that decides the verdict is close to the significance level, the bootstrap draws this
+# many times the usual number of resamples.
 _CLOSE_VERDICT_MULTIPLE = 5
 _MOST_WORK = 25 * 10**10  # the limit on variants x resamples x blocks: several minutes of CPU time
 
-# A note is added if the test counts no more than this share of the winner's mean as evidence.
+# The test reduces the winner's mean by conservative corrections (see `TrackRecord.tested_mean`). A
+# note reports this if the corrected mean is no more than this share of the plain mean.
 _MIN_SHARE_WITHOUT_NOTE = 0.75
 
 
@@ -56,7 +57,7 @@ def compare_in_sample(sweep: Sweep, resamples: int) -> ComparisonReport:
     """Test every variant on the sweep's in-sample periods, and forecast each."""
     panel, settings, benchmark = sweep.in_sample, sweep.settings, sweep.benchmark
     varying, drift = _varying_variants(sweep), Drift.of(sweep)
-    # This is read first, so that an invalid pick is refused before the slow bootstrap.
+    # This property raises an error if the user's `pick` is invalid, so get it before the slow work.
     winner_lead_varies = sweep.winner_lead_varies
     names = shortest_first(sweep.judged)
     precompute_coefficients([sweep.judged[name] for name in names], sweep.workers)
@@ -218,10 +219,10 @@ def _blocking(sweep: Sweep, resampled: Collection[VariantEstimate]) -> Blocking:
 
 
 def _affordable_resamples(variants: int, resamples: int, blocking: Blocking) -> int:
-    """The most resamples that may be drawn for a close verdict, given the limit on work.
+    """The most resamples that may be drawn when a p-value is close to the significance level.
 
-    The extra resamples are optional, so the total must fit within 1/20 of that limit. It is an
-    error if even the usual number, `resamples`, would exceed the whole limit.
+    Those extra resamples are optional, so they are drawn only up to 1/20 of `_MOST_WORK` in total.
+    The usual number, `resamples`, may use all of `_MOST_WORK`. It is an error if it needs more.
     """
     # Each resample adds up one number per variant per block. On top of that, drawing a block costs
     # about 30 such additions, and testing a variant costs about 200.
@@ -246,7 +247,8 @@ def _table(
 ) -> tuple[VariantComparison, ...]:
     """One row per variant, from the highest Sharpe ratio to the lowest.
 
-    For this ordering, the ratios of short histories are shrunk. Variants with no ratio come last.
+    A short history is more often lucky. So, for the ordering only, a positive ratio is multiplied
+    by sqrt(the variant's periods / the longest history's periods). Variants with no ratio go last.
     """
     settings = sweep.settings
     rows = [
@@ -288,13 +290,17 @@ def _no_lead_notes(sweep: Sweep) -> list[Note]:
 
 
 def _correction_notes(sweep: Sweep) -> list[Note]:
-    """A note if `TrackRecord` finds a hidden beta, or discounts much of the winner's mean."""
+    """A note if the winner's closed trades may hide a beta, or if the test discounts its mean.
+
+    The test uses a conservative mean in place of the plain mean: see `TrackRecord.tested_mean`. A
+    small discount gets no note.
+    """
     record, winner = sweep.track_record(sweep.winner), quoted(sweep.winner)
     if record.return_of_hidden_beta() > 0:
         text = (
             f"The returns of {winner} look like closed trades, which hide their beta. So the test"
-            " allows for the highest beta that their volatility permits. For a sharper test, give"
-            " returns that are marked to market."
+            " assumes the highest beta that their volatility permits. For a more powerful test,"
+            " give returns that are marked to market."
         )
         return [Note("hidden-beta", text)]
     mean = record.lead.mean
@@ -317,8 +323,9 @@ def _untested_notes(sweep: Sweep, untested: Sequence[str]) -> list[Note]:
     notes = []
     if never_lost:
         text = (
-            "Not tested, since a record with almost no losses does not show how large one can be:"
-            f" {listed(never_lost)}. If these are closed trades, mark the open positions to market."
+            "Not tested, since a record with almost no losses does not show how large a loss can"
+            f" be: {listed(never_lost)}. If these are closed trades, mark the open positions to"
+            " market."
         )
         if sweep.winner in never_lost:
             notes.append(Note("never-lost", text, is_caveat=True))
@@ -335,7 +342,7 @@ def _ended_notes(name: str, own: VariantEstimate) -> list[Note]:
     periods_after = own.history.periods - own.history.runs[-1].stop if own.history else 0
     text = (
         f"The history of {quoted(name)} ends {counted(periods_after, 'period')} before the data"
-        " does. Its forecast runs from that end, and not from today."
+        " does. Its forecast starts where its own history ends, and not today."
     )
     return [Note("history-ended", text, is_caveat=True)] if periods_after else []
 
@@ -346,8 +353,8 @@ def _bootstrap_notes(sweep: Sweep, blocking: Blocking, resamples: int) -> list[N
     notes = []
     if blocking.block_count < 10:
         text = (
-            f"Blocks of {blocking.length:,} periods leave only {blocking.block_count} to resample,"
-            " so the tests are weak and their p-values rough."
+            f"Blocks of {blocking.length:,} periods leave only {blocking.block_count} blocks to"
+            " resample, so the tests have little power and their p-values are rough."
         )
         notes.append(Note("few-bootstrap-blocks", text, is_caveat=True))
     if given_all_trials(sampled_pvalue(0, resamples), sweep.trials_per_variant) > significance:

@@ -5,8 +5,9 @@ Two series are resampled for each variant: its *lead* (its alpha or active retur
 A resample is a set of *blocks* of consecutive periods, so only each block's sum is needed.
 
 Block sums are rounded to integers. For each block, the sums of all the variants are then packed
-into one large integer, in which each sum has a fixed-width field called a *lane* (see `Lanes`). So
-one resample of all the variants is just the sum of a few hundred large integers.
+into one large integer, in which each sum occupies a 32-bit field called a *lane* (see `Lanes`).
+Adding two such integers adds all their lanes at once. So one resample of all the variants is just
+the sum of a few hundred large integers.
 
 The block sums are centred, so a resample is pure noise: a history in which every true mean and
 Sharpe ratio is 0.
@@ -21,8 +22,9 @@ from typing import NamedTuple
 from luckiest._numerics import LIMIT, Lanes
 from luckiest.comparison._blocks import Blocking
 
-# `_total` groups the blocks that were drawn equally often, but only if lanes * blocks is at least
-# this large. In a smaller job, counting the repeats costs more time than it saves.
+# `_total` can save additions by multiplying a block by the number of times that it was drawn. It
+# does so only if lanes * blocks is at least this large. In a smaller job, counting the repeats
+# costs more time than it saves.
 _WORTH_GROUPING = 100_000
 
 
@@ -48,17 +50,17 @@ class Resampler:
     def __init__(
         self,
         leads: Sequence[Sequence[float]],
-        sharpes: Sequence[Sequence[float]],
+        influences: Sequence[Sequence[float]],
         blocking: Blocking,
         seed: int,
     ) -> None:
-        """Pack the centred block sums of the leads, and of the influence series (`sharpes`)."""
+        """Pack the centred block sums of each of the `leads`, and of each influence series."""
         blocks = blocking.block_count
         lane_limit = LIMIT // blocks - 1  # the most that one block may add to a lane
 
-        # Each lead has its own scale, so that a lead with low volatility keeps its precision. The
-        # squares of its block sums must also fit in a lane, so they are divided by `lane_limit` and
-        # rounded.
+        # Each lead has its own scale, which preserves the precision of a lead with low volatility.
+        # The square of each block sum gets a lane too, for the variance of a resample. To make the
+        # squares fit, they are divided by `lane_limit` and rounded.
         peaks = [max(map(abs, sums)) for sums in leads]
         integer_leads = [_rounded(sums, peak / lane_limit) for sums, peak in zip(leads, peaks)]
         squares = [
@@ -66,8 +68,8 @@ class Resampler:
             for sums in integer_leads
         ]
         # Sharpe ratios are compared with each other, so they share one scale.
-        step = max(max(map(abs, sums)) for sums in sharpes) / lane_limit or 1.0
-        integer_sharpes = [_rounded(sums, step) for sums in sharpes]
+        step = max(max(map(abs, sums)) for sums in influences) / lane_limit or 1.0
+        integer_sharpes = [_rounded(sums, step) for sums in influences]
 
         # A resample has blocks * length periods, which may differ a little from the history's
         # length. This factor converts a resample's sum to a mean, and rescales that mean to have
@@ -103,8 +105,8 @@ class Resampler:
         """The sum of the packed blocks. `starts` holds their indices among all possible blocks."""
         if self._lane_count * len(starts) < _WORTH_GROUPING:
             return sum(map(self._packed.__getitem__, starts))
-        # Many blocks are drawn more than once. So add up the blocks that were drawn equally often,
-        # and multiply each such sum by its count.
+        # Many blocks are drawn more than once. So add up all the blocks that were drawn twice and
+        # double that sum, and likewise for every other count.
         by_count = defaultdict(list)
         for start, count in Counter(starts).items():
             by_count[count].append(self._packed[start])

@@ -20,7 +20,7 @@ def is_borderline(pvalue: float, significance: float) -> bool:
 
 @dataclass(frozen=True)
 class Winner:
-    """The variant that would be held, and its forecast after allowing for the search.
+    """The chosen variant, and a forecast of its Sharpe ratio that is corrected for the search.
 
     Ratios are annual if `annualise` was given. With a benchmark they are those of the variant's
     alpha or active return, except for `own_sharpe`. With a holdout, `sharpe` is in-sample and every
@@ -28,29 +28,31 @@ class Winner:
 
     Attributes:
         name: the variant given as the option `pick`, or else the one with the highest Sharpe ratio
-            (in an audit, the best by `metric`). A tie goes to the first by name. If no variant's
-            alpha or active return varies, this names the benchmark, and `sharpe` and the forecast
-            are 0.
-        sharpe: the ratio that its backtest shows.
-        corrected: its true ratio in the past, corrected for the winner's curse (Andrews, Kitagawa
-            and McCloskey 2024). It is never above `sharpe`, unless there is a holdout. For the
-            variant with the highest ratio, the estimate is roughly median-unbiased, but noisy. It
-            does not allow for trials that are not in the data.
+            (in an audit, the best by `metric`). A tie goes to the name that sorts first. If no
+            variant's alpha or active return varies, this names the benchmark, and `sharpe` and the
+            forecast are 0.
+        sharpe: the Sharpe ratio that its backtest shows.
+        corrected: an estimate of its true Sharpe ratio in the past, corrected for the winner's
+            curse (Andrews, Kitagawa and McCloskey 2024). Without a holdout, it is never above
+            `sharpe`. For the variant with the highest ratio, the estimate is roughly
+            median-unbiased, but noisy. It is not corrected for trials that are not in the data.
         low: the low end of the forecast's range, at the report's `confidence`.
-        high: the high end of that range.
-        expected: the forecast of the average true ratio over the report's `years`. This is the
-            figure to act on.
-        uncertainty: the standard deviation of that true ratio about `expected`. The ratio realised
-            over those years will have sampling noise as well.
-        pvalue: the one-sided p-value of its mean, adjusted for all the trials, or 1 if it was not
-            tested. An audit's verdict rests on this p-value. On a holdout it is `unseen.pvalue`,
-            adjusted only for a ledger's other looks, or for a `pick` that the holdout may have
-            guided.
-        own_sharpe: the Sharpe ratio of its own returns, with no benchmark taken off. None if they
+        high: the high end of the forecast's range, at the report's `confidence`.
+        expected: the forecast: the expected true Sharpe ratio, averaged over the next `years`. This
+            is the figure to act on.
+        uncertainty: the standard deviation of the future true Sharpe ratio about `expected`. The
+            realised ratio will vary by more, since it has sampling noise as well.
+        pvalue: the one-sided p-value of its mean return, alpha or active return, or 1 if it was not
+            tested. An audit's verdict rests on this p-value. Without a holdout, it is adjusted for
+            all the trials. With a holdout it equals `unseen.pvalue`, except in two cases. With a
+            Ledger, it is adjusted for the other tests on the holdout. Without a Ledger, it is
+            adjusted for all the trials if `pick` is not the in-sample winner.
+        own_sharpe: the Sharpe ratio of its own returns, with no benchmark subtracted. None if they
             do not vary.
         beta: its beta to the benchmark. None if there is no benchmark, if the benchmark is cash, or
-            if there are several.
-        betas: its multiple-regression beta to each benchmark, by name. Empty against cash.
+            if there are several benchmarks.
+        betas: its multiple-regression beta to each benchmark, by name. Empty if there is no
+            benchmark, or if the benchmark is cash.
     """
 
     name: str
@@ -72,11 +74,13 @@ class VariantComparison:
 
     Attributes:
         name: the variant's name.
-        sharpe: its Sharpe ratio, annual if `annualise` was given. None if it does not vary.
-        mean: its mean, as a fraction, annual if `annualise` was given.
+        sharpe: the Sharpe ratio of its returns, or with a benchmark, of its alpha or active return.
+            It is annual if `annualise` was given, and None if that series does not vary.
+        mean: its mean return, or with a benchmark, its mean alpha or active return. It is a
+            fraction, and is annual if `annualise` was given.
         t: the test statistic: the mean divided by its standard error. The mean is first reduced if
-            part of it may be an artefact of the hedge or of the sizing of positions. None if the
-            variant was not tested.
+            part of it may come from a misestimated beta, or from taking more risk in drawdowns. So
+            this can be lower than a plain t statistic. None if the variant was not tested.
         adjusted_pvalue: the one-sided p-value of the mean, adjusted for all the trials, including
             any that are not in the data. None if the variant was not tested.
         confidence_set_pvalue: the p-value of the hypothesis that this variant is the best. The
@@ -85,8 +89,9 @@ class VariantComparison:
         own_sharpe: the Sharpe ratio of its own returns, in the same unit as `sharpe`. None if they
             do not vary.
         beta: its beta to the benchmark. None if there is no benchmark, if the benchmark is cash, or
-            if there are several.
-        betas: its multiple-regression beta to each benchmark, by name. Empty against cash.
+            if there are several benchmarks.
+        betas: its multiple-regression beta to each benchmark, by name. Empty if there is no
+            benchmark, or if the benchmark is cash.
         periods: how many periods its own history has.
         expected: its forecast Sharpe ratio, by the same method as the winner's. None if it has no
             Sharpe ratio.
@@ -111,18 +116,21 @@ class UnseenTest:
 
     Attributes:
         first_time: the time of the first period tested, or None if the data has no dates.
-        last_time: the time of the last period tested, or None.
+        last_time: the time of the last period tested, or None if the data has no dates.
         periods: how many periods were tested.
         gap: the embargo: how many holdout periods were left out next to the in-sample periods.
         sharpe: the winner's Sharpe ratio on the periods tested, annual if `annualise` was given.
-        pvalue: the p-value of this test alone. `winner.pvalue` may be higher. For a ledger, it is
-            this p-value divided by `budget_share`. Without a ledger, it allows for all the trials
-            if your `pick` is not the in-sample winner, since the holdout may have guided you.
-        looks: how many tests have been run on a ledger's holdout, including this one. None without
-            a ledger.
-        distinct_looks: how many different hypotheses those looks tested. None without a ledger.
-        budget_share: the share of the significance level that a ledger allotted to this test, from
-            0 to 1. A ledger divides that level among all its tests. None without a ledger.
+        pvalue: the p-value of this test alone, with no adjustment. The adjusted p-value is
+            `winner.pvalue`, which can be higher in two cases. With a Ledger, `winner.pvalue` is
+            `pvalue` / `budget_share`, up to 1. Without a Ledger, `winner.pvalue` is adjusted for
+            all the trials if `pick` is not the in-sample winner, since the holdout may have guided
+            that choice.
+        looks: how many tests have been run on a Ledger's holdout, including this one. None without
+            a Ledger.
+        distinct_looks: how many distinct hypotheses have been tested on a Ledger's holdout. A
+            repeat of the same test counts once. None without a Ledger.
+        budget_share: the share of the significance level that a Ledger allotted to this test, from
+            0 to 1. A Ledger divides that level among all its tests. None without a Ledger.
     """
 
     first_time: datetime | None
@@ -144,42 +152,48 @@ class ComparisonReport(PanelReport):
         annualise: the periods in a year, or None if figures are per period.
         ddof: 1 for sample standard deviations, or 0 for population standard deviations.
         trials: how many variants were tried in all.
-        resamples: how many histories the bootstrap drew, including any extra for a close verdict.
-        block_length: the periods in each resampled block, as given or as chosen.
-        seed: the number that fixed the resamples.
+        resamples: how many histories the bootstrap drew. This includes any extra ones that were
+            drawn because a p-value was close to `significance`.
+        block_length: the periods in each resampled block, whether you gave that number or it was
+            chosen from the data.
+        seed: the bootstrap's random seed.
         significance: the highest p-value that counts as significant.
         fdr: the share of `discoveries` that may be false, on average.
-        confidence: the coverage of the confidence set and of the forecast's range.
-        years: how many years ahead the forecast looks, or None if `annualise` and dates are absent.
-        half_life: the half-life of the true ratio's drift, in years, or None if no drift was
-            modelled.
+        confidence: the confidence level of `confidence_set` and of the forecast's range.
+        years: how many years ahead the forecast looks. None if there are no dates and `annualise`
+            was not given.
+        half_life: the half-life, in years, with which the forecast assumes that a true Sharpe ratio
+            decays. None if the forecast assumes no decay.
         benchmark: the name of the benchmark, or the names joined by commas. None if there is none.
         benchmarks: each benchmark's name.
-        against: "zero", "cash" if a risk-free rate was subtracted, or the benchmark's name.
-        lead: "alpha" if each variant's beta times the benchmark was subtracted, or else "mean".
+        against: what the variants were tested against. It is the benchmark's name if there is a
+            benchmark. Otherwise it is "cash" if a risk-free rate was subtracted, or else "zero".
+        lead: how outperformance was measured. It is "alpha" if each variant's beta times the
+            benchmark's return was subtracted. It is "mean" if the benchmark's return was subtracted
+            in full, or if there is no benchmark.
         benchmark_sharpe: the benchmark's Sharpe ratio over the winner's periods. None unless there
             is exactly one benchmark and its returns vary.
-        sharpe_difference: the winner's `own_sharpe` minus `benchmark_sharpe`, or None. It does not
-            allow for the search.
-        sharpe_difference_error: the standard error of that difference, or None.
+        sharpe_difference: the winner's `own_sharpe` minus `benchmark_sharpe`, or None if either is
+            None. It is not corrected for the search.
+        sharpe_difference_error: the standard error of `sharpe_difference`, or None if that is None.
         spa_pvalue: the p-value of Hansen's test for superior predictive ability (SPA): the chance
-            that the best t would be this high if no variant truly beat `against`. It allows only
-            for the variants in the data, whereas `edge_pvalue` allows for all the trials.
+            that the best t would be this high if no variant truly beat `against`. It is adjusted
+            only for the variants in the data, whereas `edge_pvalue` is adjusted for all the trials.
         reality_check_pvalue: the p-value of White's Reality Check, which tests the best mean, and
             so is dominated by volatile variants.
         confidence_set: the variants whose Sharpe ratio is not significantly below the best, best
             first.
-        discoveries: the variants that pass the Benjamini-Hochberg test, best first. A share of
-            about `fdr` of them may have no edge. The list `significant` is stricter: it is unlikely
-            to hold any false positive.
+        discoveries: the variants that pass the Benjamini-Hochberg test, best first. On average, a
+            share of up to `fdr` of them may have no edge. The list `significant` is stricter: it is
+            unlikely to contain any false positive.
         winner: the `pick`, or else the variant with the best Sharpe ratio, and its forecast.
-        table: one row for each variant, best Sharpe ratio first. If histories differ in length, a
-            positive ratio is weighted by sqrt(periods), both in this order and in choosing the
-            winner.
+        table: one row for each variant, best Sharpe ratio first. If histories differ in length,
+            variants with a positive ratio are ranked by ratio times sqrt(periods). The winner is
+            chosen by the same ranking.
         unseen: the test on the holdout, or None if there was no holdout. With a holdout, the
             p-values, the forecast and `table` describe the winner alone on the holdout periods.
             `winner.sharpe` is still in-sample, and `confidence_set` and `discoveries` are empty. On
-            a ledger's holdout, the p-values for an edge come from a t test, not from the bootstrap.
+            a Ledger's holdout, the p-values for an edge come from a t test, not from the bootstrap.
         winner_parameters: the winner's parameters, by name. Empty if none are known.
     """
 
@@ -239,9 +253,13 @@ class ComparisonReport(PanelReport):
         """The null distribution of the best t: the largest t of each resample, in ascending order.
 
         It is empty if comparing the winner's t with these maxima would not give the winner's actual
-        result. That happens if a ledger's t test was used, or if the winner was not tested. It also
-        happens if the winner's p-value was changed enough by the stepdown, or by the floor for few
-        trades or few losses, to cross the significance level.
+        result. That happens in three cases:
+
+        - A ledger's t test was used in place of the bootstrap.
+        - The winner was not tested.
+        - The winner's final p-value is on the other side of the significance level from the p-value
+          that these maxima give. The Romano-Wolf stepdown can lower a p-value, and the lower bound
+          for a variant with few trades or few losses can raise it.
         """
         if self._null is None or self._winner_t is None:
             return ()
@@ -266,7 +284,7 @@ class ComparisonReport(PanelReport):
 
     @property
     def winner_label(self) -> Any:
-        """Your own label for the winner, such as an integer or a tuple, to index your data with."""
+        """The key or column label that the winner has in your data, such as the tuple (10, 50)."""
         return self.label(self.winner.name)
 
     @property

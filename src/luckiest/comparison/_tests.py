@@ -40,9 +40,9 @@ class Spa:
 
     1. The statistic is the largest t of any lead, or 0 if all are negative.
     2. Resamples are centred, as if every variant tied with the benchmark. That overrates the
-       variants that are clearly worse, and they would weaken the test. So a variant whose observed
-       t is below -sqrt(2 log log periods) gets a *handicap*: its observed t is added to each of its
-       resampled t's. This is Hansen's consistent recentring.
+       variants that are clearly worse, which lowers the test's power. So a variant whose observed
+       t is below -sqrt(2 log log periods) gets a *handicap*: its observed t, which is negative, is
+       added to each of its resampled t's. This is Hansen's consistent recentring.
     3. The p-value is the share of resamples whose statistic reaches the observed one.
     """
 
@@ -79,8 +79,9 @@ class RomanoWolf:
     1. Take the remaining variant with the largest observed t. Its p-value is the share of resamples
        in which some remaining variant's resampled t reaches that observed t.
     2. Remove it, and repeat. A p-value is never below that of a variant removed earlier.
-    3. Finally, if a p-value is below the floor that `Studentiser` sets for that variant, raise it
-       to that floor. This can change the order: a winner with two large losses may end with a
+    3. Finally, each p-value is raised, if necessary, to that variant's lower bound in
+       `least_pvalues`. A variant has such a bound if it has few trades, or few large losses (see
+       `Studentiser`). This can change the order: a winner with two large losses may end with a
        higher p-value than the runner-up.
 
     The implementation avoids one comparison per variant per step:
@@ -88,8 +89,9 @@ class RomanoWolf:
     - Variants are in ascending order of their observed t. So when variant k is tested, variants 0
       to k remain, and the resample's statistic is the running maximum of its t's up to k.
     - That running maximum rises at only a few positions, called *records*.
-    - Between two records the maximum is constant, while the observed t rises. So the variants whose
-      observed t is reached form a run that begins at the record, and a bisection finds its end.
+    - From one record to the next, the maximum is constant, while the observed t rises. So the
+      variants whose observed t that maximum reaches form a consecutive run, which begins at the
+      record. A bisection finds the end of the run.
     - Each run adds 1 to a counter where it begins, and subtracts 1 where it ends. After the last
       resample, the cumulative sum of the counters gives the count for each variant.
     """
@@ -99,7 +101,7 @@ class RomanoWolf:
         self._count_differences = [0] * (len(ascending_t) + 1)  # count for k minus count for k - 1
 
     def add(self, t: Sequence[float]) -> None:
-        """Count the variants whose observed t this resample reaches at their step."""
+        """Add 1 to the count of each variant k whose observed t is reached by max(t[: k + 1])."""
         records = []
         largest = -math.inf
         for position, value in enumerate(t):
@@ -135,7 +137,7 @@ class Discoveries:
 
     def __init__(self, ascending_t: Sequence[float], fdr: float) -> None:
         self._observed_t, self._fdr = ascending_t, fdr
-        self._least_t = critical_value(fdr)  # a lower t would fail even in a single test
+        self._least_t = critical_value(fdr)  # a t below this has a p-value above `fdr`
         # Item k counts the resampled t's that reach the observed t of exactly k leads.
         self._counts_by_leads_reached = [0] * (len(ascending_t) + 1)
 
@@ -195,15 +197,17 @@ class Studentiser:
     misses them. Its resampled t is then huge, which would raise the critical value for every other
     variant. So the variance in a resample has a floor.
 
-    But the floor could make that variant's own p-value too small. A strategy that earns a steady
-    premium and has had two crashes looks superb in any resample that misses the crashes, which
-    shows that luck alone can give it a high t. So whenever the floor applies, we also record the
-    *unfloored* t. The variant's p-value is at least the share of resamples in which its unfloored t
-    reaches its observed t.
+    But the floor on the variance could make that variant's own p-value too small. Take a strategy
+    that earns a steady premium and has had two crashes. It has a very high t in any resample that
+    misses both crashes. That shows that luck alone can give it a high t, and the floor would hide
+    this evidence. So whenever the floor applies, we also record the *unfloored* t. The share of
+    resamples in which the variant's unfloored t reaches its observed t is then a lower bound on its
+    p-value.
     """
 
     def __init__(self, usual_squares: Sequence[float], blocks: int) -> None:
-        # The floor is this share of the usual variance. Ordinary resamples seldom fall below it.
+        # `usual_squares` holds each lead's typical sum of squared block sums in a resample. The
+        # floor is this share of that sum, and ordinary resamples seldom fall below it.
         share = blocks / (blocks + 10) / 4
         self._floors = [share * usual for usual in usual_squares]
         self._correction = math.sqrt((blocks - 1) / blocks)
@@ -228,6 +232,6 @@ class Studentiser:
         self.unfloored = list(map(add, self.unfloored, other.unfloored))
 
     def least_pvalues(self, observed_t: Sequence[float], resamples: int) -> list[float]:
-        """The floor on each lead's p-value, from its unfloored t statistics."""
+        """The lower bound on each lead's p-value, from its unfloored t statistics."""
         pairs = zip(self.unfloored, observed_t)
         return [share_reaching(draws, t, resamples) for draws, t in pairs]

@@ -4,8 +4,9 @@ The hybrid method of Andrews, Kitagawa and McCloskey (2024), "Inference on winne
 
 1. Find the range in which the winner's estimate could have fallen and still won. Given that it won,
    the estimate is a normal draw centred on the true ratio, truncated to that range.
-2. Truncate that distribution further, to within a bound of the true ratio. The bound is one that no
-   variant's sampling error is likely to exceed. This step is what makes the method a hybrid.
+2. Truncate that distribution further, to the true ratio plus or minus a *bound*. The bound is wide
+   enough that no variant's sampling error is likely to exceed it. This step makes the method a
+   hybrid of conditional inference (step 1) and a simultaneous confidence band.
 3. Solve for the true ratio that makes the observed ratio the median of the truncated distribution.
    The solution is the corrected ratio.
 
@@ -21,8 +22,8 @@ from luckiest._sweep import TIE, Sweep
 from luckiest.comparison._decomposition import dot, noise_of
 
 _BOUND_EXCEEDANCE = 0.01  # the chance that some variant's error exceeds the bound of step 2
-# A rival whose slope (see `_winning_range`) is this close to 1 counts as a copy of the winner. The
-# tolerance allows for rounded returns.
+# A rival counts as a copy of the winner if the slope of its Sharpe ratio on the winner's is this
+# close to 1 (see `_winning_range`). Rounding of the returns keeps a copy's slope from being exact.
 _COPY_SLOPE_TOLERANCE = 0.002
 
 
@@ -48,13 +49,13 @@ class WinnerNoise:
         self._largest_upward += other._largest_upward
         self._largest_absolute += other._largest_absolute
 
-    def upward_quantile(self, share: float) -> float:
-        """The quantile of the largest upward error at the probability `share`."""
-        return percentile(sorted(self._largest_upward), share)
+    def upward_quantile(self, probability: float) -> float:
+        """A quantile of the largest positive error, that is, of the largest overestimate."""
+        return percentile(sorted(self._largest_upward), probability)
 
-    def absolute_quantile(self, share: float) -> float:
-        """The quantile of the largest absolute error at the probability `share`."""
-        return percentile(sorted(self._largest_absolute), share)
+    def absolute_quantile(self, probability: float) -> float:
+        """A quantile of the largest absolute error."""
+        return percentile(sorted(self._largest_absolute), probability)
 
 
 def corrected_sharpe(sweep: Sweep, largest_error: WinnerNoise) -> float:
@@ -63,8 +64,8 @@ def corrected_sharpe(sweep: Sweep, largest_error: WinnerNoise) -> float:
     observed = winner.sharpe(ddof)
     noise = noise_of(winner, winner.cosine_count)  # a vector, whose norm is the standard error
     error = math.hypot(*noise)
-    # Histories of different lengths are ranked by Sharpe ratio * sqrt(periods), like a t statistic.
-    # So each rival's ratio is given a weight of sqrt(its periods / the winner's periods).
+    # If histories differ in length, the winner is chosen by Sharpe ratio * sqrt(periods), like a t
+    # statistic. So each rival's ratio is multiplied by sqrt(its periods / the winner's periods).
     rivals = [
         (one, math.sqrt(len(one.returns) / len(winner.returns))) for one in sweep.judged.values()
     ]
@@ -95,8 +96,9 @@ def corrected_sharpe(sweep: Sweep, largest_error: WinnerNoise) -> float:
         return (upper_tail(low) - upper_tail(-true_ratio)) / chance_of_range
 
     correction = solve(chance_below_observed, 0.5, -bound, bound)
-    # If the winner only just won, the correction can be as low as -bound, which is too harsh. So
-    # its size is capped at the 90th percentile of the largest upward error.
+    # If the winner only just won, the method can subtract the whole bound, which is too harsh. So
+    # the amount subtracted is capped at the 90th percentile of the largest upward error. The
+    # correction is also never allowed to raise the ratio.
     return observed + min(0.0, max(correction, -largest_error.upward_quantile(0.9))) * error
 
 
