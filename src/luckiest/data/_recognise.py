@@ -1,8 +1,8 @@
 """Recognising tables of three known kinds.
 
-- An *export* is a table from a backtester or broker that is listed in `_exports`. Its entry there
-  says which column holds the *result* (the strategy's performance), and in what unit.
-- A *grid* has one row per year and one column per month. It is unfolded into one series.
+- An *export* is a table from one of the backtesters or brokers that `_exports` lists. Each entry of
+  that list says which column holds the *result* (the strategy's performance), and in what unit.
+- A *grid* has one row per year and one column per month. It is unfolded into one monthly series.
 - A *summary* has one row of statistics for each variant (each strategy that was tried). It is
   refused, since the statistical tests need each period's return.
 """
@@ -32,7 +32,8 @@ def recognised(table: RawTable, options: PanelOptions) -> tuple[RawTable, PanelO
     if {"datetime start", "datetime complete"} <= set(headers):
         raise InputError(
             "This is Optuna's summary, with one row per trial. The tests need every period's"
-            " return: keep them in the objective, with one column per trial and one row per period."
+            " return. Save those returns from within your objective function, in a table with one"
+            " column per trial and one row per period."
         )
     if _are_whole_within(table.columns[0], FIRST_YEAR, LAST_YEAR):
         table = _unfolded_grid(table, headers) or _with_date_parts_named(table)
@@ -50,19 +51,21 @@ def _as_series(
     """The table and options for an export that has one row per period, rather than per trade.
 
     The returned table records which columns hold the result, and the returned options state the
-    result's unit. This returns None if the table or the user's options do not fit `export`.
+    result's unit. The function returns None if the user has chosen another column or another unit
+    than the export's, or has excluded the result, or has edited the table.
     """
     columns = columns_left(table, options, "benchmark", "risk_free_column", "flows")
     results, chosen = results_of(export, columns), named_by(table, options, "columns", "long")
-    is_other_choice = any(column not in results for column in chosen)
-    is_other_unit = set(stated_units(options)) - {export.unit}
-    if not results or is_other_choice or is_other_unit or _was_edited(table, columns, export):
+    chose_other_column = any(column not in results for column in chosen)
+    other_units = set(stated_units(options)) - {export.unit}
+    if not results or chose_other_column or other_units or _was_edited(table, columns, export):
         return None
 
     implied: PanelOptions = {} if chosen else export.options.copy()
     if export.unit == "prices":
         implied["prices"] = True
-    elif export.unit == "percent":  # Kenneth French's files, which people also save as fractions
+    elif export.unit == "percent":
+        # Kenneth French's files are in percent, but a user's copy may have been divided by 100.
         implied["percent"] = looks_like_percent([c.cells for c in results if are_numbers(c.cells)])
         if (rates := headed(columns, "rf")) and options.get("risk_free_annual") is None:
             implied |= {"risk_free_column": rates[0].name, "risk_free_per": "period"}
@@ -94,8 +97,8 @@ def _are_whole_within(column: Column, low: int, high: int) -> bool:
 def _with_date_parts_named(table: RawTable) -> RawTable:
     """The table with its first columns renamed "year", "month" or "quarter", and perhaps "day".
 
-    A pandas groupby on the parts of a date gives all those columns the same header. Only a table
-    with such repeated headers is changed.
+    In pandas, `groupby([dates.year, dates.month])` gives the year and the month the same header,
+    such as "date". A table is changed only if its first two headers are equal in this way.
     """
     if len(table.columns) < 3 or table.columns[0].name != table.columns[1].name:
         return table
@@ -115,13 +118,13 @@ def _unfolded_grid(table: RawTable, headers: list[str]) -> RawTable | None:
     `headers` are the table's headers, in the normal form that `words` gives.
     """
     year = table.columns[0]
-    titles, starts = list(_MONTHS), [header[:3] for header in headers]
+    month_names, short_headers = list(_MONTHS), [header[:3] for header in headers]
     # The months may be numbered 1 to 12, unless a 0 or a 13 shows that the numbers are not months.
-    if "jan" not in starts and "0" not in headers and "13" not in headers:
-        titles, starts = [str(number) for number in range(1, 13)], headers
-    if not set(titles) <= set(starts):
+    if "jan" not in short_headers and "0" not in headers and "13" not in headers:
+        month_names, short_headers = [str(number) for number in range(1, 13)], headers
+    if not set(month_names) <= set(short_headers):
         return None
-    months = [table.columns[starts.index(title)] for title in titles]
+    months = [table.columns[short_headers.index(name)] for name in month_names]
     entries = [
         (f"{year.cells[row]:.0f}-{number:02d}", month.cells[row], row)
         for row in sorted(range(len(year.cells)), key=year.cells.__getitem__)
@@ -134,8 +137,8 @@ def _unfolded_grid(table: RawTable, headers: list[str]) -> RawTable | None:
     values = floats(cells) if all(are_numbers(month.cells) for month in months) else Mixed(cells)
     series = Column("return", values, in_percent=any(month.in_percent for month in months))
     text = f"Read a grid of years by months as one series, from {times[0]} to {times[-1]}."
-    if left := [c.name for c in table.columns[1:] if c not in months]:
-        text += f" Left out {listed(left)}."
+    if unused := [c.name for c in table.columns[1:] if c not in months]:
+        text += f" Left out {listed(unused)}."
     lines = take(table.lines, rows) if table.lines else None
     unfolded = table._replace(columns=[Column("date", Mixed(times)), series], lines=lines)
     return unfolded.noted(Note("month-grid", text))
@@ -145,20 +148,21 @@ def refuse_summary(values: list[Column], texts: list[Column], options: PanelOpti
     """Refuse a table whose rows are variants and not periods.
 
     The caller has found that the rows have no times, or all have the same time. `values` are the
-    columns of values, and `texts` are the columns of text that could name the variants.
+    columns that would be read as variants, and `texts` are the columns of text that could name a
+    variant in each row.
     """
     header_times = list(filter(None, (as_time(column.name) for column in values[-3:])))
     if len(header_times) == 3 and has_calendar_steps(header_times) and not options.get("columns"):
         raise InputError(
             f"The columns are times, such as {quoted(values[-1].name)}, so there is one row per"
-            " variant. Transpose the table, to have one row per period. If they are names, choose"
-            " them with ",
+            " variant. Transpose the table, to have one row per period. If those headers are"
+            " really the names of variants, select the columns with ",
             Option("columns"),
             ".",
         )
-    figures = [column for column in values if re.fullmatch(_SUMMARY, words(column.name))]
+    statistics = [column for column in values if re.fullmatch(_SUMMARY, words(column.name))]
     names = [column for column in texts if len(set(column.labels())) == len(column.cells)]
-    if evidence := figures + names:
+    if evidence := statistics + names:
         column = evidence[0]
         raise InputError(
             "This looks like a summary with one row per variant: its rows have no times of their"

@@ -2,9 +2,9 @@
 
 docs/input.md states the same rules for users. A *variant* is one of the strategies that were tried.
 
-Options such as `columns` and `benchmark` refer to series by name. Such a name is first looked up
-among the table's columns. If no column has that name, it is taken as the name of a file, or of a
-variant in a long table (a table with one row per variant and time).
+The options `columns` and `benchmark`, among others, refer to series by name. A name is looked up
+first among the table's columns. If no column has that name, it is taken as the name of a file, or
+of a variant in a long table (a table with one row per variant and time).
 """
 
 import re
@@ -21,8 +21,8 @@ from luckiest.data._options import LIST_OPTIONS, PanelOptions
 from luckiest.data._table import Column, Dataset, RawTable, Role
 from luckiest.data._times import Clue, is_time_name, time_clue
 
-# Matches a number in a form that cannot be parsed, such as "12 bps". A column of these must be
-# refused, rather than left out as text.
+# Matches a number in a form that cannot be parsed, such as "12 bps". Such a cell does not count as
+# text, because a column of text would only be left out, whereas this column must raise an error.
 _ALMOST_NUMBER = (
     r"(?!.*, )\W{0,3}[\d.,' ]+(e-?\d+)? ?(\W{0,2}|bps?|pct|[a-z]{3})|[a-z]{3} \W?[\d.,]+"
 )
@@ -31,7 +31,7 @@ _ALMOST_NUMBER = (
 class Choice(NamedTuple):
     """The indexes of the columns that the options `columns` and `exclude` name in one table."""
 
-    selected: Collection[int] | None  # None if `columns` names no column, so that all are used
+    selected: Collection[int] | None  # None means every column, as when `columns` is not given
     excluded: Collection[int]
 
 
@@ -59,7 +59,8 @@ def with_roles(
         return table._replace(columns=[c._replace(role=role) for c in table.columns]), []
     names = table.names()
     stated = _stated_roles(names, options)
-    # A benchmark's label that matches no column may name a variant, and is looked up later.
+    # If a benchmark's name matches no column, it may still match a variant of a long table, or a
+    # file. `choose_variants` looks it up there.
     labels = filter(names.named, benchmark_labels(options.get("benchmark")))
     benchmarks = [names.one("benchmark", label) for label in labels]
     stated = dict.fromkeys(benchmarks, value_role(options)) | stated
@@ -73,9 +74,9 @@ def with_roles(
     def priority(time: tuple[Column, Clue]) -> tuple[Clue, int]:
         """A sort key that puts the strongest clue first.
 
-        A *counter* is a column of repeating whole numbers that may count each variant's periods. Of
-        two counters, the one with more distinct values comes first, since the other may hold each
-        variant's random seed.
+        A *counter* is a column such as 0, 1, 2, 0, 1, 2, which may number each variant's periods.
+        A column of random seeds can look like a counter too, but usually has fewer distinct values.
+        So counters are sorted with the most distinct values first.
         """
         column, clue = time
         return clue, -len(set(column.cells)) if clue is Clue.COUNTER else 0
@@ -86,7 +87,10 @@ def with_roles(
 def _role_of(
     table: RawTable, at: int, stated: Role | None, choice: Choice, options: PanelOptions
 ) -> tuple[Role, Clue | None]:
-    """A column's role, by the first rule that fits, and the clue if the role is a time."""
+    """A column's role, by the first rule that fits, and its clue if it is a column of times.
+
+    `at` is the column's index, and `stated` is the role that an option gives it, if any.
+    """
     column = table.columns[at]
     if stated is not None:
         return stated, Clue.STATED if stated is Role.TIME else None
@@ -114,14 +118,18 @@ def _stated_roles(names: Names, options: PanelOptions) -> dict[int, Role]:
     for option, role in (("time", Role.TIME), ("flows", Role.FLOWS)):
         if (label := options.get(option)) is not None:
             stated[names.one(option, label)] = role
-    # If the rate's name matches no column, it may still match a variant of a long table, or a file.
+    # If the risk-free rate's name matches no column, it may still match a variant of a long table,
+    # or a file. `choose_variants` looks it up there.
     if (label := options.get("risk_free_column")) is not None and names.named(label):
         stated[names.one("risk_free_column", label)] = Role.RATE
     return stated
 
 
 def holds_text(column: Column) -> bool:
-    """Whether most of a column's distinct cells are text. A timedelta counts as text."""
+    """Whether most of a column's distinct cells are text.
+
+    A timedelta counts as text. A number with a unit, such as "12 bps", does not.
+    """
     if are_numbers(column.cells):
         return False
     kinds = {str} if isinstance(column.cells, Texts) else set(map(type, column.cells))
@@ -146,7 +154,7 @@ def named_by(table: RawTable, options: PanelOptions, *keys: str) -> list[Column]
 
 
 def columns_left(table: RawTable, options: PanelOptions, *keys: str) -> list[Column]:
-    """The columns that remain without those named by `exclude` or by the options in `keys`."""
+    """The table's columns, except those named by the option `exclude` or an option in `keys`."""
     named = named_by(table, options, "exclude", *keys)
     return [column for column in table.columns if column not in named]
 
@@ -156,9 +164,10 @@ def choose_columns(
 ) -> tuple[list[Choice], PanelOptions]:
     """The columns that are chosen in each table, and the options that remain to be applied.
 
-    In those options, `columns` and `exclude` keep only the names that matched no column.
+    In the returned options, `columns` and `exclude` keep only the names that matched no column.
+    `choose_variants` later matches those names against variants and files.
     """
-    if options.get("long"):  # `long` names the columns, so the other options name variants
+    if options.get("long"):  # `long` chooses the columns, so `columns` and `exclude` name variants
         return [Choice(None, ())] * len(tables), options
     selected, unmatched_columns = _find_columns(tables, options.get("columns") or ())
     excluded, unmatched_exclude = _find_columns(tables, options.get("exclude") or ())
@@ -185,7 +194,9 @@ def _find_columns(
             for at, column in enumerate(table.columns)
             if are_numbers(column.cells) and not column.is_index and not is_time_name(column.name)
         ]
-        if len(values) == 1:  # with one column of values, a pattern must mean variants or files
+        # A single column of values leaves nothing to choose among the columns. A pattern must then
+        # be meant for the variants of a long table, or for the names of files.
+        if len(values) == 1:
             values = []
         for label in labels:
             if matches := names.matching(label, values):
@@ -197,8 +208,10 @@ def _find_columns(
 
 def choose_variants(data: Dataset, options: PanelOptions) -> Dataset:
     """The data with only the variants that the options choose. A duplicate name is refused."""
-    has_extra = any(options.get(name) is not None for name in ("benchmark", "risk_free_column"))
-    if has_extra or options.get("columns") or options.get("exclude"):
+    has_benchmark_or_rate = any(
+        options.get(name) is not None for name in ("benchmark", "risk_free_column")
+    )
+    if has_benchmark_or_rate or options.get("columns") or options.get("exclude"):
         data = _apply_variant_names(data, options)
     names = [variant.name for sheet in data.sheets for variant in sheet.variants]
     if len(set(names)) < len(names):
@@ -220,11 +233,12 @@ def _apply_variant_names(data: Dataset, options: PanelOptions) -> Dataset:
         raise no_variant_error(names.names)
     left_out = sorted({at for at, one in enumerate(series) if one.is_variant} - set(variants))
 
-    # Flows belong to the variants of their own sheet. If a sheet loses all its variants, it loses
-    # its flows too.
+    # A sheet is a set of series that share their rows, such as those of one file. Its flows
+    # (deposits and withdrawals) belong to its own variants. So if all those variants are left out,
+    # the flows are left out too.
     sheet_of = [number for number, sheet in enumerate(data.sheets) for _ in sheet.series]
     emptied = {sheet_of[at] for at in left_out} - {sheet_of[at] for at in variants}
-    extras = [
+    non_variants = [
         at
         for at, one in enumerate(series)
         if not one.is_variant and not (one.role is Role.FLOWS and sheet_of[at] in emptied)
@@ -232,7 +246,7 @@ def _apply_variant_names(data: Dataset, options: PanelOptions) -> Dataset:
 
     # Each sheet keeps its own series. Sheets and series are put in the order that the user asked
     # for.
-    kept = dict.fromkeys(variants + extras)
+    kept = dict.fromkeys(variants + non_variants)
     sheets = {sheet_of[at]: data.sheets[sheet_of[at]]._replace(series=[]) for at in kept}
     for at in kept:
         sheets[sheet_of[at]].series.append(series[at])

@@ -1,7 +1,8 @@
 """Reading a path or a stream as rows of text cells.
 
 The separator is detected from the first lines. The text is read in *pieces* of whole lines, and
-the rows are passed on in *batches*, which are consecutive rows of equal width.
+the rows are yielded in *batches*. A batch holds consecutive rows of equal *width*, which is the
+number of cells in a row.
 """
 
 import codecs
@@ -40,9 +41,9 @@ _OTHER_FORMATS = {
 Row = tuple[int, list[str]]  # the line number, and the cells
 
 _LONGEST_LINE = 64 * MAX_COLUMNS
-# The sample from which the format is detected ends after 200 lines, or after 60 wide lines. A line
-# is wide if it has over 400 characters.
-_SAMPLE_LINES, _SAMPLE_WIDE_LINES, _SAMPLE_WIDTH = 200, 60, 400
+# The format is detected from a sample of the first 200 lines. A line of over 400 characters is
+# truncated, and the sample ends early once it has 60 truncated lines.
+_SAMPLE_LINES, _SAMPLE_TRUNCATED_LINES, _SAMPLE_LINE_LENGTH = 200, 60, 400
 _PIECE = 2**16  # characters to read at once, few enough to stay in the processor's cache
 
 
@@ -84,9 +85,10 @@ def open_text(source: Source, encoding: str | None) -> Iterator[TextIO]:
 
 
 def _copy_in_memory(stream: Any, encoding: str | None) -> tuple[io.BytesIO, str | None]:
-    """A seekable copy of a stream, and the copy's encoding. Copying stops once past `MAX_BYTES`.
+    """A seekable copy of a stream, and the copy's encoding.
 
-    A stream of text is copied as UTF-8, so its encoding is returned as None, the default.
+    Copying stops as soon as the copy is larger than `MAX_BYTES`. A stream of text is copied as
+    UTF-8. The returned encoding is then None, which stands for UTF-8.
     """
     copy = io.BytesIO()
     while copy.tell() <= MAX_BYTES and (piece := stream.read(2**20)):
@@ -105,7 +107,9 @@ def _unzipped(stream: Any, name: str) -> tuple[Any, int]:
 
         stream = gzip.GzipFile(fileobj=stream)
         size = 0
-        try:  # measure the size now, since parsing would take far longer to reach the limit
+        # Decompress once just to measure the size. An oversized file is then refused at once, and
+        # not after a gigabyte of it has been parsed.
+        try:
             while size <= MAX_BYTES and (piece := stream.read(2**20)):
                 size += len(piece)
         except (EOFError, zlib.error) as error:
@@ -129,7 +133,7 @@ def _peek(stream: IO[bytes]) -> bytes:
 
 
 def _decoded(stream: Any, name: str, encoding: str | None) -> TextIO:
-    """The stream as text. A file of another known format gets an error that names the format."""
+    """The stream as text. A known format other than CSV, such as Excel, is refused by name."""
     start = _peek(stream).replace(b"\0", b"")  # MetaTrader writes its HTML reports in UTF-16
     for signature, kind in _OTHER_FORMATS.items():
         if re.match(signature, start):
@@ -141,9 +145,9 @@ def _decoded(stream: Any, name: str, encoding: str | None) -> TextIO:
 
 
 class Batch(NamedTuple):
-    """Rows of equal width, with their cells in one flat list, so that a column is one slice."""
+    """Rows of equal width. Their cells are kept in one flat list, in which a column is a slice."""
 
-    lines: Sequence[int]
+    lines: Sequence[int]  # each row's line number
     cells: list[str]
 
     @property
@@ -243,7 +247,9 @@ def likely_mark(text: IO[str]) -> str:
     """The likely decimal mark, "." or ",", judged from the first lines of the file."""
     lines = _sample(text)
     if not any(";" in line for line in lines):
-        return "."  # without semicolons a decimal comma is rare, and is detected later
+        # A decimal comma is rare in a file without semicolons. If the file does use one, that is
+        # detected later, when its cells are parsed.
+        return "."
     separator = _separator(lines)
     rows = csv.reader(lines[-40:], delimiter=separator, skipinitialspace=True)
     cells = [cell for row in rows for cell in row[:8]]
@@ -266,33 +272,37 @@ def _next_line(text: IO[str]) -> str:
 
 
 def _sample(text: IO[str]) -> list[str]:
-    """The file's first lines, enough to get past any title. Long lines are truncated."""
+    """The file's first lines that are not blank, enough to get past any title.
+
+    Long lines are truncated.
+    """
     _rewind(text)
-    lines, wide = [], 0
+    lines, truncated = [], 0
     while line := _next_line(text):
         if line.strip():
-            if len(line) > _SAMPLE_WIDTH:  # cut after a separator, so that no cell is cut
-                wide += 1
-                line = line[: 1 + max(map(line[:_SAMPLE_WIDTH].rfind, ",;\t| "))]
+            if len(line) > _SAMPLE_LINE_LENGTH:  # cut after a separator, to keep whole cells
+                truncated += 1
+                line = line[: 1 + max(map(line[:_SAMPLE_LINE_LENGTH].rfind, ",;\t| "))]
             closing_quote = '"' if line.count('"') % 2 else ""
             lines.append(line.strip("\r\n ") + closing_quote)
-        if len(lines) == _SAMPLE_LINES or wide == _SAMPLE_WIDE_LINES:
+        if len(lines) == _SAMPLE_LINES or truncated == _SAMPLE_TRUNCATED_LINES:
             break
     return lines
 
 
 def _separator(lines: list[str]) -> str:
-    """The separator that splits these lines into the highest share of numbers and times."""
+    """The separator that gives the highest share of cells that are numbers or times."""
     lines = lines[:: max(1, len(lines) // 12)]
     present = [char for char in "\t;|, " if sum(char in line for line in lines) * 2 >= len(lines)]
     if lines and "," not in lines[0] and all(map(is_number, lines[1:])):
-        return ";"  # the file has one column, so pick a separator that leaves decimal commas alone
+        return ";"  # the file has one column, and splitting at ";" keeps a number like 1,5 whole
 
     def readability(separator: str) -> float:
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         cells = [cell for row in rows for cell in row[:6] if cell.strip()]
         readable = sum(is_number(cell) or as_time(cell) is not None for cell in cells)
-        # A cell that still holds several of another separator counts against this separator.
+        # A cell such as "a;b;c" suggests that another separator is the true one, so it lowers the
+        # score.
         unsplit = sum(max(map(cell.count, ";\t|")) > 1 for cell in cells)
         return (readable - unsplit) / len(cells) if cells else 0.0
 

@@ -5,9 +5,9 @@ A *variant* is one of the strategies that were tried. A *wide* table has one col
 each row belongs to. A `Sheet` is a set of series that share their rows. So a wide table gives one
 sheet, and a long table gives one sheet per variant.
 
-Each time column comes with a `Clue`, which is the kind of evidence that it holds times. A stronger
-clue compares as smaller, and lists of clues have the strongest first. A row's *key* is its time or
-period number.
+Each time column comes with a `Clue`, which is the kind of evidence that it holds times. `a < b`
+means that clue `a` is stronger than clue `b`, and a list of clues has the strongest first. A row's
+*key* is its time or period number.
 """
 
 import re
@@ -54,23 +54,31 @@ from luckiest.data._table import (
 from luckiest.data._times import Clue, read_timeline
 from luckiest.data._trades import CLOSED_TRADES
 
-# In a long table, the number of distinct times is at most this share of the number of rows. If the
-# share is higher, the few repeated times are taken to be mistakes.
+# Columns of numbers are tried as name columns only if the table has at most this many distinct
+# times per row. With more, few times are repeated, and those repeats are probably mistakes.
 _MAX_TIMES_PER_ROW = 0.75
 # The grid of names by times is full if at least this share of all (name, time) pairs have a row.
 _FULL_GRID_SHARE = 0.8
-# Variants share their times if few rows bring a new time. Set aside the variant with the most rows.
-# At least this share of the remaining rows must repeat a time that another row already has.
+# Variants can share their times without a full grid. To test that, start with the times of the
+# variant that has the most rows, and go through the rows of all the other variants. At least this
+# share of those rows must have a time that has already been seen.
 _MIN_SHARED_TIMES = 0.75
-_SAMPLE_ROWS = 2_000  # this many rows from the top are searched for repeated (name, time) pairs
-_MIN_DISTINCT_PAIRS = 0.9  # the share of those rows that must have distinct pairs
-# Headers of text that labels the rows of one strategy, and headers of text that names variants.
+# A long table should not repeat a (name, time) pair. In its first `_SAMPLE_ROWS` rows, the number
+# of distinct pairs must be at least `_MIN_DISTINCT_PAIRS` times the number of rows.
+_SAMPLE_ROWS = 2_000
+_MIN_DISTINCT_PAIRS = 0.9
+# Matches the header of a column that describes each row of one strategy, such as a trade's side.
 _LABEL_HEADER = r"\b(reason|side|direction|action|signal|position|status|outcome|comment)\b"
+# Matches the header of a column that names variants.
 _VARIANT_HEADER = r"\b(strategy|strat|variant|config|model|system|run|trial|column)\b|^name$"
 
 
 def dataset_of(tables: Sequence[RawTable], options: PanelOptions) -> tuple[Dataset, PanelOptions]:
-    """The series in these tables, and the options, plus any that the exporting tool implies."""
+    """The series in these tables, and the options with which to convert them to returns.
+
+    The returned options are the user's, plus any that the table's backtester implies. For example,
+    an exported equity curve implies `prices`.
+    """
     if not all(table.columns and table.columns[0].cells for table in tables):
         raise InputError("The data has no periods. Give one row of returns for each period.")
     tables, own_options = zip(*(recognised(table, options) for table in tables))
@@ -110,8 +118,8 @@ def _from_table(table: RawTable, choice: Choice, options: PanelOptions, pool: Po
     excluded = [table.columns[at] for at in choice.excluded]
 
     timeline, spare_times = _timeline_of(table, clues, excluded, options, pool)
-    # Row numbers do not show that the rows are periods. A summary, which has one row of statistics
-    # for each variant, may have row numbers too.
+    # `period_axis` is the time axis only if that axis proves that the rows are periods. Row numbers
+    # do not prove it, since a summary with one row of statistics per variant may have them too.
     period_axis = timeline if clues and clues[0][1] < Clue.ROW_NUMBERS else None
     if table.is_file_or_frame and (not period_axis or _has_single_time(period_axis)):
         refuse_summary(values, [] if period_axis else table.columns_with_role(Role.NAME), options)
@@ -156,8 +164,9 @@ def _timeline_of(
         return TimeAxis(table.row_numbers, is_dated=False) if table.row_numbers else None, times
     timeline, spare_times = read_timeline(times, clues[0][1], table, options)
     if table.run:
-        # To save memory, files share one copy of their times. Each zone has its own copy, because
-        # times that are equal may fall on different days in different zones.
+        # Several files are being read. To save memory, files with equal times share one copy of
+        # those times. Each time zone has its own copy, because the same instant may fall on
+        # different days in different zones.
         zone = getattr(timeline.keys[0], "tzinfo", None)
         timeline = timeline._replace(keys=pool.shared(zone, timeline.keys))
     return timeline, spare_times
@@ -176,9 +185,9 @@ def _left_out_notes(
     if not (options.get("long") or table.result_columns):
         notes += excluded_notes([column.name for column in others])
     costs = [c for c in others if is_cost(c.name) and c.name not in table.settled_costs]
-    if unpaid := [c.name for c in costs if not are_numbers(c.cells) or any(known(c.cells))]:
+    if unapplied := [c.name for c in costs if not are_numbers(c.cells) or any(known(c.cells))]:
         text = (
-            f"The costs in {listed(unpaid)} were not subtracted. Unless the result is net of them"
+            f"The costs in {listed(ignored)} were not subtracted. Unless the result is net of them"
             " already, every figure is too high."
         )
         notes.append(Note("costs-not-applied", text, is_caveat=True))
@@ -195,14 +204,15 @@ def _refuse_excluded_newest_first(excluded: list[Column]) -> None:
         if first and last and first.date() > last.date():
             raise InputError(
                 f"Column {quoted(column.name)} is left out, but shows that the rows are newest"
-                " first. It will not be read as a variant, so name it with ",
+                " first. Do not exclude it, since a column of times is never read as a variant."
+                " Name it with ",
                 Option("time", column.name),
                 ".",
             )
 
 
 def _unordered_sheet(table: RawTable, values: list[Column], timeline: TimeAxis | None) -> Sheet:
-    """The values, rate, flows and benchmarks as one sheet, in the table's own order of rows."""
+    """One sheet of `values`, with any risk-free rate, cash flows and benchmarks, not yet sorted."""
     extras = table.columns_with_role(Role.RATE, Role.FLOWS) + [
         c for c in table.columns if c.is_benchmark
     ]
@@ -214,7 +224,8 @@ def _unordered_sheet(table: RawTable, values: list[Column], timeline: TimeAxis |
         series.append(
             column._replace(name=name, header=name, parameters=parameters, spellings=None)
         )
-    source = table._replace(columns=[])  # so that `place` does not keep the raw cells in memory
+    # `place` outlives this function. If it captured `table`, the raw cells would stay in memory.
+    source = table._replace(columns=[])
 
     def place(row: int) -> str:
         if timeline and timeline.is_dated:
@@ -231,7 +242,8 @@ def _in_time_order(
     ordered: list[Sheet] = []
     old_order = ""
     for sheet in sheets:
-        # Variants usually share their times, so times that equal the last sheet's need no check.
+        # If a sheet has the same times as the previous sorted sheet, it is already in order.
+        # Variants usually do have the same times, so this saves most of the checks.
         is_checked = bool(ordered) and sheet.timeline == ordered[-1].timeline
         keys = sheet.timeline.keys if sheet.timeline and not is_checked else ()
         if sheet.timeline and not all(map(lt, keys, islice(keys, 1, None))):
@@ -239,7 +251,8 @@ def _in_time_order(
             if sorted(keys) != list(keys):
                 is_newest_first = sorted(keys, reverse=True) == list(keys)
                 old_order = "newest first" if is_newest_first else "out of order"
-                # If the table is newest first, then so are any rows that share a time.
+                # If the table is newest first, then so are any rows that share a time. The sort is
+                # stable, so reversing the rows beforehand puts those rows in order too.
                 rows = range(len(keys))[:: -1 if is_newest_first else 1]
                 sheet = sheet.only(sorted(rows, key=keys.__getitem__))
         ordered.append(sheet)
@@ -247,7 +260,11 @@ def _in_time_order(
 
 
 def _named_after(run: str, sheet: Sheet, *, is_alone: bool) -> Sheet:
-    """The sheet with its variants named "file", or "file/variant" if the file has several."""
+    """The sheet with its variants named after their file. `run` is the file's name.
+
+    A file's only variant is named `run`. Several variants are each named "`run`/variant".
+    `is_alone` says that the file gave no other sheet.
+    """
     is_only = is_alone and len(sheet.variants) == 1
 
     def renamed(series: Column) -> Column:
@@ -281,7 +298,7 @@ def _name_columns(
     if timeline is None:
         raise InputError(
             f"Column {quoted(titles[0])} seems to name variants, but there is no time column to"
-            " line them up by. Add one or, if this is one series, use ",
+            " line them up by. Add a time column. Or, if all the rows are one series, use ",
             also_excluding(titles, options),
             ".",
         )
@@ -309,18 +326,18 @@ def _are_variant_names(
 
     They name variants in either of these cases:
 
-    - The variants that they define would share their times.
-    - A header such as "strategy" says so, the option `missing` allows gaps, and nothing suggests
-      that the rows are trades.
+    - Splitting the rows by name gives series that have mostly the same times.
+    - One of the columns has a header such as "strategy". This counts only if the option `missing`
+      allows gaps, and if nothing suggests that the rows are trades.
     """
     may_be_trades = bool(options.get("capital")) or CLOSED_TRADES in table.notes
     has_variant_header = any(re.search(_VARIANT_HEADER, words(column.name)) for column in names)
     expects_gaps = options.get("missing", "refuse") != "refuse" and names[0].role is Role.NAME
     if has_variant_header and expects_gaps and not may_be_trades:
         return True
-    # One account's trades in many markets also share their days, so markets could pass for
-    # variants. But most markets have no trade on a given day. So if the rows may be trades, the
-    # grid of names by times must be full.
+    # If one account trades many markets, those markets have trades on the same days, and could be
+    # mistaken for variants. But on any given day most markets have no trade. So if the rows may be
+    # trades, most (name, time) pairs must have a row.
     return _share_times(names, timeline.keys, time_count, needs_grid=may_be_trades)
 
 
@@ -348,8 +365,8 @@ def _candidate_name_columns(
         # A column of remarks, which is blank in most rows, does not name variants.
         names = [c for c in names if c.labels().count("") < rows / 2]
     elif timeline and time_count <= _MAX_TIMES_PER_ROW * rows:
-        # The column with the most distinct values holds the returns or profits. The other columns
-        # of numbers may be parameters that identify the variants.
+        # The column with the most distinct values is taken to hold the returns or profits. The
+        # other columns of numbers may be parameters that identify the variants.
         value = values[0] if len(values) == 1 else max(values, key=lambda c: _count_distinct([c]))
         others = [c for c in spare_times if are_numbers(c.cells)] + values
         parameters = [c for c in others if c is not value and _has_repeated_values(c)]
@@ -393,8 +410,9 @@ def _share_times(
     if is_full or needs_grid:
         return is_full
     labels = [column.labels() for column in names]
-    longest = max(Counter(labels[0] if len(names) == 1 else zip(*labels)).values())
-    return rows - time_count >= _MIN_SHARED_TIMES * (rows - longest)
+    most_rows = max(Counter(labels[0] if len(names) == 1 else zip(*labels)).values())
+    rows_with_repeated_time, rows_of_other_variants = rows - time_count, rows - most_rows
+    return rows_with_repeated_time >= _MIN_SHARED_TIMES * rows_of_other_variants
 
 
 def _has_repeated_values(column: Column) -> bool:
@@ -403,7 +421,7 @@ def _has_repeated_values(column: Column) -> bool:
 
 
 def _count_distinct(columns: Sequence[Column], keys: Sequence[Any] | None = None) -> int:
-    """The number of distinct rows in these columns, including the times if `keys` is given."""
+    """The number of distinct rows in these columns. `keys`, if given, counts as one more column."""
     cells = [column.cells if are_numbers(column.cells) else column.labels() for column in columns]
     if keys is not None:
         cells.append(keys)
@@ -419,8 +437,8 @@ def _identifying_columns(
     each row, the result is `texts`. Otherwise:
 
     1. Candidates are dropped one at a time, for as long as the rest still identify each row.
-    2. A dropped column is put back if the remaining columns determine its value, since it then
-       describes the variant too.
+    2. A dropped column is put back if it is constant within each variant, since it then describes
+       the variant too. An example is a parameter `slow` that is always four times `fast`.
     """
     candidates = texts + numbers
     has_choice = bool(numbers) or len(texts) > 1
@@ -480,7 +498,7 @@ def rows_by_name(names: Sequence[Hashable]) -> list[Sequence[int]]:
 
 
 def _variant_label_at(row: int, names: list[Column]) -> Hashable:
-    """The user's own label for the variant that this row belongs to."""
+    """The original Python value that names this row's variant, such as 5 or the tuple (5, 20)."""
     cells = [column.cells[row] for column in names]
     parts = [int(x) if isinstance(x, float) and x.is_integer() else x for x in cells]
     return tuple(parts) if len(parts) > 1 else parts[0]
@@ -489,7 +507,7 @@ def _variant_label_at(row: int, names: list[Column]) -> Hashable:
 def _refuse_repeated_time(
     sheet: Sheet, timeline: TimeAxis, table: RawTable, options: PanelOptions
 ) -> None:
-    """Refuse two rows with the same time, unless the option `every` will join them."""
+    """Refuse two rows with the same time, unless the option `every` will resample them into one."""
     keys, series = timeline.keys, sheet.series[0]
     if options.get("every") or len(set(keys)) == len(keys):
         return

@@ -1,8 +1,10 @@
 """The types that hold input on its way to becoming a `Panel`.
 
-A source gives a `RawTable` of `Column`s. Its series are then put in time order on one or more
-`Sheet`s, which together make a `Dataset`. A *variant* is one of the strategies that were tried. A
-*wide* table has one column per variant, and a *long* table has one row per variant and time.
+A file, frame or list is first read as a `RawTable` of `Column`s. The table's series are then put in
+time order on one or more `Sheet`s, which together make a `Dataset`.
+
+A *variant* is one of the strategies that were tried. A *wide* table has one column per variant, and
+a *long* table has one row per variant and time.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -18,10 +20,11 @@ Place = Callable[[int], str]  # describes where a row came from, for a message
 
 MAX_VALUES = 100_000_000
 MAX_COLUMNS = 100_000
-# The limit on empty cells once series are aligned by time. It rises to 20 for each filled cell.
+# Aligning series by time may create this many empty cells, or 20 times the number of filled cells
+# if that is more.
 MAX_EMPTY = 10_000_000
 # A table with more columns than this is taken to be a parameter sweep, and not the output of a
-# known tool. Its headers are not interpreted.
+# backtester or broker. It is never read as a known export or as a list of trades.
 WIDEST_EXPORT = 100
 
 
@@ -44,13 +47,16 @@ class Column(NamedTuple):
     name: str
     cells: Sequence[Any]  # the source's cells, later replaced by numbers and then by returns
     is_index: bool = False  # true for a frame's index, which is never a variant
-    in_percent: bool = False  # the cells had % signs, and are fractions already
-    spellings: Sequence[str] | None = None  # numbers as written, in case they are names like "05"
-    label: Hashable = None  # what the user calls it in Python, if that is not `name`
+    in_percent: bool = False  # the cells had % signs, and have already been divided by 100
+    # The original text of numeric cells. If the numbers turn out to be names, "05" must stay "05".
+    spellings: Sequence[str] | None = None
+    label: Hashable = None  # the column's key in Python, such as a tuple, if that is not `name`
     parameters: Mapping[str, object] = {}
     role: Role = Role.OTHER
     is_benchmark: bool = False
-    header: str = ""  # the original header; `name` may come from a name column or a file name
+    # The original header. `name` differs from it if the series is named after its file, or after a
+    # variant in a long table.
+    header: str = ""
 
     @property
     def is_variant(self) -> bool:
@@ -82,15 +88,16 @@ class RawTable(NamedTuple):
 
     columns: list[Column]
     lines: Sequence[int] | None = None  # each row's line in the file
-    # A file or a frame may have columns of times or text besides its returns.
+    # Whether the source is a file or a frame, which may have columns of text besides its returns.
     is_file_or_frame: bool = True
     notes: tuple[Note, ...] = ()
     is_named: bool = True  # false for lists and arrays, which hold only unnamed variants
     run: str = ""  # the file's name without its suffix, if several files are read
     row_numbers: range | None = None  # a pandas RangeIndex, which is not kept as a column
-    tool: str = ""  # the name of the entry in `_exports` that the table matches, if any
+    tool: str = ""  # the known backtester or broker that wrote the table, as `_exports` names it
     result_columns: Sequence[str] = ()  # the columns in which that tool writes the performance
-    settled_costs: Sequence[str] = ()  # the cost columns that the result is known to be net of
+    # The columns of costs that are known to have been subtracted from the performance.
+    settled_costs: Sequence[str] = ()
 
     def place(self, row: int) -> str:
         return f"row {row + 1:,}" if self.lines is None else f"line {self.lines[row]:,}"
@@ -138,7 +145,8 @@ class TimeAxis(NamedTuple):
     """The *keys* that order the rows. A row's key is its time or its period number.
 
     If `is_dated` is true, the keys are datetimes. Otherwise they are either numbers, or ambiguous
-    dates such as 01/02/2024. Ambiguous dates can order the rows, but cannot be used as dates.
+    dates such as 01/02/2024, which may be in January or in February. Ambiguous dates are used to
+    order the rows, but not for anything that needs the true date, such as resampling.
     """
 
     keys: Sequence[Any]
@@ -146,7 +154,7 @@ class TimeAxis(NamedTuple):
     doubt: tuple[Part, ...] = ()  # the message to give if day and month cannot be told apart
 
     def period_numbers(self) -> Sequence[float] | None:
-        """The keys if they number the rows, or None if they are dates."""
+        """The keys if they are period numbers, or None if they are dates, even ambiguous ones."""
         return None if self.is_dated or self.doubt else self.keys
 
     def notes(self) -> list[Note]:
@@ -161,7 +169,10 @@ def show_key(key: Any) -> str:
 
 
 class Sheet(NamedTuple):
-    """Series that share their rows, oldest first. Each cleaning step takes and returns a sheet."""
+    """Series that share their rows, oldest first.
+
+    Each later step, such as resampling or filling missing cells, takes a sheet and returns a sheet.
+    """
 
     series: list[Column]
     timeline: TimeAxis | None

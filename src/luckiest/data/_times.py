@@ -2,8 +2,8 @@
 
 `time_clue` returns a `Clue`, which is the kind of evidence that a column holds times. Then
 `read_timeline` reads the column with the strongest clue, joined with any columns that complete it,
-such as a month or a time of day. A *clock* here is a time of day, and a *serial* is a spreadsheet's
-date, which counts the days since 30 December 1899.
+such as a month or a time of day. A *clock* here is a time of day. A *serial* is a date as a
+spreadsheet stores it, which is the number of days since 30 December 1899.
 
 A *variant* is one of the strategies that were tried. A *long* table has one row per variant and
 time, so its times repeat.
@@ -54,7 +54,8 @@ _DAY_AND_MONTH = r"(?<![\d:])\d\d?[-/.]\d\d?[-/.]\d\d"
 _MINUTES_PER_DAY = 1440
 
 _DIGITS_TO_ONE = str.maketrans("0123456789", "1" * 10)
-# These two patterns match the shape of a text, in which every digit is 1. See `shapes_of`.
+# These two patterns match the *shape* of a text, which is the text with every digit replaced by 1.
+# The first is for times such as "1/31/2024 9:30", and the second for dates such as "31-Jan-2024".
 _DAY_AND_CLOCK = r"[^ :]*1 11?:11(:11)?( [AP]M)?"
 _NAMED_MONTH = r"11([- ])[A-Za-z]{3}\1(11|1111)"
 
@@ -91,18 +92,18 @@ def _first_known(column: Column) -> list[object]:
 
 
 def holds_times(column: Column, table: RawTable) -> bool:
-    """Whether a column holds dates, written or as numbers."""
+    """Whether a column holds dates, such as "2024-01-31", 20240131 or the year 2024."""
     return (time_clue(column, table, needs_time_header=False) or Clue.PART) <= Clue.YEARS
 
 
 def time_clue(
     column: Column, table: RawTable, *, needs_time_header: bool, prices: bool = False
 ) -> Clue | None:
-    """The evidence that a column is a time, or None if it is not a time.
+    """The evidence that a column holds times, or None if it does not hold times.
 
-    With `needs_time_header`, a column of numbers is a time only if its header says so. This is set
-    for a column that the user selected as a variant. `prices` says that the table's values are
-    prices, which can be as large as numeric dates.
+    With `needs_time_header`, a column of numbers holds times only if its header is a word such as
+    "date". Callers set that flag for a column that the user selected as a variant. `prices` says
+    that the table's values are prices, which can be as large as numeric dates such as 202401.
     """
     name = words(column.name)
     if not are_numbers(column.cells):
@@ -134,8 +135,8 @@ def _clue_with_header(column: Column, table: RawTable, *, has_time_header: bool)
     is_monotonic = len(distinct) >= fewest and _is_monotonic_by_variant(distinct)
     if not any(distinct) or not (is_monotonic or _are_whole(distinct)):
         return None
-    # The row numbers of a sliced frame can look like spreadsheet serial dates, so numbers are read
-    # as serials only under a date's name.
+    # The row numbers of a sliced frame, such as 45000, 45001, ..., can look like serials. So the
+    # numbers are read as serials only if the header is a word such as "date", and not "index".
     if dates_from_numbers(
         [*distinct[:_SAMPLE_SIZE], *distinct[-_SAMPLE_SIZE:]], serials=has_time_header
     ):
@@ -152,7 +153,8 @@ def _clue_with_header(column: Column, table: RawTable, *, has_time_header: bool)
 def _clue_from_values(cells: Sequence[float], table: RawTable, prices: bool) -> Clue | None:
     """The clue for a column of numbers whose header does not suggest a time.
 
-    The clue is None unless the numbers are monotonic, and either encode dates or count by one.
+    The numbers must be monotonic. They must also either encode dates or go in steps of one.
+    Otherwise the clue is None.
     """
     # A sample quickly rules out returns and most prices.
     sample = cells[:: len(cells) // _SAMPLE_SIZE + 1]
@@ -196,7 +198,7 @@ def _is_monotonic_by_variant(values: Sequence[float]) -> bool:
     if not rises or not falls:
         return True
     # If the values repeat, they may start again for each variant. Each restart is a step in the
-    # opposite direction, so such steps are allowed if they are at most a third of all steps.
+    # opposite direction. Such steps may be up to a third of all the rises and falls.
     may_start_again = len(set(values)) <= 2 / 3 * len(values)
     return may_start_again and min(rises, falls) <= max(rises, falls) / 2
 
@@ -204,10 +206,11 @@ def _is_monotonic_by_variant(values: Sequence[float]) -> bool:
 def has_calendar_steps(times: Sequence[datetime]) -> bool:
     """Whether the steps between these times are like those of real dates.
 
-    They are in either of these cases:
+    The answer is yes if either of these conditions holds:
 
     - The median step is a day or less, and is a whole number of seconds.
-    - Every step is about one week, one month, one quarter or one year.
+    - The median step is about a week, a month, a quarter or a year, and every step is within five
+      days of the median.
     """
     steps = sorted(abs(later - earlier) for earlier, later in pairwise(times))
     usual = steps[(len(steps) - 1) // 2]
@@ -220,8 +223,8 @@ def has_calendar_steps(times: Sequence[datetime]) -> bool:
 def dates_from_numbers(values: Sequence[float], *, serials: bool) -> list[datetime]:
     """One time for each value, or an empty list unless all are times in the same format.
 
-    The formats are a year, a spreadsheet's serial (only if `serials` is true), and those that
-    `_time_from_number` reads.
+    The formats are a year, a spreadsheet's serial, and those that `_time_from_number` reads. If
+    `serials` is false, serials are not accepted, and neither is any year after next year.
     """
     low, high = min(values), max(values)
     last_year = LAST_YEAR if serials else date.today().year + 1
@@ -269,7 +272,7 @@ def read_timeline(
     _refuse_missing_time(main, table)
 
     def use(found: Iterable[Column]) -> Column | None:
-        """The first of these columns, if any, which is checked and removed from `spare`."""
+        """The first of these columns, or None. It is checked for gaps and removed from `spare`."""
         column = next(iter(found), None)
         if column is not None:
             spare.remove(column)
@@ -337,8 +340,9 @@ def _read_column(column: Column, clue: Clue, table: RawTable, options: PanelOpti
     cells = column.cells
     doubt: tuple[Part, ...] = ()
     if not are_numbers(cells) and str not in map(type, cells):
-        # Convert each cell separately, without removing duplicates. When daylight saving ends, an
-        # hour occurs twice, and Python treats its two occurrences as equal.
+        # Convert every cell, and not just the distinct cells. When daylight saving ends, a local
+        # time such as 01:30 occurs twice. Python treats those two datetimes as equal, so removing
+        # duplicates would lose one of them.
         objects = cells if _are_plain_times(cells) else list(map(time_from_object, cells))
         if not all(objects):
             raise _unreadable_error(cells[objects.index(None)], column, table)
@@ -363,7 +367,7 @@ def _read_column(column: Column, clue: Clue, table: RawTable, options: PanelOpti
 
 
 def _are_plain_times(cells: Sequence[Any]) -> bool:
-    """Whether these are datetimes with a fixed offset or none, which need no converting."""
+    """Whether these datetimes need no converting, as each is naive or has a fixed UTC offset."""
     if set(map(type, cells)) != {datetime}:
         return False
     return {type(time.tzinfo) for time in cells} <= {NoneType, timezone}
@@ -384,15 +388,19 @@ def _resolve_day_and_month(
     """The time in each distinct cell, and a message if day and month could be swapped.
 
     Dates such as 01/02/2024 are read both day first and month first, unless an option says which.
-    Each reading stops at the first cell that it cannot parse, and the one that gets further is
-    used. If both readings parse every cell but differ, they must put the rows in the same order.
-    The message then says that the dates are ambiguous.
+    Each reading stops at the first cell that it cannot parse, and the reading that gets further is
+    used. Both readings may parse every cell, and yet give different dates. In that case:
+
+    - If they put the rows in the same order, the day-first dates are returned, with a message that
+      the dates are ambiguous.
+    - If they put the rows in different orders, that message is raised as an error.
     """
     first = str(distinct[0])
     is_stated = options.get("dayfirst") or options.get("monthfirst")
     readings = [times_from_text(distinct, dayfirst=not options.get("monthfirst"))]
     is_complete = len(readings[0]) == len(distinct)
-    # Dates with dots are taken as day first, as is the custom, unless the file shows otherwise.
+    # By custom, a date with dots has the day first. Month first is tried only if day first fails,
+    # as it does for 01.31.2024.
     is_dotted = re.match(r"\d\d?\.\d\d?\.", first)
     shapes = shapes_of(distinct if isinstance(column.cells, Texts) else list(map(str, distinct)))
     has_two_readings = any(re.search(_DAY_AND_MONTH, s) for s in shapes)
@@ -429,7 +437,10 @@ def _unreadable_error(cell: object, column: Column, table: RawTable) -> InputErr
 
 
 def _refuse_no_year(distinct: list[Any]) -> None:
-    """Refuse dates such as Jan-30 followed by Jan-31, which would pass for the 1930s."""
+    """Refuse dates that have a month and a day but no year, such as Jan-30 followed by Jan-31.
+
+    Those two would otherwise be read as January 1930 and January 1931.
+    """
     months = [re.fullmatch(r"([A-Za-z]+)\W*\d\d", str(cell)) for cell in distinct[:3]]
     if any(a and b and a[1] == b[1] for a, b in pairwise(months)):
         raise InputError(
@@ -440,8 +451,9 @@ def _refuse_no_year(distinct: list[Any]) -> None:
 def _refuse_year_first(distinct: list[Any], times: list[datetime]) -> None:
     """Refuse dates such as 24/01/31 if they may start with the year.
 
-    `times` were read with the year last. Mistaking days for years would scatter the dates over
-    decades. So if reading them with the year first gives a shorter span, `times` may be wrong.
+    `times` were read with the year last, so 24/01/31 became 24 January 1931. If the last field is
+    really the day, that reading scatters the dates over decades. So the dates are refused if they
+    span a shorter time when they are read with the year first.
     """
     if not re.match(r"\d\d([-/.])\d\d\1\d\d(?!\d)", str(distinct[0])):
         return
@@ -456,7 +468,8 @@ def _refuse_year_first(distinct: list[Any], times: list[datetime]) -> None:
 def shapes_of(texts: Sequence[str]) -> set[str]:
     """The distinct shapes of these texts, where a shape is the text with every digit set to 1.
 
-    A long column has few shapes, and the shape of a time still parses as a time.
+    Even a million dates have only a few shapes, so it is far quicker to check the shapes than the
+    texts. The shape of a valid time is itself a valid time.
 
     >>> shapes_of(["31-Jan-2024", "30-Jan-2023"])
     {'11-Jan-1111'}
@@ -479,7 +492,10 @@ def times_from_text(cells: Sequence[Any], *, dayfirst: bool) -> list[datetime]:
 
 
 def _times_at_once(texts: Sequence[str], *, dayfirst: bool) -> list[datetime]:
-    """All the times, parsed in bulk, or an empty list unless they share one common format."""
+    """All the times, parsed in bulk, or an empty list if this fast path cannot parse them.
+
+    The texts must all be in ISO 8601, all like "1/31/2024 9:30", or all like "31-Jan-2024".
+    """
     shapes = shapes_of(texts)
     with suppress(ValueError):
         if all(shape.startswith("1111-11-11") for shape in shapes):

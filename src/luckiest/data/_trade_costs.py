@@ -1,7 +1,8 @@
 """Subtracting costs from the profits in a list of trades.
 
 Some tools write each profit net of costs, and others gross. If the list has a running total or a
-balance, the profits are reconciled with it, which shows what costs remain to be subtracted.
+balance, the profits are reconciled with that column, which shows what costs remain to be
+subtracted. A *balance* starts from the account's capital, whereas a plain total starts from 0.
 """
 
 import math
@@ -17,7 +18,7 @@ from luckiest.data._names import is_cost, words
 from luckiest.data._numbers import numbers_of
 from luckiest.data._table import Column, RawTable
 
-# The header of a running total of money, in the form that `words` gives.
+# Matches the header of a running total of money. `words` turns "Cum. P&L" into "cum p l" for this.
 _RUNNING_TOTAL = (
     r"(cum|cumulative|running) .*(profit|pnl|p l).*(?<!%)(?<!pct)|(account |exit )?balance( after)?"
 )
@@ -36,32 +37,39 @@ def after_costs(
     `exit_times` has each trade's exit time as a number, by which the trades can be sorted.
 
     `totals` are the columns that may be running totals of the profit. A total that matches the
-    profits shows which costs remain to be subtracted. If there is no total, `tool_basis` decides.
-    It says whether the tool writes its profit "net" or "gross" of costs, or that this is "unknown".
+    profits shows which costs remain to be subtracted.
+
+    `tool_basis` is "net", "gross" or "unknown", and says whether the backtester or broker writes
+    its profits after or before costs. If the list has no total, costs are subtracted only if
+    `tool_basis` is "gross".
     """
     profit_cells = numbers_of(profit.name, profit.cells, table.place)
     costs = [column for column in columns if is_cost(column.name) and column is not profit]
     if tool_basis == "gross":
-        for cost in costs:  # refuse a cell of text, or the whole column would be ignored
+        # Raise an error for any cell of text among the costs. Otherwise the filter below would
+        # silently drop that whole column of costs.
+        for cost in costs:
             numbers_of(cost.name, cost.cells, table.place)
     costs = [cost for cost in costs if are_numbers(cost.cells) and any(known(cost.cells))]
     # Choice 0 subtracts no costs, choice 1 subtracts all, and each later choice subtracts one cost.
     choices = [[], costs, *([cost] for cost in costs)]
     nets = [_net_profits(profit_cells, choice) for choice in choices]
     chosen_index, capital = 1 if tool_basis == "gross" else 0, None
-    is_settled = tool_basis != "unknown"  # whether the result is known to be net of every cost
+    is_fully_net = tool_basis != "unknown"  # whether the chosen profits are known to be fully net
     if found := _reconcile(table, profit, exit_times, [c for c in totals if c is not profit], nets):
         chosen_index, capital = found
-        # A matching total may itself be gross of costs. It proves that the result is net only if it
-        # is the account's balance, or if it comes from a known tool.
-        is_settled = is_settled or capital is not None or bool(table.result_columns)
+        # A matching total may itself be gross of costs. The match proves that the profits are net
+        # only if the total is the account's balance, or if a known tool wrote the profits.
+        total_is_balance = capital is not None
+        is_from_known_tool = bool(table.result_columns)  # only a known tool's table has these
+        is_fully_net = is_fully_net or total_is_balance or is_from_known_tool
     if applied := [cost.name for cost in choices[chosen_index]]:
         text = f"Subtracted the costs in {listed(applied)} from each trade's profit."
         table = table.noted(Note("costs", text))
     net = profit._replace(cells=nets[chosen_index])
     return table._replace(
         columns=[net if column is profit else column for column in table.columns],
-        settled_costs=[cost.name for cost in costs] if is_settled else applied,
+        settled_costs=[cost.name for cost in costs] if is_fully_net else applied,
     ), capital
 
 
@@ -69,8 +77,8 @@ def _net_profits(profits: Floats, costs: Sequence[Column]) -> Floats:
     """The profits after these costs.
 
     Some tools write costs as positive amounts and others as negative ones, so the sign of a
-    column's sum decides whether it is subtracted or added. A swap (overnight interest) can be
-    either paid or earned, so it is always added.
+    column's sum decides whether the column is subtracted or added. A swap (overnight interest) is
+    negative when paid and positive when earned, so a column of swaps is always added.
     """
     for cost in costs:
         is_signed = "swap" in words(cost.name) or sum(known(cost.cells)) < 0
@@ -100,8 +108,11 @@ def _reconcile(
     `nets` has the profits after each choice of costs. The result is None if no column is a running
     total. The opening balance is None if the total starts from 0.
 
-    Two cases are refused. If a header names a running total and no total matches, a trade or a cost
-    must be missing. If two totals match with different costs, the user must choose between them.
+    An error is raised in two cases:
+
+    - A column has a header such as "Cum. profit", but the profits add up to none of the totals. A
+      trade or a cost must then be missing.
+    - Two totals match, but each with different costs subtracted. The user must then choose one.
     """
     matches = _compare_with_totals(profit, exit_times, totals, nets)
     if not matches:
@@ -113,7 +124,7 @@ def _reconcile(
     capital = best.opening if is_balance(best.opening, nets[best.choice]) else None
 
     # Totals may match with different costs, such as before and after tax. The user must then choose
-    # between them, except that the account's balance overrules any total that is not a balance.
+    # between them. But if the best match is a balance, only another balance counts as its rival.
     exact = [match for match in matches if not match.misses]
     agreeing = list(dict.fromkeys(m.total.name for m in exact if m.choice == best.choice))
     rivals = [m.total.name for m in exact if not capital or is_balance(m.opening, nets[m.choice])]
@@ -135,12 +146,13 @@ def _compare_with_totals(
     """Compare each column in `totals` with each series of net profits in `nets`.
 
     Each pair is compared in three orders of the rows: as given, reversed, and sorted by time. If a
-    column's header names a running total, all its comparisons are returned. For any other column, a
-    comparison is returned only if every row matches, and five or more trades won or lost.
+    column has a header such as "Cum. profit" or "Balance", all its comparisons are returned. For
+    any other column, a comparison is returned only if every row matches. The list must then also
+    have at least five trades with a nonzero profit, since fewer could match by chance.
     """
     rows = range(len(profit.cells))
     orders = [rows, rows[::-1], sorted(rows, key=exit_times.__getitem__)]
-    has_enough_trades = len(rows) - profit.cells.count(0.0) > 4  # fewer could match by chance
+    has_enough_trades = len(rows) - profit.cells.count(0.0) > 4
     matches = []
     for total in totals:
         if not are_numbers(sums := total.cells) or len(known(sums)) < len(rows):
@@ -175,7 +187,8 @@ def _mismatch_error(table: RawTable, profit: Column, match: _Comparison, net: Fl
         f" row that differs is {table.place(row)}, with a profit of {net[row]:g} and a total of"
         f" {total.cells[row]:.10g}. Look for a missing trade, a cost or a deposit there.",
         *([] if _starts_at_zero(floats(total.cells), net) else as_balance),
-        " Only if that column is not a total of these trades, leave it out with ",
+        f" If you are sure that {quoted(total.name)} has nothing to do with these trades, leave it"
+        " out with ",
         Option("exclude", [total.name]),
         ".",
     )
@@ -193,10 +206,12 @@ def _starts_at_zero(sums: Floats, profits: Floats) -> bool:
 def _ends_agree(sums: Floats, profits: Floats, order: Sequence[int], tolerance: float) -> bool:
     """Whether the profits add up to the change in a running total from its first row to its last.
 
-    If so, no trade or cost is missing, even if single steps differ. Steps differ in TradingView's
-    lists when a position closes in parts: the total lags behind at the first exit, and catches up
-    by the last. TradingView's large totals also keep only the seven digits of single precision,
-    which the term in 2**-22 allows for.
+    If so, no trade or cost is missing, even if some rows do not match. That happens in
+    TradingView's lists when a position closes in parts: the total lags behind at the first exit,
+    and catches up by the last exit.
+
+    TradingView's totals also keep only the seven digits of single precision. The term with 2**-22
+    widens the tolerance to cover that rounding.
     """
     first, last = sums[order[0]], sums[order[-1]]
     gap = last - first - math.fsum(profits[row] for row in order[1:])
@@ -207,13 +222,13 @@ def _ends_agree(sums: Floats, profits: Floats, order: Sequence[int], tolerance: 
 def _rounding_tolerance(sums: Floats, profits: Floats, *, is_named: bool) -> float:
     """How far a profit may differ from the change in its running total, as both are rounded.
 
-    `is_named` says that the header of `sums` names a running total. The result is:
+    `is_named` says that `sums` has a header such as "Cum. profit" or "Balance". The result is:
 
         tolerance = max(1.5 units of the last printed digit, floor)
         floor = min(0.02, 2% of the typical profit)
 
-    If the header does not name a running total and the column has fewer than two decimals, only the
-    floor is used, so that a chance match is unlikely.
+    A column with any other header may not be a total at all. If such a column has fewer than two
+    decimals, 1.5 units of its last digit could let it match by chance, so only the floor is used.
     """
     printed = [*sums[:50], *profits[:50]] if is_named else sums[:50]
     decimals = next((n for n in range(9) if all(round(x, n) == x for x in printed)), 9)

@@ -27,15 +27,16 @@ from luckiest.data._table import Column, RawTable
 from luckiest.data._times import holds_times, time_clue
 from luckiest.data._trade_costs import after_costs
 
-# The next two patterns match a `header_key`. The first is a header that suggests a list of trades.
-# The second is the header of each trade's profit in money after costs.
+# The next two patterns match a header in lower case, without spaces or most punctuation, so that
+# "Net P&L" is "netpl". The first pattern matches any header that suggests a list of trades. The
+# second matches the header of each trade's profit in money after costs.
 _TRADE_HEADER = ".*(profit|pnl|entry).*|(net|reali[sz]ed)?p/?l([a-z]{3})?|exitreason"
 _NET_PROFIT = (
     r"(?!.*(cum|running|%|pct|percent))(?=.*(profit|pn?l|p/l)).*(net|after|comm|fee|cost).*"
 )
 # These columns hold *row labels*, which say whether a row is an entry, an exit, a deposit and so
-# on. They are also part of some exports' signatures, so such an export is not recognised without
-# them.
+# on. They are also in some exports' *signatures*, which are the headers that identify an export. So
+# an export that has lost one of these columns is not recognised.
 _LABELS_IN_SIGNATURES = ("type", "DataDiscriminator")
 
 CLOSED_TRADES = Note(
@@ -94,8 +95,8 @@ def _net_money_trades(
 ) -> RawTable:
     """The table of closed trades, with costs subtracted from profits that are in money.
 
-    `deposit` is the opening deposit, if the list had one. For a known export, this raises an error
-    if the user has not given the options that are needed to read it, such as `capital`.
+    `deposit` is the opening deposit, if the list had one. A known export needs certain options,
+    such as `capital`, and an error is raised if the user has not given them.
     """
     columns = columns_left(table, options)
     by_name = {column.name: column for column in reversed(table.columns)}
@@ -117,7 +118,10 @@ def _net_money_trades(
 
 
 def _refuse_overlap(table: RawTable, time_name: str, options: PanelOptions) -> None:
-    """Refuse to compound the returns of overlapping trades, since they shared the capital."""
+    """Refuse to compound the returns of trades that were open at the same time.
+
+    Compounding assumes that each trade used the whole account, but such trades shared the account.
+    """
     closes = _sort_keys(next(c for c in table.columns if c.name == time_name))
     for entry in headed(columns_left(table, options), ".*(entry|open|buy).*"):
         if not holds_times(entry, table):
@@ -131,7 +135,8 @@ def _refuse_overlap(table: RawTable, time_name: str, options: PanelOptions) -> N
                 Option("capital"),
                 ", or the account's daily value with ",
                 Option("prices"),
-                ". Only if each return is already a share of the whole account, add ",
+                ". If you are sure that each return is already a share of the whole account, skip"
+                " this check with ",
                 Option("exclude", [entry.name]),
                 ".",
             )
@@ -147,8 +152,8 @@ def _exit_time(
     if not (is_paired or headed(columns, _TRADE_HEADER)):
         return None
     for column in headed(columns, OTHER_TRADES.time):
-        # Price bars have a closing time too, so the word "close" alone does not show that the rows
-        # are trades.
+        # Price bars have a closing time too, so a header such as "close time" does not show that
+        # the rows are trades. That takes the option `capital`, or a header such as "exit time".
         is_exit = (
             has_money or headed([column], ".*(exit|sell).*") or headed(columns, "e(ntry|xit).*")
         )
@@ -198,11 +203,11 @@ def _has_two_rows_per_trade(columns: list[Column]) -> bool:
 def _profit_column(
     table: RawTable, columns: list[Column], tool_profits: list[Column], options: PanelOptions
 ) -> Column:
-    """The profit column: the user's choice, or else the tool's own, or the only numeric column.
+    """The profit column: the user's choice, else the tool's own, else the only numeric column.
 
-    `tool_profits` are the columns in which the known tool writes its profit. No tool writes a
-    second column for the net profit. So if the table has one, it was added later, and the user must
-    say which column to read.
+    `tool_profits` are the columns in which the known tool writes its profit. The table may also
+    have a column such as "Profit after fees", which the user must have added. The tool's column is
+    then not used by default, and the user is asked which column to read.
     """
     numbers = [
         column
@@ -221,9 +226,11 @@ def _profit_column(
 
 
 def _rows_matching(columns: list[Column], rule: tuple[str, str]) -> list[bool]:
-    """For each row, whether it matches `rule`, which is a header's pattern and a cell's pattern.
+    """For each row, whether it matches `rule`, which is a pair of regular expressions.
 
-    The list is empty if no column has that header.
+    The first expression finds columns by their header, and the second must match the row's cell in
+    one of those columns. For example, ("status", "open") finds the open trades. The list is empty
+    if no column has such a header.
     """
     header, cell = rule
     labels = zip(*(column.labels() for column in headed(columns, header)))
@@ -233,8 +240,9 @@ def _rows_matching(columns: list[Column], rule: tuple[str, str]) -> list[bool]:
 def _require_row_labels(table: RawTable, export: Export) -> None:
     """Refuse a known export that has lost a column which says which rows are closed trades.
 
-    The rule `export.trade_rows` must match some row. A valid list may have no entry rows and no
-    open trades, so the columns for `entry_rows` and `open_rows` need only have some text.
+    An export may have up to three such columns. The column that tells trades from other rows must
+    mark at least one row as a trade. The columns that mark entries and open trades need only have
+    some text, since a valid list may have no entry rows and no open trades.
     """
     checks = (
         (export.trade_rows, "a row that is not a trade, such as a deposit,"),
@@ -259,7 +267,10 @@ def _refuse_unlabelled_export(table: RawTable) -> None:
 
 
 def _no_row_labels_error(export: Export, column: str, other_row: str) -> InputError:
-    """The error for an export without `column`. `other_row` describes a row that it would mark."""
+    """The error for an export that lacks `column`.
+
+    `other_row` describes the kind of row that could be mistaken for a closed trade as a result.
+    """
     return InputError(
         f"This is {export.tool}, but its column {quoted(column)} is missing or does not say what"
         f" the rows are. So {other_row} would be read as a closed trade. Export the table again"
@@ -269,7 +280,11 @@ def _no_row_labels_error(export: Export, column: str, other_row: str) -> InputEr
 
 
 def _entry_rows(table: RawTable, export: Export, time: Column, profit: Column) -> set[int]:
-    """The rows that open a trade: by the tool's rule, or else the earlier row of each pair."""
+    """The rows that record the entry into a trade.
+
+    They are found by their row labels, such as "Entry long". If no label matches, the list may
+    still have two rows per trade that both show its profit. The earlier row is then the entry.
+    """
     entries = {
         row for row, fits in enumerate(_rows_matching(table.columns, export.entry_rows)) if fits
     }
@@ -284,8 +299,8 @@ def _entry_rows(table: RawTable, export: Export, time: Column, profit: Column) -
 def _trade_flags(table: RawTable, export: Export, count: int) -> list[bool]:
     """For each of the `count` rows, whether it is a trade rather than, say, a deposit."""
     is_trade = _rows_matching(table.columns, export.trade_rows)
-    # In a list from an unknown tool, a column that marks under a third of the rows as trades must
-    # mean something else, such as the order type.
+    # In a list from an unknown tool, a column named "type" may hold something else, such as order
+    # types. So the column is ignored if it marks under a third of the rows as trades.
     is_usable = is_trade and (export.tool or 3 * sum(is_trade) >= count)
     return is_trade if is_usable else [True] * count
 
@@ -374,7 +389,10 @@ def _sort_key(time: datetime | float | None) -> float:
 
 
 def _column_with_rows(column: Column, rows: list[int]) -> Column:
-    """These rows of a column, made numeric if they no longer include text such as "cancelled"."""
+    """The column with only these rows.
+
+    The column becomes numeric if all its text, such as "cancelled", was in the other rows.
+    """
     cells = take(column.cells, rows)
     if not are_numbers(cells) and set(map(type, cells)) == {float}:
         cells = floats(cells)
@@ -384,7 +402,8 @@ def _column_with_rows(column: Column, rows: list[int]) -> Column:
 def _refuse_mixed_currencies(columns: list[Column]) -> None:
     """Refuse profits in several currencies, which cannot be added up.
 
-    Only an Interactive Brokers statement is checked. It has the header "DataDiscriminator".
+    Only an Interactive Brokers statement is checked, which is known by its "DataDiscriminator"
+    column.
     """
     for column in headed(columns, "currency") if headed(columns, "datadiscriminator") else ():
         if len(currencies := sorted(set(column.labels()))) > 1:
@@ -409,20 +428,22 @@ def _require_options(
     The list needs `capital`. It also needs `every` if some trades close at the same time, and
     `long` if it has several variants.
     """
-    has_periods = options.get("every") or len(set(time.cells)) == len(time.cells)
-    if options.get("capital") and has_periods and (options.get("long") or not variants):
+    has_distinct_periods = options.get("every") or len(set(time.cells)) == len(time.cells)
+    if options.get("capital") and has_distinct_periods and (options.get("long") or not variants):
         return
     changed: dict[str, object] = {"time": time.name, "columns": [profit.name], "returns": None}
     if variants or options.get("long"):
         long = options.get("long") or [variants[0].name, time.name, profit.name]
         changed |= {"time": None, "columns": None, "long": long}
-    stated = options.get("capital") or capital
+    known_capital = options.get("capital") or capital
     # `offer` prints "If <condition>, use <options>".
-    condition = "each day is a period" if stated else "you replace this capital with your own"
-    changed["capital"] = stated or _placeholder_capital(profit.cells)
+    condition = (
+        "each day is a period" if known_capital else "you replace this capital with your own"
+    )
+    changed["capital"] = known_capital or _placeholder_capital(profit.cells)
     raise InputError(
-        f"This is {export.tool}, with the profit in {quoted(profit.name)}. It is read as a return"
-        " for each day, so annual figures need ",
+        f"This is {export.tool}, with the profit in {quoted(profit.name)}. The options below turn"
+        " the trades into a return for each calendar day, so annual figures need ",
         Option("annualise", 365),
         ".",
         *offer(condition, changed | DAILY, options),
@@ -430,7 +451,7 @@ def _require_options(
 
 
 def _placeholder_capital(profits: Floats) -> int:
-    """A placeholder for the capital: a power of ten that these losses would not use up."""
+    """A capital to suggest when none is known: a power of ten that the losses would not use up."""
     power = min(5, math.floor(math.log10(typical_move(profits) or 1)) + 5)
     if (lowest := min(accumulate(profits))) < 0:
         power = max(power, math.ceil(math.log10(-2 * lowest)))

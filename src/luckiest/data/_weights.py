@@ -43,8 +43,8 @@ class Variant(NamedTuple):
     def called(cls, label: Hashable, table: RawTable, titles: Collection[str] = ()) -> "Variant":
         """The variant with this label, and with the parameters that the label gives.
 
-        A text label may spell out its parameters, as "fast=5" does. In a tuple, each part is the
-        value of a parameter, and `titles` are the names of those parameters.
+        A text label may spell out its parameters, as "fast=5" does. A tuple such as (5, 20) holds
+        only their values, and `titles` then gives their names, such as ("fast", "slow").
         """
         parts = label if isinstance(label, tuple) else (label,)
         if isinstance(label, str) or not (titles or len(parts) > 1):
@@ -53,7 +53,11 @@ class Variant(NamedTuple):
 
 
 def has_asset_layout(positions: Any) -> bool:
-    """Whether the layout shows these to be weights on assets, even if only one market is given."""
+    """Whether the layout of `positions` shows that they are weights on named assets.
+
+    Two layouts show it: a mapping from each variant to its own table, and a long table. Any other
+    table could instead hold several variants' positions in a single market.
+    """
     fields = [*levels_of(positions), *(columns_of(positions) or ())]
     headers = positions if isinstance(positions, Mapping) else [field.name for field in fields]
     return _is_mapping_of_tables(positions) or _is_long(map(column_name, headers))
@@ -61,9 +65,9 @@ def has_asset_layout(positions: Any) -> bool:
 
 def has_period_labels(table: RawTable, assets: Collection[str]) -> bool:
     """Whether rows are labelled as whole weeks, months, quarters or years, such as 2024-01."""
-    others = (column for column in table.columns if column.name not in assets)
-    firsts = (column_name(column.cells[0]).removesuffix(".0") for column in others)
-    return any(re.fullmatch(_PERIOD_LABEL, first.lower()) for first in firsts)
+    non_assets = (column for column in table.columns if column.name not in assets)
+    first_cells = (column_name(column.cells[0]).removesuffix(".0") for column in non_assets)
+    return any(re.fullmatch(_PERIOD_LABEL, cell.lower()) for cell in first_cells)
 
 
 def _is_long(headers: Iterable[str]) -> bool:
@@ -89,9 +93,9 @@ def variants_in(weights: Any) -> list[Variant]:
     columns: dict[tuple[Hashable, ...], list[Column]] = {}
     times, titles = [], []
     for column in table.columns:
-        # A header may have several levels, such as (variant, asset). A frame keeps them in the
-        # tuple `label`, whereas a file with several header rows keeps them in `parameters`. pandas
-        # gives a column of times an empty last level.
+        # A header may have several levels, such as (variant, asset). The levels are in the tuple
+        # `column.label` for a frame, and in `column.parameters` for a file with several header
+        # rows. In pandas, the header of a column of times has an empty last level: ("date", "").
         parts = column.label if isinstance(column.label, tuple) else (*column.parameters.values(),)
         if len(parts) > 1 and parts[-1] != "":
             own = column._replace(name=column_name(parts[-1]))
@@ -111,14 +115,15 @@ def _from_long_form(table: RawTable) -> list[Variant]:
 
     At each of a variant's times, an asset that has no row gets a weight of 0.
     """
-    # Ignore any column with no header. It holds the row numbers that pandas keeps in a filtered
-    # frame and writes to a file.
+    # Ignore any column with no header. Such a column is a pandas index of row numbers, either from
+    # a filtered frame or from a file that pandas wrote.
     columns = [column for column in table.columns if column.name]
     by_role = {_ROLE_OF_HEADER.get(column.name.lower(), "time"): column for column in columns}
     if len(by_role) < len(columns) or not by_role.keys() >= {"time", "asset", "weight"}:
         raise InputError(
             "Weights in long form need one column of times, columns named 'asset' and 'weight',"
-            f" and 'variant' if there are several. These have {listed(table.names().names, 8)}."
+            " and a column named 'variant' if there are several variants. This table has"
+            f" {listed(table.names().names, 8)}."
         )
     time, assets = by_role["time"], by_role["asset"].labels()
     names = (
@@ -134,9 +139,11 @@ def _from_long_form(table: RawTable) -> list[Variant]:
     def pivoted(rows: Sequence[int]) -> RawTable:
         source_row_of = {time.cells[row]: row for row in rows}
         new_row_of = {when: at for at, when in enumerate(source_row_of)}
-        held = dict.fromkeys(assets[row] for row in rows)
-        check_sparse_grid(len(new_row_of), len(held), len(rows))
-        cells: dict[str, list[float | None]] = {asset: [None] * len(new_row_of) for asset in held}
+        own_assets = dict.fromkeys(assets[row] for row in rows)
+        check_sparse_grid(len(new_row_of), len(own_assets), len(rows))
+        cells: dict[str, list[float | None]] = {
+            asset: [None] * len(new_row_of) for asset in own_assets
+        }
         for row in rows:
             column, at = cells[assets[row]], new_row_of.get(time.cells[row], 0)
             if column[at] is not None:
@@ -157,16 +164,17 @@ def in_time_order(
 ) -> tuple[Panel, dict[str, Floats]]:
     """A panel that has the table's times, and the weights on each asset, oldest first.
 
-    The columns of known `assets` bypass the ordinary reader, `panel_from`. There may be thousands
-    of those columns, and the reader could take an asset's whole-number weights, or an asset named
-    "DAY", for a column of times. So this function takes three steps:
+    The columns that are named in `assets` bypass the ordinary reader, `panel_from`, for two
+    reasons. There may be thousands of them, which would be slow to read. And the reader could
+    mistake an asset for a column of times, if its weights are whole numbers or its ticker is "DAY".
+    So this function takes three steps:
 
-    1. A column that records each row's original position is added to the remaining columns.
+    1. A column of the original row numbers is added to the columns that are not in `assets`.
     2. The reader finds the times among those columns, and sorts the rows.
     3. The added column, now sorted, gives the order in which to take each asset's weights.
     """
     periods = len(table.columns[0].cells)
-    # The reader would treat 0, 1, 2, ... as the time column. Adding 0.5 prevents that.
+    # The reader would treat 0, 1, 2, ... as a time column, so the rows are numbered 0.5, 1.5, ...
     original_rows = Column("row of weights", floats([row + 0.5 for row in range(periods)]))
     others = [column for column in table.columns if column.is_index or column.name not in assets]
     stated: PanelOptions = {**options, "returns": True, "missing": "own-history"}
