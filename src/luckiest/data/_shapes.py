@@ -185,7 +185,7 @@ def _left_out_notes(
     if not (options.get("long") or table.result_columns):
         notes += excluded_notes([column.name for column in others])
     costs = [c for c in others if is_cost(c.name) and c.name not in table.settled_costs]
-    if unapplied := [c.name for c in costs if not are_numbers(c.cells) or any(known(c.cells))]:
+    if ignored := [c.name for c in costs if not are_numbers(c.cells) or any(known(c.cells))]:
         text = (
             f"The costs in {listed(ignored)} were not subtracted. Unless the result is net of them"
             " already, every figure is too high."
