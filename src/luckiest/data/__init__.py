@@ -1,19 +1,21 @@
 """The `Panel` of returns, and the code that builds it. All input is cleaned and checked here.
 
 A panel has one series of returns for each *variant*, which is one of the strategies that were
-tried. `_read` has the entry points. Data passes through four steps:
+tried. The entry points are in `_read`. The input goes through four steps:
 
 1. `_csv` reads a file, or `_adapters` converts a Python object, into a table of cells.
 2. `_roles` decides what each column is: a time, a name, a variant's values, and so on.
 3. `_shapes` splits the table into series, and puts them in time order.
 4. `_build` converts the series to returns, and makes the panel.
 
-The meaning of a table's values is settled in one of three ways:
+A table's values could be returns, prices, profits or running totals. Which they are is decided in
+one of three ways:
 
 - A *known export* is the output of a tool that `_exports` lists. `_recognise` reads it by that
   tool's conventions.
 - A *plain* table holds only returns, only prices or only running totals, as judged by the rules in
-  `_kinds`. `_plain` accepts it if the options state the matching unit.
+  `_kinds`. `_plain` accepts returns by default. It accepts prices only with the option `prices`,
+  and running totals only with the option `cumulative`.
 - For any other table, `_question` builds an error that asks the user how to read it.
 """
 

@@ -4,8 +4,8 @@ An *account* is the positions of one variant (one strategy that was tried), toge
 markets' returns. It is a `Portfolio` if it has weights on named assets, and a `Position` if it
 trades a single market.
 
-Periods are counted from 0. Weights that are set at the end of one period are first held in the next
-period, which is called their *start*. A `lag` of 1 makes every trade one period late.
+Periods are counted from 0. Weights that are set at the end of period 4 first earn a return in
+period 5, so period 5 is called their *start*. A `lag` of 1 makes every trade one period late.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ class Moves(NamedTuple):
 
     returns: Sequence[float]  # 0 for an asset whose return is missing
     growth: Sequence[float]  # 1 plus each return, which saves an addition in the inner loop
-    norm: float  # the Euclidean length of `returns`
+    norm: float  # the Euclidean norm of `returns`
 
     @classmethod
     def of(cls, returns: Sequence[float]) -> "Moves":
@@ -40,11 +40,11 @@ class Portfolio(NamedTuple):
     """One variant's weights on its assets. The first four fields have an entry for each asset."""
 
     assets: Sequence[str]
-    weights: Sequence[Floats]  # each asset has one weight for each entry of `starts`
+    weights: Sequence[Floats]  # the asset's target weights, one for each entry of `starts`
     costs: Sequence[float]  # the cost per unit traded
-    columns: Sequence[int]  # the asset's index within each `Moves`, in ascending order
+    columns: Sequence[int]  # the asset's index in `Moves.returns`; these indexes ascend
     moves_by_period: Sequence[Moves]  # the returns of all assets, shared by all variants
-    equal_weighted_mix: Floats  # the mean return of the assets then listed, in each period
+    equal_weighted_mix: Floats  # each period's mean return, over all assets that have a return
     starts: Sequence[int]  # the period in which each set of target weights is first held
 
     def moves(self) -> Iterable[Moves]:
@@ -54,11 +54,11 @@ class Portfolio(NamedTuple):
         return (Moves.of(take(moves.returns, self.columns)) for moves in self.moves_by_period)
 
     def periods(self, lag: int = 0) -> Iterator[tuple[float, float, Sequence[float]]]:
-        """Each period's return after costs, its turnover, and the weights held as it begins.
+        """Each period's return after costs, its turnover, and its opening weights after any trade.
 
-        Between trades, each weight w drifts with the market:
+        Between trades, each weight w changes as prices move:
 
-            next w = w (1 + the asset's return) / (1 + the portfolio's return)
+            next w = w (1 + the asset's return) / (1 + the portfolio's return after costs)
 
         Costs are paid from cash, which earns nothing.
         """
@@ -69,12 +69,12 @@ class Portfolio(NamedTuple):
         for period, moves in enumerate(self.moves()):
             if net_return <= -1:  # a ruined account holds nothing, and never trades again
                 held, net_return, starts = flat, 0.0, set()
-            # `grown` times `scale` gives the drifted weights, by the formula above.
+            # `grown` times `scale` gives the weights before any trade, by the formula above.
             grown, scale = map(mul, held, last_growth), 1 / (1 + net_return)
             turnover = fee = 0.0
             if period not in starts:
                 held = tuple([value * scale for value in grown])
-            elif has_uniform_cost:  # a faster form of the `else` branch, which builds no list
+            elif has_uniform_cost:  # the same as the `else` branch, but faster, as no list is built
                 held = next(targets)
                 for target, value in zip(held, grown):
                     turnover += abs(target - value * scale)
@@ -92,18 +92,18 @@ class Portfolio(NamedTuple):
         return floats(returns), floats(turnover)
 
     def leverage(self) -> float:
-        """The highest gross exposure among about 50 evenly spaced rows of weights."""
+        """The highest gross exposure among at most 50 evenly spaced rows of weights."""
         step = 1 + len(self.starts) // 50
         rows = zip(*(own[::step] for own in self.weights))
         return max((sum(map(abs, row)) for row in rows), default=0.0)
 
 
 class Position(NamedTuple):
-    """One variant's position in one market, which is set anew in every period.
+    """One variant's position in a single market, given for every period.
 
-    This differs from a `Portfolio` of one asset, because only a change of position counts as a
-    trade. Rebalancing to undo drift is not counted, so a constant position such as -1 or 0.5 has no
-    turnover after it is opened.
+    Only a change in the given position counts as a trade, so a constant position such as -1 or 0.5
+    has no turnover after it is opened. A `Portfolio` of one asset would also count the trades that
+    bring the weight back to -1 or 0.5 after the price has moved.
     """
 
     held: Floats  # the position held during each period
@@ -117,18 +117,23 @@ class Position(NamedTuple):
         return floats([x * r - cost * t for x, r, t in zip(held, self.market, traded)]), traded
 
     def leverage(self) -> float:
-        """The largest position, long or short."""
+        """The largest absolute position."""
         return max(map(abs, self.held))
 
 
 class Holdings(NamedTuple):
-    """The accounts from which a panel's returns came. An audit reruns only the winner's account."""
+    """The accounts from which a panel's returns were computed.
+
+    They are kept so that an audit can recompute the best variant's returns, as `delay` does.
+    """
 
     accounts: Mapping[str, Portfolio | Position]  # by variant
-    rows: Floats  # for each period left in the panel, its row number in an account's full history
+    rows: (
+        Floats  # for each period of the panel, its index in the series that an account's run gives
+    )
 
     def cut(self, part_of: Callable[[Floats], Floats]) -> "Holdings":
-        """The holdings for a shorter panel. `part_of` selects that panel's periods."""
+        """The holdings for some of the periods. `part_of` cuts any series down to those periods."""
         return self._replace(rows=part_of(self.rows))
 
     def delay(self, name: str) -> Floats:
@@ -139,5 +144,5 @@ class Holdings(NamedTuple):
 
 
 def in_fractions(positions: Floats, capital: float) -> Floats:
-    """Positions as fractions of capital. If `capital` is 1, an array is returned uncopied."""
+    """Each position divided by `capital`. If `capital` is 1, the result may be the same array."""
     return compact(positions) if capital == 1 else floats([size / capital for size in positions])

@@ -27,8 +27,8 @@ from luckiest.data._cells import Mixed, floats, is_missing
 from luckiest.data._names import column_name, numbered, parameters_of
 from luckiest.data._table import Column, RawTable, check_size
 
-# Objects that must be converted before they can be read as a table. Each key is a method that
-# identifies such an object, and each value is the advice to give.
+# Objects that the user must convert before they can be read as a table. Each key is an attribute
+# that identifies such an object. Each value completes the error message "A <name of type> is ...".
 _ADVICE_BY_METHOD = {
     "compute": "a lazy frame or array. Pass data.compute()",
     "collect": "a lazy frame. Pass data.collect()",
@@ -88,7 +88,10 @@ def _without_xarrays(data: Any, rows: str | None) -> Any:
 
 
 def _from_xarray(data: Any) -> Any:
-    """An xarray with one dimension as a pandas series. Anything else is left as it is."""
+    """Convert a one-dimensional xarray object to a pandas series, and refuse any other xarray.
+
+    An object that is not from xarray is returned unchanged.
+    """
     if not hasattr(type(data), "dims"):
         return data
     if len(data.dims) != 1:
@@ -97,7 +100,7 @@ def _from_xarray(data: Any) -> Any:
 
 
 def _labelled_table(data: Any) -> RawTable | None:
-    """A frame, a pandas series or a mapping as a table. Data without names gives None."""
+    """A frame, a pandas series or a mapping as a table. Other data, such as a list, gives None."""
     if hasattr(data, "iloc") and data.ndim == 1:  # a pandas series
         label = "v00" if data.name is None else data.name
         return _table_with_index(data.index, _columns([(label, data)]))
@@ -112,13 +115,13 @@ def _labelled_table(data: Any) -> RawTable | None:
     if not isinstance(data, Mapping):
         return None
     table = _table_with_index(shared_index(data.values()), _columns(data.items()))
-    # If the mapping holds pandas series, their index may have added columns to the table. The table
-    # is then read by the same rules as a frame.
+    # If the mapping holds pandas series, their index may have become extra columns, such as a
+    # column of dates. Such a table is read by the same rules as a frame.
     return table._replace(is_file_or_frame=len(table.columns) > len(data))
 
 
 def is_sorted_dated_series(data: Any) -> bool:
-    """Whether this is a pandas series whose dates strictly increase, and so need no parsing."""
+    """Whether this is a pandas series whose index holds strictly increasing dates."""
     if not hasattr(data, "iloc") or not hasattr(type(data.index), "to_pydatetime"):
         return False
     return bool(data.ndim == 1 and data.index.is_monotonic_increasing and data.index.is_unique)
@@ -127,8 +130,8 @@ def is_sorted_dated_series(data: Any) -> bool:
 def _table_with_index(index: Any, columns: list[Column]) -> RawTable:
     """A table of these columns, preceded by one column for each level of their pandas index.
 
-    An ascending `RangeIndex` only numbers the rows, so it gets no column unless it could hold
-    years.
+    An ascending `RangeIndex` normally just numbers the rows, so it gets no column. It does get one
+    if its values could be years, as in `RangeIndex(1990, 2020)`.
     """
     is_ascending_range = type(index).__name__ == "RangeIndex" and index.step > 0
     if is_ascending_range and (index.start < 1900 or index.stop > date.today().year + 2):
@@ -141,13 +144,17 @@ def _table_with_index(index: Any, columns: list[Column]) -> RawTable:
 
 
 def _columns(named: Iterable[tuple[Any, Any]], levels: Sequence[object] = ()) -> list[Column]:
-    """A column for each label and series. `levels` are the titles of a MultiIndex's levels."""
+    """A column for each pair of a label and a series.
+
+    For a pandas frame, `levels` is `frame.columns.names`, such as ("fast", "slow").
+    """
     columns = []
     for label, series in named:
         name, parts = column_name(label), label if isinstance(label, tuple) else (label,)
         titles = levels if len(levels) == len(parts) else [None] * len(parts)
-        # A label gives a variant's parameters if it has several levels, such as (5, 20), or if it
-        # is a value other than text on a titled level, such as 5 on the level "lookback".
+        # A label gives the values of a variant's parameters in two cases:
+        # - It has several levels, such as (5, 20).
+        # - It is not text and its level has a name, such as 5 on the level named "lookback".
         has_parameters = len(parts) > 1 or (any(titles) and not isinstance(label, str))
         parameters = parameters_of(titles, parts) if has_parameters else {}
         user_label = None if isinstance(label, str) and label == name else label
@@ -160,7 +167,7 @@ def _is_series(value: object) -> bool:
 
 
 def _unlabelled_table(data: Any, rows: str | None) -> RawTable:
-    """Lists or an array as a table, in which a variant's label is its position."""
+    """Lists or an array as a table, in which the variants are labelled 0, 1, 2 and so on."""
     if _is_series(data) and not hasattr(data, "__len__"):
         data = list(data)
     series = _series_in(data, rows)
@@ -174,13 +181,14 @@ def _unlabelled_table(data: Any, rows: str | None) -> RawTable:
 
 
 def _series_in(data: Any, rows: str | None) -> list[Sequence[Any]]:
-    """The cells of each variant, from lists or an array. `rows` says what each row is, if given."""
+    """The cells of each variant, from lists or an array. `rows` is as in `to_table`."""
     if isinstance(data, str | PathLike):
         raise InputError(f"{quoted(data)} is not data. To read a file, pass read_csv(path).")
     if type(data).__name__ == "Ledger":  # checked by name, since this layer may not import Ledger
         raise InputError(
-            "A ledger reveals its holdout only for a test, and records each test. The report of"
-            " audit(ledger) holds the other analyses, and you can pass it to outlook and monitor."
+            "A ledger reveals its holdout only for a test, and records each test. For any other"
+            " analysis, see the report of audit(ledger). You can pass that report to outlook and"
+            " monitor."
         )
     if not _is_series(data):
         raise InputError(f"Expected lists, a mapping, a frame or an array, not {quoted(data)}.")
@@ -255,8 +263,9 @@ def _floats_or_mixed(cells: Sequence[Any], *, are_times: bool) -> Sequence[Any]:
     if are_times or type(first).__name__ in ("bool", "bool_"):
         return Mixed([nan if cell is None else cell for cell in cells])
     if isinstance(cells, list) and cells and type(cells[0]) is float:
-        # Text would make the sum fail, and NaN or infinity would carry into it. So a finite sum of
-        # moderate size shows that the list can be used as it is.
+        # Summing is a quick check of every cell. Text would make `sum` raise, and NaN or infinity
+        # would make the total NaN or infinite. So if the total is a float of moderate size, the
+        # list is used without a copy.
         with suppress(TypeError, OverflowError):
             if type(total := sum(cells)) is float and 1e-90 < abs(total) < 1e90:
                 return cells
@@ -269,7 +278,10 @@ def _floats_or_mixed(cells: Sequence[Any], *, are_times: bool) -> Sequence[Any]:
 
 
 def _datetimes(times: Any) -> Iterable[datetime]:
-    """A pandas array's times as datetimes, with any named zone replaced by fixed offsets."""
+    """A pandas array's times as datetimes.
+
+    A zone such as "America/New_York" is replaced by each time's own fixed offset from UTC.
+    """
     wall_clock = times.tz_localize(None)
     naive: Iterable[datetime] = wall_clock.floor("us").to_pydatetime()
     if times.tz is None:

@@ -2,10 +2,11 @@
 
 The input is a `Dataset` of *sheets*. A sheet holds series that share their rows, in time order. The
 series may hold returns, profits in money, running totals or *levels*, which are prices or equity.
-*Flows* are deposits and withdrawals.
+*Flows* are deposits and withdrawals. A *variant* is one of the strategies that were tried.
 
-The order of the steps in `build_panel` matters. For example, rows are dropped before prices become
-returns, so that the price move across a dropped row is kept in the next return.
+The order of the steps in `build_panel` matters. For example, a row with a missing price is dropped
+before prices become returns. If Tuesday's row is dropped, Wednesday's return then runs from
+Monday's price, and no price move is lost.
 
 A *note* is a sentence for the user that says what was done to the data.
 """
@@ -62,12 +63,13 @@ from luckiest.data._plain import check_kinds, check_totals, divisor_of
 from luckiest.data._question import question
 from luckiest.data._table import WIDEST_EXPORT, Column, Dataset, Role, Sheet, show_key
 
-# A risk-free column that adds up to more than this per year may hold an annual rate in each row.
+# If a year's rows of a risk-free column add up to more than this, each row may hold an annual rate
+# rather than its own period's return.
 _MAX_RISK_FREE_RATE = 0.1
 # Separate backtests whose typical profits differ by more than this factor probably had different
 # capitals.
 _MAX_PROFIT_RATIO = 100
-_MAX_DESCRIBED = 3  # the note on what was read describes at most this many variants
+_MAX_DESCRIBED = 3  # the note from `_what_was_read` describes at most this many variants
 
 
 def build_panel(
@@ -126,7 +128,8 @@ def build_panel(
 def _tracks_a_balance(options: PanelOptions) -> bool:
     """Whether the values are prices, profits or running totals.
 
-    Such a series can be ruined, and its returns depend on earlier rows.
+    Such a series implies an account balance. The balance can fall to zero, and each return depends
+    on the balance that the earlier rows left.
     """
     return any(map(options.get, ("prices", "capital", "cumulative")))
 
@@ -136,8 +139,9 @@ def _converted(
 ) -> list[Sheet]:
     """The sheets, cut to the date range, checked, and converted to returns as fractions.
 
-    Prices are not converted here, and keep their rows before `start`. Profits and running totals
-    are cut at `start` only after conversion, since their returns depend on the earlier rows.
+    Prices are an exception: they stay as prices, and their rows before `start` are kept. Profits
+    and running totals are converted first and cut at `start` afterwards, since their returns depend
+    on the earlier rows.
     """
     needs_earlier_rows = _tracks_a_balance(options)
     sheets = [_between(sheet, None if needs_earlier_rows else start, end) for sheet in data.sheets]
@@ -160,15 +164,21 @@ def _converted(
 def _what_was_read(sheets: list[Sheet], start: Bound | None, options: PanelOptions) -> list[Note]:
     """A summary of the first few variants, for users to check against their backtester."""
     variants = [(sheet, one) for sheet in sheets for one in sheet.variants]
-    alone = (_between(sheet._replace(series=[one]), start, None) for sheet, one in variants)
-    summaries = (_summary(sheet, options) for sheet in alone if known(sheet.series[0].cells))
+    sheets_of_one = (_between(sheet._replace(series=[one]), start, None) for sheet, one in variants)
+    summaries = (
+        _summary(sheet, options) for sheet in sheets_of_one if known(sheet.series[0].cells)
+    )
     lines = list(islice(summaries, _MAX_DESCRIBED))
     more = f"; and {len(variants) - len(lines):,} more" if len(lines) < len(variants) else ""
     return [Note("read", f"Read {'; '.join(lines)}{more}.")] if lines else []
 
 
 def _summary(sheet: Sheet, options: PanelOptions) -> str:
-    """The name and dates of a sheet's only series, with its first and last values or its sum."""
+    """A description of a sheet's only series: its name, its values and its range of dates.
+
+    Prices and running totals are described by their first and last values, and other series by
+    their sum.
+    """
     (series,) = sheet.series
     rows = [row for row, value in enumerate(series.cells) if not isnan(value)]
     values = known(series.cells)
@@ -217,7 +227,9 @@ def _between(sheet: Sheet, start: Bound | None, end: Bound | None) -> Sheet:
 def _as_numbers(sheet: Sheet, data: Dataset, options: PanelOptions) -> Sheet:
     """The sheet with every cell converted to a number. A cell that is not a number is refused.
 
-    A code such as -99.99 marks a missing value, except in profits and cash flows.
+    A code such as -99.99 normally marks a missing value. But -99.99 could be a real amount of
+    money, so it is read as a number in cash flows, and in every series if the option `capital` is
+    given.
     """
     has_codes = not options.get("capital")
     try:
@@ -232,7 +244,7 @@ def _as_numbers(sheet: Sheet, data: Dataset, options: PanelOptions) -> Sheet:
 
 
 def _unit_notes(sheets: Sequence[Sheet], options: PanelOptions) -> list[Note]:
-    """A note on each conversion of the unit."""
+    """A note for each conversion that is applied to the values, such as percent to fractions."""
     notes = []
     if options.get("percent") or any(s.in_percent for sheet in sheets for s in sheet.series):
         notes.append(Note("percent", "Converted percent to fractions."))
@@ -240,8 +252,8 @@ def _unit_notes(sheets: Sequence[Sheet], options: PanelOptions) -> list[Note]:
         notes.append(Note("log-returns", "Converted log returns to simple returns."))
     if how := options.get("cumulative"):
         text = (
-            f"Converted the {how} totals to one value per period. A first row of 0 is only their"
-            " starting point."
+            f"Converted the {how} totals to one value per period. If the first row is 0, it is"
+            " taken as the starting point and not as a period."
         )
         notes.append(Note("cumulative", text))
     if capital := options.get("capital"):
@@ -258,7 +270,10 @@ def _unit_notes(sheets: Sequence[Sheet], options: PanelOptions) -> list[Note]:
 
 
 def _without_totals(sheet: Sheet, options: PanelOptions) -> Sheet:
-    """The sheet with each period's own value in place of a running total."""
+    """The sheet with each running total converted to the gain or loss of each period.
+
+    If every variant's first cell is 0 or missing, that row is not a period, and is dropped.
+    """
 
     def per_period(series: Column) -> Floats:
         if series.role is Role.RATE:
@@ -283,8 +298,8 @@ def _capitals(
 ) -> dict[str, float]:
     """The starting capital of each series of profits in money, by name.
 
-    If `capital` is a mapping, its keys are names or patterns. Each series takes the amount of the
-    first key that matches its name.
+    If `capital` is a mapping, its keys are names or patterns, such as "trend*". Each series gets
+    the amount of the first key that matches the series' name.
     """
     profits = [s for sheet in sheets for s in sheet.series if s.role is Role.PROFIT]
     if not isinstance(capital, Mapping):
@@ -302,7 +317,8 @@ def _capitals(
 def _check_shared_capital(profits: Sequence[Column]) -> None:
     """Refuse a single capital for separate backtests whose profits differ greatly in size."""
     # A series is a separate backtest, or *run*, if it came from its own file or from a table with a
-    # column of variants' names. It is then named after that file or variant, not after its header.
+    # column of variants' names. Such a series is named after that file or variant, so its name
+    # differs from its header.
     runs = [series for series in profits if series.name != series.header]
     sizes = sorted((size, run.name) for run in runs if (size := typical_move(known(run.cells))))
     if sizes and sizes[-1][0] > _MAX_PROFIT_RATIO * sizes[0][0]:
@@ -345,10 +361,11 @@ def _as_fractions(sheet: Sheet, capitals: Mapping[str, float], options: PanelOpt
     def convert(series: Column) -> Floats:
         name, values = series.name, series.cells
         if series.role is Role.LEVEL:
-            # The flows belong to the variants, and not to a benchmark's column beside them. But if
-            # a benchmark has its own rows in a long table, or its own file, the flows are its own.
-            has_own_rows = name != series.header and not sheet.variants
-            if flows is None or not (series.is_variant or has_own_rows):
+            # If a benchmark shares a sheet with variants, the sheet's flows apply only to the
+            # variants. A benchmark has a sheet to itself if it came from its own file, or from its
+            # own rows of a long-form table. That sheet's flows do apply to the benchmark.
+            has_own_sheet = name != series.header and not sheet.variants
+            if flows is None or not (series.is_variant or has_own_sheet):
                 return values
             return without_flows(name, values, flows, sheet.place)
         if series.role is Role.PROFIT and not series.in_percent:
@@ -393,7 +410,7 @@ def _panel_of(sheet: Sheet, data: Dataset, options: PanelOptions) -> Panel:
     """The panel of a cleaned sheet, with the labels and parameters that its headers give."""
     long_short, non_trials = _factors_and_non_trials(sheet, data, options)
     variants = sheet.variants
-    # There is a note if the dates could be read either day first or month first.
+    # This list is empty unless the dates could be read either day first or month first.
     day_month_notes = sheet.timeline.notes() if sheet.timeline else []
     is_stated = is_scale_stated(options) or all(series.in_percent for series in variants)
     return Panel(
@@ -422,19 +439,20 @@ def _factors_and_non_trials(
     """The values of `Panel.long_short` and `Panel.not_trials` that the series' names imply.
 
     - `long_short` holds the names of the Fama-French factors.
-    - `not_trials` holds the series that seem not to be strategies, such as "benchmark". It is empty
-      if the user has chosen the columns or declared them to be returns, or if the table is the
-      recognised output of a backtester or broker.
+    - `not_trials` holds the series whose names, such as "benchmark", suggest that they are not
+      strategies. It is left empty if the user gave the option `columns` or `returns`, or if the
+      table is the recognised output of a backtester or broker.
 
-    A very wide table is taken to be a parameter sweep, so its names are not examined.
+    A table with very many series is taken to be a parameter sweep, so both results are empty.
     """
     if len(data.table.columns) + len(sheet.series) > 2 * WIDEST_EXPORT:
         return frozenset(), {}
     names = [series.name for series in sheet.series]
     factors = french_factors([*names, *(column.name for column in data.table.columns)])
     long_short = frozenset(s.name for s in sheet.series if s.name in factors or s.header in factors)
-    is_chosen = options.get("columns") or options.get("returns") or data.table.tool
-    return long_short, {} if is_chosen else non_strategy_columns(names)
+    is_known_export = bool(data.table.tool)
+    are_all_trials = options.get("columns") or options.get("returns") or is_known_export
+    return long_short, {} if are_all_trials else non_strategy_columns(names)
 
 
 def _with_benchmark_and_rate(
@@ -442,7 +460,8 @@ def _with_benchmark_and_rate(
 ) -> Panel:
     """The panel with its benchmark attached, and with the risk-free rate subtracted.
 
-    If the data has no column of rates, the rate may come from the benchmark's file.
+    `rate` is the data's own risk-free column. If the data has none, and the option
+    `risk_free_column` is given, the rate is taken from the benchmark's file if that file has one.
     """
     if benchmark is not None:
         periods, panel = panel.periods, panel.against(benchmark)
@@ -461,7 +480,8 @@ def _with_benchmark_and_rate(
 def _less_risk_free(panel: Panel, rate: Column, options: PanelOptions) -> Panel:
     """The panel with a column of risk-free returns subtracted.
 
-    A column that seems to hold annual rates is refused, unless `risk_free_per` says what it holds.
+    A column that seems to hold annual rates is refused, unless the option `risk_free_per` says
+    whether the rates are per year or per period.
     """
     panel.require_fractions("the risk-free rate")
     periods_a_year = panel.facts()["observed_periods_a_year"]

@@ -14,21 +14,23 @@ from functools import cached_property
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
-# `Floats` is either an array, with NaN for a missing cell, or a list of finite floats. The user's
-# own list is not converted to an array, because CSCV (the cross-validation that estimates the
-# probability of backtest overfitting) works on lists, and would convert it back.
+# `Floats` is either an `array.array`, with NaN for a missing cell, or a list of finite floats. A
+# list that the user gives is kept as a list. Converting it to an array would waste time, because
+# the code for the probability of backtest overfitting needs lists, and would convert it back.
 Floats = Sequence[float]
 
 # The most significant byte of a double holds its sign and the top of its exponent, so that byte
-# alone bounds the double's magnitude. These are the values that the byte can have:
-# - for an "ordinary" double, which is zero or has a magnitude between about 1e-96 and 1e96;
-# - for a double whose magnitude is below 2.
+# alone bounds the double's magnitude.
+#
+# These are the top bytes of *ordinary* doubles, which are zero or have a magnitude between about
+# 1e-96 and 1e96. A magnitude below about 1e-303 has the same top byte as zero, and counts as zero.
 _ORDINARY_TOP_BYTES = bytes(top + sign for top in (0, *range(0x2C, 0x54)) for sign in (0, 0x80))
+# These are the top bytes of doubles whose magnitude is below 2.
 _BELOW_TWO_TOP_BYTES = bytes(top + sign for top in range(0x40) for sign in (0, 0x80))
 
 
 class Mixed(tuple[Any, ...]):
-    """Cells that are not all numbers: text, dates or anything else, with NaN for a missing one."""
+    """A series of cells of any type, such as text, dates or numbers. A missing cell is NaN."""
 
 
 class Texts(Mixed):
@@ -36,7 +38,7 @@ class Texts(Mixed):
 
     @cached_property
     def distinct(self) -> list[str]:
-        """The distinct cells. They are cached, since several rules ask for them."""
+        """The distinct cells. They are cached, since several checks on a column need them."""
         return list(dict.fromkeys(self))
 
 
@@ -97,7 +99,7 @@ def last_known(values: Floats) -> float:
 
 
 class Pool:
-    """A store that lets many files share one copy of their times.
+    """A store that lets the tables from many files share one copy of each date or time.
 
     Each time is a Python object, and takes far more memory than a return in an array.
     """
@@ -109,9 +111,12 @@ class Pool:
     def shared(self, group: object, cells: Sequence[Any]) -> Sequence[Any]:
         """A sequence equal to `cells`, which reuses the memory of earlier sequences in its `group`.
 
-        `group` is any key for sequences that are likely to be equal, such as a column's position.
-        If the previous sequence in the group equals `cells`, that sequence is returned. Otherwise,
-        if `cells` is a tuple, each cell is replaced by the stored copy of that cell.
+        `group` is a key that the caller gives to sequences which are likely to be equal, such as
+        the first column of every file.
+
+        - If the group's previous sequence equals `cells`, that previous sequence is returned.
+        - Otherwise, if `cells` is a tuple, each cell that the group has seen before is replaced by
+          the earlier, equal object.
         """
         if cells != self._last.get(group):
             if isinstance(cells, tuple):
@@ -147,20 +152,20 @@ def scatter(values: Floats, rows: Sequence[int], periods: int, fill: float) -> F
 
 
 class History(NamedTuple):
-    """The periods in which a variant has returns, as unbroken runs of rows."""
+    """The periods in which one strategy has returns, stored as ranges of consecutive rows."""
 
     runs: tuple[range, ...]
-    periods: int  # the length of the whole panel, including the rows outside the runs
+    periods: int  # the total number of rows, including the rows outside the runs
 
     @classmethod
     def without(cls, is_left_out: bytes) -> "History":
-        """The history that omits some rows. `is_left_out` has one byte per row, 0 to keep it."""
+        """The history of the rows whose byte in `is_left_out` is 0. There is one byte per row."""
         runs = [range(*run.span()) for run in re.finditer(b"\0+", is_left_out)]
         return cls(tuple(runs), len(is_left_out))
 
     @classmethod
     def within(cls, series: Floats) -> "History | None":
-        """The history of the rows in which `series` has a value, or None if it has no gaps."""
+        """The history of the rows in which `series` has a value, or None if every row has one."""
         gaps = bytes(map(math.isnan, series))
         return cls.without(gaps) if 1 in gaps else None
 

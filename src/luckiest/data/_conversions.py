@@ -20,16 +20,17 @@ from luckiest.data._kinds import (
 )
 from luckiest.data._table import Place
 
-_MAX_RATE_AS_FRACTION = 0.5  # an annual rate above this must be in percent
+_MAX_RATE_AS_FRACTION = 0.5  # an annual rate above this is assumed to be written in percent
 
 
 def increments(totals: Floats, divisor: float | None) -> Floats:
-    """The value of each period, recovered from a running total that starts at 0.
+    """Each period's gain or loss, recovered from a running total that starts at 0.
 
-    For a summed total, `divisor` is None. For a compounded total, `divisor` is the value that
-    stands for 100%, and a period's value is
+    For a summed total, `divisor` is None, and the gain is the change in the total. For a compounded
+    total, `divisor` is the value that stands for 100%, such as 1 for fractions or 100 for percent.
+    The gain is then
 
-        (total - last total) * divisor / (divisor + last total)
+        (total - previous total) * divisor / (divisor + previous total)
     """
     pairs = zip(totals, _previous_values(totals, 0.0))
     if divisor is None:
@@ -43,14 +44,17 @@ def increments(totals: Floats, divisor: float | None) -> Floats:
 
 
 def _previous_values(values: Floats, start: float) -> Iterable[float]:
-    """For each row, the last value above it that is not missing, or `start` if there is none."""
+    """For each row, the latest earlier value that is not missing, or `start` if there is none."""
     if is_ordinary(values):
         return chain([start], values)
     return accumulate(values, lambda last, value: last if isnan(value) else value, initial=start)
 
 
 def returns_from_profits(profits: Iterable[float], capital: float) -> Floats:
-    """Each profit divided by the balance before it. Once the balance is lost, the returns are 0."""
+    """Each profit divided by the balance before it, where the balance starts at `capital`.
+
+    Once the balance has fallen to 0 or below, all later returns are 0.
+    """
     returns, balance = [], capital
     for profit in profits:
         returns.append(profit / balance if balance > 0 else 0.0)
@@ -60,7 +64,7 @@ def returns_from_profits(profits: Iterable[float], capital: float) -> Floats:
 
 
 def returns_from_prices(prices: Floats) -> Floats:
-    """The return from the last known price to each price.
+    """The return to each price from the latest earlier price that is not missing.
 
     The first return is missing. After a price of 0 or less, the return is 0.
     """
@@ -78,16 +82,17 @@ def returns_from_logs(name: str, logs: Floats) -> Floats:
 
 
 def annual_to_per_period(name: str, annual: Floats, periods_a_year: float) -> Floats:
-    """Each period's return from an annual rate: (1 + rate)^(1 / periods) - 1."""
+    """Each period's return from an annual rate: (1 + rate)^(1 / periods_a_year) - 1."""
     if max(map(abs, known(annual)), default=0) > _MAX_RATE_AS_FRACTION:
         raise InputError(f"{quoted(name)} seems to be in percent. Write 4% a year as 0.04 or 4%.")
     return floats([math.expm1(math.log1p(rate) / periods_a_year) for rate in annual])
 
 
 def without_flows(name: str, levels: Floats, flows: Floats, place: Place) -> Floats:
-    """An equity curve that starts at 1 and excludes the flows, which gives time-weighted returns.
+    """The equity curve with the effect of the flows removed, rescaled to start at 1.
 
-    A row's level includes that row's flow, so the curve grows by (level - flow) / last level.
+    The returns of this curve are the account's time-weighted returns. A row's level includes that
+    row's flow, so in each row the curve is multiplied by (level - flow) / previous level.
     """
     _refuse_cumulative_flows(name, levels, flows)
     # `paid` is the sum of the flows since the last row that had a level.
@@ -114,13 +119,14 @@ def without_flows(name: str, levels: Floats, flows: Floats, place: Place) -> Flo
 def _refuse_cumulative_flows(name: str, levels: Floats, flows: Floats) -> None:
     """Refuse flows that are the total paid in so far, rather than each row's own payment.
 
-    Two readings are compared, by how much of the movement in the balance each leaves unexplained:
+    The flows are read in both ways. For each reading, a sum measures how much of the movement in
+    the balance the flows fail to explain:
 
         as payments:  sum of |change in balance - flow|
         as a total:   sum of |change in balance - change in flow|
 
-    The flows are refused if the first sum is over three times the second. They are tested only if
-    every flow after the first is positive, as a total would be.
+    The flows are refused if the sum as payments is over three times the sum as a total. This test
+    is run only if the flow is positive in every row after the first, as a total paid in would be.
     """
     rows = [(level, flow) for level, flow in zip(levels, flows) if not isnan(level + flow)]
     if len(rows) < 3 or any(flow <= 0 for _, flow in rows[1:]):

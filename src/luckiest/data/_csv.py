@@ -3,8 +3,9 @@
 `_rows` splits the text into *batches*, which are consecutive rows of equal width. A file may hold
 several tables, and `_layout` finds them. This module parses one table's cells as numbers or text.
 
-Throughout, `mark` is the decimal mark. If a cell turns out to need a decimal comma, `DecimalComma`
-is raised, and the file is read again from the start.
+Throughout, `mark` is the decimal mark, which is "." or ",". While a file is being read with ".", a
+cell such as 0,25 may turn up. Unless a clear decimal point has been seen too, `DecimalComma` is
+then raised, and the file is read again from the start with ",".
 """
 
 import re
@@ -28,12 +29,14 @@ from luckiest.data._rows import Batch, Row, Source, likely_mark, open_text, read
 from luckiest.data._table import Column, RawTable, check_size
 from luckiest.data._times import shapes_of
 
-# A number whose dot cannot be a thousands separator, such as 0.125 or 1.25 but not 1.250.
+# A number whose dot must be a decimal point, such as 0.125 or 1.25. The dot in 1.250 could be a
+# thousands separator, so that number does not match.
 _HAS_DECIMAL_POINT = re.compile(r"\s*-?(0\.\d+|\d+\.(\d\d?|\d{4,}))\s*")
 # Such numbers are sought in the first 20 rows of every 256.
 _DOT_SAMPLE, _DOT_SAMPLE_EVERY = 20, 256
-# A long table has one row per variant and time, and may name its variants by numbers. In a table
-# with more columns than this, numbers are never taken as names.
+# A table in long form has one row per variant (a strategy that was tried) and time. Its column of
+# variants' names may hold numbers, such as 1, 2, 3. In a table with more columns than this, a
+# column of numbers is never taken as names.
 WIDEST_LONG_FORM = 12
 _MAX_DISTINCT_NAMES = 20_000
 
@@ -50,7 +53,7 @@ def read_table(path: Source, table: int | None, encoding: str | None) -> RawTabl
 
 
 def _read(text: IO[str], wanted: int | None, mark: str) -> RawTable:
-    """The `wanted` table of the text, with `mark` as the decimal mark."""
+    """Table number `wanted` of the text, or the text's only table if `wanted` is None."""
     finder = TableFinder(trades_section(read_batches(text)))
     titles, found = [], None
     for number, (heading, batches) in enumerate(finder.tables(), 1):
@@ -103,11 +106,11 @@ def _heading_notes(heading: Heading, table: RawTable, *, has_key_column: bool) -
         example = quoted(table.columns[-1].name)
         text = f"Joined {len(heading.header)} header rows into names: {example}."
         notes.append(Note("header-rows", text))
-    # To count the empty rows, take the lines from just below the header to the last data row, and
-    # subtract the data rows.
+    # The number of empty rows is the number of lines from just below the header to the last data
+    # row, minus the number of data rows.
     line_above_data = heading.header[-1][0] if heading.header else lines[0] - 1
-    # Without a key column of times or row numbers, nothing else would tell the user that a period
-    # may be absent.
+    # An empty row may stand for a missing period. A key column, which holds times or row numbers,
+    # would show such a gap. So the note is needed only if the table has no key column.
     if not has_key_column and (blank := lines[-1] - line_above_data - len(lines)):
         notes.append(Note("blank-rows", f"Skipped {counted(blank, 'empty row')} in the data."))
     return notes
@@ -142,9 +145,12 @@ def _shows_decimal_point(batch: Batch, rows_before: int) -> bool:
 class _ColumnBuilder:
     """A builder that collects a table's rows, batch by batch, and then returns them as columns.
 
-    `top` is the first row. A column that has text in that row is kept as text, and the other
-    columns are parsed as numbers. `width` is the number of columns. `named_width` is the number
-    of columns that the header covers, and any columns beyond those must be blank.
+    `top` is the first row of data. The columns that have text in that row, up to `WIDEST_LONG_FORM`
+    of them, are collected as text and parsed at the end. The other columns are parsed as numbers
+    while they are read.
+
+    `width` is the number of columns. `named_width` is the number of columns that the header covers,
+    and any columns beyond those must be blank.
     """
 
     def __init__(self, top: Row, named_width: int, width: int, mark: str) -> None:
@@ -159,8 +165,8 @@ class _ColumnBuilder:
         )
         self._text_positions = list(islice(texts, WIDEST_LONG_FORM))
         self._numbers = Numbers(width - len(self._text_positions), mark)
-        # A column that may hold variants' names also keeps its cells as they were written, because
-        # the names 007 and 7 differ although the numbers are equal.
+        # If a column may hold variants' names, the original text of its cells is kept too, because
+        # 007 and 7 are equal as numbers but differ as names.
         may_hold_names = range(width) if width <= WIDEST_LONG_FORM else self._text_positions
         self._written: dict[int, list[str]] = {at: [] for at in may_hold_names}
         self._distinct: dict[int, dict[str, str]] = {at: {} for at in may_hold_names}
@@ -197,7 +203,7 @@ class _ColumnBuilder:
         return [*cells, *[""] * (self._width - len(cells))][: self._width]
 
     def _keep_written(self, at: int, texts: list[str]) -> None:
-        """Store a column's cells as written. Names repeat, so each distinct text is stored once."""
+        """Store the original text of a column's cells. Equal texts share one string object."""
         distinct = self._distinct[at]
         if len(distinct) <= _MAX_DISTINCT_NAMES:
             self._written[at] += map(distinct.setdefault, texts, texts)
@@ -207,7 +213,7 @@ class _ColumnBuilder:
             del self._written[at], self._distinct[at]
 
     def _check_mark(self, has_comma_number: bool) -> None:
-        """Restart with a decimal comma if a cell needs one and no decimal point was seen."""
+        """Raise `DecimalComma` if a cell has a decimal comma, and no decimal point was seen."""
         if has_comma_number and not self._has_decimal_point:
             raise DecimalComma
 
@@ -229,8 +235,9 @@ class _ColumnBuilder:
         written, distinct = self._written[at], list(self._distinct[at])
         if len(distinct) > _MAX_DISTINCT_NAMES:
             distinct = written
-        # A column of dates needs no parsing here. To recognise one quickly, only its few distinct
-        # *shapes* are checked. A shape is a text with every digit set to 1.
+        # A column of dates is returned as text, to be parsed later. To recognise such a column
+        # quickly, only its distinct *shapes* are checked. A shape is a text with every digit set to
+        # 1, so all dates such as 2024-03-28 share the one shape 1111-11-11.
         if all(
             SURELY_A_TIME.match(shape) and tidy(shape) == shape for shape in shapes_of(distinct)
         ):

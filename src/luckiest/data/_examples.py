@@ -17,10 +17,10 @@ _COST = 0.0002  # the cost per unit traded
 
 
 def article_sweep(case: str, seed: int = 20260922) -> dict[str, list[float]]:
-    """The data of the article "Your Best Backtest Is the Luckiest One You Tried".
+    """The daily returns used in the article "Your Best Backtest Is the Luckiest One You Tried".
 
-    The sweep has 20 variants of 1,000 days. All have the same true mean, except that v07 has a
-    higher mean in the "edge" case.
+    The sweep has 20 variants, each with 1,000 days. If `case` is "equal", all the variants have the
+    same true mean. If `case` is "edge", the variant v07 has a higher true mean than the others.
     """
     random = Random(seed)
     sweep = {}
@@ -46,7 +46,10 @@ def example_grid(seed: int = 0) -> dict[str, list[str] | list[float]]:
 
 
 def _crossover(market: list[float], fast: int, slow: int) -> list[float]:
-    """The returns of a rule that is long when the fast average exceeds the slow, and else short."""
+    """The net returns of a moving-average crossover, with windows of `fast` and `slow` days.
+
+    The rule is long when the fast average is above the slow average, and is short otherwise.
+    """
     totals = list(accumulate(accumulate(market), initial=0.0))  # running sums of the log price
 
     def average(day: int, window: int) -> float:

@@ -1,9 +1,10 @@
-"""The table of known exports from backtesters and brokers, which are recognised by their headers.
+"""The known *exports*: tables that backtesters and brokers write, recognised by their headers.
 
 To add a tool, add an entry to `EXPORTS` and a sample to `tests/data/test_exports.py`.
 
 Headers are given as regular expressions. Each must match the whole of a column's `header_key`,
-which is its header in lower case, without spaces or any punctuation except %, # and /.
+which is its header in lower case, without spaces or any punctuation except %, # and /. For example,
+the `header_key` of "Net P&L %" is "netpl%".
 """
 
 import re
@@ -20,27 +21,31 @@ class Export(NamedTuple):
 
     The *result* is the column that holds the strategy's performance.
 
-    `trade_rows`, `entry_rows` and `open_rows` each select rows by a pair of patterns. The first
-    pattern finds a column by its header. A row is selected if the second pattern matches the whole
-    of its cell in that column, in lower case. An empty pattern for a header matches no column.
+    `trade_rows`, `entry_rows` and `open_rows` each select rows by a pair of patterns, one for a
+    header and one for a cell. For example, ("type", "entry.*") selects the rows whose cell in the
+    column "Type" starts with "entry". The cell is put in lower case, and must match in full.
+
+    An empty pattern for a header matches no column.
 
     Attributes:
         tool: the export's name in a report.
         source: the documentation, code or sample files against which this entry can be checked.
-        signature: headers that must all be present, besides the result's.
-        time: the header of the time column. If several columns of a list of trades match, the last
-            is used.
+        signature: the headers that identify the export. A table must have all of them, and a result
+            column too.
+        time: the header of the time column. In a list of trades this is the exit time, and if
+            several columns match, the last one is used.
         results: the header of the result column, followed by fallbacks in order of preference.
         unit: what the result holds. "trades" is the profit of each trade, in money.
-        costs: whether the result is "net" or "gross" of the table's cost columns, or "unknown". If
-            the table has a running total or a balance, the profits are checked against that
-            column to find out, and this attribute is overridden.
-        others: the other numeric columns that the export may have. If a table has a numeric
-            column beyond these, the user has edited it, and its result may be in another column.
-        options: the input options to apply when the user selects no column.
+        costs: whether each trade's profit is "net" or "gross" of the table's cost columns, or
+            "unknown". If the table has a running total or a balance, that column shows whether the
+            profits are net or gross, and it overrides this attribute.
+        others: the headers of the numeric columns that the tool writes besides the result. A table
+            with any further numeric column is taken to have been edited, and is not read as this
+            export. This check is not made for a list of trades.
+        options: the input options that apply by default, unless the user chooses the columns.
         variants: the header of the column that says which variant made each trade.
         trade_rows: the rows that book a trade's profit.
-        entry_rows: the rows that open a trade, and may repeat its profit.
+        entry_rows: the rows that open a trade. Such a row may repeat the profit on the exit row.
         open_rows: the rows of trades that have not closed.
     """
 
@@ -59,8 +64,8 @@ class Export(NamedTuple):
     open_rows: tuple[str, str] = ("", "")
 
 
-# Appended to a pattern, this also allows the headers that pandas gives to a saved index: a blank
-# header, "index" or "Unnamed: 0".
+# Append this to a pattern to make it also match the header of an index that pandas has saved. That
+# header is blank, "index" or "Unnamed: 0".
 _OR_SAVED_INDEX = r"|index|unnamed\d+"
 
 EXPORTS = (
@@ -69,7 +74,7 @@ EXPORTS = (
         source="exports of the Strategy Tester, in its layouts with 'Profit' and with 'Net P&L'",
         signature=("trade(#|number)", "type"),
         time="date(/|and)?time",
-        results=("(net)?(profit|pn?l)[a-z]{0,5}",),  # a currency may follow
+        results=("(net)?(profit|pn?l)[a-z]{0,5}",),  # the header may end in a currency, such as USD
         unit="trades",
         entry_rows=("type", "entry.*"),
         open_rows=("signal", "open"),
@@ -109,7 +114,7 @@ EXPORTS = (
         time="date",
         results=("equity",),
         unit="prices",
-        options={"every": "day"},  # it has a row whenever the account changes
+        options={"every": "day"},  # the export has a row for every change in the account
     ),
     Export(
         tool="QuantConnect's list of trades",
@@ -218,7 +223,8 @@ EXPORTS = (
     ),
 )
 
-# The rules for a list of trades from any other tool, once its column of profits is known.
+# The rules for a list of trades from any other tool. `results` is empty, because such a list has no
+# standard header for its profits.
 OTHER_TRADES = Export(
     tool="",
     source="",
@@ -247,7 +253,7 @@ def results_of(export: Export, columns: Sequence[Column]) -> list[Column]:
 
 
 def export_of(columns: Sequence[Column]) -> Export | None:
-    """The first known export whose signature and result these columns have."""
+    """The first entry of `EXPORTS` whose signature and result are among these columns, or None."""
     headers = "\n".join(header_key(column.name) for column in columns)
     for export in EXPORTS:
         has_signature = all(re.search(f"(?m)^({header})$", headers) for header in export.signature)

@@ -26,8 +26,8 @@ from luckiest.data._roles import choose_variants
 from luckiest.data._table import Column, Dataset, RawTable, Role, Sheet, TimeAxis, check_size
 from luckiest.data._trades import CLOSED_TRADES
 
-# Parsed JSON takes up to 25 times as much memory as its text, so the limits for JSON are lower than
-# those for a table.
+# Parsed JSON takes up to 25 times as much memory as its text, so these size limits are stricter
+# than the limit for a CSV table.
 _MAX_JSON_BYTES = 2**28
 _MAX_JSON_VALUES = 10_000_000
 _ACCEPTED_OPTIONS = (
@@ -40,7 +40,7 @@ _ACCEPTED_OPTIONS = (
     "risk_free_annual",
     "benchmark",
 )
-# freqtrade writes these files beside its results. They hold no result themselves.
+# freqtrade writes files with these endings in its folder of results, but they hold no result.
 _SIDECAR_SUFFIXES = (".meta.json", "_config.json", ".last_result.json")
 _MALFORMED_JSON_ERRORS = (
     ValueError,
@@ -53,21 +53,21 @@ _MALFORMED_JSON_ERRORS = (
 
 
 class _Account(NamedTuple):
-    """One result's returns on the days for which it reports a profit or loss.
+    """One result's returns, stored only for the days that freqtrade lists in `daily_profit`.
 
-    `daily` fills in the other days. A full series takes more memory, so `daily` is called only
-    after the total size of the data has been checked.
+    The method `daily` fills in the other days. A full series takes more memory, so `daily` is
+    called only after the total size of the data has been checked.
     """
 
-    booked: Column  # the returns on the reported days
-    rows: Sequence[int]  # each reported day, as a number of days after `first`
+    booked: Column  # the returns on the listed days
+    rows: Sequence[int]  # each listed day, as a number of days after `first`
     first: datetime  # the first day of the backtest
-    days: int  # the length of the backtest
+    days: int  # the number of calendar days in the backtest
     profit: float  # the total profit, in money
     capital: float  # the starting balance
 
     def daily(self) -> Column:
-        """A return for every day of the backtest, with 0 for the days that were not reported."""
+        """A return for every day of the backtest, with 0 for the days that were not listed."""
         return self.booked._replace(cells=scatter(self.booked.cells, self.rows, self.days, 0.0))
 
 
@@ -80,16 +80,19 @@ def read_freqtrade(
     """Read freqtrade's results, as a return for each day of the backtest.
 
     A day's return is the profit of the trades that closed on that day, divided by the balance at
-    the start of the day. Every calendar day has a return, so use `annualise=365`. Each epoch of a
-    hyperopt is a variant, with its parameters. An epoch without trades has no returns, but still
-    counts as a trial.
+    the start of the day. Every calendar day has a return, so use `annualise=365` in the analysis.
+
+    Each strategy of a backtest, and each epoch of a hyperopt (freqtrade's parameter search),
+    becomes one variant of the panel. An epoch's variant records that epoch's parameters. A strategy
+    or epoch that has no trades gets no series of returns, but still counts as a trial.
 
     Args:
         path: a hyperopt's .fthypt file, a backtest's .json or .zip file, or a list of them.
-        progress: called as `progress(stage, done, total)` after each file. Default: none.
+        progress: a function that is called as `progress("reading", done, total)` after each file,
+            where `done` and `total` count files. Default: none.
         options: any of `columns`, `exclude`, `start`, `end`, `every`, `missing`, `risk_free_annual`
             and `benchmark`, which `luckiest.data.PanelOptions` explains. `columns` and `exclude`
-            take variants' names or patterns, such as "epoch 1*".
+            take variants' names, or patterns such as "epoch 1*".
 
     >>> import json, pathlib, tempfile
     >>> result = {"starting_balance": 1000, "daily_profit": [["2025-01-02", 20.0]],
@@ -172,7 +175,7 @@ def _is_hyperopt(file: str) -> bool:
 def _accounts_in(file: str, prefix: str) -> Iterator[_Account | None]:
     """For each result in a file, its account, or None if it has no trades.
 
-    `prefix` is put before each result's name, to tell several files apart.
+    `prefix` is put before each result's name, to tell apart the results from different files.
     """
     try:
         if _is_hyperopt(file):
@@ -202,7 +205,7 @@ def _epochs(file: str) -> Iterator[tuple[int, Any]]:
                 continue
             try:
                 yield number, _parsed(file, line)
-            except InputError:  # this is a kind of ValueError, but it has its own message
+            except InputError:  # a subclass of ValueError, whose own message must be kept
                 raise
             except ValueError:
                 raise InputError(
@@ -251,7 +254,7 @@ def _parsed(file: str, text: bytes) -> Any:
     """Parse a JSON document, after checking that it is within the limits on size."""
     import json
 
-    # Commas and opening brackets give an estimate of the number of values, without parsing.
+    # The count of commas and opening brackets estimates the number of values, without parsing.
     _check_json_size(file, len(text), sum(map(text.count, b",[{")))
     return json.loads(text)
 
@@ -271,27 +274,27 @@ def _account_of(
 ) -> _Account | None:
     """One result's returns, or None if it has no trade.
 
-    freqtrade's `daily_profit` runs only from the first closed trade to the last. The account is
-    extended to cover the whole backtest.
+    `figures` is the result's JSON object. Its `daily_profit` runs only from the day of the first
+    closed trade to the day of the last, but the `_Account` covers the whole backtest.
     """
     parameters = parameters_of(list(params), list(params.values()))
     if not figures.get("daily_profit") and not figures["total_trades"]:
         return None
-    booked = {_day(day): float(profit) for day, profit in figures["daily_profit"]}
-    total = sum(booked.values())
+    profit_by_day = {_day(day): float(profit) for day, profit in figures["daily_profit"]}
+    total = sum(profit_by_day.values())
     if not math.isclose(total, figures.get("profit_total_abs", total), rel_tol=1e-3, abs_tol=1e-4):
         raise InputError(
             f"The daily profits of {quoted(name)} do not add up to its total in money. Run it"
             " again with a current freqtrade, or export its trades as CSV."
         )
-    first = min(_day(figures["backtest_start"]), *booked)
-    last = max(_day(figures["backtest_end"]), *booked)
+    first = min(_day(figures["backtest_start"]), *profit_by_day)
+    last = max(_day(figures["backtest_end"]), *profit_by_day)
     if (last - first).days > 100 * 366:
         raise ValueError("it spans over 100 years")
-    days, capital = sorted(booked), float(figures["starting_balance"])
+    days, capital = sorted(profit_by_day), float(figures["starting_balance"])
     if not capital > 0:
         raise ValueError("its starting balance is not positive")
-    returns = returns_from_profits(map(booked.__getitem__, days), capital)
+    returns = returns_from_profits(map(profit_by_day.__getitem__, days), capital)
     series = Column(name, returns, role=Role.RETURNS, header=name, parameters=parameters)
     rows = array("L", [(day - first).days for day in days])
     return _Account(series, rows, first, (last - first).days + 1, total, capital)

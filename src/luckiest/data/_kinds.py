@@ -4,11 +4,13 @@ The *kind* is what the series holds: returns, prices, a running total, and so on
 whether returns are written as fractions or as percent. The rules use these terms:
 
 - A *level* is a price, an equity curve or a similar positive quantity.
-- A series *drifts* if each value is close to the one before, as in a random walk. It need not have
-  a trend.
-- *Persistence* is the approximate lag-1 autocorrelation. It is near 1 for a series that drifts.
-- The *typical size* of a series is the median absolute value of its nonzero entries.
-- The *divisor* turns values into fractions: it is 1 for fractions, 100 for percent, or the capital.
+- *Persistence* is the approximate lag-1 autocorrelation. It is near 0 for returns.
+- A series is *persistent* if each value is close to the one before, as in a random walk. Its
+  persistence is then near 1.
+- The *typical move* of a series is the median absolute value of its first 40 nonzero entries. It
+  measures the entries themselves, and not the changes between them.
+- The *divisor* turns values into fractions. It is 1 for fractions, 100 for percent, and the
+  starting capital for profits in money.
 - *Overlapping returns* each cover several periods, as 12-month returns reported monthly do.
 
 The same rules apply to a list, a mapping, a frame and a file. To save time, most rules examine only
@@ -32,12 +34,12 @@ from luckiest.data._table import Column, Sheet
 
 MANY = 20  # a pattern counts as evidence only over at least this many periods
 # Two series whose typical moves differ by more than this factor are taken to be in different units.
-# Leverage alone would not cause so large a factor, whereas percent and fractions differ by a factor
-# of 100.
+# The limit is above what a difference in leverage would cause, and below the factor of 100 between
+# percent and fractions.
 OTHER_UNIT = 25
 
 # The sizes below are fractions, so 1 stands for a return of 100%.
-# No strategy gains this much in every period, so a series that stays above it may be a price.
+# No strategy gains this much in every period, so a series that is always higher may be a price.
 _LOWEST_PRICE = 0.25
 _IDLE_BALANCE = 100  # a constant series at least this large is an account that never traded
 _LARGE_MOVE = 0.2  # a typical move above this is suspiciously large for a return
@@ -46,25 +48,26 @@ _SMALL_MOVE = 0.1  # a typical move below this is plausible for a return
 # also exceeds `_ORDINARY_MOVE` per period.
 _LARGE_ANNUAL_MOVE = 1.5
 _ORDINARY_MOVE = 0.03
-_LARGE_IF_NAMED_PERCENT = 0.04  # this typical size suggests percent, given a header like "pct"
+_LARGE_IF_NAMED_PERCENT = 0.04  # with a header like "pct", a larger typical move suggests percent
 _SMALLEST_PROFIT = 1e-5  # a typical profit below this share of the capital may really be a return
 
-_MIN_DRIFT_PERSISTENCE = 0.4  # a series with a lower persistence than this is not drifting
-_MIN_LEVEL_PERSISTENCE = 0.75  # levels exceed this, and even smoothed returns stay below it
-# A running total needs at least this persistence. 99% of random walks with 20 steps have it.
+_MIN_PERSISTENCE = 0.4  # a series with a lower persistence than this never counts as persistent
+_MIN_LEVEL_PERSISTENCE = 0.75  # levels exceed this, but returns do not, even if they are smoothed
+# A running total needs at least this persistence, which 99% of random walks with 20 steps reach.
 MIN_TOTAL_PERSISTENCE = 0.25
-# Over n periods, n(1 - persistence) is about n for returns. For 99% of random walks it is below
-# this value (Dickey and Fuller 1979).
+# For a series of n values, the statistic n(1 - persistence) is about n if the values are returns.
+# For 99% of random walks, the statistic is below this limit (Dickey and Fuller 1979).
 _DICKEY_FULLER_LIMIT = 20
-_MIN_PERIODS_FOR_OVERLAP = 60  # with fewer periods, an overlap cannot be told from chance
-_PERIODS_FOR_CLEAR_OVERLAP = 100  # the fewest periods in which an overlap shows clearly
+_MIN_PERIODS_FOR_OVERLAP = 60  # the test for overlapping returns is not run on fewer periods
+_PERIODS_FOR_CLEAR_OVERLAP = 100  # with fewer periods than this, that test has little power
 _MAX_OVERLAP_LAG = 500
 _MAX_COLUMNS_TO_PAIR = 60  # with more columns than this, trying every pair takes too long
-# The tolerance for rounding when one column is tested as the change in another, as a share of the
-# column's typical move.
+# Two tolerances apply when one column, such as profit, is tested as the change in another column,
+# such as equity. Both are shares of the first column's typical move. This one limits the error in
+# each row, which may come from rounding.
 _ROUNDING_TOLERANCE = 0.05
-# The tolerance for the mean error over all rows, as a share of the same size. It is tighter,
-# because rounding errors cancel out and hidden costs do not.
+# This one limits the mean error over all rows. It is tighter, because rounding errors cancel out in
+# a mean, whereas a cost that is deducted from only one of the columns does not.
 _MEAN_ERROR_TOLERANCE = 0.001
 
 _LOG_NAME = r"\b(log|ln) ?ret|returns? log\b"
@@ -87,18 +90,21 @@ class Kind(Enum):
 class Change(NamedTuple):
     """A finding that the column `part` is the change in the column `total`.
 
-    For example, `part` may be the returns or the profits of an equity curve. The finding rests on a
-    sample of early rows, and `is_exact` checks every row.
+    For example, `total` may be an equity curve, and `part` may be its returns or its profits. The
+    finding is based on a sample of early rows. Use `is_exact` to check every row.
     """
 
     part: Column
     total: Column
-    unit: dict[str, float]  # the input options, such as `capital` or `log`, that `part` needs
+    unit: dict[str, float]  # the input options, such as `capital` or `log`, needed to read `part`
     step: Callable[[float, float], float]  # the expected `part`, given two consecutive totals
 
     @property
     def is_exact(self) -> bool:
-        """Whether every row matches to within rounding, so that no cost or deposit is hidden."""
+        """Whether `part` equals the change in `total` in every row, to within rounding.
+
+        If it does, `total` includes no cost or deposit that `part` leaves out.
+        """
         rows = zip(self.part.cells[1:], self.total.cells, self.total.cells[1:])
         errors = [x - self.step(a, b) for x, a, b in rows if math.isfinite(x + a + b)]
         size = typical_move(known(self.part.cells))
@@ -107,14 +113,14 @@ class Change(NamedTuple):
 
 
 def kind_of(values: Floats, name: str = "", divisor: float = 1) -> Kind:
-    """The kind of one series without gaps, judged alone."""
+    """The kind of one series, judged without regard to other series. No value may be missing."""
     if re.fullmatch(_POSITION_NAME, words(name)):
         return Kind.LARGE
     loses = any(value < 0 for value in values)
     if not loses and (len(values) < 3 or min(values) == max(values)):
         is_idle_account = len(values) >= 3 and values[0] >= _IDLE_BALANCE * divisor
         return Kind.LEVEL if is_idle_account else Kind.RETURNS
-    if _drifts(values, name):
+    if _is_persistent(values, name):
         return Kind.TOTAL if loses or starts_from_zero(values) else Kind.LEVEL
     if not loses:
         lowest_price = _LOWEST_PRICE * divisor
@@ -137,10 +143,11 @@ def kinds_of(
     def of_kind(kind: Kind) -> list[Floats]:
         return [own for own, found in zip(values, kinds) if found is kind]
 
-    # Overlapping returns can look like totals, and a strategy that rarely loses can look like
-    # costs. The variants of one parameter sweep tend to share these traits, so their evidence is
-    # pooled. Either all the `TOTAL` series are reclassified as returns, or none is, and the same
-    # goes for the `GAINS` series.
+    # Real returns can be given the wrong kind in two ways. Overlapping returns can look like a
+    # `TOTAL`. A strategy that rarely loses may have no loss in the sample, and look like `GAINS`.
+    # The strategies of one parameter sweep tend to be alike, so they are judged together:
+    # - All `TOTAL` series become returns if they overlap, and no header suggests a total.
+    # - All `GAINS` series become returns if another series holds returns with only rare losses.
     taken_as_returns = [Kind.LOG] if options.get("log") or options.get("capital") else []
     named_as_totals = (re.search(_TOTAL_NAME, words(one.header)) for one in series)
     if Kind.TOTAL in kinds and not any(named_as_totals) and _are_overlapping(of_kind(Kind.TOTAL)):
@@ -156,9 +163,11 @@ def _reclassified_by_scale(
 ) -> list[Kind]:
     """The kinds, with `RETURNS` changed to `LARGE` or `SMALL` for a series that is out of scale.
 
-    A series is `LARGE` if it holds positions of 1 and -1, or if its typical size is far above that
-    of the least volatile series of returns. It is `SMALL` if the user said that it is money
-    (`is_money`), but its values are tiny both in absolute terms and relative to the capital.
+    A series is `LARGE` if it holds positions of 1 and -1, or if its typical move is far above that
+    of the least volatile series of returns.
+
+    `is_money` says that the user declared the values to be profits in money. Only then can a series
+    be `SMALL`, which means that its values are tiny both as written and as shares of the capital.
     """
     written_sizes = list(map(typical_move, values))
     sizes = [size / divisor for size, divisor in zip(written_sizes, divisors)]  # as fractions
@@ -166,7 +175,8 @@ def _reclassified_by_scale(
     has_non_integers = any(value % 1 for series in values for value in series[:MANY])
 
     def kind_by_scale(series: Floats, written_size: float, size: float) -> Kind:
-        # Values of only 1 and -1 are positions, unless all the data is in whole numbers.
+        # If the first 20 nonzero values are all 1 or -1, they are taken as positions. But if every
+        # series holds whole numbers, the values may be profits or rounded percentages.
         if written_size == 1 and has_non_integers and first_moves(series, MANY) == [1] * MANY:
             return Kind.LARGE
         is_far_larger = smallest < _SMALL_MOVE and size > max(_LARGE_MOVE, OTHER_UNIT * smallest)
@@ -182,7 +192,7 @@ def _reclassified_by_scale(
     ]
 
 
-def _drifts(values: Floats, name: str) -> bool:
+def _is_persistent(values: Floats, name: str) -> bool:
     """Whether each value stays close to the one before, as in a random walk.
 
     The test needs 20 values, or 11 if the name suggests a running total.
@@ -190,10 +200,10 @@ def _drifts(values: Floats, name: str) -> bool:
     if len(values) < MANY and not (2 * len(values) > MANY and re.search(_TOTAL_NAME, words(name))):
         return False
     # A series that is never positive may be a drawdown. A drawdown keeps returning to 0, so it is
-    # less persistent than a level, and gets a lower limit.
+    # less persistent than a level. A lower persistence is therefore enough for such a series.
     if all(value <= 0 for value in values):
-        return len(set(values)) >= MANY and persistence(values[:1000]) > _MIN_DRIFT_PERSISTENCE
-    if persistence(thinned(values, 50)) < _MIN_DRIFT_PERSISTENCE:  # a quick exit for most returns
+        return len(set(values)) >= MANY and persistence(values[:1000]) > _MIN_PERSISTENCE
+    if persistence(thinned(values, 50)) < _MIN_PERSISTENCE:  # a quick exit for most returns
         return False
     sample = thinned(values, 400)
     limit = max(_MIN_LEVEL_PERSISTENCE, 1 - _DICKEY_FULLER_LIMIT / len(sample))
@@ -208,8 +218,8 @@ def _rarely_loses(values: Floats) -> bool:
 def could_be_prices(values: Floats) -> bool:
     """Whether the values could be prices, rather than a quantity such as volume.
 
-    A volume jumps and falls back. So a series is ruled out if its log changes typically exceed 10%,
-    and also have a lag-1 autocorrelation below -0.3.
+    Trading volume tends to jump and then fall back. So the values are judged not to be prices if
+    their log changes typically exceed 10%, and also have a lag-1 autocorrelation below -0.3.
     """
     steps = changes([math.log(value) for value in values[:250] if value > 0])
     jumps = len(steps) >= MANY and typical_move(steps) > _SMALL_MOVE
@@ -217,7 +227,7 @@ def could_be_prices(values: Floats) -> bool:
 
 
 def stays_positive(values: Floats) -> bool:
-    """Whether the values are all positive, or are an equity curve that is ruined and stays so."""
+    """Whether the values are all positive, or are equity that falls to 0 or less for good."""
     end = next((row for row, value in enumerate(values) if value <= 0), None)
     if end is None:
         return True
@@ -225,9 +235,10 @@ def stays_positive(values: Floats) -> bool:
 
 
 def is_price_curve(series: Column) -> bool:
-    """Whether a series must be prices or equity.
+    """Whether a series clearly holds prices or equity.
 
-    The alternatives that are ruled out are a running total from 0, and gross returns (1 + r).
+    The answer is no for a running total from 0, and for gross returns (1 + r), although both can
+    be positive throughout.
     """
     values, name = known(series.cells), words(series.header)
     if not values or not stays_positive(values) or starts_from_zero(values):
@@ -235,13 +246,17 @@ def is_price_curve(series: Column) -> bool:
     if len(values) < MANY or len(set(values)) < 3:  # too few values to measure persistence
         is_level = values[0] > _LOWEST_PRICE
     else:
-        is_level = persistence(values) > _MIN_DRIFT_PERSISTENCE
+        is_level = persistence(values) > _MIN_PERSISTENCE
     is_named_total = re.search(r"pnl|\bp l\b|profit", name) or ("ret" in name and values[0] < 0.5)
     return is_level and could_be_prices(values) and not is_named_total
 
 
 def is_running_total(series: Column) -> bool:
-    """Whether a series adds up gains and losses from 0, unlike a drawdown or a total of costs."""
+    """Whether a series is a running total of gains and losses that starts from 0.
+
+    The series must be positive at least once, which rules out a drawdown. It must also fall at
+    least once, which rules out a running total of costs.
+    """
     values = known(series.cells)
     is_total = starts_from_zero(values) and persistence(values[:1000]) > MIN_TOTAL_PERSISTENCE
     return is_total and min(changes(values)) < 0 < max(values)
@@ -257,15 +272,16 @@ def changes_among(series: Sequence[Column]) -> list[Change]:
     found: list[Change | None] = []
     for total in series:
         sample = thinned(known(total.cells), 50)
-        # To save time, skip a column that is clearly not a total: it has losses and does not drift.
-        if persistence(sample) < _MIN_DRIFT_PERSISTENCE and min(sample, default=-1) < 0:
+        # To save time, skip a column that has negative values and is not persistent. Such a column
+        # is clearly not a total.
+        if persistence(sample) < _MIN_PERSISTENCE and min(sample, default=-1) < 0:
             continue
         found += [_best_change(part, total) for part in series if part is not total]
     return list(filter(None, found))
 
 
 def _best_change(part: Column, total: Column) -> Change | None:
-    """The kind of change in `total`, such as a difference or a return, that best matches `part`.
+    """The measure of change in `total`, such as a difference or a return, that best matches `part`.
 
     The result is None unless the best candidate matches in at least 90% of the sampled rows.
     """
@@ -295,8 +311,8 @@ def _best_change(part: Column, total: Column) -> Change | None:
 def _candidate_changes(part: Column, total: Column, lowest_total: float) -> list[Change]:
     """Each way in which `part` could be the change in `total`."""
     # `total` may be the running sum of `part`. Either both are in the same unit, or `total` is in
-    # percent and `part` is in fractions. The value of `total` before the first row is then the
-    # starting capital.
+    # percent and `part` is in fractions. In each case, the starting capital is the first value of
+    # `total`, in the unit of `part`, minus the first value of `part`.
     first = 0 if math.isnan(part.cells[0]) else part.cells[0]
     capital, capital_if_percent = (round(total.cells[0] / scale - first, 2) for scale in (1, 100))
     candidates = [
@@ -325,25 +341,29 @@ def _return_between(
     return (math.log(growth) if is_log else growth - 1) * (100 if is_percent else 1)
 
 
-def _are_overlapping(drifting: list[Floats]) -> bool:
-    """Whether these drifting series are overlapping returns, and not running totals.
+def _are_overlapping(persistent: list[Floats]) -> bool:
+    """Whether these persistent series are overlapping returns, and not running totals.
 
-    Up to five of the series are tested for overlap, and they are accepted if at least half pass.
-    That test has little power with few periods. So a group of short series is also accepted if at
-    least a tenth of them start far from 0, since running totals would all start near 0.
+    The answer is yes in either of two cases:
+
+    - `_overlaps` is true for at least half of a sample of up to five of the series.
+    - There are several series, they have fewer than 100 periods, and at least a tenth of them start
+      far from 0. Running totals would all start near 0. This second rule is needed because
+      `_overlaps` has little power with so few periods.
     """
-    sample = drifting[:: len(drifting) // 5 + 1]
+    sample = persistent[:: len(persistent) // 5 + 1]
     if 2 * sum(map(_overlaps, sample)) >= len(sample):
         return True
-    is_short_sweep = len(drifting) > 1 and len(drifting[0]) < _PERIODS_FOR_CLEAR_OVERLAP
-    return is_short_sweep and sum(map(starts_from_zero, drifting)) <= 0.9 * len(drifting)
+    is_short_sweep = len(persistent) > 1 and len(persistent[0]) < _PERIODS_FOR_CLEAR_OVERLAP
+    return is_short_sweep and sum(map(starts_from_zero, persistent)) <= 0.9 * len(persistent)
 
 
 def _overlaps(values: Floats) -> bool:
-    """Whether these are overlapping multi-period returns, which drift as a total does.
+    """Whether these are overlapping returns, which are persistent just as a running total is.
 
-    A period's return enters the window and leaves it a fixed number of periods later, so the
-    changes have an autocorrelation near -0.5 at that lag. A running total has no such lag.
+    Take 12-month returns that are reported monthly. Each month's return is added when it enters the
+    window, and removed 12 months later. So the changes in the series have an autocorrelation near
+    -0.5 at lag 12. The changes in a running total have no such autocorrelation at any lag.
     """
     if len(values) < _MIN_PERIODS_FOR_OVERLAP:
         return False
@@ -360,10 +380,11 @@ def _overlaps(values: Floats) -> bool:
 
 
 def starts_from_zero(values: Floats) -> bool:
-    """Whether the first value is no larger than a single change might be, as in a running total.
+    """Whether the first value is about one period's change away from 0, or less.
 
-    The first value may be at most 1.2 times the largest of the first 20 nonzero changes. With fewer
-    than 10 such changes, the answer is no.
+    That is true of a running total, and not of a price. In absolute terms, the first value must be
+    at most 1.2 times the largest of the first 20 nonzero changes. With fewer than 10 nonzero
+    changes, the answer is no.
     """
     steps = first_moves(changes(values[:1000]), MANY)
     return 2 * len(steps) >= MANY and abs(values[0]) <= 1.2 * steps[-1]
@@ -372,13 +393,14 @@ def starts_from_zero(values: Floats) -> bool:
 def looks_like_percent(series: Sequence[Floats], periods_a_year: float | None = None) -> bool:
     """Whether the values are too large to be returns as fractions.
 
-    Read as fractions, they are too large if any of these holds:
+    Read as fractions, the values are too large if any of these is true:
 
     - More than half of the nonzero values exceed 20% in size.
     - More than 2 values, and more than 1% of the nonzero values, are losses of over 100%.
     - More than half of all values exceed both 3% and 150% / sqrt(periods_a_year) in size.
 
-    The first two tests need 6 nonzero values, and the third needs 60 values.
+    The first two tests need at least 6 nonzero values. The third needs at least 60 values, and is
+    skipped if `periods_a_year` is not given.
     """
     sample = series[:: math.ceil(len(series) / 20) or 1]
     values = [x for one in sample for x in one[-2000:] if x == x]  # x == x excludes NaN
@@ -412,9 +434,9 @@ def is_scale_stated(options: PanelOptions) -> bool:
 
 
 def check_scale(sheets: Sequence[Sheet], options: PanelOptions) -> None:
-    """Refuse values whose scale the user has not stated, if reading them depends on that scale.
+    """Refuse values that cannot be converted until the user says if they are percent or fractions.
 
-    There are two such cases:
+    If no option states the unit, the values are refused in two cases:
 
     - Some columns have % signs and others have none.
     - The values look like percent, and the option `every` would compound them, or the option `log`
@@ -442,7 +464,10 @@ def check_scale(sheets: Sequence[Sheet], options: PanelOptions) -> None:
 def check_one_scale(
     variants: Sequence[Floats], benchmark: Floats, periods_a_year: float | None
 ) -> None:
-    """Refuse variants and a benchmark in different units, since the larger would dominate."""
+    """Refuse the strategies' returns (`variants`) and a benchmark if their units seem to differ.
+
+    In any comparison of the two, the side that is written in larger numbers would dominate.
+    """
     variant_move = max(typical_move(one) for one in variants[:: math.ceil(len(variants) / 20)])
     benchmark_move = typical_move(benchmark)
     larger = variants if variant_move > benchmark_move else [benchmark]
@@ -461,7 +486,7 @@ def check_one_scale(
 
 
 def unclear_units_error(needed_for: str) -> InputError:
-    """The error for values whose unit is in doubt. `needed_for` names what needs the unit."""
+    """The error for values whose unit is in doubt. `needed_for` is a task, such as compounding."""
     return InputError(
         f"The values look like percent or money, not fractions, which matters for {needed_for}."
         " Use ",
@@ -475,7 +500,7 @@ def unclear_units_error(needed_for: str) -> InputError:
 
 
 def thinned(values: Floats, count: int) -> Floats:
-    """About `count` values, evenly spaced."""
+    """Between `count` and 2 * `count` evenly spaced values, or all of a shorter series."""
     return values[:: max(1, len(values) // count)]
 
 
@@ -490,7 +515,7 @@ def first_moves(values: Floats, count: int | None = 2 * MANY) -> list[float]:
 
 
 def typical_move(values: Floats, count: int | None = 2 * MANY) -> float:
-    """The median absolute value of the first `count` nonzero values, or of all if it is None."""
+    """The median absolute value of the first `count` nonzero values. None sets no limit."""
     sizes = first_moves(values, count)
     return sizes[(len(sizes) - 1) // 2] if sizes else 0.0
 
@@ -513,8 +538,8 @@ def _cosine_similarity(first: Floats, second: Floats) -> float:
 
 
 def is_balance(start: float, profits: Floats) -> bool:
-    """Whether `start` is large enough to be an opening balance.
+    """Whether `start`, the start of a running total, is large enough to be an opening balance.
 
-    A running total from 0 would instead start at about the size of one of the `profits`.
+    A total that counts from 0 would instead start at no more than about one of the `profits`.
     """
     return start > 2 * max(first_moves(known(profits)), default=0)

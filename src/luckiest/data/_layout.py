@@ -2,9 +2,11 @@
 
 A file is read as a stream of *batches*, which are consecutive rows of equal width. Each row is
 either data or not. The *key column* holds times or row numbers, and a row is data if its cell in
-that column is a time or a number. If there is no key column, a row is data if it is mostly numbers.
+that column is a time or a number. If there is no key column, a row is data if it ends in a number
+or is mostly numbers.
 
-Rows that are not data are *held* until the next row of data shows what they were:
+Rows that are not data are kept as *pending* until the next row of data, or the end of the file,
+shows what they are:
 
 - Above a table, they are its title and its header.
 - Among the data, they are the header of a new table, or *remarks*: comments and rows of totals.
@@ -29,15 +31,15 @@ from luckiest.data._times import is_time_name, shapes_of
 
 # A cell that marks a comment or a row of totals. A spreadsheet's error, such as #N/A, is neither.
 _REMARK = r"(?i)\s*(#(?![a-z/0]+[!?]?\s*$|#).*|(grand )?totals?:?|sum|mean|average|avg|median)\s*$"
-# Parts of words that mark a row below a table as a footer, even if the row is full of numbers.
+# A row below a table is a footer if its label contains any of these, even if the row has numbers.
 _SUMMARY_ROW = (
     r"(?i)total|sum|mean|av|med|std|st\.? ?dev|var|vol|sharpe|sortino|m[ai][xn]|count|rows|cagr"
     r"|annual|cum|drawdown|ytd|source|page|generated|export|copyright|note"
 )
-_MAX_HELD_ROWS = 1_000  # a title or a footer may have at most this many rows
+_MAX_PENDING_ROWS = 1_000  # a title or a footer may have at most this many rows
 _SAMPLE_ROWS = 30
-_FEW_CELLS = 5  # this many cells are enough to tell what a row is
-_EDGE_COLUMNS = 8  # times are sought in this many columns at each side of a table
+_FEW_CELLS = 5  # a row is classified as data or as a header by about this many leading cells
+_EDGE_COLUMNS = 8  # times are sought in this many of the first columns, and of the last columns
 
 # An Interactive Brokers statement has a row that starts with one of these pairs of words. That row
 # is sought in the first 5 rows of each of the first 5 batches.
@@ -46,10 +48,12 @@ _STATEMENT_BATCHES = 5
 _NON_ORDER_TYPES = ("subtotal", "total", "notes")
 
 _MAX_NUMERIC_HEADER_ROWS = 4  # a header may have at most this many rows of numbers
-# A row of numbers is taken as a header if it lies outside the range (minimum to maximum) of the
-# later rows' values by a margin. The margin is a multiple of the width of that range. The small
-# margin applies to a single row of distinct whole numbers, such as 5,10,20. The large margin
-# applies to any other row, since that row could be an extreme first day of data.
+# A row of numbers is taken as a header if it lies well outside the range of the values in the later
+# rows. It must be outside by a margin, which is one of these multiples of (maximum - minimum):
+# - The small margin applies to a one-row header of distinct whole numbers, such as 5,10,20. It is
+#   enough that one nonzero cell is that far outside.
+# - The large margin applies to any other row, since that row could be an extreme first day of data.
+#   Every nonzero cell must be that far outside.
 _SMALL_MARGIN, _LARGE_MARGIN = 0.5, 5
 
 
@@ -59,7 +63,8 @@ class Heading(NamedTuple):
     names: list[str]  # empty if there is no header
     header: list[Row]
     title: list[Row]
-    parameters: Sequence[Mapping[str, object]] = ()  # per column, if the header has several rows
+    # Each column's parameters, such as {"fast": 5, "slow": 20}, if the header has several rows.
+    parameters: Sequence[Mapping[str, object]] = ()
 
 
 class TableFinder:
@@ -71,31 +76,31 @@ class TableFinder:
         self.key = _key_column([cells for _, cells in sample[-_SAMPLE_ROWS:]])
         self._header_lines = _numeric_header_lines(sample) if self.key is None else set()
         self._batches = chain.from_iterable(map(self._data_runs, chain(sampled, batches)))
-        self._held: list[Row] = []
+        self._pending: list[Row] = []
         self._next_table_start: Batch | None = None  # the first rows of the next table
         self._last_data_row: Row = (0, [])  # line 0 means that no data has been seen yet
         self.skipped: list[Row] = []
 
     def tables(self) -> Iterator[tuple[Heading, Iterator[Batch]]]:
-        """Each table's heading and rows. Rows that the caller leaves unread are passed over."""
+        """Each table's heading and rows. The caller need not read all of a table's rows."""
         self._next_table_start = self._find_start()
         while first := self._next_table_start:
-            heading = _split_heading(self._held, first.row(0)[1], self.key)
+            heading = _split_heading(self._pending, first.row(0)[1], self.key)
             self._check_heading(heading)
             self.skipped += heading.title
-            self._held, self._next_table_start = [], None
+            self._pending, self._next_table_start = [], None
             body = self._body(first)
             yield heading, body
             deque(body, maxlen=0)  # read to the end of this table, which finds the next one
-        for row in self._held:
+        for row in self._pending:
             self._refuse_broken_time(row, is_suspect=self._continues_table(row))
-        self.skipped += self._held
+        self.skipped += self._pending
 
     def _data_runs(self, batch: Batch) -> Iterator[tuple[Batch, bool]]:
         """Split a batch into runs of data rows and single other rows, as pairs of (rows, is_data).
 
-        A batch that is all data is passed on whole. Any other batch is halved, repeatedly. Until
-        the first table starts, every row is passed on singly.
+        A batch that is all data is yielded whole. Any other batch is split in half, and each half
+        is treated in the same way. Until the first table starts, rows are yielded one at a time.
         """
         rows = len(batch.lines)
         if rows == 1:
@@ -106,23 +111,24 @@ class TableFinder:
             yield from self._data_runs(batch.part(0, rows // 2))
             yield from self._data_runs(batch.part(rows // 2, rows))
 
-    def _is_untimed(self, cells: list[str]) -> bool:
-        """Whether this row has a trade number but no time yet, as an open trade's row does."""
+    def _is_open_trade(self, cells: list[str]) -> bool:
+        """Whether this row is an open trade, which has a trade number but no exit time."""
         is_numbered = bool(self.key) and (cells[0].isdecimal() or cells[-1].isdecimal())
         is_blank = self._key_cell(cells).lower() in ("", "open")
-        return is_numbered and is_blank and any(map(is_text, cells))  # a row of totals has no words
+        # A row of totals may also have a number and no time, but unlike a trade it has no text.
+        return is_numbered and is_blank and any(map(is_text, cells))
 
     def _find_start(self) -> Batch | None:
-        """The first rows of the first table, or None. Rows above them are held."""
+        """The first batch of data in the first table, or None. The rows above it become pending."""
         for batch, is_data in self._batches:
             line, cells = batch.row(0)
             if is_data and line not in self._header_lines and self._starts_table(cells):
                 return batch
-            self._hold((line, cells))
+            self._add_pending((line, cells))
         return None
 
     def _continues_table(self, row: Row) -> bool:
-        """Whether a row below a table seems to be data with a bad time, rather than a footer."""
+        """Whether a row below a table seems to be data with an invalid time, and not a footer."""
         line, cells = row
         label = self._key_cell(cells)
         # A row is full if it has at least as many numbers as the last row of data.
@@ -133,28 +139,28 @@ class TableFinder:
             return True
         return is_next and is_full and not re.search(_SUMMARY_ROW, label)
 
-    def _hold(self, row: Row) -> None:
+    def _add_pending(self, row: Row) -> None:
         """Keep a row that is not data, until it is known to be a title, a header or a footer."""
-        self._held.append(row)
-        if len(self._held) > _MAX_HELD_ROWS:
-            line, cells = self._held[0]
+        self._pending.append(row)
+        if len(self._pending) > _MAX_PENDING_ROWS:
+            line, cells = self._pending[0]
             raise InputError(
-                f"{_MAX_HELD_ROWS:,} rows from line {line:,} on are not data; the first starts with"
-                f" {quoted(cells[0])}. The file needs one column of returns for each variant."
+                f"{_MAX_PENDING_ROWS:,} rows from line {line:,} on are not data; the first starts"
+                f" with {quoted(cells[0])}. The file needs one column of returns for each variant."
             )
 
     def _is_data(self, batch: Batch) -> bool:
         """Whether every row of the batch is data.
 
-        To save time, each column is tested by its few distinct *shapes*, which are its cells with
-        every digit set to 1. So a date that is well formed but does not exist passes here. It is
-        refused later, with its line number.
+        To save time, only a column's distinct *shapes* are tested. A shape is a cell with every
+        digit set to 1, such as 1111-11-11. So an impossible date such as 2024-02-31 is accepted
+        here. It is refused later, in an error that gives its line number.
         """
         if self.key is not None:
             keys = batch.column(self.key) if self.key < batch.width else [""]
             if all(map(_is_time_or_number, shapes_of(keys))):
                 return True
-            return len(keys) == 1 and self._is_untimed(batch.cells)
+            return len(keys) == 1 and self._is_open_trade(batch.cells)
         if any(map(_is_remark, shapes_of(batch.column(0)))):
             return False
         if all(map(PLAIN_NUMBER.fullmatch, shapes_of(batch.column(batch.width - 1)))):
@@ -164,16 +170,20 @@ class TableFinder:
     def _starts_table(self, cells: list[str]) -> bool:
         """Whether this row can be a table's first row of data.
 
-        A line of a title, such as `Exported,2024-01-05`, may hold a date but has no values.
+        A date alone is not enough, since a line of a title, such as `Exported,2024-01-05`, may hold
+        one too.
         """
         if self.key is None:
             return _is_mostly_numbers(cells)
         if not _is_time_or_number(self._key_cell(cells)):
-            return self._is_untimed(cells)
+            return self._is_open_trade(cells)
         if self._has_values(cells):
             return True
-        # A row with a time but no values starts the table if a full header lies just above it.
-        return any(len(above) >= len(cells) > 1 and all(above[1:]) for _, above in self._held[-2:])
+        # A row with a time but no values starts the table if either of the two rows above it looks
+        # like a header, with a name for every column after the first.
+        return any(
+            len(above) >= len(cells) > 1 and all(above[1:]) for _, above in self._pending[-2:]
+        )
 
     def _has_values(self, cells: list[str]) -> bool:
         """Whether the row has a number outside the key column."""
@@ -183,20 +193,20 @@ class TableFinder:
         """A table's rows, from the batch `first` to the next table's header or the file's end."""
         width, top = first.width, first.row(0)[1]
         integer_columns = [at for at, cell in enumerate(top) if cell.isdecimal()]
-        # A table is long if it has one row per variant and period. If a variant is called "mean",
-        # its rows look like rows of totals. But the variant's rows have a period number, whereas a
-        # row of totals has none.
-        is_long = self.key is None and is_text(top[0]) and bool(integer_columns)
+        # A table in long form has one row per strategy and period, such as `mean,17,0.002`. The
+        # rows of a strategy that is called "mean" look like rows of totals. They are kept as data
+        # because they have a period number, which a row of totals lacks.
+        is_long_form = self.key is None and is_text(top[0]) and bool(integer_columns)
         for batch, is_data in chain([(first, True)], self._batches):
             line, cells = batch.row(0)
             has_period_number = (
-                is_long and len(cells) == width and cells[integer_columns[0]].isdecimal()
+                is_long_form and len(cells) == width and cells[integer_columns[0]].isdecimal()
             )
             if not (is_data or has_period_number):
-                self._hold((line, cells))
+                self._add_pending((line, cells))
                 continue
-            if self._held:
-                if width > 1 and any(_is_header(held, width) for _, held in self._held):
+            if self._pending:
+                if width > 1 and any(_is_header(pending, width) for _, pending in self._pending):
                     self._next_table_start = batch
                     return
                 self._skip_remarks()
@@ -204,12 +214,12 @@ class TableFinder:
             yield batch
 
     def _skip_remarks(self) -> None:
-        """Skip the held rows. They lie among the data, so only comments and totals are allowed."""
-        for line, cells in self._held:
+        """Skip pending rows that lie among the data. Refuse any that is not a comment or total."""
+        for line, cells in self._pending:
             if not any(map(_is_remark, cells)):
                 raise self._not_data_error(line, cells)
-        self.skipped += self._held
-        self._held = []
+        self.skipped += self._pending
+        self._pending = []
 
     def _key_cell(self, cells: list[str]) -> str:
         """The row's cell in the key column, or its first cell if there is no key column."""
@@ -218,8 +228,8 @@ class TableFinder:
     def _check_heading(self, heading: Heading) -> None:
         """Refuse a supposed header row that is really a first row of data with an invalid time.
 
-        A row is suspect if the row above it is already a complete header. A header is complete in
-        either of these cases:
+        A supposed header row is suspected of being data if the row above it is already a complete
+        header. A row is a complete header in either of these cases:
 
         - It names the time column.
         - It leaves the time column blank, and gives each other column a distinct name.
@@ -228,14 +238,15 @@ class TableFinder:
         for row in heading.header or heading.title[-1:]:
             label, names = self._key_cell(row[1]), row[1][1:]
             self._refuse_broken_time(row, is_suspect=is_complete)
-            is_unique = not label and len(set(names)) == len(names) and all(map(is_text, names))
-            is_complete = is_unique or is_time_name(label)
+            has_distinct_names = len(set(names)) == len(names) and all(map(is_text, names))
+            is_complete = (not label and has_distinct_names) or is_time_name(label)
 
     def _refuse_broken_time(self, row: Row, *, is_suspect: bool) -> None:
-        """Refuse a row that has values, but was taken for a heading or footer due to a bad time.
+        """Refuse a row of data whose invalid time made it look like a heading or a footer.
 
-        The row is examined only if its position makes it suspect (`is_suspect`), or if its key cell
-        resembles a date or a spreadsheet's error.
+        `is_suspect` says that the caller expects data at this row's place in the file. Otherwise,
+        the row is examined only if its key cell resembles a date, or a spreadsheet's error such as
+        #REF!.
         """
         line, cells = row
         if self.key is None or self.key >= len(cells):
@@ -255,7 +266,7 @@ class TableFinder:
 
 
 def trades_section(batches: Iterator[Batch]) -> Iterator[Batch]:
-    """The rows unchanged or, for an Interactive Brokers statement, only the rows of its orders."""
+    """Only the orders if the file is an Interactive Brokers statement, and otherwise every row."""
     top = list(islice(batches, _STATEMENT_BATCHES))
     starts = (cells[:2] for batch in top for _, cells in islice(batch.rows(), _STATEMENT_BATCHES))
     is_statement = any(words(" ".join(start)) in _STATEMENT_STARTS for start in starts)
@@ -265,11 +276,12 @@ def trades_section(batches: Iterator[Batch]) -> Iterator[Batch]:
 def _statement_orders(batches: Iterator[Batch]) -> Iterator[Batch]:
     """The orders in an Interactive Brokers statement, as one table with one header.
 
-    Each row of a statement starts with its section, its type and its level of detail. An order may
-    be followed by its fills, lots and subtotals. These repeat the order's profit, and so are
-    skipped. Each asset class has its own header, so cells are matched to columns by name.
+    Each row of a statement starts with its section, its type and its level of detail, as in
+    `Trades,Data,Order`. An order may be followed by rows for its fills, lots and subtotals. Those
+    rows repeat the order's profit, and so are skipped. Each asset class has its own header, so
+    cells are matched to columns by name.
     """
-    names: list[str] = []  # the first header of trades that has a realised profit
+    names: list[str] = []  # the first header in the Trades section that has "Realized P/L"
     header: list[str] = []  # the current header, or empty outside the Trades section
     repeated_details = {"closedlot", "washsale"}
     for line, cells in chain.from_iterable(map(Batch.rows, batches)):
@@ -289,14 +301,18 @@ def _statement_orders(batches: Iterator[Batch]) -> Iterator[Batch]:
 
 
 def _sample(batches: Iterator[Batch]) -> tuple[list[Row], list[Batch]]:
-    """The first rows, extending well into the data, and the batches that they were read from."""
+    """The file's first rows, and the batches that they were read from.
+
+    Reading goes on until `_SAMPLE_ROWS` rows have a number, so that the sample reaches past a
+    title.
+    """
     rows, taken, with_numbers = [], [], 0
     for batch in batches:
         taken.append(batch)
         for row in batch.rows():
             rows.append(row)
             with_numbers += _has_number_near_edge(row[1])
-            if with_numbers == _SAMPLE_ROWS or len(rows) == _MAX_HELD_ROWS:
+            if with_numbers == _SAMPLE_ROWS or len(rows) == _MAX_PENDING_ROWS:
                 return rows, taken
     return rows, taken
 
@@ -311,7 +327,7 @@ def _is_time_or_number(cell: str) -> bool:
 
 
 def _is_mostly_numbers(cells: list[str]) -> bool:
-    """Whether a row's first cells look like data."""
+    """Whether a row's first few cells include no text, or at least half of them are numbers."""
     few = cells[:_FEW_CELLS]
     return not any(map(is_text, few)) or 2 * sum(map(is_number, few)) >= len(few)
 
@@ -360,11 +376,13 @@ def _names_most_columns(cells: list[str], width: int) -> bool:
 def _split_heading(above: list[Row], first: list[str], key: int | None) -> Heading:
     """Split the rows above a table into its header and title. `first` is its first row of data."""
     width = max(at for at, cell in enumerate(first) if cell.strip()) + 1
-    # If only the first cell is filled, the blanks after it may be padding. But if that cell is a
-    # time, or if a header names the blank columns, then the blanks belong to series that start
-    # later.
+    # Blank cells at the end of the row are normally padding, so `width` leaves them out. But a row
+    # such as `2024-01-02,,` has blanks because its series start on a later date. So if only the
+    # first cell is filled, the blanks count as columns if that cell is the key, or if a header
+    # names them.
     if width == 1 and (key == 0 or (above and _names_most_columns(above[-1][1], len(first)))):
         width = len(first)
+    # `title` starts as the whole heading. The header's rows are then removed from its end.
     title = _normalised_heading(above, first, key, width)
     is_header = [_names_most_columns(cells, width) for _, cells in title[-2:]]
     # Below a header of several rows, pandas writes a nearly empty row that names the index.
@@ -373,12 +391,13 @@ def _split_heading(above: list[Row], first: list[str], key: int | None) -> Headi
         return Heading([], [], title)
     names, header, levels = _take_header(title)
     for at, name in enumerate(index_names[: len(names)]):
-        # The first cell of that nearly empty row names the index. Any later cell is taken as a
-        # unit, and is appended to its column's name.
+        # The first cell of `index_names` names the index. Any later cell is taken as a unit, such
+        # as USD, and is appended to its column's name.
         names[at] = "/".join(filter(None, (names[at], name))) if at else name or names[at]
     if len(levels) == 1:
         return Heading(names, header, title)
-    # In the time column, each header row gives the name of the parameter that the row holds.
+    # If the first column is the key column, each header row's first cell names that row's
+    # parameter, as in `fast,5,5,10` above `slow,20,50,50`.
     titles = [level[0] if key == 0 and not is_time_name(level[0]) else "" for level in levels]
     return Heading(names, header, title, [parameters_of(titles, parts) for parts in zip(*levels)])
 
@@ -388,12 +407,13 @@ def _normalised_heading(
 ) -> list[Row]:
     """The rows above a table, with their cells stripped, and with three quirks corrected.
 
-    The quirks are a row of units that has only dashes, NumPy's "# " before the first name, and R's
-    lack of a cell above the row names.
+    - Below the header, there may be a row of units that has only dashes and blanks.
+    - NumPy writes "# " before the first name in the header.
+    - R writes no header cell for the column of row names.
     """
     rows = [(line, [cell.strip() for cell in cells]) for line, cells in above]
     if key is not None and len(rows) > 1 and set(rows[-1][1]) == {"", "-"}:
-        rows.insert(0, rows.pop())  # move a row of units that has only dashes into the title
+        rows.insert(0, rows.pop())  # move the row of dashes to the top, where it counts as title
     last = rows[-1][1] if rows else [""]
     # NumPy starts a header with "# ", which is a cell of its own if spaces separate the cells.
     if last[0] == "#" and len(last) > len(first):
@@ -417,9 +437,9 @@ def _take_header(rows: list[Row]) -> tuple[list[str], list[Row], list[list[str]]
     while rows and named and rows[-1][0] == header[0][0] - 1 and not _is_title(rows[-1][1], names):
         level = rows[-1][1]
         if not all(at < len(level) and level[at] for at in named):
-            # A row with blanks may be a level with merged cells, as a spreadsheet saves them. It is
-            # accepted as one only if the names so far have duplicates, which a further level could
-            # tell apart.
+            # A spreadsheet saves a merged cell as its text followed by blanks, so a row with blanks
+            # may be a level too. The row is accepted as a level only if some columns still have the
+            # same name, and so need a further level to tell them apart.
             if len({names[at] for at in named}) == len(named) or not any(level[1:]):
                 break
             level = _unmerged(level, len(names))
@@ -477,10 +497,10 @@ def _numeric_header_lines(sample: list[Row]) -> set[int]:
 def _looks_like_parameters(
     cells: list[str], below: list[list[str]], *, is_whole_header: bool
 ) -> bool:
-    """Whether a row looks like parameter values: they have few decimals, and are unlike the data.
+    """Whether a row of numbers looks like the values of a parameter, rather than like data.
 
-    `below` holds the later rows, and `is_whole_header` says that this row would be the only row of
-    the header.
+    Its cells must have at most two decimals, and be unlike the values in `below`, which holds the
+    later rows. `is_whole_header` says that this row would be the only row of the header.
     """
     if not all(re.fullmatch(r"\s*-?\d+(\.\d\d?)?\s*", cell) for cell in cells):
         return False
@@ -497,7 +517,7 @@ def _looks_like_parameters(
         and share_with_many_decimals > 0.9
         and low < 0
     ):
-        return True  # thresholds such as 0.1, 0.2, above returns with many digits
+        return True  # a header such as 0.1,0.2 over rows of returns that have many decimals
     is_distinct_integers = is_distinct and "." not in "".join(cells)
     margin = (high - low) * (_SMALL_MARGIN if is_distinct_integers else _LARGE_MARGIN)
     outside = [not low - margin <= float(cell) <= high + margin for cell in cells if float(cell)]
