@@ -1,8 +1,8 @@
 """How much of your best backtest is luck?
 
 Start with `audit`, which goes from the returns of every variant that you tried to a verdict.
-If your data is not plain returns, but prices or percentages for example, convert it first with
-`read_csv` or `as_panel`. The subpackages hold the less common names.
+If your data holds something other than plain returns, such as prices or percentages, convert it
+first with `read_csv` or `as_panel`. Less common functions and classes are in the subpackages.
 """
 
 from importlib import import_module
@@ -73,7 +73,8 @@ __all__ = [
     "sharpe_difference", "sharpe_ratio", "sharpe_report", "sortino_ratio", "validation",
 ]  # fmt: skip
 
-# The packages that are searched for the names above, with the quickest to import first.
+# `__getattr__` searches these packages, in this order, for a name in `__all__`. The packages that
+# are quickest to import come first.
 _LAYERS = (
     "_core",
     "data",
@@ -86,7 +87,7 @@ _LAYERS = (
     "_audit",
 )
 
-if not TYPE_CHECKING:  # hidden, so that a type checker still reports a misspelt name
+if not TYPE_CHECKING:  # a type checker that saw `__getattr__` would accept a misspelt name
 
     def __getattr__(name):
         """Import a package when one of its names is first used, to keep start-up fast."""

@@ -59,7 +59,10 @@ def periods_a_year(annualise: object) -> float | None:
 
 
 def total_trials(trials: object, in_data: int) -> int:
-    """Check the option `trials`. Its default and its minimum are the number of trials `in_data`."""
+    """Check the option `trials`, which is the total number of variants that were tried.
+
+    `in_data` is the number of trials in the data. It is both the option's default and its minimum.
+    """
     if trials is None:
         return in_data
     total = whole_number("trials", trials, 1, 10**15)

@@ -78,8 +78,10 @@ class Note:
     Attributes:
         code: a stable name for this kind of note, for use in programs. The reference lists all
             the codes.
-        parts: the text and the options that the message is made of.
-        is_caveat: whether the note is a *caution*: a note that could change an audit's verdict.
+        parts: the pieces of the note's message, in order. Each piece is a string, or an option that
+            can be written either as a Python keyword or as a command-line flag.
+        is_caveat: whether the note could change an audit's verdict. Reports call such a note a
+            *caution*.
     """
 
     __slots__ = ("code", "is_caveat", "parts")
@@ -111,7 +113,8 @@ class Step:
     Attributes:
         code: a stable name for this kind of step, for use in programs. The guide lists the codes.
         action: what to do, in words that name no option.
-        how: how to do it with this package, as pieces of text and options. It may be empty.
+        how: how to take the step with this package, as a tuple that may be empty. Each item is a
+            string, or an option that can be written as a Python keyword or a command-line flag.
     """
 
     code: str
@@ -120,7 +123,7 @@ class Step:
 
     @property
     def parts(self) -> tuple[Part, ...]:
-        """The text and the options that the whole step is made of."""
+        """The whole step as a tuple of strings and options: `action`, followed by `how`."""
         return (self.action, " ", *self.how) if self.how else (self.action,)
 
     @property

@@ -85,10 +85,10 @@ class Units(NamedTuple):
 
         There are enough places to give the largest absolute return two significant digits.
         """
-        scale, sign = (100, "%") if self.is_fraction else (1, "")
+        scale, suffix = (100, "%") if self.is_fraction else (1, "")
         places = max(0, _second_digit_place(scale * max(map(abs, values))))
         shown = [round(scale * value, places) for value in values]
-        return [(_to_places(value, places, "+") if value else "0") + sign for value in shown]
+        return [(_to_places(value, places, "+") if value else "0") + suffix for value in shown]
 
     def duration(self, periods: int) -> str:
         """A number of periods as text, such as '3 years' or '5 months'.
@@ -107,5 +107,5 @@ class Units(NamedTuple):
         return counted(periods, "period")
 
     def rough_duration(self, periods: int) -> str:
-        """An estimated duration, rounded to two significant digits."""
+        """Text such as 'about 3 years', after rounding `periods` to two significant digits."""
         return "about " + self.duration(round(periods, _second_digit_place(periods)))

@@ -1,8 +1,9 @@
 """Access to the columns, rows and times of any library's arrays and frames, by duck typing.
 
 Code that looks for a frame's times should use `levels_of`, `columns_of` and `begins_with_a_time`.
-A column of plain numbers may hold times too. The caller must decide whether it does, because the
-answer depends on which other columns the caller expects, such as returns or a model's features.
+A column of plain numbers, such as 20240131, may hold times too, but these functions do not detect
+that. The caller must decide, because the answer depends on what else it expects a numeric column to
+be, such as returns or a model's features.
 """
 
 import re
@@ -55,7 +56,7 @@ def columns_of(data: Any) -> list[Field] | None:
 
 
 def begins_with_a_time(values: Any, *, among_features: bool = False) -> bool:
-    """Whether this is a series whose first cell is a date or a datetime, as an object or as text.
+    """Whether `values` is a series whose first cell is a date or datetime, as an object or text.
 
     Set `among_features` if the series may be a model's feature. Text then counts as a time only if
     the year comes first, since "MAR24" may name a futures contract.
@@ -87,7 +88,7 @@ def shared_index(series: Iterable[Any]) -> Any:
 
 
 def is_one_series(value: object) -> bool:
-    """Whether this is one series, and not a table, a mapping, text or a single value."""
+    """Whether `value` is one series, and not a table, a mapping, text or a single value."""
     is_flat = getattr(value, "ndim", 1) == 1 and not hasattr(value, "columns")
     is_ordered = isinstance(value, Sized) and not isinstance(value, str | bytes | Mapping | set)
     return is_flat and is_ordered

@@ -1,4 +1,4 @@
-"""Lazy fields of a report, which are computed only when they are first read.
+"""Lazy fields of a report, which are computed only when they are first accessed.
 
 They let the command line skip the figures that it does not show. Fields are lazy only within a
 `deferring` block. Elsewhere the library computes every field immediately, since a caller may go on
@@ -21,7 +21,7 @@ class _Deferred(partial[Any]):
 
 @contextmanager
 def deferring() -> Iterator[None]:
-    """Within this block, `lazy` defers its work until the field is read."""
+    """Within this block, `lazy` defers its work until the field is accessed."""
     token = _IS_DEFERRING.set(True)
     try:
         yield
@@ -38,14 +38,14 @@ def head_start(start: Callable[[], Callable[[], _Result]]) -> Callable[[], _Resu
     """Start a `lazy` field's work on an executor, and return the function that finishes it.
 
     `start` submits the work, and returns a function that waits for the result. Normally the work
-    is submitted immediately. Within `deferring`, the field may never be read, so the work is not
-    submitted until its result is asked for.
+    is submitted immediately. Within `deferring`, the field may never be accessed, so the work is
+    not submitted until its result is asked for.
     """
     return (lambda: start()()) if _IS_DEFERRING.get() else start()
 
 
 class LazyFields:
-    """A base for records with `lazy` fields, which are computed and cached when first read."""
+    """A base for records with `lazy` fields, which are computed and cached on first access."""
 
     def _is_deferred(self, name: str) -> bool:
         """Whether this field has yet to be computed."""

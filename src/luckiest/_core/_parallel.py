@@ -132,7 +132,7 @@ def _cancelling_on_failure(running: list[Future[Result]], stage: str) -> Iterato
 def chunks(count: int, most: int) -> list[range]:
     """Split range(count) into near-equal pieces, each with at most `most` items.
 
-    The pieces are the same for any number of workers, and so the results are too.
+    The pieces do not depend on the number of workers, so neither does a result computed from them.
     """
     pieces = math.ceil(count / max(1, most))
     return [range(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]

@@ -51,9 +51,10 @@ def _first_instant(text: str) -> datetime | None:
     - The order of its day and month is ambiguous, as in "01/02/2024".
     - It names a period in a form that `_length` cannot measure, such as "2024-Q1" or "Jan 2024".
     """
-    if found := re.fullmatch(r"([12]\d{3})(0[1-9]|1[0-2])?", text):
+    if found := re.fullmatch(r"([12]\d{3})(0[1-9]|1[0-2])?", text):  # "2024" or "202403"
         return datetime(int(found[1]), int(found[2] or 1), 1)
-    has_several_numbers = re.search(r"\d+\D+\d+|\d{8}", text)  # unlike "Jan 24"
+    # "3 Jan 2024" has several numbers, and so does "20240103". "Jan 2024" has only one.
+    has_several_numbers = re.search(r"\d+\D+\d+|\d{8}", text)
     is_quarter_or_range = "q" in text.lower() or re.fullmatch(f"{_ISO_DAY}/{_ISO_DAY}", text)
     if not has_several_numbers or is_quarter_or_range:
         return None
@@ -76,8 +77,8 @@ def _length(text: str, first: datetime) -> timedelta:
 def _comparable(time: datetime, bound: datetime) -> datetime:
     """`time`, made comparable with `bound`.
 
-    A bound with no zone is read in the zone of `time`. If only the bound has a zone, `time` is read
-    as UTC.
+    A bound with no time zone is taken to be in the zone of `time`. If only the bound has a zone,
+    `time` is taken to be in UTC.
     """
     if bound.tzinfo is None:
         return time.replace(tzinfo=None)
@@ -97,7 +98,10 @@ class Span(NamedTuple):
         return cls(start, end)
 
     def rows(self, times: Sequence[datetime]) -> range:
-        """The rows whose `times` lie in the window, which may be none. `times` must be sorted."""
+        """The range of rows whose `times` lie in the window. It may be empty.
+
+        `times` must be sorted.
+        """
         start, end = self
         first, stop = 0, len(times)
         if start:
@@ -110,8 +114,8 @@ class Span(NamedTuple):
         """The rows in the window. A window that is empty or reaches outside the data is refused."""
         start, end = self
         rows = self.rows(times)
-        # A window may start or end on a weekend, so it may overshoot the data by the longest gap
-        # between two rows.
+        # A window that ends on a Sunday is valid for data that ends on the Friday before. So each
+        # end may lie outside the data by up to the longest gap between two consecutive rows.
         slack = max(map(sub, times[1:], times), default=DAY)
         is_early = start is not None and start.last < _comparable(times[0], start.last) - slack
         is_late = end is not None and end.first > _comparable(times[-1], end.first) + slack
@@ -164,7 +168,10 @@ def check_windows_apart(tail: object, cascade: object) -> None:
 
 
 class Unseen(NamedTuple):
-    """The parsed option `unseen`: the holdout is the last `share` of the periods, or a `window`."""
+    """The parsed option `unseen`, which marks the holdout. Exactly one of the two fields is set.
+
+    The holdout is either a `window` of time, or a `share` of the periods: 0.2 means the last 20%.
+    """
 
     share: float | None = None
     window: Span | None = None

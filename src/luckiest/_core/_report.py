@@ -29,8 +29,8 @@ class Report:
     def to_dict(self, *, flags: bool = False) -> dict[str, Any]:
         """The report as a dict that is valid JSON, keyed by attribute name.
 
-        Long details, such as the result of each cross-validation split, are left out. An infinite
-        figure becomes None.
+        Bulky details, such as the result of each cross-validation split, are left out. A figure
+        that is infinite or NaN becomes None.
 
         Args:
             flags: whether to spell any option that a note or a step mentions as a command-line
@@ -81,8 +81,9 @@ class Report:
 def _as_dict(record: Any, flags: bool) -> dict[str, Any]:
     """A dataclass as a dict of its public fields and properties.
 
-    The dict omits the long attributes that the record lists in `_detail`. It also omits those whose
-    names end in `_label`, because they hold the user's own column labels, which JSON may not allow.
+    The dict omits the bulky attributes that the record lists in `_detail`. It also omits attributes
+    whose names end in `_label`. Those hold the user's own column labels, which can be objects of a
+    type that JSON cannot represent.
     """
     names = [field.name for field in fields(record)]
     for name, member in vars(type(record)).items():
@@ -126,7 +127,8 @@ def check_page_path(path: str) -> None:
         raise InputError(
             f"The page {quoted(path)} must be an ordinary file in a folder that exists."
         )
-    # A slip such as `--html other.csv` would destroy data, even in a file that is not an input.
+    # A slip such as `--html other.csv` would destroy data. So any file that may hold data is
+    # protected, whether or not it is an input to this run.
     if os.path.exists(target) and _may_hold_data(target):
         raise InputError(
             f"The page {quoted(path)} would overwrite a data file. Choose another name."

@@ -30,24 +30,28 @@ from luckiest.data import Floats, History
 
 LeadChoice = Literal["alpha", "mean"]
 
-# Lags are added three at a time rather than singly, since an unnecessary lag does little harm.
+# Lags are added three at a time, up to 12. An unnecessary lag does little harm, so there is no need
+# to add them singly.
 _LAG_STEP, MOST_LAGS = 3, 12
 _LAG_SIGNIFICANCE = 0.05  # roughly the chance of adding lags when no variant has stale prices
 PERIODS_PER_SLOPE = 5  # with fewer periods per slope, the regression would fit much of the noise
 
-# A benchmark is misaligned if both of these hold when it is shifted by one row:
-# 1. The variants' slopes on the shifted benchmark are over 3 times their slopes on the original.
+# To detect a benchmark that is out of step with the variants, each variant is regressed on both the
+# benchmark and a copy shifted by one row. The benchmark is misaligned if two conditions are met:
+# 1. The slopes on the shifted copy are over 3 times the slopes on the original. Each set of slopes
+#    is standardised, and measured by its root mean square across the variants.
 _MISALIGNED_SLOPE_RATIO = 3
-# 2. For the variant with the largest such slope, the absolute rank correlation is over 0.3, and is
-#    more than 4.5 standard errors from 0. A market-timing rule, or chance, seldom gets that far.
+# 2. The variant with the largest absolute slope on the shifted copy has a rank correlation with
+#    that copy which is over 0.3 in size, and over 4.5 standard errors from 0. A market-timing rule,
+#    or chance, seldom gives so high a correlation.
 _MISALIGNED_CORRELATION, _MISALIGNED_T = 0.3, 4.5
 
 
 class Hedge(NamedTuple):
     """One variant's lead, with the betas that were fitted to it."""
 
-    # The lead is set to zeros if the variant does not vary, or only copies the benchmarks (with or
-    # without a constant fee).
+    # The lead is set to zeros if the variant's returns are constant, or if they merely replicate
+    # the benchmarks (with or without a constant fee).
     lead: VariantEstimate
     mean: float  # the mean lead, which is kept even where `lead` was set to zeros
     betas: dict[str, float]  # by benchmark; empty if the benchmark is cash
@@ -62,13 +66,13 @@ class Benchmark:
     """The benchmarks' returns, and each variant's lead over them.
 
     Attributes:
-        is_cash: whether a benchmark is like cash, in that it never loses or never moves. A beta to
-            cash would be noise.
+        is_cash: whether a benchmark is like cash, in that its returns are never negative or are
+            constant. No beta to cash is estimated, since it would be noise.
         lead: the kind of lead in use. It is "mean" if the benchmark is cash, which is subtracted in
             full, and otherwise the kind that the user asked for.
         lags: the number of lags in the regression, by benchmark. Each number starts from the `lags`
-            argument, and grows, up to `MOST_LAGS`, while some variant's alpha is correlated with
-            the next lags.
+            argument. More lags are added, up to `MOST_LAGS`, for as long as some variant's alpha is
+            correlated with the first few lags that the regression omits.
         hedges: each variant's lead and betas, by name.
     """
 
@@ -120,40 +124,40 @@ class Benchmark:
         is_alpha = self.lead == "alpha"
         hedged = array("d", regression.subtract(own.returns, slopes if is_alpha else [1.0]))
         lead = VariantEstimate(hedged, regression.beta_weights if is_alpha else None, own.history)
-        rounding = (COPY_TOLERANCE if is_alpha else FLAT) * own.deviation
-        if own.varies and lead.deviation > rounding:
+        rounding_error = (COPY_TOLERANCE if is_alpha else FLAT) * own.deviation
+        if own.varies and lead.deviation > rounding_error:
             return Hedge(lead, lead.mean, betas)
         flat = VariantEstimate(array("d", [0.0] * len(hedged)), None, own.history)
         return Hedge(flat, lead.mean, betas)
 
     def _needing_more_lags(self) -> set[str]:
-        """The benchmarks whose next lags are correlated with some variant's alpha.
+        """The benchmarks whose first omitted lags are correlated with some variant's alpha.
 
-        Each alpha is tested against three series: the next lag, the sum of the next two lags, and
-        the sum of the next three. Sums are used because the bias in alpha depends on the sum of the
-        omitted slopes.
+        Each alpha is tested against three series per benchmark. If the regression has lags 1 to 3,
+        those series are lag 4, the sum of lags 4 and 5, and the sum of lags 4 to 6. Sums are used
+        because the bias in alpha depends on the sum of the omitted slopes.
         """
         leads = [hedge.lead for hedge in self.hedges.values() if hedge.lead.varies]
         periods = min(map(len, self.returns.values()))
-        slopes = len(self.lags) + sum(self.lags.values()) + _LAG_STEP
-        if not leads or periods < PERIODS_PER_SLOPE * slopes:
+        slope_count = len(self.lags) + sum(self.lags.values()) + _LAG_STEP
+        if not leads or periods < PERIODS_PER_SLOPE * slope_count:
             return set()
-        totals = []
+        lag_sums = []
         for name, lags in self.lags.items():
-            total = (0.0,) * periods
+            lag_sum = (0.0,) * periods
             for lag in range(lags + 1, min(lags + _LAG_STEP, MOST_LAGS) + 1):
-                total = tuple(map(add, total, _shifted(self.returns[name], lag)))
-                totals.append((name, Centred(total)))
+                lag_sum = tuple(map(add, lag_sum, _shifted(self.returns[name], lag)))
+                lag_sums.append((name, Centred(lag_sum)))
         # A two-sided t test of each correlation, with a Bonferroni correction for all of them.
         tests = _LAG_STEP * len(leads) * len(self.returns)
-        degrees = periods - slopes
+        degrees = periods - slope_count
         t = critical_value(_LAG_SIGNIFICANCE / 2 / tests, degrees)
         critical_correlation = t / math.sqrt(degrees + t * t)  # the correlation that has this t
         return {
             name
             for lead in map(_on_all_periods, leads)
-            for name, total in totals
-            if abs(lead.correlation(total)) > critical_correlation
+            for name, lag_sum in lag_sums
+            if abs(lead.correlation(lag_sum)) > critical_correlation
         }
 
 
@@ -168,7 +172,7 @@ def check_benchmarks(
 
 
 def _check_several(returns: Mapping[str, Floats], lead: LeadChoice) -> None:
-    """Refuse several benchmarks whose betas cannot all be estimated."""
+    """Refuse a set of two or more benchmarks, unless a beta to each one can be estimated."""
     names, periods = list(returns), min(map(len, returns.values()))
     if lead == "mean":
         raise InputError(Option("lead", "mean"), " subtracts one benchmark in full. Give only one.")
@@ -193,14 +197,14 @@ def _check_several(returns: Mapping[str, Floats], lead: LeadChoice) -> None:
 
 def _check_alignment(returns: Mapping[str, Floats], variants: list[VariantEstimate]) -> None:
     """Refuse a benchmark that explains the variants far better when it is shifted by one row."""
-    series, count = list(map(_on_all_periods, variants)), len(returns)
+    series, benchmark_count = list(map(_on_all_periods, variants)), len(returns)
     for lag, fault, way in ((-1, "late", "earlier"), (1, "early", "later")):
         # Use one joint regression, since a benchmark may correlate with the others and with its own
         # past.
         columns = [*returns.values(), *(_shifted(benchmark, lag) for benchmark in returns.values())]
         slopes = list(zip(*map(Regression(list(map(Centred, columns))).standard_slopes, series)))
         for at, name in enumerate(returns):
-            unshifted, shifted = slopes[at::count]  # each holds one slope per variant
+            unshifted, shifted = slopes[at::benchmark_count]  # each holds one slope per variant
             limit = max(COPY_TOLERANCE, _MISALIGNED_SLOPE_RATIO * math.hypot(*unshifted))
             if math.hypot(*shifted) <= limit:
                 continue
@@ -239,7 +243,7 @@ def _on_all_periods(variant: VariantEstimate) -> Centred:
 
 
 def _is_cash(returns: Floats) -> bool:
-    """Whether a series never loses or never moves, as an interest rate does."""
+    """Whether the returns are never negative or are constant, like those of an interest rate."""
     return min(returns) >= 0 or not Centred(returns).norm
 
 

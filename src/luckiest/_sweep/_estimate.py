@@ -1,4 +1,4 @@
-"""The standard error of a Sharpe ratio, allowing for skewness, fat tails and serial correlation.
+"""The standard error of a Sharpe ratio, corrected for skewness, fat tails and serial correlation.
 
 By the delta method, a Sharpe ratio's error is the mean of its *influence series*,
 
@@ -31,10 +31,11 @@ from luckiest._sweep._long_memory import long_variance_ratio
 from luckiest._sweep._metrics import Sharpe, centre_and_deviation, skewness_and_kurtosis
 from luckiest.data import Floats, History
 
-Cut = Callable[[Sequence[float]], list[Sequence[float]]]  # a function that cuts a series into bins
+# A function that cuts a series into *bins*, each of which is a few consecutive periods.
+Cut = Callable[[Sequence[float]], list[Sequence[float]]]
 
 _EULER_GAMMA = 0.5772156649015329
-MOST_COSINES = 40  # the most cosines in an EWC estimate, and so its most degrees of freedom
+MOST_COSINES = 40  # the most cosines in an EWC estimate; each gives it one degree of freedom
 # A floor on standard errors. Without it, the standard error would be 0 for a series that alternates
 # between two values, and for the difference between two identical series.
 LEAST_ERROR = 1e-12
@@ -45,10 +46,10 @@ _ENOUGH_TRADES = 100  # with at least this many trades, no correction is needed
 # (MAD) from the median. For normal returns, that is 5.4 standard deviations.
 _TRADE_MADS = 8
 _TRADES_VARIANCE_SHARE = 2 / 3  # the trades must account for at least this share of the variance
-# A quick exit. If the MAD exceeds this share of the series' standard deviation, the ordinary
-# periods are too volatile for the trades to make up 2/3 of the variance.
+# If the MAD exceeds this share of the series' standard deviation, the periods without a trade are
+# too volatile for the trades to make up 2/3 of the variance. `rare_trades` can then return early.
 _MOST_IDLE_MAD = 0.45
-# The highest skewness that is assumed for the trades, when they are too few to estimate it.
+# A few trades are too few to estimate their skewness, so it is assumed to be no higher than this.
 _TRADE_SKEWNESS = -2
 
 
@@ -69,8 +70,9 @@ class Estimate(NamedTuple):
     def null_trial_variance(self, trial_variance: float | None) -> float:
         """The null variance of the trials' Sharpe ratios, for the deflated Sharpe ratio.
 
-        `trial_variance` is the observed variance of the trials' ratios. It understates their luck
-        if the trials are near copies of each other, so the result is at least `error` squared.
+        `trial_variance` is the observed variance of the trials' ratios. If the trials are near
+        copies of each other, it is far smaller than the sampling variance of any one ratio. So the
+        result is floored at that sampling variance, which is `error` squared.
         """
         return max(trial_variance or 0.0, self.error**2)
 
@@ -99,9 +101,9 @@ class VariantEstimate:
 
     The series is a variant's own returns, or its *lead*, which is its alpha or active return.
 
-    If a strategy has few trades, all of them may have won by chance. To allow for that, `influence`
-    gives it a larger standard error, `degrees` gives it fewer degrees of freedom, and `skewness` is
-    lowered.
+    If a strategy has few trades, all of them may have won by chance. Three members correct for
+    that: `influence` raises the standard error, `degrees` lowers the degrees of freedom, and
+    `skewness` is lower than the sample skewness.
 
     Attributes:
         returns: the series, over its own history.
@@ -145,7 +147,10 @@ class VariantEstimate:
 
     @cached_property
     def long_variance_ratio(self) -> float:
-        """The factor by which long memory may raise the mean's variance. The returns must vary."""
+        """The factor by which long memory may raise the mean's variance. The returns must vary.
+
+        Long memory here means weak autocorrelation at many lags.
+        """
         return long_variance_ratio(self.returns, self.mean, self.deviation)
 
     @property
@@ -202,9 +207,10 @@ class VariantEstimate:
             z_total - half_sharpe * ((distance / deviation) ** 2 - count)
             for z_total, distance, count in zip(z_totals, distances, own_counts)
         ]
-        # If a strategy's few trades all won, the terms in z and z^2 partly cancel. The standard
-        # error then halves, just when the strategy was luckiest. So a strategy with few trades gets
-        # at least the standard error for a Sharpe ratio of 0, whose influence series is z alone.
+        # If a strategy's few trades all won, the terms in z and z^2 partly cancel, which halves the
+        # standard error in exactly the samples where the strategy was luckiest. So for a strategy
+        # with few trades, the standard error is floored at its value for a Sharpe ratio of 0. In
+        # that case the influence series is z alone.
         if self.rare_trades and math.hypot(*z_totals) > math.hypot(*totals):
             totals = z_totals
         if beta_noise := self.beta_noise(cut):
@@ -216,7 +222,7 @@ class VariantEstimate:
         """The cosine coefficients of the influence series, each divided by sqrt(periods).
 
         The lowest frequency comes first. The coefficients behave like nearly independent draws of
-        the sampling error in the per-period Sharpe ratio. Over the first `cosine_count` of them:
+        the sampling error in the per-period Sharpe ratio. Of the first `cosine_count` coefficients:
 
         - their mean square estimates the Sharpe ratio's variance;
         - their mean product with another variant's coefficients estimates the covariance of the two
@@ -236,11 +242,13 @@ class VariantEstimate:
     def cosine_count(self) -> int:
         """How many `influence_coefficients` the EWC estimate uses.
 
-        The longer the serial dependence lasts, the fewer are used.
+        The longer the serial dependence lasts, the fewer coefficients are used.
         """
         periods = len(self.returns)
+        # With enough periods, even the longest possible block length gives the maximum count. The
+        # slow `block_length` is then not needed.
         if cosine_count(periods, longest_block(periods), MOST_COSINES) == MOST_COSINES:
-            return MOST_COSINES  # a long history allows the full count, whatever its dependence
+            return MOST_COSINES
         return cosine_count(periods, self.block_length, MOST_COSINES)
 
     def degrees(self, nominal: float) -> float:
@@ -254,8 +262,9 @@ class VariantEstimate:
     def degrees_for_losses(self, nominal: float) -> float:
         """Like `degrees`, but stricter, for a figure that depends on the size of the losses.
 
-        With only k trades, the result is at most max(2, k / 4). Exponentially distributed losses
-        need four times the sample that normal returns do, to estimate a variance equally well.
+        With only k trades, the result is at most max(2, k / 4). The divisor is 4 because estimating
+        a variance to a given precision takes four times as many observations from an exponential
+        distribution, which is assumed for the losses, as from a normal distribution.
         """
         return min(nominal, max(2, len(self.rare_trades) / 4)) if self.rare_trades else nominal
 
@@ -263,9 +272,9 @@ class VariantEstimate:
     def skewness(self) -> float:
         """The sample skewness, which is made more negative if the strategy has few trades.
 
-        The best of many strategies with few trades has often had no large loss yet, so its sample
-        skewness is too high. Its trades are therefore taken to have a skewness of -2 or lower,
-        which is that of a negated exponential distribution.
+        Among many strategies with few trades, the best has often had no large loss yet. Its sample
+        skewness is then too high. So the trades are taken to have a skewness of at most -2, which
+        is the skewness of a negated exponential distribution.
         """
         own, _ = skewness_and_kurtosis(self.returns, self.mean, self.deviation)
         if not self.rare_trades:
@@ -334,7 +343,9 @@ def rare_trades(values: Sequence[float], mean: float, deviation: float) -> tuple
     """
     periods = len(values)
     step = max(1, periods // (2 * _ENOUGH_TRADES))
-    sample = sorted(values[::step])  # large enough that its median is an idle period's return
+    # A subsample saves time. It has over twice as many periods as a strategy with few trades has
+    # trades, so its median is still the return of an idle period.
+    sample = sorted(values[::step])
     idle_return = percentile(sample, 0.5)
     idle_mad = percentile(sorted([abs(value - idle_return) for value in sample]), 0.5)
     if idle_mad > _MOST_IDLE_MAD * deviation:
@@ -347,8 +358,8 @@ def rare_trades(values: Sequence[float], mean: float, deviation: float) -> tuple
     trades_norm = math.hypot(*[values[at] - idle_return for at in trades])
     if trades_norm**2 < _TRADES_VARIANCE_SHARE * periods * deviation**2:
         return ()
-    # To count as idle, the other periods must together earn at most one standard error of the
-    # trades' total return. That standard error is `trades_norm`.
+    # The periods without a trade count as idle only if their total return is small. It must not
+    # exceed `trades_norm`, which is the standard error of the trades' total return.
     idle_profit = periods * mean - sum(values[at] for at in trades)
     return tuple(trades) if idle_profit <= trades_norm else ()
 
@@ -357,8 +368,8 @@ def estimate_difference(a: VariantEstimate, b: VariantEstimate, ddof: int = 1) -
     """The per-period Sharpe ratio of `a` less that of `b`. None if either does not vary.
 
     The two must cover the same periods. To first order, the error is the mean of the difference of
-    their influence series (Ledoit and Wolf 2008). Shared noise cancels in that difference, so the
-    gap between similar strategies is known far more precisely than either ratio is.
+    their influence series (Ledoit and Wolf 2008). Shared noise cancels in that difference. So for
+    two similar strategies, the gap between the ratios is known far more precisely than either one.
     """
     if len(a.returns) != len(b.returns):
         raise ValueError("Two Sharpe ratios can be compared only on the same periods.")

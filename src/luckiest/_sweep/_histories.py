@@ -1,4 +1,4 @@
-"""Rules for a sweep whose variants cover different periods.
+"""Rules for a sweep whose variants do not all cover the same periods.
 
 These functions drop the variants that are too short to test, rank short histories fairly against
 long ones, and find a balanced panel (one with no missing values) for the analyses that need one.
@@ -25,9 +25,12 @@ def without_short_histories(
 ) -> Panel:
     """The panel without the variants that have too few in-sample periods.
 
-    A variant needs `least_periods`, or only one period if `drops_short_histories` is false. The
-    dropped variants still count as trials. It is an error if every variant would be dropped, or if
-    `pick`, the variant that the user named, would be.
+    A variant needs the number of periods that `least_periods` gives. If `drops_short_histories` is
+    false, it needs only one period. The dropped variants still count as trials. If all variants
+    cover the same periods, none is dropped.
+
+    `pick` is the variant that the user named, if any. It is an error if `pick` would be dropped, or
+    if every variant would be.
     """
     if not panel.is_ragged:
         return panel
@@ -38,7 +41,10 @@ def without_short_histories(
     if not kept or pick in short:
         who = f"{quoted(pick)} does not have" if kept else "No variant has"
         raise InputError(f"{who} the {least} periods that a test needs. Give a longer history.")
-    text = f"Not judged, since they have under {counted(least, 'period')}: {listed(short)}."
+    text = (
+        f"These variants are not judged, since they have under {counted(least, 'period')}:"
+        f" {listed(short)}."
+    )
     return panel.keeping(kept).noted(Note("short-history", text)) if short else panel
 
 
@@ -56,7 +62,8 @@ def shrink_short_histories(
     """
     longest = max(periods.values())
     baseline = 0.0
-    # These metrics need not be 0 for a variant with no edge, so their baseline is the median score.
+    # The Omega ratio and a user's own metric need not be 0 for a variant with no edge, so their
+    # baseline is the median score.
     if callable(metric) or metric == "omega":
         finite = sorted(filter(math.isfinite, scores.values()))
         baseline = percentile(finite, 0.5) if finite else 0.0
@@ -69,11 +76,12 @@ def shrink_short_histories(
 def common_part(panel: Panel) -> Panel | None:
     """The largest balanced panel: a set of variants with no gaps over some consecutive periods.
 
-    A panel's size is its number of variants times its number of periods. The result is None if no
-    two variants share `LEAST_PERIODS` consecutive periods.
+    A panel's size is its number of variants times its number of periods. Only each variant's
+    longest unbroken run of periods is considered. The result is None if no two of those runs
+    overlap by at least `LEAST_PERIODS` periods.
     """
     spans = dict(zip(panel.names, panel.spans or ()))
-    stretches = []
+    candidates = []  # for each start, the (size, start, stop) of its largest balanced panel
     for start in {span.start for span in spans.values()}:
         stops = sorted((span.stop for span in spans.values() if span.start <= start), reverse=True)
         sizes = [
@@ -82,13 +90,14 @@ def common_part(panel: Panel) -> Panel | None:
             if stop - start >= LEAST_PERIODS
         ]
         if sizes:
-            stretches.append(max(sizes))
-    if not stretches:
+            candidates.append(max(sizes))
+    if not candidates:
         return None
-    _, start, stop = max(stretches)
+    _, start, stop = max(candidates)
     kept = [name for name, span in spans.items() if span.start <= start and stop <= span.stop]
     text = (
-        f"PBO and the replay need a common history, so they use only {len(kept):,} of the"
-        f" {len(spans):,} variants, over {stop - start:,} of the {panel.periods:,} periods."
+        "PBO and the walk-forward replay need a common history, so they use only"
+        f" {len(kept):,} of the {len(spans):,} variants, over {stop - start:,} of the"
+        f" {panel.periods:,} periods."
     )
     return panel.keeping(kept).rows(range(start, stop)).complete().noted(Note("common-part", text))

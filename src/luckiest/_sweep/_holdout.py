@@ -2,9 +2,11 @@
 
 The holdout is the periods that the search never saw. The public option and the panel's field both
 call it `unseen`. A *ledger* stores a search's trials and hides their holdout, and a *look* is one
-test of a trial on that holdout. If the trial passes, or if the user is shown statistics from the
-tested periods, the look *spends* those periods. A trial that is recorded afterwards may have been
-guided by what the user learnt, so it cannot be tested on the spent periods.
+test of a trial on that holdout.
+
+A look *spends*, or uses up, the periods that it tested in two cases: if the trial passes the test,
+or if the user is shown statistics from those periods. A trial that is recorded afterwards may have
+been guided by what the user learnt, so it cannot be tested on the spent periods.
 """
 
 import math
@@ -25,7 +27,8 @@ LEAST_PERIODS = 20  # the fewest periods that a test for an edge needs
 # `ewc_pvalue` weights its skewness correction by min(1, |t| / _FULL_SKEW_T). At t = 2, which is
 # near the critical value of a ledger's first test, that weight equals the delta method's 1/2.
 _FULL_SKEW_T = 4
-_FEW_TRADES = 4  # with this many trades, `ewc_pvalue` doubles the standard error
+# For a strategy with only k trades, `ewc_pvalue` divides t by 1 + _FEW_TRADES / k.
+_FEW_TRADES = 4
 _PENDING_LOOKS: ContextVar[list[Callable[[], None]]] = ContextVar(
     "looks that wait for their result"
 )
@@ -43,7 +46,7 @@ class Question(NamedTuple):
 class Terms:
     """The conditions under which a ledger allows a test, given the looks so far."""
 
-    rows: range  # the holdout's rows that are not spent for this trial
+    rows: range  # the holdout's rows that had not been spent when this trial was recorded
     share: float  # the fraction of `significance` that this test may use
     # Whether the trial must beat zero as well as the benchmark. That is required when earlier
     # results may have guided the choice of benchmark.
@@ -53,7 +56,7 @@ class Terms:
 
 
 class TrialStore(ABC):
-    """A store of trials that keeps a holdout. The ledger, in a later layer, implements it."""
+    """A store of trials that keeps a holdout. `luckiest.search.Ledger` implements it."""
 
     @abstractmethod
     def _open_sweep(self, sweep: str | None) -> tuple[str, Panel]:
@@ -76,10 +79,10 @@ class TrialStore(ABC):
 def recording_looks() -> Iterator[list[Callable[[], None]]]:
     """Defer the recording of looks until a result is complete.
 
-    It yields a list, and the caller appends one function for each look, which records that look.
-    If these `with` blocks are nested, the functions run when the outermost one ends without an
-    error. So a refused or interrupted call does not count as a look, and a result is never returned
-    before its look is saved.
+    It yields a list. For each look, the caller appends a function that records that look. The
+    functions run when the `with` block ends without an error, or, if such blocks are nested, when
+    the outermost block does. So a refused or interrupted call does not count as a look, and a
+    result is never returned before its look is saved.
     """
     looks = _PENDING_LOOKS.get(None)
     if looks is not None:
@@ -120,7 +123,7 @@ def in_sample_part(panel: Panel) -> Panel:
 
 
 def without_rows(panel: Panel, excluded: Iterable[range]) -> Panel:
-    """The panel without these rows. It keeps its times only if the other rows are consecutive."""
+    """The panel without the `excluded` rows. It has times only if the rows left are consecutive."""
     left_out = set().union(*excluded)
     rest = History.without(bytes(row in left_out for row in range(panel.periods)))
     return panel.during(rest) if len(rest.runs) == 1 else replace(panel.during(rest), times=None)
@@ -129,9 +132,10 @@ def without_rows(panel: Panel, excluded: Iterable[range]) -> Panel:
 def rows_to_test(holdout: range, periods: int, in_sample: VariantEstimate) -> range:
     """The holdout's rows, less an embargo at each boundary with the in-sample periods.
 
-    With overlapping returns, the first periods of the holdout repeat moves that the search was
-    scored on. So the embargo lasts as long as the winner's serial dependence, as measured by its
-    block length. `in_sample` is the estimate of the winner's in-sample series.
+    With overlapping returns, the first periods of the holdout repeat price moves that the search
+    was scored on. So the embargo lasts as long as the winner's serial dependence, as measured by
+    its bootstrap block length. `in_sample` holds the statistics of the winner's in-sample series,
+    and `periods` is the length of the whole history.
     """
     embargo = math.ceil(in_sample.block_length) - 1
     start = holdout.start + embargo if holdout.start > 0 else 0
@@ -154,9 +158,9 @@ def ewc_pvalue(record: TrackRecord, block_length: float) -> float:
     two is used. For a strategy with only k trades, t is divided by 1 + 4 / k, since so small a
     sample can hide its skewness.
 
-    `block_length` is the lead's in-sample block length. The longer of that and the holdout's block
-    length sets the number of cosines. The in-sample length is considered because it is usually
-    estimated from more periods.
+    `record` covers the holdout, but `block_length` is the lead's bootstrap block length in sample.
+    The number of cosines is set by the longer of two block lengths: the in-sample one and the
+    holdout's. The in-sample one is included because it is usually estimated from more periods.
     """
     lead = record.lead
     if not lead.varies:
@@ -167,11 +171,11 @@ def ewc_pvalue(record: TrackRecord, block_length: float) -> float:
     if lead.beta_weights is not None:  # the error in beta moves the mean too
         noise = [each * (1 + weight) for each, weight in zip(z, lead.beta_weights)]
     # Negatively skewed returns show both a high mean and a low variance in a sample that misses
-    # their large losses. The delta method for the Sharpe ratio allows for that by subtracting
+    # their large losses. The delta method for the Sharpe ratio corrects for that by subtracting
     # (1/2) SR (z^2 - 1) from each z. A sample with a larger t hides more of its skewness, so we
     # replace the 1/2 with min(1, |t| / _FULL_SKEW_T).
-    weight = sharpe * min(1.0, abs(sharpe) * math.sqrt(periods) / _FULL_SKEW_T)
-    with_skew = [part - weight * (each * each - 1) for part, each in zip(noise, z)]
+    skew_weight = sharpe * min(1.0, abs(sharpe) * math.sqrt(periods) / _FULL_SKEW_T)
+    with_skew = [part - skew_weight * (each * each - 1) for part, each in zip(noise, z)]
     count = cosine_count(periods, max(block_length, lead.block_length), MOST_COSINES)
     plain_norm = math.hypot(*ewc_coefficients(noise, count))
     skewed_norm = math.hypot(*ewc_coefficients(with_skew, count))

@@ -1,8 +1,8 @@
 """How much long memory, or weak autocorrelation at many lags, raises the variance of a mean.
 
 A rule that trades many assets, and books each trade only at its exit, spreads one market move over
-many periods. Its autocorrelations are then each too small to lengthen the bootstrap's blocks, but
-together they can triple the variance of its mean.
+many periods. Each autocorrelation of its returns is then too small to raise the automatic block
+length of a bootstrap, but together the autocorrelations can triple the variance of its mean.
 
 The variance ratio at a horizon of q periods sums those autocorrelations (Lo and MacKinlay 1988):
 
@@ -17,16 +17,16 @@ from luckiest.data import Floats
 
 # The short horizon is 1/30 of the history, and the long horizon is 1/10.
 _SHORT_DIVISOR, _LONG_DIVISOR = 30, 10
-# A ratio counts as significant only at a horizon of at least this many periods. Dependence that is
-# shorter than that is left to the bootstrap's blocks.
+# A ratio counts as significant only at a horizon of at least this many periods. The block bootstrap
+# already corrects for serial dependence that lasts for fewer periods.
 _LEAST_HORIZON = 5
 _SIGNIFICANT_ERRORS = 2  # a ratio is significant if it is this many standard errors above 1
 # The upper confidence bound is ratio * (1 + 3 * the short-horizon ratio's standard error). The long
 # horizon is 3 times as long, so its ratio's standard error is sqrt(3) times as large. The margin is
 # therefore about 1.7 of those larger errors, which gives roughly a one-sided 95% bound.
 _UPPER_BOUND_ERRORS = 3
-# The sample mean counts as left-skewed if its skewness is below this. That corresponds to a
-# skewness of -0.7 in 120 returns, or of -3 in 2,500 returns.
+# The sampling distribution of the mean counts as left-skewed if its skewness is below this. The
+# limit is reached by 120 returns with a skewness of -0.7, or by 2,500 with a skewness of -3.
 _LEFT_SKEWED_MEAN = -0.06
 
 
@@ -37,27 +37,34 @@ def long_variance_ratio(returns: Floats, mean: float, deviation: float) -> float
     significantly above 1, the result is the higher of the two estimates. Otherwise it is 1. A
     history of fewer than 150 periods is too short for that test of significance.
 
-    The rule is stricter if most of the risk lies in a few large losses. The histories that look
-    best are those that missed a cluster of such losses, and the same histories understate the
-    ratio. So the short-horizon ratio need only exceed 1, and the estimate is then raised to an
-    upper confidence bound.
+    A more conservative rule applies if most of the risk lies in a few large losses. For such a
+    strategy, the backtests that look best are those that happened to miss a cluster of losses, and
+    those backtests also understate the variance ratio. So the test of significance is skipped. If
+    the short-horizon estimate is above 1 at all, the result is an upper confidence bound on the
+    higher of the two estimates.
     """
     periods = len(returns)
-    short, long = periods // _SHORT_DIVISOR, periods // _LONG_DIVISOR
-    if short < 2:  # the ratio at a horizon of one period is always 1
+    short_horizon, long_horizon = periods // _SHORT_DIVISOR, periods // _LONG_DIVISOR
+    if short_horizon < 2:  # the ratio at a horizon of one period is always 1
         return 1.0
     lag_sums = LagSums(returns)
     # The variance ratio is 1 + 2 sum((1 - k / q) * autocorrelation at lag k), over the lags k < q.
-    short_ratio, long_ratio = (1 + 2 * lag_sums.tapered(q) / q for q in (short, long))
+    short_ratio, long_ratio = (
+        1 + 2 * lag_sums.tapered(q) / q for q in (short_horizon, long_horizon)
+    )
     if short_ratio <= 1:
         return 1.0
-    # Subtracting the sample mean biases the long ratio downward, by a share of long / periods.
-    ratio = max(short_ratio, long_ratio * periods / (periods - long))
+    # Subtracting the sample mean makes `long_ratio` too low by the fraction long_horizon / periods.
+    ratio = max(short_ratio, long_ratio * periods / (periods - long_horizon))
     # The short ratio's standard error, if the returns are independent.
-    error = math.sqrt(2 * (2 * short - 1) * (short - 1) / (3 * short * periods))
+    error = math.sqrt(
+        2 * (2 * short_horizon - 1) * (short_horizon - 1) / (3 * short_horizon * periods)
+    )
     if _rests_on_few_losses(returns, mean, deviation):
         return ratio * (1 + _UPPER_BOUND_ERRORS * error)
-    is_significant = short >= _LEAST_HORIZON and short_ratio >= 1 + _SIGNIFICANT_ERRORS * error
+    is_significant = (
+        short_horizon >= _LEAST_HORIZON and short_ratio >= 1 + _SIGNIFICANT_ERRORS * error
+    )
     return ratio if is_significant else 1.0
 
 

@@ -8,8 +8,9 @@ Every metric ranks variants in the same order as a simpler quantity, its *key*:
 
     key = total / denominator**power
 
-The total is the sum of returns, and each metric's class defines its denominator and power. Both
-the total and the denominator are sums over blocks, which is what makes CSCV fast.
+The total is the sum of returns, and each metric's class defines its denominator and power. The
+total and the denominator of any subset of blocks are sums of per-block values, so CSCV can rank the
+variants on a subset without going back to their returns.
 """
 
 import math
@@ -33,7 +34,7 @@ FLAT = 1e-10  # a standard deviation this small, relative to the mean, is only r
 _CANCELLATION_LIMIT = 0.01
 
 # A *cell* holds the sums that are needed to score one variant on one subset of the blocks. CSCV
-# builds that subset from two parts, so a cell is
+# builds each subset as the union of two smaller subsets, or *parts*, so a cell is
 #     (total of part 1, total of part 2, denominator of part 1, denominator of part 2).
 # `scores` adds the two parts itself, since a separate pass would slow CSCV's innermost loop.
 Cells = Iterable[tuple[float, float, float, float]]
@@ -54,8 +55,8 @@ class Metric:
     power: ClassVar[float] = 0.0  # the exponent of the denominator in the key
     annual_power: ClassVar[float] = 0.0  # annual score = score * (periods per year) ** annual_power
     break_even: ClassVar[float] = 0.0  # the score of returns that sum to 0
-    # Two scores tie if they differ by at most TIE * max(tie_floor, |score|). A ratio needs this
-    # floor, because its rounding error does not shrink as the ratio nears 0.
+    # Two scores tie if they differ by at most TIE * max(tie_floor, |score|). A metric that is a
+    # ratio needs a positive floor, because its rounding error does not shrink as it nears 0.
     tie_floor: ClassVar[float] = 1.0
 
     def __init__(self, periods: int, ddof: int = 1) -> None:
@@ -66,7 +67,11 @@ class Metric:
         return squares
 
     def scores(self, cells: Cells) -> list[float]:
-        """The score of each cell. A NaN means that precision was lost, so call `score` instead."""
+        """The score of each cell.
+
+        A NaN means that too much precision was lost. The caller must then get that cell's score
+        from the method `score`, which is slower.
+        """
         raise NotImplementedError
 
     def key(self, score: float) -> float:
@@ -104,7 +109,8 @@ class Metric:
 class Mean(Metric):
     """The mean return, total / periods.
 
-    Its denominator is the sum of squares, which is used only to recognise rounding.
+    The key's power is 0, so its denominator does not affect the ranking. The denominator is the sum
+    of squares, and is used only to recognise a total that is mere rounding error.
     """
 
     annual_power = 1.0
@@ -190,7 +196,7 @@ class Sortino(Metric):
 class Omega(Metric):
     """The Omega ratio with a threshold of 0, gains / losses = 1 + total / denominator.
 
-    Its denominator is the sum of losses.
+    Its denominator is the sum of the losses, as a positive number.
     """
 
     power = break_even = 1.0
@@ -220,7 +226,9 @@ def _losses(block: Sequence[float]) -> list[float]:
 
 
 def mean_and_deviation(blocks: Blocks, members: Sequence[int], periods: int) -> tuple[float, float]:
-    """The mean and population standard deviation of the blocks whose positions are in `members`.
+    """The mean and population standard deviation of the returns in some of the blocks.
+
+    `members` holds those blocks' positions, and `periods` is the number of returns in them.
 
     The variance comes from the within-block sum of squares plus the between-block sum of squares.
     Neither term is negative, so no precision is lost to cancellation. The standard deviation is 0

@@ -15,7 +15,10 @@ from luckiest.data import Panel
 
 def flat_notes(names: Sequence[str]) -> list[Note]:
     """A note that names the variants whose returns do not vary, if there are any."""
-    text = f"These do not vary, so they have no Sharpe ratio and cannot win: {listed(names)}."
+    text = (
+        "These variants' returns do not vary, so they have no Sharpe ratio and cannot win:"
+        f" {listed(names)}."
+    )
     return [Note("no-variation", text)] if names else []
 
 
@@ -27,8 +30,8 @@ def cash_notes(names: Sequence[str], sharpes: Iterable[float | None]) -> list[No
     return [
         Note(
             "steady-as-cash",
-            f"As steady as cash, with a mean above the standard deviation: {listed(steady)}. If"
-            " that is a rate and not a strategy, use ",
+            "These variants are as steady as cash, with a mean return above its standard deviation:"
+            f" {listed(steady)}. If one is an interest rate and not a strategy, use ",
             Option("risk_free_column"),
             " or ",
             Option("exclude"),
@@ -41,8 +44,8 @@ def cash_notes(names: Sequence[str], sharpes: Iterable[float | None]) -> list[No
 def trade_notes(name: str, variant: VariantEstimate, panel: Panel) -> list[Note]:
     """A caution if a variant's result on this panel rests on one period, or on a few trades."""
     returns, trades = variant.returns, variant.rare_trades
-    # One return that makes up most of the variance is normal if few returns are nonzero. If many
-    # are nonzero, it may be a data error.
+    # If few returns are nonzero, it is no surprise that one of them makes up most of the variance.
+    # If many are nonzero, so large a return may be a data error.
     nonzero_count = len(returns) - returns.count(0.0)
     trades_often = nonzero_count >= max(20, min(30, len(returns) / 2))
     extreme = max(min(returns), max(returns), key=abs)
@@ -57,8 +60,8 @@ def trade_notes(name: str, variant: VariantEstimate, panel: Panel) -> list[Note]
         return []
     text = (
         f"The result of {quoted(name)} rests on only {counted(len(trades), 'period')} of its"
-        " history. Its range is widened to allow for that, but so few periods may not show how it"
-        " can lose."
+        " history. Its confidence interval is widened for that reason, but such a small sample may"
+        " not show how much the strategy can lose."
     )
     return [Note("few-trades", text, is_caveat=True)]
 
@@ -88,15 +91,15 @@ def benchmark_notes(benchmark: Benchmark | None) -> list[Note]:
     else:
         text = (
             f"Each variant is judged by its return minus that of {name}."
-            " More risk alone can give a higher mean."
+            " A variant can have the higher mean merely by taking more risk."
         )
         notes = [Note("higher-mean", text)]
     for stale, lags in benchmark.lags.items():
         if lags:
             text = (
-                f"Some returns follow earlier periods of {quoted(stale)}, as with stale prices"
-                f" or a timing rule. So each beta is summed over the same period and the {lags}"
-                " before it."
+                f"Some variants are correlated with earlier returns of {quoted(stale)}, as happens"
+                " with stale prices or a timing rule. So each beta is the sum of the slopes on that"
+                f" benchmark's current return and on its {lags} previous returns."
             )
             notes.append(Note("benchmark-lags", text))
     return notes

@@ -24,7 +24,7 @@ _PRIOR_VARIANCE = 1e6  # each coefficient's prior variance, so large that the pr
 
 
 class _Step(NamedTuple):
-    """One period of the recursion, which is the same for every variant."""
+    """One period's regressors and gain. They depend on the benchmarks, but not on the variant."""
 
     regressors: list[float]  # each benchmark's scaled return, and then 1 for the intercept
     gain: list[float]  # how far each coefficient moves for each unit of forecast error
@@ -46,8 +46,8 @@ def hedged_in_real_time(
     return [0.0] * warmup + hedged[warmup:]
 
 
-# Variants with the same history share these steps. The cache holds two sets of steps, because
-# `promote` alternates between its two test windows.
+# Variants that cover the same periods share these steps. The cache holds two sets of steps, because
+# `luckiest.promote` tests each variant in two windows of time, and so alternates between two sets.
 @lru_cache(maxsize=2)
 def _steps(benchmarks: tuple[tuple[float, ...], ...]) -> list[_Step]:
     """The gains of recursive least squares with a forgetting factor.

@@ -8,8 +8,8 @@ from operator import mul
 from luckiest._sweep._metrics import centre_and_deviation
 
 # A series counts as a copy of the regressors if its residual's standard deviation is at most this
-# share of the series' standard deviation. A levered copy that was saved with few decimals can have
-# that much rounding error.
+# share of the series' standard deviation. The tolerance is this large because a levered copy of a
+# benchmark can have that much rounding error, if it was saved with few decimals.
 COPY_TOLERANCE = 0.005
 
 
@@ -81,8 +81,9 @@ class Regression:
     def beta_weights(self) -> list[float]:
         """The extra weight that each period has in the intercept because the slopes are estimated.
 
-        The intercept is a weighted mean of the series. An error e in a slope moves the intercept
-        by -e times that regressor's mean, so period t has the weight
+        The intercept is a weighted mean of the series. If the slopes were known, every period would
+        have a weight of 1. But an error e in a slope moves the intercept by -e times that
+        regressor's mean, so period t has the weight
 
             1 - m' C^-1 (x[t] - m)
 
@@ -95,7 +96,7 @@ class Regression:
         for loading, x in zip(loadings, self._kept):
             weights = [weight - loading * unit for weight, unit in zip(weights, x.unit)]
         # Each slope after the first fits some more of the noise, which leaves the residuals too
-        # small. This degrees-of-freedom correction makes up for that.
+        # small. This degrees-of-freedom correction scales the weights up to compensate.
         widening = math.sqrt((periods - 2) / (periods - 1 - len(self._kept))) if periods > 2 else 1
         return [widening * weight - 1 for weight in weights]
 

@@ -10,7 +10,7 @@ other if their returns are highly correlated.
 1. Following the leader: each trial resembles the *leader*, which is the best of the earlier trials.
 2. Learning. This sign is a weighted sum of two measures:
    - *inheritance*: trials tend to resemble earlier trials that had high Sharpe ratios;
-   - *drift*: trials that resemble each other tend to be close together in the order.
+   - *clustering*: trials that resemble each other tend to be close together in the order.
 
 To save time, the signs are computed on an evenly spaced sample of the trials, called *probes*.
 
@@ -39,14 +39,16 @@ _MIN_TRIALS = 12  # with fewer trials that vary, no optimiser is inferred
 _RELATED_THRESHOLD = 2.5  # the threshold of `_are_related`, in standard errors of a correlation
 _FOLLOWING_THRESHOLD = 4.0  # the threshold of `_leader_following`
 _NEIGHBOURS = 8  # a probe's neighbours are this many probes on each side of it in the order
-_LEARNING_THRESHOLD = 5.3  # the threshold of inheritance + _DRIFT_WEIGHT * drift, both as z-scores
-_DRIFT_WEIGHT = 1.25
+# The trials show learning if this sum exceeds _LEARNING_THRESHOLD:
+#     (the z-score of inheritance) + _CLUSTERING_WEIGHT * (the z-score of clustering).
+_LEARNING_THRESHOLD, _CLUSTERING_WEIGHT = 5.3, 1.25
 _NEARLY_SORTED, _FULLY_SORTED = 0.97, 0.9999  # thresholds of `_sortedness`
-# The trials are taken to be sorted by a parameter if `_drift` exceeds
-#     _SORTED_DRIFT + _TREND_ALLOWANCE * (the z-score of `_score_trend`).
-_SORTED_DRIFT, _TREND_ALLOWANCE = 0.69, 0.024
-# A *lag* here is the distance between two trials in the order. Each trial has one earlier trial
-# that it most resembles. In a grid, 4 lags account for over 55% of those closest matches.
+# The trials are taken to be sorted by a parameter if `_clustering` exceeds
+#     _SORTED_CLUSTERING + _TREND_ALLOWANCE * (the z-score of `_score_trend`).
+_SORTED_CLUSTERING, _TREND_ALLOWANCE = 0.69, 0.024
+# A *lag* here is the distance between two trials in the order. For each trial, `_is_grid` finds the
+# lag to the earlier trial that it most resembles. In a grid, the 4 commonest of those lags account
+# for over 55% of the trials.
 _GRID_LAGS, _GRID_SHARE = 4, 0.55
 _RANK_VARIANCE = 1 / 3  # with no optimiser, `_relative_rank` is uniform between -1 and 1
 
@@ -59,8 +61,10 @@ class SearchKind(NamedTuple):
 
     Attributes:
         kind: "fixed" or "adaptive".
-        cause: a sentence that says why the search is taken as adaptive.
-        is_inferred: whether the only evidence for that is the order of the columns.
+        cause: a sentence that says why the search is taken as adaptive. Ignore it if `kind` is
+            "fixed".
+        is_inferred: whether the search is taken as adaptive only because of the order of the
+            columns.
     """
 
     kind: Search
@@ -128,9 +132,10 @@ def shows_optimiser(returns: Sequence[Floats], sharpes: Sequence[float | None]) 
     trials = _Trials(returns, scores)
     if not _are_related(trials):
         return False
-    # Sorting puts similar variants side by side, which can look like following the leader. So for a
-    # fully sorted sweep the threshold is doubled. A hill climb that kept only its improvements is
-    # fully sorted too, but it follows the leader closely enough to exceed the doubled threshold.
+    # Sorting by score puts similar variants side by side, which can look like following the leader.
+    # So the threshold is doubled for a fully sorted sweep. A hill-climbing optimiser that recorded
+    # only its improvements also gives a fully sorted sweep. It is still detected, because its
+    # trials follow the leader closely enough to exceed the doubled threshold.
     threshold = _FOLLOWING_THRESHOLD * (2 if _sortedness(trials) > _FULLY_SORTED else 1)
     shows_a_sign = _leader_following(trials) > threshold or _shows_learning(trials)
     return shows_a_sign and not _is_grid(trials)
@@ -141,6 +146,7 @@ class _Trials:
 
     Attributes:
         scores: each trial's Sharpe ratio.
+        order: the trials' positions, from first to last.
         leader_before: for each trial but the first, the best of the trials before it.
         probes: an evenly spaced sample of the trials, on which the signs are computed.
         correlations: for each probe, its correlation with each of the other probes, in order.
@@ -214,9 +220,11 @@ def _even_sample(trials: Sequence[int], max_size: int) -> Sequence[int]:
 
 
 def _are_related(trials: _Trials) -> bool:
-    """Whether a typical trial has a close match among the others.
+    """Whether a typical trial closely resembles some other trial.
 
-    It does if its highest correlation with another trial is significantly above its median one.
+    For each probe, take its highest correlation with another probe, minus its median correlation
+    with the other probes. The trials are related if the median of those gaps is significantly
+    above 0.
     """
 
     def fisher_z(correlation: float) -> float:
@@ -240,8 +248,8 @@ def _leader_following(trials: _Trials) -> float:
     the order: its correlation with the leader is ranked among its correlations with the neighbours.
     Those ranks are summed.
 
-    Early trials get more weight. The leader changes often early in a search, so those trials give
-    more nearly independent evidence.
+    Early trials get more weight. Late trials mostly share one leader, whereas the leader changes
+    often early in a search, so the ranks of early trials are closer to independent.
     """
     total = variance = 0.0
     for at, probe in enumerate(trials.probes[1:], 1):
@@ -261,25 +269,29 @@ def _score_trend(trials: _Trials) -> float:
 
 
 def _sortedness(trials: _Trials) -> float:
-    """How sorted the trials are by score or by profit, in either direction: 1 if fully sorted."""
+    """How nearly the trials are sorted by Sharpe ratio or by total return, in either direction.
+
+    It is an absolute rank correlation with position, so it is 1 if they are fully sorted.
+    """
     profits = [math.fsum(trials.returns[probe]) for probe in trials.probes]
     return max(abs(_score_trend(trials)), abs(_trend(ranks(profits))))
 
 
 def _shows_learning(trials: _Trials) -> bool:
-    """Whether inheritance and drift together show learning. False if the trials seem sorted."""
+    """Whether inheritance and clustering add up to learning. False if the trials seem sorted."""
     if _sortedness(trials) > _NEARLY_SORTED:
         return False
-    # Sorting by a parameter gives a higher drift than a search does, so a very high drift is not
-    # evidence of a search. But a real search can also drift strongly while its scores rise, so the
-    # limit is higher if the scores trend upwards.
-    drift, standard_error = _drift(trials), 1 / math.sqrt(len(trials.probes))
-    if drift > _SORTED_DRIFT + _TREND_ALLOWANCE * _score_trend(trials) / standard_error:
+    # Sorting by a parameter gives more clustering than an optimiser does, so clustering above a
+    # limit is put down to sorting. But an optimiser can also give strong clustering while its
+    # scores rise, so that limit is higher if the scores trend upwards.
+    clustering, standard_error = _clustering(trials), 1 / math.sqrt(len(trials.probes))
+    if clustering > _SORTED_CLUSTERING + _TREND_ALLOWANCE * _score_trend(trials) / standard_error:
         return False
-    return _inheritance(trials) + _DRIFT_WEIGHT * drift / standard_error > _LEARNING_THRESHOLD
+    learning = _inheritance(trials) + _CLUSTERING_WEIGHT * clustering / standard_error
+    return learning > _LEARNING_THRESHOLD
 
 
-def _drift(trials: _Trials) -> float:
+def _clustering(trials: _Trials) -> float:
     """The correlation of a trial's position with the positions of the trials that resemble it."""
     count = len(trials.probes)
     position_sums = dict.fromkeys(trials.probes, 0.0)
@@ -310,11 +322,15 @@ def _inheritance(trials: _Trials) -> float:
 
 
 def _is_grid(trials: _Trials) -> bool:
-    """Whether the variants form a grid, in which the closest earlier matches lie at a few lags.
+    """Whether the variants form a parameter grid.
 
-    A lag here is a distance in the order of the trials. An optimiser that tunes one parameter at a
-    time also has its matches at a few lags. But it starts each new scan from the leader, so the
-    leader is a trial's closest match at many different lags. That does not happen in a grid.
+    A trial's *match* is the earlier trial that it most resembles, and the *lag* is how many places
+    earlier that match lies. In a grid, a few lags account for most matches. In a 10 by 10 grid, for
+    example, a trial's match is usually 1 or 10 places earlier.
+
+    The same is true of an optimiser that tunes one parameter at a time. But such an optimiser
+    starts each scan of a parameter from the leader (the best trial so far). So the trials whose
+    match is the leader have many distinct lags, which does not happen in a grid.
     """
     probes = _even_sample(trials.order[len(trials.order) // 4 :], _MAX_PROBES)
     nearest_lags: Counter[int] = Counter()

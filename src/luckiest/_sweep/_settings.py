@@ -23,8 +23,8 @@ Trim = Literal["oldest", "newest"]
 METRICS_WITH_CHANCE = ("sharpe", "mean")
 LEAST_WARMUP = 10  # the fewest periods on which the walk-forward replay may choose a variant
 EXTREME_SHARPE = 5.0  # above this annual ratio, a faulty backtest is far likelier than an edge
-# The years after which a true Sharpe ratio's correlation with its earlier value has halved, as
-# fitted on real markets. See docs/methods/forecast.md.
+# A strategy's true Sharpe ratio changes over time. This is the half-life, in years, of the ratio's
+# autocorrelation, as fitted on real markets. See docs/methods/forecast.md.
 HALF_LIFE = 12.0
 
 
@@ -41,8 +41,8 @@ class Settings(NamedTuple):
     gap: int = 0
     null_draws: int | None = None
     sampled_splits: int | None = None
-    # The search. `Sweep.open` fills in `trials`. It also sets `pick`, `sweep` and `benchmark` to
-    # names, though the user may have given a column label or a series of returns.
+    # The search. `Sweep.open` fills in `trials`, and the name of a ledger's `sweep`. It also turns
+    # `pick` and `benchmark` into names, if the user gave a column label or a series of returns.
     trials: int | None = None
     pick: Any = None
     search: Search | None = None
@@ -58,7 +58,8 @@ class Settings(NamedTuple):
     confidence: float = 0.9
     ddof: int = 1
     seed: int = 0
-    lead: LeadChoice | None = None  # None for an analysis that ignores benchmarks
+    # Whether to test a variant's alpha or its active return. None if benchmarks are to be ignored.
+    lead: LeadChoice | None = None
     # The forecast
     years: float = 1.0
     half_life: float = HALF_LIFE
@@ -67,7 +68,7 @@ class Settings(NamedTuple):
     # The audit's two test windows: `tail` is recent, and `cascade` is from an earlier regime
     tail: Window | None = None
     cascade: Window | None = None
-    overlap: int | None = None
+    overlap: int | None = None  # how many periods each return spans, for tests in those windows
     # The walk-forward replay
     warmup: int | None = None
     hold: int | None = None
@@ -127,14 +128,18 @@ class Settings(NamedTuple):
         return draws
 
     def _check_windows(self) -> None:
-        """Refuse a tail, a cascade or an overlap that comes without the options it needs."""
+        """Refuse `tail`, `cascade` or `overlap` if another option that it needs is missing."""
         if (self.tail is None) != (self.cascade is None):
             both = Option("tail"), " and ", Option("cascade")
             raise InputError("Give both ", *both, ", or neither.")
         if self.tail is not None and self.annualise is None:
-            raise InputError("The windows use annual ratios. Give ", Option("annualise"), ".")
+            text = "The tail and cascade windows use annual Sharpe ratios. Give "
+            raise InputError(text, Option("annualise"), ".")
         if self.tail is None and self.overlap not in (None, 1):
-            text = " applies only to the windows. The other tests measure any overlap themselves."
+            text = (
+                " applies only to the tail and cascade windows. The other tests measure any overlap"
+                " themselves."
+            )
             raise InputError(Option("overlap"), text)
 
 
@@ -163,7 +168,7 @@ def per_period(
     """The per-period value of a figure that has a per-period option and an annual one.
 
     `plain` is the value of the option `name`, and `annual` is the value of `annual_<name>`. At most
-    one may be given, and it must be greater than the limit `above`. The two are related by
+    one of them may be given, and it must be greater than the limit `above`. The two are related by
 
         annual = plain * annualise**exponent
     """

@@ -8,8 +8,10 @@ These terms are used throughout:
 - A variant's *lead* is its alpha or active return, or its own return if there is no benchmark.
 - The *pick* is a variant that the user names, which reports then describe instead of the best one.
 - A *ledger* is a file that records the trials of a search, and hides their holdout.
-- The *holdout* is the periods that the search never saw. `_holdout.py` explains how a ledger
-  records each *look* at the holdout, and when its periods are *spent*.
+- The *holdout* is the periods that the search never saw.
+- A *look* is one test on a ledger's holdout. A look *spends* the periods that it tested if the test
+  passes, or if the user is shown statistics from them. Trials that are recorded afterwards cannot
+  be tested on spent periods.
 - The audit's two *windows* are optional test periods: a recent one, the *tail*, and one from an
   earlier regime, the *cascade*.
 """
@@ -84,7 +86,7 @@ class Sweep:
         self.workers = workers or Workers()
         self.store: TrialStore | None = None
         self.risk_free_annual: float | None = None
-        self._known_lags: Mapping[str, int] = {}  # benchmark lags found on a longer history
+        self._known_lags: Mapping[str, int] = {}  # benchmark lags from the sweep this was cut from
 
     @classmethod
     def open(
@@ -105,7 +107,7 @@ class Sweep:
             settings: the options, which must have been checked.
             rows: whether the rows of an array are "periods" or "variants".
             workers: where tasks run. Default: in this process.
-            own_history: whether the variants may cover different periods.
+            own_history: whether each variant may have its own history, with missing periods.
             takes_ledger: whether this analysis accepts a ledger.
             drops_short_histories: whether to leave out variants whose history is too short to
                 test. With a benchmark, they are always left out.
@@ -139,7 +141,7 @@ class Sweep:
         return sweep.checked()
 
     def checked(self) -> "Sweep":
-        """Refuse benchmarks that would make the in-sample leads wrong, or return this sweep."""
+        """Return this sweep, after checking that its benchmarks give valid in-sample leads."""
         if self.panel.benchmarks and self.settings.lead is not None:
             check_benchmarks(self.in_sample.benchmarks, self.settings.lead, self.own.values())
         return self
@@ -170,7 +172,8 @@ class Sweep:
     def can_be_tested(self) -> bool:
         """Whether a valid test for an edge exists.
 
-        With a holdout, enough of it must be unspent. Without one, the search must not be adaptive.
+        If there is a holdout, enough of it must be unspent. If there is none, the variants must
+        have been a fixed list, and not chosen by an optimiser.
         """
         if self.panel.unseen is None:
             return not self.search.is_adaptive
@@ -215,7 +218,10 @@ class Sweep:
 
     @cached_property
     def judged(self) -> dict[str, VariantEstimate]:
-        """The leads that vary, sorted by name so that the column order cannot affect a result."""
+        """The leads that can be scored and tested, which are those that vary.
+
+        They are sorted by name, to keep the order of the columns from affecting any result.
+        """
         return _varying(self.leads)
 
     @cached_property
@@ -245,8 +251,9 @@ class Sweep:
         """This sweep, cut down to variants and periods with no missing return.
 
         The probability of backtest overfitting (PBO) and the walk-forward replay both need all
-        variants to cover the same periods. If the histories differ, this holds the largest balanced
-        panel of their leads. It is None unless at least two variants share a history.
+        variants to cover the same periods. If they already do, the result is this sweep. Otherwise
+        it is a sweep of the largest balanced panel of their leads (see `common_part`). The result
+        is None unless at least two variants have enough periods in common.
         """
         if not self.in_sample.is_ragged:
             return self if len(self.in_sample.names) > 1 else None
@@ -300,9 +307,10 @@ class Sweep:
     def winner(self) -> str:
         """The variant that every report is about.
 
-        It is normally `best`. The exception is an audit with both a holdout and the two windows,
-        where it is `best_without_windows`, if that exists. The reason is that the windows can test
-        only a variant that was chosen without them, and the holdout must test that same variant.
+        It is normally `best`. The exception is an audit that has a holdout as well as the tail and
+        the cascade. Those two windows can test only a variant that was chosen without their
+        periods, and the holdout must test that same variant. So the winner is then
+        `best_without_windows`, unless that is None.
         """
         best = self.best
         return best if self.panel.unseen is None else self.best_without_windows or best
@@ -320,8 +328,11 @@ class Sweep:
     def best_without_windows(self) -> str | None:
         """The best variant on the periods outside the tail, the cascade and the holdout.
 
-        It is None if the tail and the cascade were not given. It is also None after an adaptive
-        search, unless both lie within the holdout, since the optimiser saw all the other periods.
+        It is None in two cases:
+
+        - The tail and the cascade were not given.
+        - The search was adaptive, and part of either window lies outside the holdout. The optimiser
+          saw that part, so no variant was chosen independently of it.
         """
         if self.settings.tail is None:
             return None
@@ -348,7 +359,8 @@ class Sweep:
             except NoScore as cause:
                 raise InputError(
                     f"The metric gave no score for {quoted(name)} on the whole history ({cause})."
-                    " It must return a number for the whole history and for every half."
+                    " It must return a number for the whole history, and for every half of it that"
+                    " cross-validation scores."
                 ) from cause.__cause__
         if metric == "sharpe":  # the estimate already has the mean and the standard deviation
             return series.sharpe(settings.ddof) * settings.scale
@@ -372,9 +384,11 @@ class Sweep:
         return sweep
 
     def _subset(self, panel: Panel, pick: str | None = None) -> "Sweep":
-        """A sweep of part of this data. It is a fixed search, with this sweep's benchmark lags.
+        """A new sweep of `panel`, which holds part of this sweep's data.
 
-        With a `pick`, it keeps this sweep's number of trials. Otherwise it counts as one trial.
+        The new sweep counts as a fixed search, and its regressions start from the benchmark lags
+        that this sweep found. If `pick` is given, the new sweep has the same number of trials as
+        this one. Otherwise it has one trial.
         """
         trials = self.trials if pick else 1
         settings = self.settings._replace(metric="sharpe", trials=trials, pick=pick, search="fixed")
@@ -388,7 +402,8 @@ class Sweep:
     def question(self) -> Question:
         """The hypothesis that a ledger is asked to test: that this winner beats these benchmarks.
 
-        Two benchmarks may share a name, such as Close, so a checksum tells them apart.
+        Separate looks may use unrelated benchmarks that have the same name, such as "Close". So
+        each name is followed by a checksum of the benchmark's returns.
         """
         panel, against = self.panel, ""
         if panel.benchmarks:
@@ -432,8 +447,8 @@ class Sweep:
         can_grow = self.panel.times and self.unspent_rows.stop == self.panel.periods
         where = "sweep that covers them too" if can_grow else "ledger that holds back only those"
         return (
-            f"{quoted(self.winner)} was recorded after an audit, a comparison or a pass had spent"
-            " the holdout periods, so it can be tested only on newer periods. Once there are"
+            f"{quoted(self.winner)} was recorded after an audit, a comparison or a passed test had"
+            " spent the holdout periods, so it can be tested only on newer periods. Once there are"
             f" enough, record the trials again in a new {where}, and test that."
         )
 
@@ -461,9 +476,10 @@ class Sweep:
     def rivals_on_holdout(self) -> "Sweep | None":
         """A sweep of every variant on `rows_to_test`, if the holdout may have guided the pick.
 
-        The user may have looked at the holdout before naming a pick, so the pick's test must allow
-        for all the variants. The result is None if no such allowance is needed: there is no pick,
-        the pick is the in-sample top scorer, or a ledger kept the holdout hidden.
+        The user may have seen every variant's holdout returns before naming a pick. So the pick's
+        test must be corrected for multiple testing across all the variants. The result is None if
+        no such correction is needed: there is no pick, the pick is the in-sample top scorer, or a
+        ledger kept the holdout hidden.
         """
         if self.store is not None or self.settings.pick in (None, self.top_scorer):
             return None
@@ -474,8 +490,9 @@ class Sweep:
     def ledger_pvalues(self, terms: Terms) -> tuple[float, float]:
         """The winner's p-value on a ledger's holdout, and that p-value adjusted for the looks.
 
-        All of a ledger's checks and reports use this test. The adjustment is a weighted Bonferroni
-        correction: the p-value is divided by this test's share of the significance level.
+        Every test on a ledger's holdout uses these p-values. A ledger divides the significance
+        level among its looks, and `terms.share` is this look's fraction of it. The adjusted p-value
+        is the raw one divided by that fraction, which is a weighted Bonferroni correction.
         """
         name, alone = self.winner, self.holdout
         record = alone.track_record(name)

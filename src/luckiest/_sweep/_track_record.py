@@ -6,7 +6,8 @@ can mislead a test in six ways, and `TrackRecord` guards against each:
 
 1. A beta that is fitted on the whole history has look-ahead bias.
 2. A return that is booked late, as at a trade's exit or in an appraisal, hides its beta.
-3. A rule that raises its risk in drawdowns has its lowest volatility in the histories where it won.
+3. A rule that raises its risk in drawdowns shows its lowest volatility on the price paths where it
+   happened to win. Its t statistic is then too high.
 4. Losses that were won back cancel within a bootstrap block, which hides the risk that was taken.
 5. A record whose losses are all negligible says nothing about how large a loss can be.
 6. Weak autocorrelation at many lags (long memory) is missed by the bootstrap's block length, which
@@ -41,13 +42,14 @@ _ZERO_TOLERANCE = 1e-12
 # To save time, a long history is summed into at least this many bins of consecutive periods. Little
 # is lost, since the effects that are measured on bins change slowly.
 _LEAST_BINS = 500
-# `_return_of_late_beta` looks back to this multiple of the regression's longest lag. So if the
-# regression has 3 lags, it examines lags 4 to 12.
+# `_return_of_late_beta` normally examines lags up to this multiple of the longest lag in the
+# regression that estimated beta. So if that regression has 3 lags, lags 4 to 12 are examined.
 _LAG_MULTIPLE = 4
-# The longest lag that `_return_of_late_beta` examines. A sum of more lags would mostly pick up slow
-# changes in the edge itself, and mistake them for exposure.
+# The longest lag that `_return_of_late_beta` ever examines. A sum of more lags would mostly pick up
+# slow changes in the edge itself, and mistake them for exposure to the benchmark.
 _MAX_DELAY = 400
-# In a record of closed trades, over this share of the sum of squares directly follows a 0 return.
+# A record counts as closed trades if more than this share of its sum of squared returns comes from
+# periods that directly follow a return of 0.
 _AFTER_IDLE_SHARE = 0.5
 # The threshold of `_holds_benchmark`, on the cosine similarity of two series of absolute returns.
 # That similarity is 1 for a fixed position in the benchmark, and 0.64 for unrelated normal returns.
@@ -89,9 +91,10 @@ class TrackRecord(NamedTuple):
         """Whether the account has had material losses, and not only fees and break-even trades.
 
         A rule with a near profit target and a distant stop wins every trade until the stop is hit.
-        Until then, no test can distinguish it from an edge. Losses are material in either case:
+        Until then, no test can distinguish that rule from one with an edge. Losses are material if
+        either of these is true:
 
-        - at least three of them each exceed a quarter of the mean absolute nonzero return;
+        - at least three losses each exceed a quarter of the mean absolute nonzero return;
         - the profit factor (total gains over total losses) is at most 20. For a record of closed
           trades the limit is 5, because a losing trade can be kept open until it recovers.
         """
@@ -131,10 +134,11 @@ class TrackRecord(NamedTuple):
 
         - the plain mean;
         - the mean after hedging with betas from earlier periods only. If the rule takes more risk
-          in drawdowns, this mean is multiplied by the share of its t statistic that remains when
-          the returns are scaled to constant risk;
-        - the plain mean, minus the return that could come from a beta which the regression missed
-          (see `_return_of_late_beta` and `return_of_hidden_beta`).
+          in drawdowns, this mean is multiplied by a ratio: the t statistic of the hedged returns
+          after volatility targeting, divided by their t statistic before it;
+        - the plain mean, minus the return that could come from a beta which the regression missed.
+          That return is the larger of `_return_of_late_beta` (summed over the benchmarks) and
+          `return_of_hidden_beta`.
         """
         mean = self.lead.mean
         if mean <= 0:  # the test fails anyway, so no correction is needed
@@ -161,13 +165,15 @@ class TrackRecord(NamedTuple):
         """The most that a record of closed trades could have earned by holding a benchmark.
 
         Such a record does not show when the trades were open, so no regression can recover their
-        beta. The histories that look best are those in which beta is most underestimated. But a
-        correlation is at most 1, so beta is at most the lead's volatility divided by the
-        benchmark's. The hidden exposure earns beta times the benchmark's mean, which is therefore
-        at most the lead's volatility times the benchmark's Sharpe ratio.
+        beta. The records whose alpha looks best are those whose beta is most underestimated, so we
+        use an upper bound on beta. A correlation is at most 1, so beta is at most the lead's
+        volatility divided by the benchmark's. The hidden exposure earns beta times the benchmark's
+        mean. That return is therefore at most the lead's volatility times the benchmark's Sharpe
+        ratio.
 
-        It is 0 unless the lead is an alpha and the record is one of closed trades. A benchmark is
-        ignored if its mean is not positive, or if the rule holds it openly (`_holds_benchmark`).
+        The result is 0 unless the lead is an alpha and the record is one of closed trades. A
+        benchmark is ignored if its mean is not positive. It is also ignored if the rule trades that
+        benchmark itself for one period at a time, which hides no beta (see `_holds_benchmark`).
         """
         if not (self.exposures and _is_closed_trades(self.account)):
             return 0.0
@@ -196,11 +202,12 @@ class TrackRecord(NamedTuple):
         first_lag, last_lag = exposure.lags + 1, min(max_lag, periods // 4)
         if last_lag < first_lag:
             return 0.0
-        # Lags from before the history count as the benchmark's mean, as in the regression.
-        totals = [0.0] * last_lag + list(accumulate(centred(exposure.returns), initial=0.0))
+        # A lag that reaches back before the first period is filled with the benchmark's mean, as it
+        # is in the regression. After centring, that mean is 0.
+        running_totals = [0.0] * last_lag + list(accumulate(centred(exposure.returns), initial=0.0))
         lag_count = last_lag - first_lag + 1
         # For each period t, the sum of the centred returns from t - last_lag to t - first_lag.
-        lag_sums = list(map(sub, totals[lag_count : lag_count + periods], totals))
+        lag_sums = list(map(sub, running_totals[lag_count : lag_count + periods], running_totals))
         lead, lagged = Centred(self.lead.returns), Centred(self.lead.in_own_periods(lag_sums))
         slope = lead.correlation(lagged) * lead.norm / (lagged.norm or 1)
         # The sums are of centred returns, so the benchmark's mean is added back for each lag.
@@ -229,10 +236,10 @@ def _takes_risk_in_drawdowns(returns: Sequence[float]) -> bool:
 def _at_constant_risk(returns: Sequence[float]) -> list[float]:
     """Each return divided by its trailing volatility, as volatility targeting would give.
 
-    A rule that adds to losing positions has a low variance in exactly the histories where it won,
-    so its t statistic is high too often. On an unpredictable market, the scaled returns still have
-    no edge. Their variance is also steadier, so by the martingale central limit theorem their t
-    statistic is closer to normal.
+    A rule that adds to losing positions has a low variance on exactly the price paths where it won,
+    so its t statistic gives too many false positives. The scaling uses only past returns, so on an
+    unpredictable market the scaled returns still have no edge. But their variance is steadier, so
+    by the martingale central limit theorem their t statistic is closer to normal.
     """
     weight = min(0.5, _VOLATILITY_LOOKBACK_DIVISOR / len(returns))
     added_variance = _ADDED_VARIANCE_SHARE * math.hypot(*returns) ** 2 / len(returns)
@@ -266,10 +273,11 @@ def _is_closed_trades(account: Floats) -> bool:
 def _holds_benchmark(account: Floats, benchmark: Sequence[float]) -> bool:
     """Whether a rule seems to hold the benchmark itself, for one period at a time.
 
-    Such a rule, long or short, looks like a record of closed trades. But its beta is not hidden,
-    since each return is booked in the period of the benchmark's move. It is recognised by its
-    absolute returns, which are nearly proportional to the benchmark's in the same periods. Small
-    returns are left out, because some are only the cost of an exit.
+    Whether such a rule is long or short, its returns look like a record of closed trades. But its
+    beta is not hidden, since each return is booked in the period of the benchmark's move. The rule
+    is recognised by its absolute returns, which are nearly proportional to the benchmark's in the
+    same periods. Small returns are left out of that comparison, because some of them are only the
+    transaction cost of an exit.
     """
     cutoff = _typical_return(account) / 2
     sizes = [abs(value) * (abs(value) > cutoff) for value in account]
