@@ -153,7 +153,7 @@ def test_the_answer_follows_from_the_test(case):
 def test_the_steps_follow_from_the_answer(case):
     report, screen = report_of(case), screen_of(case)
     steps = screen.steps
-    assert bool(re.search("Trade it|then trade it", steps)) == report.edge
+    assert bool(re.search("Trade it|, trade it", steps)) == report.edge
     assert steps.startswith("Do not trade") != report.edge
     assert ("token size" in steps) == (report.edge and report.verdict.borderline)
     if report.edge:
@@ -169,6 +169,25 @@ def test_the_steps_follow_from_the_answer(case):
         assert float(wait[1]) == pytest.approx(report.periods_to_settle / YEAR, rel=0.1)
     if "over 10 years" in steps:
         assert report.periods_to_settle > 10 * YEAR
+
+
+@EACH_CASE
+def test_a_decision_to_trade_names_its_benchmark_if_the_steps_question_it(case):
+    report, screen = report_of(case), screen_of(case)
+    is_questioned = any(step.code == "add-benchmark" for step in report.steps)
+    if report.verdict.decision == "trade":
+        assert screen.answer.label == "Trade" + is_questioned * ", if zero is the right benchmark"
+    assert not (is_questioned and "Trade it" in screen.steps)
+    assert ("Conditions" in screen.findings) == (report.verdict.decision == "conditional")
+
+
+@EACH_CASE
+def test_the_cost_that_would_undo_a_pass_is_shown_once(case):
+    report, screen = report_of(case), screen_of(case)
+    assert ("Costs" in screen.remarks) == report.edge
+    if report.edge:
+        assert shows(screen.remarks["Costs"], report.trading.proven_drag)
+        assert "fail" not in screen.findings["Break-even cost"].meaning
 
 
 @EACH_CASE
@@ -205,6 +224,9 @@ def test_the_table_of_performance_holds_the_datas_own_figures(case):
         assert shows(cells["Maximum drawdown"], max_drawdown(values, len(values)))
         assert shows(cells["Worst period"], min(values))
         assert shows(cells["Periods with a gain"], fmean(value > 0 for value in values))
+        flat_share = fmean(value == 0 for value in values)
+        assert ("Flat periods" in cells) == (flat_share >= 0.05)
+        assert flat_share < 0.05 or shows(cells["Flat periods"], flat_share)
 
 
 @EACH_CASE

@@ -36,7 +36,13 @@ from luckiest._audit._choice import (
     start_replay,
     with_main_pbo,
 )
-from luckiest._audit._decision import Findings, doubts_after_a_pass, has_faded, latest_third_sharpe
+from luckiest._audit._decision import (
+    Findings,
+    LatestThird,
+    doubts_after_a_pass,
+    has_faded,
+    latest_third_of,
+)
 from luckiest._audit._parts import (
     backtest_of,
     benchmark_of,
@@ -55,7 +61,6 @@ from luckiest._sweep import (
     HALF_LIFE,
     LEAST_PERIODS,
     METRICS_WITH_CHANCE,
-    Estimate,
     LeadChoice,
     MetricChoice,
     Search,
@@ -119,8 +124,8 @@ def audit(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> AuditReport:
-    """Is the best result more than luck, does in-sample selection tell the variants apart, and what
-    Sharpe ratio should be expected?
+    """Is the best variant's result more than luck, is the choice of it overfitted, and what Sharpe
+    ratio should be expected from it?
 
     `report.verdict.decision` says whether to trade the winner now, and `report.steps` says what to
     do next. The audit combines the reports of `compare`, `cscv` and `sharpe_report`, whose
@@ -281,7 +286,6 @@ def audit_of(sweep: Sweep) -> AuditReport:
     findings = _findings(sweep, test, prospects, notes)
 
     comparison, valid_comparison = test.comparison, test.valid_comparison
-    latest_third = prospects.latest_third
     return AuditReport(
         **sweep.panel.facts(),
         notes=tuple(dict.fromkeys(notes)),
@@ -322,7 +326,7 @@ def audit_of(sweep: Sweep) -> AuditReport:
         parameters=parameter_map(sweep.lead_panel, sweep.scores, winner),
         _search=sweep.search,
         _extreme=test.extreme,
-        _latest_sharpe=None if latest_third is None else latest_third.sharpe * settings.scale,
+        _latest_third=prospects.latest_third,
         _spent_holdout_message=sweep.why_spent,
         _is_ragged=sweep.panel.is_ragged,
         _has_holdout=sweep.panel.unseen is not None,
@@ -457,14 +461,13 @@ class _Prospects(NamedTuple):
             and `monitor` need.
         outlook: the winner's simulated returns and drawdowns, or None without a forecast.
         decay: the test for a decaying Sharpe ratio, or None if the history is too short.
-        latest_third: the Sharpe ratio of the winner's lead in the latest third of the tested
-            periods, or None.
+        latest_third: the winner's result in the latest third of the tested periods, or None.
     """
 
     baseline: Baseline
     outlook: OutlookReport | None
     decay: DecayReport | None
-    latest_third: Estimate | None
+    latest_third: LatestThird | None
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -481,7 +484,7 @@ def _prospects_of(test: _EdgeTest, visible: Sweep) -> _Prospects:
         confidence = min(settings.confidence, 0.99)  # the most that `outlook` accepts
         outlook = outlook_of(baseline, baseline.horizon, seed=settings.seed, confidence=confidence)
     decay = _winner_decay(test.tested)
-    return _Prospects(baseline, outlook, decay, latest_third_sharpe(test.tested) if decay else None)
+    return _Prospects(baseline, outlook, decay, latest_third_of(test.tested) if decay else None)
 
 
 def _whole_audit_notes(

@@ -133,14 +133,16 @@ def _thinned_drawdowns(drawdowns: Sequence[float]) -> _Curve:
     """The drawdown curve, thinned for drawing.
 
     The history is cut into equal stretches. From each stretch, the curve keeps the deepest point,
-    and the first and last period with no drawdown. It also keeps the history's final point. So
-    thinning hides neither the maximum drawdown nor the start and end of a long time under water.
+    the shallowest point, and the last period with no drawdown. It also keeps the history's final
+    point. So thinning hides neither a trough, nor a rebound, nor the start and end of a long time
+    under water.
     """
     kept = {len(drawdowns) - 1}
     for start, stop in pairwise(_evenly_spaced(len(drawdowns), _FINE_POINTS // 2)):
         highs = [row for row in range(start, stop) if not drawdowns[row]]
         deepest = max(range(start, stop), key=drawdowns.__getitem__)
-        kept.update(highs[:1], highs[-1:], [deepest])
+        shallowest = min(range(start, stop), key=drawdowns.__getitem__)
+        kept.update([deepest, shallowest], highs[-1:])
     return [(row + 1, drawdowns[row]) for row in sorted(kept)]
 
 

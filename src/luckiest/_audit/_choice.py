@@ -62,7 +62,7 @@ def choice_notes(sweep: Sweep, selection: SelectionReport | None) -> list[Note]:
     if selection.periods < shared_panel.periods:
         # PBO has dropped the periods that did not fill a block, and its "trimmed" note comes just
         # after the panel's notes. Put the "trim-scope" note directly after "trimmed".
-        scope_note = Note("trim-scope", "Only PBO drops those periods; the other tests use them.")
+        scope_note = Note("trim-scope", "Only PBO drops those periods. Other figures use them.")
         notes.insert(len(shared_panel.notes) + 1, scope_note)
     return notes
 

@@ -19,7 +19,7 @@ from typing import Literal, NamedTuple
 
 from luckiest._core import Note, Option, Step
 from luckiest._outlook import OutlookReport
-from luckiest._sweep import Estimate, Sweep, estimate
+from luckiest._sweep import Sweep, estimate
 from luckiest.sharpe import DecayReport
 
 Decision = Literal[
@@ -47,7 +47,7 @@ CONDITIONS = (
         "few-trades",
         "Confirm from the rule itself how much one trade can lose. So few trades cannot show it.",
     ),
-    Step("one-asset", "Audit it without that asset. If the edge is gone, size it as a single bet."),
+    Step("one-asset", "Confirm that it still passes without that asset."),
     Step(
         "asset-list",
         "Confirm that the assets were not chosen with hindsight, as today's survivors would be.",
@@ -133,17 +133,29 @@ class Findings(NamedTuple):
         return "trade"
 
 
-def latest_third_sharpe(tested: Sweep) -> Estimate | None:
-    """The winner's Sharpe ratio in the latest third of the tested periods, or None.
+class LatestThird(NamedTuple):
+    """The winner's result in the latest third of the tested periods, net of any benchmark."""
 
-    With a benchmark, it is the ratio of the winner's alpha or active return. `tested` holds the
-    returns that the test for an edge used: the holdout if it was tested, or else the whole history.
+    periods: int
+    sharpe: float  # annual if `annualise` was given
+    pvalue: float  # one-sided, for a positive Sharpe ratio, with no correction for the trials
+
+
+def latest_third_of(tested: Sweep) -> LatestThird | None:
+    """Test the winner on the latest third of the tested periods. None if it has no ratio there.
+
+    `tested` holds the returns that the test for an edge used: the holdout if it was tested, or else
+    the whole history.
     """
     returns = tested.leads[tested.winner].returns
-    return estimate(returns[2 * len(returns) // 3 :], tested.settings.ddof)
+    latest = returns[2 * len(returns) // 3 :]
+    ratio = estimate(latest, tested.settings.ddof)
+    if ratio is None:
+        return None
+    return LatestThird(len(latest), ratio.sharpe * tested.settings.scale, 1 - ratio.above(0))
 
 
-def has_faded(decay: DecayReport | None, latest_third: Estimate | None) -> bool:
+def has_faded(decay: DecayReport | None, latest_third: LatestThird | None) -> bool:
     """Whether the Sharpe ratio has decayed so far that the recent record proves nothing.
 
     Significant decay is not enough, since a Sharpe ratio that falls from 4 to 2 still leaves an
@@ -153,10 +165,7 @@ def has_faded(decay: DecayReport | None, latest_third: Estimate | None) -> bool:
     """
     if decay is None or not decay.faded:
         return False
-    if latest_third is None:
-        return True
-    pvalue = 1 - latest_third.above(0)
-    return pvalue > decay.significance
+    return latest_third is None or latest_third.pvalue > decay.significance
 
 
 def doubts_after_a_pass(

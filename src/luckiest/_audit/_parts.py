@@ -61,6 +61,7 @@ def _summary_statistics(series: VariantEstimate, account: Floats, sweep: Sweep) 
         drawdown=drawdown_of(account) if is_fraction else None,
         worst=min(series.returns),
         gain_share=fmean([value > 0 for value in series.returns]),
+        _flat_share=fmean([value == 0 for value in account]),
     )
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from luckiest._audit._chart_series import ChartSeries
-from luckiest._audit._decision import Decision
+from luckiest._audit._decision import Decision, LatestThird
 from luckiest._audit._portfolio import Attribution
 from luckiest._audit._steps import steps_of
 from luckiest._core import LazyFields, Note, Step
@@ -119,6 +119,7 @@ class Backtest:
     drawdown: float | None
     worst: float
     gain_share: float
+    _flat_share: float  # the share of periods with a return of exactly 0, as when out of the market
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -232,7 +233,7 @@ class AuditReport(PanelReport, LazyFields):
     parameters: ParameterMap | None
     _search: SearchKind
     _extreme: Extreme | None
-    _latest_sharpe: float | None  # in the latest third of the tested periods, net of any benchmark
+    _latest_third: LatestThird | None
     _spent_holdout_message: str | None  # why a ledger's holdout could not be tested
     _is_ragged: bool  # whether histories differ, so that PBO and the replay use only a common part
     _has_holdout: bool  # whether a holdout exists, tested or not

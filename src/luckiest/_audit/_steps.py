@@ -170,10 +170,11 @@ def _wait_or_move_on(report: AuditReport, comparison: ComparisonReport) -> list[
 def _retire(report: AuditReport) -> list[Step]:
     """The steps after "faded", the decision for an edge that has decayed."""
     reason = "It earned no edge in the latest third of the tested periods."
-    if report._latest_sharpe is not None:
-        sharpe = Units(report.settings["annualise"]).rough_ratio(report._latest_sharpe)
+    if (latest := report._latest_third) is not None:
+        units = Units(report.settings["annualise"])
+        sharpe, span = units.rough_ratio(latest.sharpe), units.duration(latest.periods)
         ratio = "information ratio" if report.settings["benchmark"] else "Sharpe ratio"
-        reason = f"Its {ratio} was {sharpe} in the latest third of the tested periods."
+        reason = f"Its {ratio} was {sharpe} in that third ({span}), too low to prove an edge."
     action = (
         "Find out what changed. If you expect the edge to return, paper-trade it, and audit the"
         " new periods alone."
@@ -250,15 +251,15 @@ def _start_trading(
         steps.append(Step("count-trials", action, how))
     if comparison.benchmark is None:
         action = (
-            "If it is mostly long, a rising market may explain this result. In that case, audit it"
-            " against the market, and go on only if it passes there too."
+            "If it is mostly long, a rising market may explain this result. Audit it against the"
+            " market, and follow that decision instead."
         )
         how = "Use ", Option("benchmark"), " to give the market's returns."
         steps.append(Step("add-benchmark", action, how))
     if comparison.benchmark is None and not report._baseline.in_excess:
         action = (
-            "It was tested against zero. If its returns include interest on cash, as a fund's do,"
-            " go on only if it still passes net of the risk-free rate."
+            "If its returns include interest on cash, as a fund's do, audit it net of the"
+            " risk-free rate, and follow that decision instead."
         )
         steps.append(_subtract_risk_free(action))
     if report.replay and report.replay.better:
@@ -269,8 +270,11 @@ def _start_trading(
         )
         steps.append(Step("consider-blend", action))
 
-    is_unconfirmed = rests_on_one_trial or _steps_for_cautions(report, CONDITIONS)
-    action = "Only then trade it" if is_unconfirmed else "Trade it"
+    action = "Trade it"
+    if rests_on_one_trial or _steps_for_cautions(report, CONDITIONS):
+        action = "Once that is confirmed, trade it"
+    elif comparison.benchmark is None:
+        action = f"If {report.verdict.against} is the right benchmark, trade it"
     if report.verdict.borderline:
         action += " at a token size, until new data confirm it."
     else:

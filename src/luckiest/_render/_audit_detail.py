@@ -12,8 +12,7 @@ from luckiest._core import counted
 from luckiest._render import _comparison as comparison
 from luckiest._render._charts import Y_IS_ZERO, Axis, Chart, Mark
 from luckiest._render._document import Facts, Item, Section, Table, Text
-from luckiest._render._evidence import BASIS_POINTS, costs_of
-from luckiest._render._first_screen import units_of
+from luckiest._render._first_screen import BASIS_POINTS, costs_of, units_of
 from luckiest._render._outlook import outlook_facts, simulation_method
 from luckiest._render._parameters import parameter_items
 from luckiest._render._promotion import sharpe_with_error, windows_in_words
@@ -70,7 +69,8 @@ def _net_of_benchmark(report: AuditReport, fitted_to: str = "") -> list[Text]:
     """A line saying that a section is net of the benchmark, or nothing without a benchmark.
 
     If the figures are alphas, the line ends "with beta fitted to", followed by the text
-    `fitted_to`. By default, that text names the in-sample periods.
+    `fitted_to`. By default, that text is "the in-sample periods" if there is a holdout, and
+    "all periods" if there is none.
     """
     if report.settings["benchmark"] is None:
         return []
@@ -212,7 +212,7 @@ def _replay(report: AuditReport) -> list[Item]:
     """The walk-forward comparison of rules for choosing or blending the variants."""
     if report.replay is None:
         return []
-    net = _net_of_benchmark(report, "later periods too. The rules use no other future data")
+    net = _net_of_benchmark(report)
     return [*net, *replay_items(report.replay, ratio_name(report.settings["benchmark"]))]
 
 
@@ -249,7 +249,8 @@ def _methods(report: AuditReport) -> Facts:
     if report.sharpe.deflated is not None and report.variants > 1:
         rows["Deflated Sharpe ratio"] = (
             "Bailey and López de Prado's, with a standard error that allows for serial"
-            f" correlation. It {DEFLATION_CAVEAT}"
+            " correlation. The variance of the trials' ratios is taken to be at least that error"
+            f" squared. It {DEFLATION_CAVEAT}"
         )
     if report.selection is not None:
         rows["PBO"] = "combinatorially symmetric cross-validation (CSCV)"

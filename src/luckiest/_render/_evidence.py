@@ -8,14 +8,12 @@ asks whether the chosen variant's result is more than luck, after allowing for a
 import math
 
 from luckiest._audit import AuditReport
-from luckiest._core import two_digits
+from luckiest._numerics import USUAL_POWER
 from luckiest._render._comparison import luck_in_words
 from luckiest._render._document import Evidence, Finding, Result
-from luckiest._render._first_screen import units_of
+from luckiest._render._first_screen import cost_in_words, cost_margin, costs_of, units_of
 from luckiest._render._outlook import outlook_returns
 from luckiest._render._words import exact_percent, figure, p_equals, ratio_name
-
-BASIS_POINTS = 10_000  # multiplies a fraction to give basis points
 
 
 def evidence_of(report: AuditReport) -> Evidence:
@@ -30,6 +28,7 @@ def evidence_of(report: AuditReport) -> Evidence:
         _profitability,
         _execution_lag,
         _windows,
+        _conditions,
         _deflated_sharpe,
         _overfitting,
         _breakeven_cost,
@@ -64,7 +63,7 @@ def _edge(report: AuditReport) -> Finding | None:
     if report._extreme:
         return None
     if verdict.edge_pvalue is None:
-        return Finding(name, "none", "No test on these data is valid.", "untested")
+        return Finding(name, "none", "It is not valid on these returns.", "untested")
     holdout = test.unseen if test else None
     meaning = luck_in_words(verdict.edge_pvalue, verdict.significance, report.trials, holdout)
     if test is None:
@@ -81,7 +80,9 @@ def _decay(report: AuditReport) -> Finding | None:
         return None
     result: Result = "caution"
     if report.verdict.decision == "faded":
-        result, meaning = "fail", "Significant decay, and no edge shows in the latest third alone."
+        latest = f" ({p_equals(report._latest_third.pvalue)})" if report._latest_third else ""
+        result = "fail"
+        meaning = f"Significant decay, and the latest third fails a test on its own{latest}."
     elif decay.faded and report.verdict._passes:
         meaning = "Significant decay, but the latest third still passes."
     elif decay.faded:
@@ -90,6 +91,8 @@ def _decay(report: AuditReport) -> Finding | None:
         meaning = "Nearly significant decay."
     else:
         result, meaning = "pass", "No significant decay."
+        if decay.power is not None and decay.power < USUAL_POWER:
+            meaning = "None is significant, but the test is weak."
     if decay.first_half is not None and decay.second_half is not None:
         meaning += (
             f" The {_ratio_name(report)} was {rough(decay.first_half)} in the first half"
@@ -138,6 +141,13 @@ def _windows(report: AuditReport) -> Finding | None:
     return Finding("Tail and cascade", sharpes, f"{meaning}.", result)
 
 
+def _conditions(report: AuditReport) -> Finding | None:
+    """A row for a conditional pass, whose cause may be in none of the other rows."""
+    if report.verdict.decision != "conditional":
+        return None
+    return Finding("Conditions", "open", "See the next steps.", "caution")
+
+
 def _deflated_sharpe(report: AuditReport) -> Finding | None:
     """The deflated Sharpe ratio or, for a single trial, the probabilistic Sharpe ratio."""
     deflated, expected_max = report.sharpe.deflated, report.sharpe.expected_max
@@ -175,43 +185,28 @@ def _overfitting(report: AuditReport) -> Finding | None:
     return Finding("Overfitting (PBO)", f"{report.selection.pbo:.2f}", meaning)
 
 
-def costs_of(report: AuditReport) -> tuple[float | None, float | None]:
-    """Two extra costs: the break-even cost, and the cost at which the test for an edge fails.
-
-    If the turnover is known, each is a cost per unit traded. Otherwise each is a constant amount
-    that is subtracted from the return.
-    """
-    trading = report.trading
-    if trading._has_turnover:
-        return trading.breakeven_cost, trading.proven_cost
-    return trading.breakeven_drag, trading.proven_drag
-
-
 def _breakeven_cost(report: AuditReport) -> Finding | None:
     """The extra cost that would erase the edge, and the cost at which the test would fail."""
     breakeven, failing_cost = costs_of(report)
-    units, has_turnover = units_of(report), report.trading._has_turnover
     if breakeven is None:
         return None
     if breakeven == math.inf:
         return Finding("Break-even cost", "none", "It never trades, so it survives any cost.")
 
-    def format_cost(value: float) -> str:
-        if has_turnover:
-            return f"{two_digits(BASIS_POINTS * value)} bp"
-        return f"{units.size(value)} {units.each}"
-
-    per = ", in basis points per unit traded," if has_turnover else ""
+    per = ", in basis points per unit traded," if report.trading._has_turnover else ""
     what = "mean return" if report.settings["benchmark"] is None else "edge over the benchmark"
     meaning = f"The further cost{per} that would erase its {what}"
     meaning += " in the holdout." if report.holdout else "."
+    compounded = (report.holdout or report.backtest).compounded
+    if compounded is not None and compounded < 0:
+        meaning += " Compounded, it already made a loss."
     if failing_cost == math.inf:
         meaning += " It would pass the test at any cost."
     elif failing_cost is not None and failing_cost > breakeven:
         meaning += (
             " It would fail the test at a lower cost, although another variant would pass up to"
-            f" about {format_cost(failing_cost)}."
+            f" about {cost_in_words(report, failing_cost)}."
         )
-    elif failing_cost is not None:
-        meaning += f" It would fail the test at about {format_cost(failing_cost)}."
-    return Finding("Break-even cost", format_cost(breakeven), meaning)
+    elif failing_cost is not None and cost_margin(report) is None:  # else the first screen has it
+        meaning += f" It would fail the test at about {cost_in_words(report, failing_cost)}."
+    return Finding("Break-even cost", cost_in_words(report, breakeven), meaning)

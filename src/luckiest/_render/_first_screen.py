@@ -14,7 +14,7 @@ from datetime import timedelta
 from itertools import takewhile
 
 from luckiest._audit import AuditReport
-from luckiest._core import Note, Units, counted
+from luckiest._core import Note, Units, counted, two_digits
 from luckiest._outlook import OutlookReport
 from luckiest._render._comparison import hurdle_name, is_alpha, tested_return
 from luckiest._render._document import Answer, Item, KeyFigure, KeyFigures, Remark, State, Steps
@@ -22,6 +22,8 @@ from luckiest._render._outlook import horizon_in_words, key_figures
 from luckiest._render._words import drawdown_depth, exact_percent, ratio_name
 from luckiest.comparison import ComparisonReport
 from luckiest.sharpe import Extreme
+
+BASIS_POINTS = 10_000  # multiplies a fraction to give basis points
 
 # The display state and the label of each decision.
 _DECISIONS: dict[str, tuple[State, str]] = {
@@ -57,6 +59,38 @@ def elapsed(report: AuditReport, periods: int) -> str:
     return Units(periods_per_year).duration(periods)
 
 
+def costs_of(report: AuditReport) -> tuple[float | None, float | None]:
+    """Two extra costs: the break-even cost, and the cost at which the test for an edge fails.
+
+    If the turnover is known, each is a cost per unit traded. Otherwise each is a constant amount
+    that is subtracted from the return.
+    """
+    trading = report.trading
+    if trading._has_turnover:
+        return trading.breakeven_cost, trading.proven_cost
+    return trading.breakeven_drag, trading.proven_drag
+
+
+def cost_margin(report: AuditReport) -> float | None:
+    """The extra cost at which the winner fails the test, if the decision is to trade it.
+
+    Anyone who acts on the decision needs this figure, so it is shown on the first screen.
+    """
+    breakeven, failing_cost = costs_of(report)
+    if not report.edge or breakeven is None or failing_cost is None:
+        return None
+    # A failing cost beyond the winner's break-even cost belongs to another variant.
+    return failing_cost if failing_cost < breakeven else None
+
+
+def cost_in_words(report: AuditReport, cost: float) -> str:
+    """A cost from `costs_of`, with its unit: "8.6 bp", or "3.6% a year"."""
+    if report.trading._has_turnover:
+        return f"{two_digits(BASIS_POINTS * cost)} bp"
+    units = units_of(report)
+    return f"{units.size(cost)} {units.each}"
+
+
 def decision_items(report: AuditReport) -> list[Item]:
     """The decision, any cautions that the decision does not already state, and the next steps."""
     state, label = _DECISIONS[report.verdict.decision]
@@ -64,6 +98,9 @@ def decision_items(report: AuditReport) -> list[Item]:
     # "Unprofitable", where it would seem to describe the decay or the loss.
     if report.verdict.borderline and report.verdict.decision in ("conditional", "not-proven"):
         label += ", borderline"
+    # A long rule beats zero on any rising market, and the audit cannot see whether a rule is long.
+    if report.verdict.decision == "trade" and report.settings["benchmark"] is None:
+        label += f", if {report.verdict.against} is the right benchmark"
     cautions = [note for note in report.caveats if note.code != report.verdict.decision]
     return [
         Answer(state, label, _reason(report)),
@@ -114,9 +151,12 @@ def _optimiser_reason(report: AuditReport) -> str:
     """The reason for the decision when an optimiser has seen every period."""
     found_it = "An optimiser found it"
     if report._search.is_inferred:
-        found_it = "The order of the variants shows that an optimiser found it"
+        found_it = "The order of the variants suggests that an optimiser found it"
     if report.verdict.edge_pvalue is None:
-        return f"{found_it}. Optimisers can overfit pure noise, so no test on these data is valid."
+        return (
+            f"{found_it}. An optimiser can overfit pure noise, so these returns alone cannot show"
+            " an edge."
+        )
     return (
         f"{found_it}, and luck could explain its result. It fails even the test for a fixed list of"
         f" {counted(report.trials, 'variant')}, which is too lenient here."
@@ -170,8 +210,10 @@ def headline_figures(report: AuditReport) -> KeyFigures:
     caption = f"Forecast for the next {horizon_in_words(outlook)}"
     if not report.edge:
         caption = f"If traded anyway: a best guess for the next {horizon_in_words(outlook)}"
-    elif report.verdict.decision == "conditional":
-        caption += ", on those conditions"
+    if report._baseline.in_excess:
+        caption += ", in excess of cash"
+    if report.verdict.decision == "conditional":
+        caption += ", if the conditions hold"
     return KeyFigures(caption, [*key_figures(outlook), _sharpe_figure(report, test, outlook)])
 
 
@@ -182,9 +224,8 @@ def _sharpe_figure(
     rough, winner = units_of(report).rough_ratio, test.winner
     context = [f"{'backtest' if report.holdout is None else 'holdout'} -> forecast"]
     if test.benchmark is None:
-        context.append(
-            f"{exact_percent(test.confidence)} range {rough(winner.low)} to {rough(winner.high)}"
-        )
+        interval = f"{rough(winner.low)} to {rough(winner.high)}"
+        context.append(f"{exact_percent(test.confidence)} CI {interval}")
     else:
         # Show the information ratio too. The Sharpe ratio includes the return from exposure to the
         # benchmark, which could be mistaken for the edge.
@@ -214,8 +255,10 @@ def footnotes(report: AuditReport) -> list[Remark]:
         remarks.append(Remark("Units", [text]))
     if test is None or report.outlook is None:
         return remarks
-    if report.outlook.return_median <= 0 < report.outlook.expected:
-        (mean,) = units_of(report).gains([report.outlook.expected_return])
+    outlook = report.outlook
+    mean_over_horizon = outlook.expected_return * outlook.horizon / (outlook.annualise or 1)
+    if outlook.expected > 0 and outlook.return_median < mean_over_horizon / 2:
+        (mean,) = units_of(report).gains([outlook.expected_return])
         text = (
             f"the mean forecast return is {mean} {units_of(report).each}, but the median is lower."
         )
@@ -230,13 +273,28 @@ def footnotes(report: AuditReport) -> list[Remark]:
     elif not report.verdict._passes and units_of(report).rounded_ratio(test.winner.low) > 0:
         text = "its range is above zero, but rests on a model. Only the test can prove an edge."
         remarks.append(Remark("The forecast", [text]))
-    search = "every trial is counted, and no optimiser was used"
+    elif report.verdict.decision == "faded":
+        text = "it does not assume that the decay goes on, so it may be too high."
+        remarks.append(Remark("The forecast", [text]))
+    if (margin := cost_margin(report)) is not None:
+        per = " per unit traded" if report.trading._has_turnover else ""
+        text = f"it would fail the test if they rose by about {cost_in_words(report, margin)}{per}."
+        remarks.append(Remark("Costs", [text]))
+    return [*remarks, Remark("Assumes", [_assumptions(report, test)])]
+
+
+def _assumptions(report: AuditReport, test: ComparisonReport) -> str:
+    """What the decision takes on trust, because the returns cannot show it."""
+    search = f"the search had {counted(report.trials, 'trial')} in all"
+    if any(note.code == "excluded" for note in report.notes):
+        search += " (the columns left out were not candidates)"
+    search += ", and no optimiser"
     if test.unseen is not None:
         search = "the holdout played no part in the search"
     costs = "returns are after costs"
     if not any(step.code == "lost-when-late" for step in report.steps):
         costs += ", with no look-ahead"
-    return [*remarks, Remark("Assumes", [f"{search}; {costs}."])]
+    return f"{search}; {costs}."
 
 
 def _benchmark_footnote(report: AuditReport, test: ComparisonReport) -> str:
@@ -247,7 +305,7 @@ def _benchmark_footnote(report: AuditReport, test: ComparisonReport) -> str:
     winner = report.holdout or report.backtest
     benchmark = report.holdout_benchmark or report.benchmark
     if is_alpha(test):
-        text += " The information ratio measures the alpha alone."
+        text += " The information ratio is the Sharpe ratio with that exposure hedged."
         winner_return = winner.compounded or winner.mean
         if benchmark and winner_return < (benchmark.compounded or benchmark.mean):
             text += " Overall, the winner earned less than the benchmark."

@@ -104,7 +104,7 @@ def outlook_facts(report: OutlookReport) -> Facts:
     if report.sharpe_low is not None and report.sharpe_high is not None:
         low, high = units.rough_ratio(report.sharpe_low), units.rough_ratio(report.sharpe_high)
         rows["Realised Sharpe ratio"] = (
-            f"{low} to {high} ({exact_percent(report.confidence)} range)"
+            f"{low} to {high} ({exact_percent(report.confidence)} range over the paths)"
         )
     return Facts(rows)
 

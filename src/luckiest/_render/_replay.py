@@ -117,10 +117,10 @@ def _method(report: ReplayReport) -> str:
     """How the rules chose, and how to read their table."""
     comparisons = len(report.rules) - 1
     widened = f", which is widened for {comparisons} comparisons," if comparisons > 1 else ""
-    past = f"the last {report.window:,} periods" if report.window else "the past"
+    past = f"the last {report.window:,} periods" if report.window else "all earlier periods"
     return (
-        f"Each rule chose using only {past}, first after {report.warmup:,} periods and then every"
-        f" {report.hold:,}, and paid nothing to switch. Blends give each variant equal risk."
+        f"Each rule ranked the variants on {past}, first after {report.warmup:,} periods and then"
+        f" every {report.hold:,}, and paid nothing to switch. Blends give each variant equal risk."
         f" Each difference is from the rule '{_LABELS['best']}', and may be luck if its confidence"
         f" interval{widened} includes 0."
     )

@@ -119,8 +119,9 @@ def conclusion(report: SelectionReport, significance: float) -> Answer:
     else:
         text += (
             f"Equally good variants give {report.chance.low:.2f} to {report.chance.high:.2f} nine"
-            f" times in ten, and give a PBO this low {whole_percent(report.chance.pvalue)} of the"
-            f" time ({p_equals(report.chance.pvalue)})."
+            f" times in ten, and give a PBO this low or lower"
+            f" {whole_percent(report.chance.pvalue)} of the time"
+            f" ({p_equals(report.chance.pvalue)})."
         )
     if report.chance is not None and report.chance.pvalue <= significance:
         return Answer("neutral", "Choosing the best works", text)
@@ -207,11 +208,14 @@ def _ranks_chart(report: SelectionReport, bins_each_side: int) -> Chart:
         corners = lower if first <= median else upper
         corners += [(first - 0.5 + gap, 0), (last + 0.5 - gap, share_of_splits / len(ranks))]
         text_bars.append((str(first) if first == last else f"{first}-{last}", share_of_splits))
+    caption = "The bars show where the in-sample winner ranked out of sample (1 is worst)."
+    if len(bins) < report.variants:
+        caption += " A bar that spans several ranks shows their average share."
     tick_step = math.ceil(report.variants / 4)
     ticks = sorted({1, *range(report.variants, 0, -tick_step)})
     return Chart(
         f"The winner fell to the bottom half in {report.pbo:.0%} of splits",
-        "The bars show where the in-sample winner ranked out of sample (1 is worst).",
+        caption,
         Axis("Out-of-sample rank", [(tick, f"{tick:,}") for tick in ticks]),
         Axis("Share of splits at each rank", is_percent=True),
         [
@@ -225,7 +229,7 @@ def _ranks_chart(report: SelectionReport, bins_each_side: int) -> Chart:
 def _null_distribution_chart(chance: Chance) -> Chart:
     """PBO against its distribution when no variant is better than another."""
     return Chart(
-        f"Chance gives a PBO this low {whole_percent(chance.pvalue)} of the time",
+        f"Chance gives a PBO this low or lower {whole_percent(chance.pvalue)} of the time",
         "The bars show PBO on copies of the data in which no variant is better than another.",
         Axis("PBO", limits=(0, 1)),
         Axis("Share of draws", is_percent=True),

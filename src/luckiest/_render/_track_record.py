@@ -25,6 +25,7 @@ _MAX_WEALTH_MULTIPLE = 100
 _MIN_BARS = 3  # the fewest years or months for which a bar chart is drawn
 _MAX_PRINTED_VALUES = 13  # the most values that are printed above a chart's bars
 _MAX_YEAR_TICKS = 10
+_MIN_FLAT_SHARE = 0.05  # the share of periods with no return from which the table gives that share
 _BAR_HALF_WIDTH = 0.36  # as a share of the distance between bars
 
 
@@ -38,11 +39,14 @@ def growth_chart(report: AuditReport) -> Chart:
     marks += cone_marks(outlook, series.growth[-1]) if outlook else []
     marks.append(Mark("line", series.growth, "main", "Winner" if series.others else "Backtest"))
 
-    # The other variants' lines stop where they fall below a cutoff. Otherwise a variant that lost
-    # nearly everything would stretch the log axis, and flatten the lines that matter.
+    # The other variants' lines stop where they stray far from the main lines. Otherwise one variant
+    # with a huge gain or loss would stretch the log axis, and flatten the lines that matter.
     heights = [height for mark in marks for _, height in mark.points]
-    cutoff = min(heights) - (max(heights) - min(heights))
-    others = [list(takewhile(lambda point: point[1] >= cutoff, curve)) for curve in series.others]
+    margin = (max(heights) - min(heights)) / 2
+    bottom, top = min(heights) - margin, max(heights) + margin
+    others = [
+        list(takewhile(lambda point: bottom <= point[1] <= top, curve)) for curve in series.others
+    ]
     other_marks = [Mark("line", curve, "muted", style="faint") for curve in others]
     if other_marks:  # one label, on the middle line, serves for them all
         middle = len(other_marks) // 2
@@ -52,7 +56,7 @@ def growth_chart(report: AuditReport) -> Chart:
     if len(others) < report.variants - 1:
         caption.append(f"The grey lines are {len(others)} of the other variants.")
     if any(len(shown) < len(whole) for shown, whole in zip(others, series.others)):
-        caption.append("A grey line stops if it falls off the chart.")
+        caption.append("A grey line stops where it leaves the chart.")
     if any(curve[-1][1] > series.growth[-1][1] for curve in series.others):
         caption.append("The winner was not chosen for its growth, so a variant can end higher.")
     return Chart(
@@ -142,7 +146,7 @@ def _time_under_water(report: AuditReport) -> str:
     if not series.now_under_water:
         return f"Its longest time under water was {longest}."
     _, depth = series.drawdowns[-1]
-    now = f"It ends {drawdown_depth(depth)} below its peak"
+    now = f"It ends {drawdown_depth(depth) if depth >= 0.001 else 'just'} below its peak"
     if series.now_under_water == series.longest_under_water:
         return f"{now}, after {longest} under water, the longest such time in its history."
     return f"{now}. Its longest time under water was {longest}."
@@ -204,9 +208,12 @@ def _rolling_chart(report: AuditReport) -> Chart | None:
         return None
     ratio = ratio_name(report.settings["benchmark"])
     window, (_, latest) = units.duration(series.window), series.rolling[-1]
+    caption = "A rolling ratio is noisy, so a rise or fall in it may be luck."
+    if report.verdict.decision == "faded":
+        caption += " The decision rests on the whole of the latest third."
     return Chart(
         f"Over the latest {window.removeprefix('1 ')}, the {ratio} was {units.rough_ratio(latest)}",
-        "A rolling ratio is noisy, so a rise or fall in it may be luck.",
+        caption,
         time_axis(series.times, (0, series.growth[-1][0])),
         Axis(f"Rolling {ratio}, over {window}"),
         [*_holdout_zone(report), Y_IS_ZERO, Mark("line", series.rolling)],
@@ -228,6 +235,10 @@ def record_table(report: AuditReport) -> Table:
     ]
     _, first_column = columns[0]
     rows = [[label, *(cells[label] for _, cells in columns)] for label in first_column]
+    # Without this row, a rule that is often out of the market would seem to lose in most periods.
+    flat_shares = [record._flat_share for _, record in records if record is not None]
+    if max(flat_shares) >= _MIN_FLAT_SHARE:
+        rows.append([f"Flat {period}s", *(f"{share:.0%}" for share in flat_shares)])
     # Alpha and beta go in the last column but one, which is the winner's over the tested periods.
     for label, value in _alpha_and_beta(report).items():
         rows.append([label, *[""] * (len(columns) - 2), value, ""])
