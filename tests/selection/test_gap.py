@@ -61,5 +61,5 @@ def test_a_gap_must_leave_something_and_the_advice_works():
 def test_the_command_takes_a_gap_and_states_it(cli, article):
     command = ["selection", [article("equal")], "--blocks 10 --metric sharpe --gap 5"]
     text = " ".join(cli(*command).out.split())
-    assert "10 blocks with a gap of 5" in text and "use 950 of 1,000" in text
+    assert "10 blocks with a gap of 5" in text and "use 950 of the 1,000 periods" in text
     assert cli(*command, "--json").json["gap"] == 5

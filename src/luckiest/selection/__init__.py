@@ -2,7 +2,8 @@
 
 - `cscv` gives the probability of backtest overfitting (PBO), by combinatorially symmetric
   cross-validation (CSCV).
-- `replay` shows what each rule for choosing would have earned in a walk-forward test.
+- `replay` is a walk-forward test. It shows what each of several rules would have earned, such as
+  holding the best variant so far, or holding a blend of all the variants.
 - `parameter_map` shows how the variants' scores depend on their parameters.
 """
 
@@ -26,9 +27,10 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name):
-        """Import the replay and the parameter map on first use.
+        """Import the modules `_replay` and `_parameter_map` on first use.
 
-        Importing them with the package would make a small `luckiest selection` about 8% slower.
+        Importing them with the package would make the command `luckiest selection` about 8% slower
+        on a small input.
         """
         if name not in (*__all__, "PHRASES", "parameter_map", "replay_of"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -19,7 +19,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import cycle
 
-from luckiest._core import Note, Option, Workers, chunks, sampled_pvalue, stream
+from luckiest._core import Note, Option, Workers, chunks, counted, sampled_pvalue, stream
 from luckiest._numerics import block_length, percentile
 from luckiest._sweep import FLAT, Blocks, Sharpe, mean_and_deviation
 from luckiest.data import Floats
@@ -29,16 +29,19 @@ from luckiest.selection._scores import BlockSums
 from luckiest.selection._splits import are_overfit, complements, sampled_pairs
 
 _MAX_NULL_WORK = 6_000_000  # the budget for variants x pairs x draws; see `affordable_pairs`
+_MIN_BLOCK_PERIODS = 10  # with shorter blocks, a note warns that the p-value may be too small
 
 
 def affordable_pairs(sums: BlockSums, pairs: list[int], draws: int, seed: int) -> list[int]:
     """The pairs of splits on which the data and the null draws are compared.
 
-    With up to 10 blocks, every pair is used. With more blocks, the limit is the number of pairs
-    that `_MAX_NULL_WORK` allows, clipped to lie from 100 to 1,000. Above that limit the pairs are
-    sampled. The data and every draw use the same sample, which keeps the test valid.
+    With up to 10 blocks, every pair is used. With more blocks, at most
+    `_MAX_NULL_WORK` / (variants * draws) pairs are used, except that this limit is never below 100
+    or above 1,000. If `pairs` exceeds the limit, a random sample is drawn. The data and every draw
+    use the same sample, which keeps the test valid.
     """
-    within_budget = _MAX_NULL_WORK // (len(sums.copies) * draws)
+    distinct_variants = len(sums.copies)
+    within_budget = _MAX_NULL_WORK // (distinct_variants * draws)
     max_pairs = max(100, min(1_000, within_budget))
     if sums.blocks <= 10 or len(pairs) <= max_pairs:
         return pairs
@@ -54,8 +57,8 @@ def start_null_draws(
     on the given `pairs` of splits.
 
     The p-value is (1 + k) / (1 + n), where k of the n draws have a PBO at or below the data's.
-    Normally n is `draws`. If that is enough to cover all 2^blocks - 1 patterns that flip a block,
-    each of them is used once, and the test is exact.
+    Normally n is `draws`. But only 2^blocks - 1 patterns flip at least one block. If `draws` is
+    that many or more, each of those patterns is used once instead, and the test is exact.
     """
     # The first pattern flips nothing, so it gives the data's own PBO.
     enumerated = 2**sums.blocks <= draws + 1
@@ -64,7 +67,7 @@ def start_null_draws(
     else:
         patterns = [0]
         patterns += [stream(seed, "flips", draw).getrandbits(sums.blocks) for draw in range(draws)]
-    patterns_per_task = pairs_in_a_chunk(len(sums.copies)) // len(pairs)
+    patterns_per_task = pairs_in_a_chunk(len(sums.variants)) // len(pairs)
     tasks = [patterns[part.start : part.stop] for part in chunks(len(patterns), patterns_per_task)]
     work = partial(_pbo_after_flips, _with_flipped_blocks(sums), pairs)
     results = workers.start("null draws", work, tasks)
@@ -91,12 +94,13 @@ def _with_flipped_blocks(sums: BlockSums) -> BlockSums:
 
     Each half of a null draw selects from these blocks, so the flips are computed only once.
     """
-    length = sums.metric.periods // sums.size
+    periods_per_half = sums.metric.periods
+    block_periods = periods_per_half // sums.blocks_per_half
     # If the metric is the Sharpe ratio, the null hypothesis is that the variants have equal mean
     # returns per unit of volatility. So the returns are scaled by their volatility before they are
     # flipped.
     if isinstance(sums.metric, Sharpe):
-        scales = [_volatilities(blocks, length) for blocks in sums.variants]
+        scales = [_volatilities(blocks, block_periods) for blocks in sums.variants]
     else:
         scales = [[1.0] * sums.blocks for _ in sums.variants]
     averages = [_cross_sectional_mean(sums, scales, block) for block in range(sums.blocks)]
@@ -109,7 +113,9 @@ def _with_flipped_blocks(sums: BlockSums) -> BlockSums:
             2 * average * scale - total if scale else total
             for average, scale, total in zip(averages, own_scales, blocks.totals)
         ]
-        squares = [spread + total * total / length for spread, total in zip(blocks.spreads, totals)]
+        squares = [
+            spread + total * total / block_periods for spread, total in zip(blocks.spreads, totals)
+        ]
         with_flips.append(
             Blocks(
                 blocks.totals + totals,
@@ -118,19 +124,19 @@ def _with_flipped_blocks(sums: BlockSums) -> BlockSums:
                 blocks.denominators + sums.metric.denominators([], squares),
             )
         )
-    return BlockSums(sums.metric, with_flips, sums.copies, sums.size)
+    return BlockSums(sums.metric, with_flips, sums.copies, sums.blocks_per_half)
 
 
-def _volatilities(blocks: Blocks, length: int) -> list[float]:
+def _volatilities(blocks: Blocks, block_periods: int) -> list[float]:
     """For each block, the variant's whole-history volatility, or 0 if it was inactive there.
 
     A variant is *inactive* in a block if its returns do not vary there, as when it has no position.
     Such a block is not flipped.
     """
     count = len(blocks.totals)
-    _, volatility = mean_and_deviation(blocks, range(count), count * length)
+    _, volatility = mean_and_deviation(blocks, range(count), count * block_periods)
     # A block of one period never varies, so it counts as inactive only if its return is 0.
-    variations = blocks.spreads if length > 1 else blocks.squares
+    variations = blocks.spreads if block_periods > 1 else blocks.squares
     # A variation below FLAT^2 times the raw sum of squares is only rounding error.
     return [
         volatility if variation > FLAT * FLAT * square else 0.0
@@ -154,9 +160,9 @@ def _pbo_after_flips(with_flips: BlockSums, pairs: list[int], patterns: list[int
     The splits of all the patterns are ranked in one batch, because `rank_winners` works on many
     halves at once.
     """
-    blocks = with_flips.blocks // 2
-    counts = [0] * len(patterns)
-    for part in chunks(len(pairs), pairs_in_a_chunk(len(with_flips.copies))):
+    blocks = with_flips.blocks // 2  # the number of blocks, without the flipped copies
+    overfit_counts = [0] * len(patterns)
+    for part in chunks(len(pairs), pairs_in_a_chunk(len(with_flips.variants))):
         some_pairs = pairs[part.start : part.stop]
         # A half takes block j as it is, or block j + `blocks` where the pattern flips it.
         halves = [
@@ -173,8 +179,8 @@ def _pbo_after_flips(with_flips: BlockSums, pairs: list[int], patterns: list[int
         # for each pattern. So the loop cycles through the patterns twice.
         starts = range(0, len(halves), len(some_pairs))
         for position, start in zip(cycle(range(len(patterns))), starts):
-            counts[position] += sum(overfit[start : start + len(some_pairs)])
-    return [count / (2 * len(pairs)) for count in counts]
+            overfit_counts[position] += sum(overfit[start : start + len(some_pairs)])
+    return [count / (2 * len(pairs)) for count in overfit_counts]
 
 
 def chance_notes(returns: list[Floats], blocks: int, draws: int) -> list[Note]:
@@ -184,8 +190,9 @@ def chance_notes(returns: list[Floats], blocks: int, draws: int) -> list[Note]:
         notes.append(
             Note(
                 "few-blocks",
-                f"With {blocks} blocks, PBO takes few values and there are only {2**blocks} sign"
-                " patterns, so the p-value is coarse and seldom small. Use 8 blocks or more.",
+                f"With {blocks} blocks, PBO takes few values, and there are only {2**blocks} ways"
+                " to randomise the blocks' signs. So the p-value is coarse and seldom small. Use 8"
+                " blocks or more.",
             )
         )
     if draws < 19:
@@ -194,14 +201,18 @@ def chance_notes(returns: list[Floats], blocks: int, draws: int) -> list[Note]:
     sample = returns[:: math.ceil(len(returns) / 9)]  # up to nine variants, evenly spaced
     # How many periods the serial dependence lasts: the median of the bootstrap block lengths.
     dependence = percentile(sorted(map(block_length, sample)), 0.5)
-    length = len(returns[0]) // blocks
-    if length < max(10, 2 * dependence):
-        notes.append(
-            Note(
-                "short-blocks",
-                f"Blocks of {length} periods are short for returns whose dependence reaches about"
-                f" {dependence:.0f}, so a small p-value for PBO overstates the evidence. Use"
-                " fewer blocks.",
+    block_periods = len(returns[0]) // blocks
+    if block_periods < max(_MIN_BLOCK_PERIODS, 2 * dependence):
+        if 2 * dependence > _MIN_BLOCK_PERIODS:
+            needed = (
+                "twice as long as the returns' serial dependence, which lasts about"
+                f" {dependence:.1f} periods"
             )
+        else:
+            needed = f"{_MIN_BLOCK_PERIODS} periods long"
+        text = (
+            f"Each block has only {counted(block_periods, 'period')}, so a small p-value for PBO"
+            f" may overstate the evidence. A block should be at least {needed}. Use fewer blocks."
         )
+        notes.append(Note("short-blocks", text))
     return notes

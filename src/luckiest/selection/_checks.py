@@ -25,8 +25,8 @@ MAX_FUNCTION_READS = 10**10
 def count_splits(blocks: int, sampled_splits: int | None) -> int:
     """The number of splits: C(blocks, blocks / 2), or `sampled_splits` if that is fewer.
 
-    Raises InputError if either option is odd or out of range, or if there are too many splits to
-    list.
+    Raises InputError if either argument is an odd number or out of range. It also does so if there
+    are more than `_MAX_EXACT_BLOCKS` blocks and `sampled_splits` is not given.
     """
     if whole_number("blocks", blocks, 2, 1_000) % 2:
         raise InputError(
@@ -66,7 +66,8 @@ def check_cost(panel: Panel, splits: int, *, is_function: bool) -> None:
     scores = len(panel.names) * splits
     limit = _MAX_SCORES
     if is_function:
-        # A call reads half of the history. Its overhead costs about as much as reading 50 returns.
+        # Each call of the function reads half of the history. The overhead of a call costs about as
+        # much as reading 50 more returns.
         reads_per_call = panel.periods // 2 + 50
         limit = MAX_FUNCTION_READS // reads_per_call
     if scores > limit:
@@ -134,15 +135,15 @@ def purge_block_starts(panel: Panel, blocks: int, gap: int) -> Panel:
     if gap > length - _MIN_AFTER_GAP:
         raise InputError(
             Option("gap", gap),
-            f" must leave {_MIN_AFTER_GAP} periods in each block of {length:,}. Use at most ",
+            f" must leave {_MIN_AFTER_GAP} periods in each {length:,}-period block. Use at most ",
             Option("gap", max(0, length - _MIN_AFTER_GAP)),
             ", or fewer blocks." if blocks > 2 else ".",
         )
     is_kept = ([False] * gap + [True] * (length - gap)) * blocks
     text = (
-        f"Left out the first {counted(gap, 'period')} of each block of {length:,}, so the splits"
-        f" use {sum(is_kept):,} of {panel.periods:,}. The best variant on the whole history is"
-        " still chosen from all periods."
+        f"Left out the first {counted(gap, 'period')} of each {length:,}-period block, so the"
+        f" splits use {sum(is_kept):,} of the {panel.periods:,} periods. The best variant on the"
+        " whole history is still chosen from all periods."
     )
     returns = tuple(array("d", compress(series, is_kept)) for series in panel.returns)
     return Panel(names=panel.names, returns=returns, notes=(*panel.notes, Note("gap", text)))

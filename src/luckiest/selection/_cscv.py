@@ -85,27 +85,29 @@ def cscv(
     Args:
         variants: the returns of every variant that was tried, oldest first: a `Panel`, a mapping
             from name to series, a list with one series per variant, a pandas or polars frame, or a
-            2-D array. If a panel has a benchmark, each variant is scored by its alpha.
+            2-D array. If a panel has a benchmark, the metric is applied to each variant's alpha:
+            its returns minus beta times the benchmark's returns.
         blocks: how many equal blocks to cut the history into: an even number from 2 to 24, or up to
             1,000 with `sampled_splits`. It has no default, since it changes the answer.
         metric: the score by which a winner is chosen: "mean", "sharpe", "sortino", "omega", or a
             function from a list of returns in time order to a score, where higher is better. A
             function is far slower than a named metric. There is no default.
-        ddof: 1 (the default) or 0. The variance in a Sharpe ratio is divided by the number of
-            periods minus `ddof`. This scales all Sharpe ratios alike, so it does not change PBO.
-            Other metrics ignore `ddof`.
+        ddof: 1 (the default) to use the sample standard deviation in a Sharpe ratio, or 0 to use
+            the population standard deviation. The choice scales all Sharpe ratios alike, so it does
+            not change PBO. Other metrics ignore `ddof`.
         annualise: the periods in a year, such as 252, to report annual scores. By default scores
             are per period. If `metric` is a function, leave this out, and annualise inside it.
         trim: the end, "oldest" or "newest", from which to drop periods that do not fill a block.
-            By default such a remainder is refused.
-        gap: how many periods to leave out at the start of every block, so that no trade or
-            machine-learning label leaks from one half into the other by straddling two blocks. Give
-            the length of the longest trade or label, minus 1. The gap does not affect `best` or
-            `best_score`. The default is 0.
+            By default, leftover periods raise an `InputError`.
+        gap: how many periods to leave out at the start of every block. A trade or machine-learning
+            label that straddles two blocks could otherwise leak between the in-sample and
+            out-of-sample halves. Give the length in periods of the longest trade or label, minus 1.
+            The gap does not affect the report's `best` or `best_score`. The default is 0.
         rows: whether the rows of an array or of nested lists are "periods" or "variants". It is
             required for an array. For nested lists, each inner list is a variant by default.
-        null_draws: how many draws to make from the null distribution of PBO, from 1 to 100,000; 199
-            is a good start. The metric must be "sharpe" or "mean". By default none are made.
+        null_draws: how many draws to make from the distribution that PBO would have if no variant
+            were better than another. Give 1 to 100,000; 199 is a good start. The metric must be
+            "sharpe" or "mean". By default no draws are made.
         sampled_splits: how many splits to draw at random, an even number from 4 to 1,000,000. By
             default all splits are used.
         seed: a non-negative whole number that fixes the null draws and any sample of splits. The
@@ -140,9 +142,10 @@ def cscv(
 
 
 def selection_of(sweep: Sweep) -> SelectionReport:
-    """Run CSCV on a sweep.
+    """Run CSCV on a sweep, which holds the variants' returns and the user's options.
 
-    Inside a `with deferring()` block, the null draws are made only when `report.chance` is read.
+    Inside a `with deferring()` block, the null draws are not made until `report.chance` is first
+    accessed.
     """
     return start_selection(sweep)()
 
@@ -156,7 +159,8 @@ def start_selection(sweep: Sweep) -> Callable[[], SelectionReport]:
     gap, seed, null_draws = settings.gap, settings.seed, settings.null_draws
     annualise = None if callable(metric) else settings.annualise
     require_a_choice(sweep.panel)
-    # `lead_panel` holds the in-sample returns, net of the benchmark if there is one.
+    # `lead_panel` holds the variants' returns without any holdout periods, and net of the benchmark
+    # if there is one.
     panel = fit_to_blocks(sweep.lead_panel, blocks, settings.trim)
     check_cost(panel, splits, is_function=callable(metric))
 
@@ -227,7 +231,8 @@ class _Scoring(NamedTuple):
 def _prepare_scoring(panel: Panel, blocks: int, metric: MetricChoice, ddof: int) -> _Scoring:
     """Sum each distinct variant over the blocks, and score it on the whole history."""
     block_periods, half_blocks = panel.periods // blocks, blocks // 2
-    # Even when the metric is a function, the report needs each half's mean for `oos_loss_share`.
+    # A user's function cannot use block sums. The sums of `Mean` are computed in that case, because
+    # the report's `oos_loss_share` needs the mean return in each half.
     metric_class = Mean if callable(metric) else METRICS[metric]
     half_metric = metric_class(block_periods * half_blocks, ddof)
     distinct = distinct_variants(panel, half_metric, block_periods)
@@ -261,8 +266,8 @@ def _start_chance(
     sums, seed, workers = scoring.sums, sweep.settings.seed, sweep.workers
     if sweep.settings.sampled_splits is None:
         pairs = affordable_pairs(sums, pairs, draws, seed)
-    # A null draw uses the fast method of `_fast`, so it costs at most a quarter as much as scoring
-    # every variant in each of its 2 * len(pairs) splits.
+    # Each null draw has 2 * len(pairs) splits. It uses the methods of `_fast`, which leave most
+    # scores uncomputed, so only a quarter of its splits are counted towards the limit on cost.
     check_cost(panel, 2 * len(pairs) * draws // 4, is_function=False)
     finish = head_start(lambda: start_null_draws(sums, pairs, draws, seed, workers))
     return finish, chance_notes(scoring.distinct.returns, sums.blocks, draws)

@@ -24,9 +24,9 @@ Value = float | str | None  # the value of one parameter; None if the variant la
 Ranks = tuple[int, ...]  # a setting's rank along each numeric parameter
 
 _MAX_NEIGHBOURS = 8  # the largest k, for the k nearest settings in a random sample
-# Nearest neighbours are sought only within one leaf of a k-d tree, and a leaf holds at most this
-# many settings. The result is approximate, but the number of distances to compute is then linear in
-# the number of settings.
+# A setting's nearest neighbours are sought only within its own leaf of a k-d tree, and a leaf holds
+# at most this many settings. The result is approximate, but the number of distances to compute is
+# then linear in the number of settings.
 _MAX_LEAF_SIZE = 128
 _MIN_SETTINGS = 6  # with fewer settings, every neighbourhood covers most of the sweep
 
@@ -67,7 +67,8 @@ def _parameter_value(given: object) -> Value:
 def neighbourhoods(columns: Mapping[str, Mapping[int, Value]]) -> list[Neighbourhood]:
     """The neighbourhood of each setting that has a neighbour, given the `parameter_columns`.
 
-    The list is empty if it would hold fewer than six settings, or fewer than half of all settings.
+    The list is empty unless at least six settings, and at least half of all settings, have a
+    neighbour.
     """
     families = _families(columns)
     found: list[Neighbourhood] = []
@@ -87,7 +88,8 @@ def _families(
 ) -> list[dict[tuple[float, ...], list[int]]]:
     """Group the variants into families that agree on every text parameter.
 
-    Each family maps the values of the numeric parameters to the variants that have them.
+    Each family is a mapping. Its keys are tuples of the numeric parameters' values, such as
+    (10.0, 50.0), and each key maps to the indexes of the variants that have those values.
     """
     by_text: dict[tuple[object, ...], dict[tuple[float, ...], list[int]]] = {}
     for variant in next(iter(columns.values()), ()):
@@ -114,8 +116,11 @@ def _value_ranks(settings: Sequence[tuple[float, ...]]) -> list[Ranks]:
 def _grid_neighbours(points: Sequence[Ranks]) -> list[list[int]] | None:
     """For each point, its own index and those of the points one step away.
 
-    Returns None if the points do not form a grid. To form a grid, every point needs a neighbour,
-    and on each axis at least half of the points need a neighbour along that axis.
+    A *point* is a setting given as ranks, and has one *axis* for each numeric parameter. Returns
+    None if the points do not form a grid. They form a grid if both of these hold:
+
+    - Every point has a neighbour.
+    - For each axis, at least half of the points have a neighbour along that axis.
     """
     position = {point: index for index, point in enumerate(points)}
     neighbours = [[index] for index in range(len(points))]
@@ -154,7 +159,7 @@ def _kd_leaves(members: list[int], points: Sequence[tuple[float, ...]]) -> Itera
     if len(members) <= _MAX_LEAF_SIZE:
         yield members
         return
-    widths = [max(ranks) - min(ranks) for ranks in zip(*(points[index] for index in members))]
+    widths = [max(axis) - min(axis) for axis in zip(*(points[index] for index in members))]
     widest = widths.index(max(widths))
     members = sorted(members, key=lambda index: points[index][widest])
     middle = len(members) // 2

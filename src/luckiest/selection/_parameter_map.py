@@ -2,8 +2,9 @@
 
 A variant's *score* is its value of the metric, such as the Sharpe ratio. As in an analysis of
 variance, the variants are grouped into *levels* of each parameter. A level is one value of the
-parameter, or one range of its values. The *winner* is the variant that was chosen. The private
-functions identify a variant by its index in the panel.
+parameter, or one range of its values. The *winner* is the variant that the report is about,
+normally the one with the best score. The private functions identify a variant by its index in the
+panel.
 """
 
 import math
@@ -18,10 +19,11 @@ from luckiest.data import Panel
 from luckiest.selection._neighbours import Value, parameter_columns
 from luckiest.selection._rules import clip_to_finite
 
-# A numeric parameter gets one level per value if it has at most `_FEW_VALUES` values. The same is
-# true for up to `_MAX_VALUES` values, provided that the levels then average at least
-# `_MIN_VARIANTS_PER_LEVEL` variants. Otherwise the values are grouped into at most `_MAX_RANGES`
-# ranges.
+# A numeric parameter gets one level per distinct value in either of these cases:
+# - It has at most `_FEW_VALUES` values.
+# - It has at most `_MAX_VALUES` values, with `_MIN_VARIANTS_PER_LEVEL` or more variants per value
+#   on average.
+# Otherwise its values are grouped into at most `_MAX_RANGES` ranges.
 _FEW_VALUES = 12
 _MAX_VALUES = 25
 _MAX_RANGES = 10
@@ -37,11 +39,12 @@ class ParameterLevel:
     """The variants that share one value of a parameter, or one range of its values.
 
     Attributes:
-        label: the value, a range such as "5 to 20", "(not set)", or "(other)" for rare text values.
+        label: the parameter's value, or a range such as "5 to 20". The label "(not set)" is for the
+            variants that lack the parameter, and "(other)" pools rare text values.
         variants: how many variants are at this level.
-        mean: their mean score.
-        low: their lowest score.
-        high: their highest score.
+        mean: the mean score of the variants at this level.
+        low: the lowest score of the variants at this level.
+        high: the highest score of the variants at this level.
     """
 
     label: str
@@ -53,17 +56,18 @@ class ParameterLevel:
 
 @dataclass(frozen=True, kw_only=True)
 class ParameterEffect:
-    """How the score varies with one parameter, whatever the others are.
+    """How the score varies with one parameter, pooled over all values of the other parameters.
 
     Attributes:
         name: the parameter's name.
-        is_ordered: whether all its values are numbers.
-        levels: its values or ranges of values: numbers in ascending order, then text values.
-        explained: the share of the scores' variance that the levels explain, from 0 to 1. It is
-            Kelley's epsilon squared, which subtracts the share that this many levels would explain
-            by chance. None if the scores do not vary, or if no two variants share a level.
-        winner_level: the index in `levels` of the winner's level, or None if the winner is not on
-            the map.
+        is_ordered: whether all the parameter's values are numbers.
+        levels: a summary of the scores at each of the parameter's values, or ranges of values.
+            Numbers come first, in ascending order, and then text values.
+        explained: the share of the scores' variance that the parameter explains, from 0 to 1. It is
+            Kelley's epsilon squared, which subtracts the share that the same number of levels would
+            explain by chance. None if the scores do not vary, or if no two variants share a level.
+        winner_level: the index in `levels` of the winning variant's level, or None if that variant
+            has no parameters or no score.
     """
 
     name: str
@@ -80,16 +84,18 @@ class ParameterMap:
     A score of +inf is replaced by the highest finite score, and -inf by the lowest.
 
     Attributes:
-        variants: how many variants are on the map: those with parameters and a score.
-        winner: the name of the variant that the map marks as the winner.
-        winner_score: its score, or None if it is not on the map.
+        variants: how many variants are included: those that have both parameters and a score.
+        winner: the name of the variant that the audit reports on, normally the one with the best
+            score.
+        winner_score: the score of the variant `winner`, or None if it has no parameters or no
+            score.
         effects: the effect of each parameter that varies, in descending order of variance
             explained.
         grid_parameters: the names of the two parameters that together explain the most variance,
             including their interaction. Empty if only one parameter varies.
-        grid: the mean score for each pair of levels of those two parameters. Each row is a level of
-            the second parameter, and each column is a level of the first. A cell with no variant
-            holds None. The grid itself is None if only one parameter varies.
+        grid: the mean score for each pair of levels of the two `grid_parameters`. Each row is a
+            level of the second parameter, and each column is a level of the first. A cell with no
+            variant holds None. The grid itself is None if only one parameter varies.
     """
 
     variants: int
@@ -107,7 +113,7 @@ def parameter_map(
 
     `scores` maps each variant's name to its score, in the unit that the report will show.
     """
-    mapped = _mapped_scores(panel, scores)  # the score of each variant that is on the map
+    mapped = _mapped_scores(panel, scores)  # only variants with parameters and a score are used
     winner_index = panel.names.index(winner)
     columns = parameter_columns(panel)
     # Each of these is keyed by the name of a parameter that varies.
@@ -126,7 +132,9 @@ def parameter_map(
         return None
 
     is_full_grid = _is_full_grid(list(level_of.values()))
-    shares = {}  # of variance explained; a negative share is reported as 0, but is sorted as it is
+    # The share of the variance that each parameter explains. A negative share is reported as 0, but
+    # the effects are sorted by the original shares.
+    shares = {}
     for name in groups:
         other_factors = [groups[other] for other in groups if other != name] if is_full_grid else []
         shares[name] = _epsilon_squared(groups[name], other_factors)
@@ -153,7 +161,10 @@ def parameter_map(
 
 
 def _mapped_scores(panel: Panel, scores: Mapping[str, float | None]) -> dict[int, float]:
-    """The finite score of each variant that has both parameters and a score, by its index."""
+    """The score of each variant that has both parameters and a score, by the variant's index.
+
+    Infinite scores are clipped to the range of the finite scores.
+    """
     mapped = {}
     for variant, name in enumerate(panel.names):
         score = scores.get(name)
@@ -240,10 +251,10 @@ def _epsilon_squared(groups: _Groups, other_factors: Sequence[_Groups] = ()) -> 
 
         (SS_between - (k - 1) MS_error) / SS_total
 
-    MS_error is normally the variance within the groups. For a full grid, `other_factors` holds the
-    scores grouped by each of the other parameters. Their main effects are then removed from
-    MS_error, as in a factorial analysis of variance. Those effects cannot separate the groups by
-    chance, because every group holds the same mix of the other parameters' levels.
+    MS_error is normally the variance within the groups. In a full grid, however, every group holds
+    the same mix of the other parameters' levels, so those parameters cannot make the groups' means
+    differ by chance. Their main effects are then removed from MS_error, as in a factorial analysis
+    of variance. For that purpose, `other_factors` holds the scores grouped by each other parameter.
 
     The result can be negative. It is None if the scores do not vary, or if every group has just one
     score.

@@ -40,7 +40,9 @@ from luckiest.selection._rules import (
 )
 
 _MAX_SCORES = 2_000_000  # the limit on variants x choices; the report keeps a weight for each
-_MAX_READS = 10**9  # the most returns that all rolling windows may read, which takes a few minutes
+# The limit on variants x choices x periods in a rolling window. A replay of this size takes a few
+# minutes.
+_MAX_READS = 10**9
 
 _MIN_REPLAYED = 30  # at least this many periods must follow the warm-up
 _DEFAULT_CHOICE_COUNT = 12  # by default, `hold` is set to give about this many choices
@@ -67,17 +69,19 @@ class ReplayedRule:
             The rules "best-quarter" and "all" hold an inverse-volatility blend, of the top 25% of
             the variants or of all the variants. The rule "neighbourhood" holds the variant that
             scores best when its score is averaged with those of its neighbours in parameter space.
-        sharpe: the Sharpe ratio of `returns`, or None if they do not vary.
+        sharpe: the Sharpe ratio of the rule's returns after the warm-up, or None if those returns
+            do not vary.
         standard_error: the standard error of `sharpe`, or None if `sharpe` is None.
         difference: `sharpe` minus the Sharpe ratio of the rule "best".
         low: the lower end of the confidence interval for `difference`. The intervals of all the
             rules have a joint coverage of at least 1 - `significance`.
-        high: the upper end of that interval.
-        pvalue: the two-sided p-value of `difference`, times the number of comparisons
-            (Bonferroni), and at most 1.
-        weights: what the rule would hold now, as shares of the capital, by name.
-        choices: the rule's weights at each of the report's `choice_periods`. They are left out of
-            `to_dict`.
+        high: the upper end of the confidence interval for `difference`.
+        pvalue: the two-sided p-value of `difference`, with a Bonferroni correction: it is
+            multiplied by the number of rules that are compared with "best", and capped at 1.
+        weights: the portfolio that the rule would choose at the end of the history, as a mapping
+            from each variant's name to its fraction of the capital.
+        choices: the portfolio weights that the rule chose at each of the report's `choice_periods`.
+            They are left out of `to_dict`.
         returns: the rule's return in each period after the warm-up, as a fraction. The returns are
             left out of `to_dict`.
     """
@@ -105,20 +109,23 @@ class ReplayReport(PanelReport):
         ddof: 1 for sample standard deviations, or 0 for population standard deviations.
         annualise: the periods in a year, or None if ratios are per period.
         significance: the family-wise false-positive rate of the comparisons with the rule "best".
-        warmup: how many periods came before the first choice.
-        hold: how many periods each choice was held for. The last holding period may be shorter.
-        window: how many of the latest periods each choice looked at, or None for the whole past.
-        choice_periods: for each choice, how many periods were known when it was made.
-        choice_times: the time of the first period that each choice was held for, or None if the
-            data has no dates.
+        warmup: how many periods came before the rules chose their first portfolios.
+        hold: how many periods each portfolio was held for. The last holding period may be shorter.
+        window: the length in periods of the rolling window from which each portfolio was chosen, or
+            None if each was chosen from the whole past.
+        choice_periods: for each time that the rules chose portfolios, how many periods of the
+            history had passed.
+        choice_times: the time of the first period of each holding period, or None if the data has
+            no dates.
         rules: the result of each rule, by its name, with "best" first.
-        hindsight: the name of the variant with the best score on the whole history, or None if no
-            variant varies.
-        hindsight_sharpe: that variant's Sharpe ratio after the warm-up, or None if its returns do
-            not vary there. This ratio has look-ahead bias.
-        benchmark: the name of the benchmark, or None.
-        benchmark_sharpe: the benchmark's Sharpe ratio after the warm-up, or None unless there is
-            exactly one benchmark.
+        hindsight: the name of the variant with the best score on the whole history, or None if
+            every variant's returns are constant.
+        hindsight_sharpe: the Sharpe ratio of the variant `hindsight` after the warm-up, or None if
+            its returns do not vary there. This ratio has look-ahead bias.
+        benchmark: the name of the benchmark, or None if there is none. Several names are joined by
+            commas.
+        benchmark_sharpe: the benchmark's Sharpe ratio after the warm-up. None if there is no
+            benchmark, if there are several, or if the benchmark's returns do not vary.
         stitched: each rule's returns after the warm-up, as a `Panel` that has one variant for each
             rule and keeps the dates and any benchmarks. You can pass it to `audit`. It is left out
             of `to_dict`.
@@ -192,20 +199,24 @@ def replay(
             function from a list of returns in time order to a score, where higher is better. The
             rules are always judged by their Sharpe ratios.
         annualise: the periods in a year, such as 252. Default: ratios are per period.
-        warmup: how many periods come before the first choice, at least 10. Default: `window` if
-            that is given, and otherwise a quarter of the history.
-        hold: how many periods each choice is held for. Default: a twelfth of the periods after the
-            warm-up.
-        window: how many of the latest periods each choice looks at, at least 10. Default: all.
-        benchmark: a column or a series, or several, as in `compare`. It does not affect the rules:
-            none holds it, and it is not subtracted. The report shows it beside the rules, and
-            includes it in the `stitched` panel. Default: the panel's own benchmark.
-        search: "fixed", or "adaptive" if an optimiser chose the variants. An adaptive search is
-            refused. By default a search counts as adaptive if the data records an optimiser, or if
-            the columns, in order, look like an optimiser's successive trials.
+        warmup: how many periods come before the rules choose their first portfolios, at least 10.
+            Default: `window` if that is given, and otherwise a quarter of the history or 10
+            periods, whichever is more.
+        hold: how many periods each portfolio is held for before the rules choose again. Default: a
+            twelfth of the periods after the warm-up, rounded up.
+        window: the length in periods of the rolling window from which each portfolio is chosen, at
+            least 10. Default: each portfolio is chosen from the whole past.
+        benchmark: a column or a series, or several, as in `compare`. No rule holds the benchmark,
+            and it is not subtracted from the variants' returns. The report only shows it beside the
+            rules, and includes it in the `stitched` panel. Default: the panel's own benchmark.
+        search: "fixed" if the variants were listed in advance, or "adaptive" if an optimiser chose
+            them. An adaptive search raises an `InputError`. By default a search counts as adaptive
+            if the data records an optimiser, or if the columns, in order, look like an optimiser's
+            successive trials.
         significance: the family-wise false-positive rate of the comparisons with the rule "best".
             It must be below 0.5. Default 0.05.
-        ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
+        ddof: 1 (the default) for the sample standard deviation, or 0 for the population
+            standard deviation.
         rows: whether the rows of an array or of nested lists are "periods" or "variants". It is
             required for an array. For nested lists, each inner list is a variant by default.
 
@@ -242,8 +253,8 @@ def _require_fixed(kind: SearchKind) -> None:
         raise InputError(
             f"{kind.cause} A replay is not valid after an adaptive search: the optimiser made these"
             " variants from the whole history, so even an early choice has look-ahead bias."
-            " Replay a grid or a random sample of the same parameters, or new backtests of these"
-            " variants on a holdout.",
+            " Instead, replay a grid or a random sample of the same parameters, or backtest these"
+            " variants on a holdout and replay those returns.",
             *kind.how_to_overrule(),
         )
 
@@ -293,6 +304,7 @@ def replay_of(sweep: Sweep) -> ReplayReport | None:
     Returns None if the history is too short, or if there is only one variant. If the sweep tests
     its variants against a benchmark, their returns net of that benchmark are replayed.
     """
+    # `lead_panel` holds the variants' returns, without any holdout periods.
     panel, settings = sweep.lead_panel, sweep.settings
     starts = _choice_periods(panel.periods, settings)
     if len(panel.names) < 2 or panel.periods - starts.start < _MIN_REPLAYED:
@@ -309,13 +321,14 @@ def replay_of(sweep: Sweep) -> ReplayReport | None:
         on_whole_history = _walk_forward(
             panel, settings._replace(window=None), rules, [panel.periods]
         )
-    winner = next(iter(on_whole_history["best"][-1]), None)
+    best_weights = on_whole_history["best"][-1]  # one variant, or none if all returns are constant
+    winner = next(iter(best_weights), None)
     hindsight_returns = None if winner is None else panel.returns[winner]
     notes = [*panel.notes, *_inactive_notes(panel, choices["all"][0])]
     if columns and "neighbourhood" not in choices:
         text = (
-            "The best neighbourhood was not replayed: too few variants have a neighbour."
-            " Neighbours are variants that differ only in numeric parameters."
+            'The rule "neighbourhood" was not replayed, because too few variants have a neighbour.'
+            " Two variants can be neighbours only if all their non-numeric parameters are the same."
         )
         notes.append(Note("no-neighbours", text))
     return ReplayReport(
@@ -434,8 +447,12 @@ def _sharpe_since(start: int, returns: Floats | None, settings: Settings) -> flo
 def _inactive_notes(panel: Panel, first_blend: Weights) -> list[Note]:
     """A note on any variants whose returns were still constant at the first choice.
 
-    `first_blend` is the first choice of the rule "all", which holds every variant that has varied.
+    `first_blend` is the first choice of the rule "all", which holds all the other variants.
     """
     idle = [name for index, name in enumerate(panel.names) if index not in first_blend]
-    text = f"No rule held these variants until their returns had begun to vary: {listed(idle)}."
+    text = (
+        "A rule can hold a variant only if its past returns vary. These variants had constant"
+        " returns in the periods used for the first choice, so no rule held them at the start:"
+        f" {listed(idle)}."
+    )
     return [Note("not-yet-varied", text)] if idle else []

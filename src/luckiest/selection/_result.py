@@ -3,7 +3,8 @@
 CSCV (combinatorially symmetric cross-validation) gives the probability of backtest overfitting
 (PBO). A *split* takes one *half* of the history's blocks as in sample and the other half as out of
 sample. A *pair* is a split and its mirror image, and a *cell* is one variant in one half (see
-`_splits`). The *filter* is the fast method in `_fast`, which finds PBO without scoring most cells.
+`_splits`). A cell's *score* is its value of the metric. The *filter* is the fast method in `_fast`,
+which finds PBO without scoring most cells.
 """
 
 import math
@@ -50,12 +51,13 @@ class SplitResults:
     A winner counts as *overfit* if it ranks at or below the median out of sample. Its exact rank,
     and the mean score of all the variants, are computed only on request.
 
-    Each list of results has one entry per split. `pairs` gives one half from each pair of splits.
-    The splits that have those halves in sample come first, and their mirror images follow in
-    reverse order. When all pairs are used, this is the order of `itertools.combinations`.
+    `pairs` identifies each pair of splits by one of its two halves. Each list of results has one
+    entry per split. The splits that have the halves in `pairs` in sample come first, and their
+    mirror images follow in reverse order. When all pairs are used, this is the order of
+    `itertools.combinations`.
 
-    The constructor starts the work, in fixed chunks so that every executor gives the same results.
-    Call `finish` before reading any result.
+    The constructor starts the work. The work is cut into the same chunks for any number of workers,
+    so every executor gives the same results. Call `finish` before using any result.
     """
 
     def __init__(self, scorer: Scorer, pairs: list[int], blocks: int, workers: Workers) -> None:
@@ -89,14 +91,15 @@ class SplitResults:
         The averages need every cell. They are slow if the job is large and used the filter, which
         left most cells unscored.
         """
-        return bool(self._outcomes) and len(self.halves) * len(self.scorer.copies) >= _MANY_CELLS
+        used_filter, distinct_variants = bool(self._outcomes), len(self.scorer.copies)
+        return used_filter and len(self.halves) * distinct_variants >= _MANY_CELLS
 
     def _start_filter(self, sums: BlockSums) -> "Callable[[], list[SplitOutcomes]]":
         """Start the filter on each chunk, to find the winners and bounds on their ranks."""
         # Imported here, so that a small job starts quickly.
         from luckiest.selection._fast import pairs_in_a_chunk, rank_winners
 
-        tasks = self._chunked(self.halves, pairs_in_a_chunk(len(sums.copies)))
+        tasks = self._chunked(self.halves, pairs_in_a_chunk(len(sums.variants)))
         return self._workers.start("splits", partial(rank_winners, sums), tasks)
 
     def _rank_without_filter(self) -> Ranking:
@@ -121,7 +124,8 @@ class SplitResults:
 
     def count_losses(self, sums: BlockSums) -> int:
         """The number of splits in which the winner's mean return out of sample is negative."""
-        if self.scorer is sums:
+        is_built_in_metric = self.scorer is sums
+        if is_built_in_metric:
             # A built-in score is below its break-even value exactly when the mean is negative, so
             # the mean itself is needed only where the score ties with break-even.
             _, scores = self.winner_scores
@@ -140,8 +144,8 @@ class SplitResults:
     def beaten(self, thresholds: Sequence[int]) -> list[int]:
         """For each split, the number of variants that score below the winner out of sample.
 
-        To save work, a count may be too low. But it reaches each of the `thresholds` exactly when
-        the true count does.
+        To save work, a count may be too low. But for each of the `thresholds`, the count returned
+        is at or above that threshold if and only if the true count is.
         """
         if self._ranking is not None or not isinstance(self.scorer, BlockSums):
             return self.ranking().beaten
@@ -212,17 +216,18 @@ class Chance:
     blocks at random removes any persistent difference between the variants.
 
     Attributes:
-        pvalue: the probability of a PBO as low as `observed` if no variant is better, from 0 to 1.
-            A small value is evidence that in-sample selection finds variants that are really
-            better.
-        low: the 5th percentile of the draws, as a PBO from 0 to 1.
-        high: the 95th percentile of the draws, as a PBO from 0 to 1.
-        observed: the data's PBO on the same splits as the draws. It differs from the report's
-            `pbo` only when a large job uses a sample of the splits for this test.
-        splits: the number of splits behind `observed` and each draw.
-        enumerated: True if the draws cover every possible pattern of flipped blocks, and False if
-            they are a random sample of the patterns.
-        draws: the PBO of each draw, from 0 to 1.
+        pvalue: the probability of a PBO at or below `observed`, if no variant were better than
+            another. A small value is evidence that in-sample selection finds variants that are
+            really better.
+        low: the 5th percentile of the null distribution of PBO, from 0 to 1.
+        high: the 95th percentile of the null distribution of PBO, from 0 to 1.
+        observed: the PBO of the real data, on the same splits as the null draws. It differs from
+            the report's `pbo` only if the null draws use a sample of the report's splits, which a
+            large job does to save time.
+        splits: the number of splits that were used for `observed`, and for each null draw.
+        enumerated: True if the test is exact, because the null draws cover every possible choice of
+            which blocks to sign-flip. False if the draws are a random sample of those choices.
+        draws: the PBO of each randomised copy of the data, from 0 to 1.
     """
 
     pvalue: float
@@ -266,19 +271,21 @@ class SelectionReport(PanelReport, LazyFields):
         metric: the name of the score; a function's name ends in "()".
         ddof: 1 for sample standard deviations, or 0 for population standard deviations.
         annualise: the periods in a year, or None if scores are per period.
-        trim: the option as given: the end, "oldest" or "newest", from which any leftover periods
-            were dropped, or None.
-        gap: how many periods at the start of every block were left out of both halves.
+        trim: the end of the history, "oldest" or "newest", from which any periods that did not fill
+            a block were dropped. None if the option was not given.
+        gap: how many periods at the start of every block were left out of the splits.
         seed: the seed of the null draws and of any sample of splits.
         splits: the number of splits that were evaluated.
         pbo: the probability of backtest overfitting, from 0 to 1: the share of splits whose winner
             ranked at or below the median out of sample.
         pbo_standard_error: the standard error that sampling the splits adds to `pbo`, or None if
-            all were used. It does not measure how PBO would vary on other data.
+            all splits were used. It does not measure how PBO would vary on other data.
         best: the name of the variant with the best score on the whole history, less any periods
             that `trim` dropped.
-        best_score: that variant's score on the same periods.
-        chance: what PBO would be if no variant were better, or None without `null_draws`.
+        best_score: the score of the variant `best` on the whole history, less any periods that
+            `trim` dropped.
+        chance: the distribution that PBO would have if no variant were better than another, with a
+            p-value. None if `null_draws` was not given.
     """
 
     blocks: int
@@ -306,7 +313,7 @@ class SelectionReport(PanelReport, LazyFields):
 
     @property
     def best_label(self) -> Any:
-        """Your own label for `best`, such as an integer or a tuple, to index your data with."""
+        """The key or column label of `best` in the data you gave, such as an integer or a tuple."""
         return self.label(self.best)
 
     @cached_property
@@ -321,7 +328,10 @@ class SelectionReport(PanelReport, LazyFields):
 
     @cached_property
     def mean_oos_all(self) -> float | None:
-        """A random pick's expected score out of sample; None if any score is infinite."""
+        """The mean out-of-sample score over all variants and splits; None if any is infinite.
+
+        This is the expected score of a variant that is picked at random.
+        """
         return _finite_mean(self.oos_averages)
 
     @cached_property
@@ -357,12 +367,15 @@ class SelectionReport(PanelReport, LazyFields):
 
     @cached_property
     def median_logit(self) -> float:
-        """The median of `logits`: above 0 if the winner usually ranks above the median."""
+        """The median of `logits`: above 0 if the winner usually ranks above the median variant."""
         return percentile(sorted(self.logits), 0.5)
 
     @cached_property
     def dominance(self) -> Dominance | None:
-        """The winner's dominance over the average variant; None if any score is infinite."""
+        """Whether the winner stochastically dominates the average variant out of sample.
+
+        It is None if any out-of-sample score is infinite.
+        """
         if self.mean_oos_all is None:
             return None
         # Both samples are the same size, so their quantiles are simply their sorted values.
@@ -375,12 +388,12 @@ class SelectionReport(PanelReport, LazyFields):
 
     @cached_property
     def ranks(self) -> tuple[int, ...]:
-        """The winner's out-of-sample rank in each split, from 1 (worst) to `variants`."""
+        """The winner's out-of-sample rank in each split, from 1 (worst) to `variants` (best)."""
         return tuple([beaten + 1 for beaten in self._results.beaten(range(1, self.variants))])
 
     @cached_property
     def logits(self) -> tuple[float, ...]:
-        """For each split, ln(w / (1 - w)), where w = rank / (`variants` + 1)."""
+        """The logit of each of `ranks`: ln(w / (1 - w)), where w = rank / (`variants` + 1)."""
         logit = {rank: math.log(rank / (self.variants + 1 - rank)) for rank in set(self.ranks)}
         return tuple(map(logit.__getitem__, self.ranks))
 
@@ -398,12 +411,12 @@ class SelectionReport(PanelReport, LazyFields):
 
     @cached_property
     def oos_averages(self) -> tuple[float, ...]:
-        """The average variant's out-of-sample score in each split."""
+        """For each split, the mean of all the variants' out-of-sample scores."""
         return self._scaled(self._results.ranking().averages)
 
     @property
     def table(self) -> list[dict[str, object]]:
-        """One row per variant: `name`, `score` on the whole history, and `wins` in splits."""
+        """One row per variant: `name`, `score` on the whole history, and `wins` (splits won)."""
         wins = self.chosen
         return [
             {"name": name, "score": score, "wins": wins.get(name, 0)}

@@ -51,9 +51,9 @@ def concatenate_rows(returns: Iterable[Floats], rows: range) -> "array[float]":
 class RunningStatistics:
     """Each variant's score and volatility over an expanding window of `periods` periods.
 
-    It keeps running sums, so that a built-in metric reads each return only once. For a rolling
-    window, the caller makes a new instance on each window's rows. The argument `is_rolling` affects
-    only the wording of an error.
+    A *score* is a value of the metric, such as the Sharpe ratio. The class keeps running sums, so a
+    built-in metric processes each return only once. For a rolling window, the caller makes a new
+    instance on each window's rows. The argument `is_rolling` affects only the wording of an error.
     """
 
     def __init__(
@@ -69,9 +69,10 @@ class RunningStatistics:
 
     def extend_to(self, periods: int) -> None:
         """Extend the window to the first `periods` periods of the panel."""
-        known, added = self.periods, periods - self.periods
+        known, added = self.periods, periods - self.periods  # the counts of old and of new periods
         metric = self._metric
-        # A Sharpe ratio comes from the totals and the volatilities, so `Mean`'s sums are enough.
+        # The class `Mean` computes the totals and the sums of squares. Only the Sortino and Omega
+        # ratios need a further sum, their denominator, which their own classes compute.
         metric_class = Mean if callable(metric) or metric == "sharpe" else METRICS[metric]
         # `summarise` cuts one series into blocks, and sums each block. If the new returns of many
         # variants are concatenated, each variant becomes one block, so one call sums them all.
@@ -82,7 +83,7 @@ class RunningStatistics:
             for sums, batch_sums in zip(new, metric_class(added).summarise(joined, added)):
                 sums += batch_sums
         # The pairwise update of Chan, Golub and LeVeque (1983), for sums of squares about the mean:
-        # S = S_old + S_new + n_old * n_new / n * (mean_old - mean_new)^2.
+        # S = S_old + S_new + n_old * n_new / n * (mean_old - mean_new)^2. `new.spreads` is S_new.
         weight = known * added / periods
         self._centred_squares = [
             old_squares + new_squares + weight * (total / (known or 1) - new_total / added) ** 2
@@ -110,9 +111,13 @@ class RunningStatistics:
             return {variant: self._function_score(metric, variant) for variant in volatilities}
         if metric == "sharpe":
             ratio = Sharpe(periods, self._ddof).ratio
-            return {v: ratio(self._totals[v] / periods, own) for v, own in volatilities.items()}
-        cells = zip(self._totals, repeat(0.0), self._denominators, repeat(0.0))
-        scores = METRICS[metric](periods).scores(cells)
+            return {
+                variant: ratio(self._totals[variant] / periods, volatility)
+                for variant, volatility in volatilities.items()
+            }
+        # `Metric.scores` takes each sum in two parts, which it adds. The second part is 0 here.
+        sums = zip(self._totals, repeat(0.0), self._denominators, repeat(0.0))
+        scores = METRICS[metric](periods).scores(sums)
         return {variant: scores[variant] for variant in volatilities}
 
     def _function_score(self, function: Callable[[list[float]], float], variant: int) -> float:
@@ -182,6 +187,7 @@ class SelectionRules:
         If several variants share a setting, that setting's score is their mean score.
         """
         by_setting = {}
+        # A neighbourhood's `centre` lists the variants that have exactly its setting.
         for index, (centre, _) in enumerate(self._neighbourhoods):
             if own := [scores[variant] for variant in centre if variant in scores]:
                 by_setting[index] = sum(own) / len(own)

@@ -31,7 +31,7 @@ _MAX_TABLE_ENTRIES = 2_000_000  # this limit keeps the tables of subset sums nea
 class DistinctVariants(NamedTuple):
     """The variants, with exact duplicates grouped. Each list has one entry per group.
 
-    The groups are sorted by name, and the earlier group wins a tie.
+    The groups are sorted by their first names. If two groups tie on a score, the earlier one wins.
     """
 
     groups: list[list[str]]  # the names of the variants in each group
@@ -77,20 +77,22 @@ class BlockSums:
 
     This class implements the `Scorer` protocol of `_splits`.
 
-    For the null distribution of the probability of backtest overfitting (see `_chance`), each
-    variant has twice as many blocks: first the original blocks, and then a flipped copy of each. A
-    half then holds a block or its flipped copy, but never both.
+    The randomisation test in `_chance` *flips* blocks: it reverses the sign of each variant's
+    deviation from the mean of all the variants. For that test, each variant has twice as many
+    blocks: first the original blocks, and then a flipped copy of each. A half never holds both a
+    block and its flipped copy.
     """
 
     def __init__(
-        self, metric: Metric, variants: list[Blocks], copies: list[int], size: int
+        self, metric: Metric, variants: list[Blocks], copies: list[int], blocks_per_half: int
     ) -> None:
         self.metric = metric
-        self.variants = variants
+        self.variants = variants  # the sums of each distinct variant
         self.copies = copies  # for each variant, how many identical variants it stands for
-        self.size = size  # the number of blocks in a half
-        self.blocks = len(variants[0].totals)
-        self.has_flipped_blocks = self.blocks == 4 * size  # without them, it is 2 * size
+        self.blocks_per_half = blocks_per_half
+        self.blocks = len(variants[0].totals)  # the number of blocks, with any flipped copies
+        # The original blocks make two halves, and the flipped copies double their number.
+        self.has_flipped_blocks = self.blocks == 4 * blocks_per_half
         self.tie_floor = metric.tie_floor
 
     def extremes(self, values: list[float]) -> tuple[float, float]:
@@ -100,12 +102,12 @@ class BlockSums:
             lows, highs = sorted(map(min, own, flipped)), sorted(map(max, own, flipped))
         else:
             lows = highs = sorted(values)
-        return sum(lows[: self.size]), sum(highs[-self.size :])
+        return sum(lows[: self.blocks_per_half]), sum(highs[-self.blocks_per_half :])
 
     def scored_by_mean(self) -> "BlockSums":
         """The same variants, scored by their mean return."""
         variants = [blocks._replace(denominators=blocks.squares) for blocks in self.variants]
-        return BlockSums(Mean(self.metric.periods), variants, self.copies, self.size)
+        return BlockSums(Mean(self.metric.periods), variants, self.copies, self.blocks_per_half)
 
     def rows(self, halves: Sequence[int]) -> Iterator[list[float]]:
         """For each half, the score of every variant."""
@@ -131,8 +133,9 @@ class BlockSums:
     def cells(self, variants: Sequence[int], halves: Sequence[int]) -> list[float]:
         """For each i, the score of `variants[i]` in `halves[i]`."""
         # A variant that is listed many times gets two tables of subset sums, one for the early
-        # blocks and one for the late blocks. The tables have 2 * 2**width entries in all. Building
-        # them pays off only if the variant has more than one cell to score for every eight entries.
+        # blocks and one for the late blocks. The tables have 2 * 2**width entries in all. Eight
+        # entries cost about as much to build as the tables save on one cell. So the tables are
+        # built only for a variant that is listed more than 2 * 2**width / 8 times.
         width, packed = self.blocks // 2, self._packed_sums
         flags = cache(self._block_flags)
         early_mask = 2**width - 1
@@ -239,8 +242,8 @@ def variant_notes(groups: list[list[str]]) -> list[Note]:
     count = sum(map(len, groups))
     if copies := count - len(groups):
         text = (
-            f"{copies:,} of {count:,} variants repeat another exactly. They are kept; a winner ties"
-            " with its copies, which pushes PBO up."
+            f"{copies:,} of {count:,} variants are exact copies of another variant. They are kept."
+            " A winner cannot beat its own copies, which lowers its rank and pushes PBO up."
         )
         notes.append(Note("duplicates", text))
     if count < 10:
@@ -263,22 +266,26 @@ def zero_denominator_notes(sums: BlockSums, groups: list[list[str]]) -> list[Not
     constant, unbounded = [], []
     for blocks, names in zip(sums.variants, groups):
         if isinstance(sums.metric, Sharpe):
-            if _is_constant_in_some_half(blocks, sums.size):
+            if _is_constant_in_some_half(blocks, sums.blocks_per_half):
                 constant += names
-        elif sums.metric.power and blocks.denominators.count(0.0) >= sums.size:
+        elif sums.metric.power and blocks.denominators.count(0.0) >= sums.blocks_per_half:
             # The metric is Sortino or Omega, which divide by the losses, and some half has no loss.
-            if blocks.squares.count(0.0) >= sums.size:
+            if blocks.squares.count(0.0) >= sums.blocks_per_half:
                 constant += names
             if _has_gain_without_loss(blocks):
                 unbounded += names
     notes = []
     if constant:
-        text = f"These do not vary in some half, and score as break-even there: {listed(constant)}."
+        text = (
+            "These variants have constant returns in one half of some split, and are given a"
+            f" break-even score in that half: {listed(constant)}."
+        )
         notes.append(Note("no-variation", text))
     if unbounded:
         text = (
-            f"These have gains and no loss in some half: {listed(unbounded)}. Their score there is"
-            " infinite and ranks on top, and any average that includes it is undefined."
+            f"These variants have gains and no loss in one half of some split: {listed(unbounded)}."
+            " Their score in that half is infinite, so it ranks highest, and any average that"
+            " includes it is undefined."
         )
         notes.append(Note("infinite-score", text))
     return notes

@@ -73,7 +73,7 @@ def complements(halves: list[int], blocks: int) -> list[int]:
 def complement_values(by_half: _Items) -> _Items:
     """Given one value for each half in a task, return the value of each half's complement.
 
-    A task lists some halves and then their complements, so the two parts of the list are swapped.
+    A task lists some halves and then their complements. So [a, b, c, d] becomes [c, d, a, b].
     """
     middle = len(by_half) // 2
     return by_half[middle:] + by_half[:middle]
@@ -151,15 +151,18 @@ def min_to_beat(copies: Sequence[int]) -> int:
 def score_every_cell(scorer: Scorer, task: RankingTask) -> Ranking:
     """Find each split's in-sample winner and its out-of-sample rank, by scoring every variant."""
     halves, known_winners = task
-    pairs = len(halves) // 2
+    pair_count = len(halves) // 2
     tie_floor, duplicates = scorer.tie_floor, _duplicates(scorer)
     winners = [0] * len(halves)
     beaten = [0] * len(halves)
     averages = [0.0] * len(halves)
-    rows = scorer.rows([half for pair in zip(halves, halves[pairs:]) for half in pair])
-    for pair in range(pairs):
-        first, second = next(rows), next(rows)
-        both_splits = (pair, first, second), (pairs + pair, second, first)
+    rows = scorer.rows([half for pair in zip(halves, halves[pair_count:]) for half in pair])
+    for pair in range(pair_count):
+        half_row, complement_row = next(rows), next(rows)
+        both_splits = (
+            (pair, half_row, complement_row),
+            (pair_count + pair, complement_row, half_row),
+        )
         for split, in_sample, out_of_sample in both_splits:
             if known_winners is None:
                 winner = first_best(in_sample, tie_floor)

@@ -6,8 +6,8 @@ backtest overfitting (PBO) is the share of splits in which the in-sample winner'
 is at or below the median.
 
 A variant's *score* is its value of the metric, and a *cell* is one variant in one half (see
-`_splits`). *Plain scoring* means computing a cell's score in ordinary floating point. The results
-here are exactly those of `score_every_cell`, which scores every cell plainly.
+`_splits`). *Plain scoring* means computing a cell's score in ordinary floating point. The winners
+and the PBO found here are exactly those of `score_every_cell`, which scores every cell plainly.
 
 There are two fast methods. Each compares the variants approximately, with a proven bound on its
 error. A cell is *in doubt* if the bound is too wide to settle its comparison, and those cells are
@@ -56,9 +56,9 @@ class SplitOutcomes(NamedTuple):
 def pairs_in_a_chunk(variants: int) -> int:
     """The number of pairs of splits to rank in one task.
 
-    A pair is a split and its mirror image, in which the two halves swap roles. The number is large
-    enough to make the interpreter's overhead negligible, and small enough to keep the keys' memory
-    near 100 MB.
+    A pair is a split and its mirror image, in which the two halves swap roles. A task has enough
+    pairs to make the interpreter's overhead negligible, but few enough that the filter's keys take
+    only about 100 MB.
     """
     return max(256, min(16_384, 2**24 // variants))
 
@@ -77,10 +77,10 @@ def rank_winners(sums: BlockSums, halves: list[int]) -> SplitOutcomes:
     # `winners[i]` won in `halves[i]`, and must be ranked in the complement of that half. But
     # `bracket_ranks` ranks its i-th variant in `halves[i]`. So it is given the winner of each
     # half's complement, and its brackets are then put back in the order of `winners`.
-    by_half, is_tight_enough = bracket_ranks(sums, halves, keys, complement_values(winners))
+    by_half, is_median_settled = bracket_ranks(sums, halves, keys, complement_values(winners))
     beaten = Brackets(complement_values(by_half.fewest), complement_values(by_half.most))
     outcomes = SplitOutcomes(complement_values(halves), winners, beaten)
-    if is_tight_enough:
+    if is_median_settled:
         return outcomes
     return narrow_brackets(sums, [min_to_beat(sums.copies)], outcomes)
 

@@ -1,8 +1,9 @@
 """The filter, which decides splits from approximate keys and scores only the cells left in doubt.
 
 A *split* divides the history's blocks into an in-sample and an out-of-sample *half*. A *cell* is
-one variant in one half, and its *key* is a number that orders the variants as their scores do. A
-cell is *in doubt* if its approximate key is too imprecise to settle a comparison.
+one variant in one half. Its *score* is its value of the metric, such as the Sharpe ratio, and its
+*key* is a simpler number that orders the variants as their scores do. A cell is *in doubt* if its
+approximate key is too imprecise to settle a comparison.
 
 A *mask* is an integer with one bit for each half, and a half's bit position is its *lane* (see
 `_planes`). `all_lanes` is the mask in which every lane is set. `Planes` hold one number for each
@@ -42,7 +43,9 @@ _Cell = tuple[int, int, float]  # a variant, a lane, and the variant's exact sco
 
 
 class Brackets:
-    """Bounds on each split's out-of-sample rank: its winner beats `fewest` to `most` variants.
+    """For each split, a lower and an upper bound on the out-of-sample rank of its winner.
+
+    The winner of split i beats at least `fewest[i]` variants out of sample, and at most `most[i]`.
 
     The probability of backtest overfitting (PBO) and a histogram of ranks both ask only whether the
     number beaten reaches a threshold. They need the exact count only where a bracket *straddles* a
@@ -55,6 +58,7 @@ class Brackets:
 
     def straddling(self, thresholds: Sequence[int]) -> list[int]:
         """The splits whose count may lie on either side of one of these ascending thresholds."""
+        # `reached[count]` is the number of thresholds that are at or below `count`.
         reached = [bisect_right(thresholds, count) for count in range(max(self.most) + 1)]
         return [
             split
@@ -73,7 +77,8 @@ class Brackets:
 def find_winners(sums: BlockSums, halves: list[int], keys: Keys) -> list[int] | None:
     """The in-sample winner of each half: the first variant that ties with the best score there.
 
-    Returns None if so many cells stay in doubt that `_margins` or plain scoring would be quicker.
+    Returns None if so many cells stay in doubt that it would be quicker to use the method in
+    `_margins`, or to score every cell.
     """
     # A *contender* in a lane is a variant that may have the best score there.
     contender_lanes = _contenders(keys, all_lanes=(1 << len(halves)) - 1)
@@ -105,9 +110,11 @@ def bracket_ranks(
 ) -> tuple[Brackets, bool]:
     """For each i, a bracket on how many variants score strictly below `winners[i]` in `halves[i]`.
 
-    PBO needs the exact count where a bracket straddles the median rank. Those counts are computed
-    here by scoring the cells in doubt, unless `cost_of_ranking` shows that it is quicker to rank
-    those halves afresh. Returns the brackets, and whether those exact counts are in them.
+    PBO needs the exact count wherever a bracket straddles the median rank. Normally each such count
+    is found here, by scoring the cells in doubt, and the result is (brackets, True).
+
+    If too many cells are in doubt, it is quicker for the caller to rank those halves by another
+    method. The straddling brackets are then left as they are, and the result is (brackets, False).
     """
     all_lanes = (1 << len(halves)) - 1
     winner_planes = planes.from_ints(winners, len(keys.by_variant).bit_length())
@@ -152,8 +159,9 @@ def _contenders(keys: Keys, all_lanes: int) -> list[int]:
         for band, variants in keys.bands
     ]
     best_at_least = planes.maximum(lower_edges, all_lanes)
-    # In every lane, the best true key is at least `lowest_best`, and a variant's key is at most its
-    # ceiling. So a variant whose ceiling is below `lowest_best` cannot win, and is skipped.
+    # In every lane, the best true key is at least `lowest_best`. A variant's *ceiling* is an upper
+    # bound on its true key in all lanes. So a variant whose ceiling is below `lowest_best` cannot
+    # win, and is skipped.
     lowest_best = planes.lowest(best_at_least, all_lanes)
     contender_lanes = [0] * len(keys.by_variant)
     for band, variants in keys.bands:
@@ -198,8 +206,9 @@ def _compare_with_winner(
 def _lanes_above(edge: Planes, all_lanes: int) -> Callable[[Planes], int]:
     """A function that gives the lanes in which a variant's keys exceed `edge`.
 
-    An edge at the bottom of the grid, stored as 0, may have been clamped from a lower value. It
-    cannot rule out any key, so its lane is always included.
+    `edge` is the lower edge of a band. Keys and edges are stored as unsigned numbers, so an edge
+    that would be negative is clamped to 0. An edge of 0 therefore cannot rule out any key, and its
+    lane is always included.
     """
     inverted = planes.invert(edge, all_lanes)
     clamped = reduce(or_, edge) ^ all_lanes
@@ -209,7 +218,10 @@ def _lanes_above(edge: Planes, all_lanes: int) -> Callable[[Planes], int]:
 
 
 def _cost_of_scoring(masks: list[int]) -> int:
-    """The cost of scoring each variant in the lanes of its mask, in `cost_of_ranking`'s units."""
+    """The cost of scoring each variant in the lanes of its mask.
+
+    As in `cost_of_ranking`, the unit is the cost of one cell when a whole half is scored at once.
+    """
     return _LONE_CELL_COST * sum([mask.bit_count() for mask in masks])
 
 

@@ -53,11 +53,12 @@ approximate key A. Keys and errors are measured here in *steps*, the spacing of 
 
        linear * y = x * y + constant * y^2.
 
-   The floating-point term is found as follows. A key is under 2^24 steps, and a sum has at most
-   n = 2,000 terms: 1,000 blocks, plus their sign-flipped copies in a null draw (see `_chance`).
-   Each of the n additions rounds a total of at most n terms, so the sum's error is under
-   2^24 * n^2 * 2^-53 = 1/134 of a step. Rounding within the terms adds only a few times
-   1 / n of that error. So an allowance of 1/16 is ample.
+   The floating-point term is found as follows. A key has at most 25 bits with its sign, so it is
+   under 2^24 steps. A sum has at most n = 2,000 terms: 1,000 blocks, plus the sign-flipped copies
+   that the randomisation test in `_chance` adds. Each of the n additions has a relative error of
+   2^-53, on a running total of at most n * 2^24 steps. So the sum's error is under
+   2^24 * n^2 * 2^-53 = 1/134 of a step. The terms have rounding errors of their own, but these
+   total only a few times 2^24 * n * 2^-53, which is far less. So an allowance of 1/16 is ample.
 
 2. From L to K. The line has a `relative_error` e < 1, such that |L - K| <= e * |L| and
    |L - K| <= e * |K|. Combining each of these with |A - L| <= E, and using |L| <= |A| + E, gives
@@ -66,15 +67,16 @@ approximate key A. Keys and errors are measured here in *steps*, the spacing of 
 
    The first inequality brackets K when we know A. The second brackets A when we know a limit on K.
 
-3. Ties. Scores that tie must never be told apart by their keys. A step is at least four times the
-   tolerance for a tie (see `finest_step`), so we add `_TIE_ALLOWANCE` = 1/4 to E.
+3. Ties. Two scores (values of the metric) tie if they differ by no more than a tiny tolerance. The
+   filter must never conclude that one of two tied scores is higher. The tolerance is at most a
+   quarter of a step (see `finest_step`), so we add `_TIE_ALLOWANCE` = 1/4 to E.
 
 4. The band. The filter assumes that K lies in a *band* around A, which extends
-   `steps` + |A| * `share` to either side. Here `share` is at least e (see `Band`). Computing the
-   band in whole numbers needs three allowances:
+   `steps` + |A| * `share` to either side. Here `steps` and `share` are the two fields of `Band`,
+   and `share` is at least e. Computing the band in whole numbers needs three allowances:
 
-   - Grid values lie halfway between whole numbers, and |A| is rounded down, so the computed |A| is
-     half a step too small. We add e / 2.
+   - On the grid, |A| is 0.5, 1.5, 2.5, ... steps, but it is computed as 0, 1, 2, ... steps. So
+     e * |A| comes out too small by e / 2, which we add.
    - The product |A| * `share` is rounded down, so we add `_ROUNDING_DOWN` = 1.
    - The filter's comparisons are strict, so a key must never lie exactly on the band's edge. We
      add `_STRICT` = 1.
@@ -151,8 +153,11 @@ class Line(NamedTuple):
 
 
 def fit_line(sums: BlockSums, blocks: Blocks) -> Line | None:
-    """Fit one variant's line key. Returns None if no line is accurate enough in all its halves."""
-    size, power = sums.size, sums.metric.power
+    """Fit the line key of the variant whose sums in each block are `blocks`.
+
+    Returns None if no line is accurate enough in every half.
+    """
+    size, power = sums.blocks_per_half, sums.metric.power
     mean_total = sum(blocks.totals) / sums.blocks
     mean_denominator = sum(blocks.denominators) / sums.blocks
     height, relative_slope, relative_error = 1.0, 0.0, 0.0  # exact when the power is 0
@@ -210,7 +215,7 @@ def may_be_flat(sums: BlockSums, blocks: Blocks) -> bool:
     flat_blocks = sum(
         spread < FLAT * square for spread, square in zip(blocks.spreads, blocks.squares)
     )
-    return flat_blocks >= sums.size
+    return flat_blocks >= sums.blocks_per_half
 
 
 class Errors(NamedTuple):
@@ -236,8 +241,9 @@ class Band(NamedTuple):
 
     def above(self, keys: Planes, all_lanes: int) -> Planes:
         """The band's upper edge around each key."""
-        # The top plane is set where a key is positive, and inverting a key negates it. So inverting
-        # the negative keys gives the absolute values.
+        # Plane k is an int that holds bit k of every key (see `_planes`). A key's top bit is set if
+        # the key is positive, and inverting its bits negates it. So inverting the bits of the
+        # negative keys gives the absolute values.
         negative = keys[-1] ^ all_lanes
         magnitudes = [plane ^ negative for plane in keys[:-1]]
         # The product magnitudes * share is computed as (magnitudes * multiplier) >> shift.
@@ -327,10 +333,11 @@ def grid_for(sums: BlockSums, lines: Sequence[Line], wanted_step: float) -> Grid
     """
     largest_key = max(abs(line.constant) + line.largest_change for line in lines)
     finest = finest_step(sums)
-    min_steps = 64 * (sums.size + 4)  # keeps the errors small relative to the grid's range
+    # This minimum keeps the errors small relative to the grid's range.
+    min_steps = 64 * (sums.blocks_per_half + 4)
     steps_to_largest = max(largest_key / max(wanted_step, finest), min_steps)
     width = min(planes.WIDEST, round(math.log2(steps_to_largest)) + 1)
-    sum_error = planes.sum_error(sums.blocks, sums.size)
+    sum_error = planes.sum_error(sums.blocks, sums.blocks_per_half)
     room_for_errors = (4 + _MAX_SHORTCUT_ERROR) * sum_error + width
     step = max(largest_key / (2 ** (width - 1) - room_for_errors), finest)
     return Grid(step, width, y_point=width - 2, sum_error=sum_error)
@@ -339,9 +346,9 @@ def grid_for(sums: BlockSums, lines: Sequence[Line], wanted_step: float) -> Grid
 def finest_step(sums: BlockSums) -> float:
     """The smallest step allowed, which is at least four times the tolerance for a tie.
 
-    Two scores tie if they differ by at most TIE * max(tie_floor, |score|), where `tie_floor` is a
-    constant of the metric. Converted to the units of a key, each of the two is under a quarter of
-    a step:
+    Two scores tie if they differ by at most TIE * max(tie_floor, |score|), where TIE is 1e-10 and
+    `tie_floor` is a constant of the metric. Whichever argument of the maximum is larger, the
+    tolerance is under a quarter of a step when it is converted to the units of a key:
 
     - TIE * tie_floor becomes at most TIE * tie_floor * sqrt(periods), which is 1/8 of this step.
     - TIE * |score| becomes at most TIE * 2^24 = 1/596 of a step, since a key is under 2^24 steps.
@@ -398,13 +405,14 @@ def _wanted_step(sums: BlockSums, half: int) -> float:
     if not keys:
         return 0.0
     quarter = len(keys) // 4
-    return (keys[-1 - quarter] - keys[quarter]) / (_STEPS_PER_BLOCK * sums.size)
+    return (keys[-1 - quarter] - keys[quarter]) / (_STEPS_PER_BLOCK * sums.blocks_per_half)
 
 
 def _merged_bands(bands: list[Band]) -> list[tuple[Band, list[int]]]:
     """Group the variants whose bands are similar, and give each group a band that covers them all.
 
-    Merging saves time, because each distinct band costs the filter as much work as a few variants.
+    Merging saves time. For each distinct band, the filter must compute the band's edges, which
+    takes as long as comparing a few variants.
     """
     groups = defaultdict(list)
     for variant, band in enumerate(bands):
@@ -423,9 +431,10 @@ def _keys_from_lines(
 ) -> Iterator[Planes]:
     """Yield each line's approximate keys in all the halves: constant + linear + x * y."""
     # `halves` holds n halves followed by their n complements. A complement's sums are those of its
-    # half with the sign changed, so only the first n are computed. That fails in a null draw (see
-    # `_chance`), where `sums` also holds a sign-flipped copy of each block. A half and its
-    # complement then do not cover all the blocks, so every half is computed.
+    # half with the sign changed, so only the first n halves are summed. The exception is the
+    # randomisation test in `_chance`, where `sums` also holds a sign-flipped copy of each block. A
+    # half and its complement then do not cover all the blocks, so every half must be summed.
+    # Each half that is summed gets one *lane*, or bit position, in the ints of `_planes`.
     is_mirrored = not sums.has_flipped_blocks
     lane_count = len(halves) // 2 if is_mirrored else len(halves)
     all_lanes = (1 << lane_count) - 1
@@ -451,7 +460,7 @@ def _keys_from_lines(
         keys = planes.add(shared_terms, linear)
         if is_mirrored:
             in_complements = planes.add(shared_terms, planes.invert(linear, all_lanes))
-            keys = [first | second << lane_count for first, second in zip(keys, in_complements)]
+            keys = [own | mirrored << lane_count for own, mirrored in zip(keys, in_complements)]
         yield keys
 
 

@@ -4,14 +4,18 @@ A *half* is a set of half of the history's blocks, and a *cell* is one variant i
 `_splits`). A cell is *in doubt* if this method cannot settle its comparison. Such cells get *plain
 scoring*, in ordinary floating point.
 
-This method takes one half at a time, so it is slower than the filter in `_filter`. But it leaves
-about a hundredth as many cells in doubt, and it needs no linear approximation. `pick_winners` and
-`count_beaten` return None if plain scoring of every cell would be quicker.
+This method takes one half at a time, so it is slower than the method in `_filter`, which takes
+thousands. But it leaves about a hundredth as many cells in doubt, and unlike `_filter` it needs no
+linear approximation of the metric. `pick_winners` and `count_beaten` return None if plain scoring
+of every cell would be quicker.
 
-Every variant is compared with one score, the *cutoff*, such as the score of the winner. Scores are
-in the same order as their *keys*, total / denominator^power (see `_keys`). Let k be the cutoff's
-key. Keys are compared by their squares, which avoids a square root when the power is 1/2. A variant
-has |key| > |k| if its *margin* is positive:
+A *score* is a value of the metric, such as the Sharpe ratio. Every variant is compared with one
+score, the *cutoff*, such as the score of the winner. Scores are in the same order as their *keys*,
+total / denominator^power. The total is the sum of the returns, and each metric defines its own
+denominator and power (see `_keys`).
+
+Let k be the cutoff's key. Keys are compared by their squares, which avoids a square root when the
+power is 1/2. A variant has |key| > |k| if its *margin* is positive:
 
     margin = total^2 - k^2 * divisor,    where divisor = denominator^(2 * power).
 
@@ -25,7 +29,7 @@ its margin. The results are exact only if the following bound on the rounding er
 1. The total, its square and the divisor are each computed as a sum of terms that were rounded down
    to whole numbers. So each is too low by less than its number of terms. Let m be the number of
    terms in the square, and n the number in the divisor.
-2. The scaled k^2 is rounded down to a whole number, u.
+2. The cutoff's k^2 is scaled too, to at most 2^15, and is rounded down to a whole number, u.
 3. With `square` and `divisor` as computed, the true margin therefore lies between
 
        upper = square - u * divisor + m,
@@ -33,8 +37,9 @@ its margin. The results are exact only if the following bound on the rounding er
 
 4. The inputs to the sums, and the plain scores, are floats whose errors are far below one unit. To
    cover those errors, each bound is moved outwards by `_FLOATING_POINT`. That allowance must also
-   cover scores that tie, so one unit must be far larger than the tolerance for a tie. `Margins`
-   ensures this by putting a floor on the largest key that its scale covers.
+   cover the gap between two scores that tie, so one unit must be far larger than the tolerance for
+   a tie. The unit shrinks with the `largest_key` that is given to `Margins`, so that class puts a
+   floor on `largest_key`.
 
 The Sharpe ratio of constant returns is 0 by convention, and does not follow their key. So a variant
 whose returns may be constant in some half (see `may_be_flat`) is always left in doubt.
@@ -75,6 +80,7 @@ def count_beaten(sums: BlockSums, halves: list[int], winners: list[int]) -> list
     scores = sums.cells(winners, halves)
     cutoffs = [lowest_tie(score, sums.tie_floor) for score in scores]
     margins = Margins(sums, _typical_key_limit(sums, cutoffs[::7]))  # a sample is enough
+    # `sums` holds identical variants only once, but every copy counts towards a rank.
     variant_count, extra_copies = sum(sums.copies), _extra_copies(sums.copies)
     winner_masks = {winner: mask_of(winner) for winner in set(winners)}
     beaten: list[int] = []
@@ -88,6 +94,7 @@ def count_beaten(sums: BlockSums, halves: list[int], winners: list[int]) -> list
         for extra, mask in extra_copies:
             beaten[position] -= extra * (not_below & mask).bit_count()
         in_doubt = above ^ not_below
+        # The winner is usually the only variant in doubt, since the cutoff comes from its score.
         if in_doubt != winner_masks[winner]:
             without_winner = (in_doubt | winner_masks[winner]) ^ winner_masks[winner]
             rivals += variants_in(without_winner)
@@ -107,11 +114,11 @@ def pick_winners(sums: BlockSums, halves: list[int]) -> list[int] | None:
     Similar halves have similar winners. So in each half we first score a few guesses:
 
     - up to three recent winners;
-    - the winner of the latest half that had the same *tail*. A half's tail is the blocks that it
-      holds among the history's last eight.
+    - the winner of the latest half that had the same *tail*. A half's tail says which of the last
+      eight blocks of the history it holds.
 
-    The best guess's score is the cutoff. It is usually high, and only the variants that may reach
-    it are then scored. Returns None if plain scoring of every cell would be quicker.
+    The highest score among the guesses is the cutoff. Usually few variants can reach that cutoff,
+    and only those few are scored. Returns None if plain scoring of every cell would be quicker.
     """
     if not is_worthwhile(sums, halves):
         return None
@@ -154,21 +161,23 @@ def cost_of_ranking(sums: BlockSums, halves: list[int]) -> float:
     variants = len(sums.variants)
     table_cost = variants * sums.blocks**2 / 2
     cost_per_half = 25 + variants / 12
-    # A half's *head* is its blocks before the history's last eight. `SquaredSums` rebuilds its
-    # tables whenever the head differs from the previous half's. That cost is expressed as an
-    # equivalent number of extra halves.
+    # A half's *head* is the blocks that it holds, leaving out the last eight blocks of the history.
+    # `SquaredSums` rebuilds its tables whenever the head differs from the previous half's. The cost
+    # of rebuilding is expressed as an equivalent number of extra halves.
     extra_halves = count_heads(halves, sums.blocks) * (sums.blocks / 8) ** 2
     by_margins = table_cost + (len(halves) + extra_halves) * cost_per_half
     return min(by_margins, len(halves) * variants)
 
 
-def _too_many_in_doubt(cells: int, sums: BlockSums, done: int, halves: int) -> bool:
-    """Whether so many cells are in doubt after `done` halves that plain scoring is quicker.
+def _too_many_in_doubt(cells: int, sums: BlockSums, position: int, half_count: int) -> bool:
+    """Whether so many cells are in doubt that plain scoring of every cell would be quicker.
 
-    The number of cells allowed grows with `done`. But at least a tenth of the halves are counted as
-    done, so that a few hard halves at the start do not end the attempt.
+    `cells` is the number in doubt so far, up to and including the half at index `position`. The
+    number allowed is proportional to the halves done. At least a tenth of all the halves are
+    counted as done, so that a few early halves with many cells in doubt do not end the attempt.
     """
-    return cells > _MAX_SHARE_IN_DOUBT * len(sums.variants) * max(done + 1, halves / 10)
+    halves_done = max(position + 1, half_count / 10)
+    return cells > _MAX_SHARE_IN_DOUBT * len(sums.variants) * halves_done
 
 
 def _typical_key_limit(sums: BlockSums, scores: list[float]) -> float:
@@ -178,7 +187,7 @@ def _typical_key_limit(sums: BlockSums, scores: list[float]) -> float:
 
 
 def _extra_copies(copies: list[int]) -> list[tuple[int, int]]:
-    """The variants that have duplicates, as pairs (n, mask of the variants with n duplicates)."""
+    """The duplicated variants, as pairs (n, mask of the variants that have n extra copies)."""
     masks: dict[int, int] = defaultdict(int)
     for variant, count in enumerate(copies):
         if count > 1:
@@ -210,16 +219,17 @@ class Margins:
 
         # Each total and each margin is stored as its upper bound plus `_TOP_BIT`. A lane's top bit
         # is therefore set exactly when the true number may be 0 or more.
-        total_error = Sums.terms(sums.size) + _FLOATING_POINT
+        total_error = Sums.terms(sums.blocks_per_half) + _FLOATING_POINT
         self._totals = Sums(lanes, totals_by_block, _TOP_BIT + total_error)
         # Subtracting a stored total from this number gives the negated total, stored the same way.
         self._negation_base = (2 * _TOP_BIT + total_error + _FLOATING_POINT) * lanes.ones
-        square_error = SquaredSums.terms(sums.size) + _FLOATING_POINT
+        square_error = SquaredSums.terms(sums.blocks_per_half) + _FLOATING_POINT
         self._squares = SquaredSums(lanes, totals_by_block, _TOP_BIT + square_error)
-        # The gap between a margin's upper and lower bounds (step 3), indexed by u.bit_length().
+        # The gap between a margin's upper and lower bounds, indexed by u.bit_length(). See step 3
+        # in the module's docstring.
         min_gap = square_error + _LARGEST_DIVISOR + _FLOATING_POINT
         self._bound_gaps = [
-            (min_gap + 2**bits * divisor_kind.terms(sums.size)) * lanes.ones
+            (min_gap + 2**bits * divisor_kind.terms(sums.blocks_per_half)) * lanes.ones
             for bits in range(_LARGEST_U.bit_length() + 1)
         ]
 
@@ -228,7 +238,8 @@ class Margins:
         scaled_key = self._key(cutoff) / self._largest_key
         is_clamped = not -1 <= scaled_key <= 1
         u = _LARGEST_U if is_clamped else int(scaled_key * scaled_key * _LARGEST_U)
-        # A variant is *beyond* the cutoff if its key has the same sign, and is further from 0.
+        # A variant is *beyond* the cutoff if its key has the same sign as the cutoff's key, and is
+        # further from 0. So beyond means above a positive key, but below a negative key.
         margins = self._squares.over(half) - u * self._divisors.over(half)
         totals = self._totals.over(half)
         signed_totals = self._negation_base - totals if scaled_key < 0 else totals
@@ -266,7 +277,7 @@ def _scaled_to_lane(
     in some half. Its lane then holds zeros, so the variant is always left in doubt.
     """
     power = sums.metric.power
-    denominators = blocks.denominators if power else [1 / sums.size] * sums.blocks
+    denominators = blocks.denominators if power else [1 / sums.blocks_per_half] * sums.blocks
     exponent = 2 if power == 1 else 1  # the divisor is the sum of the denominators to this power
     largest_total = max(map(abs, [*sums.extremes(blocks.totals), *blocks.totals]))
     largest_divisor = sums.extremes(denominators)[1] ** exponent

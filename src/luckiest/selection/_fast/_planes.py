@@ -23,17 +23,18 @@ from functools import reduce
 from itertools import compress, pairwise
 from operator import or_
 
-from luckiest._numerics import Lanes
+from luckiest._numerics import Lanes as PackedFields
 from luckiest.selection._splits import subset_sums
 
 Planes = list[int]
 
-# The maximum number of bits in a sum that `WeightedSums` computes. To build its tables, it adds a
-# base and up to four weights in a 32-bit field. With 25 bits and the guard bits each, the five fit.
-WIDEST = 25
-# The number of guard bits. These are extra fractional bits that each weight in `WeightedSums` keeps
-# while it is added to the other weights in its group of four.
+# `WeightedSums`, at the end of this module, adds weights in groups of four. Each weight keeps this
+# many extra fractional bits, the *guard bits*, until its group's sum is rounded.
 _GUARD_BITS = 4
+# The maximum number of bits in a sum that `WeightedSums` computes. That class adds five numbers,
+# an offset and four weights, in a 32-bit field. Each number has at most 25 bits plus 4 guard bits,
+# so their sum is under 5 * 2**29 and cannot overflow the field.
+WIDEST = 25
 
 # Three look-up tables for a byte b. `_DIGIT_OF_BIT[k][b]` is bit k of b, as the character "0" or
 # "1". `_ANY_BIT[b]` is 1 if b has any bit set, and `_SET_BITS[b]` lists the bits that are set.
@@ -192,8 +193,8 @@ def tally(masks: Iterable[int], weights: Sequence[int]) -> Planes:
         for k in range(weight.bit_length()):
             if weight >> k & 1:
                 columns[k].append(mask)
-    # Column k holds the masks that count for 2**k. A full adder adds two of them at a time to the
-    # column's total, and appends its carry to the next column.
+    # `columns[k]` holds the masks that are each worth 2**k. A full adder adds two of those masks at
+    # a time to the column's total, and appends the carry to the next column.
     planes = []
     for column, carries in pairwise(columns):
         total = 0
@@ -239,25 +240,29 @@ class WeightedSums:
     There is one *selector* mask for each weight, and a lane's sum includes the weight if that lane
     is set in the selector. The same selectors serve many *rows* of weights.
 
-    In CSCV, a lane is a half of the history's blocks, and selector j marks the halves that hold
-    block j. A row is one variant, and its weight j is that variant's value in block j.
+    This is how a variant's returns are summed over thousands of subsets of the history's blocks. A
+    lane is one subset, and selector j marks the subsets that contain block j. A row is one variant,
+    and its weight j is that variant's value in block j.
 
     The selectors are taken in groups of four:
 
     1. Within a group, each lane is in one of 16 *states*, according to which selectors include it.
-    2. The group's sum depends only on the state. So each bit of the sum is given by a truth table
-       with 16 entries, which fits in two bytes.
-    3. A lane is set in that bit's plane if the entry for the lane's state is 1. The mask of these
-       lanes is computed in advance for every possible byte, so a plane takes two look-ups.
+    2. The group's sum depends only on the state. So bit k of the sum is given by a truth table with
+       16 entries. The table is stored as a low byte for states 0 to 7, and a high byte for states 8
+       to 15.
+    3. Plane k of the sum is the mask of the lanes whose state has a 1 in that truth table. For each
+       of the 256 values of the low byte, and of the high byte, the mask of such lanes is computed
+       in advance. So plane k is found by looking up one mask for each byte, and taking their union.
     4. The sums of the groups are added.
     """
 
     def __init__(self, selectors: Planes, all_lanes: int) -> None:
-        self._groups = []
+        # For each group, the masks of step 3: one list for the low byte, and one for the high byte.
+        self._masks = []
         for start in range(0, len(selectors), 4):
             states = masks_by_value(_four_from(selectors, start), all_lanes)
             # No two states share a lane, so a sum of their masks is their union.
-            self._groups.append((subset_sums(0, states[:8]), subset_sums(0, states[8:])))
+            self._masks.append((subset_sums(0, states[:8]), subset_sums(0, states[8:])))
 
     def sums(
         self, weight_rows: Sequence[Sequence[float]], unit: float, widths: Sequence[int]
@@ -268,11 +273,11 @@ class WeightedSums:
         `widths[i]` bits, which may not exceed `WIDEST`. A sum's error is at most `sum_error`.
         """
         # The tables of all the rows are built at once, in ints that have a 32-bit field for each
-        # row. `Lanes` does that packing. Its fields are not the one-bit lanes of this module.
-        fields, widest = Lanes(len(weight_rows)), max(widths)
-        scale, modulus = 2**_GUARD_BITS / unit, (1 << widest + _GUARD_BITS) - 1
+        # row of weights.
+        fields, widest = PackedFields(len(weight_rows)), max(widths)
+        scale, value_bits = 2**_GUARD_BITS / unit, (1 << widest + _GUARD_BITS) - 1
         weights = [
-            fields.pack([round(x * scale) & modulus for x in column])
+            fields.pack([round(x * scale) & value_bits for x in column])
             for column in zip(*weight_rows)
         ]
         centring_offsets = fields.pack([2 ** (width + _GUARD_BITS - 1) for width in widths])
@@ -280,13 +285,18 @@ class WeightedSums:
         for start in range(0, len(weights), 4):
             # The first group adds the offset that makes each row's sum centred. Each later group
             # adds half a unit, so that dropping its guard bits rounds to the nearest unit.
-            base = fields.ones << _GUARD_BITS - 1 if start else centring_offsets
-            states = subset_sums(base, _four_from(weights, start))
-            tables.append([_truth_bytes(part, fields, widest) for part in (states[:8], states[8:])])
+            offset = fields.ones << _GUARD_BITS - 1 if start else centring_offsets
+            state_sums = subset_sums(offset, _four_from(weights, start))
+            low_bytes = _truth_bytes(state_sums[:8], fields, widest)
+            high_bytes = _truth_bytes(state_sums[8:], fields, widest)
+            tables.append((low_bytes, high_bytes))
         for row, width in enumerate(widths):
             group_sums = [
-                [first[a] | second[b] for a, b in zip(low[row][:width], high[row])]
-                for (first, second), (low, high) in zip(self._groups, tables)
+                [
+                    low_masks[low_byte] | high_masks[high_byte]
+                    for low_byte, high_byte in zip(low_bytes[row][:width], high_bytes[row])
+                ]
+                for (low_masks, high_masks), (low_bytes, high_bytes) in zip(self._masks, tables)
             ]
             yield reduce(add, group_sums)
 
@@ -311,19 +321,21 @@ def _four_from(values: list[int], start: int) -> list[int]:
     return [*values[start : start + 4], 0, 0, 0][:4]
 
 
-def _truth_bytes(states: list[int], fields: Lanes, width: int) -> list[bytes]:
-    """One byte of each truth table of `WeightedSums`, from eight of a group's sixteen states.
+def _truth_bytes(state_sums: list[int], fields: PackedFields, width: int) -> list[bytes]:
+    """The low or the high byte of each truth table of `WeightedSums`, for one group of weights.
 
-    `states[s]` packs the group's sum in state s for every row of weights, with 32 bits per row. The
-    result has `width` bytes for each row. Byte k describes bit k of the row's sum, where k = 0 is
-    the first bit above the guard bits. Within that byte, bit s is the value for state s.
+    `state_sums` has an int for each of the byte's eight states. That int holds the group's sum for
+    every row of weights, with 32 bits per row.
+
+    The result has `width` bytes for each row. Byte k describes bit k of the row's sum, where k = 0
+    is the first bit above the guard bits. Within that byte, bit s comes from `state_sums[s]`.
     """
     ones = fields.ones * 0x01010101
     raw = bytearray(32 * fields.count)
     for k in range(8):
         table = 0
-        for s, state in enumerate(states):
-            table |= (state >> k & ones) << s
+        for s, state_sum in enumerate(state_sums):
+            table |= (state_sum >> k & ones) << s
         raw[k::8] = table.to_bytes(4 * fields.count, "little")
     tables = bytes(raw)
     return [tables[at : at + width] for at in range(_GUARD_BITS, len(raw), 32)]
