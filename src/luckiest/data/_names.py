@@ -1,8 +1,12 @@
 """Creating and looking up the names of columns and variants, and interpreting what they say.
 
-A *name* is always text. A *label* is what the user calls a column in Python, and may be an integer
-or a tuple. The patterns for headers match the lower-case form that `words` returns, except for
-`FRENCH_FACTORS`, which matches a `header_key`.
+A *variant* is one of the strategies that were tried, and a *sweep* is a set of variants. A *name*
+is always text. A *label* is what the user calls a column in Python, and may be an integer or a
+tuple.
+
+The regular expressions in this module are matched against a header in a normal form. Most use the
+form that `words` returns, such as "mkt rf". `FRENCH_FACTORS` uses the form that `header_key`
+returns, such as "mktrf".
 """
 
 import re
@@ -25,8 +29,8 @@ _OPEN_HIGH_LOW = r"^(open|high|low)\b|\b(open|high|low)$"
 _COST = r"\b(total ?)?(commissions?|fees?|tax(es)?|swaps?|costs?|slippage)\b"
 _NOT_A_COST = r"\d|\b(net|after|before|basis|avg|average|returns?|ret|pnl|profit|equity)\b"
 # Each entry has two patterns and a meaning. If any header matches the first pattern, then a header
-# that matches the second pattern has that meaning. For example, beside "strategy", a column named
-# "returns" is probably the market.
+# that matches the second pattern has that meaning. For example, if a table has a column named
+# "strategy", then its column named "returns" is probably the market.
 _MEANINGS_BY_CONTEXT = (
     (r"strat(egy)?( daily)?( returns?| ret)?", r"returns?|ret", "probably the market"),
     (
@@ -36,7 +40,7 @@ _MEANINGS_BY_CONTEXT = (
     ),
     (r"equity", r"balance", "the equity without open trades"),
 )
-# Each key says what a column is, if its header matches the pattern.
+# Maps a description of a column that is not a strategy to the pattern of such a column's header.
 _NON_STRATEGY_PATTERNS = {
     "a benchmark": r"\bbench(mark)?\b|\bbuy( and| n)? ?hold\b|^(market|bh|bnh)$"
     r"|\b(market|mkt|index|asset|bh|bnh) (returns?|ret)\b",
@@ -47,7 +51,7 @@ FRENCH_FACTORS = "mktrf|smb|hml|rmw|cma|mom|umd|wml|strev|ltrev"
 
 
 def column_name(label: object) -> str:
-    """A label as text. Several levels, as in a pandas MultiIndex, join into one name."""
+    """A label as text. A tuple from a pandas MultiIndex, such as ("ma", 5), becomes "ma/5"."""
     if isinstance(label, tuple):
         return "/".join(filter(None, map(column_name, label)))
     try:
@@ -75,7 +79,9 @@ def words(name: str) -> str:
 
 @lru_cache(maxsize=1024)
 def header_key(name: str) -> str:
-    """A header without its case, spaces and punctuation, by which known exports are matched.
+    """A header in lower case, without spaces, and without any punctuation but %, # and /.
+
+    This form is used to recognise the files that known backtesters and brokers export.
 
     >>> header_key("Net P&L %"), header_key("<DEPOSIT LOAD>"), header_key("Date/Time")
     ('netpl%', 'depositload', 'date/time')
@@ -85,7 +91,8 @@ def header_key(name: str) -> str:
 
 def is_label(value: object) -> bool:
     """Whether the value could be a column's label, as opposed to a series of data."""
-    if isinstance(value, tuple):  # a multi-level label, unless it is long and holds floats
+    # A tuple is a multi-level label, unless it has 10 or more items and at least one is a float.
+    if isinstance(value, tuple):
         return not any(isinstance(part, float) for part in value) or len(value) < 10
     return isinstance(value, str) or (
         not isinstance(value, Iterable) and isinstance(value, Hashable)
@@ -95,7 +102,7 @@ def is_label(value: object) -> bool:
 def benchmark_labels(benchmark: object) -> list[object]:
     """The column labels that the option `benchmark` gives, as one label or as a list of labels.
 
-    The result is empty if `benchmark` is None, or holds the benchmark's returns themselves.
+    The result is empty if `benchmark` is None, or if it is a series of returns and not a label.
     """
     if isinstance(benchmark, list) or type(benchmark).__name__ == "Index":
         labels = list(cast("Iterable[object]", benchmark))
@@ -178,7 +185,7 @@ def parameters_of(titles: Sequence[object], values: Sequence[object]) -> dict[st
 
 
 def parameters_in(name: str) -> dict[str, object]:
-    """The parameters that a name spells out.
+    """The parameters that are written in a name as key=value.
 
     >>> parameters_in("ma(fast=5, slow_window=20.5, side=long)"), parameters_in("a=1_b=x_c=2")
     ({'fast': 5, 'slow_window': 20.5, 'side': 'long'}, {'a': 1, 'b': 'x', 'c': 2})
@@ -189,7 +196,7 @@ def parameters_in(name: str) -> dict[str, object]:
 
 
 def _number_or_text(value: object) -> object:
-    """A parameter's value as a number if it spells one, and otherwise as text."""
+    """A parameter's value as a number if it can be read as one, and otherwise as text."""
     if isinstance(value, Real) and not isinstance(value, bool):
         return int(value) if isinstance(value, Integral) else float(value)
     text = str(value)
@@ -201,7 +208,8 @@ def _number_or_text(value: object) -> object:
 def is_auxiliary_column(name: str) -> bool:
     """Whether the header names something that a backtest logs beside its result, such as volume.
 
-    A header with digits does not count, since it is likely to name a variant's parameter.
+    The answer is no for a header with digits, such as "ma 20 signal", since it is likely to name a
+    variant by its parameters.
     """
     return re.search(_AUXILIARY_HEADER, words(name)) is not None and not re.search(r"\d", name)
 
@@ -216,14 +224,18 @@ def open_high_low_headers(names: Sequence[str]) -> set[str]:
 
 
 def is_cost(name: str) -> bool:
-    """Whether a header names a cost, and not a result after costs or a sweep's parameter."""
+    """Whether a header names a cost, such as "commission".
+
+    The answer is no for a result such as "return after fees", or a variant such as "fee=5".
+    """
     return bool(re.search(_COST, words(name)) and not re.search(_NOT_A_COST, words(name)))
 
 
 def french_factors(names: Sequence[str]) -> list[str]:
     """The names that are Fama-French factors.
 
-    A name such as Mom or CMA could be a strategy, so it counts only beside Mkt-RF, SMB or HML.
+    A name such as Mom or CMA could also be a strategy. So the result is empty unless the names
+    include Mkt-RF, SMB or HML.
     """
     factors = [name for name in names if re.fullmatch(FRENCH_FACTORS, header_key(name))]
     return factors if {"mktrf", "smb", "hml"} & set(map(header_key, factors)) else []
@@ -232,7 +244,8 @@ def french_factors(names: Sequence[str]) -> list[str]:
 def non_strategy_columns(names: Sequence[str]) -> dict[str, str]:
     """The names that suggest a column is not a strategy, each mapped to what the column is instead.
 
-    The result is empty if that would apply to every name, as in a sweep over several costs.
+    If every name suggests this, the result is empty: the columns must then be the variants after
+    all, as when "benchmark" is part of every variant's name.
     """
     found: dict[str, str] = {}
     for context, pattern, meaning in _MEANINGS_BY_CONTEXT:

@@ -38,7 +38,8 @@ _LOOKS_NUMERIC_HINT = " It is stored as text, or its decimal mark differs from t
 PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?", re.I)
 SURELY_A_TIME = re.compile(r"\d+[-/](\d+|[A-Za-z]{3})[-/]\d")
 _CACHE_SIZE = 20_000  # the most parsed cells that are cached
-_BUFFER_ROWS = 512  # rows are moved to their columns in batches, as each move has a fixed cost
+# `Numbers` buffers this many rows before it splits them into columns, as a split has a fixed cost.
+_BUFFER_ROWS = 512
 # Replaces typographic minus signs, and deletes currency signs and the spaces and apostrophes that
 # separate thousands.
 _PLAIN_CHARACTERS = str.maketrans("\u2212\u2013", "--", "\u00a0\u202f\u2019'$€£¥\uffe5")
@@ -51,7 +52,7 @@ _NUMBER_PARTS = re.compile(
 
 
 class DecimalComma(Exception):
-    """Raised when a number needs a decimal comma, so that the table is read again with one."""
+    """Signals that a number has a decimal comma. The caller then rereads the whole table."""
 
 
 def parse_number(cell: str, mark: str) -> float | None:
@@ -105,8 +106,8 @@ def is_text(cell: str) -> bool:
 def decimal_mark(cells: Iterable[str], *, semicolons: bool) -> str:
     """The decimal mark that these cells use.
 
-    `semicolons` says that semicolons separate the cells, as is usual with a decimal comma. The
-    separator matters only if every number could be read with either mark.
+    `semicolons` says that semicolons separate the cells, as is usual with a decimal comma. That
+    clue is used only if every number could be read with either mark, as 1,250 can.
     """
     readings = [(cell, parse_number(cell, "."), parse_number(cell, ",")) for cell in cells]
     if any(comma is None and dot is not None for _, dot, comma in readings):
@@ -143,8 +144,8 @@ class Numbers:
         self._buffer = array("d")  # the rows not yet moved to `_columns`, as one flat array
         self._columns = [array("d") for _ in range(width)]
         self._texts: dict[int, dict[int, str]] = defaultdict(dict)  # by column, then by row
-        # One byte per cell, which is 1 if the cell has a % sign. To save memory, the bytes end with
-        # the last batch of rows that had a % sign.
+        # One byte per cell, which is 1 if the cell has a % sign. To save memory, this array is
+        # extended only when a % sign is seen. Cells beyond its end have no % sign.
         self._has_percent_sign = bytearray()
         self.has_comma_number = False  # whether some cell is a number only with a decimal comma
 
@@ -169,7 +170,9 @@ class Numbers:
         while len(values) < len(cells):
             try:
                 values.extend(map(float, unread))
-            except ValueError:  # the earlier values are kept, and `unread` resumes after this cell
+            except ValueError:
+                # `values` keeps what was read before the cell that failed, so `len(values)` is that
+                # cell's position. On the next iteration, `unread` resumes after that cell.
                 values.append(self._parse_slowly(cells[len(values)], len(values)))
         return values
 
@@ -192,7 +195,10 @@ class Numbers:
         return texts if len(texts) == len(cells) else ["?"] * len(cells)
 
     def _parse_slowly(self, cell: str, position: int) -> float:
-        """The value of a cell that `float` cannot read. Text goes into `_texts`, and gives NaN."""
+        """The value of a cell that `float` cannot read.
+
+        If the cell is text, it is saved in `_texts`, and NaN is returned as a placeholder.
+        """
         value = self._value_of(cell)
         if not isinstance(value, str):
             return value
@@ -261,7 +267,8 @@ def numbers_of(name: str, cells: Sequence[Any], place: Place, *, codes: bool = F
             )
     if codes and has_missing_code(values):
         without_codes = floats([nan if value in _MISSING_CODES else value for value in values])
-        # If other values are below -100, the column holds money, and -999 is a real loss.
+        # If a value that is not a code is below -100, the column must be in money. A value such as
+        # -999 is then a real loss, and is kept.
         if not any(value < -100 for value in without_codes):
             return without_codes
     return values

@@ -26,9 +26,9 @@ class PanelOptions(TypedDict, total=False):
 
     Attributes:
         columns: the variants to use, by name or by a pattern such as "Close/*". The other columns
-            do not count as trials. Default: all.
-        exclude: columns to leave out, by name or pattern. They do not count as trials. Default:
-            none.
+            do not count as trials in the correction for selection bias. Default: all.
+        exclude: columns to leave out, by name or pattern. They do not count as trials in the
+            correction for selection bias. Default: none.
         time: the name of the time column. Default: it is detected.
         start: the first date to include. Default: the first row.
         end: the last date to include. A date without a time includes that whole day. Default: the
@@ -36,9 +36,9 @@ class PanelOptions(TypedDict, total=False):
         dayfirst: read 01/02/2024 as 1 February. Default False: the order is inferred from the
             dates.
         monthfirst: read 01/02/2024 as January 2. Default False.
-        long: the columns of a long table, which has one row for each variant and time. List the
-            column or columns that name the variant, then the time, then the value. Default: they
-            are detected.
+        long: the columns of a long-form table, which has one row for each variant and time. List
+            the column or columns that name the variant, then the time column, then the value
+            column, as in ["strategy", "date", "return"]. Default: they are detected.
         prices: the values are prices or equity, to be converted to returns. Default False.
         returns: the values are returns as fractions (or profit, with `capital`), whatever they
             look like. This skips the checks that judge a column by its name, or by the size or the
@@ -57,19 +57,20 @@ class PanelOptions(TypedDict, total=False):
             is a period.
         missing: what to do with missing cells: "refuse" (the default), "zero", "drop-rows",
             "drop-variants", or "own-history" to judge each variant on its own periods.
-        calendar: "weekdays" or "daily", to add the dates that have no row as missing cells.
-            Default: none are added.
-        risk_free_annual: an annual rate to subtract, as a fraction such as 0.04. Default: none.
+        calendar: "weekdays" or "daily", to add a row of missing cells for each weekday, or each
+            calendar day, that has no row. Default: no rows are added.
+        risk_free_annual: an annual risk-free rate to subtract, as a fraction such as 0.04. Default:
+            none.
         risk_free_column: a column of risk-free rates to subtract. Default: none.
         risk_free_per: "period" if `risk_free_column` holds each period's return, or "year" if it
-            holds annual rates. Default: "period", but a column that then adds up to over 10% a year
-            is refused.
+            holds annual rates. Default: "period". If this option is not given, a column that adds
+            up to over 10% a year is refused, since it may hold annual rates.
         long_short: the columns or benchmarks that are already excess returns, by name or pattern.
             No risk-free rate is subtracted from them. Default: only the Fama-French factors, such
             as Mkt-RF, SMB and HML.
         benchmark: the series to test against. Give the name of a column, which then stops being a
-            variant, or a series in the same unit as the values. For several benchmarks, give a list
-            of names, a frame or a mapping. Default: none.
+            variant. Or give a series in the same unit as the variants. For several benchmarks, give
+            a list of names, a frame or a mapping. Default: none.
     """
 
     columns: Sequence[Label] | None
@@ -116,7 +117,7 @@ _INCOMPATIBLE = {
 
 
 def check_options(options: PanelOptions) -> None:
-    """Refuse invalid options. Names given as an array or index are turned into a list, in place."""
+    """Refuse invalid options. Also turn any array or index of names into a list, in place."""
     known = list(PanelOptions.__annotations__)
     if unknown := [name for name in options if name not in known]:
         raise InputError(f"Unknown option {listed(unknown)}. Choose from {listed(known, 20)}.")
@@ -131,14 +132,16 @@ def check_options(options: PanelOptions) -> None:
     long = options.get("long")
     if long is not None and (len(long) < 3 or len(set(long)) < len(long)):
         raise InputError(
-            Option("long"), " takes different columns: one or more names, the time and the value."
+            Option("long"),
+            " takes at least three distinct columns: one or more that name the variant, then the"
+            " time column, then the value column.",
         )
     _check_units(options)
     _check_rate(options)
 
 
 def _convert_lists(options: PanelOptions) -> None:
-    """Turn each option that takes several names into a list, in place. A lone name is refused."""
+    """Turn each option that takes several names into a list, in place. A bare string is refused."""
     for key in LIST_OPTIONS:
         if (labels := options.get(key)) is None:
             continue
@@ -154,7 +157,9 @@ def _check_units(options: PanelOptions) -> None:
             number("capital", amount, above=0)
     if options.get("cumulative") == "compounded" and (capital or options.get("log")):
         raise InputError(
-            "Profits and log returns add up: use ", Option("cumulative", "summed"), "."
+            "Profits and log returns are summed, not compounded. Use ",
+            Option("cumulative", "summed"),
+            ".",
         )
     if options.get("flows") is not None and not options.get("prices"):
         raise InputError(

@@ -43,10 +43,12 @@ def line_up(panel: "Panel", other: "Panel", what: str) -> list[int | None]:
 def line_up_exactly(panel: "Panel", other: "Panel", what: str) -> list[int]:
     """The same rows as `line_up` gives, but with an error unless every period has its match.
 
-    `other` may start earlier and end later than `panel`. But an extra row of `other` between two
-    periods of `panel` holds part of a period's return, and skipping the row would lose that part.
-    Such rows are expected where `panel` has dropped periods for missing cells, so they are refused
-    only if they outnumber those dropped periods.
+    `other` may start earlier and end later than `panel`, but should have no extra rows in between.
+    For example, if `panel` has Monday and Wednesday, and `other` also has Tuesday, then skipping
+    Tuesday would lose part of the return of `other` from Monday to Wednesday.
+
+    Extra rows are expected if periods were dropped from `panel` because of missing cells. So the
+    extra rows are refused only if they outnumber the dropped periods.
     """
     rows = line_up(panel, other, what)
     found = [row for row in rows if row is not None]
@@ -60,8 +62,8 @@ def line_up_exactly(panel: "Panel", other: "Panel", what: str) -> list[int]:
     else:
         return found
     raise InputError(
-        f"The periods of {what} do not match those of the returns: {fault}. Give both the same"
-        " dates or index, or put both in one table, where ",
+        f"The periods of {what} do not match those of the returns: {fault}. Use the same dates or"
+        " index for both series, or put both in one table, where ",
         Option("missing"),
         " can handle the gaps.",
     )
@@ -99,7 +101,10 @@ def _comparable_times(
 
 
 def _months(times: Sequence[datetime]) -> list[tuple[int, int]]:
-    """Each time's year and month, or an empty list unless the times label whole months."""
+    """Each time's year and month if the times are monthly, and otherwise an empty list.
+
+    Monthly times have at most one row per month, and are all month starts or all month ends.
+    """
     months = [(time.year, time.month) for time in times]
     days = {time.day for time in times}
     is_monthly = len(set(months)) == len(times) and (days == {1} or min(days) >= _MONTH_END)

@@ -3,6 +3,10 @@
 A *variant* is one of the strategies that were tried. A panel has one series of returns for each
 variant and for each benchmark, all over the same periods. It is immutable, so a method that changes
 it returns a new panel.
+
+The *trials* are all the variants that were tried, including any whose returns are not in the panel.
+Their number sets the correction for selection bias. In a *ragged* panel the variants cover
+different periods, and a variant's *history* is the periods in which it has returns.
 """
 
 from __future__ import annotations
@@ -50,9 +54,9 @@ class PanelReport(Report):
 
     Attributes:
         variants: how many variants were read.
-        periods: how many periods each has.
+        periods: how many periods were read.
         first_time: the time of the first period, or None if the data has no dates.
-        last_time: the time of the last period, or None.
+        last_time: the time of the last period, or None if the data has no dates.
         observed_periods_a_year: the number of periods per year that the times imply, or None.
     """
 
@@ -64,7 +68,10 @@ class PanelReport(Report):
     _labels: Mapping[str, Hashable] = field(default_factory=dict, compare=False)
 
     def label(self, name: str) -> Any:
-        """Your own label for a variant, such as an integer or a tuple, to index your data with.
+        """The key of a variant in the data that you passed in, such as an integer or a tuple.
+
+        A report names each variant by text, such as "ma/5" for the column ("ma", 5) of a frame. Use
+        `frame[report.label(name)]` to get that column back.
 
         Args:
             name: the variant's name in this report.
@@ -94,33 +101,43 @@ class Panel:
         returns: one series for each name: each period's return, as a fraction.
         times: each period's time, or None if the data has no dates.
         index: each period's number, if the data has row numbers but no dates. Otherwise None.
-        time_doubt: the message to give if the dates' day and month could not be told apart.
+        time_doubt: if the dates could be read either day first or month first, the error message
+            for an analysis that needs them. Otherwise empty.
         reordered: whether the rows had to be sorted into time order.
-        dropped_periods: how many periods were dropped because they had missing cells.
+        dropped_periods: how many periods were dropped because they had missing cells. It is 0 if
+            the data was prices, since the next return then covers a dropped row's price move.
         notes: what was dropped, filled, converted or reordered during reading.
-        dropped: variants left out for missing cells. They still count as trials.
-        is_ragged: whether each variant has its own history, as `missing="own-history"` allows. A
-            variant's returns are NaN outside its history.
-        history_note: the entry of `notes` that describes those histories, or None.
+        dropped: the names of the variants that were left out, for example because they had missing
+            cells. They still count as trials in the correction for selection bias.
+        is_ragged: whether some variants lack returns in some periods, as `missing="own-history"`
+            allows. The missing returns are NaN.
+        history_note: in a ragged panel, the entry of `notes` that says how many periods the
+            variants have. Otherwise None.
         benchmarks: by name, each benchmark's return in each period, as a fraction.
-        risk_free_annual: an annual rate, which is subtracted once the periods per year are known.
+        risk_free_annual: an annual risk-free rate that has not yet been subtracted, or None. An
+            analysis subtracts it once the number of periods per year is known.
         risk_free: the risk-free return that has been subtracted in each period, or None.
         long_short: the variants and benchmarks from which no risk-free rate is subtracted.
-        not_trials: the variants whose names suggest that they are not strategies, each mapped to
-            what it seems to be. An analysis raises an error that asks about such a column, unless
-            the column is given as its benchmark.
+        not_trials: the columns whose names suggest that they are not strategies, each mapped to
+            what it seems to be, such as "a benchmark". An analysis raises an error that asks about
+            such a column, unless the column is given as the benchmark.
         tool: the name of the backtester's or broker's export that was recognised, or None.
-        is_export: whether the data came from a file or a frame, of any layout.
-        scale_stated: whether the user has said that the values are percent or fractions.
-        named_percent: whether the scale is unstated, and a column's name and values suggest
-            percent.
-        labels: by name, the user's own label for each column whose label differs from its name.
+        is_export: whether the data came from a table, such as a file or a data frame, and not from
+            plain lists or arrays. The table need not be the export of a known backtester.
+        scale_stated: whether the unit of the data was stated, by % signs or by an option such as
+            `percent`, `returns`, `prices` or `capital`.
+        named_percent: whether a column's name and values suggest that it is in percent, although
+            no unit was stated.
+        labels: by name, a variant's key in the user's data, such as an integer or a tuple. Only
+            the keys that differ from the names are included.
         parameters: each variant's parameters, by name. Empty when none are known.
         other_trials: how many further variants were tried but have no returns in this panel.
-        adaptive: whether the source says that an optimiser chose the variants.
+        adaptive: whether the data's source, such as a ledger of trials, says that an optimiser
+            chose the variants.
         unseen: the rows of the holdout, which the parameter search never saw, or None.
         turnover: by name, each variant's turnover per period, as a fraction of capital; or None.
-        holdings: the weights behind a panel from `from_positions`, for the audit; or None.
+        holdings: the positions or weights from which `from_positions` computed the returns, which
+            an audit also uses. None for a panel that was made in another way.
 
     >>> from luckiest import as_panel
     >>> as_panel({"fast": [0.01, -0.02, 0.0], "slow": [0.0, 0.01, -0.01]})
@@ -162,17 +179,17 @@ class Panel:
 
     @property
     def has_holes(self) -> bool:
-        """Whether periods were dropped, so that the times understate the periods per year."""
+        """Whether periods were dropped. If so, the times understate the periods per year."""
         return self.dropped_periods > 0
 
     @property
     def trials(self) -> int:
-        """How many variants are known to have been tried, with returns here or not."""
+        """How many variants are known to have been tried, including any not in this panel."""
         return len(self.names) + len(self.dropped) + self.other_trials
 
     @property
     def benchmark_name(self) -> str | None:
-        """The name of the benchmark, or the names joined by commas. None without any."""
+        """The benchmark's name, or several names joined by commas. None without a benchmark."""
         return ", ".join(self.benchmarks) or None
 
     @property
@@ -182,7 +199,7 @@ class Panel:
 
     @property
     def spans(self) -> tuple[range, ...] | None:
-        """Each variant's longest unbroken run of rows. None if the panel is not ragged."""
+        """Each variant's longest unbroken run of rows with a return. None unless `is_ragged`."""
         if not self.is_ragged:
             return None
         runs = (
@@ -309,7 +326,8 @@ class Panel:
                 raise InputError(
                     f"The benchmark {quoted(name)} is missing in some periods. Give ",
                     Option("benchmark"),
-                    " to read_csv or as_panel, which then keep only the periods that it has.",
+                    " to read_csv or as_panel instead. They keep only the periods in which the"
+                    " benchmark has a return.",
                 )
             benchmarks[name] = columns[name]
         if benchmarks.keys() >= set(self.names):
@@ -344,8 +362,8 @@ class Panel:
         given = [take(series, rows) for series in other.returns]
         long_short = self.long_short | other.long_short
         panel = replace(self, benchmarks=dict(zip(names, given)), long_short=long_short)
-        read = (note for note in other.notes if note.code in ("export", "read"))
-        panel = panel.noted(*(Note(note.code, "Benchmark: ", *note.parts) for note in read))
+        how_read = (note for note in other.notes if note.code in ("export", "read"))
+        panel = panel.noted(*(Note(note.code, "Benchmark: ", *note.parts) for note in how_read))
         return panel._with_complete_benchmarks()
 
     def _with_complete_benchmarks(self) -> Panel:
@@ -387,8 +405,8 @@ class Panel:
         annual = self.risk_free_annual
         rate = math.expm1(math.log1p(annual) / annualise)
         text = (
-            f"Returns are in excess of {annual:.2%} a year, which compounds from {rate:.4%} per"
-            " period."
+            f"Subtracted a risk-free rate of {annual:.2%} a year, which compounds from"
+            f" {rate:.4%} per period."
         )
         return panel.noted(Note("risk-free", text)).less([rate] * self.periods)
 
@@ -420,7 +438,7 @@ class Panel:
         )
 
     def require_fractions(self, purpose: str) -> None:
-        """Refuse a scale that is in doubt, since `purpose` depends on it."""
+        """Refuse values that may be percent or money. `purpose` names what needs fractions."""
         if self.scale_in_doubt():
             raise unclear_units_error(purpose)
 
@@ -440,8 +458,8 @@ def _agree(observed: float, frequency: float) -> bool:
 def _frequency_notes(times: Sequence[datetime], annualise: float, *, has_holes: bool) -> list[Note]:
     """A note if `annualise` differs from the frequency of the times. A large mismatch is refused.
 
-    `has_holes` says that periods were dropped. The times then understate the frequency, so a high
-    `annualise` is not refused.
+    `has_holes` says that periods were dropped. The times then understate the frequency, so an
+    `annualise` that is far above the observed frequency gets only the note.
     """
     observed = observed_periods_per_year(times)
     if observed is None or _agree(observed, annualise):

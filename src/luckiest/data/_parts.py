@@ -4,9 +4,9 @@ A *part* consists of the file's heading (all lines above the data) and a range o
 Each worker opens the file, checks that it has not changed since it was split, and reads one part as
 if it were a whole file.
 
-The parts are joined only if they have the same columns and each of their lines gave one row.
-Otherwise the caller reads the whole file in a single pass. Only a single pass can give the right
-line number in a message.
+The parts are joined only if none raised an error, all have the same columns, and each data line
+gave exactly one row. Otherwise the caller reads the whole file in a single pass. A part's error is
+never shown to the user, because its line numbers count from the start of the part.
 """
 
 import io
@@ -23,7 +23,7 @@ from luckiest.data._rows import open_text, read_batches
 from luckiest.data._table import Column, RawTable, check_size
 
 _PART_BYTES = 2**21  # the minimum size of a part
-_MIN_ROWS = 200  # per part, since each part has a fixed overhead for each column
+_MIN_ROWS = 200  # the minimum rows in a part, since each part has a fixed overhead for each column
 
 
 def read_in_parts(path: str, workers: Workers) -> RawTable | None:
@@ -33,12 +33,13 @@ def read_in_parts(path: str, workers: Workers) -> RawTable | None:
     path = os.path.realpath(path)  # a worker may have another working directory
     fingerprint = _fingerprint(os.stat(path))
     with open_text(path, None) as text:  # this refuses a file that exceeds a limit
-        if text.encoding != "utf-8":  # the cuts assume that a line end is a single byte
+        if text.encoding != "utf-8":  # splitting the file assumes that a newline is a single byte
             return None
         found = next(TableFinder(read_batches(text)).tables(), None)
         first_batch = next(found[1]) if found else None
-    # In a narrow table, a column of numbers may hold variants' names, so the reader also keeps the
-    # text of each number. This module does not join that text, so it declines narrow tables.
+    # A narrow table may be in long form, with a column of strategy names such as "05" that look
+    # like numbers. For such a table, `read_table` keeps the original text of the numbers, in
+    # `Column.spellings`. This module cannot concatenate that text, so it declines narrow tables.
     if first_batch is None or first_batch.width <= WIDEST_LONG_FORM:
         return None
     first_line = first_batch.lines[0]
@@ -86,7 +87,7 @@ def _heading_and_cuts(path: str, first_line: int) -> tuple[bytes, list[int]]:
 
 
 def _read_part(path: str, fingerprint: object, heading: bytes, span: tuple[int, int]) -> RawTable:
-    """The table in this span of bytes. InputError means that the file needs a single pass."""
+    """The table in this span of bytes. Raises InputError if the file must be read in one pass."""
     start, stop = span
     with open(path, "rb") as file:
         file.seek(start)
@@ -110,8 +111,8 @@ def _structure(table: RawTable) -> object:
 
 def _concatenated(pieces: list[Column]) -> Column:
     """One column from its pieces, end to end."""
-    first, parts = pieces[0], [piece.cells for piece in pieces]
+    first, cells_by_piece = pieces[0], [piece.cells for piece in pieces]
     if isinstance(first.cells, Texts):
-        return first._replace(cells=Texts(chain.from_iterable(parts)))
-    cells = array("d", b"".join(map(compact, parts)))
+        return first._replace(cells=Texts(chain.from_iterable(cells_by_piece)))
+    cells = array("d", b"".join(map(compact, cells_by_piece)))
     return first._replace(cells=cells[:])  # a copy has no spare capacity

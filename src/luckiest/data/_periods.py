@@ -123,7 +123,8 @@ def _check_comparable(sheets: Sequence[Sheet]) -> None:
     if len(examples) > 1:
         one, other, *_ = (f"{quoted(s.series[0].name)} has {kind}" for kind, s in examples.items())
         raise InputError(
-            f"The runs cannot be lined up: {one}, but {other}. Give all the same kind of time."
+            f"The runs cannot be lined up: {one}, but {other}. Write the times in the same way in"
+            " every run."
         )
 
 
@@ -138,7 +139,7 @@ def _with_extras_merged(series: list[Column]) -> list[Column]:
     Each sheet may have brought its own copy of these. The copies fill each other's gaps, and must
     agree wherever both have a value.
     """
-    extras: dict[str | None, Column] = {}  # by a benchmark's name, and None for the rate
+    extras: dict[str | None, Column] = {}  # the key is a benchmark's name, or None for the rate
     for copy in series:
         if not copy.is_variant:
             key = copy.name if copy.is_benchmark else None
@@ -146,7 +147,8 @@ def _with_extras_merged(series: list[Column]) -> list[Column]:
             if any(abs(a - b) > 1e-12 for a, b in pairs):
                 raise InputError(
                     f"{quoted(copy.name)} differs from one variant to another at the same time."
-                    " Give it once, as a variant or a file of its own."
+                    " Make the copies agree. Or, for a benchmark, give a single copy: in its own"
+                    " file, or in its own rows of a long-form table."
                 )
             values = floats([a if a == a else b for a, b in pairs])
             extras[key] = copy._replace(cells=values)
@@ -204,7 +206,7 @@ class _Gaps:
 
     def complete_rows(self, *, extras_only: bool = False) -> list[int]:
         """The rows in which no series has a gap. With `extras_only`, variants are not checked."""
-        # Each mask is read as one long integer, so that a bitwise OR combines all its rows at once.
+        # Each mask is converted to one big integer. A single bitwise OR then covers all the rows.
         anywhere = 0
         for mask in self.of_extras if extras_only else self.masks:
             anywhere |= int.from_bytes(mask, "little")
@@ -221,7 +223,8 @@ class _Gaps:
 def without_incomplete_prices(sheet: Sheet, notes: list[Note]) -> Sheet:
     """The sheet without the rows that lack a price or the risk-free rate.
 
-    These rows are dropped before returns are taken, so that no price move is lost.
+    Call this before converting prices to returns. The next return then includes the price move of
+    a dropped row, so that move is not lost.
     """
     rates = [series for series in sheet.series if series.role is Role.RATE]
     levels = [series for series in sheet.series if series.role is not Role.RATE]
@@ -237,7 +240,11 @@ def without_incomplete_prices(sheet: Sheet, notes: list[Note]) -> Sheet:
         earned = [compounded(known(rate.cells[a + 1 : b + 1])) for a, b in pairwise(rows)]
         series.append(rate._replace(cells=floats([0.0, *earned])))
     lost = counted(sheet.periods - len(rows), "row")
-    text = f"Dropped {lost} with a missing price. The next return holds the whole move."
+    lacking = "price or risk-free rate" if rates else "price"
+    text = (
+        f"Dropped {lost} with a missing {lacking}. The next return is measured from the last row"
+        " that was kept."
+    )
     notes.append(Note("dropped-rows", text))
     return kept._replace(series=series)
 
@@ -245,8 +252,9 @@ def without_incomplete_prices(sheet: Sheet, notes: list[Note]) -> Sheet:
 def without_gaps(sheet: Sheet, choice: Missing, notes: list[Note]) -> Sheet:
     """The sheet with its gaps handled as the user chose.
 
-    Gaps remain only if the choice is "own-history", and a note with that code then says so. An
-    error is raised if the choice is "refuse", or if the choice would leave no data.
+    Gaps can remain only if the choice is "own-history". If any remain, a note whose code is
+    "own-history" is added to `notes`. An error is raised if there are gaps and the choice is
+    "refuse", or if the choice would leave no data.
     """
     gaps = _Gaps(sheet)
     if not gaps.count:
@@ -319,7 +327,8 @@ def _gaps_error(sheet: Sheet, gaps: _Gaps) -> InputError:
 def compounded(returns: Floats) -> float:
     """The compounded return (1 + a)(1 + b)... - 1.
 
-    It is computed without adding and subtracting 1, so a single return is not changed by rounding.
+    It is computed without adding and subtracting 1, which would lose digits. So the result for a
+    single return is exactly that return.
     """
     total = 0.0
     for value in returns:
@@ -330,9 +339,9 @@ def compounded(returns: Floats) -> float:
 def _mistyped_name_hint(sheet: Sheet, gaps: _Gaps) -> str:
     """A sentence that suggests a mistyped name, or an empty string if there is no sign of one.
 
-    In a long table, which has one row per variant and time, a mistyped name splits one variant in
-    two, and no choice of `missing` would join them again. The sign is a variant that is missing in
-    most periods, and whose name did not come from a column's header.
+    In a long-form table, which has one row per variant and time, a mistyped name splits one variant
+    in two, and no choice of `missing` would join the two again. A mistyped name is suspected if a
+    variant is missing in most periods, and its name did not come from a column's header.
     """
     sparsest, mask = max(zip(sheet.series, gaps.masks), key=lambda pair: pair[1].count(1))
     periods = sheet.periods - mask.count(1)

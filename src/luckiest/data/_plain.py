@@ -1,10 +1,14 @@
 """Checks that the values are plainly what the options say: returns, prices or running totals.
 
-Values are *plain* if the rules in `_kinds` leave no doubt about what they hold. Otherwise these
-checks raise an error, built by `_question`, that asks the user how to read the table.
+The rules in `_kinds` infer each series' *kind*, such as returns, prices or a running total. Values
+are *plain* if those rules leave no doubt about their kind. If there is doubt, these checks raise an
+error, built by `_question`, that asks the user how to read the table. These checks are skipped if
+the user sets the option `returns`, which declares the values to be returns whatever they look like.
 
-A *variant* is one of the strategies that were tried, and a *sweep* is a set of variants. The option
-`returns` is the user's assurance that the values are right as they are, so it skips these checks.
+A *variant* is one of the strategies that were tried, and a *sweep* is a set of variants. A series'
+`header` is the title of its column. Its `name` differs from its header if the name came from a file
+name, or from a column of names in a long-form table. `capitals` maps a series' name to its starting
+capital, if the values are profits in money.
 """
 
 from collections.abc import Mapping, Sequence
@@ -31,7 +35,8 @@ from luckiest.data._options import PanelOptions
 from luckiest.data._question import question
 from luckiest.data._table import Column, Dataset, Place, Sheet
 
-_OUTLIER_RATIO = 20  # a value this many times larger than any other may have lost its exponent
+# A value that is this many times larger than all others may have lost an exponent such as e-05.
+_OUTLIER_RATIO = 20
 
 
 def check_kinds(data: Dataset, capitals: Mapping[str, float], options: PanelOptions) -> None:
@@ -49,7 +54,8 @@ def check_kinds(data: Dataset, capitals: Mapping[str, float], options: PanelOpti
         return
     series = _variants_and_benchmarks(*data.sheets)
     kinds = kinds_of(series, [divisor_of(one, capitals, options) for one in series], options)
-    # If one column is the change in another, the table is the log of one run and is not a sweep.
+    # If one column is the change in another, as returns are in equity, then the table is the output
+    # of a single backtest. Its columns are not the variants of a sweep.
     has_changes = any(changes_among(_variants_and_benchmarks(sheet)) for sheet in data.sheets)
     if has_changes or set(kinds) != {Kind.RETURNS}:
         _refuse_kinds(data, series, kinds, options)
@@ -65,12 +71,12 @@ def _refuse_kinds(
     """Ask how to read series that are not plainly returns, and name those that are in doubt."""
     variants = [one for one in series if one.is_variant]
     # If all the variants are of one kind, the fault may be that the benchmark is in another unit.
-    # That has a more specific error.
+    # `check_one_scale` raises a more specific error for that case.
     if Kind.LARGE in kinds and len({k for one, k in zip(series, kinds) if one.is_variant}) == 1:
         benchmark = next((one for one in series if one.is_benchmark), variants[0])
         check_one_scale([known(one.cells) for one in variants], known(benchmark.cells), None)
-    # The error lists one kind for each header. Variants from a long table or from several files can
-    # share a header. If their kinds differ, the error lists a kind that is not returns.
+    # The error lists one kind for each header. Variants from a long-form table or from several
+    # files can share a header. If their kinds differ, the error lists a kind that is not returns.
     non_returns = [(one, kind) for one, kind in zip(series, kinds) if kind is not Kind.RETURNS]
     by_header = {one.header: kind for one, kind in [*zip(series, kinds), *non_returns]}
     names = [one.name for one, _ in non_returns if one.name != one.header]
@@ -121,7 +127,7 @@ def _variants_and_benchmarks(*sheets: Sheet) -> list[Column]:
 
 def _non_price_headers(sheets: Sequence[Sheet], options: PanelOptions) -> list[str]:
     """The headers of the series that are not prices, by their values or by their names."""
-    stated = Names(map(column_name, options.get("columns") or ()))
+    chosen = Names(map(column_name, options.get("columns") or ()))
     headers = list({one.header: None for sheet in sheets for one in sheet.variants})
     # A header such as "volume" marks an auxiliary column, which is not a price or equity. But if
     # every header is of that sort, the headers must be the names of a sweep's variants.
@@ -131,11 +137,11 @@ def _non_price_headers(sheets: Sequence[Sheet], options: PanelOptions) -> list[s
     for sheet in sheets:
         for one in _variants_and_benchmarks(sheet):
             values = known(one.cells)
-            is_stated = one.is_benchmark or stated.named(one.name) or stated.named(one.header)
+            is_chosen = one.is_benchmark or chosen.named(one.name) or chosen.named(one.header)
             if not stays_positive(values):
                 _refuse_bad_price(one, sheet.place)
                 found.append(one.header)
-            elif not is_stated and (one.header in ruled_out or not could_be_prices(values)):
+            elif not is_chosen and (one.header in ruled_out or not could_be_prices(values)):
                 found.append(one.header)
     return list(dict.fromkeys(found))
 
@@ -160,11 +166,11 @@ def _refuse_bad_price(series: Column, place: Place) -> None:
 def _refuse_truncated_value(series: Column, place: Place, divisor: float) -> None:
     """Refuse a single huge value, which may be truncated: 9.6e-05 cut short reads as 9.6.
 
-    `divisor` is the value that means a return of 100%. The huge value must exceed it.
+    `divisor` is the value that means a return of 100%. Only a value larger than that is refused.
 
-    A value that is written as less than 2 in size could be a real return, so it is normally
-    accepted. But the last line of a file is the most likely to be cut off, so a last value of over
-    1 in size is still checked.
+    If all the values are written as numbers between -2 and 2, even the largest could be a real
+    return, so the series is not checked. The exception is a series whose last value is outside -1
+    to 1, because the last line of a file is the most likely to be cut off.
     """
     values = known(series.cells)
     if len(values) < MANY or (is_below_two(values) and abs(values[-1]) <= 1):

@@ -1,9 +1,11 @@
 """Matching portfolio weights with the assets' returns, by name and by time.
 
-`markets` is always the panel of the assets' returns. Weights are set at the end of a row and are
-first held in the next row of `markets`, which is called their *start*. The result for each variant
-(each strategy that was tried) is an *account*: a `Portfolio` that can compute its own returns and
-turnover.
+`markets` is always the panel of the assets' returns. Weights are set at the end of a period, so the
+first return that they earn is in the next row of `markets`. That row is called their *start*. For
+example, weights dated Monday have Tuesday's row as their start.
+
+The result for each variant (each strategy that was tried) is an *account*: a `Portfolio` that can
+compute its own returns and turnover.
 """
 
 import math
@@ -23,7 +25,7 @@ from luckiest.data._panel import Panel
 from luckiest.data._table import show_key
 from luckiest.data._weights import Variant, has_period_labels, in_time_order
 
-_LONGEST_CLOSURE = 5 * DAY  # the longest gap between two closes, as over Easter
+_LONGEST_CLOSURE = 5 * DAY  # the longest normal time between two daily closes, as over Easter
 
 
 class _Schedule(NamedTuple):
@@ -46,20 +48,20 @@ def portfolios_of(
 
     The traded periods run from the earliest start of any variant to the last row of returns.
     """
-    assets, notes = _AssetHistories(markets), []
+    checker, notes = _WeightChecker(markets), []
     schedules: dict[str, _Schedule] = {}
     for variant in variants:
         name = column_name(variant.label)
         if name in schedules:
             raise InputError(f"Two variants are named {quoted(name)}. Rename one.")
         try:
-            schedules[name], own_notes = _schedule_of(variant, assets, options)
+            schedules[name], own_notes = _schedule_of(variant, checker, options)
         except InputError as error:
             raise InputError(f"In the weights of {quoted(name)}: ", *error.args) from None
         notes += own_notes
 
-    first = min(schedule.starts[0] for schedule in schedules.values())
-    traded = markets.rows(range(first, markets.periods))
+    first_start = min(schedule.starts[0] for schedule in schedules.values())
+    traded = markets.rows(range(first_start, markets.periods))
     moves, mix = _asset_and_equal_weight_returns(traded)
     column_of = {asset: at for at, asset in enumerate(markets.names)}
     accounts = {}
@@ -74,7 +76,7 @@ def portfolios_of(
             columns=[column_of[asset] for asset in held],
             moves_by_period=moves,
             equal_weighted_mix=mix,
-            starts=[start - first for start in starts] if held else [],
+            starts=[start - first_start for start in starts] if held else [],
         )
     named = list(zip(accounts, variants))
     panel = replace(
@@ -89,20 +91,21 @@ def portfolios_of(
 
 
 def _schedule_of(
-    variant: Variant, assets: "_AssetHistories", options: PanelOptions
+    variant: Variant, checker: "_WeightChecker", options: PanelOptions
 ) -> tuple[_Schedule, list[Note]]:
     """A variant's weights, checked against the assets' returns, and the notes on reading them."""
-    time_panel, weights = in_time_order(variant.table, assets.gaps, options)
-    starts, own_notes = _start_rows(time_panel, assets.markets)
+    # `time_panel` is a panel that gives the time of each row of `weights`.
+    time_panel, weights = in_time_order(variant.table, checker.returns.keys(), options)
+    starts, own_notes = _start_rows(time_panel, checker.markets)
     # `skips_rows` means that the weights are less frequent than the returns, or have only one row.
     skips_rows = len(starts) == 1 or starts[-1] - starts[0] >= len(starts)
     if time_panel.times and skips_rows and has_period_labels(variant.table, weights):
         raise InputError(
-            "The rows are labelled by whole periods, such as months. Each would be read as its"
-            " first day, before the weights were known. Date each row by the day on which it was"
-            " set, as to_timestamp(how='end') does in pandas."
+            "The rows are labelled by whole periods, such as months. A label would be read as the"
+            " period's first day, before the weights were known. Date each row by the day on which"
+            " its weights were set, as to_timestamp(how='end') does in pandas."
         )
-    checked = {asset: assets.checked(asset, column, starts) for asset, column in weights.items()}
+    checked = {asset: checker.checked(asset, column, starts) for asset, column in weights.items()}
     notes = [note for note in time_panel.notes if note != time_panel.history_note]
     return _Schedule(starts, checked), notes + own_notes
 
@@ -120,17 +123,20 @@ def _asset_and_equal_weight_returns(markets: Panel) -> tuple[list[Moves], Floats
     return moves, floats(mix)
 
 
-def _start_rows(weights: Panel, markets: Panel) -> tuple[list[int], list[Note]]:
-    """The start of each row of weights, and notes on how the weights and the returns line up."""
-    rows = line_up(weights, markets, "the markets")
-    stamps = weights.times or weights.index or range(weights.periods)
+def _start_rows(time_panel: Panel, markets: Panel) -> tuple[list[int], list[Note]]:
+    """The start of each row of weights, and notes on how the weights and the returns line up.
+
+    `time_panel` gives the time of each row of weights.
+    """
+    rows = line_up(time_panel, markets, "the markets")
+    stamps = time_panel.times or time_panel.index or range(time_panel.periods)
     starts = [
         _start_between_rows(stamp, markets) if row is None else row + 1
         for stamp, row in zip(stamps, rows)
     ]
-    for stamp, start, before in zip(stamps, starts, [-1, *starts]):
+    for stamp, start, previous_start in zip(stamps, starts, [-1, *starts]):
         # Two rows of weights cannot share a start, unless both come after the last return.
-        if start is None or (start == before and start < markets.periods):
+        if start is None or (start == previous_start and start < markets.periods):
             raise InputError(
                 f"The markets have no row for {show_key(stamp)}. Give weights only at times that"
                 " have a row of returns."
@@ -144,7 +150,7 @@ def _start_rows(weights: Panel, markets: Panel) -> tuple[list[int], list[Note]]:
 def _alignment_notes(
     starts: list[int], rows: Sequence[int | None], last_stamp: Any, periods: int
 ) -> list[Note]:
-    """Notes on weights that outlast the returns, fall between their rows, or end long before them.
+    """Notes on weights that run past the last return, fall between two returns, or stop early.
 
     For each row of weights, `rows` has the row of returns at the same time, or None. `periods` is
     the number of rows of returns.
@@ -166,20 +172,20 @@ def _alignment_notes(
     last_holding = periods - starts[-1]
     if last_holding > 2 * longest_holding:
         text = (
-            f"The last weights, dated {show_key(last_stamp)}, drift for"
-            f" {counted(last_holding, 'period')} with no trade. If the backtest ends with them,"
-            " end the returns there too."
+            f"The last weights, dated {show_key(last_stamp)}, are held for"
+            f" {counted(last_holding, 'period')} with no rebalancing. If the backtest ends on that"
+            " date, end the returns there too."
         )
         notes.append(Note("weights-end-early", text))
     return notes
 
 
 def _start_between_rows(stamp: Any, markets: Panel) -> int | None:
-    """The start of weights whose time matches no row of returns, or None if it risks look-ahead.
+    """The start of weights whose time, `stamp`, matches no row of returns.
 
     Such weights may earn the next return only if the market was closed at their time, as on a month
-    end that is a Sunday. If the market was open, part of the next return would already have been
-    known when the weights were set.
+    end that is a Sunday. If the market may have been open, part of the next return could already
+    have been known when the weights were set. That would be look-ahead, so the result is None.
     """
     is_dated = not isinstance(stamp, int | float)
     stamps: Sequence[Any] = (markets.times if is_dated else markets.index) or ()
@@ -196,13 +202,17 @@ def _start_between_rows(stamp: Any, markets: Panel) -> int | None:
     return start if was_closed and stamp.date() < stamps[start].date() else None
 
 
-class _AssetHistories:
-    """The periods in which each asset has no return, such as before listing or after delisting."""
+class _WeightChecker:
+    """Checks that no asset is held during a gap in its returns.
+
+    A *gap* is a run of rows in which the asset has no return, such as before it was listed or after
+    it was delisted.
+    """
 
     def __init__(self, markets: Panel) -> None:
         self.markets, self.returns = markets, dict(zip(markets.names, markets.returns))
         self.gaps = {
-            # Leaving out the rows that have a return gives the runs of rows that have none.
+            # `History.without` omits the rows that have a return. The remaining runs are the gaps.
             asset: History.without(bytes(map(math.isfinite, returns))).runs
             for asset, returns in self.returns.items()
         }
@@ -222,7 +232,7 @@ class _AssetHistories:
         return weights
 
     def _refuse_blank_while_held(self, asset: str, start: int, gaps: Sequence[range]) -> None:
-        """Refuse a blank weight that follows a holding, unless the asset has no return then.
+        """Refuse a blank weight after a nonzero weight, unless the blank starts during a gap.
 
         Such a blank is ambiguous, since it means "sell" in pandas and "keep" in vectorbt.
         """

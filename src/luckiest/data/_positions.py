@@ -41,24 +41,27 @@ def from_positions(
     compute the effect of trading one period late.
 
     With one market, a trade is a change of position, and the market is the benchmark. With many
-    markets, each variant is a portfolio, whose holdings drift between rows of weights. A trade is
-    then the difference between the drifted weight and the new weight, and the benchmark is the
-    equal-weighted mix of the assets.
+    markets, each variant is a portfolio, whose weights drift with prices between rebalancings. A
+    trade is then the difference between the drifted weight and the new weight, and the benchmark is
+    the equal-weighted mix of the assets.
 
     Args:
-        positions: fractions of capital, not shifted: 1 is long, 0 is flat and -1 is short. For one
-            market, give one series per variant, in any form that `as_panel` takes. For many
-            markets, give a mapping from each variant to a table with one column per asset; or one
-            table whose columns are (variant, asset) pairs; or, for a single variant, one table with
-            one column per asset; or a long table with the columns "variant", "asset", "weight" and
-            a time.
-        market: each row's return, as a fraction. For one market, a series, or the name of a column
-            of `positions`. For many, a table with a column for each asset, which is blank where the
-            asset is not listed. To convert prices, pass `as_panel(prices, prices=True)`.
+        positions: the position set at the end of each row, as a fraction of capital: 1 is long, 0
+            is flat and -1 is short. Do not shift the positions. For one market, give one series per
+            variant, in any form that `as_panel` takes. For many markets, there are four forms. (1)
+            A mapping from each variant to a table with one column per asset. (2) One table whose
+            columns are (variant, asset) pairs. (3) For a single variant, one table with one column
+            per asset. (4) A long-form table with a time column and the columns "variant", "asset"
+            and "weight".
+        market: the market's return in each row, as a fraction. For one market, give a series, or
+            the name of a column of `positions`. For many markets, give a table with a column for
+            each asset, which is blank where the asset is not listed. To convert prices, pass
+            `as_panel(prices, prices=True)`.
         cost: the cost per unit traded, as a fraction: 0.001 is 10 basis points. Give one figure, or
             a mapping with a figure for each asset. There is no default.
-        capital: the size of a position that uses all the capital, such as 100 for percent. Default
-            1. If it is not given, positions of over 20 times capital are refused.
+        capital: the number by which `positions` are divided to give fractions of capital. Use 100
+            if they are in percent, or the account's size if they are in money. Default 1. If this
+            argument is not given, leverage above 20 is refused, since the unit is probably wrong.
         rows: for an array of positions in one market, "periods" if each row is a period, or
             "variants" if each row is a variant.
 
@@ -84,22 +87,23 @@ def from_positions(
 def _from_one_market(
     positions: Any, market: Any, cost: object, capital: float | None, rows: Rows | None
 ) -> Panel:
-    """The form of `from_positions` for one market, which is a panel or a column of `positions`."""
+    """`from_positions` for one market. `market` is a panel, or names a column of `positions`."""
     if not isinstance(positions, Panel):
         positions = as_panel(positions, rows=rows, returns=True, missing="own-history")
     if positions.periods < 2 or positions.has_holes:
         raise InputError(
             "A position earns the next row's return, so give two or more consecutive rows."
         )
+    # A panel calls its series `returns`, but this panel's series are positions.
     held = dict(zip(positions.names, positions.returns))
     panel = _with_market(positions, market)
     if gaps := [name for name in panel.names if len(known(held[name])) < positions.periods]:
         raise InputError(f"Positions are missing in {listed(gaps)}. Write 0 where there is none.")
-    unit_cost, full_size = _checked_cost(cost), _checked_capital(capital)
-    _refuse_portfolio_weights([held[name] for name in panel.names], full_size)
+    unit_cost, divisor = _checked_cost(cost), _checked_capital(capital)
+    _refuse_portfolio_weights([held[name] for name in panel.names], divisor)
     market_returns = panel.benchmark or ()
     accounts = {
-        name: Position(in_fractions(held[name][:-1], full_size), market_returns, unit_cost)
+        name: Position(in_fractions(held[name][:-1], divisor), market_returns, unit_cost)
         for name in panel.names
     }
     text = (
@@ -121,8 +125,8 @@ def from_weights(
     else:
         costs = dict.fromkeys(markets.names, _checked_cost(cost))
         charge = f"{10_000 * cost:g} basis points"
-    variants, full_size = variants_in(weights), _checked_capital(capital)
-    panel, accounts = portfolios_of(variants, markets, costs, full_size, options)
+    variants, divisor = variants_in(weights), _checked_capital(capital)
+    panel, accounts = portfolios_of(variants, markets, costs, divisor, options)
     text = (
         "Each row of weights is set at the end of its period, and drifts until the next row. Each"
         f" unit traded is charged {charge}. Unless you give another, the benchmark is the"
@@ -142,7 +146,8 @@ def _with_account_returns(
         if capital is None:
             _refuse_high_leverage(name, account, turnover[name])
     # The assets may cover different periods, which `history_note` reports. That note is dropped,
-    # because every variant has a return in every period: no asset is held while it has no return.
+    # because it does not apply to the variants. An asset is never held while it has no return, so
+    # every variant has a return in every period.
     notes = [note for note in panel.notes if note != panel.history_note]
     if ruined := [name for name, own in returns.items() if min(own) <= -1]:
         text = (
@@ -181,12 +186,12 @@ def _refuse_high_leverage(name: str, account: Portfolio | Position, turnover: Fl
 def _refuse_portfolio_weights(columns: Sequence[Floats], capital: float) -> None:
     """Refuse one portfolio's weights that were given with a single market, such as an index.
 
-    Each asset would otherwise be read as a variant. A portfolio is recognised by weights that add
-    up to the capital in every row, which the positions of separate rules seldom do.
+    Each asset would otherwise be read as a variant. A portfolio is recognised by three or more
+    columns that add up to the capital in every row that is not all zeros. The positions of separate
+    trading rules seldom do that.
 
     Rules that take turns to hold all of the capital, such as one rule per weekday, also add up in
-    this way. So the columns are refused only if some position is a part of the capital, strictly
-    between none and all of it.
+    this way. So the columns are refused only if some position is strictly between 0 and `capital`.
     """
     rows = (row for row in zip(*columns) if any(row))
     add_up = all(math.isclose(sum(row), capital, rel_tol=1e-3) for row in rows)
@@ -221,7 +226,7 @@ def _market_panel(market: Any) -> Panel:
 
 
 def _require_returns(markets: Panel) -> None:
-    """Refuse market returns that may not be fractions, or that are in excess of a rate."""
+    """Refuse market returns that may be percent, or from which a risk-free rate was subtracted."""
     markets.require_fractions("holding positions")
     if markets.in_excess:
         raise InputError(
@@ -245,12 +250,13 @@ def _with_market(positions: Panel, market: Any) -> Panel:
     # Rows are matched by their labels (times or an index) if both sides have them.
     are_labelled = (market.times and later.times) or (market.index and later.index)
     if are_labelled or market.periods == positions.periods:
-        # An error from `against` would give advice on benchmarks, so the one below replaces it.
+        # An error from `against` would give advice on benchmarks, which does not apply here. It is
+        # suppressed, and the error at the end of this function is raised instead.
         with suppress(InputError):
             panel = later.against(market if are_labelled else market.rows(range(1, market.periods)))
             if panel.periods == later.periods:
                 return panel
     raise InputError(
         "The market needs one return for each row of positions, though the first may be blank."
-        " Give both the same dates or index, with no gaps."
+        " Use the same dates or index for the market and the positions, with no gaps."
     )

@@ -6,9 +6,15 @@ the *result* (the column that holds the performance), the result's unit, and the
 strategies that were tried).
 
 The message may end with an *offer*: a condition, and a complete set of options to copy if the
-condition holds. An offer needs evidence from the values. A column's name can rule an offer out. A
-name justifies an offer only for log returns and for the Fama-French factors, which the values alone
-cannot reveal.
+condition is true. An example is "If each column is the equity or price of a strategy that you
+tried, use --prices".
+
+An offer is normally made only on evidence from the values, and a column's name can only rule it
+out. Log returns and the Fama-French factors are the exceptions. The values cannot reveal them, so
+those two offers rest on the columns' names.
+
+A `Change` is a finding that one column, its `part`, is the row-to-row change in another column, its
+`total`. For example, `part` may hold the returns or the profits of the equity curve in `total`.
 """
 
 import re
@@ -59,10 +65,10 @@ _OFFERED_OPTIONS = (
     "monthfirst",
 )  # fmt: skip
 _NO_UNIT: dict[str, object] = dict.fromkeys(UNITS)  # cancels any unit that the user stated
-# A table with more columns than this is listed with one line for each kind of column.
+# The message has a line for each column. With more columns than this, similar columns share a line.
 _MAX_LISTING_LINES = 12
-# The words in a header that say what its column measures. All the variants of a sweep measure the
-# same thing.
+# The words in a header that say what its column measures. Columns are offered as variants only if
+# their headers agree on this word, so "equity" and "price" are not offered together.
 _MEASURE = r"\b(equity|balance|nav|value|capital|price|close|pnl|p l|profit)\b"
 _MARKET = r"\b(close|price|spy)\b"
 
@@ -94,8 +100,8 @@ def question(
     """An error that states `problem`, describes the table, and asks how to read it.
 
     `series` are the columns of values in time order. `kinds` says, by header, what each of them
-    holds, such as returns or levels. Either may be empty if it is not yet known. `are_trades` says
-    that the rows may be trades rather than periods.
+    holds, such as returns or price levels. Either argument may be empty if it is not yet known.
+    `are_trades` says that the rows may be trades rather than periods.
     """
     columns = columns_left(table, options)
     values = [
@@ -167,7 +173,8 @@ def _listing(described: list[tuple[Column, str]]) -> list[str]:
     if len(groups) > _MAX_LISTING_LINES:
         texts = dict.fromkeys(text for _, text in described)
         groups = [(text, [c for c, own in described if own == text]) for text in texts]
-    # In a backtester's log, any column may be the result, so list more of their names.
+    # A table that is narrow enough to be one backtest's log may have its result in any column, so
+    # more names are listed. A wider table is a parameter sweep, for which a few names are enough.
     max_names = 40 if len(described) <= WIDEST_EXPORT else 10
     lines = [
         f"\n  {listed([c.name for c in group], max_names)} ({_first_values(group[0])}): {text}"
@@ -226,12 +233,12 @@ def _may_all_be_returns(
 ) -> bool:
     """Whether every column could be returns after all.
 
-    Overlapping returns, or returns that are never negative, can look like levels or totals. Such
-    a column can still be returns only if none of its values is larger than 100%. The answer is
-    also no if a header names something other than a strategy, such as a benchmark.
+    Overlapping returns, or returns that are never negative, can be mistaken for price levels or
+    running totals. So a column of those kinds may be returns, if none of its values exceeds 100% in
+    size. The answer is no if a header names something other than a strategy, such as a benchmark.
     """
-    drifting = [c for c in values if kinds[c.name] in (Kind.LEVEL, Kind.TOTAL)]
-    largest = max((abs(x) for column in drifting for x in known(column.cells)), default=0)
+    levels_and_totals = [c for c in values if kinds[c.name] in (Kind.LEVEL, Kind.TOTAL)]
+    largest = max((abs(x) for c in levels_and_totals for x in known(c.cells)), default=0)
     return largest <= (100 if options.get("percent") else 1) and not non_strategy_columns(
         list(kinds)
     )
@@ -240,7 +247,7 @@ def _may_all_be_returns(
 def _unit_offers(
     series: Sequence[Column], kinds: Mapping[str, Kind], options: PanelOptions
 ) -> Iterator[Offer]:
-    """Offers for a table whose variants are all of one kind, so that only the unit is unknown."""
+    """Offers for a table in which all variants are of one kind, and only the unit is unknown."""
     variants = [one for one in series if one.is_variant]
     headers = list(dict.fromkeys(one.header for one in variants))
     measures = {tuple(re.findall(_MEASURE, words(header))[:1]) for header in headers}
@@ -295,8 +302,9 @@ def _french_offer(series: Sequence[Column], options: PanelOptions) -> Iterator[O
 def _single_run_offers(differences: list[Change], kinds: Mapping[str, Kind]) -> list[Offer]:
     """The offer for the log of a single backtest, or an empty list.
 
-    A column is proved to be the result if it has some losses, and is exactly the change in a column
-    of equity or of running totals. No offer is made if another column could also be the result.
+    A column is taken to be the result if it has some losses, and is exactly the change in a column
+    of equity or of running totals. Such a change is called a *proof* below. No offer is made if
+    another column could also be the result.
     """
     non_strategies = non_strategy_columns(list(kinds))
 
@@ -312,9 +320,9 @@ def _single_run_offers(differences: list[Change], kinds: Mapping[str, Kind]) -> 
     explained = {one.header for change in proofs for one in (change.part, change.total)}
     possible = (Kind.RETURNS, Kind.LOG, Kind.LEVEL, Kind.TOTAL)
     rivals = [h for h in kinds if h not in explained and kinds[h] in possible and may_be_result(h)]
-    # If a total is a sum that starts from 0, it may not reveal whether its changes are returns or
-    # money. Such changes cannot be offered. Among the others, prefer returns to profits, since
-    # returns need no capital.
+    # A running sum from 0 may not reveal whether its `part` is in returns or in money. If the unit
+    # is unknown, that `part` cannot be offered. Among the rest, prefer returns to profits, since
+    # returns need no starting capital.
     usable = [change for change in proofs if _unit_of(change) is not None]
     best = min(
         usable, key=lambda change: ("capital" in change.unit, len(change.unit)), default=None
@@ -324,15 +332,18 @@ def _single_run_offers(differences: list[Change], kinds: Mapping[str, Kind]) -> 
     changed = {**_NO_UNIT, **(_unit_of(best) or {}), "columns": [best.part.header]}
     if is_missing(best.part.cells[0]) and len(known(best.part.cells)) == len(best.part.cells) - 1:
         changed["missing"] = "drop-rows"  # the first row has no earlier total
-    return [(f"{quoted(best.total.header)} follows your strategy's account", changed)]
+    return [(f"{quoted(best.total.header)} is your strategy's equity or running total", changed)]
 
 
 def _are_one_strategy(one: Change, other: Change) -> bool:
     """Whether two changes describe the same strategy.
 
-    Their two `part` columns must never have opposite signs in the same row. The changes must also
-    share a column or be in different units, as a return and a profit are. Two separate pairs of
-    columns in one unit may be two strategies.
+    Two conditions must hold:
+
+    - Their `part` columns never have opposite signs in the same row.
+    - The changes share a column, or are in different units, as a return and a profit are. If they
+      do neither, as with two equity curves that each have a column of returns, they may be two
+      strategies.
     """
     pairs = zip(one.part.cells[1:], other.part.cells[1:])
     return not any(a * b < 0 for a, b in pairs) and (
@@ -347,8 +358,10 @@ def _unit_of(change: Change) -> dict[str, float] | None:
     """
     if "capital" not in change.unit:
         return change.unit
+    # Here the total is a running sum of `part`, and `capital` is its value before the first row. If
+    # that value is an opening balance, `part` is in money. A value of 1 is not taken for a balance,
+    # since returns are often summed from 1.
     capital = change.unit["capital"]
-    # A total that starts at 1 is not taken for a balance, since returns are often summed from 1.
     if capital != 1 and is_balance(capital, change.part.cells):
         return change.unit
     return None if looks_like_percent([change.part.cells]) or is_named_percent(change.part) else {}

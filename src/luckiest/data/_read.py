@@ -60,22 +60,24 @@ def read_csv(
     progress: Progress | None = None,
     **options: Unpack[PanelOptions],
 ) -> Panel:
-    """Read returns from a CSV file, which may be wide or long, and plain or gzipped.
+    """Read returns from a CSV file, which may be in wide or long form, and may be gzipped.
 
     A file that could be read in two ways raises InputError, naming the option that settles it.
 
     Args:
-        path: a path, "-" for standard input, or an open file; or a folder or a list of paths, with
-            one backtest in each file. Each backtest is then named after its file. Values are each
-            period's return, as a fraction.
-        table: which of several tables in the file to read, from 1. Default: the only one.
+        path: a path, "-" for standard input, or an open file. To read one backtest from each of
+            several files, give a folder or a list of paths. Each backtest is then named after its
+            file. Unless an option says otherwise, each value is a period's return, as a fraction.
+        table: which table to read, counting from 1, if the file has several. Default: the file
+            must have only one.
         encoding: the text encoding, such as "cp1252". Default UTF-8, or UTF-16 if the file starts
             with its byte-order mark.
         turnover: what each variant traded in each period, as a file laid out like the returns, or
             as data in any form that `as_panel` takes. Default: unknown.
         executor: a `concurrent.futures` executor whose workers can open `path`. They read one
             large, wide file in parallel. Default: none.
-        progress: called as `progress(stage, done, total)` after each file or part. Default: none.
+        progress: called as `progress(stage, done, total)` after each of several files, or after
+            each part of a file that is read in parallel. Default: none.
         options: how to interpret the columns, as `luckiest.data.PanelOptions` lists them.
 
     >>> from io import StringIO
@@ -116,14 +118,15 @@ def _read_runs(
 
 
 def _with_shared_cells(table: RawTable, pool: Pool) -> RawTable:
-    """The table, made to share its times and names with the other files' tables to save memory."""
+    """The table, with its times and names shared with other files' tables, to save memory."""
     columns = [
         c._replace(cells=pool.shared(at, c.cells)) if at == 0 or isinstance(c.cells, Texts) else c
         for at, c in enumerate(table.columns)
     ]
     # `spellings` holds the original text of a column of numbers. It is needed only if those numbers
-    # name variants. That happens only in a long table (one row per variant and time), which has at
-    # least three columns and repeats its times.
+    # name variants, which happens only in a long-form table (one row per variant and time). Such a
+    # table has at least three columns, and its times and names repeat. So a table with a text
+    # column that never repeats is in wide form, and its `spellings` can be freed.
     is_wide = any(isinstance(c.cells, Texts) and len(set(c.cells)) == len(c.cells) for c in columns)
     if is_wide or len(columns) < 3:
         columns = [column._replace(spellings=None) for column in columns]
@@ -139,11 +142,13 @@ def as_panel(
 
     Args:
         data: a list of lists (one per variant), a mapping from name to series, a pandas or polars
-            frame, a 2-D array, or one series. Values are each period's return, as a fraction.
+            frame, a 2-D array, or one series. Unless an option says otherwise, each value is a
+            period's return, as a fraction.
         rows: "periods" if each row of an array, or each inner list, is a period, or "variants" if
             it is a variant. It is required for an array. Default: each inner list is a variant.
-        turnover: what each variant traded in each period, as a fraction of capital, with the names
-            and the times of `data`. An audit then gives costs per unit traded. Default: unknown.
+        turnover: what each variant traded in each period, as a fraction of capital. It must have
+            the same variant names and times as `data`. An audit can then express trading costs per
+            unit traded. Default: unknown.
         options: how to interpret the columns, as `luckiest.data.PanelOptions` lists them.
 
     >>> panel = as_panel({"a": [1.0, None, -2.0], "b": [0.5, -0.5, 0.0]},
@@ -180,7 +185,8 @@ def panel_from(tables: Sequence[RawTable], options: PanelOptions) -> Panel:
     options, benchmark = split_benchmark(options)
     rate = options.get("risk_free_column")
     # Kenneth French's library keeps the risk-free rate in the same file as the factors. If that
-    # file is the benchmark, the option may name its column "RF", which the variants' table lacks.
+    # file is the benchmark, then `risk_free_column="RF"` may refer to the benchmark's file, and not
+    # to a column of the variants' table.
     has_french_rate = benchmark and benchmark.tool and benchmark.in_excess
     uses_benchmarks_rate = (
         has_french_rate and str(rate).upper() == "RF" and not tables[0].names().named(rate)
@@ -222,8 +228,8 @@ def _with_turnover(
         )
     if options.get("every"):
         text = (
-            "Once rows are joined, the periods no longer match the turnover's. Join the rows"
-            " yourself, and leave out "
+            "Resampled returns would no longer match the turnover's periods. Resample both the"
+            " returns and the turnover yourself, and leave out "
         )
         raise InputError(text, Option("every"), ".")
     if options.get("prices") and turnover.periods == panel.periods + 1:
@@ -256,8 +262,9 @@ def _read_turnover(
 def _inherited_options(options: PanelOptions, *names: str) -> dict[str, Any]:
     """The options that a benchmark or a table of turnover takes from the variants' `options`.
 
-    These are the options in `names`, and the order of day and month. Gaps are kept, unless the user
-    fills them with 0, since a gap outside the variants' periods does no harm.
+    These are the options in `names`, and the order of day and month. If the user fills missing
+    cells with 0, that is inherited too. Otherwise missing cells are kept as NaN and not refused
+    yet, since they do no harm if they lie outside the variants' periods.
     """
     inherited = {name: options.get(name) for name in (*names, "dayfirst", "monthfirst")}
     return inherited | {"missing": "zero" if options.get("missing") == "zero" else "own-history"}
@@ -297,9 +304,9 @@ def split_benchmark(options: PanelOptions) -> tuple[PanelOptions, Panel | None]:
 def read_benchmark(read: Callable[..., Panel], options: PanelOptions) -> Panel:
     """Read a benchmark that is given separately, forming its periods as `options` say.
 
-    `read` takes input options as keywords, and returns the benchmark's panel. A known export is
-    read in its tool's unit. Any other benchmark is read in the unit that `options` state, except
-    that `capital` does not apply to it.
+    `read` takes input options as keywords, and returns the benchmark's panel. A file in a
+    recognised format, such as one from Kenneth French's library, is read in that format's unit. Any
+    other benchmark is read in the unit that `options` state, except that `capital` is ignored.
     """
     period_options = _inherited_options(options, "every", "calendar")
     units = {name: options.get(name) for name in stated_units(options) if name != "capital"}
@@ -310,8 +317,8 @@ def read_benchmark(read: Callable[..., Panel], options: PanelOptions) -> Panel:
         return read(**period_options, **units)
     except InputError as error:
         advice = (
-            "\nThese options also apply to the variants. To give a benchmark alone as prices, name"
-            " its column Close, or in Python pass as_panel(series, ...)."
+            "\nThese options also apply to the variants. If the benchmark is prices and the"
+            " variants are not, name its column Close, or in Python pass as_panel(series, ...)."
         )
         raise InputError("In the benchmark: ", *error.args, advice) from None
 
@@ -341,7 +348,8 @@ def with_benchmark(panel: Panel, benchmark: object) -> Panel:
 
 def _rate_caveats(panel: Panel) -> list[Note]:
     """A caveat if alpha may be wrong because of how the risk-free rate was subtracted."""
-    # The rate is subtracted from a funded benchmark, but not from a long-short factor.
+    # The rate is subtracted from a funded benchmark, such as an index, but not from a long-short
+    # factor. Several funded benchmarks may be factors that the user has not declared long-short.
     funded = [name for name in panel.benchmarks if name not in panel.long_short]
     if panel.in_excess and len(funded) > 1:
         text = (
@@ -362,9 +370,10 @@ def _rate_caveats(panel: Panel) -> list[Note]:
 def panel_for(
     data: Any, rows: str | None, annualise: float | None, *, own_history: bool = False
 ) -> Panel:
-    """The panel that an analysis makes of its first argument. It may share the caller's lists.
+    """The panel that an analysis makes of its first argument.
 
-    `own_history` says that the analysis accepts variants that cover different periods.
+    The panel may refer to the caller's lists without copying them. `own_history` says that the
+    analysis accepts variants that cover different periods.
     """
     panel = _for_analysis(data, rows, {})
     if panel.is_ragged and not own_history:
@@ -398,9 +407,9 @@ def _for_analysis(data: Any, rows: str | None, options: PanelOptions) -> Panel:
 def one_series(data: Any) -> Floats:
     """One complete series of returns, in time order.
 
-    A series of small gains with no loss is accepted here. Among several variants it would be
-    refused, because it may be a column of costs or counts, which could be picked as the best
-    variant without anyone noticing. With a single series, nothing is picked.
+    A series of small gains with no loss is accepted here, although it would be refused among
+    several variants. Such a series may be a column of costs or counts, and the danger is that it
+    would be selected as the best variant. With a single series there is no selection.
     """
     if _is_flat(data):  # building a panel would take longer than computing the metric
         values = complete_numbers(data, "returns")
@@ -488,7 +497,7 @@ def _natural_sort_key(name: str) -> list[str]:
 
 
 def run_names(files: Sequence[str]) -> list[str]:
-    """Each file's name without its suffix. If two names clash, all include their folders."""
+    """Each file's name without its suffix. If two are equal, every name also gets its folders."""
     paths = [os.path.abspath(file) for file in files]
     keys = list(map(os.path.normcase, paths))  # Windows ignores case
     if len(set(keys)) < len(keys):
