@@ -26,24 +26,26 @@ from luckiest._cli._console import (
 _OWN_MODULES = {"monitor": "_monitor", "dualpass": "_gates", "gates": "_gates"}
 _OWN_MODULES |= dict.fromkeys(["record", "check", "trials"], "_ledger")
 COMMANDS = {
-    "audit": "from a sweep to a verdict: is the best result more than luck?",
+    "audit": "the full analysis: is the best of the variants that you tried more than luck?",
     "selection": "the probability of backtest overfitting (PBO), by CSCV",
-    "sharpe": "the Sharpe ratio with its uncertainty, deflated for the search",
+    "sharpe": "the best Sharpe ratio, its standard error, and the deflated Sharpe ratio",
     "compare": "bootstrap tests against a benchmark, and the Sharpe ratio to expect",
-    "record": "keep one trial in a ledger, and print its in-sample score",
+    "record": "store a trial in a ledger (a file of trials), and print its in-sample Sharpe ratio",
     "check": "does a ledger's best trial pass the test on the holdout? It prints only yes or no",
-    "trials": "the sweeps, trials and looks that a ledger holds",
-    "replay": "the best variant or a blend: what each earned in a walk-forward test",
+    "trials": "list a ledger's searches, its counts of trials, and its tests on the holdout",
+    "replay": "a walk-forward test of holding the best variant, compared with holding a blend",
     "outlook": "the range of returns and drawdowns to expect",
     "monitor": "has live trading fallen short of what the backtest led you to expect?",
-    "dualpass": "two out-of-sample windows and six promotion gates, from returns",
-    "gates": "the six promotion gates, from one row of figures per candidate",
-    "example": "seeded data to try the commands on, as CSV, on standard output",
+    "dualpass": "test returns in two out-of-sample windows, and apply six gates for live trading",
+    "gates": "apply the six gates for live trading to one row of figures per candidate strategy",
+    "example": "print simulated returns as CSV, for trying out the other commands",
 }
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command. The exit status is 0 when done, 1 for a negative verdict, and 2 for an error.
+    """Run a command. The exit status is 0 on success, and 2 for an error.
+
+    The status is 1 for a negative verdict, but only with --check or from `luckiest check`.
 
     By default the arguments come from `sys.argv`. If `arguments` is given, the process's streams
     and signal handlers are left unchanged, and an unexpected exception is raised to the caller.
@@ -55,8 +57,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return _run(sys.argv[1:], elapsed_time_status())
     except MemoryError:
-        # The message is printed after this block, when the traceback and the data that it refers to
-        # have been freed.
+        # Printing needs memory too. So the message is printed after this `except` block, by which
+        # time the traceback and the data that it refers to have been freed.
         message = "Memory ran out. Free some, or use fewer variants or periods."
     except Exception as error:  # Python would exit with 1, which means a negative verdict here
         if sys.flags.dev_mode:

@@ -26,9 +26,9 @@ from luckiest._cli._input import (
 from luckiest._cli._job import Output, worker_options
 from luckiest._core import deferring
 
-# The work in a job decides how many worker processes are worth starting. Work is measured in
-# variants x splits. A *split* divides the history into an in-sample and an out-of-sample half, for
-# the probability of backtest overfitting (PBO).
+# The size of a job decides how many worker processes are worth starting. One unit of *work* is the
+# scoring of one variant on one split. A *split* divides the history into an in-sample and an
+# out-of-sample half, for the probability of backtest overfitting (PBO).
 _AUDIT_WORK = 8_000  # the work of an audit apart from PBO, as an equivalent number of splits
 _RESAMPLE_WORK = 4  # the work of one resample, as an equivalent number of splits
 # The text report of `selection` needs only this share of the full work, because it does not score
@@ -43,32 +43,39 @@ _BOOTSTRAP_FLAGS = shared(
 )
 _SEARCH_FLAGS = shared("search", "unseen", "sweep")
 _QUESTION_FLAGS = {
-    "lead": value(str, "WHAT", "what is tested against a benchmark: alpha (default) or mean"),
-    "pick": value(str, "NAME", "the variant that you would hold (default the best)"),
+    "lead": value(
+        str,
+        "WHAT",
+        "how to measure outperformance of a benchmark: alpha (default), or mean for the active"
+        " return",
+    ),
+    "pick": value(str, "NAME", "the variant that you intend to trade (default: the best)"),
 }
 EXTREME_FLAG = {
-    "extreme_sharpe": value(
-        float, "RATIO", "the annual Sharpe ratio that is too high to believe (default 5)"
-    )
+    "extreme_sharpe": value(float, "RATIO", "the highest plausible annual Sharpe ratio (default 5)")
 }
 _TRADING_FLAGS = {
-    "turnover": value(str, "FILE", "each variant's turnover in each period, as a share of capital"),
+    "turnover": value(
+        str, "FILE", "a file of each variant's turnover in each period, as a share of capital"
+    ),
     "positions": value(
         str,
         "COLUMN",
-        "FILE holds positions, and COLUMN holds the market's returns; omit COLUMN with --markets",
+        "the input file contains positions instead of returns. Name its column of market returns"
+        " after this flag, or name no column and give --markets",
         nargs="?",
     ),
     "markets": value(
         str,
         "RETURNS",
-        "with --positions: a file of each asset's returns; FILE then holds weights, with the"
-        " columns time,variant,asset,weight",
+        "with --positions: a file of each asset's returns. The input file must then contain"
+        " portfolio weights, in the columns time,variant,asset,weight",
     ),
     "cost": value(
         amounts,
         "X",
-        "with --positions: the cost per unit traded, as 0.001, or by asset as a:0.001,b:0.002",
+        "with --positions: the cost per unit traded, such as 0.001 for 10 basis points. For a cost"
+        " by asset, write a:0.001,b:0.002",
     ),
     **EXTREME_FLAG,
 }
@@ -80,31 +87,69 @@ _TARGET_FLAGS = {
 }
 # These flags describe a *claim*: a Sharpe ratio that is given without its returns.
 _CLAIM_FLAGS = {
-    "sharpe": value(float, "RATIO", "the Sharpe ratio, per period"),
-    "annual_sharpe": value(float, "RATIO", "the Sharpe ratio, annual"),
-    "periods": value(int, "N", "the length of the track record, in periods"),
-    "skewness": value(float, "X", "the skewness of the returns (default 0)"),
-    "kurtosis": value(
-        float, "X", "the raw kurtosis of the returns (default 3, as for a normal distribution)"
+    "sharpe": value(
+        float, "RATIO", "a claimed per-period Sharpe ratio, to check without its returns"
     ),
-    "autocorrelation": value(float, "X", "the autocorrelation of the returns at lag 1 (default 0)"),
-    "trial_variance": value(float, "X", "the variance of the trials' per-period Sharpe ratios"),
-    "annual_trial_variance": value(float, "X", "the variance of the trials' annual Sharpe ratios"),
+    "annual_sharpe": value(
+        float, "RATIO", "a claimed annual Sharpe ratio, to check without its returns"
+    ),
+    "periods": value(
+        int, "N", "for a claimed Sharpe ratio: the length of the track record, in periods"
+    ),
+    "skewness": value(
+        float, "X", "for a claimed Sharpe ratio: the skewness of the returns (default 0)"
+    ),
+    "kurtosis": value(
+        float,
+        "X",
+        "for a claimed Sharpe ratio: the raw kurtosis of the returns (default 3, as for a normal"
+        " distribution)",
+    ),
+    "autocorrelation": value(
+        float,
+        "X",
+        "for a claimed Sharpe ratio: the autocorrelation of the returns at lag 1 (default 0)",
+    ),
+    "trial_variance": value(
+        float,
+        "X",
+        "for a claimed Sharpe ratio: the variance of the trials' per-period Sharpe ratios",
+    ),
+    "annual_trial_variance": value(
+        float, "X", "for a claimed Sharpe ratio: the variance of the trials' annual Sharpe ratios"
+    ),
 }
 _REPLAY_FLAGS = {
-    "metric": value(str, "NAME", "choose by sharpe (default), mean, sortino or omega"),
+    "metric": value(
+        str, "NAME", "the score that ranks the variants: sharpe (default), mean, sortino or omega"
+    ),
     "warmup": value(
-        int, "N", "periods before the first choice (default --window, or a quarter of the history)"
+        int,
+        "N",
+        "the number of periods before variants are first selected (default: --window if it is"
+        " given, or else a quarter of the history)",
     ),
     "hold": value(
-        int, "N", "periods between choices (default a twelfth of the periods after the warm-up)"
+        int,
+        "N",
+        "the number of periods for which each selection is held (default: a twelfth of the periods"
+        " after the warm-up)",
     ),
-    "window": value(int, "N", "choose using only the latest N periods (default the whole past)"),
-    "search": value(str, "KIND", "fixed, or adaptive if an optimiser chose the variants"),
+    "window": value(
+        int,
+        "N",
+        "select variants on a rolling window of this many periods (default: the whole past)",
+    ),
+    "search": value(
+        str,
+        "KIND",
+        "fixed if the variants were listed in advance, or adaptive if an optimiser chose them. An"
+        " adaptive search is refused",
+    ),
     "benchmark": value(
         str,
         "COLUMN",
-        "a column or file, shown for comparison only; no selection rule can choose it",
+        "a benchmark's column or file, shown for comparison only; no selection rule can choose it",
         action="append",
     ),
 }
@@ -118,7 +163,9 @@ _HORIZON_FLAGS = {
     **shared("years"),
     "periods": value(int, "N", "the forecast's horizon in periods"),
     "stop": value(float, "SHARE", "a drawdown at which you would stop, such as 0.2"),
-    "confidence": value(float, "P", "the share of simulated paths in each range (default 0.9)"),
+    "confidence": value(
+        float, "P", "the share of simulated paths that each reported range covers (default 0.9)"
+    ),
 }
 
 
@@ -132,10 +179,12 @@ def audit_flags(parser: Parser) -> None:
     """Add the arguments of `luckiest audit`."""
     from luckiest._audit import DEFAULT_BLOCKS
 
-    metric = value(str, "NAME", "what you choose by: sharpe (default), mean, sortino or omega")
+    metric = value(
+        str, "NAME", "the score that ranks the variants: sharpe (default), mean, sortino or omega"
+    )
     text = (
-        f"an even number of blocks for PBO (default {DEFAULT_BLOCKS}, dropping the oldest periods"
-        " if some are left over)"
+        "how many blocks to cut the history into for PBO: an even number. By default there are"
+        f" {DEFAULT_BLOCKS}, and the oldest periods are dropped if some are left over"
     )
     choice = {"metric": metric, "blocks": value(int, "N", text)}
     add_file_argument(parser, or_ledger=True)
@@ -158,7 +207,7 @@ def run_audit(flags: Flags, output: Output) -> int:
     # Two results are slow and play no part in the decision: the null distribution of PBO, and PBO
     # at other block counts. The text report never shows them. With many variants the HTML page
     # omits them too, unless --null-draws or --json was given. If the output omits them, the audit
-    # runs inside `deferring()`, so that they are not computed.
+    # runs inside `deferring()`, where a slow result is computed only if it is accessed.
     is_large = variant_count > _MANY_VARIANTS and "null_draws" not in flags
     skips_slow_figures = output.is_text_only or (is_large and not output.is_json)
     with (
@@ -171,7 +220,7 @@ def run_audit(flags: Flags, output: Output) -> int:
 
 def selection_flags(parser: Parser) -> None:
     """Add the arguments of `luckiest selection`."""
-    gap = value(int, "N", "leave out the first N periods of every block (default 0)")
+    gap = value(int, "N", "how many periods to leave out at the start of every block (default 0)")
     add_file_argument(parser)
     parser.add_flags("required", shared("blocks", "metric"), required=True)
     parser.add_flags("analysis", _PBO_FLAGS | shared("seed", "workers") | {"gap": gap})
@@ -195,7 +244,7 @@ def sharpe_flags(parser: Parser) -> None:
     add_file_argument(parser, optional=True)
     analysis = shared("annualise", "trials", "search", "ddof", "confidence", "significance")
     parser.add_flags("analysis", analysis | _TARGET_FLAGS)
-    parser.add_flags("a claim, in place of FILE", _CLAIM_FLAGS)
+    parser.add_flags("a claimed Sharpe ratio, in place of FILE", _CLAIM_FLAGS)
     _add_output_and_input(parser)
 
 
@@ -241,7 +290,7 @@ def replay_flags(parser: Parser) -> None:
 
 
 def run_replay(flags: Flags, output: Output) -> int:
-    """Replay the selection rules on a sweep, in a walk-forward test."""
+    """Run a walk-forward test of several rules for selecting among the variants."""
     from luckiest.selection import replay
 
     panel = read_input(flags)
@@ -264,7 +313,7 @@ def run_outlook(flags: Flags, output: Output) -> int:
     from luckiest._outlook import outlook
 
     backtest, _ = read_sweep(flags)
-    with worker_options(flags, 0) as workers:
+    with worker_options(flags, work=0) as workers:
         report = output.analyse(lambda: outlook(backtest, **flags, **workers))
     return output.show(report)
 

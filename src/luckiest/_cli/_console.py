@@ -22,9 +22,9 @@ def set_up_process() -> None:
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         signal.signal(signal.SIGINT, _exit_on_interrupt)
     # If a standard stream is closed at start-up, Python sets it to None, and the next file to be
-    # opened would take its descriptor. So each closed stream is replaced by the null device. The
-    # device is opened write-only for stdin, and read-only for stdout, so that reading the input or
-    # printing a report still fails.
+    # opened would take its descriptor. So each closed stream is replaced by the null device.
+    # Reading from a closed stdin, or printing to a closed stdout, should still be an error. For
+    # that reason the device is opened write-only for stdin, and read-only for stdout.
     if sys.stdin is None:
         sys.stdin = _text_stream(os.open(os.devnull, os.O_WRONLY), "r")
     if sys.stdout is None:
@@ -54,7 +54,10 @@ def _exit_on_interrupt(*_: object) -> None:
 
 
 def _write_status_unbuffered(line: str) -> None:
-    """Write a status line without `print`, for a signal handler that may have interrupted one."""
+    """Write a status line from a signal handler.
+
+    It avoids `print`, because the signal may have arrived in the middle of another call to `print`.
+    """
     with suppress(OSError):
         os.write(2, (_CLEAR_LINE + line).encode())
 
@@ -77,7 +80,7 @@ def uninterrupted() -> Iterator[None]:
 
 
 def show_status(line: str) -> None:
-    """Show a status line on the terminal, in place of the last one."""
+    """Show a status line on the terminal, in place of the previous one."""
     global _last_status_time
     _last_status_time = time.monotonic()
     write_stderr(_CLEAR_LINE + line)

@@ -1,6 +1,6 @@
 """The argument parser, and the flags that several commands share.
 
-Each flag is named after a keyword argument of the library, with hyphens for underscores. If the
+Most flags are named after a keyword argument of the library, with hyphens for underscores. If the
 user omits a flag, its keyword is not passed on, so the library's default applies.
 """
 
@@ -37,7 +37,7 @@ class Parser(argparse.ArgumentParser):
         return super().format_help()
 
     def error(self, message: str) -> NoReturn:
-        """Raise InputError, where argparse would print the usage and exit."""
+        """Raise InputError, instead of printing the usage and exiting as argparse does."""
         raise InputError(f"{message}. See '{self.prog} --help'.")
 
     def add_flags(
@@ -61,7 +61,7 @@ def switch(text: str) -> Definition:
 
 
 def _share_or_window(text: str) -> float | str:
-    """Parse --unseen. A number is the share of periods to hold back. Other text is FROM..TO."""
+    """Parse --unseen. A number is the share of periods to hold back. Other text is a window."""
     try:
         return float(text)
     except ValueError:
@@ -69,33 +69,63 @@ def _share_or_window(text: str) -> float | str:
 
 
 _SHARED = {
-    "blocks": value(int, "N", "an even number of blocks, such as 10 or 16"),
-    "metric": value(str, "NAME", "sharpe, mean, sortino or omega"),
-    "ddof": value(int, "N", "0 or 1 (default); a variance divides by the number of periods less N"),
+    "blocks": value(
+        int, "N", "how many blocks to cut the history into: an even number, such as 10 or 16"
+    ),
+    "metric": value(
+        str, "NAME", "the score that ranks the variants: sharpe, mean, sortino or omega"
+    ),
+    "ddof": value(
+        int,
+        "N",
+        "1 (default) for sample standard deviations, or 0 for population standard deviations",
+    ),
     "annualise": value(float, "N", "periods in a year, such as 252, to make figures annual"),
     "trim": value(
         str,
         "END",
         "oldest or newest: which periods to drop, if the history does not divide into equal blocks",
     ),
-    "null_draws": value(int, "N", "draws from PBO's null distribution, such as 199"),
-    "sampled_splits": value(int, "N", "use a seeded sample of this many splits"),
+    "null_draws": value(
+        int,
+        "N",
+        "how many draws to make, such as 199, from the distribution that PBO would have if no"
+        " variant were better than another",
+    ),
+    "sampled_splits": value(
+        int,
+        "N",
+        "estimate PBO from this many random splits of the blocks (default: use every split)",
+    ),
     "trials": value(int, "N", "how many variants you tried in all, if some are not in the data"),
     "benchmark": value(
         str,
         "NAME",
-        "the column or file to beat; repeat the flag for several (default: beat zero)",
+        "the column or file of a benchmark to beat; repeat the flag for several benchmarks"
+        " (default: a return of zero)",
         action="append",
     ),
-    "search": value(str, "KIND", "fixed, or adaptive for an optimiser (default: from the data)"),
+    "search": value(
+        str,
+        "KIND",
+        "fixed if the variants were listed in advance, or adaptive if an optimiser chose them"
+        " (default: detected from the data)",
+    ),
     "unseen": value(
         _share_or_window,
         "FROM..TO",
-        "the holdout: a window that the search never saw, or a share, as in 0.3 for the last 30%%",
+        "the holdout, which the search never saw: a window such as 2025-01-01.., or a share of the"
+        " history, such as 0.3 for the last 30%%",
     ),
-    "sweep": value(str, "NAME", "which of a ledger's sweeps to take (default: the best scoring)"),
+    "sweep": value(
+        str,
+        "NAME",
+        "which of the searches recorded in a ledger to use (default: the one with the best score)",
+    ),
     "resamples": value(
-        int, "N", "bootstrap resamples (default 999, or more where a p-value needs them)"
+        int,
+        "N",
+        "how many bootstrap resamples to draw (default 999, or more for a finer p-value)",
     ),
     "block_length": value(int, "N", "periods in a bootstrap block (default automatic)"),
     "significance": value(float, "P", "the significance level of tests (default 0.05)"),
@@ -107,19 +137,33 @@ _SHARED = {
     "half_life": value(
         float,
         "YEARS",
-        "the lag at which a drifting true Sharpe ratio has an autocorrelation of 0.5 (default 12),"
-        " or inf for no drift",
+        "how slowly the true Sharpe ratio changes: the lag, in years, at which its autocorrelation"
+        " is 0.5 (default 12). Give inf for a constant ratio",
     ),
     "seed": value(int, "N", "the seed of all random draws (default 0)"),
-    "tail": value(str, "FROM..TO", "the recent test window (Pass A), at the end of the history"),
-    "cascade": value(str, "FROM..TO", "the test window in an earlier regime (Pass B)"),
-    "overlap": value(int, "N", "periods that each return spans, if returns overlap (default 1)"),
-    "rules": value(str, "FILE", "thresholds and waivers, as TOML"),
+    "tail": value(
+        str,
+        "FROM..TO",
+        "the first of two test windows (Pass A), which lies at the end of the history",
+    ),
+    "cascade": value(
+        str,
+        "FROM..TO",
+        "the second of two test windows (Pass B), from an earlier market regime such as a crash",
+    ),
+    "overlap": value(
+        int, "N", "for overlapping returns, how many periods each return spans (default 1)"
+    ),
+    "rules": value(
+        str, "FILE", "a TOML file that sets the gates' thresholds, and lists any gates to skip"
+    ),
     "json": switch("print strict JSON in place of the text report"),
     "html": value(str, "FILE", "also write the report as one self-contained HTML page"),
     "check": switch("exit with 1 if the verdict is negative"),
     "workers": value(
-        int, "N", "processes to use (default: by the job's size, at most one per core)"
+        int,
+        "N",
+        "how many processes to use (default: chosen from the job's size, at most one per core)",
     ),
 }
 

@@ -20,18 +20,31 @@ from luckiest.validation import promote, read_evidence, read_gates
 
 _FILE_HELP = "CSV, gzipped CSV, or - for standard input"
 _FOLDS_FLAG = value(
-    str, "FILE", "folds for gate 5, with the columns candidate, objective and sharpe"
+    str,
+    "FILE",
+    "a file of cross-validation folds, with the columns candidate, objective and sharpe. Gate 5"
+    " checks that the folds with a higher objective also have a higher Sharpe ratio",
 )
 _PASS_B_FLAGS = {
-    "form": value(str, "FORM", "cascade-strict (default), or cascade-excluded with --test"),
-    "test": value(str, "FROM..TO", "Pass B's test window, skipping any dates in the cascade"),
+    "form": value(
+        str,
+        "FORM",
+        "where the second test (Pass B) runs: cascade-strict (default) for the --cascade window, or"
+        " cascade-excluded for the --test window",
+    ),
+    "test": value(
+        str,
+        "FROM..TO",
+        "with --form cascade-excluded: the window of the second test (Pass B). Any dates that are"
+        " also in the --cascade window are skipped",
+    ),
 }
 
 
 def dualpass_flags(parser: Parser) -> None:
     """Add the arguments of `luckiest dualpass`."""
     parser.add_argument("file", metavar="FILE", help=_FILE_HELP)
-    parser.add_flags("passes", shared("tail", "cascade", "annualise"), required=True)
+    parser.add_flags("the two test windows", shared("tail", "cascade", "annualise"), required=True)
     parser.add_flags("testing Pass B on another window", _PASS_B_FLAGS)
     parser.add_flags(
         "gates", shared("overlap", "trials", "rules", "benchmark") | {"folds": _FOLDS_FLAG}
@@ -55,7 +68,7 @@ def run_dualpass(flags: Flags, output: Output) -> int:
     evidence = read_evidence(path, cast(PanelOptions, panel_options), **file_options, **flags)
     report = promote(evidence, **promote_options)
     # The gates judge a candidate's own returns, even if there is a benchmark. So with a benchmark,
-    # --check also requires a promoted candidate to pass the test for alpha.
+    # --check also requires that a promoted candidate have significant alpha (`beyond_luck`).
     passing = report.promoted if report.benchmark is None else report.beyond_luck
     return output.show(report, verdict=bool(passing))
 

@@ -49,10 +49,16 @@ INPUT_FLAGS = {
     "time": value(str, "COLUMN", "the time column, if it is not found automatically"),
     "start": value(str, "DATE", "the first date to use"),
     "end": value(str, "DATE", "the last date to use, including all of that day"),
-    "dayfirst": switch("01/02/2024 is 1 February"),
-    "monthfirst": switch("01/02/2024 is January 2"),
-    "long": value(str, "COLUMN", "a long file's columns: NAME... TIME VALUE", nargs="+"),
-    "table": value(int, "N", "which of several tables to read, counting from 1"),
+    "dayfirst": switch("dates have the day first, so 01/02/2024 is 1 February"),
+    "monthfirst": switch("dates have the month first, so 01/02/2024 is January 2"),
+    "long": value(
+        str,
+        "COLUMN",
+        "for a long-form file, which has one row for each variant and time: the columns that name"
+        " the variant, then the time column, then the value column, as in strategy date return",
+        nargs="+",
+    ),
+    "table": value(int, "N", "if the file has several tables, which one to read, counting from 1"),
     "encoding": value(
         str,
         "NAME",
@@ -65,23 +71,33 @@ INPUT_FLAGS = {
     "capital": value(
         amounts,
         "MONEY",
-        "the values are profits on this starting capital; by variant, write a:1000,b:5000",
+        "the values are profits in money, on this starting capital. To give each variant its own"
+        " capital, write a:1000,b:5000",
     ),
-    "cumulative": value(str, "HOW", "the values are running totals from 0: compounded or summed"),
+    "cumulative": value(
+        str,
+        "HOW",
+        "the values are cumulative from a start of 0; say whether they were compounded or summed",
+    ),
     "flows": value(
         str,
         "COLUMN",
         "with --prices: a column of deposits (+) and withdrawals (-), which each row's equity"
         " already includes",
     ),
-    "every": value(str, "PERIOD", "join rows into periods: day, week or month"),
+    "every": value(str, "PERIOD", "resample the rows to this frequency: day, week or month"),
     "missing": value(
         str,
         "HOW",
-        "how to treat missing cells: refuse (default), zero, drop-rows, drop-variants or"
-        " own-history",
+        "how to treat missing cells: refuse (default), zero, drop-rows, drop-variants, or"
+        " own-history to judge each variant on the periods that it has",
     ),
-    "calendar": value(str, "DAYS", "add the dates that have no row: weekdays or daily"),
+    "calendar": value(
+        str,
+        "DAYS",
+        "weekdays or daily: add a row of missing cells for each weekday, or each calendar day, that"
+        " has no row",
+    ),
     "risk_free_annual": value(float, "RATE", "subtract this annual risk-free rate, such as 0.04"),
     "risk_free_column": value(str, "NAME", "subtract this column of risk-free rates"),
     "risk_free_per": value(
@@ -105,7 +121,8 @@ _FREQTRADE_SUFFIXES = (".fthypt", ".json", ".zip")
 def add_file_argument(parser: Parser, *, optional: bool = False, or_ledger: bool = False) -> None:
     """Add the FILE argument. With `or_ledger`, its help says that a ledger is accepted too."""
     text = (
-        "CSV (gzipped, or - for standard input), a freqtrade result, or several files or a folder"
+        "a CSV file (which may be gzipped), - for standard input, a freqtrade result, several"
+        " files, or a folder"
     )
     if or_ledger:
         text += "; or a ledger"
@@ -118,7 +135,7 @@ def read_input(flags: Flags) -> Panel:
 
 
 def read_sweep(flags: Flags) -> tuple["Panel | Ledger", int]:
-    """Read a sweep's files or open a ledger. Also return the approximate number of variants."""
+    """Read the variants from files, or open a ledger. Also return roughly how many there are."""
     from luckiest.search import is_ledger, open_ledger  # imported here to keep start-up fast
 
     path, *others = flags["file"]
@@ -155,7 +172,9 @@ def input_options(flags: Flags) -> Flags:
 
 
 def benchmark_from(given: Sequence[str], options: Flags) -> Sequence[str] | Panel:
-    """Interpret the values of --benchmark: read files as a panel, and return names unchanged.
+    """Interpret the values of --benchmark, which are either paths of files or names of columns.
+
+    Files are read and returned as a panel. Names are returned unchanged.
 
     `options` are the input flags of the main file. A benchmark's file is read in the main file's
     unit, such as prices or percent, unless it comes from a recognised source with a known unit.

@@ -94,9 +94,10 @@ class Output:
         """Run the analysis, and return its report.
 
         A *ledger* is a stored record of trials, and a *look* is a test on its holdout. If the
-        analysis takes a look, the ledger records it when this method returns. The holdout would be
-        spent for nothing if the HTML page then could not be saved. So before a look is recorded,
-        this method checks that the page's folder has enough space.
+        analysis takes a look, the ledger records the look when this method returns. Later trials
+        can then no longer be tested on that holdout, so the holdout would be wasted if the HTML
+        page could not be saved. Before a look is recorded, this method therefore checks that the
+        page's folder has enough space.
         """
         with recording_looks() as looks:
             report = analysis()
@@ -138,7 +139,7 @@ def _require_disk_space(page: str, report: Report) -> None:
 
 
 def _input_files(flags: Flags) -> list[str]:
-    """Every file that the command may read. A folder is replaced by the data files in it."""
+    """The files that `_INPUT_FILE_FLAGS` name. A folder is replaced by the data files in it."""
     given = [flags[name] for name in _INPUT_FILE_FLAGS if name in flags]
     paths = [path for value in given for path in ([value] if isinstance(value, str) else value)]
     return files_in(paths)[0] if paths else []

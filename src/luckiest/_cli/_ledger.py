@@ -19,9 +19,16 @@ from luckiest.search import Ledger, open_ledger
 
 _CREATION_FLAGS = {
     "unseen": shared("unseen")["unseen"]
-    | {"help": "the holdout: a window, a share such as 0.3 for the last 30%%, or the word none"},
+    | {
+        "help": "the holdout of a new ledger: a window such as 2025-01-01.., a share such as 0.3"
+        " for the last 30%%, or the word none"
+    },
     "risk_free_annual": INPUT_FLAGS["risk_free_annual"],
-    "annualise": value(float, "N", "periods in a year, such as 252, for the risk-free rate"),
+    "annualise": value(
+        float,
+        "N",
+        "periods in a year, such as 252, to convert --risk-free-annual to a per-period rate",
+    ),
 }
 _READING_FLAGS = {name: flag for name, flag in INPUT_FLAGS.items() if name not in _CREATION_FLAGS}
 # `record` shows only the notes with these codes, which describe the file's format. Other notes
@@ -54,9 +61,10 @@ def record_flags(parser: Parser) -> None:
 
 
 def run_record(flags: Flags, _: Output) -> int:
-    """Record one trial, and print its in-sample score.
+    """Record one trial, and print its score, which is its in-sample Sharpe ratio per period.
 
-    If the file cannot be read, the trial is recorded as failed.
+    If the file's contents are not one series of returns, the trial is recorded as failed. If the
+    file does not exist, nothing is recorded.
     """
     parameters = dict(map(_parse_parameter, flags.pop("parameters", ())))
     returns: Panel | InputError
@@ -106,16 +114,22 @@ def check_flags(parser: Parser) -> None:
     """Add the arguments of `luckiest check`."""
     parser.add_argument("ledger", metavar="LEDGER", help="the ledger's file")
     question = {
-        "pick": value(str, "NAME", "the trial to test, such as t7 (default: the audit's winner)"),
+        "pick": value(
+            str,
+            "NAME",
+            "the trial to test, such as t7 (default: the best in-sample trial, as in an audit)",
+        ),
         "benchmark": value(
             str,
             "NAME",
-            "a trial or file against which the trial must show alpha; may be repeated",
+            "the benchmark against which the tested trial must show alpha: a file, or the name of"
+            " another trial. Repeat the flag for several benchmarks",
             action="append",
         ),
     }
     parser.add_flags("the question", question | shared("sweep"))
-    parser.add_flags("too good to be true", shared("annualise") | EXTREME_FLAG)
+    annualise = value(float, "N", "periods in a year, such as 252, for --extreme-sharpe")
+    parser.add_flags("too good to be true", {"annualise": annualise} | EXTREME_FLAG)
 
 
 def run_check(flags: Flags, _: Output) -> int:

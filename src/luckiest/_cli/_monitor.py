@@ -18,6 +18,7 @@ from luckiest._outlook import LiveError, monitor
 from luckiest.data import UNITS, Panel
 from luckiest.search import Ledger, is_ledger, open_ledger
 
+# The help lists the --live- forms of these flags only. The others work, but are hidden.
 _LIVE_FLAGS_IN_HELP = ("columns", "start", "end", "prices", "returns", "percent")
 # These flags select data from the backtest's file only. The other input flags describe the format,
 # and apply to both files.
@@ -50,7 +51,8 @@ def monitor_flags(parser: Parser) -> None:
     parser.add_argument(
         "backtest",
         metavar="BACKTEST",
-        help="one series; or a sweep or ledger, whose winner is used",
+        help="the backtest's returns: one series, several variants, or a ledger. If there are"
+        " several variants, the best one is used",
     )
     parser.add_argument("live", metavar="LIVE", help="every return since trading began")
     parser.add_flags("analysis", shared("annualise", "significance", "seed"))
@@ -58,7 +60,9 @@ def monitor_flags(parser: Parser) -> None:
         "what to expect (a single series needs one of these Sharpe ratios, or --trials)",
         EXPECTATION_FLAGS,
     )
-    check = {"check": switch("exit with 1 if the alarm is raised")}
+    check = {
+        "check": switch("exit with 1 if the live returns fall significantly short of expectations")
+    }
     parser.add_flags("output", shared("json", "html") | check)
     parser.add_flags(
         "input (flags that choose columns, dates or a table apply only to BACKTEST)", INPUT_FLAGS
@@ -68,7 +72,9 @@ def monitor_flags(parser: Parser) -> None:
         if name not in _LIVE_FLAGS_IN_HELP:
             definition = definition | {"help": argparse.SUPPRESS}
         live_flags[_live_name(name)] = definition
-    parser.add_flags("input of LIVE alone (every input flag has a --live- form)", live_flags)
+    parser.add_flags(
+        "input flags for the LIVE file only (every input flag has a --live- form)", live_flags
+    )
 
 
 def run_monitor(flags: Flags, output: Output) -> int:
@@ -87,7 +93,7 @@ def run_monitor(flags: Flags, output: Output) -> int:
     backtest = backtest or read_files([backtest_path], options)
     try:
         live = _read_live(live_path, options, live_options)
-        with worker_options(flags, 0) as workers:
+        with worker_options(flags, work=0) as workers:
             report = output.analyse(lambda: monitor(backtest, live, **flags, **workers))
     except LiveError as error:
         raise InputError("Live returns: ", *_with_live_flags(error.args)) from None
@@ -112,9 +118,9 @@ def _with_live_flags(parts: Iterable[Part]) -> list[Part]:
 def _read_live(path: str, backtest_options: Flags, live_options: Flags) -> Panel:
     """Read the live file with its own options, plus any backtest options that it inherits."""
     not_inherited = set(_BACKTEST_ONLY_FLAGS)
-    for given, replaced in _OVERRIDES:
-        if not live_options.keys().isdisjoint(given):
-            not_inherited.update(replaced)
+    for overriding, overridden in _OVERRIDES:
+        if not live_options.keys().isdisjoint(overriding):
+            not_inherited.update(overridden)
     inherited = {
         name: given for name, given in backtest_options.items() if name not in not_inherited
     }

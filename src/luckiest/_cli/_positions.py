@@ -23,8 +23,8 @@ from luckiest.data import (
 
 # These flags give the unit of the assets' returns. They do not apply to the positions.
 _UNIT_FLAGS = ("prices", "returns", "percent", "log")
-# These flags describe the file that holds the assets' returns. If the weights are in a separate
-# file, only `dayfirst`, `monthfirst` and `encoding` apply to that file too.
+# These flags describe the file that holds the assets' returns. A separate file of weights uses only
+# three of them: `dayfirst`, `monthfirst` and `encoding`.
 _LAYOUT_FLAGS = (
     "columns", "exclude", "time", "long", "table", "dayfirst", "monthfirst", "encoding", "end",
     "missing", "workers",
@@ -43,7 +43,7 @@ def read_positions(flags: Flags) -> Panel:
         raise InputError(
             "Give either the column of one market's returns, as in ",
             Option("positions", "spy"),
-            ", or a file of many, as in ",
+            ", or a file of several assets' returns, as in ",
             Option("positions"),
             " ",
             Option("markets", "returns.csv"),
@@ -72,7 +72,7 @@ def _read_weights(
     try:
         returns = read_files([markets_path], {"missing": "own-history", **options})
     except InputError as error:
-        raise InputError("In the markets: ", *error.args) from None
+        raise InputError("In the file of assets' returns: ", *error.args) from None
     weights = read_table(paths[0], None, options.get("encoding"))
     date_order = cast(PanelOptions, pop_flags(options, ["dayfirst", "monthfirst"]))
     if isinstance(benchmark, list) and set(benchmark) <= set(returns.names):

@@ -71,7 +71,7 @@ class ProcessPool(Executor):
 
     @contextmanager
     def _shutdown_on_worker_death(self) -> Iterator[None]:
-        """A context in which a broken pipe shuts the pool down."""
+        """A context that shuts the pool down and raises WorkerError if a worker's pipe breaks."""
         try:
             yield
         except (EOFError, OSError):
@@ -167,9 +167,10 @@ def _exit_when_parent_dies() -> None:
     parent = multiprocessing.parent_process()
     assert parent is not None
     # `parent.is_alive()` turns false when the parent's end of a pipe closes. But a forked worker
-    # inherits the parent's ends of the earlier workers' pipes, and holds them open. If the workers
-    # relied on `is_alive` alone, each would have to wait for all the later ones to exit. When the
-    # parent dies, `os.getppid()` changes in every worker at once, so it is tested too.
+    # inherits the parent's ends of the earlier workers' pipes, and holds them open. So with
+    # `is_alive` alone, a worker would not notice the parent's death until every worker that started
+    # after it had exited. The loop therefore also tests `os.getppid()`, which changes in every
+    # worker as soon as the parent dies.
     parent_id = os.getppid()
     while parent.is_alive() and os.getppid() == parent_id:
         parent.join(timeout=0.1)

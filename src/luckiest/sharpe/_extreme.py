@@ -1,7 +1,7 @@
-"""The check for an implausibly high Sharpe ratio, shared by `audit`, `compare` and a ledger.
+"""The check for an implausibly high Sharpe ratio, shared by `audit`, `compare` and `Ledger`.
 
 A *sweep* is the variants that one search tried, and its *winner* is the variant that was chosen. A
-variant's *lead* is its return net of the benchmark.
+variant's *lead* is its alpha or active return against the benchmark.
 """
 
 import math
@@ -19,7 +19,7 @@ class Extreme(NamedTuple):
     """An annual Sharpe ratio that is too high, or too low, to be plausible."""
 
     sharpe: float
-    is_lead: bool  # whether the ratio is of the returns net of the benchmark
+    is_lead: bool  # true for the ratio of the winner's lead, and false for that of its own returns
     is_like_cash: bool  # whether the returns look like cash, with no risk-free rate subtracted
     is_on_holdout: bool = False  # whether the ratio was measured on the holdout
 
@@ -44,16 +44,15 @@ def periods_per_year_of(sweep: Sweep) -> float | None:
 
 
 def extreme_of(sweep: Sweep, periods_per_year: float) -> Extreme | None:
-    """The winner's in-sample Sharpe ratio, or that of its alpha, if it is implausible.
+    """The winner's in-sample Sharpe ratio if it is implausible, and otherwise None.
 
-    A ratio is implausible if both of these hold:
+    The ratio of the winner's own returns is checked first, and then the ratio of its lead. A ratio
+    is implausible if both of these hold:
 
     - Its absolute value exceeds `extreme_sharpe` by more than one standard error, as in the sixth
       promotion gate of `luckiest.validation`.
     - It is significant at 1% after a Šidák correction for the number of trials. The best of many
       trials on a short history can meet the first condition by chance.
-
-    Returns None if neither ratio is implausible.
     """
     own, scale = sweep.own[sweep.winner], math.sqrt(periods_per_year)
     for series in _series_to_check(sweep):
@@ -73,8 +72,11 @@ def extreme_of(sweep: Sweep, periods_per_year: float) -> Extreme | None:
 def _series_to_check(sweep: Sweep) -> list[VariantEstimate]:
     """The series whose Sharpe ratios are checked: the winner's own returns, and its lead.
 
-    A lead is left out unless its mean is positive, because steady underperformance is plausible, as
-    in an index fund. If the benchmark is cash, the winner's own returns are left out.
+    The lead is checked only if its mean is positive. A very negative Sharpe ratio is plausible for
+    a lead: an index fund, for example, trails its index steadily by its fee.
+
+    If the benchmark is cash, the winner's own returns are not checked. They include the interest on
+    cash, which inflates their Sharpe ratio.
     """
     own, lead = sweep.own[sweep.winner], sweep.leads[sweep.winner]
     if sweep.benchmark is None:

@@ -11,7 +11,7 @@ from luckiest._core import InputError, Option, number, whole_number
 from luckiest._numerics import critical_value, upper_tail
 from luckiest._sweep import expected_maximum
 
-# A smaller Sharpe ratio counts as 0, because its minimum track record length could overflow.
+# A Sharpe ratio below this counts as 0, because its minimum track record length could overflow.
 MIN_SHARPE = 1e-100
 
 
@@ -66,8 +66,8 @@ def sharpe_standard_error(
         sharpe: the observed Sharpe ratio, per period.
         periods: the length of the record, in periods; at least 2.
         skewness: the skewness of the per-period returns. Default 0.
-        kurtosis: their raw kurtosis, which is 3 (the default) if they are normal.
-        autocorrelation: their autocorrelation at lag 1, between -1 and 1. Default 0.
+        kurtosis: the raw kurtosis of the per-period returns. Default 3, as for normal returns.
+        autocorrelation: the returns' autocorrelation at lag 1, between -1 and 1. Default 0.
 
     >>> round(sharpe_standard_error(1.5, periods=60), 4)
     0.1882
@@ -168,7 +168,8 @@ def min_track_record_length(
 
         MinTRL = 1 + V * (z / (SR - benchmark))^2.
 
-    The answer is None if the ratio is not above `benchmark`, since no length then suffices.
+    The answer is None if `sharpe` is not above `benchmark`, since no track record would then be
+    long enough.
 
     Args:
         sharpe, skewness, kurtosis: as for `sharpe_standard_error`.
@@ -180,8 +181,8 @@ def min_track_record_length(
     """
     factor = variance_factor(sharpe, skewness, kurtosis)
     z = critical_value(1 - number("confidence", confidence, above=0.5, below=1))
-    excess = sharpe - number("benchmark", benchmark)
-    return 1 + factor * (z / excess) ** 2 if excess > MIN_SHARPE else None
+    margin = sharpe - number("benchmark", benchmark)
+    return 1 + factor * (z / margin) ** 2 if margin > MIN_SHARPE else None
 
 
 def min_backtest_length(trials: float, *, annual_target: float) -> float:
@@ -250,7 +251,8 @@ def annualising_factor(annualise: float, *, autocorrelations: Iterable[float]) -
 
     Args:
         annualise: the periods in a year, such as 252.
-        autocorrelations: the returns' autocorrelations from lag 1 on. Missing lags count as 0.
+        autocorrelations: the returns' autocorrelations at lags 1, 2, 3 and so on. The
+            autocorrelation at any later lag is taken to be 0.
 
     >>> round(annualising_factor(12, autocorrelations=[0.5**k for k in range(1, 12)]), 4)
     2.1213

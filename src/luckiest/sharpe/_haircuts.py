@@ -18,11 +18,12 @@ class Haircut:
     """What is left of a Sharpe ratio once its p-value is adjusted for the number of trials.
 
     Attributes:
-        method: the adjustment; "independent" is Šidák's, which is exact for independent trials.
+        method: the multiple-testing adjustment: "bonferroni", "holm", "benjamini-yekutieli", or
+            "independent" for Šidák's correction, which is exact for independent trials.
         pvalue: the adjusted p-value, two-sided.
-        sharpe: the ratio that a single test with this p-value would have shown, in the unit of the
-            raw ratio.
-        haircut: the share of the raw ratio that is lost, from 0 to 1.
+        sharpe: the haircut Sharpe ratio, which is the ratio whose p-value in a single test would be
+            `pvalue`. It is annual if the original ratio was annual, and otherwise per period.
+        haircut: the share of the original Sharpe ratio that the adjustment removes, from 0 to 1.
     """
 
     method: Adjustment | Literal["independent"]
@@ -32,7 +33,7 @@ class Haircut:
 
 
 def adjustments(pvalues: list[float], trials: int) -> list[dict[Adjustment, float]]:
-    """For each p-value, its value under every adjustment that can be made.
+    """For each p-value, a mapping from the name of each adjustment to the adjusted p-value.
 
     Bonferroni's adjustment needs only the number of trials. The Holm and Benjamini-Yekutieli
     adjustments rank the p-values, so they are made only if p-values are known for more than half of
@@ -86,8 +87,8 @@ def adjust_pvalues(
 
 def _checked_pvalues(pvalues: Iterable[SupportsFloat]) -> list[float]:
     """The p-values as a list of floats. They must be a sequence of numbers from 0 to 1."""
-    # Iterating over a mapping or a frame yields its labels, and labels of 0 and 1 would be mistaken
-    # for p-values.
+    # A mapping or a frame is refused, because iterating over it yields its keys or column labels.
+    # Labels such as 0 and 1 would then be mistaken for p-values.
     is_labelled = isinstance(pvalues, Mapping) or hasattr(type(pvalues), "columns")
     if is_labelled or isinstance(pvalues, Set) or not isinstance(pvalues, Iterable):
         raise InputError("Give the p-values as a list, a 1-D array or a Series.")
@@ -99,7 +100,9 @@ def _checked_pvalues(pvalues: Iterable[SupportsFloat]) -> list[float]:
 
 def _harmonic(count: int) -> float:
     """The harmonic number 1 + 1/2 + ... + 1/count."""
-    summed = min(count, 100_000)  # an integral gives the remaining terms, accurate to ten digits
+    # Only the first 100,000 terms are summed. The logarithm is an integral that approximates the
+    # remaining terms, to ten digits.
+    summed = min(count, 100_000)
     return math.fsum(1 / k for k in range(1, summed + 1)) + math.log((count + 0.5) / (summed + 0.5))
 
 
@@ -118,9 +121,9 @@ def haircut_at(
 ) -> Haircut:
     """The haircut that an adjusted two-sided p-value implies.
 
-    `sharpe` is the raw ratio, `error` is its standard error, and `degrees` is the degrees of
-    freedom of its t statistic. The haircut Sharpe ratio is the ratio that would have `pvalue` in a
-    single test.
+    `sharpe` is the ratio before the haircut, `error` is its standard error, and `degrees` is the
+    degrees of freedom of its t statistic. The haircut Sharpe ratio is the ratio that would have
+    `pvalue` in a single test.
     """
     # If the p-value underflows, the haircut is negligible, so the ratio is left as it is.
     adjusted_sharpe = error * critical_value(pvalue / 2, degrees) if pvalue > 1e-300 else sharpe

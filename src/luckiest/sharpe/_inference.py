@@ -5,7 +5,7 @@ no returns. PSR and DSR are the probabilistic and deflated Sharpe ratios. MinTRL
 minimum track record length and the minimum backtest length. `_formulas.py` defines all four.
 
 Report fields that end in `_iid` assume independent returns, as the papers do. Their counterparts
-without that suffix use a standard error that allows for serial correlation.
+without that suffix use a standard error that is corrected for serial correlation.
 """
 
 import math
@@ -45,8 +45,8 @@ def haircut_pvalue(estimate: Estimate | None) -> float:
     """The unadjusted p-value from which a haircut (Harvey and Liu 2015) starts.
 
     The p-value is two-sided, but is set to 1 if the ratio is not positive. Otherwise a variant with
-    a significant loss would count as a discovery, and would weaken the adjustment of the other
-    variants' p-values.
+    a significant loss would count as a discovery. Its small p-value would also make the Holm and
+    Benjamini-Yekutieli adjustments more lenient to the other variants.
     """
     if estimate is None or estimate.sharpe <= 0:
         return 1.0
@@ -56,7 +56,10 @@ def haircut_pvalue(estimate: Estimate | None) -> float:
 def empty_report(
     facts: PanelFacts, settings: Settings, trials: int, target: float | None
 ) -> SharpeReport:
-    """A report that holds only the data's description and the options. `target` is per period."""
+    """A report that holds only the data's description and the options.
+
+    `target` is the true per-period Sharpe ratio at which the power will be computed, if any.
+    """
     return SharpeReport(
         **facts,
         ddof=settings.ddof,
@@ -71,8 +74,9 @@ def empty_report(
 def with_inference(report: SharpeReport, best: BestEstimate, target: float | None) -> SharpeReport:
     """The report with its interval, PSR, DSR, minimum lengths, power and haircuts.
 
-    These figures need only the estimate, and not the returns. They are computed per period, and
-    annualised at the end.
+    These figures need only the summary figures in `best`, and not the returns. They are computed
+    per period, and annualised at the end. `target` is the true per-period Sharpe ratio at which to
+    compute the power and MinBTL. Without a target, MinBTL uses the observed ratio.
     """
     estimate, trials = best.estimate, report.trials
     sharpe, error, degrees = estimate.sharpe, estimate.error, estimate.degrees
@@ -151,19 +155,20 @@ def _inference_notes(best: BestEstimate, trials: int, scale: float) -> list[Note
         notes.append(Note("one-trial", text, Option("trials"), "."))
     elif best.trial_variance is None:
         text = (
-            "The other trials' Sharpe ratios are unknown, so their variance is assumed to be this"
-            f" one's sampling variance: a standard deviation of {best.estimate.error * scale:.3g}."
+            "The other trials' Sharpe ratios are unknown, so their standard deviation is assumed to"
+            f" equal this ratio's standard error, {best.estimate.error * scale:.3g}."
         )
         notes.append(Note("assumed-variance", text))
     if list(best.adjusted_pvalues) == ["bonferroni"]:
         text = (
-            "Holm's and Benjamini and Yekutieli's adjustments need the other trials' results, and"
-            " too few of those are available. Only Bonferroni's is given."
+            "Only Bonferroni's adjustment is given. The Holm and Benjamini-Yekutieli adjustments"
+            " need the results of more than half of the trials."
         )
         notes.append(Note("bonferroni-only", text))
     if best.estimate.sharpe <= 0:
         text = (
-            "The Sharpe ratio is not positive, so it has no haircut, and no track record suffices."
+            "The Sharpe ratio is not positive, so it has no haircut and no minimum track record"
+            " length."
         )
         notes.append(Note("not-positive", text))
     if best.periods < 30:

@@ -1,8 +1,8 @@
 """`sharpe_report`, which builds a Sharpe report from returns or from a claim.
 
 A *claim* is a Sharpe ratio given with summary figures, but with no returns. A variant's *lead* is
-the series that is judged: its return net of the benchmark, or its own return if there is no
-benchmark. A *sweep* is the variants that one search tried, and its *winner* is the best of them.
+the series whose Sharpe ratio is reported: its alpha or active return, or its own return if there is
+no benchmark. A *sweep* is the variants that one search tried, and its *winner* is the best one.
 """
 
 import math
@@ -82,35 +82,41 @@ def sharpe_report(
     and add `skewness`, `kurtosis`, `autocorrelation` and the trials' variance if you know them.
 
     Args:
-        variants: returns as fractions, at least 4 periods of each: a Panel, or anything that
-            `as_panel` takes. If a panel has a benchmark, each variant's alpha is used in place of
-            its returns. Default: none, for a claim.
+        variants: each variant's returns as fractions, for at least 4 periods: a Panel, or anything
+            that `as_panel` takes. If a panel has a benchmark, each variant's alpha is used in place
+            of its returns. Leave this out to check a claimed Sharpe ratio that has no returns.
         annualise: the periods in a year, such as 252. Default: results are per period.
         trials: how many variants were tried in all, including any that are not in the data.
-            Default: the number in the data, or 1 for a claim.
+            Default: the number in the data, or 1 if `variants` is not given.
         search: "fixed" if all the variants were listed before any was run, or "adaptive" if an
             optimiser chose each from the results so far. By default a search counts as adaptive if
             the data records an optimiser, or if the columns, in order, look like an optimiser's
-            successive trials. Nothing is deflated after an adaptive search.
-        ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
+            successive trials. After an adaptive search, no deflated Sharpe ratio is reported.
+        ddof: 1 (the default) for the sample standard deviation, or 0 for the population
+            standard deviation.
         confidence: the coverage of the two-sided interval from `low` to `high`. Default 0.95.
         significance: the level of the one-sided test that the minimum track record length and the
             power refer to. It must be below 0.5. Default 0.05.
-        target: a true per-period Sharpe ratio, above 0, for which to report the power and the
-            minimum backtest length. Default: none.
+        target: a hypothetical true Sharpe ratio, per period and above 0, at which to compute the
+            test's power and the minimum backtest length. Default: none.
         annual_target: `target` as an annual ratio; it needs `annualise`. Default: none.
         rows: whether the rows of an array or of nested lists are "periods" or "variants". It is
             required for an array. For nested lists, each inner list is a variant by default.
-        sharpe: the claimed Sharpe ratio, per period. Default: none.
-        annual_sharpe: the claimed ratio, annual; it needs `annualise`. Default: none.
-        periods: the length of the claimed record, in periods. A claim needs it.
-        skewness: the skewness of the claim's per-period returns. Default: 0 is assumed.
-        kurtosis: their raw kurtosis, which is 3 if they are normal. Default: 3 is assumed.
-        autocorrelation: their autocorrelation at lag 1. Default: 0 is assumed.
-        trial_variance: the variance of the per-period Sharpe ratios of the claim's trials.
-            By default it is taken to equal the sampling variance of the claimed ratio.
-        annual_trial_variance: the variance of their annual ratios; it needs `annualise`.
-            Default: none.
+        sharpe: a claimed per-period Sharpe ratio to check, in place of `variants`. Default: none.
+        annual_sharpe: a claimed annual Sharpe ratio to check, in place of `variants`. It needs
+            `annualise`. Default: none.
+        periods: the length of the track record behind a claimed Sharpe ratio, in periods. It is
+            required with `sharpe` or `annual_sharpe`.
+        skewness: the skewness of the per-period returns behind a claimed Sharpe ratio. Default: 0
+            is assumed.
+        kurtosis: the raw kurtosis of the per-period returns behind a claimed Sharpe ratio.
+            Default: 3 is assumed, as for normal returns.
+        autocorrelation: the lag-1 autocorrelation of the returns behind a claimed Sharpe ratio.
+            Default: 0 is assumed.
+        trial_variance: for a claimed Sharpe ratio, the variance of the per-period ratios of all the
+            trials. By default it is taken to equal the sampling variance of the claimed ratio.
+        annual_trial_variance: for a claimed Sharpe ratio, the variance of the annual ratios of all
+            the trials. It replaces `trial_variance`, and needs `annualise`. Default: none.
 
     >>> claim = sharpe_report(annual_sharpe=2.5, periods=1250, annualise=250, trials=100,
     ...                       annual_trial_variance=0.5, skewness=-3, kurtosis=10)
@@ -146,7 +152,10 @@ def sharpe_report(
             Option(first_given), " describes a claim. Give a claim or returns, not both."
         )
     sweep = Sweep.open(variants, settings, rows, own_history=True, drops_short_histories=False)
-    if sweep.panel.is_export:
+    # Values that look like percentages are refused if they came from a file or a data frame. If
+    # they came from plain lists or arrays, the report only omits the drawdown, with a note.
+    came_from_table = sweep.panel.is_export
+    if came_from_table:
         sweep.panel.require_fractions("the drawdown")
     return sharpe_report_of(sweep, target)
 
@@ -198,13 +207,13 @@ def sharpe_report_of(sweep: Sweep, target: float | None = None) -> SharpeReport:
         report = _with_descriptive_statistics(report, sweep)
     if sweep.search.is_adaptive:
         report = _without_deflation(report, sweep.search)
-    # The correlation is computed lazily. It is added last, because a later `replace` would read
-    # every field and so force the computation.
+    # The mean correlation is a lazy field. It is added last, because a later `replace` would access
+    # every field and so force its computation.
     return report if report.best is None else _with_correlation(report, sweep)
 
 
 def _with_winner(report: SharpeReport, sweep: Sweep) -> SharpeReport:
-    """The report with the winner's name, and a note if the winner has few trades."""
+    """The report with the winner's name, and a note if its result rests on very few periods."""
     notes = trade_notes(sweep.winner, sweep.leads[sweep.winner], sweep.in_sample)
     return replace(report, notes=(*report.notes, *notes), best=sweep.winner)
 
@@ -212,7 +221,9 @@ def _with_winner(report: SharpeReport, sweep: Sweep) -> SharpeReport:
 def _with_correlation(report: SharpeReport, sweep: Sweep) -> SharpeReport:
     """The report with the mean correlation among the variants, and the trial count it implies.
 
-    Both are computed only when they are read, since an audit does not show them.
+    Both fields are lazy, since an audit's text report does not show them. The command line makes
+    that report inside `deferring()`, where a lazy field is computed only on first access. Outside
+    `deferring()`, both fields are computed immediately.
     """
     correlation = cache(lambda: _mean_correlation(sweep.lead_panel, sweep.leads))
     return replace(
@@ -223,10 +234,10 @@ def _with_correlation(report: SharpeReport, sweep: Sweep) -> SharpeReport:
 
 
 def _without_deflation(report: SharpeReport, search: SearchKind) -> SharpeReport:
-    """The report without the figures that allow for the search, and with a note that says why.
+    """The report without its multiple-testing corrections, and with a note that says why.
 
     Deflation assumes that the trials were fixed in advance. An optimiser can reach a Sharpe ratio
-    far above the expected maximum of that many fixed trials.
+    far above the expected maximum of an equal number of fixed trials.
     """
     text = f"{search.cause} Nothing can be deflated for such a search. "
     return replace(
@@ -248,7 +259,7 @@ def _variant_row(
     adjusted: Mapping[Adjustment, float],
     scale: float,
 ) -> VariantSharpe:
-    """One variant's row of the table. `scale` turns a per-period ratio into the reported one."""
+    """One variant's row of the table. `scale` is sqrt(periods per year), or 1 if not annual."""
     return VariantSharpe(
         name=name,
         periods=periods,
@@ -264,12 +275,13 @@ def _variant_row(
 def _mean_correlation(panel: Panel, variants: Mapping[str, VariantEstimate]) -> float | None:
     """The mean pairwise correlation of the variants, over the periods that they all share.
 
-    No pair of variants is visited, because the sum of the standardised series is enough. For n
-    series with unit variance and a mean correlation of rho,
+    The pairwise correlations are not computed one by one. Instead, each series is scaled to unit
+    variance, and the series are summed. For n series with a mean correlation of rho,
 
         variance of the sum = n + n (n - 1) rho.
 
-    It returns None if fewer than two variants vary, or if they share too few periods.
+    This equation is solved for rho. The result is None if fewer than two variants vary, or if the
+    variants share too few periods.
     """
     spans = panel.spans or [range(panel.periods)]
     start, stop = max(span.start for span in spans), min(span.stop for span in spans)
@@ -348,9 +360,10 @@ def _annualising_factor(z: list[float], block_length: float, annualise: float) -
     """Lo's (2002) annualising factor, from the standardised returns `z`.
 
     Lo's formula has an autocorrelation for every lag within a year. For daily returns, most of
-    those estimates would be noise. So the number of lags is max(11, `block_length`), but less than
-    a year and at most a quarter of the history. `block_length` estimates how many periods the
-    serial dependence lasts, and 11 lags cover a year of monthly returns.
+    those estimates would be noise. So only the first max(11, `block_length`) lags are used.
+    `block_length` estimates how many periods the serial dependence lasts, and 11 lags cover a year
+    of monthly returns. The number of lags is also kept below the number of periods in a year, and
+    is capped at a quarter of the history.
     """
     lags = min(max(11, math.ceil(block_length)), len(z) // 4, math.ceil(annualise) - 1)
     if not lags:

@@ -13,18 +13,22 @@ from luckiest.sharpe._haircuts import Haircut
 
 @dataclass(frozen=True)
 class VariantSharpe:
-    """One variant's row. P-values are two-sided, and 1 where the Sharpe ratio is not positive.
+    """One variant's row in `SharpeReport.table`. Its p-values are two-sided, but are set to 1 if
+    the variant's Sharpe ratio is not positive.
 
-    The adjusted p-values are None after an adaptive search.
+    The adjusted p-values are None after an adaptive search, in which an optimiser chose the
+    variants.
 
     Attributes:
         name: the variant's name.
-        periods: the length of its history, in periods.
-        sharpe: its Sharpe ratio, annual if `annualise` was given. None if its returns do not vary.
-        standard_error: the standard error of `sharpe`, allowing for serial correlation, or None.
+        periods: the length of the variant's history, in periods.
+        sharpe: the variant's Sharpe ratio, annual if `annualise` was given. None if its returns do
+            not vary.
+        standard_error: the standard error of `sharpe`, corrected for serial correlation. None if
+            the variant's returns do not vary.
         pvalue: the p-value under the null hypothesis of a true ratio of 0, not adjusted for the
             other trials.
-        bonferroni: `pvalue` times the number of trials, and at most 1.
+        bonferroni: `pvalue` times the number of trials, capped at 1.
         holm: `pvalue` adjusted by Holm's method, which is never harsher than Bonferroni's. None
             unless most of the trials are in the data.
         benjamini_yekutieli: `pvalue` adjusted to control the false discovery rate.
@@ -50,8 +54,8 @@ def ranked(table: Iterable[VariantSharpe]) -> list[VariantSharpe]:
 class SharpeReport(PanelReport, LazyFields):
     """What `sharpe_report` found about the best variant.
 
-    Ratios, their errors and their variances are annual if `annualise` was given. The standard
-    error allows for serial correlation, and so do the figures that are derived from it.
+    Ratios, their standard errors and their variances are annual if `annualise` was given.
+    `standard_error` is corrected for serial correlation, and so are the figures derived from it.
     `min_backtest` and the figures that end in `_iid` assume independent periods, as the papers do.
 
     If every variant's returns are constant, the figures are None. If you gave only a Sharpe ratio,
@@ -64,53 +68,57 @@ class SharpeReport(PanelReport, LazyFields):
         significance: the level of the one-sided test that `min_track_record` and `power` refer to.
         trials: how many variants were tried in all.
         search: "fixed", or "adaptive" if an optimiser chose the variants. After an adaptive search,
-            the figures that allow for the search, such as `deflated`, are None.
-        best: the name of the variant with the highest Sharpe ratio. A tie goes to the first by
-            name. If the histories differ in length, positive ratios are ranked by ratio times
-            sqrt(periods). In an audit, `best` is the audit's winner.
-        best_periods: the length of its history, in periods.
-        sharpe: its Sharpe ratio.
-        standard_error: the standard error of `sharpe`.
-        standard_error_iid: the same, if periods are independent.
-        low: the low end of the two-sided confidence interval, which does not allow for the search.
-        high: the high end of that interval.
+            the figures that correct for multiple testing, such as `deflated`, are None.
+        best: the name of the variant with the highest Sharpe ratio. A tie goes to the name that
+            sorts first. If the histories differ in length, variants with positive ratios are ranked
+            by Sharpe ratio * sqrt(periods). In an audit, `best` is the audit's winner.
+        best_periods: the length of the best variant's history, in periods.
+        sharpe: the best variant's Sharpe ratio.
+        standard_error: the standard error of `sharpe`, corrected for serial correlation.
+        standard_error_iid: the standard error of `sharpe`, assuming i.i.d. returns.
+        low: the lower end of the two-sided confidence interval for the true Sharpe ratio. The
+            interval is not corrected for selection bias.
+        high: the upper end of the two-sided confidence interval for the true Sharpe ratio.
         psr: the probabilistic Sharpe ratio, which is the confidence that the true ratio is above 0.
-        psr_iid: the same, if periods are independent.
-        min_track_record: the periods needed for `sharpe` to be significant. None unless `sharpe` is
-            positive.
-        min_track_record_iid: the same, if periods are independent.
+        psr_iid: the probabilistic Sharpe ratio, assuming i.i.d. returns.
+        min_track_record: the minimum track record length, which is the number of periods needed for
+            `sharpe` to be significantly above 0. None unless `sharpe` is positive.
+        min_track_record_iid: the minimum track record length, assuming i.i.d. returns.
         target: the true Sharpe ratio that `power` assumes, or None if none was given.
         power: the chance that a record of this length has a significantly positive Sharpe ratio, if
             the true ratio is `target`.
         deflated: the deflated Sharpe ratio, which is the confidence that the true ratio is above
             `expected_max`.
-        deflated_iid: the same, if periods are independent.
+        deflated_iid: the deflated Sharpe ratio, assuming i.i.d. returns. Its benchmark is
+            `expected_max_iid`.
         expected_max: the expected maximum Sharpe ratio of the trials, if every true ratio is 0.
-        expected_max_iid: the same, from `trial_variance_iid`.
-        trial_variance: the variance of the trials' Sharpe ratios, or `standard_error` squared if
-            that is more.
-        trial_variance_iid: the observed variance of the trials' Sharpe ratios, however small. If
-            that variance is unknown, it is `standard_error_iid` squared.
+        expected_max_iid: the expected maximum Sharpe ratio of the trials, computed from
+            `trial_variance_iid` instead of `trial_variance`.
+        trial_variance: the variance of the trials' Sharpe ratios, floored at `standard_error`
+            squared.
+        trial_variance_iid: the variance of the trials' Sharpe ratios, with no floor. If that
+            variance is unknown, `standard_error_iid` squared is used in its place.
         min_backtest: the minimum backtest length, in periods. In any longer backtest, the expected
             maximum Sharpe ratio of `trials` variants with no edge is below a threshold. The
             threshold is `target` if given, or else `sharpe`. None unless the threshold is positive.
-        haircuts: the haircut Sharpe ratio by each adjustment. It is empty after an adaptive search,
-            or if `sharpe` is not positive. If at most half of the trials are in the data, it holds
-            only Bonferroni's haircut.
+        haircuts: one `Haircut` for each multiple-testing adjustment. The tuple is empty after an
+            adaptive search, or if `sharpe` is not positive. If at most half of the trials are in
+            the data, the tuple has only Bonferroni's haircut.
         mean_correlation: the mean pairwise correlation of the variants' returns. None unless the
             variants share at least 4 periods, and at least two variants vary over those periods.
         independent_trials: the effective number of independent trials that `mean_correlation`
             implies. It is for information, and is not used in `deflated`.
         skewness: the skewness of the best variant's per-period returns.
-        kurtosis: their raw kurtosis, which is 3 if they are normal.
-        autocorrelation: their autocorrelation at lag 1.
-        lo_sharpe: the ratio annualised under serial correlation, by Lo (2002). None without
-            `annualise`, or if the autocorrelation is too negative.
+        kurtosis: the raw kurtosis of the best variant's returns, which is 3 if they are normal.
+        autocorrelation: the autocorrelation of the best variant's returns at lag 1.
+        lo_sharpe: the Sharpe ratio annualised with Lo's (2002) correction for serial correlation.
+            None without `annualise`, or if the autocorrelations are so negative that the implied
+            annual variance is not positive.
         sortino: the mean return divided by the downside deviation. It is infinite if there is no
             loss.
         omega: the sum of gains divided by the sum of losses. It is infinite if there is no loss.
-        max_drawdown: the maximum drawdown, as a fraction. None if the returns look like
-            percentages.
+        max_drawdown: the best variant's maximum drawdown, as a fraction. None if the returns seem
+            to be in percent, since they then cannot be compounded.
         table: one row for each variant, in the order given.
     """
 
@@ -159,5 +167,7 @@ class SharpeReport(PanelReport, LazyFields):
 
     @property
     def best_label(self) -> Any:
-        """Your own label for `best`, such as an integer or a tuple, to index your data with."""
+        """The key or column label that the best variant has in your data, such as the tuple
+        (10, 50). Use it to index your data, since `best` is always a string.
+        """
         return None if self.best is None else self.label(self.best)

@@ -57,7 +57,8 @@ def sharpe_ratio(returns: Any, *, ddof: int = 1, annualise: float | None = None)
 
     Args:
         returns, annualise: as for `mean_return`.
-        ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
+        ddof: 1 (the default) for the sample standard deviation, or 0 for the population
+            standard deviation.
 
     >>> round(sharpe_ratio([0.01, -0.02, 0.03, 0.02], annualise=12), 3)
     1.604
@@ -108,8 +109,8 @@ def omega_ratio(returns: Any) -> float:
 def moments(returns: Any) -> Moments:
     """What are the mean, volatility, skewness and kurtosis of the returns?
 
-    The skewness and kurtosis are in the form that `probabilistic_sharpe_ratio` and the other Sharpe
-    formulas take.
+    The kurtosis is raw, not excess. You can pass the skewness and kurtosis directly to
+    `probabilistic_sharpe_ratio` and the other Sharpe formulas.
 
     Args:
         returns: one series, as for `mean_return`.
@@ -143,5 +144,6 @@ def max_drawdown(returns: Any) -> float:
     # stated their unit. Fewer than 20 values are too few to judge.
     if len(values) >= 20 and not scale_is_stated and looks_like_percent([values]):
         raise unclear_units_error("a drawdown (these are options of as_panel)")
-    is_panel = isinstance(returns, Panel)  # a panel's returns may be net of a risk-free rate
+    # A panel's returns may be net of a risk-free rate, but a drawdown is measured on total returns.
+    is_panel = isinstance(returns, Panel)
     return drawdown_of(returns.returns_before_risk_free(returns.names[0]) if is_panel else values)

@@ -1,4 +1,4 @@
-"""Tests of a difference between two strategies' Sharpe ratios, and of decay in one strategy's."""
+"""Tests of a difference between two strategies' Sharpe ratios, and of decay in a Sharpe ratio."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -31,7 +31,7 @@ _ALIGN_ADVICE = (
 _PERIODS_PER_SUBPERIOD = 12
 _MAX_SUBPERIODS = 8
 
-MIN_TEST_PERIODS = 12  # the fewest periods that either test needs
+MIN_TEST_PERIODS = 12  # both tests need at least this many periods
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -46,14 +46,16 @@ class DifferenceReport(PanelReport):
         annualise: the periods in a year, or None if ratios are per period.
         confidence: the coverage of the interval from `low` to `high`.
         significance: the level of the test behind `differs`.
-        name_a: the first strategy's own name, or "a".
-        name_b: the second strategy's own name, or "b".
+        name_a: the first strategy's name, such as its column's. It is "a" if the series has no
+            name, or if both series have the same name.
+        name_b: the second strategy's name, such as its column's. It is "b" if the series has no
+            name, or if both series have the same name.
         sharpe_a: the first strategy's Sharpe ratio, or None if its returns do not vary.
         sharpe_b: the second strategy's Sharpe ratio, or None if its returns do not vary.
         difference: `sharpe_a` minus `sharpe_b`.
         standard_error: the standard error of `difference`.
         low: the lower end of the interval for the true difference.
-        high: the upper end of that interval.
+        high: the upper end of the interval for the true difference.
         pvalue: the two-sided p-value, under the null hypothesis that the true ratios are equal.
     """
 
@@ -91,7 +93,7 @@ def sharpe_difference(
 ) -> DifferenceReport:
     """Do two strategies on the same periods differ significantly in Sharpe ratio?
 
-    The standard error follows the delta method of Ledoit and Wolf (2008), and allows for the
+    The standard error follows the delta method of Ledoit and Wolf (2008), and accounts for the
     strategies' correlation, for fat tails and for serial dependence. In place of that paper's
     kernel estimate or bootstrap, this test uses the equal-weighted cosine (EWC) estimate of
     long-run variance, and Student's t. So its p-values differ from the paper's.
@@ -107,7 +109,8 @@ def sharpe_difference(
         annualise: the periods in a year, such as 252. Default: ratios are per period.
         confidence: the coverage of the two-sided interval from `low` to `high`. Default 0.95.
         significance: the level of the two-sided test, below 0.5. Default 0.05.
-        ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
+        ddof: 1 (the default) for the sample standard deviation, or 0 for the population
+            standard deviation.
 
     >>> from random import Random
     >>> random = Random(0)
@@ -186,8 +189,8 @@ def _require_same_periods(a: Any, b: Any, first: Panel, second: Panel) -> None:
             )
     elif first.reordered or second.reordered:
         raise InputError(
-            "One series had to be put in time order, and the other has no dates to sort by. Give"
-            " dates for both, or put both in time order first."
+            "One series had to be put in time order, but the other has no dates to sort by, so"
+            " their periods cannot be paired. Give dates for both, or put both in time order first."
         )
 
 
@@ -198,20 +201,21 @@ class DecayReport(PanelReport):
     A figure is None if the returns from which it is computed do not vary.
 
     Attributes:
-        name: the strategy's own name, or "returns".
+        name: the strategy's name, such as its column's, or "returns" if the series has no name.
         ddof: 1 for sample standard deviations, or 0 for population standard deviations.
         annualise: the periods in a year, or None if ratios are per period.
         significance: the level of the test behind `faded`, `power` and `detectable_fall`.
         sharpe: the Sharpe ratio of the whole history.
-        first_half: the Sharpe ratio of its first half.
-        second_half: the Sharpe ratio of its second half.
+        first_half: the Sharpe ratio of the first half of the history.
+        second_half: the Sharpe ratio of the second half of the history.
         parts: the Sharpe ratios of two to eight subperiods of about equal length, oldest first.
-        fall: the decay of the Sharpe ratio from the first period to the last, as a linear trend.
-            It is negative for a rise.
+        fall: how far a linear trend in the Sharpe ratio falls from the first period to the last.
+            It is negative if the ratio rises.
         standard_error: the standard error of `fall`.
         pvalue: the one-sided p-value, under the null hypothesis that the true ratio is constant.
-        power: the chance, from 0 to 1, that the test would detect a true ratio that falls linearly
-            from twice `sharpe` to 0, and so averages `sharpe`. None unless `sharpe` is positive.
+        power: the chance, from 0 to 1, that the test would detect the complete decay of the edge.
+            In that scenario the true ratio falls linearly from twice `sharpe` to 0, and so averages
+            `sharpe`. None unless `sharpe` is positive.
         detectable_fall: the smallest linear decay that the test detects with 80% power.
     """
 
@@ -248,10 +252,10 @@ def sharpe_decay(
 ) -> DecayReport:
     """Has a strategy's Sharpe ratio decayed significantly over its history?
 
-    The test is one-sided. It allows for fat tails and serial dependence by the equal-weighted
-    cosine (EWC) estimate of long-run variance, from Lazarus, Lewis, Stock and Watson (2018). The
-    test has little power on a few years of data, so read `power` before you conclude that there is
-    no decay.
+    The test is one-sided. To account for fat tails and serial dependence, it uses the
+    equal-weighted cosine (EWC) estimate of long-run variance, from Lazarus, Lewis, Stock and Watson
+    (2018). The test has little power on a few years of data, so read `power` before you conclude
+    that there is no decay.
 
     Args:
         returns: one strategy's returns as fractions, oldest first, for at least 12 periods: a list,
@@ -320,9 +324,9 @@ def _linear_decay(variant: VariantEstimate) -> Estimate:
     2. So we find the straight line that has the same first cosine coefficient as the series. The
        estimate is how far that line falls.
     3. If the ratio is constant, the first coefficient and the next few are all noise of the same
-       size. The root mean square of those next few therefore estimates the standard error of the
-       first. This is the equal-weighted cosine (EWC) estimate, and the first coefficient divided by
-       that estimate follows Student's t.
+       size. So the root mean square of the next few coefficients estimates the standard error of
+       the first coefficient. This is the equal-weighted cosine (EWC) estimate. The first
+       coefficient divided by this standard error follows Student's t.
     """
     influence = influence_series(variant)
     periods = len(influence)
@@ -346,12 +350,12 @@ def _heteroskedasticity_factor(influence: Sequence[float]) -> float:
 
         1 + sum(influence^2 cos 2x) / sum(influence^2).
 
-    Since cos 2x is the second cosine, the first sum comes from the second cosine coefficient of the
-    squared series.
+    Since cos 2x is the second cosine, the numerator is the second cosine coefficient of the squared
+    influence series, times sqrt(periods / 2).
     """
     squares = [value * value for value in influence]
-    excess = ewc_coefficients(squares, 2)[1] * math.sqrt(len(squares) / 2)
-    return 1 + excess / math.fsum(squares) if excess > 0 else 1.0
+    numerator = ewc_coefficients(squares, 2)[1] * math.sqrt(len(squares) / 2)
+    return 1 + numerator / math.fsum(squares) if numerator > 0 else 1.0
 
 
 def _single_panel(series: Any, argument: str, annualise: float | None) -> Panel:
