@@ -31,8 +31,8 @@ class Baseline:
     true_ratio: TrueRatio | None
     stated_sharpe: float | None = None  # the per-period ratio that the user expects, if any
     drift: Drift  # how the true Sharpe ratio changes with time
-    years: float  # the forecast's horizon
-    cautions: tuple[Note, ...]  # notes that qualify the forecast
+    years: float  # the forecast's horizon, in years
+    cautions: tuple[Note, ...]  # a warning, if the winner's Sharpe ratio decayed in the backtest
     benchmark: str | None  # the benchmark's name, if the backtest has one
     annualise: float | None
     facts: PanelFacts  # the size and dates of the data, for the report's first fields
@@ -43,7 +43,11 @@ class Baseline:
 
     @classmethod
     def of(cls, sweep: Sweep, true_ratio: TrueRatio | None) -> "Baseline":
-        """The baseline of a sweep's winner as it would be held: unhedged, on all periods."""
+        """The baseline of a sweep's winner.
+
+        It uses the winner's own returns, not hedged against any benchmark, and includes any holdout
+        periods.
+        """
         panel = sweep.panel.only(sweep.winner).complete()
         return cls(
             name=sweep.winner,
@@ -67,8 +71,9 @@ class Baseline:
     def horizon(self) -> int:
         """The default horizon, in periods.
 
-        It covers `years`, up to `MAX_HORIZON_MULTIPLE` times the backtest's length. If the number
-        of periods in a year is unknown, it is a quarter of the backtest's length.
+        The horizon is `years` converted to periods, but is at most `MAX_HORIZON_MULTIPLE` times the
+        backtest's length. If the number of periods in a year is unknown, the horizon is a quarter
+        of the backtest's length.
         """
         history = len(self.variant.returns)
         if self.drift.periods_per_year is None:
@@ -119,7 +124,7 @@ def baseline_for(
 ) -> tuple[Baseline, tuple[Note, ...]]:
     """The baseline of a backtest, with notes.
 
-    `backtest` may be returns, a ledger of trials, or an audit report.
+    `backtest` may be returns, an audit report, or a `Ledger`, which is a file of recorded trials.
     """
     options = {"expected": expected, "annual_expected": annual_expected, "trials": settings.trials}
     given = [name for name, value in options.items() if value is not None]
@@ -149,8 +154,8 @@ def baseline_for(
 def _baseline_of_sweep(sweep: Sweep, given: list[str]) -> tuple[Baseline, tuple[Note, ...]]:
     """The baseline of a sweep's winner, with notes.
 
-    `given` is empty, or names the one option that the user gave out of `expected`,
-    `annual_expected` and `trials`.
+    The user may give at most one of the options `expected`, `annual_expected` and `trials`. `given`
+    holds the name of that option, or is empty.
     """
     panel = sweep.panel
     if panel.periods < _MIN_PERIODS:
@@ -164,8 +169,9 @@ def _baseline_of_sweep(sweep: Sweep, given: list[str]) -> tuple[Baseline, tuple[
         )
     notes, true_ratio = panel.notes, None
     if panel.unseen is not None:
-        # The simulated paths resample the holdout too, which reveals it. So the holdout is tested
-        # as in an audit, and a ledger records that it has been used.
+        # `unseen` is the holdout. The simulated paths resample those periods too, and so reveal
+        # their returns. The winner is therefore tested on the holdout, as in an audit. If the sweep
+        # comes from a ledger, that test makes the ledger record that its holdout is used up.
         comparison = comparison_of(sweep)
         notes, true_ratio = comparison.notes, comparison._own_true_ratio
     elif given in ([], ["trials"]):
@@ -193,7 +199,7 @@ def _baseline_of_audit(report: object, annualise: float | None, trials: int | No
         raise InputError(
             "The audit was run with ",
             Option("annualise", baseline.annualise),
-            f", not {annualise:g}. Leave it out here.",
+            f", not {annualise:g}. Leave that option out here.",
         )
     return replace(
         baseline, annualise=annualise, drift=baseline.drift._replace(periods_per_year=annualise)
@@ -217,9 +223,9 @@ def _check_can_forecast(sweep: Sweep, *, has_trials: bool) -> None:
     if search.is_adaptive:
         raise InputError(
             f"{search.cause} No forecast can be made from an optimiser's backtest. Run an audit"
-            " with a holdout, or tell the audit that the search was fixed if you listed the"
-            " variants before you saw any results. In Python, you can then pass the audit's report"
-            " here. Or state the Sharpe ratio that you expect with ",
+            " with a holdout. Or, if you listed the variants before you saw any results, run an"
+            " audit and tell it that the search was fixed. In Python, you can pass either audit's"
+            " report here. Otherwise, state the Sharpe ratio that you expect with ",
             _expectation_option(annualise),
             ".",
         )

@@ -20,7 +20,7 @@ from luckiest._outlook._baseline import Baseline
 from luckiest.data import OTHER_UNIT, Panel, as_panel, typical_move, unclear_units_error
 
 _OTHER_FREQUENCY_FACTOR = 1.5  # gaps that differ by this factor indicate different frequencies
-_GAP_SLACK = 2 * DAY  # with holidays, a live gap may exceed the backtest's longest by this much
+_GAP_SLACK = 2 * DAY  # holidays may make a live gap this much longer than any gap in the backtest
 _SPAN_SLACK = 7 * DAY  # holidays may add this much to the time that the live returns span
 
 
@@ -32,7 +32,7 @@ def _gaps(times: Sequence[datetime]) -> list[timedelta]:
 class Schedule(NamedTuple):
     """The frequency of a backtest's periods, which the live periods must match."""
 
-    usual_gap: timedelta  # the median
+    usual_gap: timedelta  # the median gap
     mean_gap: timedelta  # longer than the median if the market is sometimes closed
     longest_gap: timedelta
     is_regular: bool  # false if the periods are unevenly spaced, as in a list of trades
@@ -42,8 +42,8 @@ class Schedule(NamedTuple):
         """The schedule of two or more times, which are in order."""
         gaps = _gaps(times)
         usual = gaps[len(gaps) // 2]
-        # The times are regular if nine gaps in ten are at least 0.85 of the median. That limit
-        # allows for February, which is 0.9 of a long month.
+        # The times are regular if nine gaps in ten are at least 0.85 times the median gap. The
+        # limit is low enough for monthly data, in which February is 0.9 times a 31-day month.
         is_regular = gaps[len(gaps) // 10] >= 0.85 * usual
         return cls(usual, (times[-1] - times[0]) / len(gaps), gaps[-1], is_regular)
 
@@ -73,9 +73,14 @@ class Schedule(NamedTuple):
     def _has_similar_gaps(self, times: Sequence[datetime]) -> bool:
         """Whether the gaps between these times are like the backtest's.
 
-        The shortest gap must not be much longer than the backtest's usual gap, and the median gap
-        must not be much shorter. In a record of only a few periods, every gap may be a pause in
-        trading, such as a weekend, so the shortest gap is allowed to be longer.
+        There are two conditions:
+
+        - The shortest gap must not be much longer than the backtest's usual gap.
+        - The median gap must not be much shorter than the backtest's usual gap.
+
+        In a record of only a few periods, every gap may be a pause in trading, such as a weekend.
+        So if the backtest has pauses too, the shortest gap of such a record may be as long as the
+        backtest's longest gap plus `_GAP_SLACK`.
         """
         gaps = _gaps(times)
         allowed = _OTHER_FREQUENCY_FACTOR * self.usual_gap
@@ -97,7 +102,10 @@ class LiveError(InputError):
 
 
 def live_panel(live: Any, baseline: Baseline) -> Panel:
-    """The live returns as a panel of one series, in the backtest's unit and at its frequency."""
+    """The live returns as a panel of one series, checked against the backtest.
+
+    Returns in another unit or at another frequency are refused, not converted.
+    """
     _refuse_benchmark(baseline.benchmark)
     try:
         panel = _one_column(as_panel(live), baseline.name)
@@ -112,8 +120,8 @@ def live_panel(live: Any, baseline: Baseline) -> Panel:
     notes = [Note("live-input", "Live returns: ", *note.parts) for note in panel.notes]
     if panel.times is None or baseline.times is None:
         text = (
-            "Without dates on both series, we cannot check that the live returns come after the"
-            " backtest and have the same frequency."
+            "The backtest or the live returns have no dates, so we cannot check that the live"
+            " returns come after the backtest and have the same frequency."
         )
         notes.append(Note("live-times-unchecked", text))
     _check_backtest_unit(panel, baseline)
@@ -138,7 +146,7 @@ def _refuse_benchmark(name: str | None) -> None:
 
 
 def _one_column(panel: Panel, winner: str) -> Panel:
-    """The live panel cut to one column: its only column, or else the one named after the winner."""
+    """The live panel cut to one column: its only column, or else the one with the winner's name."""
     if panel.spans is not None:  # some column lacks returns for part of the history
         advice = "Each period needs a return. Choose another "
         raise InputError(advice, Option("missing"), ", or one column with ", Option("columns"), ".")
@@ -155,7 +163,7 @@ def _one_column(panel: Panel, winner: str) -> Panel:
 
 
 def _check_same_variant(name: str, baseline: Baseline) -> None:
-    """Refuse live returns that are named after another variant of the sweep.
+    """Refuse live returns that have the name of a backtested variant other than the winner.
 
     An unnamed series gets the default name v00, so that name is never refused.
     """
@@ -242,11 +250,15 @@ def _check_backtest_unit(panel: Panel, baseline: Baseline) -> None:
 
 
 def _match_risk_free_rate(panel: Panel, baseline: Baseline) -> Panel:
-    """The live panel, with a risk-free rate subtracted if and only if the backtest had one."""
+    """The live panel, with a risk-free rate subtracted if one was subtracted from the backtest.
+
+    A rate that is subtracted from the live returns alone is an error.
+    """
     has_own_rate = panel.in_excess or panel.risk_free_annual is not None
     if has_own_rate and not baseline.in_excess:
         raise InputError(
-            "A risk-free rate is subtracted from them, but not from the backtest. Treat both alike."
+            "A risk-free rate is subtracted from them, but not from the backtest. Subtract it"
+            " from both, or from neither."
         )
     if baseline.in_excess and not has_own_rate:
         if baseline.risk_free_annual is None:

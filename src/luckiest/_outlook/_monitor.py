@@ -2,7 +2,7 @@
 
 `_baseline.py` forecasts the Sharpe ratio from the backtest, `_live.py` reads the live returns, and
 `_watch.py` holds the sequential tests. An *outlook* is a simulation of the returns and drawdowns to
-expect, and the *track* is the live record that the report charts.
+expect. The *track* is the live record, reduced to the points that the report's chart needs.
 """
 
 import math
@@ -48,18 +48,20 @@ def monitor(
 ) -> MonitorReport:
     """Is live trading too far behind its forecast for bad luck to be the explanation?
 
-    It is a mixture sequential probability ratio test (Robbins 1970), so it stays valid however
-    often it is run. The expected return is the expected Sharpe ratio times the backtest's
-    volatility, so live trading must use the same position size as the backtest. If the backtest is
-    a single series, give `annual_expected`, `expected` or `trials`.
+    If so, the report raises an alarm. The test is a mixture sequential probability ratio test
+    (Robbins 1970), so it stays valid however often it is run. The expected return is the expected
+    Sharpe ratio times the backtest's volatility, so live trading must use the same position size as
+    the backtest. If the backtest is a single series, give `annual_expected`, `expected` or
+    `trials`.
 
     Args:
-        backtest: one series, a sweep, a Ledger or an audit report. If it has several variants, the
-            winner is used. It needs at least 20 periods, and must have no benchmark. Returns may be
-            a Panel, or anything that `as_panel` takes. Like an audit, this call reveals a ledger's
-            holdout, and the ledger records it as spent.
-        live: every return since trading began, at the backtest's frequency. Give one series. If you
-            give several, one of them must have the winner's name.
+        backtest: one series of returns, a sweep of several variants, a Ledger or an audit report.
+            Of several variants, the winner is used. The backtest needs at least 20 periods, and
+            must have no benchmark. Returns may be a Panel, or anything that `as_panel` takes. Like
+            an audit, this call uses up a ledger's holdout: trials that are recorded afterwards can
+            be tested only on newer periods.
+        live: every return since trading began, at the backtest's frequency. If you give several
+            series, the one that has the name of the backtest's winner is used.
         annualise: the periods in a year, such as 252. Default: the audit's value if `backtest` is
             an audit report; otherwise figures are per period.
         half_life, annual_expected, expected, trials, seed, rows, progress: as for `outlook`.
@@ -83,7 +85,7 @@ def monitor(
         backtest, settings, rows, workers, half_life, expected, annual_expected
     )
     significance, seed = settings.significance, settings.seed
-    # The null hypothesis is never a negative Sharpe ratio. Nobody trades in order to lose, so
+    # The Sharpe ratio under the null hypothesis is floored at 0. Nobody trades in order to lose, so
     # steady losses must raise the alarm even if they were forecast.
     null_sharpe = max(0.0, baseline.forecast().expected)
     workers.tell("monitor", 1, _PHASES)
@@ -170,8 +172,8 @@ def _thinned_track(
     """A subset of the live record's points, for a chart.
 
     It keeps the lowest, highest and last point of each bin of periods. It also keeps the first
-    period, the period of the alarm, and the period in which the drawdown first exceeded the
-    report's `brace_for`.
+    period, the period of the alarm, and `drawdown_breach_period`. That is the period in which the
+    live drawdown first exceeded the drawdown to plan for (the report's `brace_for`).
     """
     totals = record.totals
     kept = {0, (record.alarm_period or 1) - 1, (drawdown_breach_period or 1) - 1}

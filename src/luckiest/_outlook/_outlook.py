@@ -35,7 +35,9 @@ from luckiest._sweep import Settings, drawdown_of, recording_looks, total_return
 from luckiest.data import Rows, analysis, unclear_units_error
 
 _PHASES = 4  # for reporting progress: the forecast, past drawdowns, volatility, and the paths
-_FEW_ACTIVE_PERIODS = 30  # a mostly idle backtest gets a note if it has fewer active periods
+# A backtest gets a note if it is in the market in fewer than this many periods, and also in fewer
+# than half of all its periods.
+_FEW_ACTIVE_PERIODS = 30
 
 
 @analysis
@@ -60,33 +62,36 @@ def outlook(
 
     It simulates thousands of paths by a circular block bootstrap of the backtest's returns (Politis
     and Romano 1992). Selection has inflated the backtest's Sharpe ratio, so the paths use a
-    forecast ratio instead. For a sweep, that forecast comes from the variants. For a single series,
-    give `annual_expected`, `expected` or `trials`. The forecast of volatility starts at the
-    backtest's recent volatility, and reverts to the backtest's average.
+    forecast ratio instead. For a sweep, that forecast is estimated from the returns of all the
+    variants. For a single series, give `annual_expected`, `expected` or `trials`. The forecast of
+    volatility starts at the backtest's recent volatility, and reverts to the backtest's average.
 
     Args:
-        returns: the backtest: one series, a sweep, a Ledger or an audit report. If it has several
-            variants, the winner is used. It needs at least 20 periods. Returns may be a Panel, or
-            anything that `as_panel` takes. Like an audit, this call reveals a ledger's holdout, and
-            the ledger records it as spent.
-        annualise: the periods in a year, such as 252. Default: figures are per period.
-        years: how far to look ahead. It needs `annualise` or dates. Default: the audit's value for
-            an audit report, or else 1.
-        periods: how far to look ahead, in periods, in place of `years`. Default: none.
-        half_life: how slowly the true Sharpe ratio drifts: the lag, in years, at which the ratio's
-            autocorrelation falls to 0.5. With `inf`, neither the Sharpe ratio nor the
-            volatility drifts. Default: the audit's value for an audit report, or else 12.
+        returns: the backtest. It may be one series of returns, a sweep of several variants, a
+            Ledger or an audit report. Of several variants, the winner is used. The backtest needs
+            at least 20 periods. Returns may be a Panel, or anything that `as_panel` takes. Like an
+            audit, this call uses up a ledger's holdout: trials that are recorded afterwards can be
+            tested only on newer periods.
+        annualise: the periods in a year, such as 252. Default: the audit's value if `returns` is an
+            audit report; otherwise figures are per period.
+        years: the forecast's horizon, in years. It needs `annualise` or dates. Default: the audit's
+            value if `returns` is an audit report, or else 1.
+        periods: the forecast's horizon, in periods, in place of `years`. Default: none.
+        half_life: how slowly the true Sharpe ratio changes over time. It is the lag, in years, at
+            which the ratio's autocorrelation falls to 0.5. With `inf`, the true Sharpe ratio and
+            the volatility are both assumed to be constant. Default: the audit's value if the
+            backtest is an audit report, or else 12.
         annual_expected: the true annual Sharpe ratio, taken as known. Default: the ratio is
             forecast from the backtest.
         expected: the true per-period Sharpe ratio, in place of `annual_expected`. Default: none.
-        trials: how many variants were tried in all, so that the forecast can allow for selection
+        trials: how many variants were tried in all, so that the forecast can correct for selection
             bias. Default: the number of variants in a sweep.
         stop: a drawdown at which you would stop trading, as a fraction, such as 0.2. Default: none.
-        confidence: the share of simulated paths within each reported range. It must be from 0.5 to
-            0.99. Default 0.9.
+        confidence: the share of simulated paths that each reported range must cover. It must be
+            from 0.5 to 0.99. Default 0.9.
         seed: a whole number that fixes the draws. Default 0.
-        rows: what the rows of an array are: "periods" or "variants". It is required for an array.
-            Default: each inner list is a variant.
+        rows: "periods" if each row of an array, or each inner list, is a period, or "variants" if
+            it is a variant. It is required for an array. Default: each inner list is a variant.
         progress: called as `progress(stage, done, total)` as the work goes on. Default: none.
 
     >>> from random import Random
@@ -156,7 +161,8 @@ def outlook_of(
 ) -> OutlookReport:
     """The outlook over the next `horizon` periods.
 
-    The Sharpe ratio is the baseline's forecast, which covers `baseline.years` whatever the horizon.
+    The paths use the baseline's forecast of the Sharpe ratio. That forecast is an average over the
+    next `baseline.years` years, and does not depend on `horizon`.
     """
     variant, forecast, compounds = baseline.variant, baseline.forecast(), baseline.compounds
     stop = _checked_stop(stop, compounds)
@@ -265,7 +271,11 @@ def _cone(
 
 
 def _notes(baseline: Baseline, horizon: int) -> list[Note]:
-    """Notes on the outlook's limitations: drift, units, a long horizon, and few trades."""
+    """Notes on the outlook's limitations.
+
+    They cover decay in the Sharpe ratio, unclear units, a horizon that is longer than the backtest,
+    and a strategy with few trades.
+    """
     returns, notes = baseline.variant.returns, baseline.drift.notes()
     if baseline.stated_sharpe is None:
         notes += baseline.cautions
@@ -288,8 +298,9 @@ def _notes(baseline: Baseline, horizon: int) -> list[Note]:
     active_periods = len(returns) - returns.count(idle_return)
     if active_periods < min(_FEW_ACTIVE_PERIODS, len(returns) / 2):
         text = (
-            f"{quoted(baseline.name)} has a return in only {counted(active_periods, 'period')}."
-            " Every simulated path is made of those, so real losses can be much larger."
+            f"{quoted(baseline.name)} has a gain or loss in only"
+            f" {counted(active_periods, 'period')}. The simulated paths only resample those few"
+            " results, so real losses can be much larger."
         )
         notes.append(Note("outlook-few-trades", text))
     return notes

@@ -34,16 +34,17 @@ from luckiest._outlook._baseline import Baseline
 from luckiest._sweep import VariantEstimate, growth_of, log_returns_of
 from luckiest.comparison import Drift, TrueRatio, mean_decay
 
-# A path aims for the first number of steps. A short history needs shorter steps, and so more of
-# them, normally up to the second number.
+# A path has about `_TARGET_STEPS` steps if the backtest is long. A short backtest needs shorter
+# steps, so a path then has more of them, but normally no more than `_MAX_STEPS`.
 _TARGET_STEPS, _MAX_STEPS = 64, 256
 # The number of paths is this budget divided by the steps in one path, within the limits below.
 _STEP_BUDGET = 400_000
 _MIN_PATHS, _MAX_PATHS = 1500, 4000
 _MIN_BLOCKS = 5  # the history must hold at least this many blocks
 # Every step that the bootstrap could draw is summarised in advance. Overlapping steps give the
-# bootstrap more places to start, but take more work to summarise. So steps overlap only as far as
-# their lengths add up to at most this many periods.
+# bootstrap more places to start, but take more work to summarise. So the overlap is limited: the
+# lengths of all the summarised steps should add up to no more than about this many periods. If the
+# backtest itself is longer than that, the steps do not overlap.
 _SUMMARY_BUDGET = 100_000
 # A short history is too noisy to reveal its serial dependence, which is common in real monthly
 # returns. So a short history has a minimum block length. Both constants are in periods.
@@ -51,11 +52,12 @@ _SHORT_HISTORY_PERIODS = 500
 _SHORT_HISTORY_MIN_BLOCK = 12
 _EWMA_HALF_LIFE = 0.25  # in years, for the exponentially weighted moving average of variance
 _REVERSION_HALF_LIFE = 1.0  # in years, for the reversion of variance to its mean
-# Volatility varies from year to year. The first constant is the prior for the standard deviation of
-# yearly log volatility. The second is the number of years of data that this prior is worth.
+# Volatility varies from year to year. `_PRIOR_LOG_SD` is the prior for the standard deviation of
+# yearly log volatility. The prior gets the same weight as `_PRIOR_YEARS` years of data.
 _PRIOR_LOG_SD, _PRIOR_YEARS = 0.45, 3
-# The backtest's own standard deviation of yearly log volatility is multiplied by this share. The
-# bootstrap's blocks and the moving average of variance already supply the rest of that variation.
+# Only this share of the backtest's own standard deviation of yearly log volatility is used. The
+# bootstrap's blocks and the moving average of variance already account for the rest of that
+# variation, so using all of it would count some twice.
 _BACKTEST_LOG_SD_SHARE = 0.6
 _CONE_POINTS = 32
 
@@ -70,7 +72,10 @@ _Step = tuple[float, float, float, float, float, float]
 
 
 class PathPlan(NamedTuple):
-    """How a history is cut into steps and blocks to fill a horizon. Every field is in periods."""
+    """How a history is cut into steps and blocks to fill a horizon. Every field is in periods.
+
+    Here and below, the *history* is the backtest's returns.
+    """
 
     horizon: int  # the length of a path
     step: int  # the length of a step
@@ -143,7 +148,7 @@ class Volatility(NamedTuple):
         the backtest's volatility if that model allows no change (`is_constant`), or if the strategy
         has few trades.
         """
-        # The standard error of log volatility, which remains even if volatility never drifts.
+        # The standard error of log volatility, which remains even if true volatility is constant.
         sampling_error = 1 / math.sqrt(2 * _variance_degrees(variant, plan))
         if drift.periods_per_year is None or drift.is_constant:
             return cls(1.0, sampling_error)
@@ -165,8 +170,9 @@ def _variance_degrees(variant: VariantEstimate, plan: PathPlan) -> float:
 
         degrees = 1.5 * (periods / block length - 1)
 
-    Overlapping blocks are 1.5 times as efficient as disjoint ones (Künsch 1989). One block is
-    subtracted for estimating the mean. A strategy with few trades gets fewer degrees of freedom.
+    Overlapping blocks are 1.5 times as efficient as disjoint ones (Künsch 1989). The 1 is
+    subtracted because the mean is estimated too. A strategy with few trades gets fewer degrees of
+    freedom than this formula gives.
     """
     return variant.degrees_for_losses(1.5 * (len(variant.returns) / plan.block - 1))
 
@@ -180,14 +186,14 @@ def _yearly_log_sd(squares: Sequence[float], periods_per_year: float) -> float:
     years = bins_of(squares[len(squares) % length :], length)
     # The floor on the variance keeps the logarithm finite in a year with no trades.
     log_volatilities = [math.log(max(fmean(year), 0.04)) / 2 for year in years]
-    backtest_squares = (
+    backtest_sum_of_squares = (
         (_BACKTEST_LOG_SD_SHARE * math.hypot(*centred(log_volatilities))) ** 2
         if log_volatilities
         else 0.0
     )
-    prior_squares = _PRIOR_YEARS * _PRIOR_LOG_SD**2
+    prior_sum_of_squares = _PRIOR_YEARS * _PRIOR_LOG_SD**2
     degrees = max(0, len(log_volatilities) - 1) + _PRIOR_YEARS
-    return math.sqrt((backtest_squares + prior_squares) / degrees)
+    return math.sqrt((backtest_sum_of_squares + prior_sum_of_squares) / degrees)
 
 
 def draw_paths(
@@ -202,8 +208,9 @@ def draw_paths(
     4. The path is multiplied by a `scale`, which sets its volatility.
     """
     variant, compounds = baseline.variant, baseline.compounds
-    # If a risk-free rate was subtracted from the returns, drawdowns must add it back, because the
-    # account still earns it. The rate in the backtest's last period is assumed to continue.
+    # If a risk-free rate was subtracted from the returns, it is added back before drawdowns are
+    # measured, because the account still earns that rate. The rate in the backtest's last period is
+    # assumed to continue.
     risk_free = baseline.account_returns[-1] - variant.returns[-1]
     mean_shift = forecast.expected * variant.deviation - variant.mean
     steps = _summarise_steps([value + mean_shift for value in variant.returns], plan, compounds)
@@ -218,7 +225,8 @@ def draw_paths(
     volatility_draws = indices(stream(seed, "outlook-sizes", 0), path_count, path_count)
     # The bootstrap measures variance about the backtest's sample mean. Estimating that mean uses up
     # 1.5 degrees of freedom (see `_variance_degrees`), so the variance is too small. `widening`
-    # corrects that bias, and also allows for large losses that the backtest was lucky to miss.
+    # multiplies the volatility to correct that bias. It also raises the volatility to account for
+    # large losses that the backtest was lucky to miss.
     widening = _skew_inflation(baseline) * math.sqrt(1 + 1.5 / _variance_degrees(variant, plan))
     # Volatility drag: over one step, growth falls short of the summed returns by half the variance.
     drag = plan.step * variant.deviation**2 / 2 if compounds else 0.0
@@ -233,7 +241,7 @@ def draw_paths(
             widening * volatility.median * math.exp(volatility.log_sd * quantiles[volatility_draw])
         )
         # The whole path is later multiplied by `scale`, which includes `widening`. Dividing by
-        # `widening` here cancels its effect on the path's mean, so that it widens only the spread.
+        # `widening` here cancels its effect on the path's mean, so it raises only the volatility.
         step_shift = sharpe * variant.deviation * plan.step / widening - mean_step
         # The drag should become scale^2 * drag, but multiplying the path by `scale` makes it only
         # scale * drag. So a further (scale - 1) * drag is subtracted before that multiplication.
@@ -265,7 +273,7 @@ def draw_paths(
 
 
 def _skew_inflation(baseline: Baseline) -> float:
-    """The true volatility, as a multiple of the backtest's, after allowing for missed losses.
+    """The true volatility, as a multiple of the backtest's, after correcting for missed losses.
 
     If returns have negative skew, a lucky backtest has probably missed some large losses, so its
     volatility is too low. In standardised units, the expected error in a sample's variance is
@@ -276,7 +284,7 @@ def _skew_inflation(baseline: Baseline) -> float:
     """
     if baseline.true_ratio is None or baseline.stated_sharpe is not None:
         # The luck is unknown without an estimate of the true ratio. A ratio stated by the user is
-        # no substitute, since it may be lower than the backtest's because of costs or decay.
+        # no substitute. The user may have lowered it for costs or decay, and not for luck.
         return 1.0
     luck = baseline.variant.sharpe(1) - baseline.true_ratio.expected
     return math.sqrt(1 + max(0.0, -luck * baseline.variant.skewness))
@@ -376,8 +384,9 @@ def _walk_path(
             if spell > longest:
                 longest = spell
             spell = 0
-            # The first `if` in this loop measured the fall from the old peak. A drawdown within the
-            # step can be deeper than that only if the step sets a new peak.
+            # The first `if` in this loop measured the fall from the old peak to this step's low. A
+            # drawdown within the step can be deeper than that fall only if the step sets a new
+            # peak, so `step_drawdown` need be checked only here.
             if step_drawdown > max_drawdown:
                 max_drawdown = step_drawdown
         else:

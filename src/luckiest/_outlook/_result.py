@@ -14,10 +14,10 @@ class ConePoint:
     the central interval of the simulated paths, at the report's `confidence`.
 
     Attributes:
-        period: how many periods have passed.
-        low: the low end of the range, as a fraction.
-        middle: the median, as a fraction.
-        high: the high end of the range, as a fraction.
+        period: how many periods ahead this point is.
+        low: the low end of the range for the cumulative return, as a fraction.
+        middle: the median cumulative return, as a fraction.
+        high: the high end of the range for the cumulative return, as a fraction.
     """
 
     period: int
@@ -37,29 +37,33 @@ class OutlookReport(PanelReport):
     Attributes:
         name: the variant that the outlook is for.
         annualise: the periods in a year, or None.
-        horizon: how many periods it looks ahead.
-        half_life: the half-life of the true Sharpe ratio's drift, in years. None if the Sharpe
-            ratio and the volatility were assumed to be constant.
-        confidence: the share of simulated paths that lie within each range.
+        horizon: how many periods the forecast covers.
+        half_life: the lag, in years, at which the autocorrelation of the true Sharpe ratio falls to
+            0.5. None if the Sharpe ratio and the volatility were assumed to be constant.
+        confidence: the share of simulated paths that lie within each reported range. At 0.9, a
+            range runs from the 5th percentile to the 95th.
         seed: the seed of the draws.
         paths: how many paths were simulated.
         block_length: how many consecutive periods were resampled together.
         compounded: whether returns were compounded, which requires them to be fractions.
-        expected: the true Sharpe ratio that the paths are centred on.
+        expected: the forecast of the true Sharpe ratio, on which the simulated paths are centred.
         uncertainty: the standard deviation of the true Sharpe ratio about `expected`. It is 0 if
-            you stated the ratio.
-        expected_return: the mean return, `expected` times `volatility`. It is not compounded.
+            you stated the ratio with `expected` or `annual_expected`.
+        expected_return: the forecast mean return, which is `expected` times `volatility`. It is not
+            compounded.
         volatility: the median forecast of the standard deviation of returns over the horizon.
         return_low: the low end of the range for the cumulative return at the horizon.
         return_median: the median cumulative return at the horizon.
         return_high: the high end of the range for the cumulative return at the horizon.
         sharpe_low: the low end of the range for the realised Sharpe ratio over the horizon, or None
             for a horizon of one period.
-        sharpe_high: the high end of the range for the realised Sharpe ratio, or None.
+        sharpe_high: the high end of the range for the realised Sharpe ratio over the horizon, or
+            None for a horizon of one period.
         loss_probability: the chance of ending the horizon with a loss.
-        drawdown_median: the median maximum drawdown.
-        drawdown_mean: the mean maximum drawdown, which the worst paths lift above the median.
-        drawdown_95: the 95th percentile of the maximum drawdown.
+        drawdown_median: the median of the simulated paths' maximum drawdowns.
+        drawdown_mean: the mean of the simulated paths' maximum drawdowns. The worst paths usually
+            pull it above the median.
+        drawdown_95: the 95th percentile of the simulated paths' maximum drawdowns.
         under_water_median: the median of the longest time under water, in periods.
         under_water_95: the 95th percentile of the longest time under water, in periods. No time
             under water can exceed the horizon.
@@ -127,9 +131,10 @@ class LivePoint:
 
     Attributes:
         period: how many live periods have passed.
-        time: the time of that period, or None if the data has no dates.
+        time: the time of this live period, or None if the data has no dates.
         total: the running sum of live returns, as a fraction.
-        alarm_level: the sum at or below which the alarm is raised, as a fraction.
+        alarm_level: the level of `total` at or below which the alarm is raised in this period, as a
+            fraction.
     """
 
     period: int
@@ -147,7 +152,7 @@ class MonitorReport(PanelReport):
     Sharpe ratios and volatilities are annual if `annualise` was given. Returns are fractions.
 
     Attributes:
-        name: the live column that was read.
+        name: the name of the series of live returns that was tested.
         annualise: the periods in a year, or None.
         significance: the limit on the probability that the alarm is ever raised wrongly, however
             often the monitor is run.
@@ -155,7 +160,8 @@ class MonitorReport(PanelReport):
         alarm: whether the shortfall of live returns from `expected` has ever been too large to be
             explained by bad luck.
         alarm_period: the live period, counted from 1, in which the alarm was first raised, or None.
-        alarm_at: the time of that period. None if there is no alarm, or the data has no dates.
+        alarm_at: the time at which the alarm was first raised. None if there is no alarm, or if the
+            data has no dates.
         pvalue: the lowest significance at which the alarm would have been raised by now.
         live_return: the cumulative live return. It is compounded, unless the returns look like
             percent or money, in which case they are summed.
@@ -163,27 +169,30 @@ class MonitorReport(PanelReport):
             be below -1.
         expected_total: the expected value of `total`, at the Sharpe ratio `expected` and the
             backtest's volatility.
-        alarm_level: the sum at or below which the alarm is raised, as of the last period.
+        alarm_level: the level of `total` at or below which the alarm is raised in the last period.
         sharpe: the live Sharpe ratio, or None if live returns do not vary.
         drawdown: the live maximum drawdown, or None if the returns look like percent or money.
-        brace_for: the drawdown to plan for, which is `OutlookReport.brace_for` over a year, or over
-            an audit's `years`. With neither `annualise` nor dates, the horizon is a quarter of the
-            backtest's length. None whenever `drawdown` is None.
+        brace_for: the drawdown to plan for, as in `OutlookReport.brace_for`. Its horizon is one
+            year, or the audit's `years` if the backtest is an audit report. With neither
+            `annualise` nor dates, the horizon is a quarter of the backtest's length. It is None
+            whenever `drawdown` is None.
         deep_fall_period: the live period, counted from 1, in which the drawdown first exceeded
             `brace_for`, or None.
         volatility: the standard deviation of live returns, or None for one period.
-        volatility_changed: whether live volatility differs significantly from the backtest's. For
-            a change by less than a factor of 1.5, the test allows for volatility regimes. A larger
-            change makes the position size wrong whatever its cause, so the test then allows only
-            for sampling error.
+        volatility_changed: whether live volatility differs significantly from the backtest's. A
+            change by less than a factor of 1.5 counts only if neither sampling error nor an
+            ordinary shift in volatility regime explains it. A larger change counts unless sampling
+            error alone explains it, because the position then carries far more or less risk than it
+            was sized for.
         edge: whether the mean live return is now significantly above zero.
         edge_pvalue: the p-value for `edge`. It stays valid however often the monitor is run.
         dead_delay: the median number of periods until the alarm, if the true Sharpe ratio had been
-            0 from the first live period. None if no gain is expected.
-        dead_delay_from_now: the median number of further periods until the alarm, if the true ratio
-            fell to 0 now. None if no gain is expected, or if the alarm has been raised.
-        outlook: the backtest's outlook over a horizon as long as the live record. Its forecast of
-            the Sharpe ratio stays the same as the live record grows.
+            0 from the first live period. None if `expected` is 0.
+        dead_delay_from_now: the median number of further periods until the alarm, if the true
+            Sharpe ratio fell to 0 now. None if `expected` is 0, or if the alarm has been raised.
+        outlook: the returns and drawdowns that the backtest forecasts for as many periods as the
+            live record has. Adding live periods lengthens this horizon, but does not change the
+            forecast of the Sharpe ratio.
         track: the live record, thinned to at most about 400 points for a chart.
     """
 

@@ -13,8 +13,8 @@ e-value
 where Phi is the normal distribution function, and r is a tuning constant, called `mixing` below.
 Under the null, the probability that the e-value *ever* reaches 1 / significance is at most the
 significance (Ville's inequality). The bound assumes normal terms with a known variance, so it is
-approximate for real returns. It holds for any r. The choice of r sets the length of record at which
-the test is most sensitive.
+approximate for real returns. The bound holds for any r. The choice of r sets the number of live
+periods at which the test is most sensitive.
 """
 
 import math
@@ -25,9 +25,11 @@ from typing import NamedTuple
 from luckiest._numerics import critical_value, solve, upper_tail
 from luckiest._sweep import VariantEstimate, ewc_coefficients
 
-_FEW_TRADES_PER_YEAR = 20  # a strategy that trades less often counts as having few trades
+# A strategy has *few trades* if it holds a position in fewer than this many periods a year, and
+# also in fewer than half of all periods.
+_FEW_TRADES_PER_YEAR = 20
 # The variance of squared returns is dominated by rare extreme periods, which most backtests miss.
-# So its estimate is multiplied by this factor.
+# So a backtest's estimate of that variance is multiplied by this factor.
 _TAIL_ALLOWANCE = 3
 # We assume that a year of returns estimates volatility at least as precisely as this many
 # independent normal returns would.
@@ -74,9 +76,9 @@ class Boundary(NamedTuple):
         average, and adds 1 to its variance.
 
         The boundary is nearly straight, so for each time t we replace it by its tangent at t.
-        Suppose that a Brownian motion starts at a distance `a` below that line, and on average
-        gains on it by `m` per period. By the Bachelier-Lévy formula, the motion has crossed the
-        line by time t with probability
+        Suppose that a Brownian motion starts at a distance `a` below that line, and that the
+        distance shrinks by `m` per period on average. By the Bachelier-Lévy formula, the motion has
+        crossed the line by time t with probability
 
             Q((a - m t) / sqrt(t)) + exp(2 a m) Q((a + m t) / sqrt(t))
 
@@ -103,8 +105,8 @@ class Boundary(NamedTuple):
 class LiveRecord(NamedTuple):
     """The running sums of the live returns, and the result of the shortfall test on them.
 
-    The tests divide each sum by the long-run standard deviation of a return, so that the variance
-    of a sum is its number of periods.
+    The tests divide each sum by the long-run standard deviation of a return, which includes the
+    effect of autocorrelation. After that division, a sum of n returns has variance n.
     """
 
     totals: list[float]  # the running sum of the returns, after each period
@@ -120,7 +122,7 @@ class SequentialTests(NamedTuple):
     expected_mean: float  # the mean return per period, under the shortfall test's null hypothesis
     variance_ratio: float  # the long-run variance of the returns, divided by their variance
     squares_variance: float  # the long-run variance of the squared, standardised returns
-    # the value that `squares_variance` would have with sampling error alone, and no regimes
+    # what `squares_variance` would be with sampling error alone, and no volatility regimes
     squares_sampling_variance: float
     boundary: Boundary
 
@@ -159,9 +161,10 @@ class SequentialTests(NamedTuple):
 
         Each period's test uses no later data, so new returns never change the time of an alarm.
 
-        The long-run standard deviation is the backtest's, but is raised if live returns have been
-        more volatile. The estimate leaves out the period that is being tested. Otherwise a crash
-        would inflate the standard deviation by which it is judged, and might not raise the alarm.
+        The long-run standard deviation is computed from the backtest's volatility or the live
+        volatility, whichever is higher. The live volatility leaves out the period that is being
+        tested. Otherwise a crash would inflate the standard deviation by which that same crash is
+        judged, and might not raise the alarm.
         """
         backtest_variance = self.backtest.deviation**2
         threshold = -math.log(self.boundary.significance)
@@ -195,14 +198,15 @@ class SequentialTests(NamedTuple):
         """The anytime-valid p-value of a positive mean, from the live returns up to `period`.
 
         Unlike the shortfall test, this test includes the latest period in its standard deviation.
-        Otherwise a single large gain could pass for proof of an edge.
+        Otherwise a single large gain could be mistaken for proof of an edge.
         """
         return self.boundary.pvalue(record.totals[period - 1] / record.long_run_sds[period], period)
 
     def periods_to_alarm_if_no_edge(self, record: LiveRecord | None = None) -> int | None:
         """The median number of periods until an alarm if the true mean is 0.
 
-        The count starts at the end of `record`, or else at the first live period.
+        The count starts at the end of `record`. Without a `record`, it starts when live trading
+        begins. The result is None if no gain is expected.
         """
         if self.expected_mean <= 0:
             return None
@@ -220,9 +224,10 @@ class SequentialTests(NamedTuple):
         `deviation` is the standard deviation of the live returns, and `periods` is their number.
 
         The test applies `boundary` to the squared live returns. A small change is judged against
-        `squares_variance`, which allows for the market's volatility regimes. But a large change
-        makes the position size wrong whatever its cause, so it is judged against sampling error
-        alone.
+        `squares_variance`, so an ordinary shift in the market's volatility regime is not flagged.
+        A large change, by a factor of `_LARGE_CHANGE` or more, is judged against sampling error
+        alone. Such a change should be flagged even if a new regime caused it, because the position
+        then carries far more or less risk than it was sized for.
         """
         ratio = deviation / self.backtest.deviation
         is_small_change = 1 / _LARGE_CHANGE < ratio < _LARGE_CHANGE
@@ -231,7 +236,7 @@ class SequentialTests(NamedTuple):
         # backtest's volatility. Its size is about periods * |ratio^2 - 1|, which to first order
         # equals `total`. We use `total` because its distribution is far less skewed.
         total = 2 * periods * abs(ratio - 1)
-        # The factor in brackets allows for the error in the backtest's own estimate of volatility.
+        # The factor in brackets adds the error in the backtest's own estimate of volatility.
         variance = periods * (1 + periods / len(self.backtest.returns))
         pvalue = self.boundary.pvalue(total / math.sqrt(term_variance), variance)
         return 2 * pvalue <= self.boundary.significance  # doubled, since the test is two-sided
@@ -256,18 +261,20 @@ def _variances_of_squares(
     # returns in those periods are normal, then the mean of |z| is sqrt(2 p / pi).
     active_share = math.pi / 2 * fmean(map(abs, z_scores)) ** 2
     # One crash, or years of calm, can make a real backtest's squared returns so noisy that no
-    # change would ever be significant. Yet a mistake in position size is the most important thing
-    # to catch. So the variance is capped, except for a strategy with few trades. The cap is the
-    # variance that `_MIN_EFFECTIVE_SAMPLE_PER_YEAR` independent normal returns a year would give.
+    # change in volatility would ever be significant. The test would then miss a mistake in position
+    # size, which is the most important thing for it to catch. So the variance is capped, except for
+    # a strategy with few trades. The cap is the variance that `_MIN_EFFECTIVE_SAMPLE_PER_YEAR`
+    # independent normal returns a year would give.
     if active_share >= min(0.5, _FEW_TRADES_PER_YEAR / periods_per_year):
         variance = min(variance, 2 * max(1.0, periods_per_year / _MIN_EFFECTIVE_SAMPLE_PER_YEAR))
-    # Idle periods and overlapping returns both leave fewer independent returns to measure.
+    # Sampling error is larger when there are fewer independent returns. Periods without a position
+    # (a low `active_share`) and autocorrelation (a high `variance_ratio`) both have that effect.
     sampling_variance = 2 * _TAIL_ALLOWANCE * variance_ratio / active_share
     return variance, min(variance, sampling_variance)
 
 
 def _student_inflation(degrees: float) -> float:
-    """The factor that inflates an estimated variance, to allow for its few degrees of freedom.
+    """The factor that inflates an estimated variance, to correct for its few degrees of freedom.
 
     It is (t / z)^2, for the 1% critical values of Student's t and the normal distribution.
     """

@@ -1,7 +1,8 @@
 """Tests for adaptive searches, in which each trial is chosen in the light of earlier scores.
 
 `Ledger` records every trial, and keeps a holdout that the search cannot see. `rerun_search` is a
-permutation test, which repeats the whole search on markets whose direction cannot be predicted.
+permutation test. It repeats the whole search on scrambled copies of the market's returns, whose
+direction cannot be predicted.
 """
 
 from luckiest.search._ledger import Ledger, open_ledger

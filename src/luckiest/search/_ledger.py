@@ -48,13 +48,13 @@ class Ledger(TrialStore):
     Args:
         path: the SQLite file. The path alone is enough to open an existing ledger, since the other
             options are fixed when the ledger is created.
-        unseen: the holdout, which is required to create a ledger. Give a window such as
-            "2025-01-01..", or "none", or a fraction such as 0.3, which holds back the last 30% of
-            the first trial's periods.
+        unseen: the holdout. You must give it when you create a ledger. It may be a window of dates,
+            such as "2025-01-01..". It may be a fraction, such as 0.3 for the last 30% of the first
+            trial's periods. Or it may be "none", for no holdout.
         risk_free_annual: an annual rate such as 0.04, which is subtracted from every trial and
             benchmark, in the scores and in the tests. It needs `annualise`. Default: none.
         annualise: the periods in a year, such as 252. It converts `risk_free_annual` to a rate per
-            period, so give both or neither.
+            period, so give both of these options or neither.
 
     Attributes:
         path: the file's absolute path.
@@ -124,8 +124,8 @@ class Ledger(TrialStore):
                 give a pandas series, a frame of dates and returns, a mapping from date to return,
                 or the pair (dates, returns).
             parameters: the trial's parameter values, by name. By default none are recorded.
-            sweep: the search that the trial belongs to, by default "main". The trials of one
-                sweep must cover the same periods.
+            sweep: the name of the search that the trial belongs to, by default "main". All the
+                trials of one search must cover the same periods.
             search: "fixed" if all the trials were listed before any was run. The default is
                 "adaptive", since the score of one trial can influence the choice of the next.
         """
@@ -145,8 +145,8 @@ class Ledger(TrialStore):
 
         With Optuna, create the study with `direction="maximize"`, and then call
         `study.optimize(ledger.objective(backtest), n_trials=200)`. A trial is recorded before it
-        runs, so it still counts if it is pruned, fails or crashes. The trials are recorded as with
-        `search="adaptive"` in `record`.
+        runs, so it still counts if it is pruned, fails or crashes. Every trial is marked as
+        adaptive, as it is by `record(..., search="adaptive")`.
 
         Args:
             backtest: a function that runs one trial. Its first argument comes from the optimiser,
@@ -174,7 +174,7 @@ class Ledger(TrialStore):
         annualise: float | None = None,
         extreme_sharpe: float = EXTREME_SHARPE,
     ) -> bool:
-        """Does this trial pass the test for an edge on the holdout? Only True or False is given.
+        """Does this trial pass the test for an edge on the holdout? It returns only True or False.
 
         A pass *spends*, or uses up, the holdout: trials that are recorded afterwards can be tested
         only on newer periods. A failure does not spend the holdout, so a loop may check hundreds of
@@ -182,20 +182,22 @@ class Ledger(TrialStore):
         and `benchmark`. An audit always spends the holdout.
 
         All the tests in the ledger's life share one significance level of 5%, which is the limit on
-        the probability of any false positive (Dwork and others 2015). So the tests get stricter as
-        failures add up. This method raises InputError if too few holdout periods are left on which
-        to test the trial.
+        the probability of any false positive (Dwork and others 2015). So each failed test makes the
+        next test stricter. This method raises InputError if too few holdout periods are left on
+        which to test the trial.
 
         Args:
-            pick: the trial's name, such as "t7". Default: the audit's winner, which is the trial
-                with the sweep's best in-sample Sharpe ratio. If there is a benchmark, the trials
-                are ranked by the Sharpe ratio of their alpha.
-            sweep: the search that the trial belongs to. Default: the sweep with the best score.
+            pick: the trial's name, such as "t7". Default: the trial that an audit would choose,
+                which has the best in-sample Sharpe ratio in its search. If there is a benchmark,
+                the trials are ranked by the Sharpe ratio of their alpha.
+            sweep: the name of the search that the trial belongs to. Default: the search that holds
+                the trial with the best in-sample Sharpe ratio.
             benchmark: what the trial's alpha is measured against: a series of returns, or another
                 trial's name. You may give several, as in `compare`. By default the trial must beat
-                zero, or the ledger's risk-free rate if it has one.
-            annualise: the periods in a year, such as 252, which `extreme_sharpe` needs. Default:
-                the ledger's own value, or else the frequency inferred from the dates.
+                zero, or must beat the risk-free rate if the ledger has one.
+            annualise: the periods in a year, such as 252. It is needed to compare the trial's
+                Sharpe ratio with `extreme_sharpe`, which is annual. Default: the value that the
+                ledger was created with, or else the frequency inferred from the dates.
             extreme_sharpe: the highest plausible annual Sharpe ratio, as in `audit`. A trial whose
                 in-sample ratio is clearly higher is too good to be true, and fails without a test
                 on the holdout. Default 5.
@@ -220,7 +222,7 @@ class Ledger(TrialStore):
                     " to check it on. Record it over periods that a ledger holds back."
                 )
             # A trial cannot pass if its returns are constant, or are a copy of the benchmark's.
-            # `judged` leaves out such trials.
+            # `tested.judged` leaves out such trials, so it may be empty.
             if not tested.judged or tested.look_terms is None:
                 return False
             periods_per_year = periods_per_year_of(tested)
@@ -233,9 +235,10 @@ class Ledger(TrialStore):
                 return passes
 
     def trials(self) -> TrialsReport:
-        """What has been tried, and how often was the holdout tested?
+        """What has been tried, and how many times was the holdout tested?
 
-        The report tells nothing of the returns in the holdout, so it does not count as a look.
+        The report reveals nothing about the returns in the holdout, so it does not count as a test
+        on the holdout.
         """
         return trials_report(self.path)
 
@@ -247,7 +250,7 @@ class Ledger(TrialStore):
             return name, ledger_panel(db, self.path, name)
 
     def _less_risk_free(self, panel: Panel) -> Panel:
-        """The panel in excess of the ledger's risk-free rate, if it has one."""
+        """The panel with the ledger's risk-free rate subtracted, if the ledger has such a rate."""
         with transaction(self.path) as db:
             holdout = Holdout.load(db)
         return holdout.less_risk_free(panel)
@@ -262,7 +265,8 @@ class Ledger(TrialStore):
     def _note_look(self, question: Question, terms: Terms, *, spends: bool = True) -> None:
         """Record a look at the holdout.
 
-        Raises `_ConcurrentLookError` if another look was recorded first, and changed `terms`.
+        Raises `_ConcurrentLookError` if `terms` are out of date, because another look has been
+        recorded since they were computed.
         """
         with transaction(self.path, write=True) as db:
             trial, current = terms_of(db, self.path, question)
@@ -315,7 +319,9 @@ def _trials_to_load(db: Connection, sweep: str, pick: str | None, benchmark: obj
     """The names of the trials that a check must read. An empty list means all of them."""
     if pick is None:
         if benchmark is not None:
-            return []  # the winner is chosen by alpha, and the stored scores do not measure alpha
+            # The winner is chosen by alpha. The stored scores do not measure alpha, so every
+            # trial's returns are needed to find the winner.
+            return []
         pick = best_trial(db, sweep)
     return [str(name) for name in (pick, *benchmark_labels(benchmark))]
 
@@ -351,7 +357,9 @@ def _run_trial(
 def _direction_of(proposal: Any, stated: Direction | None) -> Direction:
     """Whether the optimiser maximises or minimises, as stated or as its Optuna study says.
 
-    There is no default. Most optimisers minimise, so a wrong guess would seek the worst strategy.
+    If neither says, this function raises an error and does not guess. Most optimisers minimise, and
+    one that was given the plain score would seek the worst strategy. The exception is a finished
+    Optuna trial: no optimiser is running it, so the default is "maximize".
     """
     study = getattr(proposal, "study", None)
     directions = {direction.name.lower() for direction in getattr(study, "directions", ())}
@@ -365,7 +373,7 @@ def _direction_of(proposal: Any, stated: Direction | None) -> Direction:
         Option("direction", "minimize"),
         " for SciPy's, or ",
         Option("direction", "maximize"),
-        ". With Optuna, it must be the study's direction for this value.",
+        ". With Optuna, this must match the direction that the study has for the score.",
     )
 
 
@@ -375,7 +383,7 @@ def _is_finished_optuna_trial(proposal: Any) -> bool:
 
 
 def _study_name(path: str, proposal: Any) -> str | None:
-    """The name of an Optuna trial's study, to name its sweep. None for any other optimiser."""
+    """A name for the sweep, taken from an Optuna trial's study. None for any other optimiser."""
     name: str | None = getattr(getattr(proposal, "study", None), "study_name", None)
     if _is_finished_optuna_trial(proposal):
         # A finished trial has no study, so use the latest sweep that tried the same parameters.

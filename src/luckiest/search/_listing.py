@@ -26,17 +26,19 @@ class SweepSummary:
     Attributes:
         name: the sweep's name.
         trials: how many trials were started: `complete` + `pruned` + `failed` + `unfinished`.
-        complete: how many have returns.
-        pruned: how many the optimiser stopped early.
-        failed: how many raised an error, or gave returns that were refused.
-        unfinished: how many crashed, were interrupted, or are still running.
+        complete: how many trials finished, and had their returns recorded.
+        pruned: how many trials the optimiser stopped early.
+        failed: how many trials raised an error, or gave returns that the ledger refused as invalid.
+        unfinished: how many trials crashed, were interrupted, or are still running.
         adaptive: whether any trial may have been chosen in the light of earlier scores.
         periods: how many periods each trial has, in-sample and holdout; 0 until a trial completes.
-        unseen_periods: how many of those periods are in the holdout.
+        unseen_periods: how many of each trial's periods are in the holdout.
         first_time: the time of the first period, or None without dates.
         last_time: the time of the last period, or None without dates.
-        best: the name of the trial with the highest score, or None until a trial completes.
-        best_score: that trial's in-sample Sharpe ratio, per period.
+        best: the name of the trial with the highest in-sample Sharpe ratio, or None until a trial
+            completes.
+        best_score: the in-sample Sharpe ratio of the `best` trial, per period, or None until a
+            trial completes.
     """
 
     name: str
@@ -56,7 +58,7 @@ class SweepSummary:
 
 @dataclass(frozen=True)
 class Look:
-    """One test on the holdout. Its figures are not kept.
+    """One test on a ledger's holdout. The ledger does not store the test's statistics.
 
     Attributes:
         time: when the test was run, in UTC.
@@ -64,8 +66,9 @@ class Look:
         winner: the name of the trial that was tested.
         question: what the trial was tested against: a description of the benchmark, or an empty
             string if there was none.
-        spent: whether the test used up the holdout, so that trials recorded later can be tested
-            only on newer periods. It is False only if the test was a `Ledger.check` that failed.
+        spent: whether the test used up the holdout. If it did, trials that are recorded later can
+            be tested only on newer periods. It is False only for a `Ledger.check` that the trial
+            failed.
     """
 
     time: datetime
@@ -80,11 +83,12 @@ class TrialsReport(Report):
     """What `Ledger.trials` found.
 
     Attributes:
-        unseen: the ledger's holdout, in words.
+        unseen: the ledger's holdout, in words, such as "the periods from 2025-01-01 on".
         trials: how many trials were started, over all sweeps.
         sweeps: each sweep, oldest first.
         looks: each test on the holdout, oldest first.
-        distinct_looks: how many different tests were run; a repeated test counts once.
+        distinct_looks: how many distinct tests were run on the holdout. A repeated test counts
+            once.
     """
 
     unseen: str
@@ -103,7 +107,8 @@ def trials_report(path: str) -> TrialsReport:
         holdout = Holdout.load(db)
         names = db.execute("SELECT name FROM sweeps ORDER BY id").fetchall()
         sweeps = tuple(_summary(db, path, name, holdout) for (name,) in names)
-        # File format 1 has no `spent` column, since every look in that format spent the holdout.
+        # The `spent` column says whether a look used up the holdout. File format 1 lacks that
+        # column, since every look in that format used up the holdout.
         spent_column = "1" if db.execute("PRAGMA user_version").fetchone() == (1,) else "spent"
         looks = db.execute(
             f"SELECT time, name, number, question, {spent_column}, digest, times_digest FROM looks"

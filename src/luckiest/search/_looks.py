@@ -7,20 +7,22 @@ The significance level is divided into an infinite sequence of *shares*, which a
 add up to 1 (see `share_of`). A look passes if its p-value is at most its share times the level. So
 the family-wise error rate over the ledger's whole life is at most that level. The rules are:
 
-1. Each new test takes the next share. As long as every test has failed, the user has learnt only
-   "fail", so the tests up to the first pass could have been listed in advance. The union bound
-   therefore applies, even though the user chose the tests one at a time (Dwork and others 2015,
-   SparseValidate).
+1. Each new test takes the next share. As long as every test has failed, the only answer that the
+   user has seen is "fail". So the user could have listed in advance all the tests up to the first
+   pass, by assuming that each would fail. The union bound therefore applies, even though the user
+   chose the tests one at a time (Dwork and others 2015, SparseValidate).
 2. A look *spends*, or uses up, the holdout of its sweep if its test passes, or if it shows the user
    any holdout statistics. A trial that is recorded afterwards is tested only on newer periods.
 3. A trial that was recorded before the holdout was spent is still tested on the spent periods. But
-   the user may have picked that trial because of what the spending look showed. So a spending look
-   sets one extra share aside, and divides it equally among all the trials that are complete at the
-   time (Bonferroni). A later test of one of those trials uses that trial's part.
+   the user may have picked that trial because of what was shown by the *spending look*, the look
+   that spent those periods. So a spending look sets one extra share aside, and divides it equally
+   among all the trials that are complete at the time (Bonferroni). For example, with 100 complete
+   trials, a later test of one of them uses 1/100 of the extra share.
 4. In rule 3, the user may also have picked the benchmark because of what the spending look showed.
-   There is no list of possible benchmarks among which to divide a share. So the trial must pass its
-   test against zero as well as its test against the benchmark.
-5. A repeated test gets the same rows and share as it did the first time, and so the same answer.
+   Bonferroni cannot correct for that choice, since there is no list of all possible benchmarks. So
+   the trial must pass a test against zero as well as the test against the benchmark.
+5. A repeated test gets the same holdout rows and the same share as it did the first time, and so it
+   gives the same answer.
 """
 
 from __future__ import annotations
@@ -69,7 +71,7 @@ def chosen_sweep(db: Connection, path: str, sweep: str | None) -> str:
 
 
 def best_trial(db: Connection, sweep: str) -> str:
-    """The trial with the best score. A tie goes to the first by name, as in an audit."""
+    """The name of the sweep's best-scoring trial. Ties go by alphabetical order, as in an audit."""
     query = (
         "SELECT 't' || number AS trial FROM trials"
         " WHERE sweep = (SELECT id FROM sweeps WHERE name = ?) ORDER BY score DESC, trial LIMIT 1"
@@ -102,8 +104,9 @@ def ledger_panel(db: Connection, path: str, sweep: str, only: Sequence[str] = ()
         (sweep_id,),
     ).fetchone()
     # A trial is *adaptive* if it may have been chosen in the light of earlier scores. This sweep is
-    # adaptive if any trial up to its last one is adaptive, even a trial of another sweep. A grid
-    # that is built around an optimiser's winner has been fitted to the same noise as that winner.
+    # adaptive if any of its own trials is. It is also adaptive if an adaptive trial of another
+    # sweep started before this sweep's last trial. The reason is that even a fixed grid may have
+    # been built around an optimiser's winner, and so be fitted to the same noise as that winner.
     query = "SELECT 1 FROM trials WHERE adaptive AND id <= ? LIMIT 1"
     is_adaptive = not only and db.execute(query, (last_id,)).fetchone() is not None
     unseen = holdout.rows(periods, times)
@@ -165,7 +168,9 @@ def _count_note(sweep: str, complete: int, incomplete: int, elsewhere: int) -> N
 class _TestKey(NamedTuple):
     """What makes one test differ from another: the returns, their times and the benchmark."""
 
-    returns_digest: bytes  # not the trial's id, so that a copy of a trial is not a new test
+    # A hash of the returns is used in place of the trial's id, so that testing an identical copy of
+    # a trial does not count as a new test.
+    returns_digest: bytes
     times_digest: bytes | None
     benchmark: str  # empty for a test against zero
 
@@ -236,8 +241,9 @@ class _AlphaSpending:
         _, periods, times = sweep_periods(db, path, sweep)
         self._holdout = Holdout.load(db).rows(periods or 0, times)
         # Sweeps can cover the same dates. So a look that spent the holdout of any sweep S has also
-        # spent this sweep's rows, up to the last date of S. If either sweep has no dates, the look
-        # has spent all the rows. `_spent_until[S]` is the first row that the look leaves unspent.
+        # spent this sweep's holdout rows, up to the last date of S. If either sweep has no dates,
+        # the look has spent all of this sweep's holdout rows. `_spent_until[S]` is the first row of
+        # this sweep that such a look leaves unspent.
         self._spent_until: dict[str, int] = {}
         for other in {look.sweep for look in looks if look.spent}:
             _, _, other_times = sweep_periods(db, path, other)
@@ -247,7 +253,7 @@ class _AlphaSpending:
                 self._spent_until[other] = self._holdout.stop
 
     def allot(self, look: _Look, earlier: list[_Look]) -> tuple[range, float, bool]:
-        """The terms of a look, given the looks before it.
+        """Apply the five rules to a look, given the `earlier` looks.
 
         The result has three parts: the holdout rows that the look may use, its share of the
         significance level, and whether the trial must beat zero as well as the benchmark.
@@ -256,8 +262,8 @@ class _AlphaSpending:
             if other.test == look.test:  # rule 5
                 return self.allot(other, earlier[:at])
 
-        before_trial = earlier[: look.looks_before]
-        spent_ends = [self._spent_until[other.sweep] for other in before_trial if other.spent]
+        looks_before_trial = earlier[: look.looks_before]
+        spent_ends = [self._spent_until[other.sweep] for other in looks_before_trial if other.spent]
         rows = range(max([self._holdout.start, *spent_ends]), self._holdout.stop)  # rule 2
 
         spending_look_number = self._first_spending_look_number(rows, earlier)
@@ -266,11 +272,8 @@ class _AlphaSpending:
         if not look.test.benchmark:  # rule 3
             query = "SELECT count(*) FROM trials WHERE looks_before < ?"
             (trials_sharing,) = self._db.execute(query, (spending_look_number,)).fetchone()
-            return (
-                rows,
-                share_of(_shares_used(earlier[:spending_look_number])) / trials_sharing,
-                False,
-            )
+            extra_share = share_of(_shares_used(earlier[:spending_look_number]))
+            return rows, extra_share / trials_sharing, False
 
         # Rule 4. The ledger's k-th distinct test with a benchmark gets share_of(k) times the share
         # that the same trial would get against zero.
@@ -280,7 +283,7 @@ class _AlphaSpending:
         return rows, share * share_of(tests_with_benchmark + 1), True
 
     def _first_spending_look_number(self, rows: range, looks: list[_Look]) -> int | None:
-        """The number, from 1, of the first look that spent any of these rows, or else None."""
+        """The position, counted from 1, of the first look that spent any of these rows, or None."""
         for number, look in enumerate(looks, 1):
             if look.spent and self._spent_until[look.sweep] > rows.start:
                 return number

@@ -3,17 +3,17 @@
 A scrambled market resembles the real market, but its direction cannot be predicted. A *deviation*
 is a return minus the asset's mean return. Scrambling has three steps:
 
-1. Group the periods into *strata*, in each of which the deviations have a similar absolute size.
+1. Group the periods into *strata*. The deviations within a stratum have similar absolute values.
 2. Permute the signs of the deviations within each stratum. Permuting preserves skewness, whereas
    drawing the signs independently would make large gains as common as large losses. Each deviation
    keeps its size and its period, which preserves volatility clustering. In any one period the sign
-   flips for all assets or for none, which preserves their correlation.
+   flips for all assets or for none, which preserves the correlation between assets.
 3. Replace each new deviation by the asset's original return of the same rank: the period with the
    highest new deviation gets the highest return, and so on.
 
 So each asset's scrambled returns are a permutation of its original returns, with exactly the same
-mean, volatility, skewness and total return. A figure that depends on their order, such as a
-drawdown, can change. So can the figures of a portfolio of several assets.
+mean, volatility, skewness and total return. A figure that depends on the order of the returns, such
+as a drawdown, can change. The figures of a portfolio of several assets can change too.
 
 `Scrambler` carries out the three steps. `Market` takes the returns out of the user's list, array or
 frame, and puts the scrambled returns into a copy of that object.
@@ -43,9 +43,10 @@ from luckiest.data import Floats, compact, complete_numbers, panel_for
 
 _STRATUM_PERIODS = 16  # the most periods in a stratum
 # Uniform noise is added to the sizes of the deviations before they are sorted into strata. The
-# noise lies between 0 and `_JITTER` times the mean size. Without noise, one-tick gains and one-tick
-# losses would sort into separate strata, since they lie at different distances from the mean. A
-# stratum would then hold only one sign, and permuting it would change nothing.
+# noise lies between 0 and `_JITTER` times the mean size. It is needed for prices that move by whole
+# ticks. Unless the mean return is 0, a one-tick gain and a one-tick loss lie at different distances
+# from the mean, so without noise they would sort into separate strata. All the deviations in a
+# stratum would then have the same sign, and permuting the signs would change nothing.
 _JITTER = 0.5
 _BUCKET_PERIODS = 32  # the mean number of periods per bucket in `_rows_by_size`
 _MIN_PERIODS = 20
@@ -57,7 +58,7 @@ _Change = Callable[[str, Any], Floats | None]
 
 
 class Market:
-    """The user's market data, from which to build copies that hold other returns.
+    """The user's market data, which can be copied with scrambled returns in place of the real ones.
 
     The argument `rows` says whether the rows of an array are "periods" or "assets". The attribute
     `returns` has one series for each asset. Any dates are copied unchanged into the rebuilt data.
@@ -92,7 +93,7 @@ class Market:
         return _rebuild(self._data, self._rows, lambda name, cells: next(changes))
 
     def _read(self, name: str, cells: Any) -> None:
-        """Keep one series of the data if it holds returns, and note whether it did."""
+        """Record whether one series holds returns or dates, and add any returns to `returns`."""
         if not is_one_series(cells):
             raise InputError(f"Expected returns for {name}, not {quoted(cells)}. {_TYPES_ADVICE}")
         is_returns = not _holds_times(name, cells)
@@ -102,7 +103,7 @@ class Market:
 
 
 def _holds_times(name: str, cells: Any) -> bool:
-    """Whether a series holds dates, or rising whole numbers such as 20240131."""
+    """Whether a series holds times: either dates, or increasing integers such as 20240131."""
     if isinstance(next(iter(cells), None), Integral):
         return all(isinstance(b, Integral) and a < b for a, b in pairwise(cells))
     if not begins_with_a_time(cells):
@@ -199,7 +200,8 @@ def _rebuild_lists(data: Sequence[Any], rows: str | None, change: _Change) -> An
 def _rows_are_periods(shape: tuple[int, ...], rows: str | None) -> bool:
     """Whether each row is a period.
 
-    The user must give `rows`, unless one dimension is too short to be the number of periods.
+    If one dimension is shorter than `_MIN_PERIODS`, the longer dimension must be the periods.
+    Otherwise the shape is ambiguous, and the user must give `rows`.
     """
     if rows is not None:
         return rows == "periods"
@@ -215,7 +217,7 @@ def _rows_are_periods(shape: tuple[int, ...], rows: str | None) -> bool:
 
 
 def _rebuild_series(name: str, cells: Any, change: _Change) -> Any:
-    """A copy of one series, with new values from `change`, or its old values if that gives None."""
+    """A copy of one series, with the values that `change` returns. None keeps the old values."""
     values = change(name, cells)
     return deepcopy(cells) if values is None else _series_like(cells, values)
 
@@ -264,12 +266,12 @@ def _rows_by_size(sizes: Floats) -> "array[int]":
 class _Asset:
     """One asset's returns, ranked by the size of their deviation from the mean.
 
-    A return of exactly 0 is left in place, since it means that the market was closed or the asset
-    was not yet listed. Flipping a sign does not change a deviation's size, so the deviations are
-    ranked once, and need not be sorted again for each scrambled market.
+    Scrambling leaves a return of exactly 0 in its own period, since such a return means that the
+    market was closed or the asset was not yet listed. Flipping a sign does not change a deviation's
+    size, so the deviations are ranked once, and need not be sorted again for each scrambled market.
 
-    Arrays are used because a long history in a list of Python objects would not fit in the
-    processor's cache.
+    The values are stored with `array.array`, because a list of Python floats for a long history
+    would not fit in the processor's cache.
     """
 
     def __init__(self, returns: Floats) -> None:
@@ -293,7 +295,8 @@ class _Asset:
         is_down = bytes([sign * deviation < 0 for sign, deviation in zip(signs, self.deviations)])
 
         def tie_break(row: int) -> float:
-            # The negative deviations are read in reverse order below, so negate their keys.
+            # The order of the negative deviations is reversed below. Negating their keys cancels
+            # that reversal, so a higher tie-break number always means a higher return.
             return -tie_breaks[row] if is_down[row] else tie_breaks[row]
 
         rows = self._by_size[:]
@@ -318,8 +321,8 @@ class Scrambler:
         self.varies = bool(varying)
 
         # All the assets flip together, so each period needs one size and one sign. Both come from
-        # its *common move*, which is the sum of the assets' standardised deviations. The size
-        # decides the period's stratum, and the sign is what is permuted.
+        # the period's *common move*, which is the sum of the assets' standardised deviations. The
+        # size decides the period's stratum, and the sign is what is permuted.
         common_move = [0.0] * len(returns[0])
         for deviations in varying:
             norm = math.hypot(*filter(None, deviations))  # dividing by it weights assets equally
@@ -340,9 +343,9 @@ class Scrambler:
         signs = array("b", [1]) * periods
         for part in chunks(periods, _STRATUM_PERIODS):
             stratum = by_size[part.start : part.stop]
-            # Each period takes the direction of a *donor*, a random period in the same stratum. The
-            # donors are shuffled by sorting on random keys, since the results of `Random.shuffle`
-            # can differ between Python versions.
+            # Each period takes the sign of a *donor*, a random period in the same stratum, so the
+            # period is flipped if their signs differ. The donors are shuffled by sorting on random
+            # keys, since the results of `Random.shuffle` can differ between Python versions.
             donors = sorted(stratum, key=lambda _: random())
             for row, donor in zip(stratum, donors):
                 if self._is_up[row] != self._is_up[donor]:

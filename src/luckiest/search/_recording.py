@@ -4,9 +4,9 @@ A *ledger* is a file that records every *trial*, or backtest, and a *sweep* is t
 search. A trial's *score* is its Sharpe ratio over the in-sample periods. The other periods are the
 ledger's *holdout*, which the search must learn nothing about.
 
-The library's usual input checks read a whole series, and their error messages quote from it. Here
-those checks receive only the in-sample periods, so that neither an error nor its message leaks
-anything about the holdout.
+The library's usual input checks read a whole series, and their error messages quote from it. That
+would leak information about the holdout, so here those checks apply only to the in-sample returns.
+A return in the holdout need only be a finite number, and no error quotes it.
 """
 
 from __future__ import annotations
@@ -69,14 +69,17 @@ class Trial(NamedTuple):
 
 
 class Recorder:
-    """The writer of trials. It caches the latest `Calendar`, as parsing dates is the main cost."""
+    """Writes trials to the ledger at `path`.
+
+    Parsing dates is the slowest part of recording a trial, so the latest `Calendar` is cached.
+    """
 
     def __init__(self, path: str) -> None:
         self.path = path
         self._last: tuple[object, Calendar] | None = None  # a `_cache_key`, and its calendar
 
     def start(self, trial: Trial) -> Trial:
-        """Record that a trial has started, so that it counts even if it never completes."""
+        """Record that a trial has started. It then counts as a trial even if it never completes."""
         with transaction(self.path, write=True) as db:
             return _with_id(db, self.path, trial)
 
@@ -110,7 +113,7 @@ class Recorder:
             raise
 
     def _calendar_of(self, cells: Any) -> Calendar:
-        """The calendar of these times, parsed only if they differ from the last trial's."""
+        """The calendar of these times. They are parsed only if they differ from the cached ones."""
         key, last = _cache_key(cells), self._last
         if last is None or last[0] != key:
             last = self._last = key, _parse_calendar(cells)
@@ -181,14 +184,16 @@ def _refuse_wrong_holdout_share(
 
     That happens when a much shorter trial came first, and fixed where the holdout begins. For a
     requested share f, the holdout must cover from f / 2 to (1 + f) / 2 of the trial's `periods`.
+    For example, a request for 30% accepts from 15% to 65%.
 
-    Only a trial that is longer than all the earlier trials is checked. The check stops once the
-    holdout has been tested, so that newer periods can be added.
+    Only a trial with more periods than every earlier trial is checked. Once the holdout has been
+    tested, no trial is checked. The user may then need to add newer periods for further tests, and
+    those periods rightly enlarge the holdout.
     """
-    longest, looks = db.execute(
+    longest, last_test_id = db.execute(
         "SELECT max(periods), (SELECT max(id) FROM looks) FROM sweeps"
     ).fetchone()
-    if holdout.share is None or looks or periods <= (longest or periods):
+    if holdout.share is None or last_test_id or periods <= (longest or periods):
         return
     actual_share = unseen_periods / periods
     if not holdout.share / 2 <= actual_share <= (1 + holdout.share) / 2:
@@ -233,8 +238,8 @@ def _split_times(returns: Any) -> tuple[Any, Any]:
     if times is None and hasattr(returns, "iloc"):
         times, returns = _split_series(returns)
     if not is_one_series(returns):
-        # The message gives only the type. The value may be a score that the backtest computed over
-        # the holdout.
+        # The message gives the type but not the value, because the value may be a score that the
+        # backtest computed over the holdout.
         raise InputError(
             f"Expected one series with the return of each period, not a {type(returns).__name__}."
         )
@@ -263,7 +268,7 @@ def _split_container(returns: Any) -> tuple[Any, Any]:
 
 
 def _single_column(columns: Sequence[Any]) -> Any:
-    """The only column of returns. A trial with more or fewer is refused."""
+    """The trial's one column of returns. Any other number of columns is an error."""
     if len(columns) != 1:
         raise InputError(
             f"A trial has one series of returns, not {len(columns):,}. Record each column as a"
@@ -302,16 +307,16 @@ def _split_frame(frame: Any) -> tuple[Any, Any]:
 
 def _cache_key(cells: Any) -> object:
     """A copy of the times that is quick to make and to compare."""
-    held = getattr(cells, "array", cells)
-    if hasattr(held, "asi8"):  # pandas
-        return str(held.dtype), held.asi8.tobytes()
+    underlying = getattr(cells, "array", cells)
+    if hasattr(underlying, "asi8"):  # pandas
+        return str(underlying.dtype), underlying.asi8.tobytes()
     if hasattr(cells, "tobytes") and hasattr(cells, "dtype") and cells.dtype.kind == "M":  # NumPy
         return str(cells.dtype), cells.tobytes()
     return cells_in(cells)
 
 
 def _parse_calendar(cells: Any) -> Calendar:
-    """The calendar of these times, which must be in ISO form and in order."""
+    """The calendar of these times. They must be dates, datetimes or ISO 8601 text, oldest first."""
     times = []
     for row, cell in enumerate(cells_in(cells)):
         if (time := iso_time(cell)) is None:
@@ -365,8 +370,11 @@ def parameters_as_json(parameters: object) -> str:
 
 
 def _json_value(value: Any) -> object:
-    """A parameter as a JSON value. What JSON cannot hold becomes text, so no trial fails for it."""
-    if hasattr(type(value), "tolist"):  # NumPy's numbers and arrays, but not its types
+    """A parameter as a JSON value.
+
+    A value that JSON cannot represent is stored as text, so that it does not make the trial fail.
+    """
+    if hasattr(type(value), "tolist"):  # a NumPy number or array, but not a class like np.float64
         value = value.tolist()
     if isinstance(value, Mapping):
         return {str(name): _json_value(item) for name, item in value.items()}

@@ -40,8 +40,8 @@ _Returns = TypeVar("_Returns")
 _STAGE = "searches"  # the name under which progress is reported
 _SAME_SCORE = Note(
     "same-score",
-    "Every rerun gave the same score as the real market. Either the best rule just holds the"
-    " market, or the search ignores the returns passed to it and reads its own data or results.",
+    "Every rerun gave the same score as the real market. Either the best rule is buy-and-hold, or"
+    " the search ignores the returns passed to it, and uses data or results from elsewhere.",
 )
 
 
@@ -65,7 +65,8 @@ class RerunReport(Report):
 
     Attributes:
         pvalue: the probability that the search would score this well on an unpredictable market.
-            The test stops early once a pass is impossible, and the p-value is then less precise.
+            The test stops early once the p-value is certain to exceed `significance`, and the
+            p-value is then less precise.
         score: the search's best score on the real market, in the search's own unit.
         rerun_scores: the search's best score on each scrambled market, in the order drawn.
         draws: the maximum number of reruns.
@@ -88,7 +89,9 @@ class RerunReport(Report):
 
     @property
     def edge(self) -> bool:
-        """Whether the score is too high to be due to luck and drift. False means "not proven"."""
+        """Whether the score is too high to be explained by luck and the assets' mean returns.
+        False means "not proven".
+        """
         return self.pvalue <= self.significance
 
     @property
@@ -103,7 +106,7 @@ class RerunReport(Report):
 
     @property
     def luck_score(self) -> float:
-        """The median of `rerun_scores`: what this search gets from luck and drift alone."""
+        """The median of `rerun_scores`: the score due to luck and the assets' mean returns."""
         return median(self.rerun_scores)
 
 
@@ -122,9 +125,10 @@ def rerun_search(
     """Does the search score better on the real market than on markets with nothing to find?
 
     This is a Monte Carlo permutation test. It runs the search on the real returns, and then on
-    scrambled returns that keep each asset's drift and volatility, but whose direction cannot be
+    scrambled returns that keep each asset's mean and volatility, but whose direction cannot be
     forecast. Each rerun can overfit just as the real search can, so the test is valid for any
-    optimiser, and needs no holdout. It stops early once a pass has become impossible.
+    optimiser, and needs no holdout. The test stops early once so many reruns have scored as well as
+    the real search that the p-value is certain to exceed `significance`.
 
     The test follows Masters (2020), "Permutation and Randomization Tests for Trading System
     Development". The early stop is from Besag and Clifford (1991), "Sequential Monte Carlo
@@ -138,11 +142,11 @@ def rerun_search(
             list, a tuple, a dict, a NumPy array, or a pandas or polars series or frame. Each call
             of the search gets a fresh copy of the same type, with any index or dates unchanged.
         draws: the maximum number of reruns. No p-value can be below 1 / (draws + 1). Default 99.
-        significance: the highest p-value that counts as a pass, below 0.5. Default 0.05.
+        significance: the highest p-value that counts as a pass. It must be below 0.5. Default 0.05.
         seed: a whole number that fixes the scrambled markets, whichever executor is used. It does
             not seed your optimiser. Default 0.
-        rows: whether each row of an array, or each inner list, is one of the "periods" or one of
-            the "assets". By default a dimension shorter than 20 is taken to be the assets. If
+        rows: "periods" if each row of an array, or each inner list, is a period, or "assets" if it
+            is an asset. By default a dimension shorter than 20 is taken to be the assets. If
             neither dimension is that short, you must give `rows`.
         executor: a `concurrent.futures` executor to run several searches at once. For a pool of
             processes, define `search` at the top level of a module. Default: none.
@@ -226,7 +230,7 @@ def _score_on(
         where = f"scrambled market {draw:,}"
         returns = scrambler.scrambled(stream(seed, "rerun", draw))
     data = market.with_returns(returns)
-    advice = "If no trial is usable, have it give a finite score below any real one."
+    advice = "If no trial is usable, have the search return a finite score below any real one."
     try:
         score = search(data)
     except Exception as error:
@@ -253,8 +257,9 @@ def _scores_in_order(
 ) -> Generator[float, None, None]:
     """Yield the score of each draw in order.
 
-    Without an executor, a draw is run only when its score is needed. With an executor, draws are
-    run in batches, so some may go unused.
+    Draw 0 is the search on the real market, and each later draw is a rerun. Without an executor, a
+    draw is run only when its score is needed. With an executor, draws are run in batches, so some
+    may go unused if the test stops early.
     """
     done = 0
 

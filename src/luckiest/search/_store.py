@@ -1,8 +1,8 @@
 """The SQLite file in which a ledger keeps its trials: its tables, and transactions on it.
 
 A *ledger* records every *trial*, or backtest, and a *sweep* is the trials of one search. The
-*holdout*, which the options and the tables call `unseen`, is the periods that are left out of every
-trial's score. A *look* is one test on the holdout. docs/methods/searches.md describes the format.
+*holdout* is the periods that are left out of every trial's score. The options and the tables call
+it `unseen`. A *look* is one test on the holdout. docs/methods/searches.md describes the format.
 
 Each transaction opens its own connection, so a ledger can be shared between threads, inherited by
 a forked process, or pickled. The file uses SQLite's default rollback journal, so that between
@@ -35,7 +35,8 @@ _SQLITE_MAGIC = b"SQLite format 3\0"
 # Three fields of an SQLite file's header: the magic string, the user version (which holds the
 # ledger's format number) and the application id.
 _HEADER = struct.Struct(">16s44xi4xi")
-# These limits apply to waiting for a lock that another program holds.
+# These three times apply while we wait for a lock that another program holds. SQLite itself waits
+# for `_BUSY_TIMEOUT_SECONDS` at a time, and `_begin` then tries again.
 _GIVE_UP_AFTER_SECONDS = 120
 _WARN_AFTER_SECONDS = 2
 _BUSY_TIMEOUT_SECONDS = 0.2  # short, since SQLite ignores Ctrl-C while it waits
@@ -79,9 +80,9 @@ CREATE TABLE looks (
 # A new file is created in format 1 and then migrated, so all files have the same tables.
 #
 # The migration must work out `looks_before`, the number of looks that came before each trial.
-# Format 1 records times only to the second, so a trial and a look can have the same time. The look
-# is then taken to have come first, with one exception. If this look or an earlier one tested a
-# trial with an id at least as high, the trial must have existed already.
+# Format 1 records times only to the second, so a trial T and a look can have the same time. The
+# look is then taken to have come before T, unless the ids prove otherwise. Trial ids increase with
+# time. So if that look or an earlier look tested T, or a trial with a higher id, then T came first.
 _TO_FORMAT_2 = """
 ALTER TABLE unseen ADD COLUMN risk_free_annual REAL;
 ALTER TABLE unseen ADD COLUMN annualise REAL;
@@ -177,10 +178,10 @@ def replaced_ledger_error(path: str) -> FileError:
 
 @contextmanager
 def transaction(path: str, *, write: bool = False, create: bool = False) -> Iterator[Connection]:
-    """Open the ledger for one atomic transaction, committed when the `with` block ends.
+    """Open the ledger for one transaction, which is committed unless the `with` block raises.
 
-    With `write=True`, a file of format 1 is first migrated, within the same transaction. SQLite's
-    errors are raised as `FileError`.
+    With `write=True`, a file of format 1 is first migrated, within the same transaction. With
+    `create=True`, a missing file is created. SQLite's errors are raised as `FileError`.
     """
     import sqlite3
     from urllib.parse import quote
@@ -206,7 +207,7 @@ def transaction(path: str, *, write: bool = False, create: bool = False) -> Iter
     except sqlite3.DatabaseError as error:
         cause = getattr(error, "sqlite_errorname", "")
         if cause.startswith("SQLITE_BUSY"):
-            advice = "Close any program that holds it open for writing, and try again."
+            advice = "Close any program that has the ledger open for writing, and try again."
         elif cause.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_FULL", "SQLITE_IO")):
             advice = "Check that its folder exists, can be written to, and has room."
         else:
@@ -216,13 +217,13 @@ def transaction(path: str, *, write: bool = False, create: bool = False) -> Iter
 
 def _begin(db: Connection, path: str, *, write: bool) -> int:
     """Begin a transaction, waiting for every lock that it needs, and return the file's format."""
-    began, has_warned = time.monotonic(), False
+    wait_start, has_warned = time.monotonic(), False
     while True:
         try:
             db.execute("BEGIN EXCLUSIVE" if write else "BEGIN")
             return int(db.execute("PRAGMA user_version").fetchone()[0])
         except db.OperationalError as error:
-            waited = time.monotonic() - began
+            waited = time.monotonic() - wait_start
             if (
                 not error.sqlite_errorname.startswith("SQLITE_BUSY")
                 or waited > _GIVE_UP_AFTER_SECONDS
@@ -251,7 +252,8 @@ def stored_holdout(path: str) -> Holdout | None:
         if is_blank(db):
             return None
         for table in ("sweeps", "trials", "looks"):
-            # Rows are numbered from 1 and never deleted, so a gap means that some are lost.
+            # Rows are numbered from 1 and never deleted, so the highest id must equal the number of
+            # rows. If it does not, rows have been lost.
             query = f"SELECT (SELECT count(*) FROM {table}), (SELECT max(id) FROM {table})"
             count, last = db.execute(query).fetchone()
             if count != (last or 0):
@@ -281,9 +283,11 @@ def _run_script(db: Connection, script: str) -> None:
 
 
 def check_integrity(db: Connection, path: str) -> None:
-    """Run SQLite's integrity check. The returns themselves are verified by their digests.
+    """Run SQLite's check of the file's structure.
 
-    The check reads the whole file, so only operations that read many trials call it.
+    The check reads the whole file, so only operations that read many trials call it. It cannot
+    detect an altered return. Each trial's returns are checked against their hash when they are
+    loaded.
     """
     if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
         raise damaged_ledger_error(path)
@@ -331,7 +335,7 @@ class Holdout(NamedTuple):
     first_time: datetime | None = None
     last_time: datetime | None = None
     first_row: int | None = None
-    periods: int | None = None  # the length that every trial must have, if `first_row` is set
+    periods: int | None = None  # how many periods every trial must have, if `first_row` is set
     risk_free_annual: float | None = None
     annualise: float | None = None  # the periods in a year, to convert `risk_free_annual`
 
@@ -409,12 +413,12 @@ class Holdout(NamedTuple):
         return Span.between(self.first_time, self.last_time).rows(times)
 
     def less_risk_free(self, panel: Panel) -> Panel:
-        """The panel in excess of the ledger's risk-free rate, if it has one."""
+        """The panel with the ledger's risk-free rate subtracted, if the ledger has such a rate."""
         if self.risk_free_annual is None:
             return panel
-        # `at_rate` subtracts the rate, and normally checks the units and the dates too. The
-        # in-sample periods were checked already, so skip both checks: set `scale_stated`, and
-        # remove the times.
+        # `at_rate` subtracts the rate. Normally it also checks that the returns are fractions, and
+        # that `annualise` matches the dates. Setting `scale_stated` skips the first check, which
+        # the in-sample returns passed when they were recorded. Removing the times skips the second.
         with_rate = replace(
             panel, risk_free_annual=self.risk_free_annual, scale_stated=True, times=None
         )
@@ -446,8 +450,8 @@ def sweep_periods(
 ) -> tuple[int, int | None, tuple[datetime, ...] | None]:
     """A sweep's id, its number of periods, and the times of those periods.
 
-    The number and the times are None until a trial completes. The times stay None if the trials
-    have no dates.
+    The number of periods and the times are None until a trial completes. The times stay None if the
+    trials have no dates.
     """
     query = "SELECT id, periods, times_digest, times FROM sweeps WHERE name = ?"
     sweep_id, periods, digest, text = db.execute(query, (sweep,)).fetchone()
