@@ -143,6 +143,12 @@ def test_rows_are_ordered_by_one_rule_whatever_holds_the_time(times):
     assert panel.names == ("a",) and list(panel.returns[0]) == pytest.approx(A[1:])
 
 
+@pytest.mark.parametrize(("part", "value"), [("hour", 930), ("hour", 1500), ("minute", 1500)])
+def test_a_part_of_a_time_that_is_outside_the_day_is_refused_by_its_value(part, value):
+    with pytest.raises(InputError, match=f"^{value}.* of column '{part}' must be a number from 0"):
+        read({"date": DAYS[:3], part: [9, value, 10], "a": A[:3]})
+
+
 def test_parts_of_a_time_give_the_time():
     hours = {"date": [DAYS[0]] * 3, "hour": [9, 9, 10], "minute": [0, 30, 0], "a": A[:3]}
     assert read(hours).times[1] == datetime(2022, 1, 3, 9, 30)

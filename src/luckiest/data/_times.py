@@ -51,7 +51,6 @@ _MIN_ENCODED_DATE = 100_000  # YYYYMM, YYYYMMDD and epoch times are all at least
 _SAMPLE_SIZE = 20  # this many cells are enough to tell what a column holds
 
 _DAY_AND_MONTH = r"(?<![\d:])\d\d?[-/.]\d\d?[-/.]\d\d"
-_MINUTES_PER_DAY = 1440
 
 _DIGITS_TO_ONE = str.maketrans("0123456789", "1" * 10)
 # These two patterns match the *shape* of a text, which is the text with every digit replaced by 1.
@@ -295,10 +294,21 @@ def read_timeline(
     elif spare and not any(key.hour or key.minute for key in keys):
         for name, unit in (("hour", timedelta(hours=1)), ("minute", timedelta(minutes=1))):
             if column := use_named(name):
-                if not are_numbers(column.cells) or max(column.cells) > _MINUTES_PER_DAY:
-                    raise _unreadable_error(column.cells[-1], column, table)
+                _refuse_bad_count(column, unit, table)
                 keys = tuple(key + unit * cell for key, cell in zip(keys, column.cells))
     return timeline._replace(keys=keys), spare
+
+
+def _refuse_bad_count(column: Column, unit: timedelta, table: RawTable) -> None:
+    """Refuse a column of hours or minutes that has text, or a time that is outside the day."""
+    most = timedelta(days=1) // unit
+    for row, cell in enumerate(column.cells):
+        if not isinstance(cell, int | float) or not 0 <= cell <= most:
+            raise InputError(
+                f"{quoted(cell)} on {table.place(row)} of column {quoted(column.name)} must be a"
+                f" number from 0 to {most:,}, counted from midnight. Correct it, or write the whole"
+                " time in one column, as 2024-01-31 16:00."
+            )
 
 
 def _refuse_missing_time(column: Column, table: RawTable) -> None:
