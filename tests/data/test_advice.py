@@ -203,6 +203,18 @@ def test_the_order_of_a_lists_columns_does_not_matter(name, column):
     assert read_csv(turned, **options).returns == read_csv(FAULTS / name, **options).returns
 
 
+def test_a_cost_that_was_subtracted_is_not_said_to_be_left_out():
+    profits = [113, -125, 15, 40, -22, 61]
+    rows = [
+        f"2024-01-0{day},{profit},2,{10_000 + sum(profits[:day]) - 2 * day}"
+        for day, profit in enumerate(profits, 1)
+    ]
+    text = "\n".join(["Exit time,Profit,Commission,Balance", *rows])
+    panel = read_csv(StringIO(text), columns=["Profit"], capital=10_000, **DAILY)
+    assert panel.returns[0][0] == pytest.approx(111 / 10_000)
+    assert [note.code for note in panel.notes if "'Commission'" in note.message] == ["costs"]
+
+
 def test_a_cost_that_is_text_is_not_taken_for_none():
     text = (FAULTS / "blank_swaps.csv").read_text().replace("-2.00", "two", 1)
     assert "'two' in 'Commission'" in str(refusal(StringIO(text), columns=["Profit"], capital=1e4))

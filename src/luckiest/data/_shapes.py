@@ -183,7 +183,8 @@ def _left_out_notes(
         notes.append(Note("ignored-columns", text))
     others = [c for c in table.columns_with_role(Role.OTHER) if c.name and c not in names]
     if not (options.get("long") or table.result_columns):
-        notes += excluded_notes([column.name for column in others])
+        unused_names = [c.name for c in others if c.name not in table.settled_costs]
+        notes += excluded_notes(unused_names)
     costs = [c for c in others if is_cost(c.name) and c.name not in table.settled_costs]
     if ignored := [c.name for c in costs if not are_numbers(c.cells) or any(known(c.cells))]:
         text = (
