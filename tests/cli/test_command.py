@@ -203,6 +203,13 @@ def test_a_failed_run_leaves_the_page_whole_and_the_input_is_never_overwritten(
     assert not list(tmp_path.glob(".*"))
 
 
+@pytest.mark.parametrize("flag", ["--benchmark", "--turnover", "--markets"])
+def test_no_input_is_overwritten_whichever_flag_names_it(cli, article, save, flag):
+    other = save("date,a", "data.html")
+    result = cli("audit", [article("equal"), flag, other, "--html", other])
+    assert "overwrite the input" in result.err and Path(other).read_text() == "date,a"
+
+
 def test_a_closed_pipe_ends_quietly():
     with subprocess.Popen(
         [*COMMAND, "example", "equal"], stdout=subprocess.PIPE, stderr=subprocess.PIPE

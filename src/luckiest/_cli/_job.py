@@ -29,7 +29,16 @@ _Report = TypeVar("_Report", bound=Report)
 _WORK_PER_WORKER = 1_000_000
 _MAX_WINDOWS_WORKERS = 61  # Python's limit, since Windows can wait on only so many handles
 _QUIET_SECONDS = 0.5  # no progress is shown until a job has run for this long
-_INPUT_FILE_FLAGS = ("file", "backtest", "live", "folds", "rules", "benchmark", "turnover")
+_INPUT_FILE_FLAGS = (
+    "file",
+    "backtest",
+    "live",
+    "folds",
+    "rules",
+    "benchmark",
+    "turnover",
+    "markets",
+)
 
 
 @contextmanager
