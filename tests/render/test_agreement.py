@@ -312,6 +312,15 @@ def test_the_winner_is_drawn_past_the_critical_value_only_if_it_passes(case):
         assert "Critical value" in report_of(case).to_html()
 
 
+@pytest.mark.parametrize("early_edge", [0.0, 0.004])
+def test_a_pass_on_a_holdout_mentions_a_far_better_backtest(early_edge):
+    (noise,) = world("normal", 0, variants=1, periods=2080)
+    returns = [x + 0.002 + early_edge * (at < 1040) for at, x in enumerate(noise)]
+    report = audit({"rule": returns}, annualise=YEAR, unseen=0.5, resamples=199)
+    assert report.edge
+    assert ("In the holdout: its Sharpe ratio fell" in str(report)) == bool(early_edge)
+
+
 def test_lengths_of_time_follow_the_dates_and_not_the_rate_annualised_at(tmp_path):
     weeks = [date(2010, 1, 1) + timedelta(weeks=week) for week in range(261)]  # five years
     returns = [0.02, 0.01] * 26 + [-0.02, -0.01] * 104 + [-0.01]  # the last four under water

@@ -154,7 +154,7 @@ def test_a_comparison_that_is_too_good_to_be_true_is_not_green():
 
 @pytest.mark.parametrize(
     ("edge", "draws", "conclusion"),
-    [(0.3, 99, "WORKS"), (0.3, None, "MAY WORK"), (0, None, "DID NOT WORK")],
+    [(0.3, 99, "BEATS CHOOSING AT RANDOM"), (0.3, None, "MAY WORK"), (0, None, "DID NOT WORK")],
 )
 def test_only_a_test_against_chance_concludes_that_choosing_works(edge, draws, conclusion):
     sweep = world("normal", 0, edge=edge) if edge else article_sweep("equal")

@@ -238,4 +238,8 @@ def test_the_example_loop_stops_at_the_real_edge(tmp_path):
     script = Path(__file__).parents[2] / "examples/research_loop.sh"
     shell = f'luckiest() {{ "{sys.executable}" -m luckiest "$@"; }}; . "{script}"'
     run = subprocess.run(shell, shell=True, cwd=tmp_path, capture_output=True, text=True)
-    assert run.returncode == 0 and "TRADE." in run.stdout and "idea=4" in run.stdout
+    assert (
+        run.returncode == 0
+        and "TRADE, IF ZERO IS THE RIGHT BENCHMARK." in run.stdout
+        and "idea=4" in run.stdout
+    )

@@ -21,7 +21,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from worlds import EXTREME_KINDS, KINDS, world
 
 from luckiest import InputError, as_panel, audit, compare, monitor, outlook
-from luckiest._audit._decision import has_faded, latest_third_sharpe
+from luckiest._audit._decision import has_faded, latest_third_of
 from luckiest._numerics import bins_of
 from luckiest._outlook._watch import SequentialTests
 from luckiest._sweep import Settings, Sweep, VariantEstimate, drawdown_of
@@ -91,7 +91,7 @@ def decays(runs="400"):
             returns = momentum_sweep(kind, seed, years, memory)
             if compare(returns, resamples=99, search="fixed").winner.pvalue <= 0.05:
                 sweep = Sweep.open(returns, Settings())
-                faded.append(has_faded(decay_of(sweep, sweep.winner), latest_third_sharpe(sweep)))
+                faded.append(has_faded(decay_of(sweep, sweep.winner), latest_third_of(sweep)))
         row(name, kind, str(years), str(len(faded)), f"{fmean(faded):.1%}")
 
 

@@ -182,7 +182,7 @@ def doubts_after_a_pass(
         lost = "lost against the benchmark" if has_benchmark else "lost"
         text = f"The chosen variant {lost} in one of your test windows, the tail or the cascade."
         notes.append(Note("lost-in-window", text, is_caveat=True))
-    if decay is not None and decay._may_have_faded:
+    if decay is not None and decay._is_nearly_significant:
         text = "Its edge may have decayed, though luck could explain the fall."
         notes.append(Note("may-have-faded", text, is_caveat=True))
     return notes

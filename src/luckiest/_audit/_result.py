@@ -104,7 +104,8 @@ class Backtest:
         mean: the arithmetic mean return, as a fraction; annual if `annualise` was given.
         compounded: the geometric mean return; annual if `annualise` was given. None whenever
             `drawdown` is None.
-        volatility: the standard deviation of the returns; annual if `annualise` was given.
+        volatility: the population standard deviation of the returns; annual if `annualise` was
+            given.
         drawdown: the maximum drawdown, as a fraction. None if the returns seem to be in percent or
             in money, and not fractions.
         worst: the lowest return of any one period, as a fraction.

@@ -201,9 +201,9 @@ def _hedge_or_resize(
             remedies.append(Step("hedge", f"To earn its edge, hedge each unit of it with {hedge}."))
     if (size := outlook._breakeven_size) is not None:
         action = (
-            f"Volatility drag erases its whole gain. It would break even at {percent(size)} of the"
-            f" backtest's size, with the rest in cash, and grow fastest at {percent(size / 2)}"
-            " (full Kelly). Hold no more than full Kelly."
+            "Volatility drag erases its whole gain, so cut its size. By the forecast, it would"
+            f" break even at {percent(size)} of the backtest's size, with the rest in cash, and"
+            f" grow fastest at {percent(size / 2)} (full Kelly). Take full Kelly as an upper limit."
         )
         remedies.append(Step("reduce-size", action))
     elif _pays_to_hold(outlook, _max_wait(report, comparison)):
@@ -219,8 +219,10 @@ def _hedge_or_resize(
         if outlook.expected > 0:
             reason = "Its forecast Sharpe ratio is too low to rely on, even over a long hold"
         return [stop, Step("try-another-idea", f"{reason}, so try another idea.")]
-    again = Step("audit-again", "Audit it again as you would hold it, after costs.")
-    return [stop, *remedies, *checks, again]
+    again = "Audit it again as you would hold it, after costs."
+    if comparison.benchmark is None:
+        again += " If it is mostly long, audit it against the market, whose rise may be its edge."
+    return [stop, *remedies, *checks, Step("audit-again", again)]
 
 
 def _pays_to_hold(outlook: OutlookReport, periods: float) -> bool:
@@ -262,13 +264,6 @@ def _start_trading(
             " risk-free rate, and follow that decision instead."
         )
         steps.append(_subtract_risk_free(action))
-    if report.replay and report.replay.better:
-        rule = PHRASES[report.replay.better[0]]
-        action = (
-            f"Consider {rule}. In a walk-forward test, it beat always holding the variant with the"
-            " best past score."
-        )
-        steps.append(Step("consider-blend", action))
 
     action = "Trade it"
     if rests_on_one_trial or _steps_for_cautions(report, CONDITIONS):
@@ -283,11 +278,26 @@ def _start_trading(
         was_tested_hedged = comparison.benchmark and comparison.lead == "alpha"
         kind = "an unhedged" if was_tested_hedged else "a"
         drawdown, span = percent(outlook.brace_for), units.duration(outlook.horizon)
-        action += f" Size it to bear {kind} drawdown of {drawdown} within {span}."
+        action += f" Plan for {kind} drawdown of {drawdown} within {span}."
     trade = Step("trade-token-size" if report.verdict.borderline else "trade", action)
 
     name = "annual_expected" if comparison.annualise else "expected"
     expected = Option(name, units.rounded_ratio(outlook.expected))
-    how = "Run monitor on the winner's backtest and live returns, with ", expected, "."
+    how = "Run monitor on its backtest and live returns, with the forecast Sharpe ratio: ", expected
     monitor = Step("monitor", "Monitor its live returns for a large shortfall.", how)
-    return [*steps, trade, *_steps_for_cautions(report, WARNINGS), monitor]
+    return [*steps, trade, *_steps_for_cautions(report, WARNINGS), monitor, *_blend_step(report)]
+
+
+def _blend_step(report: AuditReport) -> list[Step]:
+    """A step that suggests another rule for choosing variants, if the replay favoured one.
+
+    It comes last, so that "it" in the earlier steps can only mean the winner.
+    """
+    if report.replay is None or not report.replay.better:
+        return []
+    periods = "the in-sample periods" if report._has_holdout else "the backtest"
+    action = (
+        f"Consider {PHRASES[report.replay.better[0]]} as a later improvement. Walking forward"
+        f" through {periods}, that beat always holding the variant with the best past score."
+    )
+    return [Step("consider-blend", action)]

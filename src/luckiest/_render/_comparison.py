@@ -303,7 +303,7 @@ def luck_chart(report: ComparisonReport) -> list[Chart]:
     caption = (
         f"The bars show the {'best t' if is_search else 't'} statistic, where it is positive, in"
         f" {len(maxima):,} resampled histories from which any edge was removed. The winner's t is"
-        " corrected for how trading rules vary their exposure, so it may be below a plain t."
+        " corrected for serial correlation and changing risk, so it can be well below a plain t."
     )
     if report.unseen is None and report.trials > report.variants:
         caption += f" The critical value allows for all {report.trials:,} trials."

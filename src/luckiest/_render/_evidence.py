@@ -87,7 +87,7 @@ def _decay(report: AuditReport) -> Finding | None:
         meaning = "Significant decay, but the latest third still passes."
     elif decay.faded:
         meaning = "Significant decay."
-    elif decay._may_have_faded:
+    elif decay._is_nearly_significant:
         meaning = "Nearly significant decay."
     else:
         result, meaning = "pass", "No significant decay."
@@ -95,10 +95,11 @@ def _decay(report: AuditReport) -> Finding | None:
             meaning = "None is significant, but the test is weak."
     if decay.first_half is not None and decay.second_half is not None:
         meaning += (
-            f" The {_ratio_name(report)} was {rough(decay.first_half)} in the first half"
-            f"{' of the holdout' if report.holdout else ''}, then {rough(decay.second_half)}."
+            f" The {_ratio_name(report)} was {rough(decay.first_half)} in the first half, then"
+            f" {rough(decay.second_half)}."
         )
-    return Finding("Decay", p_equals(decay.pvalue), meaning, _if_passed(report, result))
+    name = "Decay within holdout" if report.holdout else "Decay"
+    return Finding(name, p_equals(decay.pvalue), meaning, _if_passed(report, result))
 
 
 def _profitability(report: AuditReport) -> Finding | None:
@@ -194,7 +195,9 @@ def _breakeven_cost(report: AuditReport) -> Finding | None:
         return Finding("Break-even cost", "none", "It never trades, so it survives any cost.")
 
     per = ", in basis points per unit traded," if report.trading._has_turnover else ""
-    what = "mean return" if report.settings["benchmark"] is None else "edge over the benchmark"
+    what = "mean return"
+    if report.settings["benchmark"] is not None:
+        what = "alpha" if report.settings["lead"] == "alpha" else "active return"
     meaning = f"The further cost{per} that would erase its {what}"
     meaning += " in the holdout." if report.holdout else "."
     compounded = (report.holdout or report.backtest).compounded

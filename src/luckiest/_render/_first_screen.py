@@ -198,7 +198,7 @@ def _result_of_the_test(report: AuditReport, test: ComparisonReport) -> str:
         survivable = f"up to {report.tries_survived:,}" if report.tries_survived > 1 else "no more"
         text += f" The test took it as your only trial, and it would survive {survivable}."
     if verdict.decision == "conditional":
-        text += " Trade it only on the conditions below."
+        text += " Trade it only as the steps below allow."
     return text
 
 
@@ -260,7 +260,8 @@ def footnotes(report: AuditReport) -> list[Remark]:
     if outlook.expected > 0 and outlook.return_median < mean_over_horizon / 2:
         (mean,) = units_of(report).gains([outlook.expected_return])
         text = (
-            f"the mean forecast return is {mean} {units_of(report).each}, but the median is lower."
+            f"the mean forecast return is {mean} {units_of(report).each} before compounding, but"
+            " the median is lower."
         )
         remarks.append(Remark("Volatility drag and skew", [text]))
     if test.benchmark is not None:
@@ -276,11 +277,29 @@ def footnotes(report: AuditReport) -> list[Remark]:
     elif report.verdict.decision == "faded":
         text = "it does not assume that the decay goes on, so it may be too high."
         remarks.append(Remark("The forecast", [text]))
+    remarks += _holdout_footnote(report, test)
     if (margin := cost_margin(report)) is not None:
         per = " per unit traded" if report.trading._has_turnover else ""
         text = f"it would fail the test if they rose by about {cost_in_words(report, margin)}{per}."
         remarks.append(Remark("Costs", [text]))
     return [*remarks, Remark("Assumes", [_assumptions(report, test)])]
+
+
+def _holdout_footnote(report: AuditReport, test: ComparisonReport) -> list[Remark]:
+    """A remark if the winner passed on a holdout, but with under half of its in-sample ratio.
+
+    The test for decay looks only within the holdout, so nothing else would mention that drop.
+    """
+    in_sample = next(row.sharpe for row in report.sharpe.table if row.name == report.winner)
+    if not report.edge or test.unseen is None or test.unseen.sharpe >= (in_sample or 0) / 2:
+        return []
+    rough = units_of(report).rough_ratio
+    text = (
+        f"its {ratio_name(test.benchmark)} fell from {rough(in_sample or 0)} in sample to"
+        f" {rough(test.unseen.sharpe)}, through selection bias or decay. The decision and the"
+        " forecast rest on the holdout."
+    )
+    return [Remark("In the holdout", [text], is_warning=True)]
 
 
 def _assumptions(report: AuditReport, test: ComparisonReport) -> str:

@@ -121,6 +121,11 @@ def simulation_method(report: OutlookReport) -> Text:
     text = f"The simulated paths resample the backtest's own returns, around {centre}."
     if report.half_life is not None:
         text += " Their volatility starts from its recent level, and may drift."
+    if report.brace_for is not None:
+        text += (
+            " The drawdown to plan for is the larger of the paths' 1-in-20 drawdown and the"
+            " backtest's worst over the same horizon."
+        )
     return Text(text)
 
 

@@ -124,7 +124,7 @@ def conclusion(report: SelectionReport, significance: float) -> Answer:
             f" ({p_equals(report.chance.pvalue)})."
         )
     if report.chance is not None and report.chance.pvalue <= significance:
-        return Answer("neutral", "Choosing the best works", text)
+        return Answer("neutral", "Choosing the best beats choosing at random", text)
     if report.pbo >= 0.5:
         return Answer("neutral", "Choosing the best did not work", text)
     if report.chance is not None:
@@ -208,16 +208,16 @@ def _ranks_chart(report: SelectionReport, bins_each_side: int) -> Chart:
         corners = lower if first <= median else upper
         corners += [(first - 0.5 + gap, 0), (last + 0.5 - gap, share_of_splits / len(ranks))]
         text_bars.append((str(first) if first == last else f"{first}-{last}", share_of_splits))
-    caption = "The bars show where the in-sample winner ranked out of sample (1 is worst)."
+    height = "Share of splits at each rank"
     if len(bins) < report.variants:
-        caption += " A bar that spans several ranks shows their average share."
+        height += ", averaged over a bar's ranks"
     tick_step = math.ceil(report.variants / 4)
     ticks = sorted({1, *range(report.variants, 0, -tick_step)})
     return Chart(
         f"The winner fell to the bottom half in {report.pbo:.0%} of splits",
-        caption,
+        "The bars show where the in-sample winner ranked out of sample (1 is worst).",
         Axis("Out-of-sample rank", [(tick, f"{tick:,}") for tick in ticks]),
-        Axis("Share of splits at each rank", is_percent=True),
+        Axis(height, is_percent=True),
         [
             Mark("bars", lower, "loss", "at or below the median"),
             Mark("bars", upper, "main", "above"),

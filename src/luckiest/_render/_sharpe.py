@@ -234,10 +234,8 @@ def _decay_answer(report: DecayReport, ratio: str) -> str:
     test = p_equals(report.pvalue)
     if report.faded:
         return f"The {ratio} of {name} has decayed by more than luck ({test})."
-    if report._may_have_faded:
+    if report._is_nearly_significant:
         return f"The {ratio} of {name} may have decayed, but luck could explain it ({test})."
-    if report.fall is not None and report.fall < 0:
-        return f"There is no clear decay in the {ratio} of {name} ({test}). Its trend rises."
     doubt = ""
     if report.power is not None and report.power < USUAL_POWER:
         missed = f"{whole_percent(1 - report.power)} of the time"
@@ -281,7 +279,8 @@ def _decay_chart(report: DecayReport, sharpe: float, decay: float, ratio: str) -
     ends = [(0, report.first_time), (report.periods, report.last_time)]
     return Chart(
         f"The trend in the {ratio} runs from {start} to {end}",
-        f"Each dot is the {ratio} of about {length:,.0f} periods.",
+        f"Each dot is the {ratio} of about {length:,.0f} periods, at their own volatility. The"
+        " trend uses the whole history's volatility, so it need not run through the dots.",
         time_axis(ends, (0, report.periods)),
         Axis(capitalised(ratio)),
         [

@@ -56,7 +56,9 @@ def growth_chart(report: AuditReport) -> Chart:
     if len(others) < report.variants - 1:
         caption.append(f"The grey lines are {len(others)} of the other variants.")
     if any(len(shown) < len(whole) for shown, whole in zip(others, series.others)):
-        caption.append("A grey line stops where it leaves the chart.")
+        caption.append("A grey line stops early if it leaves the chart.")
+    if others and series.holdout is not None:
+        caption.append("The other variants are not shown in the holdout.")
     if any(curve[-1][1] > series.growth[-1][1] for curve in series.others):
         caption.append("The winner was not chosen for its growth, so a variant can end higher.")
     return Chart(
@@ -79,15 +81,12 @@ def _growth_title(report: AuditReport) -> str:
     years = periods / units.annualise if units.annualise else 0
     # The total of a huge loss would round to -100%, so it is annualised like a huge gain. After
     # ruin, though, -100% is exact, so the total is shown.
-    is_ruined = any(depth == 1 for _, depth in series.drawdowns)
-    is_huge = abs(final_growth) > math.log(_MAX_WEALTH_MULTIPLE) and not is_ruined
+    is_huge = abs(final_growth) > math.log(_MAX_WEALTH_MULTIPLE) and not _is_ruined(report)
     is_annualised = units.is_fraction and years > 1 and is_huge
 
     def format_return(curve: list[Point]) -> str:
         growth = curve[-1][1] / years if is_annualised else curve[-1][1]
-        (gain,) = units.gains([total_return(growth, compounds=units.is_fraction)])
-        if gain == "-100%" and not is_ruined:
-            gain = "below -99%"
+        (gain,) = _gains(report, [total_return(growth, compounds=units.is_fraction)])
         return f"{gain} a year" if is_annualised else gain
 
     over_cash = " over cash" if report._baseline.in_excess else ""
@@ -96,6 +95,19 @@ def _growth_title(report: AuditReport) -> str:
     if series.benchmark:
         title += f", and the benchmark {format_return(series.benchmark)}"
     return title
+
+
+def _is_ruined(report: AuditReport) -> bool:
+    """Whether the winner lost all of its capital."""
+    return any(depth == 1 for _, depth in report._chart_series.drawdowns)
+
+
+def _gains(report: AuditReport, returns: list[float]) -> list[str]:
+    """Compounded returns as text. None of them is rounded to -100% unless there was ruin."""
+    gains = units_of(report).gains(returns)
+    if _is_ruined(report):
+        return gains
+    return ["below -99%" if gain == "-100%" else gain for gain in gains]
 
 
 def _holdout_zone(report: AuditReport) -> list[Mark]:
@@ -179,7 +191,7 @@ def _bar_chart(report: AuditReport, unit: str, returns: Mapping[int, float]) -> 
     """
     units, series = units_of(report), report._chart_series
     partial = series.partial_years if unit == "year" else set()
-    shown = dict(zip(returns, units.gains(list(returns.values()))))
+    shown = dict(zip(returns, _gains(report, list(returns.values()))))
     marks = [Y_IS_ZERO]
     for number, value in returns.items():
         corners = [(number - _BAR_HALF_WIDTH, 0), (number + _BAR_HALF_WIDTH, value)]
@@ -209,14 +221,17 @@ def _rolling_chart(report: AuditReport) -> Chart | None:
     ratio = ratio_name(report.settings["benchmark"])
     window, (_, latest) = units.duration(series.window), series.rolling[-1]
     caption = "A rolling ratio is noisy, so a rise or fall in it may be luck."
-    if report.verdict.decision == "faded":
+    end, zone = series.growth[-1][0], _holdout_zone(report)
+    if report.verdict.decision == "faded" and report._latest_third is not None:
         caption += " The decision rests on the whole of the latest third."
+        start = end - report._latest_third.periods
+        zone = [Mark("zone", [(start, 0), (end, 0)], "muted", "Latest third")]
     return Chart(
         f"Over the latest {window.removeprefix('1 ')}, the {ratio} was {units.rough_ratio(latest)}",
         caption,
-        time_axis(series.times, (0, series.growth[-1][0])),
+        time_axis(series.times, (0, end)),
         Axis(f"Rolling {ratio}, over {window}"),
-        [*_holdout_zone(report), Y_IS_ZERO, Mark("line", series.rolling)],
+        [*zone, Y_IS_ZERO, Mark("line", series.rolling)],
     )
 
 
@@ -285,6 +300,6 @@ def monthly_table(report: AuditReport) -> Table:
     for year in report._chart_series.years:
         keys = [(year, month) for month in range(1, 13)]
         rows.append([str(year), *(shown.get(key, "") for key in keys)])
-        tones.append(["", *(heat(months[key], largest) if key in months else "" for key in keys)])
+        tones.append(["", *(heat(months[key], largest) if months.get(key) else "" for key in keys)])
     caption = "The winner's return in each month" + (", in percent" if units.is_fraction else "")
     return Table(caption, ["", *month_abbr[1:]], rows, tones, is_heat_map=True)

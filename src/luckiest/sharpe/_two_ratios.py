@@ -241,7 +241,7 @@ class DecayReport(PanelReport):
         return self.pvalue is not None and self.pvalue <= self.significance
 
     @property
-    def _may_have_faded(self) -> bool:
+    def _is_nearly_significant(self) -> bool:
         """Whether the decay is borderline: `pvalue` is one to two times `significance`."""
         return self.pvalue is not None and self.significance < self.pvalue <= 2 * self.significance
 
