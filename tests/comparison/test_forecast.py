@@ -11,7 +11,13 @@ from worlds import world
 
 from luckiest import InputError, as_panel, compare, sharpe_report
 from luckiest._sweep import VariantEstimate
-from luckiest.comparison._decomposition import Component, Dispersion, decompose_sweep, dot, noise_of
+from luckiest.comparison._decomposition import (
+    Component,
+    Dispersion,
+    decompose_sweep,
+    dot,
+    scaled_ewc_coefficients,
+)
 from luckiest.comparison._forecast import _shrunk_deviation
 
 PERIODS = 400
@@ -36,7 +42,9 @@ def showing(z, series):
 
 def observed(sweep):
     variants = list(map(VariantEstimate, sweep))
-    return [one.sharpe(1) for one in variants], [noise_of(one, 40) for one in variants]
+    return [one.sharpe(1) for one in variants], [
+        scaled_ewc_coefficients(one, 40) for one in variants
+    ]
 
 
 def alone(z, trials=1):

@@ -142,7 +142,9 @@ def test_a_rate_a_year_is_asked_about(cli):
 
 def test_the_accounts_own_returns_are_those_before_the_rate():
     plain = read_csv(FAULTS / "drawdown_with_rate.csv")
-    panel = read_csv(FAULTS / "drawdown_with_rate.csv", risk_free_annual=0.03).at_rate(252)
+    panel = read_csv(
+        FAULTS / "drawdown_with_rate.csv", risk_free_annual=0.03
+    ).with_annual_rate_subtracted(252)
     assert max_drawdown(panel.returns_before_risk_free("quiet")) == pytest.approx(0.0021, abs=5e-5)
     assert panel.rows(range(5, 50)).returns_before_risk_free("quiet") == pytest.approx(
         plain.returns[0][5:50]

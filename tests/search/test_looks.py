@@ -182,7 +182,7 @@ def test_no_result_is_shown_if_its_look_cannot_be_written(ledger, cli, monkeypat
     def refuse(*_, **__):
         raise InputError("The disk is full.")
 
-    monkeypatch.setattr(Ledger, "_note_look", refuse)
+    monkeypatch.setattr(Ledger, "_record_look", refuse)
     page = tmp_path / "page.html"
     run = cli("compare", [record(ledger, NOISE[0]).path, "--html", str(page)])
     assert (run.status, run.out, page.exists()) == (2, "", False)

@@ -39,28 +39,28 @@ from luckiest._audit._choice import (
 from luckiest._audit._decision import (
     Findings,
     LatestThird,
-    doubts_after_a_pass,
+    cautions_after_a_pass,
     has_faded,
     latest_third_of,
 )
 from luckiest._audit._parts import (
     backtest_of,
     benchmark_of,
+    best_periods_notes,
     periods_to_settle,
     search_notes,
     trials_survived,
-    windfall_notes,
     windows_of,
 )
 from luckiest._audit._result import AuditReport, Verdict
 from luckiest._audit._trading import trading_of
-from luckiest._core import Note, Progress, Window, Workers, head_start, lazy
+from luckiest._core import Note, Progress, Window, Workers, lazy, start_lazily
 from luckiest._outlook import Baseline, OutlookReport, outlook_of
 from luckiest._sweep import (
     EXTREME_SHARPE,
     HALF_LIFE,
-    LEAST_PERIODS,
     METRICS_WITH_CHANCE,
+    MIN_PERIODS_FOR_A_TEST,
     LeadChoice,
     MetricChoice,
     Search,
@@ -269,7 +269,7 @@ def audit_of(sweep: Sweep) -> AuditReport:
 
     # Stages 3 to 5 run in this process. To keep the workers busy meanwhile, start the rest of stage
     # 1 now: PBO at other numbers of blocks, and the replay.
-    finish_other_pbos = head_start(lambda: start_block_counts(sweep))
+    finish_other_pbos = start_lazily(lambda: start_block_counts(sweep))
     finish_replay = start_replay(sweep)
 
     # 3. What is the winner's record, and did it hold up in the user's two windows?
@@ -327,7 +327,7 @@ def audit_of(sweep: Sweep) -> AuditReport:
         _search=sweep.search,
         _extreme=test.extreme,
         _latest_third=prospects.latest_third,
-        _spent_holdout_message=sweep.why_spent,
+        _spent_holdout_message=sweep.spent_holdout_message,
         _is_ragged=sweep.panel.is_ragged,
         _has_holdout=sweep.panel.unseen is not None,
         _chart_series=lazy(lambda: chart_series_of(record.sweep, winner, sweep.own)),
@@ -494,13 +494,13 @@ def _whole_audit_notes(
     notes = []
     if test.passes:
         has_benchmark = sweep.benchmark is not None
-        notes += doubts_after_a_pass(prospects.decay, record.held_up, has_benchmark=has_benchmark)
+        notes += cautions_after_a_pass(prospects.decay, record.held_up, has_benchmark=has_benchmark)
     # The comparison may already have cautioned that a few periods decide the result.
     if test.comparison is None or not test.comparison._rests_on_few_periods:
-        notes += windfall_notes(sweep.winner, sweep.leads[sweep.winner])
+        notes += best_periods_notes(sweep.winner, sweep.leads[sweep.winner])
     notes += search_notes(sweep)
-    if sweep.why_spent is not None:
-        notes.append(Note("no-newer-periods", sweep.why_spent))
+    if sweep.spent_holdout_message is not None:
+        notes.append(Note("no-newer-periods", sweep.spent_holdout_message))
     if sweep.settings.tail is not None and not record.can_test_windows:
         text = "The windows were not tested, since the ledger's holdout is spent or still hidden."
         notes.append(Note("windows-seen", text, is_caveat=True))
@@ -537,7 +537,7 @@ def _edge_pvalue(sweep: Sweep, comparison: ComparisonReport | None) -> float | N
         # A record with almost no losses does not show its risk, so its test is not valid.
         has_never_lost = any(note.code == "never-lost" for note in comparison.notes)
         return None if has_never_lost else comparison.winner.pvalue
-    if sweep.panel.unseen is not None or sweep.panel.periods < LEAST_PERIODS:
+    if sweep.panel.unseen is not None or sweep.panel.periods < MIN_PERIODS_FOR_A_TEST:
         return None
     # In the remaining case, an optimiser chose the variants, and there is no holdout. Run the test
     # for a fixed search, and return its p-value only if the winner fails. That test is too lenient

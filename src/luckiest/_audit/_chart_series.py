@@ -17,9 +17,9 @@ from luckiest._core import observed_periods_per_year
 from luckiest._sweep import (
     Sweep,
     VariantEstimate,
-    centre_and_deviation,
     drawdowns_of,
     growth_of,
+    mean_and_population_sd,
     total_return,
 )
 
@@ -84,7 +84,7 @@ def chart_series_of(
     `in_sample` holds each variant's in-sample estimates, which are used to rank the other variants.
     """
     panel = sweep.panel
-    compounds = not panel.scale_in_doubt()  # returns compound only if they are clearly fractions
+    compounds = not panel.units_in_doubt()  # returns compound only if they are clearly fractions
     returns = dict(zip(panel.names, panel.returns))
     rows = [row for row, value in enumerate(returns[winner]) if not math.isnan(value)]
     winner_panel = panel.only(winner).complete()
@@ -228,7 +228,7 @@ def _rolling_sharpe(series: VariantEstimate, window: int, scale: float) -> _Curv
     if len(series.returns) < 2 * window:
         return curve
     for start in _evenly_spaced(len(series.returns) - window, _COARSE_POINTS):
-        mean, deviation = centre_and_deviation(series.returns[start : start + window])
+        mean, deviation = mean_and_population_sd(series.returns[start : start + window])
         if deviation > _IDLE_VOLATILITY_SHARE * series.deviation:
             sample_deviation = deviation * math.sqrt(window / (window - 1))
             curve.append((start + window, scale * mean / sample_deviation))

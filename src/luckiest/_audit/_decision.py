@@ -168,7 +168,7 @@ def has_faded(decay: DecayReport | None, latest_third: LatestThird | None) -> bo
     return latest_third is None or latest_third.pvalue > decay.significance
 
 
-def doubts_after_a_pass(
+def cautions_after_a_pass(
     decay: DecayReport | None, held_up: bool | None, *, has_benchmark: bool
 ) -> list[Note]:
     """The cautions that matter only to someone who is about to trade.

@@ -18,7 +18,7 @@ from luckiest.comparison import ComparisonReport
 from luckiest.data import Floats
 from luckiest.validation import PromotionReport, promote, window_evidence
 
-_BEST_PERIODS = 5  # how many of the best periods `windfall_notes` examines
+_BEST_PERIODS = 5  # how many of the best periods `best_periods_notes` examines
 # With fewer positive returns than this, the best five are a large part of the gain in any case.
 _MIN_GAINS = 50
 _NEGLIGIBLE_SHARPE = 1e-6  # per period; a smaller forecast counts as no gain
@@ -46,7 +46,7 @@ def _summary_statistics(series: VariantEstimate, account: Floats, sweep: Sweep) 
     computed from `account`, since the investor does earn that rate.
     """
     settings = sweep.settings
-    is_fraction = not sweep.in_sample.scale_in_doubt()  # as opposed to percent or money
+    is_fraction = not sweep.in_sample.units_in_doubt()  # as opposed to percent or money
     periods_per_year = settings.annualise or 1
     compounded = -1.0  # ruin, which is the result if any period loses all the capital
     if is_fraction and min(series.returns) > -1:
@@ -150,7 +150,7 @@ def search_notes(sweep: Sweep) -> list[Note]:
     return notes
 
 
-def windfall_notes(name: str, lead: VariantEstimate) -> list[Note]:
+def best_periods_notes(name: str, lead: VariantEstimate) -> list[Note]:
     """A caution if a few unusually large returns give over half of the winner's gain."""
     gains = sorted((value for value in lead.returns if value > 0), reverse=True)
     net_gain = lead.mean * len(lead.returns)

@@ -195,7 +195,7 @@ def _hedge_or_resize(
     """
     remedies = []
     if comparison.benchmark is not None and comparison.winner.expected > 0:
-        shares = comparison._benchmark_shares.items()
+        shares = comparison._hedge_ratios.items()
         hedge = ", ".join(f"{-held:+.2f} units of {quoted(name)}" for name, held in shares)
         if hedge:
             remedies.append(Step("hedge", f"To earn its edge, hedge each unit of it with {hedge}."))
@@ -283,7 +283,7 @@ def _start_trading(
 
     name = "annual_expected" if comparison.annualise else "expected"
     expected = Option(name, units.rounded_ratio(outlook.expected))
-    how = "Run monitor on its backtest and live returns, with the forecast Sharpe ratio: ", expected
+    how = "Run monitor on its backtest and live returns, with ", expected, " (a Sharpe ratio)."
     monitor = Step("monitor", "Monitor its live returns for a large shortfall.", how)
     return [*steps, trade, *_steps_for_cautions(report, WARNINGS), monitor, *_blend_step(report)]
 

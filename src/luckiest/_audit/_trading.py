@@ -157,7 +157,7 @@ def _proven_cost(sweep: Sweep, comparison: ComparisonReport) -> float:
     # ledger, the winner never changes, since testing another variant would use the ledger's holdout
     # a second time.
     is_chosen_again = settings.pick is None and settings.metric == "sharpe" and ledger_terms is None
-    candidates = sweep.judged if is_chosen_again else [sweep.winner]
+    candidates = sweep.varying_leads if is_chosen_again else [sweep.winner]
 
     def net_t_statistic(name: str, cost: float) -> float:
         lead = sweep.leads[name]

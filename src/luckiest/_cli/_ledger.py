@@ -14,7 +14,7 @@ from luckiest._cli._input import INPUT_FLAGS, benchmark_from, read_files
 from luckiest._cli._job import Output
 from luckiest._core import InputError, Option, quoted, spell
 from luckiest._render import printable
-from luckiest.data import Panel, Unreadable
+from luckiest.data import Panel, UnreadableTableError
 from luckiest.search import Ledger, open_ledger
 
 _CREATION_FLAGS = {
@@ -70,7 +70,7 @@ def run_record(flags: Flags, _: Output) -> int:
     returns: Panel | InputError
     try:
         returns = read_files([flags.pop("file")], pop_flags(flags, _READING_FLAGS))
-    except Unreadable:
+    except UnreadableTableError:
         # If `Ledger.record` is given an error in place of returns, it records a failed trial and
         # then raises that error.
         returns = _unreadable_trial_error()

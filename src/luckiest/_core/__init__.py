@@ -28,12 +28,12 @@ from luckiest._core._frames import (
     shared_index,
     take_rows,
 )
-from luckiest._core._lazy import LazyFields, deferring, head_start, lazy
+from luckiest._core._lazy import LazyFields, deferring, lazy, start_lazily
 from luckiest._core._parallel import Progress, WorkerError, Workers, chunks
 from luckiest._core._ranges import (
     Bound,
+    HoldoutOption,
     Span,
-    Unseen,
     When,
     Window,
     check_windows_apart,

@@ -61,7 +61,7 @@ class Units(NamedTuple):
             return "undefined"
         return f"{value:{'+' if signed else ''}z,.{2 if self.annualise else 3}f}"
 
-    def gap_range(self, low: float | None, high: float | None) -> str:
+    def difference_interval(self, low: float | None, high: float | None) -> str:
         """An interval for the difference between two Sharpe ratios, such as '-0.10 to +0.45'."""
         if low is None or high is None:
             return "undefined"

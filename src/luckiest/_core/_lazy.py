@@ -34,7 +34,7 @@ def lazy(work: Callable[[], _Result]) -> _Result:
     return cast(_Result, _Deferred(work)) if _IS_DEFERRING.get() else work()
 
 
-def head_start(start: Callable[[], Callable[[], _Result]]) -> Callable[[], _Result]:
+def start_lazily(start: Callable[[], Callable[[], _Result]]) -> Callable[[], _Result]:
     """Start a `lazy` field's work on an executor, and return the function that finishes it.
 
     `start` submits the work, and returns a function that waits for the result. Normally the work

@@ -20,7 +20,7 @@ Progress = Callable[[str, int, int], object]
 
 # The most tasks that are submitted at a time. Each task carries its own data, so submitting them
 # all at once would hold many copies in memory.
-_MOST_IN_FLIGHT = 128
+_MAX_IN_FLIGHT = 128
 _BATCH_SIZE = 64  # the most items that `Workers.each` puts in one task
 
 
@@ -60,12 +60,12 @@ class Workers(NamedTuple):
             results = []
             for result in pending:
                 results.append(result)
-                self.tell(stage, len(results), len(tasks))
+                self.report_progress(stage, len(results), len(tasks))
             return results
 
         return finish
 
-    def tell(self, stage: str, done: int, total: int) -> None:
+    def report_progress(self, stage: str, done: int, total: int) -> None:
         """Report progress to the caller's function, if there is one."""
         if self.progress is not None:
             self.progress(stage, done, total)
@@ -95,16 +95,16 @@ def _run_on_executor(
 ) -> Iterator[Result]:
     """An iterator over the tasks' results, in order.
 
-    Up to `_MOST_IN_FLIGHT` tasks are submitted now. One more is submitted as each result is read.
+    Up to `_MAX_IN_FLIGHT` tasks are submitted now. One more is submitted as each result is read.
     """
     running: list[Future[Result]] = []
     with _cancelling_on_failure(running, stage):
-        for task in tasks[:_MOST_IN_FLIGHT]:
+        for task in tasks[:_MAX_IN_FLIGHT]:
             running.append(executor.submit(work, task))
 
     def results() -> Iterator[Result]:
         with _cancelling_on_failure(running, stage):
-            for task in tasks[_MOST_IN_FLIGHT:]:
+            for task in tasks[_MAX_IN_FLIGHT:]:
                 yield running.pop(0).result()
                 running.append(executor.submit(work, task))
             while running:

@@ -167,7 +167,7 @@ def check_windows_apart(tail: object, cascade: object) -> None:
         )
 
 
-class Unseen(NamedTuple):
+class HoldoutOption(NamedTuple):
     """The parsed option `unseen`, which marks the holdout. Exactly one of the two fields is set.
 
     The holdout is either a `window` of time, or a `share` of the periods: 0.2 means the last 20%.
@@ -177,7 +177,7 @@ class Unseen(NamedTuple):
     window: Span | None = None
 
     @classmethod
-    def parse(cls, unseen: Window | float) -> "Unseen":
+    def parse(cls, unseen: Window | float) -> "HoldoutOption":
         if isinstance(unseen, Real):
             return cls(share=number("unseen", unseen, above=0, below=1))
         return cls(window=parse_window("unseen", unseen))

@@ -11,7 +11,12 @@ from typing import Any
 
 from luckiest._core import InputError, Note, Option, Report, Workers, number, quoted
 from luckiest._sweep import Settings, Sweep, VariantEstimate, cash_notes, per_period
-from luckiest.comparison import Drift, TrueRatio, comparison_of, winner_true_ratio
+from luckiest.comparison import (
+    SharpeDriftModel,
+    TrueSharpeEstimate,
+    comparison_of,
+    winner_true_ratio,
+)
 from luckiest.data import Floats, PanelFacts, compact
 from luckiest.sharpe import decay_of
 
@@ -28,9 +33,9 @@ class Baseline:
     variant: VariantEstimate  # the winner's returns, with their mean and standard deviation
     account_returns: Floats  # the winner's returns before any risk-free rate was subtracted
     # the posterior of the winner's true Sharpe ratio over the backtest, if it was estimated
-    true_ratio: TrueRatio | None
+    true_ratio: TrueSharpeEstimate | None
     stated_sharpe: float | None = None  # the per-period ratio that the user expects, if any
-    drift: Drift  # how the true Sharpe ratio changes with time
+    drift: SharpeDriftModel  # how the true Sharpe ratio changes with time
     years: float  # the forecast's horizon, in years
     cautions: tuple[Note, ...]  # a warning, if the winner's Sharpe ratio decayed in the backtest
     benchmark: str | None  # the benchmark's name, if the backtest has one
@@ -42,7 +47,7 @@ class Baseline:
     risk_free_annual: float | None  # the risk-free rate, if it was a constant and not a column
 
     @classmethod
-    def of(cls, sweep: Sweep, true_ratio: TrueRatio | None) -> "Baseline":
+    def of(cls, sweep: Sweep, true_ratio: TrueSharpeEstimate | None) -> "Baseline":
         """The baseline of a sweep's winner.
 
         It uses the winner's own returns, not hedged against any benchmark, and includes any holdout
@@ -55,14 +60,14 @@ class Baseline:
             variant=VariantEstimate(compact(panel.returns[0])),
             account_returns=compact(panel.returns_before_risk_free(sweep.winner)),
             true_ratio=true_ratio,
-            drift=Drift.of(sweep),
+            drift=SharpeDriftModel.of(sweep),
             years=sweep.settings.years,
             cautions=tuple(_decay_notes(sweep)) if true_ratio and true_ratio.expected > 0 else (),
             benchmark=panel.benchmark_name,
             annualise=sweep.settings.annualise,
             facts=panel.facts() | {"variants": len(sweep.panel.names)},
             times=panel.times,
-            compounds=not sweep.panel.scale_in_doubt(),
+            compounds=not sweep.panel.units_in_doubt(),
             in_excess=panel.in_excess,
             risk_free_annual=sweep.risk_free_annual,
         )
@@ -82,10 +87,10 @@ class Baseline:
             1, min(round(self.years * self.drift.periods_per_year), MAX_HORIZON_MULTIPLE * history)
         )
 
-    def forecast(self) -> TrueRatio:
+    def forecast(self) -> TrueSharpeEstimate:
         """The forecast of the true Sharpe ratio. A ratio stated by the user has no uncertainty."""
         if self.stated_sharpe is not None:
-            return TrueRatio(self.stated_sharpe, 0.0, self.horizon)
+            return TrueSharpeEstimate(self.stated_sharpe, 0.0, self.horizon)
         if self.true_ratio is None:
             raise InputError(
                 f"The backtest gives no forecast for {quoted(self.name)}. State the Sharpe ratio"

@@ -232,7 +232,7 @@ def _check_live_unit(panel: Panel, baseline: Baseline) -> None:
     # The root mean square of the backtest's returns, over the periods in which it traded.
     backtest_move = math.hypot(variant.mean, variant.deviation) / math.sqrt(active_share)
     is_huge = typical_move(panel.returns[0], count=None) > OTHER_UNIT * backtest_move
-    if is_huge or panel.scale_in_doubt():
+    if is_huge or panel.units_in_doubt():
         raise unclear_units_error("a comparison with the backtest")
 
 
@@ -271,8 +271,8 @@ def _match_risk_free_rate(panel: Panel, baseline: Baseline) -> Panel:
                 ".",
             )
         panel = replace(panel, risk_free_annual=baseline.risk_free_annual)
-    # `at_rate` subtracts an annual risk-free rate, and also checks `annualise` against any dates.
-    # The dates are removed to skip that check, which a short live record could wrongly fail.
-    # `_check_times` has already checked the frequency.
-    undated = replace(panel, times=None).at_rate(baseline.annualise)
+    # `with_annual_rate_subtracted` subtracts an annual risk-free rate, and also checks `annualise`
+    # against any dates. The dates are removed to skip that check, which a short live record could
+    # wrongly fail. `_check_times` has already checked the frequency.
+    undated = replace(panel, times=None).with_annual_rate_subtracted(baseline.annualise)
     return replace(undated, times=panel.times)

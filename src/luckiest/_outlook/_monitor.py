@@ -17,10 +17,10 @@ from luckiest._outlook._result import LivePoint, MonitorReport
 from luckiest._outlook._watch import LiveRecord, SequentialTests
 from luckiest._sweep import (
     Settings,
-    centre_and_deviation,
     drawdown_of,
     drawdowns_of,
     growth_of,
+    mean_and_population_sd,
     recording_looks,
     total_return,
 )
@@ -80,7 +80,7 @@ def monitor(
         annualise=annualise, trials=trials, significance=significance, seed=seed
     ).checked()
     workers = Workers(progress=progress)
-    workers.tell("monitor", 0, _PHASES)
+    workers.report_progress("monitor", 0, _PHASES)
     baseline, notes = baseline_for(
         backtest, settings, rows, workers, half_life, expected, annual_expected
     )
@@ -88,7 +88,7 @@ def monitor(
     # The Sharpe ratio under the null hypothesis is floored at 0. Nobody trades in order to lose, so
     # steady losses must raise the alarm even if they were forecast.
     null_sharpe = max(0.0, baseline.forecast().expected)
-    workers.tell("monitor", 1, _PHASES)
+    workers.report_progress("monitor", 1, _PHASES)
     panel = live_panel(live, baseline)
     returns, periods = panel.returns[0], panel.periods
     account_returns = panel.returns_before_risk_free(panel.names[0])
@@ -99,14 +99,14 @@ def monitor(
     record = tests.run_shortfall_test(returns)
     alarm_period = record.alarm_period
     edge_pvalue = tests.edge_pvalue(record, periods)
-    workers.tell("monitor", 2, _PHASES)
+    workers.report_progress("monitor", 2, _PHASES)
     outlook = outlook_of(baseline, periods, seed=seed)
-    workers.tell("monitor", 3, _PHASES)
+    workers.report_progress("monitor", 3, _PHASES)
     planning_drawdown = outlook_of(baseline, baseline.horizon, seed=seed).brace_for
-    workers.tell("monitor", 4, _PHASES)
+    workers.report_progress("monitor", 4, _PHASES)
 
     scale = math.sqrt(baseline.annualise or 1)
-    mean, deviation = centre_and_deviation(returns)
+    mean, deviation = mean_and_population_sd(returns)
     deviation *= math.sqrt(periods / max(1, periods - 1))  # Bessel's correction
     drawdown_breach_period = (
         None

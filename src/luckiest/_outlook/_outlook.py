@@ -108,7 +108,7 @@ def outlook(
     if not 0.5 <= confidence <= 0.99:
         raise InputError(Option("confidence"), f" must be from 0.5 to 0.99, not {confidence:g}.")
     workers = Workers(progress=progress)
-    workers.tell("outlook", 0, _PHASES)
+    workers.report_progress("outlook", 0, _PHASES)
     baseline, notes = baseline_for(
         returns, settings, rows, workers, half_life, expected, annual_expected
     )
@@ -166,7 +166,7 @@ def outlook_of(
     """
     variant, forecast, compounds = baseline.variant, baseline.forecast(), baseline.compounds
     stop = _checked_stop(stop, compounds)
-    tell = (workers or Workers()).tell
+    tell = (workers or Workers()).report_progress
     tell("outlook", 1, _PHASES)
     drawdown = drawdown_of(baseline.account_returns) if compounds else None
     drawdown_within_horizon = (

@@ -32,7 +32,7 @@ from luckiest._core import indices, stream
 from luckiest._numerics import bins_of, block_length, centred
 from luckiest._outlook._baseline import Baseline
 from luckiest._sweep import VariantEstimate, growth_of, log_returns_of
-from luckiest.comparison import Drift, TrueRatio, mean_decay
+from luckiest.comparison import SharpeDriftModel, TrueSharpeEstimate, mean_of_exponential_decay
 
 # A path has about `_TARGET_STEPS` steps if the backtest is long. A short backtest needs shorter
 # steps, so a path then has more of them, but normally no more than `_MAX_STEPS`.
@@ -134,7 +134,7 @@ class Volatility(NamedTuple):
     log_sd: float  # the standard deviation of its logarithm
 
     @classmethod
-    def of(cls, variant: VariantEstimate, plan: PathPlan, drift: Drift) -> "Volatility":
+    def of(cls, variant: VariantEstimate, plan: PathPlan, drift: SharpeDriftModel) -> "Volatility":
         """Forecast volatility from an exponentially weighted moving average (EWMA) of variance.
 
         With variances measured as multiples of the backtest's variance,
@@ -161,7 +161,7 @@ class Volatility(NamedTuple):
         ewma_weights = [0.5 ** (age / half_life) for age in reversed(range(len(squares)))]
         recent = fmean(squares, ewma_weights)
         years = plan.horizon / drift.periods_per_year
-        weight = mean_decay(math.log(2) * years / _REVERSION_HALF_LIFE)
+        weight = mean_of_exponential_decay(math.log(2) * years / _REVERSION_HALF_LIFE)
         return cls(math.sqrt(weight * recent + 1 - weight), log_sd)
 
 
@@ -174,7 +174,7 @@ def _variance_degrees(variant: VariantEstimate, plan: PathPlan) -> float:
     subtracted because the mean is estimated too. A strategy with few trades gets fewer degrees of
     freedom than this formula gives.
     """
-    return variant.degrees_for_losses(1.5 * (len(variant.returns) / plan.block - 1))
+    return variant.loss_limited_degrees(1.5 * (len(variant.returns) / plan.block - 1))
 
 
 def _yearly_log_sd(squares: Sequence[float], periods_per_year: float) -> float:
@@ -197,7 +197,11 @@ def _yearly_log_sd(squares: Sequence[float], periods_per_year: float) -> float:
 
 
 def draw_paths(
-    baseline: Baseline, forecast: TrueRatio, volatility: Volatility, plan: PathPlan, seed: int
+    baseline: Baseline,
+    forecast: TrueSharpeEstimate,
+    volatility: Volatility,
+    plan: PathPlan,
+    seed: int,
 ) -> list[Path]:
     """Simulate the paths, each with its own true Sharpe ratio, volatility and bootstrap sample.
 

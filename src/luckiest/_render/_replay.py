@@ -22,7 +22,7 @@ from luckiest._render._words import (
     score_name,
     with_article,
 )
-from luckiest._sweep import centre_and_deviation
+from luckiest._sweep import mean_and_population_sd
 from luckiest.selection import PHRASES, ReplayedRule, ReplayReport
 
 _LABELS = {
@@ -97,7 +97,7 @@ def _table(report: ReplayReport, ratio: str) -> Table:
         versus_best = ["", ""]
         if name != "best":
             difference = units.ratio(rule.difference, signed=True)
-            versus_best = [difference, units.gap_range(rule.low, rule.high)]
+            versus_best = [difference, units.difference_interval(rule.low, rule.high)]
         own = [units.ratio(rule.sharpe), units.ratio(rule.standard_error)]
         rows.append([_LABELS[name], *own, *versus_best])
         tone = "good" if name in report.better else "bad" if name in report.worse else ""
@@ -170,7 +170,7 @@ def _cumulative_return_chart(report: ReplayReport) -> Chart:
 
 def _running_total(rule: ReplayedRule, start: int, volatility: float) -> list[Point]:
     """The rule's cumulative return from period `start`, scaled to `volatility` and subsampled."""
-    _, own_volatility = centre_and_deviation(rule.returns)
+    _, own_volatility = mean_and_population_sd(rule.returns)
     scale = volatility / own_volatility
     totals = accumulate(rule.returns, initial=0.0)
     points: list[Point] = [(period, scale * total) for period, total in enumerate(totals, start)]

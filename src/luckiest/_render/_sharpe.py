@@ -325,7 +325,7 @@ def _difference_facts(report: DifferenceReport) -> Facts:
         "First Sharpe ratio": f"{units.ratio(report.sharpe_a)}, {named(report.name_a)}",
         "Second Sharpe ratio": f"{units.ratio(report.sharpe_b)}, {named(report.name_b)}",
         "Difference": units.ratio(report.difference, signed=True),
-        interval: units.gap_range(report.low, report.high),
+        interval: units.difference_interval(report.low, report.high),
         "Two-sided p-value": format_probability(report.pvalue),
     }
     return Facts(rows)

@@ -6,8 +6,8 @@ tried, and from one `Settings`, which holds the options. Start reading at `_swee
 
 from luckiest._sweep._benchmark import Benchmark, LeadChoice
 from luckiest._sweep._estimate import (
-    LEAST_ERROR,
-    MOST_COSINES,
+    MAX_COSINES,
+    MIN_ERROR,
     Estimate,
     VariantEstimate,
     estimate,
@@ -15,12 +15,18 @@ from luckiest._sweep._estimate import (
     ewc_coefficients,
     expected_maximum,
     influence_series,
-    precompute_coefficients,
+    precompute_ewc_terms,
     sample_variance,
     two_sided_pvalue,
 )
 from luckiest._sweep._histories import shrink_short_histories
-from luckiest._sweep._holdout import LEAST_PERIODS, Question, Terms, TrialStore, recording_looks
+from luckiest._sweep._holdout import (
+    MIN_PERIODS_FOR_A_TEST,
+    LookRequest,
+    LookTerms,
+    TrialStore,
+    recording_looks,
+)
 from luckiest._sweep._metrics import (
     FLAT,
     METRICS,
@@ -29,27 +35,27 @@ from luckiest._sweep._metrics import (
     Mean,
     Metric,
     MetricChoice,
-    NoScore,
+    NoScoreError,
     Omega,
     Sharpe,
     Sortino,
-    centre_and_deviation,
-    first_best,
+    index_of_best,
     lowest_tie,
     mean_and_deviation,
+    mean_and_population_sd,
     name_of_metric,
-    score_by,
+    score_of_series,
     skewness_and_kurtosis,
     tie_floor_of,
-    whole_score,
+    user_metric_score,
 )
 from luckiest._sweep._notes import benchmark_notes, cash_notes, flat_notes, trade_notes
 from luckiest._sweep._search import Search, SearchKind
 from luckiest._sweep._settings import (
     EXTREME_SHARPE,
     HALF_LIFE,
-    LEAST_WARMUP,
     METRICS_WITH_CHANCE,
+    MIN_WARMUP,
     Settings,
     Trim,
     per_period,

@@ -32,7 +32,7 @@ LeadChoice = Literal["alpha", "mean"]
 
 # Lags are added three at a time, up to 12. An unnecessary lag does little harm, so there is no need
 # to add them singly.
-_LAG_STEP, MOST_LAGS = 3, 12
+_LAG_STEP, MAX_LAGS = 3, 12
 _LAG_SIGNIFICANCE = 0.05  # roughly the chance of adding lags when no variant has stale prices
 PERIODS_PER_SLOPE = 5  # with fewer periods per slope, the regression would fit much of the noise
 
@@ -71,7 +71,7 @@ class Benchmark:
         lead: the kind of lead in use. It is "mean" if the benchmark is cash, which is subtracted in
             full, and otherwise the kind that the user asked for.
         lags: the number of lags in the regression, by benchmark. Each number starts from the `lags`
-            argument. More lags are added, up to `MOST_LAGS`, for as long as some variant's alpha is
+            argument. More lags are added, up to `MAX_LAGS`, for as long as some variant's alpha is
             correlated with the first few lags that the regression omits.
         hedges: each variant's lead and betas, by name.
     """
@@ -96,7 +96,7 @@ class Benchmark:
         """Regress every variant on the benchmarks, with the numbers of lags in `self.lags`."""
         terms = [
             (name, lag)
-            for lag in range(MOST_LAGS + 1)
+            for lag in range(MAX_LAGS + 1)
             for name, lags in self.lags.items()
             if lag <= lags
         ]
@@ -145,7 +145,7 @@ class Benchmark:
         lag_sums = []
         for name, lags in self.lags.items():
             lag_sum = (0.0,) * periods
-            for lag in range(lags + 1, min(lags + _LAG_STEP, MOST_LAGS) + 1):
+            for lag in range(lags + 1, min(lags + _LAG_STEP, MAX_LAGS) + 1):
                 lag_sum = tuple(map(add, lag_sum, _shifted(self.returns[name], lag)))
                 lag_sums.append((name, Centred(lag_sum)))
         # A two-sided t test of each correlation, with a Bonferroni correction for all of them.

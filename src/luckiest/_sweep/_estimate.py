@@ -28,17 +28,17 @@ from luckiest._numerics import (
     upper_tail,
 )
 from luckiest._sweep._long_memory import long_variance_ratio
-from luckiest._sweep._metrics import Sharpe, centre_and_deviation, skewness_and_kurtosis
+from luckiest._sweep._metrics import Sharpe, mean_and_population_sd, skewness_and_kurtosis
 from luckiest.data import Floats, History
 
 # A function that cuts a series into *bins*, each of which is a few consecutive periods.
 Cut = Callable[[Sequence[float]], list[Sequence[float]]]
 
 _EULER_GAMMA = 0.5772156649015329
-MOST_COSINES = 40  # the most cosines in an EWC estimate; each gives it one degree of freedom
+MAX_COSINES = 40  # the most cosines in an EWC estimate; each gives it one degree of freedom
 # A floor on standard errors. Without it, the standard error would be 0 for a series that alternates
 # between two values, and for the difference between two identical series.
-LEAST_ERROR = 1e-12
+MIN_ERROR = 1e-12
 
 # These constants define a strategy with few trades; see `rare_trades`.
 _ENOUGH_TRADES = 100  # with at least this many trades, no correction is needed
@@ -48,7 +48,7 @@ _TRADE_MADS = 8
 _TRADES_VARIANCE_SHARE = 2 / 3  # the trades must account for at least this share of the variance
 # If the MAD exceeds this share of the series' standard deviation, the periods without a trade are
 # too volatile for the trades to make up 2/3 of the variance. `rare_trades` can then return early.
-_MOST_IDLE_MAD = 0.45
+_MAX_IDLE_MAD = 0.45
 # A few trades are too few to estimate their skewness, so it is assumed to be no higher than this.
 _TRADE_SKEWNESS = -2
 
@@ -124,7 +124,7 @@ class VariantEstimate:
     ) -> None:
         values = tuple(returns)
         self.returns, self.beta_weights, self.history = returns, beta_weights, history
-        self.mean, self.deviation = centre_and_deviation(values)
+        self.mean, self.deviation = mean_and_population_sd(values)
         self.rare_trades = rare_trades(values, self.mean, self.deviation) if self.varies else ()
 
     @cached_property
@@ -172,7 +172,7 @@ class VariantEstimate:
         """Restrict a series that covers all the sweep's periods to this variant's own periods."""
         return series if self.history is None else self.history.of(series)
 
-    def beta_noise(self, cut: Cut) -> list[float] | None:
+    def beta_estimation_noise(self, cut: Cut) -> list[float] | None:
         """Each bin's contribution to the error in alpha that comes from estimating beta.
 
         `cut` divides the sweep's periods into bins. The result is None if no beta was estimated.
@@ -213,8 +213,10 @@ class VariantEstimate:
         # that case the influence series is z alone.
         if self.rare_trades and math.hypot(*z_totals) > math.hypot(*totals):
             totals = z_totals
-        if beta_noise := self.beta_noise(cut):
-            totals = [total + noise / deviation for total, noise in zip(totals, beta_noise)]
+        if beta_estimation_noise := self.beta_estimation_noise(cut):
+            totals = [
+                total + noise / deviation for total, noise in zip(totals, beta_estimation_noise)
+            ]
         return totals
 
     @cached_property
@@ -235,7 +237,7 @@ class VariantEstimate:
         periods = len(self.returns) if self.history is None else self.history.periods
         width = _bin_width(periods)
         influence = self.influence(partial(bins_of, width=width))
-        count, root = min(MOST_COSINES, periods - 1), math.sqrt(periods)
+        count, root = min(MAX_COSINES, periods - 1), math.sqrt(periods)
         return tuple([x / root for x in cosine_coefficients(influence, periods, width, count)])
 
     @property
@@ -247,9 +249,9 @@ class VariantEstimate:
         periods = len(self.returns)
         # With enough periods, even the longest possible block length gives the maximum count. The
         # slow `block_length` is then not needed.
-        if cosine_count(periods, longest_block(periods), MOST_COSINES) == MOST_COSINES:
-            return MOST_COSINES
-        return cosine_count(periods, self.block_length, MOST_COSINES)
+        if cosine_count(periods, longest_block(periods), MAX_COSINES) == MAX_COSINES:
+            return MAX_COSINES
+        return cosine_count(periods, self.block_length, MAX_COSINES)
 
     def degrees(self, nominal: float) -> float:
         """Limit the degrees of freedom of a variance, if the strategy has few trades.
@@ -259,7 +261,7 @@ class VariantEstimate:
         """
         return min(nominal, max(2, len(self.rare_trades) - 1)) if self.rare_trades else nominal
 
-    def degrees_for_losses(self, nominal: float) -> float:
+    def loss_limited_degrees(self, nominal: float) -> float:
         """Like `degrees`, but stricter, for a figure that depends on the size of the losses.
 
         With only k trades, the result is at most max(2, k / 4). The divisor is 4 because estimating
@@ -290,7 +292,7 @@ class VariantEstimate:
             return VariantEstimate(self.returns, self.beta_weights).error
         count = self.cosine_count
         norm = math.hypot(*self.influence_coefficients[:count])
-        return max(norm / math.sqrt(count), LEAST_ERROR)
+        return max(norm / math.sqrt(count), MIN_ERROR)
 
     def sharpe_with_error(self, ddof: int) -> Estimate | None:
         """The per-period Sharpe ratio with its error, or None if the returns do not vary."""
@@ -299,7 +301,7 @@ class VariantEstimate:
         return Estimate(self.sharpe(ddof), self.error, self.degrees(self.cosine_count))
 
 
-def precompute_coefficients(variants: Sequence[VariantEstimate], workers: Workers) -> None:
+def precompute_ewc_terms(variants: Sequence[VariantEstimate], workers: Workers) -> None:
     """Compute and cache each series' `block_length` and `influence_coefficients` in parallel.
 
     Every series must vary. Without an executor this does nothing, and the two attributes are
@@ -318,7 +320,7 @@ def _block_length_and_coefficients(variant: VariantEstimate) -> tuple[float, tup
 
 def _bin_width(periods: int) -> int:
     """How many periods to sum into a bin, such that each cosine is nearly constant within it."""
-    return max(1, periods // (4 * MOST_COSINES))
+    return max(1, periods // (4 * MAX_COSINES))
 
 
 def estimate(returns: Floats, ddof: int = 1) -> Estimate | None:
@@ -348,7 +350,7 @@ def rare_trades(values: Sequence[float], mean: float, deviation: float) -> tuple
     sample = sorted(values[::step])
     idle_return = percentile(sample, 0.5)
     idle_mad = percentile(sorted([abs(value - idle_return) for value in sample]), 0.5)
-    if idle_mad > _MOST_IDLE_MAD * deviation:
+    if idle_mad > _MAX_IDLE_MAD * deviation:
         return ()
 
     trade_threshold = max(_TRADE_MADS * idle_mad, deviation / 2)
@@ -379,11 +381,11 @@ def estimate_difference(a: VariantEstimate, b: VariantEstimate, ddof: int = 1) -
     # The difference can be serially dependent even when neither series seems to be, so its own
     # block length also limits the number of cosines.
     block = max(a.block_length, b.block_length, block_length(gaps))
-    count = cosine_count(len(gaps), block, MOST_COSINES)
+    count = cosine_count(len(gaps), block, MAX_COSINES)
     error = math.hypot(*ewc_coefficients(gaps, count)) / math.sqrt(count * len(gaps))
     # An error estimated from a few trades has few degrees of freedom, whatever the cosine count.
     degrees = min(count, _effective_periods(a), _effective_periods(b))
-    return Estimate(a.sharpe(ddof) - b.sharpe(ddof), max(error, LEAST_ERROR), degrees)
+    return Estimate(a.sharpe(ddof) - b.sharpe(ddof), max(error, MIN_ERROR), degrees)
 
 
 def two_sided_pvalue(difference: Estimate) -> float:

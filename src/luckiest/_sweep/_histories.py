@@ -10,14 +10,14 @@ from collections.abc import Mapping
 from luckiest._core import InputError, Note, counted, listed, quoted
 from luckiest._numerics import percentile
 from luckiest._sweep._benchmark import PERIODS_PER_SLOPE
-from luckiest._sweep._holdout import LEAST_PERIODS, in_sample_part
+from luckiest._sweep._holdout import MIN_PERIODS_FOR_A_TEST, in_sample_part
 from luckiest._sweep._metrics import MetricChoice
 from luckiest.data import Panel, known
 
 
-def least_periods(panel: Panel) -> int:
+def min_periods_to_test(panel: Panel) -> int:
     """The fewest periods that a variant needs in order to be tested."""
-    return max(LEAST_PERIODS, PERIODS_PER_SLOPE * len(panel.benchmarks))
+    return max(MIN_PERIODS_FOR_A_TEST, PERIODS_PER_SLOPE * len(panel.benchmarks))
 
 
 def without_short_histories(
@@ -25,16 +25,16 @@ def without_short_histories(
 ) -> Panel:
     """The panel without the variants that have too few in-sample periods.
 
-    A variant needs the number of periods that `least_periods` gives. If `drops_short_histories` is
-    false, it needs only one period. The dropped variants still count as trials. If all variants
-    cover the same periods, none is dropped.
+    A variant needs the number of periods that `min_periods_to_test` gives. If
+    `drops_short_histories` is false, it needs only one period. The dropped variants still count as
+    trials. If all variants cover the same periods, none is dropped.
 
     `pick` is the variant that the user named, if any. It is an error if `pick` would be dropped, or
     if every variant would be.
     """
     if not panel.is_ragged:
         return panel
-    least = least_periods(panel) if drops_short_histories else 1
+    least = min_periods_to_test(panel) if drops_short_histories else 1
     in_sample = zip(panel.names, in_sample_part(panel).returns)
     kept = [name for name, returns in in_sample if len(known(returns)) >= least]
     short = sorted(set(panel.names).difference(kept))
@@ -73,12 +73,12 @@ def shrink_short_histories(
     }
 
 
-def common_part(panel: Panel) -> Panel | None:
+def largest_balanced_panel(panel: Panel) -> Panel | None:
     """The largest balanced panel: a set of variants with no gaps over some consecutive periods.
 
     A panel's size is its number of variants times its number of periods. Only each variant's
     longest unbroken run of periods is considered. The result is None if no two of those runs
-    overlap by at least `LEAST_PERIODS` periods.
+    overlap by at least `MIN_PERIODS_FOR_A_TEST` periods.
     """
     spans = dict(zip(panel.names, panel.spans or ()))
     candidates = []  # for each start, the (size, start, stop) of its largest balanced panel
@@ -87,7 +87,7 @@ def common_part(panel: Panel) -> Panel | None:
         sizes = [
             (count * (stop - start), start, stop)
             for count, stop in enumerate(stops[1:], 2)
-            if stop - start >= LEAST_PERIODS
+            if stop - start >= MIN_PERIODS_FOR_A_TEST
         ]
         if sizes:
             candidates.append(max(sizes))

@@ -17,13 +17,13 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from luckiest._core import InputError, Option, Unseen, Window
+from luckiest._core import HoldoutOption, InputError, Option, Window
 from luckiest._numerics import cosine_count, upper_tail
-from luckiest._sweep._estimate import MOST_COSINES, VariantEstimate, ewc_coefficients
+from luckiest._sweep._estimate import MAX_COSINES, VariantEstimate, ewc_coefficients
 from luckiest._sweep._track_record import TrackRecord
 from luckiest.data import History, Panel
 
-LEAST_PERIODS = 20  # the fewest periods that a test for an edge needs
+MIN_PERIODS_FOR_A_TEST = 20  # the fewest periods that a test for an edge needs
 # `ewc_pvalue` weights its skewness correction by min(1, |t| / _FULL_SKEW_T). At t = 2, which is
 # near the critical value of a ledger's first test, that weight equals the delta method's 1/2.
 _FULL_SKEW_T = 4
@@ -34,7 +34,7 @@ _PENDING_LOOKS: ContextVar[list[Callable[[], None]]] = ContextVar(
 )
 
 
-class Question(NamedTuple):
+class LookRequest(NamedTuple):
     """What a ledger is asked: does this trial beat this benchmark on the holdout?"""
 
     sweep: str
@@ -43,7 +43,7 @@ class Question(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Terms:
+class LookTerms:
     """The conditions under which a ledger allows a test, given the looks so far."""
 
     rows: range  # the holdout's rows that had not been spent when this trial was recorded
@@ -67,11 +67,11 @@ class TrialStore(ABC):
         """Subtract the store's risk-free rate, if any, from the variants and the benchmark."""
 
     @abstractmethod
-    def _terms(self, question: Question) -> Terms:
+    def _terms(self, question: LookRequest) -> LookTerms:
         """The terms of a test. They do not depend on holdout returns, so asking is not a look."""
 
     @abstractmethod
-    def _note_look(self, question: Question, terms: Terms, *, spends: bool = True) -> None:
+    def _record_look(self, question: LookRequest, terms: LookTerms, *, spends: bool = True) -> None:
         """Record a test, or refuse it if another look has changed its terms in the meantime."""
 
 
@@ -102,7 +102,7 @@ def with_holdout(panel: Panel, unseen: Window | float | None) -> Panel:
     """Mark the holdout. `unseen` is a window of time, or a share of the periods at the end."""
     if unseen is None:
         return panel
-    asked = Unseen.parse(unseen)
+    asked = HoldoutOption.parse(unseen)
     times = panel.require_times("A holdout window") if asked.needs_times else None
     return replace(panel, unseen=asked.rows(panel.periods, times))
 
@@ -112,10 +112,11 @@ def in_sample_part(panel: Panel) -> Panel:
     if panel.unseen is None:
         return panel
     in_sample_periods = panel.periods - len(panel.unseen)
-    if min(in_sample_periods, len(panel.unseen)) < LEAST_PERIODS:
+    if min(in_sample_periods, len(panel.unseen)) < MIN_PERIODS_FOR_A_TEST:
         raise InputError(
             f"Of {panel.periods:,} periods, {len(panel.unseen):,} are held out. Choosing the winner"
-            f" and testing it each need at least {LEAST_PERIODS}. Give more periods, or another ",
+            f" and testing it each need at least {MIN_PERIODS_FOR_A_TEST}. Give more periods, or"
+            " another ",
             Option("unseen"),
             ".",
         )
@@ -176,7 +177,7 @@ def ewc_pvalue(record: TrackRecord, block_length: float) -> float:
     # replace the 1/2 with min(1, |t| / _FULL_SKEW_T).
     skew_weight = sharpe * min(1.0, abs(sharpe) * math.sqrt(periods) / _FULL_SKEW_T)
     with_skew = [part - skew_weight * (each * each - 1) for part, each in zip(noise, z)]
-    count = cosine_count(periods, max(block_length, lead.block_length), MOST_COSINES)
+    count = cosine_count(periods, max(block_length, lead.block_length), MAX_COSINES)
     plain_norm = math.hypot(*ewc_coefficients(noise, count))
     skewed_norm = math.hypot(*ewc_coefficients(with_skew, count))
     error = lead.deviation * max(plain_norm, skewed_norm) / math.sqrt(count * periods)

@@ -19,7 +19,7 @@ from luckiest.data import Floats
 _SHORT_DIVISOR, _LONG_DIVISOR = 30, 10
 # A ratio counts as significant only at a horizon of at least this many periods. The block bootstrap
 # already corrects for serial dependence that lasts for fewer periods.
-_LEAST_HORIZON = 5
+_MIN_HORIZON = 5
 _SIGNIFICANT_ERRORS = 2  # a ratio is significant if it is this many standard errors above 1
 # The upper confidence bound is ratio * (1 + 3 * the short-horizon ratio's standard error). The long
 # horizon is 3 times as long, so its ratio's standard error is sqrt(3) times as large. The margin is
@@ -63,7 +63,7 @@ def long_variance_ratio(returns: Floats, mean: float, deviation: float) -> float
     if _rests_on_few_losses(returns, mean, deviation):
         return ratio * (1 + _UPPER_BOUND_ERRORS * error)
     is_significant = (
-        short_horizon >= _LEAST_HORIZON and short_ratio >= 1 + _SIGNIFICANT_ERRORS * error
+        short_horizon >= _MIN_HORIZON and short_ratio >= 1 + _SIGNIFICANT_ERRORS * error
     )
     return ratio if is_significant else 1.0
 

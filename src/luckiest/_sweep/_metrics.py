@@ -248,19 +248,21 @@ def lowest_tie(score: float, floor: float) -> float:
     return score - TIE * max(floor, abs(score)) if score < inf else inf
 
 
-def first_best(scores: Sequence[float], floor: float = 1.0) -> int:
+def index_of_best(scores: Sequence[float], floor: float = 1.0) -> int:
     """The position of the first score that ties with the highest."""
     threshold = lowest_tie(max(scores), floor)
     return next(i for i, score in enumerate(scores) if score >= threshold)
 
 
-def whole_score(metric: Metric, values: Sequence[float], annualise: float | None = None) -> float:
+def score_of_series(
+    metric: Metric, values: Sequence[float], annualise: float | None = None
+) -> float:
     """The score of a whole series, which is annual if `annualise` is given."""
     scale: float = (annualise or 1) ** metric.annual_power
     return scale * metric.score(metric.summarise(values, len(values)), [0])
 
 
-def centre_and_deviation(values: Sequence[float]) -> tuple[float, float]:
+def mean_and_population_sd(values: Sequence[float]) -> tuple[float, float]:
     """The mean and the population standard deviation of a whole series.
 
     The standard deviation is 0 if the values vary only by rounding.
@@ -289,16 +291,16 @@ def name_of_metric(metric: MetricChoice) -> str:
     return f"{getattr(metric, '__name__', type(metric).__name__)}()" if callable(metric) else metric
 
 
-class NoScore(Exception):
+class NoScoreError(Exception):
     """The user's metric gave no score. The caller adds the variant and periods to the message."""
 
 
-def score_by(function: Callable[[list[float]], float], returns: list[float]) -> float:
+def user_metric_score(function: Callable[[list[float]], float], returns: list[float]) -> float:
     """The score that the user's own function gives these returns."""
     try:
         score = float(function(returns))
     except Exception as error:
-        raise NoScore(f"{type(error).__name__}: {error}") from error
+        raise NoScoreError(f"{type(error).__name__}: {error}") from error
     if math.isnan(score):
-        raise NoScore("it returned NaN")
+        raise NoScoreError("it returned NaN")
     return score

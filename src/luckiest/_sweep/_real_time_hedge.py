@@ -17,7 +17,7 @@ from operator import mul
 from typing import NamedTuple
 
 _LOOKBACK_DIVISOR = 5  # the betas look back over about 1/5 of the history
-_LEAST_LOOKBACK = 10  # the lookback is at least this many periods per benchmark
+_MIN_LOOKBACK = 10  # the lookback is at least this many periods per benchmark
 # With k benchmarks, hedging starts after k + 4 periods. Earlier betas are too noisy.
 _EXTRA_WARMUP_PERIODS = 4
 _PRIOR_VARIANCE = 1e6  # each coefficient's prior variance, so large that the prior hardly matters
@@ -58,7 +58,7 @@ def _steps(benchmarks: tuple[tuple[float, ...], ...]) -> list[_Step]:
         next P = (P - gain z' P) / f
     """
     periods, size = len(benchmarks[0]), len(benchmarks) + 1
-    forgetting = 1 - 1 / max(_LEAST_LOOKBACK * len(benchmarks), periods / _LOOKBACK_DIVISOR)
+    forgetting = 1 - 1 / max(_MIN_LOOKBACK * len(benchmarks), periods / _LOOKBACK_DIVISOR)
     # Each benchmark is scaled to a root mean square of 1, so that one prior suits any units.
     scales = [math.hypot(*returns) / math.sqrt(periods) or 1.0 for returns in benchmarks]
     covariance = [[_PRIOR_VARIANCE * (i == j) for j in range(size)] for i in range(size)]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from operator import mul
 
-from luckiest._sweep._metrics import centre_and_deviation
+from luckiest._sweep._metrics import mean_and_population_sd
 
 # A series counts as a copy of the regressors if its residual's standard deviation is at most this
 # share of the series' standard deviation. The tolerance is this large because a levered copy of a
@@ -22,7 +22,7 @@ class Centred:
 
     def __init__(self, values: Iterable[float]) -> None:
         self.values = tuple(values)
-        mean, deviation = centre_and_deviation(self.values)
+        mean, deviation = mean_and_population_sd(self.values)
         norm = deviation * math.sqrt(len(self.values))
         self.mean, self.norm = mean, norm
         self.unit = tuple([(value - mean) / norm for value in self.values]) if norm else ()

@@ -21,7 +21,7 @@ from luckiest._sweep._search import Search
 Trim = Literal["oldest", "newest"]
 # The metrics for which we can simulate the probability of backtest overfitting under pure chance.
 METRICS_WITH_CHANCE = ("sharpe", "mean")
-LEAST_WARMUP = 10  # the fewest periods on which the walk-forward replay may choose a variant
+MIN_WARMUP = 10  # the fewest periods on which the walk-forward replay may choose a variant
 EXTREME_SHARPE = 5.0  # above this annual ratio, a faulty backtest is far likelier than an edge
 # A strategy's true Sharpe ratio changes over time. This is the half-life, in years, of the ratio's
 # autocorrelation, as fitted on real markets. See docs/methods/forecast.md.
@@ -96,9 +96,9 @@ class Settings(NamedTuple):
             extreme_sharpe=number("extreme_sharpe", self.extreme_sharpe, above=0),
             null_draws=self._checked_null_draws(),
             resamples=_optional_whole_number("resamples", self.resamples, 19, 10**6),
-            warmup=_optional_whole_number("warmup", self.warmup, LEAST_WARMUP),
+            warmup=_optional_whole_number("warmup", self.warmup, MIN_WARMUP),
             hold=_optional_whole_number("hold", self.hold, 1),
-            window=_optional_whole_number("window", self.window, LEAST_WARMUP),
+            window=_optional_whole_number("window", self.window, MIN_WARMUP),
         )
 
     @property

@@ -27,15 +27,15 @@ from luckiest._core import InputError, Option, Workers, quoted, total_trials, wi
 from luckiest._sweep._benchmark import Benchmark, Hedge, check_benchmarks
 from luckiest._sweep._estimate import VariantEstimate
 from luckiest._sweep._histories import (
-    common_part,
-    least_periods,
+    largest_balanced_panel,
+    min_periods_to_test,
     shrink_short_histories,
     without_short_histories,
 )
 from luckiest._sweep._holdout import (
-    LEAST_PERIODS,
-    Question,
-    Terms,
+    MIN_PERIODS_FOR_A_TEST,
+    LookRequest,
+    LookTerms,
     TrialStore,
     ewc_pvalue,
     in_sample_part,
@@ -45,11 +45,11 @@ from luckiest._sweep._holdout import (
 )
 from luckiest._sweep._metrics import (
     METRICS,
-    NoScore,
-    first_best,
-    score_by,
+    NoScoreError,
+    index_of_best,
+    score_of_series,
     tie_floor_of,
-    whole_score,
+    user_metric_score,
 )
 from luckiest._sweep._notes import benchmark_notes
 from luckiest._sweep._search import SearchKind, search_kind
@@ -63,7 +63,7 @@ _MIN_PERIODS_TO_CHOOSE = 4  # choosing a winner needs this many periods outside 
 def best_of(scores: Mapping[str, float], tie_floor: float) -> str:
     """The name with the highest score. A tie goes to the first by name."""
     names = sorted(scores)
-    return names[first_best([scores[name] for name in names], tie_floor)]
+    return names[index_of_best([scores[name] for name in names], tie_floor)]
 
 
 class Sweep:
@@ -177,7 +177,7 @@ class Sweep:
         """
         if self.panel.unseen is None:
             return not self.search.is_adaptive
-        return self.why_spent is None
+        return self.spent_holdout_message is None
 
     # The variants, and their leads over the benchmark
 
@@ -217,7 +217,7 @@ class Sweep:
         return {name: hedge.lead for name, hedge in self.hedges.items()}
 
     @cached_property
-    def judged(self) -> dict[str, VariantEstimate]:
+    def varying_leads(self) -> dict[str, VariantEstimate]:
         """The leads that can be scored and tested, which are those that vary.
 
         They are sorted by name, to keep the order of the columns from affecting any result.
@@ -225,7 +225,7 @@ class Sweep:
         return _varying(self.leads)
 
     @cached_property
-    def own_varying(self) -> dict[str, VariantEstimate]:
+    def varying_own_returns(self) -> dict[str, VariantEstimate]:
         """The variants whose own returns vary, sorted by name."""
         return _varying(self.own)
 
@@ -252,12 +252,12 @@ class Sweep:
 
         The probability of backtest overfitting (PBO) and the walk-forward replay both need all
         variants to cover the same periods. If they already do, the result is this sweep. Otherwise
-        it is a sweep of the largest balanced panel of their leads (see `common_part`). The result
-        is None unless at least two variants have enough periods in common.
+        it is a sweep of the `largest_balanced_panel` of their leads. The result is None
+        unless at least two variants have enough periods in common.
         """
         if not self.in_sample.is_ragged:
             return self if len(self.in_sample.names) > 1 else None
-        common = common_part(self.lead_panel)
+        common = largest_balanced_panel(self.lead_panel)
         settings = self.settings._replace(pick=None)
         return None if common is None else Sweep(common, settings, self.workers)
 
@@ -270,8 +270,8 @@ class Sweep:
 
     @cached_property
     def scores(self) -> dict[str, float]:
-        """The score of each lead in `judged`, by the user's metric."""
-        return {name: self._score(name, lead) for name, lead in self.judged.items()}
+        """The score of each lead in `varying_leads`, by the user's metric."""
+        return {name: self._score(name, lead) for name, lead in self.varying_leads.items()}
 
     @cached_property
     def best(self) -> str:
@@ -279,7 +279,7 @@ class Sweep:
         pick: str | None = self.settings.pick
         if pick is None:
             return self.top_scorer
-        if pick not in self.judged:
+        if pick not in self.varying_leads:
             raise InputError(
                 f"{quoted(pick)} has no Sharpe ratio, since its returns, or its returns net of"
                 " the benchmark, do not vary. Give another ",
@@ -294,7 +294,7 @@ class Sweep:
         # If every variant is a copy of the benchmark, no lead has a score, so score their own
         # returns.
         scores = self.scores or {
-            name: self._score(name, own) for name, own in self.own_varying.items()
+            name: self._score(name, own) for name, own in self.varying_own_returns.items()
         }
         if not scores:
             raise InputError("No variant's returns vary, so there is no winner. Check the data.")
@@ -318,7 +318,7 @@ class Sweep:
     @property
     def winner_lead_varies(self) -> bool:
         """Whether the winner's lead varies. It does not if the winner copies the benchmark."""
-        return self.winner in self.judged
+        return self.winner in self.varying_leads
 
     @property
     def winner_parameters(self) -> dict[str, object]:
@@ -355,8 +355,8 @@ class Sweep:
         metric, settings = self.settings.metric, self.settings
         if callable(metric):  # a user's function must do its own annualising
             try:
-                return score_by(metric, list(series.returns))
-            except NoScore as cause:
+                return user_metric_score(metric, list(series.returns))
+            except NoScoreError as cause:
                 raise InputError(
                     f"The metric gave no score for {quoted(name)} on the whole history ({cause})."
                     " It must return a number for the whole history, and for every half of it that"
@@ -364,7 +364,9 @@ class Sweep:
                 ) from cause.__cause__
         if metric == "sharpe":  # the estimate already has the mean and the standard deviation
             return series.sharpe(settings.ddof) * settings.scale
-        return whole_score(METRICS[metric](len(series.returns)), series.returns, settings.annualise)
+        return score_of_series(
+            METRICS[metric](len(series.returns)), series.returns, settings.annualise
+        )
 
     # One variant, on other periods
 
@@ -399,7 +401,7 @@ class Sweep:
     # The holdout
 
     @cached_property
-    def question(self) -> Question:
+    def question(self) -> LookRequest:
         """The hypothesis that a ledger is asked to test: that this winner beats these benchmarks.
 
         Separate looks may use unrelated benchmarks that have the same name, such as "Close". So
@@ -412,10 +414,10 @@ class Sweep:
                 for name, returns in panel.benchmarks.items()
             )
             against = f"{self.settings.lead} against {', '.join(each)}"
-        return Question(self.settings.sweep or "", self.winner, against)
+        return LookRequest(self.settings.sweep or "", self.winner, against)
 
     @cached_property
-    def look_terms(self) -> Terms | None:
+    def look_terms(self) -> LookTerms | None:
         """The holdout rows, and the share of `significance`, that a ledger allows for this look.
 
         It is None unless there is a ledger with a holdout.
@@ -438,11 +440,11 @@ class Sweep:
         return rows_to_test(self.unspent_rows, self.panel.periods, self.leads[self.winner])
 
     @property
-    def why_spent(self) -> str | None:
+    def spent_holdout_message(self) -> str | None:
         """A message that says why a ledger cannot test the winner, or None if it can."""
         if not self.is_partly_spent:
             return None
-        if len(self.rows_to_test) >= LEAST_PERIODS:
+        if len(self.rows_to_test) >= MIN_PERIODS_FOR_A_TEST:
             return None
         can_grow = self.panel.times and self.unspent_rows.stop == self.panel.periods
         where = "sweep that covers them too" if can_grow else "ledger that holds back only those"
@@ -455,16 +457,16 @@ class Sweep:
     @cached_property
     def holdout(self) -> "Sweep":
         """A sweep of the winner alone, on `rows_to_test`. Showing any figure from it is a look."""
-        if self.why_spent is not None:
-            raise InputError(self.why_spent)
-        if len(self.rows_to_test) < LEAST_PERIODS:
+        if self.spent_holdout_message is not None:
+            raise InputError(self.spent_holdout_message)
+        if len(self.rows_to_test) < MIN_PERIODS_FOR_A_TEST:
             raise InputError(
-                f"The winner's serial dependence lasts so long that fewer than {LEAST_PERIODS} of"
-                f" the {len(self.unspent_rows):,} holdout periods are left for the test. Add newer"
-                " periods, or hold back more."
+                f"The winner's serial dependence lasts so long that fewer than"
+                f" {MIN_PERIODS_FOR_A_TEST} of the {len(self.unspent_rows):,} holdout periods are"
+                " left for the test. Add newer periods, or hold back more."
             )
         alone = self.alone(self.winner, self.rows_to_test)
-        if alone.panel.periods < (least := least_periods(self.panel)):
+        if alone.panel.periods < (least := min_periods_to_test(self.panel)):
             raise InputError(
                 f"The winner, {quoted(self.winner)}, has returns in {alone.panel.periods:,} of the"
                 f" holdout periods, and a test needs {least}. Hold back more, or leave out the"
@@ -487,7 +489,7 @@ class Sweep:
         panel = without_short_histories(panel, self.winner, drops_short_histories=True)
         return self._subset(panel, pick=self.winner)
 
-    def ledger_pvalues(self, terms: Terms) -> tuple[float, float]:
+    def ledger_pvalues(self, terms: LookTerms) -> tuple[float, float]:
         """The winner's p-value on a ledger's holdout, and that p-value adjusted for the looks.
 
         Every test on a ledger's holdout uses these p-values. A ledger divides the significance
@@ -502,10 +504,10 @@ class Sweep:
             pvalue = max(pvalue, ewc_pvalue(against_zero, self.own[name].block_length))
         return pvalue, min(1.0, pvalue / terms.share)
 
-    def note_look(self, *, spends: bool = True) -> None:
+    def record_look(self, *, spends: bool = True) -> None:
         """Record a look at the holdout in the ledger, if there is one."""
         if self.store is not None and self.look_terms is not None:
-            self.store._note_look(self.question, self.look_terms, spends=spends)
+            self.store._record_look(self.question, self.look_terms, spends=spends)
 
 
 def _refuse_another_holdout(settings: Settings) -> None:

@@ -27,21 +27,21 @@ from operator import mul, sub
 from typing import NamedTuple
 
 from luckiest._numerics import bins_of, centred, mean_of
-from luckiest._sweep._benchmark import MOST_LAGS
+from luckiest._sweep._benchmark import MAX_LAGS
 from luckiest._sweep._estimate import VariantEstimate
-from luckiest._sweep._metrics import centre_and_deviation
+from luckiest._sweep._metrics import mean_and_population_sd
 from luckiest._sweep._real_time_hedge import hedged_in_real_time
 from luckiest._sweep._regression import Centred
 from luckiest.data import Floats
 
 # The thresholds of `TrackRecord.has_lost`. The profit factor is total gains over total losses.
-_MOST_PROFIT_FACTOR, _MOST_PROFIT_FACTOR_OF_CLOSED_TRADES = 20, 5
-_LEAST_LOSSES = 3
+_MAX_PROFIT_FACTOR, _MAX_PROFIT_FACTOR_OF_CLOSED_TRADES = 20, 5
+_MIN_LOSSES = 3
 # A return smaller than this counts as 0, since adding back a risk-free rate leaves rounding error.
 _ZERO_TOLERANCE = 1e-12
 # To save time, a long history is summed into at least this many bins of consecutive periods. Little
 # is lost, since the effects that are measured on bins change slowly.
-_LEAST_BINS = 500
+_MIN_BINS = 500
 # `_return_of_late_beta` normally examines lags up to this multiple of the longest lag in the
 # regression that estimated beta. So if that regression has 3 lags, lags 4 to 12 are examined.
 _LAG_MULTIPLE = 4
@@ -53,7 +53,7 @@ _MAX_DELAY = 400
 _AFTER_IDLE_SHARE = 0.5
 # The threshold of `_holds_benchmark`, on the cosine similarity of two series of absolute returns.
 # That similarity is 1 for a fixed position in the benchmark, and 0.64 for unrelated normal returns.
-_LEAST_COSINE_SIMILARITY = 0.9
+_MIN_COSINE_SIMILARITY = 0.9
 
 # The threshold of `_takes_risk_in_drawdowns`, as a share of the standard deviation of the total
 # return. Rules with a steady exposure seldom reach it, while rules that scale into a falling market
@@ -100,14 +100,14 @@ class TrackRecord(NamedTuple):
         """
         net, gross = sum(self.account), sum(map(abs, self.account))
         gains, losses = (gross + net) / 2, (gross - net) / 2
-        if gains <= _MOST_PROFIT_FACTOR_OF_CLOSED_TRADES * losses:
+        if gains <= _MAX_PROFIT_FACTOR_OF_CLOSED_TRADES * losses:
             return True
-        if gains <= _MOST_PROFIT_FACTOR * losses and not _is_closed_trades(self.account):
+        if gains <= _MAX_PROFIT_FACTOR * losses and not _is_closed_trades(self.account):
             return True
         typical_return = _typical_return(self.account)
-        return sum(value < -typical_return / 4 for value in self.account) >= _LEAST_LOSSES
+        return sum(value < -typical_return / 4 for value in self.account) >= _MIN_LOSSES
 
-    def least_error(self, *, allows_for_long_memory: bool = True) -> float:
+    def standard_error_floor(self, *, allows_for_long_memory: bool = True) -> float:
         """The floor on the standard error of the mean lead, in any test.
 
         The floor is at least the standard error for independent returns. A rule that doubles its
@@ -125,7 +125,11 @@ class TrackRecord(NamedTuple):
 
         It is minus infinity, which fails any test, if the record has no material losses.
         """
-        return self.tested_mean() / max(error, self.least_error()) if self.has_lost else -math.inf
+        return (
+            self.tested_mean() / max(error, self.standard_error_floor())
+            if self.has_lost
+            else -math.inf
+        )
 
     def tested_mean(self) -> float:
         """The part of the mean lead that counts as evidence, per period.
@@ -144,7 +148,7 @@ class TrackRecord(NamedTuple):
         if mean <= 0:  # the test fails anyway, so no correction is needed
             return mean
         periods = len(self.lead.returns)
-        width = max(1, periods // _LEAST_BINS)
+        width = max(1, periods // _MIN_BINS)
 
         hedged = _binned(self.lead.returns, width)
         if self.exposures:
@@ -180,7 +184,7 @@ class TrackRecord(NamedTuple):
         best_sharpe = 0.0
         for exposure in self.exposures:
             benchmark = self.lead.in_own_periods(exposure.returns)
-            mean, deviation = centre_and_deviation(benchmark)
+            mean, deviation = mean_and_population_sd(benchmark)
             if deviation > 0 and not _holds_benchmark(self.account, benchmark):
                 best_sharpe = max(best_sharpe, mean / deviation)
         return self.lead.deviation * best_sharpe
@@ -197,7 +201,7 @@ class TrackRecord(NamedTuple):
         lags, or the lead has long memory.
         """
         periods = len(exposure.returns)
-        is_delay_unknown = exposure.lags == MOST_LAGS or self.lead.long_variance_ratio > 1
+        is_delay_unknown = exposure.lags == MAX_LAGS or self.lead.long_variance_ratio > 1
         max_lag = _MAX_DELAY if is_delay_unknown else _LAG_MULTIPLE * exposure.lags
         first_lag, last_lag = exposure.lags + 1, min(max_lag, periods // 4)
         if last_lag < first_lag:
@@ -283,4 +287,4 @@ def _holds_benchmark(account: Floats, benchmark: Sequence[float]) -> bool:
     sizes = [abs(value) * (abs(value) > cutoff) for value in account]
     moves = [abs(move) * (size > 0) for size, move in zip(sizes, benchmark)]
     dot_product = sum(map(mul, sizes, moves))
-    return dot_product > _LEAST_COSINE_SIMILARITY * math.hypot(*sizes) * math.hypot(*moves)
+    return dot_product > _MIN_COSINE_SIMILARITY * math.hypot(*sizes) * math.hypot(*moves)

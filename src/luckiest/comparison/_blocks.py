@@ -24,13 +24,13 @@ from luckiest._sweep import VariantEstimate
 
 # The grid has at least this many starts, or one per period if the history is shorter than that. A
 # finer grid would be slower and no more accurate.
-_LEAST_STARTS = 256
-_MOST_GRID_REFINEMENT = 4  # the grid may be this many times finer, to make the bins equal in size
+_MIN_STARTS = 256
+_MAX_GRID_REFINEMENT = 4  # the grid may be this many times finer, to make the bins equal in size
 _BLOCK_FACTOR = 1.7  # studentised tests need blocks this many times the Politis-White length
 _ENOUGH_BLOCKS = 50  # lengthening the blocks costs almost no power while this many fit the history
 _FEW_BLOCKS = 15  # a history with fewer blocks is too short to show how many lags are correlated
 _LAGS_TESTED = 5  # the number of autocorrelations that are tested for significance
-_MOST_CORRELATION = 0.97  # a cap, since a bias-corrected autocorrelation can exceed 1
+_MAX_CORRELATION = 0.97  # a cap, since a bias-corrected autocorrelation can exceed 1
 
 
 class Blocking(NamedTuple):
@@ -73,7 +73,7 @@ class Blocking(NamedTuple):
             z = max(autocorrelations(variant.returns, _LAGS_TESTED)) * len(variant.returns) ** 0.5
             cap = periods // 5 if z > critical_z else harmless_length
             length = max(length, min(_needed_length(variant), cap))
-        stride = max(1, periods // _LEAST_STARTS)
+        stride = max(1, periods // _MIN_STARTS)
         bins_in_block = math.ceil(length / stride)
         shared_correlation = mean_of([variant.autocorrelation for variant in variants])
         return cls(periods, stride * bins_in_block, bins_in_block, shared_correlation)
@@ -81,11 +81,11 @@ class Blocking(NamedTuple):
     @classmethod
     def of_length(cls, periods: int, length: int) -> "Blocking":
         """Blocks of exactly the user's length, on the coarsest grid that fits that length."""
-        widest = max(1, periods // _LEAST_STARTS)
+        widest = max(1, periods // _MIN_STARTS)
         divisor = next(stride for stride in range(widest, 0, -1) if length % stride == 0)
         fewest_bins, equal_bins = math.ceil(length / widest), length // divisor
         bins_in_block = (
-            equal_bins if equal_bins <= _MOST_GRID_REFINEMENT * fewest_bins else fewest_bins
+            equal_bins if equal_bins <= _MAX_GRID_REFINEMENT * fewest_bins else fewest_bins
         )
         return cls(periods, length, bins_in_block)
 
@@ -160,7 +160,7 @@ class Blocking(NamedTuple):
             return 1.0
         r = max(0.0, variant.autocorrelation, self.shared_correlation)
         # Underestimating r does more harm when r is high, so r gets a proportional safety margin.
-        r = min(r * (1 + 1 / math.sqrt(len(variant.returns))), _MOST_CORRELATION)
+        r = min(r * (1 + 1 / math.sqrt(len(variant.returns))), _MAX_CORRELATION)
         return 1 - 2 * r * (1 - r**self.length) / (self.length * (1 - r * r))
 
     def widening(self) -> float:

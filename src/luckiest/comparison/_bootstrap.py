@@ -18,7 +18,7 @@ from luckiest._sweep import Sweep
 from luckiest.comparison._blocks import Blocking
 from luckiest.comparison._confidence_set import ConfidenceSet, Pairs, StandIn
 from luckiest.comparison._null import NullDistribution, UpperTails
-from luckiest.comparison._observed import Lead, Ratio
+from luckiest.comparison._observed import ObservedLead, ObservedSharpe
 from luckiest.comparison._resampler import Resample, Resampler
 from luckiest.comparison._tests import Discoveries, RealityCheck, RomanoWolf, Spa, Studentiser
 from luckiest.comparison._winner import WinnerNoise
@@ -58,7 +58,7 @@ class _Job(NamedTuple):
     # For the Reality Check: each lead's mean over all periods, counting 0 outside its own history.
     means: list[float]
     t: list[float]
-    sign_test_pvalues: list[float]  # a lower bound on each p-value; see `Lead.least_pvalue`
+    sign_test_pvalues: list[float]  # a lower bound on each p-value; see `ObservedLead.least_pvalue`
     significance: float
     fdr: float
     stand_ins: list[StandIn]  # the variants that give the confidence set its null distribution
@@ -103,13 +103,13 @@ class _Tests:
         self.confidence_set.merge(other.confidence_set)
         self.winner_noise.merge(other.winner_noise)
 
-    def least_pvalues(self, resamples: int) -> list[float]:
+    def pvalue_floors(self, resamples: int) -> list[float]:
         """The lower bound on each lead's p-value. It is the larger of two bounds.
 
         One is from `Studentiser`, for a variant with only a few large losses. The other is from a
         sign test, for a variant with few trades.
         """
-        from_unfloored_t = self.studentiser.least_pvalues(self.observed_t, resamples)
+        from_unfloored_t = self.studentiser.pvalue_floors(self.observed_t, resamples)
         return list(map(max, from_unfloored_t, self.sign_test_pvalues))
 
     def pvalues(self, resamples: int) -> list[float]:
@@ -120,7 +120,7 @@ class _Tests:
         combines SPA's recentring with Romano and Wolf's stepdown, is valid. Neither of the two
         p-values can be below that test's p-value, so their minimum cannot be below it either.
         """
-        least = self.least_pvalues(resamples)
+        least = self.pvalue_floors(resamples)
         stepped_down = self.romano_wolf.adjusted_pvalues(least, resamples)
         return list(map(min, self.spa.pvalues(least), stepped_down))
 
@@ -141,7 +141,7 @@ def _run(job: _Job, draws: range, workers: Workers) -> _Tests:
     return tests
 
 
-def given_all_trials(pvalue: float, trials_per_variant: float) -> float:
+def sidak_adjusted(pvalue: float, trials_per_variant: float) -> float:
     """A p-value adjusted for the trials that are not in the data, by Šidák's 1 - (1 - p)^m.
 
     The missing trials are treated as further sweeps, independent of the one in the data and of the
@@ -152,7 +152,7 @@ def given_all_trials(pvalue: float, trials_per_variant: float) -> float:
 
 
 def _unadjusted_level(sweep: Sweep) -> float:
-    """The highest p-value that is still significant after `given_all_trials` has adjusted it."""
+    """The highest p-value that is still significant after `sidak_adjusted` has adjusted it."""
     return pvalue_of_best(sweep.settings.significance, 1 / sweep.trials_per_variant)
 
 
@@ -168,7 +168,11 @@ def _is_close(pvalue: float, resamples: int, sweep: Sweep) -> bool:
 
 
 def _job_of(
-    leads: Sequence[Lead], ratios: Sequence[Ratio], pairs: Pairs, blocking: Blocking, sweep: Sweep
+    leads: Sequence[ObservedLead],
+    ratios: Sequence[ObservedSharpe],
+    pairs: Pairs,
+    blocking: Blocking,
+    sweep: Sweep,
 ) -> _Job:
     """Pack what a worker needs. The leads and ratios must already be in `_Job`'s order."""
     return _Job(
@@ -191,8 +195,8 @@ def _job_of(
 
 
 def run_bootstrap(
-    leads: Mapping[str, Lead],
-    ratios: Mapping[str, Ratio],
+    leads: Mapping[str, ObservedLead],
+    ratios: Mapping[str, ObservedSharpe],
     blocking: Blocking,
     resamples: int,
     resamples_if_close: int,
@@ -223,14 +227,14 @@ def run_bootstrap(
     if all(lead.t <= 0 for lead in leads.values()):  # Hansen's statistic is then 0
         pvalues = dict.fromkeys(by_t, 1.0)
 
-    is_discovery = tests.discoveries.kept(tests.least_pvalues(resamples), resamples, sweep.trials)
+    is_discovery = tests.discoveries.kept(tests.pvalue_floors(resamples), resamples, sweep.trials)
     set_pvalues = tests.confidence_set.pvalues(pairs.deficits(), resamples)
     return BootstrapResults(
         resamples=resamples,
         spa_pvalue=min(pvalues.values(), default=1.0),
         reality_check_pvalue=tests.reality_check.pvalue(resamples),
         adjusted_pvalues={
-            name: given_all_trials(p, sweep.trials_per_variant) for name, p in pvalues.items()
+            name: sidak_adjusted(p, sweep.trials_per_variant) for name, p in pvalues.items()
         },
         discoveries=set(compress(by_t, is_discovery)),
         confidence_set_pvalues=dict(zip(by_sharpe, set_pvalues)),

@@ -174,10 +174,10 @@ def comparison_of(sweep: Sweep) -> ComparisonReport:
     resamples = resamples_for(sweep)
     # A winner that only copies the benchmark has nothing to test. In that case the holdout is not
     # read, and the in-sample report explains why.
-    if sweep.panel.unseen is not None and sweep.judged and sweep.winner_lead_varies:
+    if sweep.panel.unseen is not None and sweep.varying_leads and sweep.winner_lead_varies:
         with recording_looks() as looks:
             report = _on_holdout(sweep, resamples)
-            looks.append(sweep.note_look)
+            looks.append(sweep.record_look)
     else:
         report = compare_in_sample(sweep, resamples)
     return replace(
@@ -214,7 +214,7 @@ def _on_holdout(sweep: Sweep, resamples: int) -> ComparisonReport:
     """
     winner_only, terms = sweep.holdout, sweep.look_terms
     if not winner_only.own[sweep.winner].varies:
-        sweep.note_look()  # like a result, this error reveals something about the holdout
+        sweep.record_look()  # like a result, this error reveals something about the holdout
         raise InputError(
             f"The winner, {quoted(sweep.winner)}, does not move in the holdout, so there is"
             " nothing to test. Add newer periods, in which it trades."

@@ -32,7 +32,7 @@ from typing import NamedTuple
 from luckiest._core import sampled_pvalue
 from luckiest._numerics import critical_value, upper_tail
 from luckiest.comparison._blocks import Blocking
-from luckiest.comparison._observed import Ratio
+from luckiest.comparison._observed import ObservedSharpe
 
 # Each variant is compared with this many of the best variants. It is also compared with this many
 # of the variants that rank just above it, since its near copies rank close to it.
@@ -52,7 +52,7 @@ class StandIn(NamedTuple):
 class Pairs:
     """The gaps between pairs of Sharpe ratios. `ratios` must be sorted from highest to lowest."""
 
-    def __init__(self, ratios: Sequence[Ratio], blocking: Blocking) -> None:
+    def __init__(self, ratios: Sequence[ObservedSharpe], blocking: Blocking) -> None:
         self._ratios, self._blocking = ratios, blocking
         # `math.dist` is quick on tuples, but a tuple takes four times the memory of an array. So
         # only the most recently used variants have their block sums cached as tuples.

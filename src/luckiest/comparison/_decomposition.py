@@ -20,7 +20,7 @@ from collections.abc import Sequence
 from operator import mul, sub
 from typing import NamedTuple
 
-from luckiest._sweep import LEAST_ERROR, VariantEstimate
+from luckiest._sweep import MIN_ERROR, VariantEstimate
 
 _NO_VARIANCE = 1e-20  # a variance of per-period Sharpe ratios below this is rounding error
 # Two variants count as fully distinct if the distance between them is at least this many standard
@@ -60,7 +60,7 @@ class Dispersion(NamedTuple):
     independent_count: float = 1.0  # the effective number of independent variants
 
 
-def noise_of(variant: VariantEstimate, cosine_count: int) -> Noise:
+def scaled_ewc_coefficients(variant: VariantEstimate, cosine_count: int) -> Noise:
     """A Sharpe ratio's EWC coefficients, scaled so that their norm is its standard error.
 
     The first `cosine_count` coefficients are used. A lucky backtest tends to understate its own
@@ -73,7 +73,7 @@ def noise_of(variant: VariantEstimate, cosine_count: int) -> Noise:
     # direction, and `variant.error` gives its norm.
     if variant.history is not None:
         min_error = max(min_error, variant.error)
-    if norm < LEAST_ERROR:  # the draws are all 0, as for returns that alternate between two values
+    if norm < MIN_ERROR:  # the draws are all 0, as for returns that alternate between two values
         return (min_error / math.sqrt(cosine_count),) * cosine_count
     scale = (
         min_error / norm if variant.history else max(1 / math.sqrt(cosine_count), min_error / norm)

@@ -37,7 +37,7 @@ from luckiest.comparison._decomposition import (
     Dispersion,
     decompose_sweep,
     dot,
-    noise_of,
+    scaled_ewc_coefficients,
     uniqueness_weights,
 )
 from luckiest.sharpe import pvalue_of_best
@@ -72,7 +72,7 @@ _PRIOR = {0.0: _PRIOR_ALL_NOISE} | {
 
 
 @dataclass(frozen=True)
-class TrueRatio:
+class TrueSharpeEstimate:
     """An estimate of the true Sharpe ratio, averaged over `periods`. Figures are per period."""
 
     expected: float
@@ -88,7 +88,7 @@ class TrueRatio:
         return self.expected - margin, self.expected + margin
 
 
-def winner_true_ratio(sweep: Sweep, variants: Mapping[str, VariantEstimate]) -> TrueRatio:
+def winner_true_ratio(sweep: Sweep, variants: Mapping[str, VariantEstimate]) -> TrueSharpeEstimate:
     """The winner's true ratio over its backtest.
 
     `variants` holds the estimates either for every variant's lead (its alpha or active return), or
@@ -99,7 +99,7 @@ def winner_true_ratio(sweep: Sweep, variants: Mapping[str, VariantEstimate]) -> 
 
 def true_ratios_of(
     sweep: Sweep, variants: Mapping[str, VariantEstimate], picks: Collection[str]
-) -> dict[str, TrueRatio]:
+) -> dict[str, TrueSharpeEstimate]:
     """The true ratio of each of the `picks` over its own backtest.
 
     This is steps 1 and 2 of the module's docstring, after a haircut for any trials that are not in
@@ -108,7 +108,10 @@ def true_ratios_of(
     names = shortest_first(variants)
     # `noises` holds a vector of equal-weighted cosine (EWC) coefficients for each variant. The
     # vector's norm is the standard error of that variant's Sharpe ratio.
-    noises = [noise_of(variants[name], variants[sweep.winner].cosine_count) for name in names]
+    noises = [
+        scaled_ewc_coefficients(variants[name], variants[sweep.winner].cosine_count)
+        for name in names
+    ]
     errors = [math.hypot(*noise) for noise in noises]
     backtest_sharpes = [variants[name].sharpe(sweep.settings.ddof) for name in names]
     sharpes = [
@@ -127,7 +130,7 @@ def true_ratios_of(
             continue
         # The standard error has one degree of freedom per cosine, or fewer if there are few trades.
         cosine_count = min(variants[name].cosine_count, len(noises[at]))
-        degrees = variants[name].degrees_for_losses(cosine_count)
+        degrees = variants[name].loss_limited_degrees(cosine_count)
         deviation, deviation_variance = _shrunk_deviation(
             dispersions[at], degrees, relative_lengths[at]
         )
@@ -139,7 +142,9 @@ def true_ratios_of(
         variance = max(sweep_mean.variance + deviation_variance, errors[at] ** 2)
         variance += ((backtest_sharpes[at] - sharpes[at]) / 2) ** 2
         backtest = variants[name]
-        ratios[name] = TrueRatio(expected, math.sqrt(variance), len(backtest.returns), backtest)
+        ratios[name] = TrueSharpeEstimate(
+            expected, math.sqrt(variance), len(backtest.returns), backtest
+        )
     return ratios
 
 
@@ -259,7 +264,7 @@ def _shared_luck(sweep_mean: Component, ratio: float, degrees: float) -> float:
     return min(error, max(share * sweep_mean.value, floor))
 
 
-class Drift(NamedTuple):
+class SharpeDriftModel(NamedTuple):
     """How a true Sharpe ratio changes: as an Ornstein-Uhlenbeck process about zero.
 
     The ratio's autocorrelation is 1/2 at a lag of one half-life, 1/4 at two, and so on.
@@ -269,13 +274,13 @@ class Drift(NamedTuple):
     half_life: float  # in years
 
     @classmethod
-    def of(cls, sweep: Sweep) -> "Drift":
+    def of(cls, sweep: Sweep) -> "SharpeDriftModel":
         """The drift for a sweep. The periods per year come from `annualise`, or else the dates."""
         settings = sweep.settings
         periods_per_year = settings.annualise or observed_periods_per_year(sweep.panel.times or ())
         return cls(periods_per_year, settings.half_life).checked(settings.years)
 
-    def checked(self, years: float) -> "Drift":
+    def checked(self, years: float) -> "SharpeDriftModel":
         """Return this drift, after checking that its options can be used.
 
         If the number of periods per year is unknown, `years` must be 1, and `half_life` must be its
@@ -306,7 +311,7 @@ class Drift(NamedTuple):
         )
         return [Note("no-drift", text, Option("annualise"), ".")]
 
-    def forecast(self, true_ratio: TrueRatio, years: float) -> TrueRatio:
+    def forecast(self, true_ratio: TrueSharpeEstimate, years: float) -> TrueSharpeEstimate:
         """Forecast the average true ratio over the next `years`.
 
         This is steps 3 and 4 of the module's docstring. Step 3 regresses the future average on the
@@ -319,7 +324,7 @@ class Drift(NamedTuple):
         backtest_length = decay_rate * true_ratio.periods / self.periods_per_year
         horizon = decay_rate * years
         # These variances and this covariance are for a process with a variance of 1.
-        covariance = mean_decay(backtest_length) * mean_decay(horizon)
+        covariance = mean_of_exponential_decay(backtest_length) * mean_of_exponential_decay(horizon)
         slope = covariance / _variance_of_average(backtest_length)
         unexplained = _variance_of_average(horizon) - slope * covariance
         drift_variance = (
@@ -333,10 +338,12 @@ class Drift(NamedTuple):
         periods = max(1, round(years * self.periods_per_year))
         recency_half_life = _RECENCY_HALF_LIFE_SHARE * self.half_life * self.periods_per_year
         expected += _recent_shift(true_ratio, expected, recency_half_life, periods)
-        return TrueRatio(expected, math.sqrt(variance), periods)
+        return TrueSharpeEstimate(expected, math.sqrt(variance), periods)
 
 
-def _recent_shift(true_ratio: TrueRatio, expected: float, half_life: float, ahead: int) -> float:
+def _recent_shift(
+    true_ratio: TrueSharpeEstimate, expected: float, half_life: float, ahead: int
+) -> float:
     """The amount to add to the per-period forecast `expected`, for the backtest's recent years.
 
     1. Find how much the backtest's Sharpe ratio changes when its mean return is exponentially
@@ -353,7 +360,7 @@ def _recent_shift(true_ratio: TrueRatio, expected: float, half_life: float, ahea
     change = (dot(weights, backtest.returns) - backtest.mean) / standard_deviation
     # The backtest's ratio may be near 0, so the divisor has a floor: the true ratio's uncertainty.
     shrinkage = min(1.0, expected / max(backtest.sharpe(0), true_ratio.uncertainty))
-    return change * shrinkage * mean_decay(math.log(2) * ahead / half_life)
+    return change * shrinkage * mean_of_exponential_decay(math.log(2) * ahead / half_life)
 
 
 @lru_cache(maxsize=1)  # variants of equal length share the result
@@ -364,7 +371,7 @@ def _exponential_weights(periods: int, half_life: float) -> list[float]:
     return [weight / total for weight in weights]
 
 
-def mean_decay(length: float) -> float:
+def mean_of_exponential_decay(length: float) -> float:
     """The mean of exp(-t), for t from 0 to `length`."""
     return -math.expm1(-length) / length if length else 1.0
 
@@ -373,4 +380,4 @@ def _variance_of_average(length: float) -> float:
     """The variance of a process's average over `length`, if its autocovariance is exp(-lag)."""
     if length < 1e-4:  # the exact formula would lose precision here
         return 1 - length / 3
-    return 2 * (1 - mean_decay(length)) / length
+    return 2 * (1 - mean_of_exponential_decay(length)) / length

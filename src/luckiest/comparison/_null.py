@@ -21,8 +21,8 @@ from luckiest._core import sampled_pvalue
 from luckiest._numerics import critical_value
 from luckiest._sweep import TrackRecord
 from luckiest.comparison._blocks import Blocking
-from luckiest.comparison._observed import Lead, observe_lead
-from luckiest.comparison._tests import handicap_threshold, share_reaching
+from luckiest.comparison._observed import ObservedLead, observed_lead_of
+from luckiest.comparison._tests import exceedance_pvalue, handicap_threshold
 
 
 class UpperTails:
@@ -57,7 +57,7 @@ class NullDistribution(NamedTuple):
             to correct for any trials that are not in the data.
     """
 
-    leads: Mapping[str, Lead]
+    leads: Mapping[str, ObservedLead]
     blocking: Blocking
     maxima: Sequence[float]
     tails: UpperTails
@@ -83,7 +83,7 @@ class NullDistribution(NamedTuple):
             costs: for each tested variant, the amount by which the cost lowers its mean return per
                 period.
         """
-        observed = observe_lead(charged, self.blocking)
+        observed = observed_lead_of(charged, self.blocking)
         if observed is None or observed.t <= 0:
             return 1.0
         # The p-value counts the resamples in which some variant's resampled t, plus its handicap,
@@ -102,5 +102,5 @@ class NullDistribution(NamedTuple):
         resamples = len(self.maxima)
         # The p-value is at least the share of resamples in which this variant's own unfloored t
         # reaches its observed t.
-        unfloored_share = share_reaching(self.unfloored.get(name, ()), observed.t, resamples)
+        unfloored_share = exceedance_pvalue(self.unfloored.get(name, ()), observed.t, resamples)
         return max(sampled_pvalue(reached, resamples), unfloored_share, observed.least_pvalue)

@@ -23,12 +23,12 @@ from array import array
 from operator import add
 from typing import NamedTuple
 
-from luckiest._sweep import FLAT, LEAST_ERROR, TrackRecord, VariantEstimate
+from luckiest._sweep import FLAT, MIN_ERROR, TrackRecord, VariantEstimate
 from luckiest.comparison._blocks import Blocking
 from luckiest.data import Floats
 
 
-class Lead(NamedTuple):
+class ObservedLead(NamedTuple):
     """The mean of a variant's lead over its own periods, and the standard error of that mean."""
 
     mean: float  # after the conservative corrections of `TrackRecord.tested_mean`
@@ -48,7 +48,7 @@ class Lead(NamedTuple):
         return (self.mean - cost) / self.error
 
 
-class Ratio(NamedTuple):
+class ObservedSharpe(NamedTuple):
     """The per-period Sharpe ratio of a variant's lead."""
 
     sharpe: float
@@ -56,7 +56,7 @@ class Ratio(NamedTuple):
     block_sums: Floats  # the centred sum of the influence series in each block
 
 
-def observe_lead(record: TrackRecord, blocking: Blocking) -> Lead | None:
+def observed_lead_of(record: TrackRecord, blocking: Blocking) -> ObservedLead | None:
     """Measure a lead's mean, standard error and block sums.
 
     It returns None if the lead cannot be tested, because the variant has had no material loss, or
@@ -66,19 +66,23 @@ def observe_lead(record: TrackRecord, blocking: Blocking) -> Lead | None:
     if not (lead.varies and record.has_lost):
         return None
     totals = list(map(sum, blocking.bins(lead.placed(lead.returns, 0.0))))
-    beta_noise = lead.beta_noise(blocking.bins)
-    sums = blocking.centred_sums(list(map(add, totals, beta_noise)) if beta_noise else totals)
+    beta_estimation_noise = lead.beta_estimation_noise(blocking.bins)
+    sums = blocking.centred_sums(
+        list(map(add, totals, beta_estimation_noise)) if beta_estimation_noise else totals
+    )
     block_error = blocking.error_of_mean(sums) / math.sqrt(blocking.variance_kept(lead))
     if block_error <= FLAT * abs(lead.mean):
         return None
     share_of_periods = len(lead.returns) / blocking.periods
-    least_error = record.least_error(allows_for_long_memory=blocking.is_automatic)
-    error = max(block_error / share_of_periods, least_error)
+    standard_error_floor = record.standard_error_floor(allows_for_long_memory=blocking.is_automatic)
+    error = max(block_error / share_of_periods, standard_error_floor)
     least_pvalue = 0.5 ** len(lead.rare_trades) if lead.rare_trades else 0.0
-    return Lead(record.tested_mean(), error, array("d", sums), share_of_periods, least_pvalue)
+    return ObservedLead(
+        record.tested_mean(), error, array("d", sums), share_of_periods, least_pvalue
+    )
 
 
-def observe_ratio(variant: VariantEstimate, blocking: Blocking, ddof: int) -> Ratio:
+def observed_sharpe_of(variant: VariantEstimate, blocking: Blocking, ddof: int) -> ObservedSharpe:
     """Measure a Sharpe ratio, its standard error, and its influence series' block sums."""
     sums = blocking.centred_sums(variant.influence(blocking.bins))
     # `variant.history` is set if the variant covers only some of the sweep's periods. It may then
@@ -86,6 +90,6 @@ def observe_ratio(variant: VariantEstimate, blocking: Blocking, ddof: int) -> Ra
     # the standard error that was estimated, without blocks, from the variant's own periods.
     if variant.history is not None:
         error = max(variant.error, 1 / math.sqrt(len(variant.returns)))
-        scale = error / max(blocking.error_of_mean(sums), LEAST_ERROR)
+        scale = error / max(blocking.error_of_mean(sums), MIN_ERROR)
         sums = [scale * total for total in sums]
-    return Ratio(variant.sharpe(ddof), blocking.error_of_mean(sums), array("d", sums))
+    return ObservedSharpe(variant.sharpe(ddof), blocking.error_of_mean(sums), array("d", sums))

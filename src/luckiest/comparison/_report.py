@@ -1,7 +1,7 @@
 """Builds the in-sample comparison: chooses the blocks, runs the bootstrap and fills the report.
 
 A variant's *lead* is its alpha or active return over the benchmark, and its *own* returns are those
-before the benchmark is subtracted. `Sweep.judged` holds the leads that vary.
+before the benchmark is subtracted. `Sweep.varying_leads` holds the leads that vary.
 """
 
 import math
@@ -25,28 +25,28 @@ from luckiest._sweep import (
     cash_notes,
     estimate_difference,
     flat_notes,
-    precompute_coefficients,
+    precompute_ewc_terms,
     shrink_short_histories,
     trade_notes,
 )
 from luckiest.comparison._blocks import Blocking
-from luckiest.comparison._bootstrap import BootstrapResults, given_all_trials, run_bootstrap
+from luckiest.comparison._bootstrap import BootstrapResults, run_bootstrap, sidak_adjusted
 from luckiest.comparison._confidence_set import is_in_set
 from luckiest.comparison._forecast import (
-    Drift,
-    TrueRatio,
+    SharpeDriftModel,
+    TrueSharpeEstimate,
     shortest_first,
     true_ratios_of,
     winner_true_ratio,
 )
-from luckiest.comparison._observed import Lead, observe_lead, observe_ratio
+from luckiest.comparison._observed import ObservedLead, observed_lead_of, observed_sharpe_of
 from luckiest.comparison._result import ComparisonReport, VariantComparison, Winner
 from luckiest.comparison._winner import corrected_sharpe
 
 # If a p-value that decides the verdict is close to the significance level, the bootstrap draws this
 # many times the usual number of resamples.
 _CLOSE_VERDICT_MULTIPLE = 5
-_MOST_WORK = 25 * 10**10  # the limit on variants x resamples x blocks: several minutes of CPU time
+_MAX_WORK = 25 * 10**10  # the limit on variants x resamples x blocks: several minutes of CPU time
 
 # The test reduces the winner's mean by conservative corrections (see `TrackRecord.tested_mean`). A
 # note reports this if the corrected mean is no more than this share of the plain mean.
@@ -56,13 +56,15 @@ _MIN_SHARE_WITHOUT_NOTE = 0.75
 def compare_in_sample(sweep: Sweep, resamples: int) -> ComparisonReport:
     """Test every variant on the sweep's in-sample periods, and forecast each."""
     panel, settings, benchmark = sweep.in_sample, sweep.settings, sweep.benchmark
-    varying, drift = _varying_variants(sweep), Drift.of(sweep)
+    varying, drift = _varying_variants(sweep), SharpeDriftModel.of(sweep)
     # This property raises an error if the user's `pick` is invalid, so get it before the slow work.
     winner_lead_varies = sweep.winner_lead_varies
-    names = shortest_first(sweep.judged)
-    precompute_coefficients([sweep.judged[name] for name in names], sweep.workers)
+    names = shortest_first(sweep.varying_leads)
+    precompute_ewc_terms([sweep.varying_leads[name] for name in names], sweep.workers)
     blocking, tested, results = bootstrap_sweep(sweep, resamples, names)
-    true_ratios = true_ratios_of(sweep, sweep.leads, sweep.judged) if winner_lead_varies else {}
+    true_ratios = (
+        true_ratios_of(sweep, sweep.leads, sweep.varying_leads) if winner_lead_varies else {}
+    )
     forecasts = {
         name: drift.forecast(true_ratio, settings.years) for name, true_ratio in true_ratios.items()
     }
@@ -135,13 +137,13 @@ def compare_in_sample(sweep: Sweep, resamples: int) -> ComparisonReport:
 
 def bootstrap_sweep(
     sweep: Sweep, resamples: int, ranked: Sequence[str]
-) -> tuple[Blocking, dict[str, Lead], BootstrapResults]:
+) -> tuple[Blocking, dict[str, ObservedLead], BootstrapResults]:
     """Choose the blocks, observe each variant, and run the bootstrap.
 
     It returns the blocks, the leads that could be tested, and the results. The mean of every
     testable lead is resampled. Sharpe ratios are resampled only for the variants in `ranked`.
     """
-    settings, judged, workers = sweep.settings, sweep.judged, sweep.workers
+    settings, judged, workers = sweep.settings, sweep.varying_leads, sweep.workers
     blocking = _blocking(sweep, list(judged.values() or _varying_variants(sweep).values()))
     affordable = _affordable_resamples(len(sweep.in_sample.names), resamples, blocking)
     resamples_if_close = (
@@ -150,15 +152,15 @@ def bootstrap_sweep(
         else min(_CLOSE_VERDICT_MULTIPLE * (resamples + 1) - 1, affordable)
     )
     records = list(map(sweep.track_record, judged))
-    leads = workers.each("means", partial(observe_lead, blocking=blocking), records)
+    leads = workers.each("means", partial(observed_lead_of, blocking=blocking), records)
     tested = {name: lead for name, lead in zip(judged, leads) if lead}
-    work = partial(observe_ratio, blocking=blocking, ddof=settings.ddof)
+    work = partial(observed_sharpe_of, blocking=blocking, ddof=settings.ddof)
     ratios = dict(zip(ranked, workers.each("ratios", work, [judged[name] for name in ranked])))
     results = run_bootstrap(tested, ratios, blocking, resamples, resamples_if_close, sweep)
     return blocking, tested, results
 
 
-def _winner(sweep: Sweep, forecast: TrueRatio, results: BootstrapResults) -> Winner:
+def _winner(sweep: Sweep, forecast: TrueSharpeEstimate, results: BootstrapResults) -> Winner:
     """The winner's figures, in the report's units."""
     name, settings, scale = sweep.winner, sweep.settings, sweep.settings.scale
     low, high = forecast.range(settings.confidence)
@@ -203,11 +205,11 @@ def _varying_variants(sweep: Sweep) -> dict[str, VariantEstimate]:
         raise InputError(
             f"A block bootstrap needs at least 20 periods, not {panel.periods}. Give more."
         )
-    if not sweep.own_varying:
+    if not sweep.varying_own_returns:
         raise InputError(
             "No variant's returns vary, so there is nothing to compare. Check the data."
         )
-    return sweep.own_varying
+    return sweep.varying_own_returns
 
 
 def _blocking(sweep: Sweep, resampled: Collection[VariantEstimate]) -> Blocking:
@@ -221,13 +223,13 @@ def _blocking(sweep: Sweep, resampled: Collection[VariantEstimate]) -> Blocking:
 def _affordable_resamples(variants: int, resamples: int, blocking: Blocking) -> int:
     """The most resamples that may be drawn when a p-value is close to the significance level.
 
-    Those extra resamples are optional, so they are drawn only up to 1/20 of `_MOST_WORK` in total.
-    The usual number, `resamples`, may use all of `_MOST_WORK`. It is an error if it needs more.
+    Those extra resamples are optional, so they are drawn only up to 1/20 of `_MAX_WORK` in total.
+    The usual number, `resamples`, may use all of `_MAX_WORK`. It is an error if it needs more.
     """
     # Each resample adds up one number per variant per block. On top of that, drawing a block costs
     # about 30 such additions, and testing a variant costs about 200.
     work = (variants + 30) * (blocking.block_count + 200)
-    if work * resamples > _MOST_WORK:
+    if work * resamples > _MAX_WORK:
         raise InputError(
             f"{resamples:,} resamples of {blocking.block_count:,} blocks for {variants:,} variants"
             " would take too long. Lower ",
@@ -236,14 +238,14 @@ def _affordable_resamples(variants: int, resamples: int, blocking: Blocking) -> 
             Option("block_length"),
             ".",
         )
-    return _MOST_WORK // 20 // work
+    return _MAX_WORK // 20 // work
 
 
 def _table(
     sweep: Sweep,
-    tested: Mapping[str, Lead],
+    tested: Mapping[str, ObservedLead],
     results: BootstrapResults,
-    forecasts: Mapping[str, TrueRatio],
+    forecasts: Mapping[str, TrueSharpeEstimate],
 ) -> tuple[VariantComparison, ...]:
     """One row per variant, from the highest Sharpe ratio to the lowest.
 
@@ -286,7 +288,7 @@ def _no_lead_notes(sweep: Sweep) -> list[Note]:
     """A note if every variant is only a copy of the benchmark."""
     name = listed(list(sweep.panel.benchmarks))
     text = f"No variant's alpha or active return varies, so {name} itself stands as the winner."
-    return [] if sweep.judged else [Note("no-lead", text)]
+    return [] if sweep.varying_leads else [Note("no-lead", text)]
 
 
 def _correction_notes(sweep: Sweep) -> list[Note]:
@@ -357,7 +359,7 @@ def _bootstrap_notes(sweep: Sweep, blocking: Blocking, resamples: int) -> list[N
             " resample, so the tests have little power and their p-values are rough."
         )
         notes.append(Note("few-bootstrap-blocks", text, is_caveat=True))
-    if given_all_trials(sampled_pvalue(0, resamples), sweep.trials_per_variant) > significance:
+    if sidak_adjusted(sampled_pvalue(0, resamples), sweep.trials_per_variant) > significance:
         text = f"With {resamples:,} resamples no p-value can reach {significance:g}. Raise "
         notes.append(Note("few-resamples", text, Option("resamples"), ".", is_caveat=True))
     return notes

@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import Any
 
 from luckiest._sweep import LeadChoice
-from luckiest.comparison._bootstrap import given_all_trials
-from luckiest.comparison._forecast import TrueRatio
+from luckiest.comparison._bootstrap import sidak_adjusted
+from luckiest.comparison._forecast import TrueSharpeEstimate
 from luckiest.comparison._null import NullDistribution
 from luckiest.data import PanelReport
 
@@ -223,7 +223,7 @@ class ComparisonReport(PanelReport):
     table: tuple[VariantComparison, ...]
     _most_significant: str | None  # the variant behind `spa_pvalue`, which need not be the winner
     # The true Sharpe ratio of the winner's own returns over the backtest, which the outlook uses.
-    _own_true_ratio: TrueRatio | None = field(compare=False)
+    _own_true_ratio: TrueSharpeEstimate | None = field(compare=False)
     # The null distribution of the bootstrap that decided the result.
     _null: NullDistribution | None = field(compare=False)
     # Whether a note warns that the winner's result depends on only a few periods.
@@ -236,7 +236,7 @@ class ComparisonReport(PanelReport):
     @property
     def edge_pvalue(self) -> float:
         """`spa_pvalue`, adjusted for any trials that are not in the data. It decides `edge`."""
-        return given_all_trials(self.spa_pvalue, 1 if self.unseen else self.trials / self.variants)
+        return sidak_adjusted(self.spa_pvalue, 1 if self.unseen else self.trials / self.variants)
 
     @property
     def borderline(self) -> bool:
@@ -278,7 +278,7 @@ class ComparisonReport(PanelReport):
         return None if lead is None else lead.t
 
     @property
-    def _benchmark_shares(self) -> dict[str, float]:
+    def _hedge_ratios(self) -> dict[str, float]:
         """The hedge ratios: the units of each benchmark subtracted per unit of the winner."""
         return self.winner.betas if self.lead == "alpha" else dict.fromkeys(self.benchmarks, 1.0)
 

@@ -25,7 +25,7 @@ def handicap_threshold(periods: int) -> float:
     return -math.sqrt(2 * math.log(math.log(periods)))
 
 
-def share_reaching(draws: Iterable[float], t: float, resamples: int) -> float:
+def exceedance_pvalue(draws: Iterable[float], t: float, resamples: int) -> float:
     """The Monte Carlo p-value of `t`, or 0 if no resample reaches it.
 
     `resamples` is the total number of resamples, and `draws` holds the statistics of only some of
@@ -60,16 +60,16 @@ class Spa:
     def merge(self, other: "Spa") -> None:
         self.statistics += other.statistics
 
-    def pvalues(self, least_pvalues: Sequence[float]) -> list[float]:
+    def pvalues(self, pvalue_floors: Sequence[float]) -> list[float]:
         """For each lead, the share of resamples whose statistic reaches its t.
 
-        Each share is raised, if necessary, to that lead's lower bound in `least_pvalues`. The SPA
+        Each share is raised, if necessary, to that lead's lower bound in `pvalue_floors`. The SPA
         p-value is the lowest of the results, which usually belongs to the lead with the best t.
         """
         statistics, resamples = sorted(self.statistics), len(self.statistics)
         return [
             max(least, sampled_pvalue(resamples - bisect_left(statistics, t), resamples))
-            for t, least in zip(self._observed_t, least_pvalues)
+            for t, least in zip(self._observed_t, pvalue_floors)
         ]
 
 
@@ -80,7 +80,7 @@ class RomanoWolf:
        in which some remaining variant's resampled t reaches that observed t.
     2. Remove it, and repeat. A p-value is never below that of a variant removed earlier.
     3. Finally, each p-value is raised, if necessary, to that variant's lower bound in
-       `least_pvalues`. A variant has such a bound if it has few trades, or few large losses (see
+       `pvalue_floors`. A variant has such a bound if it has few trades, or few large losses (see
        `Studentiser`). This can change the order: a winner with two large losses may end with a
        higher p-value than the runner-up.
 
@@ -116,13 +116,13 @@ class RomanoWolf:
     def merge(self, other: "RomanoWolf") -> None:
         self._count_differences = list(map(add, self._count_differences, other._count_differences))
 
-    def adjusted_pvalues(self, least_pvalues: Sequence[float], resamples: int) -> list[float]:
+    def adjusted_pvalues(self, pvalue_floors: Sequence[float], resamples: int) -> list[float]:
         """Each lead's stepdown p-value, which controls the family-wise error rate."""
         reached = list(accumulate(self._count_differences[:-1]))
         in_order_of_removal = list(accumulate(reversed(reached), max))
         return [
             max(sampled_pvalue(count, resamples), least)
-            for count, least in zip(reversed(in_order_of_removal), least_pvalues)
+            for count, least in zip(reversed(in_order_of_removal), pvalue_floors)
         ]
 
 
@@ -151,12 +151,12 @@ class Discoveries:
             map(add, self._counts_by_leads_reached, other._counts_by_leads_reached)
         )
 
-    def kept(self, least_pvalues: Sequence[float], resamples: int, trials: int) -> list[bool]:
+    def kept(self, pvalue_floors: Sequence[float], resamples: int, trials: int) -> list[bool]:
         """Whether each lead is a discovery, in ascending order of t."""
         reached = list(accumulate(reversed(self._counts_by_leads_reached[1:])))[::-1]
         pvalues = [
             max(sampled_pvalue(count, resamples * len(reached)), least) if t >= self._least_t else 1
-            for t, count, least in zip(self._observed_t, reached, least_pvalues)
+            for t, count, least in zip(self._observed_t, reached, pvalue_floors)
         ]
         passing = [p for k, p in enumerate(sorted(pvalues), 1) if p <= self._fdr * k / trials]
         return [bool(passing) and pvalue <= passing[-1] for pvalue in pvalues]
@@ -231,7 +231,7 @@ class Studentiser:
     def merge(self, other: "Studentiser") -> None:
         self.unfloored = list(map(add, self.unfloored, other.unfloored))
 
-    def least_pvalues(self, observed_t: Sequence[float], resamples: int) -> list[float]:
+    def pvalue_floors(self, observed_t: Sequence[float], resamples: int) -> list[float]:
         """The lower bound on each lead's p-value, from its unfloored t statistics."""
         pairs = zip(self.unfloored, observed_t)
-        return [share_reaching(draws, t, resamples) for draws, t in pairs]
+        return [exceedance_pvalue(draws, t, resamples) for draws, t in pairs]

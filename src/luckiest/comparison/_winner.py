@@ -19,7 +19,7 @@ from operator import mul
 
 from luckiest._numerics import critical_value, percentile, solve, upper_tail
 from luckiest._sweep import TIE, Sweep
-from luckiest.comparison._decomposition import dot, noise_of
+from luckiest.comparison._decomposition import dot, scaled_ewc_coefficients
 
 _BOUND_EXCEEDANCE = 0.01  # the chance that some variant's error exceeds the bound of step 2
 # A rival counts as a copy of the winner if the slope of its Sharpe ratio on the winner's is this
@@ -62,12 +62,15 @@ def corrected_sharpe(sweep: Sweep, largest_error: WinnerNoise) -> float:
     """The winner's per-period Sharpe ratio, corrected by the three steps above."""
     winner, ddof = sweep.leads[sweep.winner], sweep.settings.ddof
     observed = winner.sharpe(ddof)
-    noise = noise_of(winner, winner.cosine_count)  # a vector, whose norm is the standard error
+    noise = scaled_ewc_coefficients(
+        winner, winner.cosine_count
+    )  # a vector, whose norm is the standard error
     error = math.hypot(*noise)
     # If histories differ in length, the winner is chosen by Sharpe ratio * sqrt(periods), like a t
     # statistic. So each rival's ratio is multiplied by sqrt(its periods / the winner's periods).
     rivals = [
-        (one, math.sqrt(len(one.returns) / len(winner.returns))) for one in sweep.judged.values()
+        (one, math.sqrt(len(one.returns) / len(winner.returns)))
+        for one in sweep.varying_leads.values()
     ]
     gaps = [observed - weight * rival.sharpe(ddof) for rival, weight in rivals]
     # If a rival is ahead, the winner was not chosen by Sharpe ratio, so the method does not apply.
@@ -78,7 +81,7 @@ def corrected_sharpe(sweep: Sweep, largest_error: WinnerNoise) -> float:
 
     # From here on, figures are distances from `observed`, in standard errors.
     slopes = [
-        weight * dot(noise, noise_of(rival, winner.cosine_count)) / error**2
+        weight * dot(noise, scaled_ewc_coefficients(rival, winner.cosine_count)) / error**2
         for rival, weight in rivals
     ]
     lowest, highest = _winning_range([max(0.0, gap) / error for gap in gaps], slopes)

@@ -41,7 +41,7 @@ from luckiest.data._pairing import line_up, line_up_exactly
 from luckiest.data._panel import Panel, PanelFacts, PanelReport
 from luckiest.data._positions import from_positions, from_weights
 from luckiest.data._read import (
-    Unreadable,
+    UnreadableTableError,
     as_panel,
     build_windows,
     complete_numbers,

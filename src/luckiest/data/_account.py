@@ -16,7 +16,7 @@ from typing import NamedTuple
 from luckiest.data._cells import Floats, compact, floats, take
 
 
-class Moves(NamedTuple):
+class AssetReturns(NamedTuple):
     """The return of each asset in one period."""
 
     returns: Sequence[float]  # 0 for an asset whose return is missing
@@ -24,7 +24,7 @@ class Moves(NamedTuple):
     norm: float  # the Euclidean norm of `returns`
 
     @classmethod
-    def of(cls, returns: Sequence[float]) -> "Moves":
+    def of(cls, returns: Sequence[float]) -> "AssetReturns":
         return cls(tuple(returns), [1 + value for value in returns], hypot(*returns))
 
     def earned_by(self, weights: Sequence[float]) -> float:
@@ -42,16 +42,18 @@ class Portfolio(NamedTuple):
     assets: Sequence[str]
     weights: Sequence[Floats]  # the asset's target weights, one for each entry of `starts`
     costs: Sequence[float]  # the cost per unit traded
-    columns: Sequence[int]  # the asset's index in `Moves.returns`; these indexes ascend
-    moves_by_period: Sequence[Moves]  # the returns of all assets, shared by all variants
+    columns: Sequence[int]  # the asset's index in `AssetReturns.returns`; these indexes ascend
+    moves_by_period: Sequence[AssetReturns]  # the returns of all assets, shared by all variants
     equal_weighted_mix: Floats  # each period's mean return, over all assets that have a return
     starts: Sequence[int]  # the period in which each set of target weights is first held
 
-    def moves(self) -> Iterable[Moves]:
+    def moves(self) -> Iterable[AssetReturns]:
         """The returns of this portfolio's assets in each period."""
         if len(self.columns) == len(self.moves_by_period[0].returns):
             return self.moves_by_period
-        return (Moves.of(take(moves.returns, self.columns)) for moves in self.moves_by_period)
+        return (
+            AssetReturns.of(take(moves.returns, self.columns)) for moves in self.moves_by_period
+        )
 
     def periods(self, lag: int = 0) -> Iterator[tuple[float, float, Sequence[float]]]:
         """Each period's return after costs, its turnover, and its opening weights after any trade.

@@ -23,7 +23,7 @@ from luckiest._core import (
     quoted,
     shared_index,
 )
-from luckiest.data._cells import Mixed, floats, is_missing
+from luckiest.data._cells import MixedCells, floats, is_missing
 from luckiest.data._names import column_name, numbered, parameters_of
 from luckiest.data._table import Column, RawTable, check_size
 
@@ -238,7 +238,7 @@ def _orientation_error(cause: str) -> InputError:
 
 
 def cells_of(series: Any) -> Sequence[Any]:
-    """The cells of one series, as floats if they are all numbers, and otherwise as `Mixed`."""
+    """The cells of one series, as floats if they are all numbers, and otherwise as `MixedCells`."""
     if not _is_series(series):
         raise InputError(f"Expected a series of returns in time order, not {quoted(series)}.")
     series = _from_xarray(series)
@@ -248,7 +248,7 @@ def cells_of(series: Any) -> Sequence[Any]:
         if kind in ("f", "i", "u"):
             return array("d", series.to_numpy("float64", na_value=nan).tobytes())
         if kind == "M" and hasattr(series.array, "to_pydatetime") and not series.hasnans:
-            return Mixed(_datetimes(series.array))
+            return MixedCells(_datetimes(series.array))
         series = series.astype(object).where(series.notna(), None)
     elif kind in ("f", "i", "u") and series.ndim == 1 and not hasattr(series, "mask"):
         return array("d", series.astype("float64").tobytes())
@@ -257,11 +257,11 @@ def cells_of(series: Any) -> Sequence[Any]:
 
 
 def _floats_or_mixed(cells: Sequence[Any], *, are_times: bool) -> Sequence[Any]:
-    """Python objects as floats if they are all numbers, and otherwise as `Mixed`. None is NaN."""
+    """Python objects as floats if they are all numbers, or else as `MixedCells`. None is NaN."""
     first = next((cell for cell in cells if cell is not None and not is_missing(cell)), None)
     # Times and booleans would otherwise be converted to numbers.
     if are_times or type(first).__name__ in ("bool", "bool_"):
-        return Mixed([nan if cell is None else cell for cell in cells])
+        return MixedCells([nan if cell is None else cell for cell in cells])
     if isinstance(cells, list) and cells and type(cells[0]) is float:
         # Summing is a quick check of every cell. Text would make `sum` raise, and NaN or infinity
         # would make the total NaN or infinite. So if the total is a float of moderate size, the
@@ -271,7 +271,7 @@ def _floats_or_mixed(cells: Sequence[Any], *, are_times: bool) -> Sequence[Any]:
                 return cells
     with suppress(struct.error):
         return floats(cells)
-    cells = Mixed([nan if cell is None else cell for cell in cells])
+    cells = MixedCells([nan if cell is None else cell for cell in cells])
     with suppress(struct.error):
         return floats(cells)
     return cells

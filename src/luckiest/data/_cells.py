@@ -29,11 +29,11 @@ _ORDINARY_TOP_BYTES = bytes(top + sign for top in (0, *range(0x2C, 0x54)) for si
 _BELOW_TWO_TOP_BYTES = bytes(top + sign for top in range(0x40) for sign in (0, 0x80))
 
 
-class Mixed(tuple[Any, ...]):
+class MixedCells(tuple[Any, ...]):
     """A series of cells of any type, such as text, dates or numbers. A missing cell is NaN."""
 
 
-class Texts(Mixed):
+class TextCells(MixedCells):
     """Cells that are all text, with none missing."""
 
     @cached_property
@@ -44,12 +44,12 @@ class Texts(Mixed):
 
 def distinct_cells(cells: Sequence[Any]) -> list[Any]:
     """The distinct cells, in the order in which they first appear."""
-    return cells.distinct if isinstance(cells, Texts) else list(dict.fromkeys(cells))
+    return cells.distinct if isinstance(cells, TextCells) else list(dict.fromkeys(cells))
 
 
 def are_numbers(cells: Sequence[Any]) -> bool:
     """Whether the cells are stored as numbers. Only the type of the sequence is checked."""
-    return not isinstance(cells, Mixed)
+    return not isinstance(cells, MixedCells)
 
 
 def tidy(text: str) -> str:
@@ -70,7 +70,7 @@ def compact(values: Floats) -> "array[float]":
     return values if isinstance(values, array) else floats(values)
 
 
-def is_ordinary(values: Floats) -> bool:
+def are_finite_and_moderate(values: Floats) -> bool:
     """A quick test that there is no NaN, no infinity, and no extremely large or small value."""
     if not isinstance(values, array):  # a list is only used as `Floats` if it is finite
         return True
@@ -90,7 +90,7 @@ def _top_bytes(values: "array[float]") -> bytes:
 
 def known(values: Floats) -> Floats:
     """The values that are not missing."""
-    return values if is_ordinary(values) else list(filterfalse(math.isnan, values))
+    return values if are_finite_and_moderate(values) else list(filterfalse(math.isnan, values))
 
 
 def last_known(values: Floats) -> float:
@@ -98,7 +98,7 @@ def last_known(values: Floats) -> float:
     return next(filterfalse(math.isnan, reversed(values)), math.nan)
 
 
-class Pool:
+class SequenceCache:
     """A store that lets the tables from many files share one copy of each date or time.
 
     Each time is a Python object, and takes far more memory than a return in an array.

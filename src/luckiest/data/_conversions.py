@@ -14,7 +14,7 @@ from luckiest._core import (
     Option,
     quoted,
 )
-from luckiest.data._cells import Floats, floats, is_ordinary, known
+from luckiest.data._cells import Floats, are_finite_and_moderate, floats, known
 from luckiest.data._kinds import (
     changes,
 )
@@ -45,7 +45,7 @@ def increments(totals: Floats, divisor: float | None) -> Floats:
 
 def _previous_values(values: Floats, start: float) -> Iterable[float]:
     """For each row, the latest earlier value that is not missing, or `start` if there is none."""
-    if is_ordinary(values):
+    if are_finite_and_moderate(values):
         return chain([start], values)
     return accumulate(values, lambda last, value: last if isnan(value) else value, initial=start)
 

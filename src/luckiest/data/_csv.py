@@ -15,7 +15,7 @@ from itertools import chain, count, islice
 from typing import IO
 
 from luckiest._core import InputError, Note, Option, counted, quoted, whole_number
-from luckiest.data._cells import Texts, is_missing, tidy
+from luckiest.data._cells import TextCells, is_missing, tidy
 from luckiest.data._layout import Heading, TableFinder, trades_section
 from luckiest.data._numbers import (
     PLAIN_NUMBER,
@@ -241,12 +241,12 @@ class _ColumnBuilder:
         if all(
             SURELY_A_TIME.match(shape) and tidy(shape) == shape for shape in shapes_of(distinct)
         ):
-            return Column(name, Texts(written))
+            return Column(name, TextCells(written))
         values = {text: value_of(text, self._mark) for text in set(distinct)}
         texts = [text for text, value in values.items() if isinstance(value, str)]
         self._check_mark(any(needs_comma(text, self._mark) for text in texts))
         if len(texts) == len(values):
-            return Column(name, Texts(map(values.__getitem__, written)))
+            return Column(name, TextCells(map(values.__getitem__, written)))
         numbers = Numbers(1, self._mark)
         numbers.add(written)
         return numbers.column(0, name)._replace(spellings=written)

@@ -242,14 +242,16 @@ OTHER_TRADES = Export(
 )
 
 
-def headed(columns: Sequence[Column], pattern: str) -> list[Column]:
+def columns_matching(columns: Sequence[Column], pattern: str) -> list[Column]:
     """The columns whose header matches the pattern. An empty pattern matches none."""
     return [c for c in columns if pattern and re.fullmatch(pattern, header_key(c.name))]
 
 
 def results_of(export: Export, columns: Sequence[Column]) -> list[Column]:
     """The columns that hold this export's result. The list is empty if no column matches."""
-    return next(filter(None, (headed(columns, pattern) for pattern in export.results)), [])
+    return next(
+        filter(None, (columns_matching(columns, pattern) for pattern in export.results)), []
+    )
 
 
 def export_of(columns: Sequence[Column]) -> Export | None:

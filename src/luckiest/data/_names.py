@@ -112,7 +112,7 @@ def benchmark_labels(benchmark: object) -> list[object]:
     return [] if has_no_label else [benchmark]
 
 
-class UnknownName(InputError):
+class UnknownNameError(InputError):
     """An option names a column or a variant that the data does not have."""
 
 
@@ -166,7 +166,7 @@ class Names:
         return found[0]
 
     def _unknown_name_error(self, option: str, label: object) -> InputError:
-        return UnknownName(
+        return UnknownNameError(
             Option(option),
             f" names {quoted(column_name(label))}, but the columns are {listed(self.names, 12)}.",
         )

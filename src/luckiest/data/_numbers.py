@@ -17,12 +17,12 @@ from typing import Any
 from luckiest._core import InputError, as_time, quoted, to_half_width
 from luckiest.data._cells import (
     Floats,
-    Mixed,
+    MixedCells,
+    are_finite_and_moderate,
     are_numbers,
     compact,
     floats,
     is_below_two,
-    is_ordinary,
     known,
     tidy,
 )
@@ -229,7 +229,7 @@ class Numbers:
                     " that have no % sign, so their scale is unknown. Write them all one way."
                 )
         texts = self._texts.get(at)
-        cells = Mixed(map(texts.get, range(len(values)), values)) if texts else values
+        cells = MixedCells(map(texts.get, range(len(values)), values)) if texts else values
         return Column(name, cells, in_percent=example is not None)
 
 
@@ -258,7 +258,7 @@ def numbers_of(name: str, cells: Sequence[Any], place: Place, *, codes: bool = F
                     row, f"is not a number.{cause} Correct it, or leave the column out."
                 )
         values = floats(cells)
-    if not is_ordinary(values):
+    if not are_finite_and_moderate(values):
         largest = max(map(abs, known(values)), default=0)
         if largest > 1e96 or 0 < largest < 1e-96:
             row = list(map(abs, values)).index(largest)

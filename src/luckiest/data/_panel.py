@@ -352,7 +352,7 @@ class Panel:
                 Option("benchmark"),
                 " to read_csv or as_panel, along with the rate.",
             )
-        if other.scale_in_doubt() and not looks_like_percent(self.returns):
+        if other.units_in_doubt() and not looks_like_percent(self.returns):
             raise InputError(
                 "The benchmark looks like percent. Pass it as as_panel(series, percent=True)."
             )
@@ -384,7 +384,7 @@ class Panel:
             )
         return panel
 
-    def at_rate(self, annualise: float | None) -> Panel:
+    def with_annual_rate_subtracted(self, annualise: float | None) -> Panel:
         """The panel with any annual risk-free rate subtracted, given `annualise` periods per year.
 
         `annualise` is first checked against the frequency of the times, even if there is no rate.
@@ -429,7 +429,7 @@ class Panel:
             risk_free=rates,
         )
 
-    def scale_in_doubt(self) -> bool:
+    def units_in_doubt(self) -> bool:
         """Whether the values look like percent or money, and the user has not stated their unit."""
         if self.scale_stated:
             return False
@@ -439,7 +439,7 @@ class Panel:
 
     def require_fractions(self, purpose: str) -> None:
         """Refuse values that may be percent or money. `purpose` names what needs fractions."""
-        if self.scale_in_doubt():
+        if self.units_in_doubt():
             raise unclear_units_error(purpose)
 
     def require_times(self, purpose: str) -> tuple[datetime, ...]:

@@ -16,7 +16,7 @@ from functools import partial
 from itertools import chain, islice, pairwise
 
 from luckiest._core import InputError, WorkerError, Workers
-from luckiest.data._cells import Texts, compact
+from luckiest.data._cells import TextCells, compact
 from luckiest.data._csv import WIDEST_LONG_FORM, read_table
 from luckiest.data._layout import TableFinder
 from luckiest.data._rows import open_text, read_batches
@@ -95,7 +95,7 @@ def _read_part(path: str, fingerprint: object, heading: bytes, span: tuple[int, 
         is_same_file = _fingerprint(os.fstat(file.fileno())) == fingerprint
     table = read_table(io.BytesIO(heading + lines), None, None)
     has_simple_columns = all(
-        isinstance(c.cells, array | Texts) and not c.spellings for c in table.columns
+        isinstance(c.cells, array | TextCells) and not c.spellings for c in table.columns
     )
     has_row_per_line = len(table.lines or ()) == lines.count(b"\n") + (not lines.endswith(b"\n"))
     has_unclosed_quote = lines.count(b'"') % 2 == 1
@@ -112,7 +112,7 @@ def _structure(table: RawTable) -> object:
 def _concatenated(pieces: list[Column]) -> Column:
     """One column from its pieces, end to end."""
     first, cells_by_piece = pieces[0], [piece.cells for piece in pieces]
-    if isinstance(first.cells, Texts):
-        return first._replace(cells=Texts(chain.from_iterable(cells_by_piece)))
+    if isinstance(first.cells, TextCells):
+        return first._replace(cells=TextCells(chain.from_iterable(cells_by_piece)))
     cells = array("d", b"".join(map(compact, cells_by_piece)))
     return first._replace(cells=cells[:])  # a copy has no spare capacity

@@ -16,7 +16,7 @@ from math import isnan, nan
 from typing import Any
 
 from luckiest._core import DAY, InputError, Note, Option, Part, counted, format_time, listed, quoted
-from luckiest.data._cells import Floats, floats, is_ordinary, known, last_known, scatter
+from luckiest.data._cells import Floats, are_finite_and_moderate, floats, known, last_known, scatter
 from luckiest.data._options import Calendar, Every, Missing
 from luckiest.data._table import Column, Role, Sheet, TimeAxis, check_sparse_grid
 
@@ -198,7 +198,10 @@ class _Gaps:
 
     def __init__(self, sheet: Sheet) -> None:
         self.periods = sheet.periods
-        masks = (b"" if is_ordinary(s.cells) else bytes(map(isnan, s.cells)) for s in sheet.series)
+        masks = (
+            b"" if are_finite_and_moderate(s.cells) else bytes(map(isnan, s.cells))
+            for s in sheet.series
+        )
         self.masks = [mask if 1 in mask else b"" for mask in masks]
         self.count = sum(mask.count(1) for mask in self.masks)
         self.of_variants = [m for m, s in zip(self.masks, sheet.series) if s.is_variant]

@@ -16,8 +16,8 @@ from operator import sub
 from typing import Any, NamedTuple
 
 from luckiest._core import DAY, InputError, Note, Option, counted, listed, quoted
-from luckiest.data._account import Moves, Portfolio, in_fractions
-from luckiest.data._cells import Floats, History, floats, is_ordinary
+from luckiest.data._account import AssetReturns, Portfolio, in_fractions
+from luckiest.data._cells import Floats, History, are_finite_and_moderate, floats
 from luckiest.data._names import column_name
 from luckiest.data._options import PanelOptions
 from luckiest.data._pairing import line_up
@@ -110,7 +110,7 @@ def _schedule_of(
     return _Schedule(starts, checked), notes + own_notes
 
 
-def _asset_and_equal_weight_returns(markets: Panel) -> tuple[list[Moves], Floats]:
+def _asset_and_equal_weight_returns(markets: Panel) -> tuple[list[AssetReturns], Floats]:
     """The assets' returns in each period, and the return of their equal-weighted mix.
 
     A missing return is given as 0, and is left out of the mix.
@@ -118,7 +118,7 @@ def _asset_and_equal_weight_returns(markets: Panel) -> tuple[list[Moves], Floats
     moves, mix = [], []
     for row in zip(*markets.returns):
         returns = [value if value == value else 0.0 for value in row]  # NaN becomes 0
-        moves.append(Moves.of(returns))
+        moves.append(AssetReturns.of(returns))
         mix.append(math.fsum(returns) / max(1, sum(map(math.isfinite, row))))
     return moves, floats(mix)
 
@@ -220,7 +220,7 @@ class _WeightChecker:
     def checked(self, asset: str, weights: Floats, starts: list[int]) -> Floats:
         """One asset's weights, checked against its returns, with 0 for each blank."""
         gaps = self.gaps.get(asset, [range(self.markets.periods)])
-        if not is_ordinary(weights) and (filled := History.within(weights)):
+        if not are_finite_and_moderate(weights) and (filled := History.within(weights)):
             # `filled.runs` are the runs of rows that have a weight. Check the blank after each run.
             first_blanks = [run.stop for run in filled.runs if run.stop < len(weights)]
             for row in first_blanks:

@@ -28,10 +28,10 @@ from luckiest._core import (
 )
 from luckiest.data._adapters import cells_of, is_sorted_dated_series, to_table
 from luckiest.data._build import build_panel
-from luckiest.data._cells import Floats, Pool, Texts, compact, is_ordinary
+from luckiest.data._cells import Floats, SequenceCache, TextCells, are_finite_and_moderate, compact
 from luckiest.data._csv import read_table
 from luckiest.data._kinds import Kind, kind_of
-from luckiest.data._names import UnknownName, benchmark_labels
+from luckiest.data._names import UnknownNameError, benchmark_labels
 from luckiest.data._numbers import has_missing_code, numbers_of
 from luckiest.data._options import PanelOptions, Rows, check_options, stated_units
 from luckiest.data._pairing import line_up_exactly
@@ -39,7 +39,7 @@ from luckiest.data._panel import Panel
 from luckiest.data._parts import read_in_parts
 from luckiest.data._periods import all_dates
 from luckiest.data._rows import Source
-from luckiest.data._shapes import dataset_of, in_run
+from luckiest.data._shapes import dataset_of, with_file_name
 from luckiest.data._table import RawTable, check_size
 
 if TYPE_CHECKING:
@@ -103,12 +103,12 @@ def _read_runs(
     files: Sequence[str], table: int | None, encoding: str | None, progress: Progress | None
 ) -> list[RawTable]:
     """One table from each file, marked with the name of its run."""
-    tables, values, pool = [], 0, Pool()
+    tables, values, pool = [], 0, SequenceCache()
     for file, run in zip(files, run_names(files)):
         try:
             found = read_table(file, table, encoding)
         except InputError as error:
-            raise in_run(run, error) from None
+            raise with_file_name(run, error) from None
         tables.append(_with_shared_cells(found, pool)._replace(run=run))
         values += len(found.columns) * len(found.lines or ())
         check_size(values // len(tables), len(tables))
@@ -117,17 +117,21 @@ def _read_runs(
     return tables
 
 
-def _with_shared_cells(table: RawTable, pool: Pool) -> RawTable:
+def _with_shared_cells(table: RawTable, pool: SequenceCache) -> RawTable:
     """The table, with its times and names shared with other files' tables, to save memory."""
     columns = [
-        c._replace(cells=pool.shared(at, c.cells)) if at == 0 or isinstance(c.cells, Texts) else c
+        c._replace(cells=pool.shared(at, c.cells))
+        if at == 0 or isinstance(c.cells, TextCells)
+        else c
         for at, c in enumerate(table.columns)
     ]
     # `spellings` holds the original text of a column of numbers. It is needed only if those numbers
     # name variants, which happens only in a long-form table (one row per variant and time). Such a
     # table has at least three columns, and its times and names repeat. So a table with a text
     # column that never repeats is in wide form, and its `spellings` can be freed.
-    is_wide = any(isinstance(c.cells, Texts) and len(set(c.cells)) == len(c.cells) for c in columns)
+    is_wide = any(
+        isinstance(c.cells, TextCells) and len(set(c.cells)) == len(c.cells) for c in columns
+    )
     if is_wide or len(columns) < 3:
         columns = [column._replace(spellings=None) for column in columns]
     return table._replace(columns=columns, lines=pool.shared("lines", table.lines or ()))
@@ -176,7 +180,7 @@ def _panel_of(data: Any, rows: str | None, options: PanelOptions) -> Panel:
     return panel_from([to_table(data, rows)], options)
 
 
-class Unreadable(InputError):
+class UnreadableTableError(InputError):
     """An error in a table's contents. Its message may quote the table's values and dates."""
 
 
@@ -198,10 +202,10 @@ def panel_from(tables: Sequence[RawTable], options: PanelOptions) -> Panel:
         if uses_benchmarks_rate:
             table_options = {**table_options, "risk_free_column": rate, "risk_free_per": "period"}
         return build_panel(data, table_options, benchmark)
-    except UnknownName:
+    except UnknownNameError:
         raise
     except InputError as error:
-        raise Unreadable(*error.args) from None
+        raise UnreadableTableError(*error.args) from None
 
 
 def _with_turnover(
@@ -386,7 +390,7 @@ def panel_for(
             Option("start"),
             ".",
         )
-    return panel.at_rate(annualise)
+    return panel.with_annual_rate_subtracted(annualise)
 
 
 def _for_analysis(data: Any, rows: str | None, options: PanelOptions) -> Panel:
@@ -445,7 +449,9 @@ def complete_numbers(data: Any, name: str) -> Floats:
     values = numbers_of(name, cells_of(data), lambda row: f"row {row + 1:,}")
     if not values:
         raise InputError(f"The {name} are empty. Give one for each period.")
-    if not is_ordinary(values) and (gaps := [i for i, x in enumerate(values) if x != x]):
+    if not are_finite_and_moderate(values) and (
+        gaps := [i for i, x in enumerate(values) if x != x]
+    ):
         raise InputError(
             f"The {name} are missing at row {gaps[0] + 1:,} ({len(gaps):,} in all)."
             " Drop or fill those rows first."

@@ -10,8 +10,8 @@
 import re
 
 from luckiest._core import InputError, Note, Option, as_time, listed, quoted
-from luckiest.data._cells import Mixed, are_numbers, floats, is_missing, known, take
-from luckiest.data._exports import Export, export_of, headed, results_of
+from luckiest.data._cells import MixedCells, are_numbers, floats, is_missing, known, take
+from luckiest.data._exports import Export, columns_matching, export_of, results_of
 from luckiest.data._kinds import looks_like_percent, stays_positive
 from luckiest.data._names import is_cost, words
 from luckiest.data._options import PanelOptions, stated_units
@@ -67,9 +67,9 @@ def _as_series(
     elif export.unit == "percent":
         # Kenneth French's files are in percent, but a user's copy may have been divided by 100.
         implied["percent"] = looks_like_percent([c.cells for c in results if are_numbers(c.cells)])
-        if (rates := headed(columns, "rf")) and options.get("risk_free_annual") is None:
+        if (rates := columns_matching(columns, "rf")) and options.get("risk_free_annual") is None:
             implied |= {"risk_free_column": rates[0].name, "risk_free_per": "period"}
-    if len(times := headed(columns, export.time)) == 1:
+    if len(times := columns_matching(columns, export.time)) == 1:
         implied["time"] = times[0].name
     names = [column.name for column in chosen or results]
     costs = [column.name for column in columns if is_cost(column.name)]
@@ -82,7 +82,7 @@ def _as_series(
 def _was_edited(table: RawTable, columns: list[Column], export: Export) -> bool:
     """Whether a user has added numeric columns to an export, or turned its prices into returns."""
     results = results_of(export, columns)
-    expected = results + headed(columns, export.others)
+    expected = results + columns_matching(columns, export.others)
     added = [c for c in columns if c not in expected and are_numbers(c.cells)]
     prices = [known(c.cells) for c in results if export.unit == "prices" and are_numbers(c.cells)]
     are_prices = all(min(own, default=0) >= 0 and stays_positive(own) for own in prices)
@@ -134,13 +134,15 @@ def _unfolded_grid(table: RawTable, headers: list[str]) -> RawTable | None:
     if not filled:
         return None
     times, cells, rows = zip(*entries[filled[0] : filled[-1] + 1])
-    values = floats(cells) if all(are_numbers(month.cells) for month in months) else Mixed(cells)
+    values = (
+        floats(cells) if all(are_numbers(month.cells) for month in months) else MixedCells(cells)
+    )
     series = Column("return", values, in_percent=any(month.in_percent for month in months))
     text = f"Read a grid of years by months as one series, from {times[0]} to {times[-1]}."
     if unused := [c.name for c in table.columns[1:] if c not in months]:
         text += f" Left out {listed(unused)}."
     lines = take(table.lines, rows) if table.lines else None
-    unfolded = table._replace(columns=[Column("date", Mixed(times)), series], lines=lines)
+    unfolded = table._replace(columns=[Column("date", MixedCells(times)), series], lines=lines)
     return unfolded.noted(Note("month-grid", text))
 
 

@@ -15,7 +15,7 @@ from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from luckiest._core import InputError, Note, listed, quoted
-from luckiest.data._cells import Texts, are_numbers, distinct_cells, is_missing
+from luckiest.data._cells import TextCells, are_numbers, distinct_cells, is_missing
 from luckiest.data._names import Names, benchmark_labels
 from luckiest.data._options import LIST_OPTIONS, PanelOptions
 from luckiest.data._table import Column, Dataset, RawTable, Role
@@ -28,7 +28,7 @@ _ALMOST_NUMBER = (
 )
 
 
-class Choice(NamedTuple):
+class ColumnChoice(NamedTuple):
     """The indexes of the columns that the options `columns` and `exclude` name in one table."""
 
     selected: Collection[int] | None  # None means every column, as when `columns` is not given
@@ -46,7 +46,7 @@ def value_role(options: PanelOptions) -> Role:
 
 
 def with_roles(
-    table: RawTable, choice: Choice, options: PanelOptions
+    table: RawTable, choice: ColumnChoice, options: PanelOptions
 ) -> tuple[RawTable, list[tuple[Column, Clue]]]:
     """The table with each column's role set, and a list of its time columns.
 
@@ -85,7 +85,7 @@ def with_roles(
 
 
 def _role_of(
-    table: RawTable, at: int, stated: Role | None, choice: Choice, options: PanelOptions
+    table: RawTable, at: int, stated: Role | None, choice: ColumnChoice, options: PanelOptions
 ) -> tuple[Role, Clue | None]:
     """A column's role, by the first rule that fits, and its clue if it is a column of times.
 
@@ -132,7 +132,7 @@ def holds_text(column: Column) -> bool:
     """
     if are_numbers(column.cells):
         return False
-    kinds = {str} if isinstance(column.cells, Texts) else set(map(type, column.cells))
+    kinds = {str} if isinstance(column.cells, TextCells) else set(map(type, column.cells))
     if not all(issubclass(kind, str | float | timedelta) for kind in kinds):
         return False
     known = [cell for cell in distinct_cells(column.cells) if not is_missing(cell)]
@@ -161,18 +161,18 @@ def columns_left(table: RawTable, options: PanelOptions, *keys: str) -> list[Col
 
 def choose_columns(
     tables: Sequence[RawTable], options: PanelOptions
-) -> tuple[list[Choice], PanelOptions]:
+) -> tuple[list[ColumnChoice], PanelOptions]:
     """The columns that are chosen in each table, and the options that remain to be applied.
 
     In the returned options, `columns` and `exclude` keep only the names that matched no column.
     `choose_variants` later matches those names against variants and files.
     """
     if options.get("long"):  # `long` chooses the columns, so `columns` and `exclude` name variants
-        return [Choice(None, ())] * len(tables), options
+        return [ColumnChoice(None, ())] * len(tables), options
     selected, unmatched_columns = _find_columns(tables, options.get("columns") or ())
     excluded, unmatched_exclude = _find_columns(tables, options.get("exclude") or ())
     choices = [
-        Choice(own_selected if any(selected) else None, own_excluded)
+        ColumnChoice(own_selected if any(selected) else None, own_excluded)
         for own_selected, own_excluded in zip(selected, excluded)
     ]
     return choices, {**options, "columns": unmatched_columns, "exclude": unmatched_exclude}

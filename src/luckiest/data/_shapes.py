@@ -27,13 +27,13 @@ from luckiest._core import (
     listed,
     quoted,
 )
-from luckiest.data._cells import Pool, are_numbers, distinct_cells, known
+from luckiest.data._cells import SequenceCache, are_numbers, distinct_cells, known
 from luckiest.data._names import is_cost, parameters_in, parameters_of, words
 from luckiest.data._options import PanelOptions, also_excluding, stated_units
 from luckiest.data._question import question
 from luckiest.data._recognise import recognised, refuse_summary
 from luckiest.data._roles import (
-    Choice,
+    ColumnChoice,
     choose_columns,
     choose_variants,
     excluded_notes,
@@ -85,12 +85,12 @@ def dataset_of(tables: Sequence[RawTable], options: PanelOptions) -> tuple[Datas
     if len({tuple(stated_units(own)) for own in own_options}) > 1:
         raise InputError("The files come from different tools. Save them all in one unit.")
     choices, remaining = choose_columns(tables, own_options[0])
-    parts, pool = [], Pool()
+    parts, pool = [], SequenceCache()
     for table, choice, own in zip(tables, choices, own_options):
         try:
             parts.append(_from_table(table, choice, own, pool))
         except InputError as error:
-            raise in_run(table.run, error) from None
+            raise with_file_name(table.run, error) from None
     data = parts[0]._replace(
         sheets=[sheet for part in parts for sheet in part.sheets],
         notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
@@ -99,14 +99,16 @@ def dataset_of(tables: Sequence[RawTable], options: PanelOptions) -> tuple[Datas
     return choose_variants(data, remaining), own_options[0]
 
 
-def in_run(run: str, error: InputError) -> InputError:
+def with_file_name(run: str, error: InputError) -> InputError:
     """The error, prefixed with the name of its file if several files are being read."""
     if run:
         error.args = (f"In {quoted(run)}: ", *error.args)
     return error
 
 
-def _from_table(table: RawTable, choice: Choice, options: PanelOptions, pool: Pool) -> Dataset:
+def _from_table(
+    table: RawTable, choice: ColumnChoice, options: PanelOptions, pool: SequenceCache
+) -> Dataset:
     """One table's series, as one sheet if the table is wide, or one per variant if it is long."""
     if choice.selected is None and table.result_columns and not options.get("long"):
         choice = choice._replace(selected=table.names().every("columns", table.result_columns))
@@ -155,7 +157,7 @@ def _timeline_of(
     clues: list[tuple[Column, Clue]],
     excluded: list[Column],
     options: PanelOptions,
-    pool: Pool,
+    pool: SequenceCache,
 ) -> tuple[TimeAxis | None, list[Column]]:
     """The table's time axis, or None if it has none, and the time columns that were not used."""
     times = [column for column, _ in clues]

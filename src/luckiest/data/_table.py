@@ -13,7 +13,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from luckiest._core import InputError, Note, Option, Part, format_time
-from luckiest.data._cells import Texts, take, tidy
+from luckiest.data._cells import TextCells, take, tidy
 from luckiest.data._names import Names
 
 Place = Callable[[int], str]  # describes where a row came from, for a message
@@ -70,7 +70,7 @@ class Column(NamedTuple):
 
     def labels(self) -> Sequence[str]:
         """The cells as names. A missing cell gives an empty string."""
-        if isinstance(self.cells, Texts):
+        if isinstance(self.cells, TextCells):
             return self.cells
         if self.spellings:
             tidied = {text: tidy(text) for text in set(self.spellings)}

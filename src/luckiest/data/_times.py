@@ -33,7 +33,7 @@ from luckiest._core import (
     quoted,
     time_from_object,
 )
-from luckiest.data._cells import Mixed, Texts, are_numbers, distinct_cells, is_missing
+from luckiest.data._cells import MixedCells, TextCells, are_numbers, distinct_cells, is_missing
 from luckiest.data._names import words
 from luckiest.data._options import PanelOptions
 from luckiest.data._table import Column, RawTable, TimeAxis
@@ -329,7 +329,7 @@ def _joined_dates(year: Column, part_of_year: Column, day: Column | None) -> Col
     texts = [f"{y}-{letter}{text}" for y, text in zip(year.labels(), parts)]
     if day:
         texts = [f"{text}-{number}" for text, number in zip(texts, day.labels())]
-    return Column(f"{year.name} and {part_of_year.name}", Mixed(texts))
+    return Column(f"{year.name} and {part_of_year.name}", MixedCells(texts))
 
 
 def _with_clock(days: Sequence[datetime], clock: Column, table: RawTable) -> tuple[datetime, ...]:
@@ -412,7 +412,9 @@ def _resolve_day_and_month(
     # By custom, a date with dots has the day first. Month first is tried only if day first fails,
     # as it does for 01.31.2024.
     is_dotted = re.match(r"\d\d?\.\d\d?\.", first)
-    shapes = shapes_of(distinct if isinstance(column.cells, Texts) else list(map(str, distinct)))
+    shapes = shapes_of(
+        distinct if isinstance(column.cells, TextCells) else list(map(str, distinct))
+    )
     has_two_readings = any(re.search(_DAY_AND_MONTH, s) for s in shapes)
     if has_two_readings and not is_stated and not (is_complete and is_dotted):
         readings.append(times_from_text(distinct, dayfirst=False))

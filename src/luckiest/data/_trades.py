@@ -18,7 +18,7 @@ from operator import eq
 
 from luckiest._core import InputError, Note, Option, as_time, counted, listed, quoted
 from luckiest.data._cells import Floats, are_numbers, floats, is_missing, take
-from luckiest.data._exports import OTHER_TRADES, Export, export_of, headed, results_of
+from luckiest.data._exports import OTHER_TRADES, Export, columns_matching, export_of, results_of
 from luckiest.data._kinds import changes, typical_move
 from luckiest.data._options import DAILY, PanelOptions, stated_units
 from luckiest.data._question import offer, question
@@ -102,7 +102,9 @@ def _net_money_trades(
     by_name = {column.name: column for column in reversed(table.columns)}
     time, profit = by_name[time_name], by_name[profit_name]
     _refuse_mixed_currencies(columns)
-    variant_columns = [c for c in headed(columns, export.variants) if len(set(c.labels())) > 1]
+    variant_columns = [
+        c for c in columns_matching(columns, export.variants) if len(set(c.labels())) > 1
+    ]
     # A variant is one of several strategies in the same list. The trades of several variants do not
     # add up to any one running total.
     possible_totals = [] if variant_columns or options.get("long") else columns
@@ -123,7 +125,7 @@ def _refuse_overlap(table: RawTable, time_name: str, options: PanelOptions) -> N
     Compounding assumes that each trade used the whole account, but such trades shared the account.
     """
     closes = _sort_keys(next(c for c in table.columns if c.name == time_name))
-    for entry in headed(columns_left(table, options), ".*(entry|open|buy).*"):
+    for entry in columns_matching(columns_left(table, options), ".*(entry|open|buy).*"):
         if not holds_times(entry, table):
             continue
         spans = sorted(zip(_sort_keys(entry), closes))
@@ -146,16 +148,18 @@ def _exit_time(
     table: RawTable, columns: list[Column], export: Export | None, options: PanelOptions
 ) -> Column | None:
     """The column of the times at which trades closed, or None if the rows are not trades."""
-    if export and (stated := headed(columns, export.time)):
+    if export and (stated := columns_matching(columns, export.time)):
         return stated[-1]
     has_money, is_paired = bool(options.get("capital")), _has_two_rows_per_trade(columns)
-    if not (is_paired or headed(columns, _TRADE_HEADER)):
+    if not (is_paired or columns_matching(columns, _TRADE_HEADER)):
         return None
-    for column in headed(columns, OTHER_TRADES.time):
+    for column in columns_matching(columns, OTHER_TRADES.time):
         # Price bars have a closing time too, so a header such as "close time" does not show that
         # the rows are trades. That takes the option `capital`, or a header such as "exit time".
         is_exit = (
-            has_money or headed([column], ".*(exit|sell).*") or headed(columns, "e(ntry|xit).*")
+            has_money
+            or columns_matching([column], ".*(exit|sell).*")
+            or columns_matching(columns, "e(ntry|xit).*")
         )
         if is_exit and holds_times(column, table):
             return column
@@ -216,7 +220,7 @@ def _profit_column(
         and time_clue(column, table, needs_time_header=False) is None
     ]
     chosen = named_by(table, options, "long")[-1:] or named_by(table, options, "columns")
-    if any(net not in tool_profits[:1] for net in headed(numbers, _NET_PROFIT)):
+    if any(net not in tool_profits[:1] for net in columns_matching(numbers, _NET_PROFIT)):
         tool_profits = []
     found = [column for column in chosen if column in numbers] or tool_profits
     if found or len(numbers) == 1:
@@ -233,7 +237,7 @@ def _rows_matching(columns: list[Column], rule: tuple[str, str]) -> list[bool]:
     if no column has such a header.
     """
     header, cell = rule
-    labels = zip(*(column.labels() for column in headed(columns, header)))
+    labels = zip(*(column.labels() for column in columns_matching(columns, header)))
     return [any(re.fullmatch(cell, label.lower()) for label in row) for row in labels]
 
 
@@ -262,7 +266,7 @@ def _refuse_unlabelled_export(table: RawTable) -> None:
         if export and export.unit == "trades":
             rules = export.trade_rows, export.entry_rows, export.open_rows
             headers = [export.time, *(header for header, _ in rules if header)]
-            if all(headed(restored, header) for header in headers):
+            if all(columns_matching(restored, header) for header in headers):
                 raise _no_row_labels_error(export, name, "a row of another kind")
 
 
@@ -349,7 +353,7 @@ def _closed_trades(
 
 def _require_opening_deposit(table: RawTable, export: Export, row: int, *, is_first: bool) -> None:
     """Refuse a cash movement that is not a trade, unless it funds the account at the start."""
-    kind = headed(table.columns, export.trade_rows[0])[0].labels()[row].lower()
+    kind = columns_matching(table.columns, export.trade_rows[0])[0].labels()[row].lower()
     if not (is_first and kind.startswith(("balance", "deposit"))):
         raise InputError(
             f"There is a row of type {quoted(kind)} on {table.place(row)}. It has an amount, but"
@@ -405,7 +409,11 @@ def _refuse_mixed_currencies(columns: list[Column]) -> None:
     Only an Interactive Brokers statement is checked, which is known by its "DataDiscriminator"
     column.
     """
-    for column in headed(columns, "currency") if headed(columns, "datadiscriminator") else ():
+    for column in (
+        columns_matching(columns, "currency")
+        if columns_matching(columns, "datadiscriminator")
+        else ()
+    ):
         if len(currencies := sorted(set(column.labels()))) > 1:
             raise InputError(
                 f"The trades are in {listed(currencies)}, so their profits do not add up. Keep the"

@@ -16,7 +16,15 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from luckiest._core import InputError, Option, Window, number, one_of, periods_a_year, quoted
-from luckiest._sweep import EXTREME_SHARPE, Question, Search, Settings, Sweep, Terms, TrialStore
+from luckiest._sweep import (
+    EXTREME_SHARPE,
+    LookRequest,
+    LookTerms,
+    Search,
+    Settings,
+    Sweep,
+    TrialStore,
+)
 from luckiest.data import Panel, benchmark_labels, with_benchmark
 from luckiest.search._listing import TrialsReport, trials_report
 from luckiest.search._looks import best_trial, chosen_sweep, ledger_panel, terms_of
@@ -210,7 +218,9 @@ class Ledger(TrialStore):
         settings = Settings(
             sweep=name, lead="alpha", annualise=annualise, extreme_sharpe=extreme_sharpe
         ).checked()
-        panel = self._less_risk_free(with_benchmark(panel.at_rate(settings.annualise), benchmark))
+        panel = self._less_risk_free(
+            with_benchmark(panel.with_annual_rate_subtracted(settings.annualise), benchmark)
+        )
         # The loop repeats only if another thread or process changed this test's terms, by recording
         # a look while the test ran.
         while True:
@@ -222,8 +232,8 @@ class Ledger(TrialStore):
                     " to check it on. Record it over periods that a ledger holds back."
                 )
             # A trial cannot pass if its returns are constant, or are a copy of the benchmark's.
-            # `tested.judged` leaves out such trials, so it may be empty.
-            if not tested.judged or tested.look_terms is None:
+            # `tested.varying_leads` leaves out such trials, so it may be empty.
+            if not tested.varying_leads or tested.look_terms is None:
                 return False
             periods_per_year = periods_per_year_of(tested)
             if periods_per_year and extreme_of(tested, periods_per_year):
@@ -231,7 +241,7 @@ class Ledger(TrialStore):
             _, adjusted_pvalue = tested.ledger_pvalues(tested.look_terms)
             passes = adjusted_pvalue <= tested.settings.significance
             with suppress(_ConcurrentLookError):
-                tested.note_look(spends=passes)
+                tested.record_look(spends=passes)
                 return passes
 
     def trials(self) -> TrialsReport:
@@ -255,14 +265,14 @@ class Ledger(TrialStore):
             holdout = Holdout.load(db)
         return holdout.less_risk_free(panel)
 
-    def _terms(self, question: Question) -> Terms:
+    def _terms(self, question: LookRequest) -> LookTerms:
         """The holdout rows and the share of the significance level that a test may use."""
         # Nothing is written here, but the look must be recorded after the test. Asking for write
         # access now means that a read-only ledger fails before the test is run.
         with transaction(self.path, write=True) as db:
             return terms_of(db, self.path, question)[1]
 
-    def _note_look(self, question: Question, terms: Terms, *, spends: bool = True) -> None:
+    def _record_look(self, question: LookRequest, terms: LookTerms, *, spends: bool = True) -> None:
         """Record a look at the holdout.
 
         Raises `_ConcurrentLookError` if `terms` are out of date, because another look has been

@@ -32,7 +32,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from luckiest._core import InputError, Note, Option, Span, counted, listed, quoted
-from luckiest._sweep import Question, Terms
+from luckiest._sweep import LookRequest, LookTerms
 from luckiest.data import Floats, Panel
 from luckiest.search._store import (
     Holdout,
@@ -205,7 +205,7 @@ def _shares_used(looks: Sequence[_Look]) -> int:
     return len({look.test for look in looks}) + len({look.test for look in looks if look.spent})
 
 
-def terms_of(db: Connection, path: str, question: Question) -> tuple[int, Terms]:
+def terms_of(db: Connection, path: str, question: LookRequest) -> tuple[int, LookTerms]:
     """The id of the trial to be tested, and the holdout rows and share that its test may use."""
     found = db.execute(
         f"SELECT trials.id, digest, times_digest, looks_before FROM {_TRIALS_WITH_SWEEPS}"
@@ -221,7 +221,7 @@ def terms_of(db: Connection, path: str, question: Question) -> tuple[int, Terms]
     spending = _AlphaSpending(db, path, question.sweep, looks)
     rows, share, must_beat_zero = spending.allot(asked, looks)
     distinct = len({look.test for look in (*looks, asked)})
-    return trial_id, Terms(rows, share, must_beat_zero, len(looks) + 1, distinct)
+    return trial_id, LookTerms(rows, share, must_beat_zero, len(looks) + 1, distinct)
 
 
 def _recorded_looks(db: Connection) -> list[_Look]:

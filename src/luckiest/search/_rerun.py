@@ -266,7 +266,7 @@ def _scores_in_order(
     def count_finished(*_: object) -> None:
         nonlocal done
         done += 1
-        workers.tell(_STAGE, done, total)
+        workers.report_progress(_STAGE, done, total)
 
     try:
         while done < total:
@@ -280,4 +280,4 @@ def _scores_in_order(
                 yield result
     except GeneratorExit:
         if done < total:  # an early stop, so let a progress bar finish
-            workers.tell(_STAGE, done, done)
+            workers.report_progress(_STAGE, done, done)

@@ -23,7 +23,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, NamedTuple
 
-from luckiest._core import InputError, Option, Span, Unseen, Window, format_time, quoted
+from luckiest._core import HoldoutOption, InputError, Option, Span, Window, format_time, quoted
 from luckiest.data import Floats, Panel
 
 if TYPE_CHECKING:
@@ -344,7 +344,7 @@ class Holdout(NamedTuple):
         """The holdout that the `unseen` option describes: a window, a final share, or none."""
         if unseen is None or unseen == "none":
             return cls()
-        share, window = Unseen.parse(unseen)
+        share, window = HoldoutOption.parse(unseen)
         if window is None:
             return cls(share)
         start, end = window
@@ -382,7 +382,7 @@ class Holdout(NamedTuple):
         """
         if self.share is None or self.first_time or self.first_row:
             return self
-        first_row = Unseen(self.share).rows(periods, times).start
+        first_row = HoldoutOption(self.share).rows(periods, times).start
         if not 2 <= first_row <= periods - 2:
             raise InputError(
                 f"{periods:,} periods are too few to hold back {self.share:.0%} of them."
@@ -416,13 +416,14 @@ class Holdout(NamedTuple):
         """The panel with the ledger's risk-free rate subtracted, if the ledger has such a rate."""
         if self.risk_free_annual is None:
             return panel
-        # `at_rate` subtracts the rate. Normally it also checks that the returns are fractions, and
-        # that `annualise` matches the dates. Setting `scale_stated` skips the first check, which
-        # the in-sample returns passed when they were recorded. Removing the times skips the second.
+        # `with_annual_rate_subtracted` subtracts the rate. Normally it also checks that the returns
+        # are fractions, and that `annualise` matches the dates. Setting `scale_stated` skips the
+        # first check, which the in-sample returns passed when they were recorded. Removing the
+        # times skips the second.
         with_rate = replace(
             panel, risk_free_annual=self.risk_free_annual, scale_stated=True, times=None
         )
-        return replace(with_rate.at_rate(self.annualise), times=panel.times)
+        return replace(with_rate.with_annual_rate_subtracted(self.annualise), times=panel.times)
 
     def in_words(self) -> str:
         """The holdout as a phrase for messages, such as "the periods from 2025-01-01 on"."""

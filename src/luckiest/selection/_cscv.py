@@ -12,13 +12,13 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from luckiest._core import InputError, Note, Option, Progress, Workers, head_start, lazy, quoted
+from luckiest._core import InputError, Note, Option, Progress, Workers, lazy, quoted, start_lazily
 from luckiest._sweep import (
     METRICS,
     Mean,
     Metric,
     MetricChoice,
-    NoScore,
+    NoScoreError,
     Settings,
     Sharpe,
     Sweep,
@@ -26,8 +26,8 @@ from luckiest._sweep import (
     best_of,
     cash_notes,
     name_of_metric,
-    score_by,
     tie_floor_of,
+    user_metric_score,
 )
 from luckiest.data import Floats, Panel, Rows, analysis, compact
 from luckiest.selection._checks import (
@@ -269,7 +269,7 @@ def _start_chance(
     # Each null draw has 2 * len(pairs) splits. It uses the methods of `_fast`, which leave most
     # scores uncomputed, so only a quarter of its splits are counted towards the limit on cost.
     check_cost(panel, 2 * len(pairs) * draws // 4, is_function=False)
-    finish = head_start(lambda: start_null_draws(sums, pairs, draws, seed, workers))
+    finish = start_lazily(lambda: start_null_draws(sums, pairs, draws, seed, workers))
     return finish, chance_notes(scoring.distinct.returns, sums.blocks, draws)
 
 
@@ -326,8 +326,8 @@ class FunctionScores:
         for block in blocks:
             series += self.returns[variant][block * self.length : (block + 1) * self.length]
         try:
-            return score_by(self.function, series)
-        except NoScore as cause:
+            return user_metric_score(self.function, series)
+        except NoScoreError as cause:
             raise InputError(
                 f"The metric gave no score for {quoted(self.names[variant])} on blocks"
                 f" {[block + 1 for block in blocks]} ({cause}). It must return a number for every"

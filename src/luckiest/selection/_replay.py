@@ -16,7 +16,7 @@ from typing import Any, ClassVar
 from luckiest._core import InputError, Note, Option, counted, listed
 from luckiest._numerics import critical_value
 from luckiest._sweep import (
-    LEAST_WARMUP,
+    MIN_WARMUP,
     MetricChoice,
     Search,
     SearchKind,
@@ -279,9 +279,9 @@ def _require_affordable(panel: Panel, settings: Settings) -> None:
 def _too_short_error(periods: int) -> InputError:
     """The error for a history, or a warm-up, that leaves too few periods to replay."""
     longest_warmup = periods - _MIN_REPLAYED
-    if longest_warmup < LEAST_WARMUP:
+    if longest_warmup < MIN_WARMUP:
         return InputError(
-            f"A replay needs at least {LEAST_WARMUP + _MIN_REPLAYED} periods, and there are"
+            f"A replay needs at least {MIN_WARMUP + _MIN_REPLAYED} periods, and there are"
             f" {periods}. Give a longer history."
         )
     return InputError(
@@ -293,7 +293,7 @@ def _too_short_error(periods: int) -> InputError:
 
 def _choice_periods(periods: int, settings: Settings) -> range:
     """For each choice, how many periods precede it: `warmup`, `warmup` + `hold`, and so on."""
-    warmup = settings.warmup or settings.window or max(LEAST_WARMUP, periods // 4)
+    warmup = settings.warmup or settings.window or max(MIN_WARMUP, periods // 4)
     hold = settings.hold or max(1, math.ceil((periods - warmup) / _DEFAULT_CHOICE_COUNT))
     return range(warmup, periods, hold)
 

@@ -20,10 +20,10 @@ from luckiest._sweep import (
     Blocks,
     Mean,
     MetricChoice,
-    NoScore,
+    NoScoreError,
     Sharpe,
     best_of,
-    score_by,
+    user_metric_score,
 )
 from luckiest.data import Floats, Panel
 from luckiest.selection._neighbours import Neighbourhood
@@ -123,8 +123,8 @@ class RunningStatistics:
     def _function_score(self, function: Callable[[list[float]], float], variant: int) -> float:
         """One variant's score by the user's own metric."""
         try:
-            return score_by(function, list(self._panel.returns[variant][: self.periods]))
-        except NoScore as cause:
+            return user_metric_score(function, list(self._panel.returns[variant][: self.periods]))
+        except NoScoreError as cause:
             which = "a window of" if self._is_rolling_window else "the first"
             raise InputError(
                 f"The metric gave no score for {quoted(self._panel.names[variant])} on {which}"

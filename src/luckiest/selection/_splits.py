@@ -21,7 +21,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 from luckiest._core import stream
-from luckiest._sweep import first_best, lowest_tie
+from luckiest._sweep import index_of_best, lowest_tie
 
 _Items = TypeVar("_Items", list[int], "array[int]")
 _Number = TypeVar("_Number", int, complex)
@@ -165,7 +165,7 @@ def score_every_cell(scorer: Scorer, task: RankingTask) -> Ranking:
         )
         for split, in_sample, out_of_sample in both_splits:
             if known_winners is None:
-                winner = first_best(in_sample, tie_floor)
+                winner = index_of_best(in_sample, tie_floor)
             else:
                 winner = known_winners[split]
             scores = _with_duplicates(out_of_sample, duplicates)

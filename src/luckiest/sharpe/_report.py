@@ -24,14 +24,14 @@ from luckiest._sweep import (
     Sweep,
     VariantEstimate,
     cash_notes,
-    centre_and_deviation,
     drawdown_of,
     flat_notes,
+    mean_and_population_sd,
     per_period,
     sample_variance,
+    score_of_series,
     skewness_and_kurtosis,
     trade_notes,
-    whole_score,
 )
 from luckiest.data import Panel, Rows, analysis
 from luckiest.sharpe._formulas import lo_factor
@@ -290,13 +290,13 @@ def _mean_correlation(panel: Panel, variants: Mapping[str, VariantEstimate]) -> 
     total, count = [0.0] * (stop - start), 0
     for name, series in zip(panel.names, panel.returns):
         values = series[start:stop]
-        deviation = centre_and_deviation(values)[1] if panel.spans else variants[name].deviation
+        deviation = mean_and_population_sd(values)[1] if panel.spans else variants[name].deviation
         if deviation:
             total = [so_far + value / deviation for so_far, value in zip(total, values)]
             count += 1
     if count < 2:
         return None
-    variance = centre_and_deviation(total)[1] ** 2
+    variance = mean_and_population_sd(total)[1] ** 2
     return min(1.0, (variance - count) / (count * (count - 1)))
 
 
@@ -318,11 +318,11 @@ def _with_descriptive_statistics(report: SharpeReport, sweep: Sweep) -> SharpeRe
     ratios, and the maximum drawdown.
     """
     variant, settings = sweep.leads[sweep.winner], sweep.settings
-    scale_in_doubt = sweep.lead_panel.scale_in_doubt()
+    units_in_doubt = sweep.lead_panel.units_in_doubt()
     returns, annualise = variant.returns, settings.annualise
     periods = len(returns)
     z = [(value - variant.mean) / variant.deviation for value in returns]
-    sortino = whole_score(Sortino(periods), returns, annualise)
+    sortino = score_of_series(Sortino(periods), returns, annualise)
 
     # With no benchmark, the drawdown is computed on the winner's returns before any risk-free rate
     # is subtracted. With a benchmark, it is computed on the returns net of that benchmark.
@@ -338,7 +338,7 @@ def _with_descriptive_statistics(report: SharpeReport, sweep: Sweep) -> SharpeRe
             lo_sharpe = factor * variant.sharpe(settings.ddof)
     if math.isinf(sortino):
         notes.append(Note("infinite-score", "With no loss, Sortino and Omega are infinite."))
-    if scale_in_doubt:
+    if units_in_doubt:
         text = "The values look like percent, so the drawdown was not computed. Call as_panel with "
         advice = Option("percent", True), " or ", Option("returns", True), "."
         notes.append(Note("scale-unknown", text, *advice))
@@ -351,8 +351,8 @@ def _with_descriptive_statistics(report: SharpeReport, sweep: Sweep) -> SharpeRe
         autocorrelation=sum(map(mul, z, z[1:])) / periods,
         lo_sharpe=lo_sharpe,
         sortino=sortino,
-        omega=whole_score(Omega(periods), returns),
-        max_drawdown=None if scale_in_doubt else drawdown_of(drawdown_returns),
+        omega=score_of_series(Omega(periods), returns),
+        max_drawdown=None if units_in_doubt else drawdown_of(drawdown_returns),
     )
 
 

@@ -8,10 +8,10 @@ from luckiest._sweep import (
     Omega,
     Sharpe,
     Sortino,
-    centre_and_deviation,
     drawdown_of,
+    mean_and_population_sd,
+    score_of_series,
     skewness_and_kurtosis,
-    whole_score,
 )
 from luckiest.data import Panel, analysis, looks_like_percent, one_series, unclear_units_error
 
@@ -45,7 +45,7 @@ def mean_return(returns: Any, *, annualise: float | None = None) -> float:
     0.24
     """
     values = one_series(returns)
-    return whole_score(Mean(len(values)), values, periods_a_year(annualise))
+    return score_of_series(Mean(len(values)), values, periods_a_year(annualise))
 
 
 @analysis
@@ -65,8 +65,8 @@ def sharpe_ratio(returns: Any, *, ddof: int = 1, annualise: float | None = None)
     """
     values = one_series(returns)
     metric = Sharpe(len(values), whole_number("ddof", ddof, 0, 1))
-    score = whole_score(metric, values, periods_a_year(annualise))
-    _, volatility = centre_and_deviation(values)
+    score = score_of_series(metric, values, periods_a_year(annualise))
+    _, volatility = mean_and_population_sd(values)
     return score if volatility else None
 
 
@@ -85,7 +85,7 @@ def sortino_ratio(returns: Any, *, annualise: float | None = None) -> float:
     1.0
     """
     values = one_series(returns)
-    return whole_score(Sortino(len(values)), values, periods_a_year(annualise))
+    return score_of_series(Sortino(len(values)), values, periods_a_year(annualise))
 
 
 @analysis
@@ -102,7 +102,7 @@ def omega_ratio(returns: Any) -> float:
     3.0
     """
     values = one_series(returns)
-    return whole_score(Omega(len(values)), values)
+    return score_of_series(Omega(len(values)), values)
 
 
 @analysis
@@ -119,7 +119,7 @@ def moments(returns: Any) -> Moments:
     1.0
     """
     values = one_series(returns)
-    mean, deviation = centre_and_deviation(values)
+    mean, deviation = mean_and_population_sd(values)
     if not deviation:
         return Moments(mean, 0.0, None, None)
     return Moments(mean, deviation, *skewness_and_kurtosis(values, mean, deviation))

@@ -9,8 +9,8 @@ from typing import Any
 from luckiest._core import InputError, Note, format_time, listed
 from luckiest._numerics import USUAL_POWER, cosine_count, critical_value, upper_tail
 from luckiest._sweep import (
-    LEAST_ERROR,
-    MOST_COSINES,
+    MAX_COSINES,
+    MIN_ERROR,
     Estimate,
     Settings,
     Sweep,
@@ -330,13 +330,13 @@ def _linear_decay(variant: VariantEstimate) -> Estimate:
     """
     influence = influence_series(variant)
     periods = len(influence)
-    degrees = min(cosine_count(periods, variant.block_length, MOST_COSINES), periods - 2)
+    degrees = min(cosine_count(periods, variant.block_length, MAX_COSINES), periods - 2)
     first, *others = ewc_coefficients(influence, degrees + 1)
     first_error = math.hypot(*others) * math.sqrt(_heteroskedasticity_factor(influence) / degrees)
     # A line that falls by d has a first coefficient of d sqrt(8 periods) / pi^2.
     coefficient_to_decay = math.pi**2 / math.sqrt(8 * periods)
     return Estimate(
-        first * coefficient_to_decay, max(first_error * coefficient_to_decay, LEAST_ERROR), degrees
+        first * coefficient_to_decay, max(first_error * coefficient_to_decay, MIN_ERROR), degrees
     )
 
 

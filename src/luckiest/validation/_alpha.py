@@ -48,7 +48,7 @@ def dated_benchmark(benchmark: object) -> Panel | None:
         )
     # If the values are clearly fractions and not percent, mark their unit as known, so that it is
     # not checked again for each candidate.
-    return benchmark if benchmark.scale_in_doubt() else replace(benchmark, scale_stated=True)
+    return benchmark if benchmark.units_in_doubt() else replace(benchmark, scale_stated=True)
 
 
 def alphas_of(candidate: Evidence, benchmark: Panel | None) -> Alphas | None:

@@ -244,7 +244,7 @@ def annual_estimate(variant: VariantEstimate, setting: PassSetting) -> Estimate:
     return Estimate(
         per_period.sharpe * scale,
         per_period.error * scale,
-        variant.degrees_for_losses(per_period.degrees),
+        variant.loss_limited_degrees(per_period.degrees),
     )
 
 

@@ -52,7 +52,7 @@ from itertools import groupby
 from math import floor
 
 from luckiest._numerics import Lanes, percentile
-from luckiest._sweep import Blocks, first_best, lowest_tie
+from luckiest._sweep import Blocks, index_of_best, lowest_tie
 from luckiest.selection._fast._keys import finest_step, may_be_flat
 from luckiest.selection._scores import BlockSums
 from luckiest.selection._splits import subset_sums
@@ -136,7 +136,9 @@ def pick_winners(sums: BlockSums, halves: list[int]) -> list[int] | None:
         contenders = variants_in(may_win)
         winner = contenders[0]
         if len(contenders) > 1:
-            winner = contenders[first_best(sums.scores_in_half(contenders, half), sums.tie_floor)]
+            winner = contenders[
+                index_of_best(sums.scores_in_half(contenders, half), sums.tie_floor)
+            ]
             scored += len(contenders)
             if _too_many_in_doubt(scored, sums, position, len(halves)):
                 return None
