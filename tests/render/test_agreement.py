@@ -321,6 +321,14 @@ def test_a_pass_on_a_holdout_mentions_a_far_better_backtest(early_edge):
     assert ("In the holdout: its Sharpe ratio fell" in str(report)) == bool(early_edge)
 
 
+def test_a_year_that_starts_in_mid_january_is_not_a_full_year():
+    days = [date(2020, 1, 18) + timedelta(day) for day in range(1444)]  # to the end of 2023
+    (returns,) = world("normal", 0, variants=1, periods=len(days))
+    report = audit({"date": days, "rule": returns}, annualise=365, resamples=199)
+    chart = record_charts(report)[1]
+    assert "of 3 full years" in chart.title and "only part of 2020." in chart.caption
+
+
 def test_lengths_of_time_follow_the_dates_and_not_the_rate_annualised_at(tmp_path):
     weeks = [date(2010, 1, 1) + timedelta(weeks=week) for week in range(261)]  # five years
     returns = [0.02, 0.01] * 26 + [-0.02, -0.01] * 104 + [-0.01]  # the last four under water

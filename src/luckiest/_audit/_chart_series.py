@@ -30,7 +30,7 @@ _Curve = list[tuple[float, float]]  # each point is (periods since the winner be
 _FINE_POINTS = 360  # in the growth curves of the winner and the benchmark
 _COARSE_POINTS = 120  # in the other variants' growth curves, and in the rolling Sharpe ratio
 _MAX_OTHER_VARIANTS = 30
-_WHOLE_YEAR_SHARE = 0.95  # a year counts as whole if it has this share of a year's periods
+_WHOLE_YEAR_SHARE = 0.98  # a year counts as whole if it has this share of a year's periods
 _MIN_WINDOW = 12  # the shortest rolling window, in periods
 # A rolling window counts as idle, and gets no Sharpe ratio, if its volatility is below this share
 # of the whole history's.

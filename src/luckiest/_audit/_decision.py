@@ -47,7 +47,7 @@ CONDITIONS = (
         "few-trades",
         "Confirm from the rule itself how much one trade can lose. So few trades cannot show it.",
     ),
-    Step("one-asset", "Confirm that it still passes without that asset."),
+    Step("one-asset", "Do not trade it until it also passes an audit without that asset."),
     Step(
         "asset-list",
         "Confirm that the assets were not chosen with hindsight, as today's survivors would be.",

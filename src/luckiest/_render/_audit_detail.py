@@ -105,15 +105,17 @@ def _outlook(report: AuditReport) -> list[Item]:
 def _costs(report: AuditReport) -> list[Item]:
     """The chart of the Sharpe ratio against extra costs, if there is a profit to reduce."""
     curve, units = report.trading._cost_curve, units_of(report)
-    if not curve:
-        return []
     breakeven, failing_cost = costs_of(report)
+    if not curve or breakeven is None:
+        return []
     axis, scale = Axis(f"Further cost {units.each}", is_percent=units.is_fraction), 1
     if report.trading._has_turnover:
         axis, scale = Axis("Further cost, in basis points per unit traded"), BASIS_POINTS
     marks = [Y_IS_ZERO, Mark("line", [(scale * cost, sharpe) for cost, sharpe in curve])]
-    # Beyond the winner's break-even cost, only another variant can still pass the test for an edge.
-    if failing_cost is not None and breakeven is not None and failing_cost <= breakeven:
+    marks.append(Mark("vertical", [(scale * breakeven, 0)], "muted", "Break-even"))
+    # A failing cost above the winner's break-even cost is that of another variant, which trades
+    # less. It is not marked, since this chart shows only the winner.
+    if failing_cost is not None and failing_cost <= breakeven:
         marks.append(Mark("vertical", [(scale * failing_cost, 0)], "plain", "Fails the test"))
     ratio = ratio_name(report.settings["benchmark"])
     title = f"The {ratio} against cost: it reaches zero at break-even"

@@ -92,7 +92,7 @@ def _decay(report: AuditReport) -> Finding | None:
     else:
         result, meaning = "pass", "No significant decay."
         if decay.power is not None and decay.power < USUAL_POWER:
-            meaning = "None is significant, but the test is weak."
+            meaning = "No significant fall, but the test is weak."
     if decay.first_half is not None and decay.second_half is not None:
         meaning += (
             f" The {_ratio_name(report)} was {rough(decay.first_half)} in the first half, then"

@@ -19,7 +19,7 @@ from luckiest._outlook import OutlookReport
 from luckiest._render._comparison import hurdle_name, is_alpha, tested_return
 from luckiest._render._document import Answer, Item, KeyFigure, KeyFigures, Remark, State, Steps
 from luckiest._render._outlook import horizon_in_words, key_figures
-from luckiest._render._words import drawdown_depth, exact_percent, ratio_name
+from luckiest._render._words import drawdown_depth, exact_percent, period_name, ratio_name
 from luckiest.comparison import ComparisonReport
 from luckiest.sharpe import Extreme
 
@@ -56,7 +56,7 @@ def elapsed(report: AuditReport, periods: int) -> str:
         if last > first:
             years = (last - first) / timedelta(days=365.25)
             periods_per_year = (total_periods - 1) / years
-    return Units(periods_per_year).duration(periods)
+    return Units(periods_per_year).duration(periods).replace("period", period_name(report))
 
 
 def costs_of(report: AuditReport) -> tuple[float | None, float | None]:
@@ -260,8 +260,8 @@ def footnotes(report: AuditReport) -> list[Remark]:
     if outlook.expected > 0 and outlook.return_median < mean_over_horizon / 2:
         (mean,) = units_of(report).gains([outlook.expected_return])
         text = (
-            f"the mean forecast return is {mean} {units_of(report).each} before compounding, but"
-            " the median is lower."
+            f"the mean forecast return is {mean} {units_of(report).each} before compounding. The"
+            " median is lower, since the mean owes much to the best paths."
         )
         remarks.append(Remark("Volatility drag and skew", [text]))
     if test.benchmark is not None:
@@ -278,11 +278,20 @@ def footnotes(report: AuditReport) -> list[Remark]:
         text = "it does not assume that the decay goes on, so it may be too high."
         remarks.append(Remark("The forecast", [text]))
     remarks += _holdout_footnote(report, test)
-    if (margin := cost_margin(report)) is not None:
-        per = " per unit traded" if report.trading._has_turnover else ""
-        text = f"it would fail the test if they rose by about {cost_in_words(report, margin)}{per}."
-        remarks.append(Remark("Costs", [text]))
+    remarks += _cost_footnote(report, outlook)
     return [*remarks, Remark("Assumes", [_assumptions(report, test)])]
+
+
+def _cost_footnote(report: AuditReport, outlook: OutlookReport) -> list[Remark]:
+    """How far costs could rise before a decision to trade would be wrong."""
+    margin, has_turnover = cost_margin(report), report.trading._has_turnover
+    if margin is None:
+        return []
+    per = " per unit traded" if has_turnover else ""
+    text = f"it would fail the test if they rose by about {cost_in_words(report, margin)}{per}."
+    if not has_turnover and outlook.expected_return < margin:
+        text += " Even a smaller rise would erase the forecast return."
+    return [Remark("Costs", [text])]
 
 
 def _holdout_footnote(report: AuditReport, test: ComparisonReport) -> list[Remark]:

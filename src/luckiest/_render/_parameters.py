@@ -46,7 +46,7 @@ def _answer(parameter_map: ParameterMap, score: str) -> str:
         return f"No parameter alone explains more of the variance in {score} than chance would."
     text = (
         f"The parameter {quoted(first.name)} explains {first.explained:.0%} of the variance in"
-        f" {score} between variants, beyond chance."
+        f" {score} between variants (adjusted R squared)."
     )
     return f"{text} No other does more by itself." if len(parameter_map.effects) > 1 else text
 
@@ -61,7 +61,7 @@ def _table(parameter_map: ParameterMap, places: int) -> Table:
         name, at_best = shortened(effect.name, 20), shortened(best.label, 16)
         rows.append((name, explains, at_best, figure(best.mean, places), shortened(winner_at, 16)))
     header = ("Parameter", "Variance explained", "Best at", "Mean there", "Winner at")
-    return Table("Each parameter on its own, beyond chance", header, rows)
+    return Table("Each parameter on its own", header, rows)
 
 
 def _heat_map(parameter_map: ParameterMap, score: str, places: int) -> Table:
@@ -106,15 +106,15 @@ def _effect_chart(
         f"{level.label}: {figure(level.mean, places)}, over {counted(level.variants, 'variant')}"
         for level in effect.levels
     ]
-    marks = [Mark("spans", spans, "muted", "range"), Mark("dots", means, "main", "mean", names)]
+    marks = [Mark("spans", spans, "muted", "range"), Mark("dots", means, "second", "mean", names)]
     if effect.winner_level is not None and parameter_map.winner_score is not None:
         winner = [(parameter_map.winner_score, -effect.winner_level)]
-        marks.append(Mark("dots", winner, "second", "winner", [parameter_map.winner]))
+        marks.append(Mark("dots", winner, "main", "winner", [parameter_map.winner]))
     best = max(effect.levels, key=lambda level: level.mean)
     ticks = [(row, level.label) for row, level in rows]
     return Chart(
         f"On average, {quoted(effect.name)} does best at {best.label}",
-        "Each row shows the range of scores among the variants with that value.",
+        "Each row shows the mean score of the variants with that value, and any range of scores.",
         Axis(capitalised(score)),
         Axis("", ticks, (0.4 - len(rows), 0.6), is_categorical=True),
         marks,

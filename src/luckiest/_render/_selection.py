@@ -128,7 +128,7 @@ def conclusion(report: SelectionReport, significance: float) -> Answer:
     if report.pbo >= 0.5:
         return Answer("neutral", "Choosing the best did not work", text)
     if report.chance is not None:
-        return Answer("neutral", "Choosing the best did no better than chance could", text)
+        return Answer("neutral", "PBO cannot tell whether choosing the best works", text)
     return Answer("neutral", "Choosing the best may work, but that is untested", text)
 
 

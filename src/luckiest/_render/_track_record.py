@@ -25,7 +25,7 @@ _MAX_WEALTH_MULTIPLE = 100
 _MIN_BARS = 3  # the fewest years or months for which a bar chart is drawn
 _MAX_PRINTED_VALUES = 13  # the most values that are printed above a chart's bars
 _MAX_YEAR_TICKS = 10
-_MIN_FLAT_SHARE = 0.05  # the share of periods with no return from which the table gives that share
+_MIN_FLAT_SHARE = 0.05  # the table has a row for flat periods if they make up at least this share
 _BAR_HALF_WIDTH = 0.36  # as a share of the distance between bars
 
 
@@ -142,6 +142,8 @@ def _drawdown_chart(report: AuditReport) -> Chart | None:
                 f" The drawdown to plan for has a horizon of {span}. The deeper drawdowns took"
                 " longer than that from peak to trough."
             )
+    if report.holdout is not None:
+        caption += " The table of performance starts the holdout afresh, at a new peak."
     return Chart(
         f"The maximum drawdown was {drawdown_depth(deepest)}",
         caption,
@@ -205,7 +207,7 @@ def _bar_chart(report: AuditReport, unit: str, returns: Mapping[int, float]) -> 
     count = counted(len(complete), f"full {unit}" if partial else unit)
     partial_years = " and ".join(f"{'' if series.times else 'year '}{n}" for n in sorted(partial))
     return Chart(
-        f"It gained in {gain_count} of {count}, and the worst returned {shown[worst]}",
+        f"It gained in {gain_count} of {count}, and the worst of those returned {shown[worst]}",
         f"The data covers only part of {partial_years}." if partial else "",
         Axis(limits=(min(returns) - 0.6, max(returns) + 0.6)),
         Axis(f"Return by {unit}", is_percent=units.is_fraction),
@@ -223,7 +225,7 @@ def _rolling_chart(report: AuditReport) -> Chart | None:
     caption = "A rolling ratio is noisy, so a rise or fall in it may be luck."
     end, zone = series.growth[-1][0], _holdout_zone(report)
     if report.verdict.decision == "faded" and report._latest_third is not None:
-        caption += " The decision rests on the whole of the latest third."
+        caption += " The decision rests on all the shaded periods together."
         start = end - report._latest_third.periods
         zone = [Mark("zone", [(start, 0), (end, 0)], "muted", "Latest third")]
     return Chart(
@@ -254,7 +256,8 @@ def record_table(report: AuditReport) -> Table:
     flat_shares = [record._flat_share for _, record in records if record is not None]
     if max(flat_shares) >= _MIN_FLAT_SHARE:
         rows.append([f"Flat {period}s", *(f"{share:.0%}" for share in flat_shares)])
-    # Alpha and beta go in the last column but one, which is the winner's over the tested periods.
+    # Alpha and beta exist only with a benchmark, which takes the last column. They go in the column
+    # just before it, which holds the winner's figures for the tested periods.
     for label, value in _alpha_and_beta(report).items():
         rows.append([label, *[""] * (len(columns) - 2), value, ""])
     caption = "Performance" if units.is_fraction else "Performance, in the data's own unit"
