@@ -1,9 +1,8 @@
 """Access to the columns, rows and times of any library's arrays and frames, by duck typing.
 
 Code that looks for a frame's times should use `levels_of`, `columns_of` and `begins_with_a_time`.
-A column of plain numbers, such as 20240131, may hold times too, but these functions do not detect
-that. The caller must decide, because the answer depends on what else it expects a numeric column to
-be, such as returns or a model's features.
+These functions never take a plain number, such as 20240131, for a time. The caller must decide
+whether a column of numbers holds times.
 """
 
 import re

@@ -17,7 +17,7 @@ from luckiest.data._cells import Floats, compact, floats, take
 
 
 class AssetReturns(NamedTuple):
-    """The return of each asset in one period."""
+    """The return of each asset in one period. These are also called the period's *moves*."""
 
     returns: Sequence[float]  # 0 for an asset whose return is missing
     growth: Sequence[float]  # 1 plus each return, which saves an addition in the inner loop
@@ -130,9 +130,9 @@ class Holdings(NamedTuple):
     """
 
     accounts: Mapping[str, Portfolio | Position]  # by variant
-    rows: (
-        Floats  # for each period of the panel, its index in the series that an account's run gives
-    )
+    # For each period of the panel, its index in the returns from `account.run()`. The indexes are
+    # stored as floats, so that they can be cut like any other series of the panel.
+    rows: Floats
 
     def cut(self, part_of: Callable[[Floats], Floats]) -> "Holdings":
         """The holdings for some of the periods. `part_of` cuts any series down to those periods."""
@@ -146,5 +146,5 @@ class Holdings(NamedTuple):
 
 
 def in_fractions(positions: Floats, capital: float) -> Floats:
-    """Each position divided by `capital`. If `capital` is 1, the result may be the same array."""
+    """Each position divided by `capital`, as an array. If `capital` is 1, no array is copied."""
     return compact(positions) if capital == 1 else floats([size / capital for size in positions])

@@ -123,11 +123,12 @@ def decimal_mark(cells: Iterable[str], *, semicolons: bool) -> str:
 
 
 def value_of(cell: str, mark: str) -> float | str:
-    """The cell as a number if it is one, and otherwise as normalised text."""
+    """The cell as a number if it is one, or else as text with its spaces and Unicode tidied."""
     value = None if SURELY_A_TIME.match(cell) else parse_number(cell, mark)
     if value is not None:
         return value
-    is_full_width_time = not cell.isascii() and as_time(cell)  # only times are converted to ASCII
+    # A time in full-width (East Asian) digits is converted to ASCII. Other text keeps its width.
+    is_full_width_time = not cell.isascii() and as_time(cell)
     return tidy(to_half_width(cell) if is_full_width_time else cell)
 
 
@@ -192,6 +193,7 @@ class Numbers:
         if respelled is joined:
             return cells
         texts = respelled.split("\0")
+        # If a cell itself contains a NUL, the split is wrong, so `float` must fail on every cell.
         return texts if len(texts) == len(cells) else ["?"] * len(cells)
 
     def _parse_slowly(self, cell: str, position: int) -> float:
@@ -259,7 +261,8 @@ def numbers_of(name: str, cells: Sequence[Any], place: Place, *, codes: bool = F
                 )
         values = floats(cells)
     if not are_finite_and_moderate(values):
-        largest = max(map(abs, known(values)), default=0)
+        not_missing = known(values)
+        largest = max(map(abs, not_missing), default=0)
         if largest > 1e96 or 0 < largest < 1e-96:
             row = list(map(abs, values)).index(largest)
             raise cell_error(
@@ -277,7 +280,7 @@ def numbers_of(name: str, cells: Sequence[Any], place: Place, *, codes: bool = F
 def has_missing_code(values: Floats) -> bool:
     """Whether a code for a missing value, such as -99.99, is among the values."""
     # Most series have no value as large in magnitude as a code. Checking that is quicker than
-    # searching for the codes.
+    # searching for the codes. Any bound up to 99 will do, and for an array 2 is quick to test.
     is_small = is_below_two(values) if isinstance(values, array) else math.hypot(*values) < 99
     return not is_small and any(map(compact(values).tobytes().__contains__, _CODE_BYTES))
 

@@ -35,8 +35,9 @@ def read_in_parts(path: str, workers: Workers) -> RawTable | None:
     with open_text(path, None) as text:  # this refuses a file that exceeds a limit
         if text.encoding != "utf-8":  # splitting the file assumes that a newline is a single byte
             return None
-        found = next(TableFinder(read_batches(text)).tables(), None)
-        first_batch = next(found[1]) if found else None
+        # Each table in the file comes as its heading and its data rows, in batches of rows.
+        _, batches = next(TableFinder(read_batches(text)).tables(), (None, None))
+        first_batch = None if batches is None else next(batches)
     # A narrow table may be in long form, with a column of strategy names such as "05" that look
     # like numbers. For such a table, `read_table` keeps the original text of the numbers, in
     # `Column.spellings`. This module cannot concatenate that text, so it declines narrow tables.
@@ -77,7 +78,8 @@ def _heading_and_cuts(path: str, first_line: int) -> tuple[bytes, list[int]]:
         min_part_size = max(_PART_BYTES, _MIN_ROWS * len(file.readline()))
         # The number of parts is a power of two, as the number of cores usually is, so that no core
         # is left idle at the end.
-        count = 2 ** (size // min_part_size).bit_length() // 2
+        most_parts = size // min_part_size
+        count = (2 ** most_parts.bit_length()) // 2  # `most_parts`, rounded down to a power of two
         cuts = [len(heading)]
         for part in range(1, count + 1):
             file.seek(max(size * part // count, cuts[-1]))
@@ -93,7 +95,7 @@ def _read_part(path: str, fingerprint: object, heading: bytes, span: tuple[int, 
         file.seek(start)
         lines = file.read(stop - start)
         is_same_file = _fingerprint(os.fstat(file.fileno())) == fingerprint
-    table = read_table(io.BytesIO(heading + lines), None, None)
+    table = read_table(io.BytesIO(heading + lines), table=None, encoding=None)
     has_simple_columns = all(
         isinstance(c.cells, array | TextCells) and not c.spellings for c in table.columns
     )

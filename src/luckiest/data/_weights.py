@@ -88,7 +88,7 @@ def variants_in(weights: Any) -> list[Variant]:
     if _is_mapping_of_tables(weights):
         return [Variant.called(label, to_table(own, None)) for label, own in weights.items()]
     table = weights if isinstance(weights, RawTable) else to_table(weights, None)
-    if _is_long(table.names().names):
+    if _is_long(column.name for column in table.columns):
         return _from_long_form(table)
     columns: dict[tuple[Hashable, ...], list[Column]] = {}
     times, titles = [], []
@@ -120,10 +120,11 @@ def _from_long_form(table: RawTable) -> list[Variant]:
     columns = [column for column in table.columns if column.name]
     by_role = {_ROLE_OF_HEADER.get(column.name.lower(), "time"): column for column in columns}
     if len(by_role) < len(columns) or not by_role.keys() >= {"time", "asset", "weight"}:
+        headers = [column.name for column in table.columns]
         raise InputError(
             "Weights in long form need one column of times, columns named 'asset' and 'weight',"
             " and a column named 'variant' if there are several variants. This table has"
-            f" {listed(table.names().names, 8)}."
+            f" {listed(headers, 8)}."
         )
     time, assets = by_role["time"], by_role["asset"].labels()
     names = (
@@ -140,11 +141,13 @@ def _from_long_form(table: RawTable) -> list[Variant]:
         source_row_of = {time.cells[row]: row for row in rows}
         new_row_of = {when: at for at, when in enumerate(source_row_of)}
         own_assets = dict.fromkeys(assets[row] for row in rows)
-        check_sparse_grid(len(new_row_of), len(own_assets), len(rows))
+        # Refuse a wide table that would be huge and almost empty.
+        check_sparse_grid(rows=len(new_row_of), columns=len(own_assets), filled=len(rows))
         cells: dict[str, list[float | None]] = {
             asset: [None] * len(new_row_of) for asset in own_assets
         }
         for row in rows:
+            # A missing time is NaN, which `get` may not find. `in_time_order` refuses it later.
             column, at = cells[assets[row]], new_row_of.get(time.cells[row], 0)
             if column[at] is not None:
                 raise InputError(
@@ -152,6 +155,7 @@ def _from_long_form(table: RawTable) -> list[Variant]:
                     f" time, on {table.place(row)}. Keep one row for each time, variant and asset."
                 )
             column[at] = weights[row]
+        # `spellings`, the original text of each cell, would no longer line up with the rows.
         times = time._replace(cells=take(time.cells, source_row_of.values()), spellings=None)
         filled = (floats([weight or 0.0 for weight in column]) for column in cells.values())
         return RawTable([times, *map(Column, cells, filled)], notes=table.notes)
@@ -177,8 +181,9 @@ def in_time_order(
     # The reader would treat 0, 1, 2, ... as a time column, so the rows are numbered 0.5, 1.5, ...
     original_rows = Column("row of weights", floats([row + 0.5 for row in range(periods)]))
     others = [column for column in table.columns if column.is_index or column.name not in assets]
-    stated: PanelOptions = {**options, "returns": True, "missing": "own-history"}
-    time_panel = panel_from([table._replace(columns=[*others, original_rows])], stated)
+    # These options make the reader accept any numbers as returns, and allow missing cells.
+    lenient: PanelOptions = {**options, "returns": True, "missing": "own-history"}
+    time_panel = panel_from([table._replace(columns=[*others, original_rows])], lenient)
     if time_panel.periods != periods or original_rows.name not in time_panel.names:
         raise InputError("The table needs a row for each time, and a column for each asset.")
     order = [int(row) for row in time_panel.returns[time_panel.names.index(original_rows.name)]]

@@ -1,7 +1,8 @@
 """The *scrambled markets* on which `rerun_search` repeats a search, as its null hypothesis.
 
 A scrambled market resembles the real market, but its direction cannot be predicted. A *deviation*
-is a return minus the asset's mean return. Scrambling has three steps:
+is a return minus the asset's mean return. Returns of exactly 0 are left out of that mean, and stay
+where they are. Scrambling has three steps:
 
 1. Group the periods into *strata*. The deviations within a stratum have similar absolute values.
 2. Permute the signs of the deviations within each stratum. Permuting preserves skewness, whereas
@@ -116,7 +117,7 @@ def _holds_times(name: str, cells: Any) -> bool:
 def _checked_returns(name: str, cells: Any) -> Floats:
     """One asset's returns, refused if any is missing or if they look like prices."""
     try:
-        returns = compact(complete_numbers(cells, f"returns of {name}"))
+        numbers = complete_numbers(cells, f"returns of {name}")
     except InputError as error:
         if str(next(iter(cells), "")) in ("nan", "None", "<NA>"):
             raise InputError(
@@ -125,9 +126,11 @@ def _checked_returns(name: str, cells: Any) -> Floats:
                 " listed."
             ) from None
         raise InputError(*error.args, " Give only returns and their dates.") from None
+    returns = compact(numbers)  # as an array of doubles
     if min(returns) < max(returns):
         try:
-            panel_for([returns], None, None)
+            # The library's usual reader raises an error if the values do not look like returns.
+            panel_for([returns], rows=None, annualise=None)
         except InputError:
             raise InputError(
                 f"The values of {name} look like prices, volumes or running totals. Give only each"
@@ -177,7 +180,7 @@ def _rebuild_mapping(data: Mapping[Any, Any], change: _Change) -> dict[Any, Any]
     """`_rebuild` for a mapping from asset to returns, or from date to return."""
     if not any(isinstance(value, Sized) for value in data.values()):  # from date to return
         return dict(zip(data, _rebuild_series("the market", list(data.values()), change)))
-    shared_index(data.values())
+    shared_index(data.values())  # refuses pandas series whose indexes differ
     return {name: _rebuild_series(quoted(name), cells, change) for name, cells in data.items()}
 
 
@@ -191,7 +194,7 @@ def _rebuild_lists(data: Sequence[Any], rows: str | None, change: _Change) -> An
         return _series_like(
             data, [_series_like(row, values) for row, values in zip(data, zip(*assets))]
         )
-    shared_index(data)
+    shared_index(data)  # refuses pandas series whose indexes differ
     return _series_like(
         data, [_rebuild_series(f"asset {at}", one, change) for at, one in enumerate(data, 1)]
     )
@@ -280,6 +283,7 @@ class _Asset:
         mean = fmean(self._ascending or [0.0])
         self.deviations = array("d", [value - mean if value else 0.0 for value in returns])
         sizes = array("d", map(abs, self.deviations))
+        # The rows with a nonzero return, from the smallest deviation to the largest.
         self._by_size = array("i", filter(returns.__getitem__, _rows_by_size(sizes)))
         # `_ties` gets a slice of `_by_size` for each run of deviations of equal size.
         counts = [len(list(equal)) for _, equal in groupby(self._by_size, sizes.__getitem__)]

@@ -4,7 +4,7 @@ A *setting* is one combination of parameter values. These rules decide which set
 neighbours:
 
 - Text has no order, so neighbours must agree on every parameter that is text. Any value that is not
-  a finite number, such as True, counts as text.
+  a finite number, such as True or a missing value, counts as text.
 - A numeric value is replaced by its rank among the values that were tried. So the values 10, 20, 50
   and 200 count as equally spaced.
 - On a grid, even one with gaps, a setting's neighbours are one step away along one parameter.

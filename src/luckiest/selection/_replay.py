@@ -40,8 +40,8 @@ from luckiest.selection._rules import (
 )
 
 _MAX_SCORES = 2_000_000  # the limit on variants x choices; the report keeps a weight for each
-# The limit on variants x choices x periods in a rolling window. A replay of this size takes a few
-# minutes.
+# The most returns to read with a rolling window: variants x choices x the window's length. A replay
+# of this size takes a few minutes.
 _MAX_READS = 10**9
 
 _MIN_REPLAYED = 30  # at least this many periods must follow the warm-up
@@ -264,6 +264,7 @@ def _require_affordable(panel: Panel, settings: Settings) -> None:
     choices = len(_choice_periods(panel.periods, settings))
     max_scores = _MAX_SCORES
     if callable(settings.metric):
+        # `MAX_FUNCTION_READS` is the most returns to pass to a user's metric, over all its calls.
         max_scores = min(max_scores, MAX_FUNCTION_READS // panel.periods)
     elif settings.window:
         max_scores = min(max_scores, _MAX_READS // min(settings.window, panel.periods))
@@ -310,7 +311,8 @@ def replay_of(sweep: Sweep) -> ReplayReport | None:
     if len(panel.names) < 2 or panel.periods - starts.start < _MIN_REPLAYED:
         return None
     columns = parameter_columns(panel)
-    rules = SelectionRules(panel.names, neighbourhoods(columns), tie_floor_of(settings.metric))
+    tie_floor = tie_floor_of(settings.metric)  # sets the tolerance for ties between scores near 0
+    rules = SelectionRules(panel.names, neighbourhoods(columns), tie_floor)
     choices = _walk_forward(panel, settings, rules, [*starts, panel.periods])
     earned = {rule: _portfolio_returns(panel, starts, choices[rule]) for rule in choices}
 
@@ -363,7 +365,7 @@ def _stitched_panel(replayed: Panel, earned: Mapping[RuleName, VariantEstimate])
         dropped_periods=replayed.dropped_periods,
         benchmarks=replayed.benchmarks,
         risk_free=replayed.risk_free,
-        scale_stated=replayed.scale_stated,
+        scale_stated=replayed.scale_stated,  # whether the user stated the unit, such as percent
     )
 
 
@@ -374,8 +376,8 @@ def _walk_forward(
     choices: dict[RuleName, list[Weights]] = {rule: [] for rule in rules.applicable}
     statistics = RunningStatistics(panel, settings.metric, settings.ddof)
     for end in ends:
-        start = max(0, end - (settings.window or end))
-        if start:
+        start = max(0, end - settings.window) if settings.window else 0
+        if start > 0:  # the window has dropped its oldest periods, so the running sums start afresh
             statistics = RunningStatistics(
                 panel.rows(range(start, end)), settings.metric, settings.ddof, is_rolling=True
             )
@@ -388,7 +390,10 @@ def _walk_forward(
 
 
 def _portfolio_returns(panel: Panel, starts: range, choices: Sequence[Weights]) -> VariantEstimate:
-    """The returns from holding each choice until the next, with their estimated statistics."""
+    """The returns from holding each choice until the next.
+
+    `VariantEstimate` holds any series of `returns`, and estimates its Sharpe ratio and error.
+    """
     earned: list[float] = []
     for (start, stop), weights in zip(pairwise([*starts, panel.periods]), choices):
         held = concatenate_rows([panel.returns[variant] for variant in weights], range(start, stop))

@@ -51,10 +51,10 @@ class SplitResults:
     A winner counts as *overfit* if it ranks at or below the median out of sample. Its exact rank,
     and the mean score of all the variants, are computed only on request.
 
-    `pairs` identifies each pair of splits by one of its two halves. Each list of results has one
-    entry per split. The splits that have the halves in `pairs` in sample come first, and their
-    mirror images follow in reverse order. When all pairs are used, this is the order of
-    `itertools.combinations`.
+    A half is stored as a bit mask of its blocks. The list `pairs` has one entry for each pair: the
+    in-sample half of the pair's first split. Each list of results has one entry per split. The
+    first splits come first, and their mirror images follow in reverse order. When all pairs are
+    used, this is the order of `itertools.combinations`.
 
     The constructor starts the work. The work is cut into the same chunks for any number of workers,
     so every executor gives the same results. Call `finish` before using any result.
@@ -68,6 +68,7 @@ class SplitResults:
         self._workers = workers
         self._ranking: Ranking | None = None
         self._outcomes: list[SplitOutcomes] = []  # one for each chunk
+        # `BlockSums` is the scorer for the built-in metrics. It holds each variant's sums by block.
         if isinstance(scorer, BlockSums) and len(pairs) > _FEW_PAIRS:
             self._finish_filter = self._start_filter(scorer)
         else:
@@ -79,9 +80,12 @@ class SplitResults:
             self._outcomes = self._finish_filter()
             del self._finish_filter  # a report must be picklable, and this function is not
             self.winners = _in_split_order(part.winners for part in self._outcomes)
+            # The filter only brackets the number of variants that a winner beats out of sample. The
+            # bracket's lower end, `fewest`, is enough to tell whether the winner is overfit.
             beaten = _in_split_order(part.beaten.fewest for part in self._outcomes)
         else:
             self.winners, beaten = self._ranking.winners, self._ranking.beaten
+        # Identical variants are scored once. `copies` counts the copies of each distinct variant.
         self.overfit = are_overfit(beaten, self.scorer.copies)
 
     @property
@@ -105,7 +109,7 @@ class SplitResults:
     def _rank_without_filter(self) -> Ranking:
         """Every split's winner and exact rank, by scoring every cell."""
         size = len(self.pairs) if isinstance(self.scorer, BlockSums) else _PAIRS_PER_FUNCTION_TASK
-        tasks = [RankingTask(chunk, None) for chunk in self._chunked(self.halves, size)]
+        tasks = [RankingTask(chunk, winners=None) for chunk in self._chunked(self.halves, size)]
         parts = self._workers.map("splits", partial(score_every_cell, self.scorer), tasks)
         return _merged_ranking(parts)
 
@@ -171,7 +175,10 @@ class SplitResults:
         return self._ranking
 
     def _map_deferred(self, work: Callable[[_Task], _Item], tasks: list[_Task]) -> list[_Item]:
-        """Run deferred tasks on the executor, or in this process if the executor has shut down."""
+        """Run tasks for a figure that is requested after the report was made.
+
+        The tasks run on the executor, or in this process if the executor has shut down.
+        """
         try:
             return self._workers.map("ranks", work, tasks)
         except WorkerError:  # a report often outlives the `with` block of its pool
@@ -452,6 +459,7 @@ class SelectionReport(PanelReport, LazyFields):
 
     def _tolerance(self, scores: tuple[float, ...]) -> float:
         """The largest difference between two of these scores that counts as rounding error."""
+        # Rounding error grows with a score's magnitude. `tie_floor` is the least magnitude assumed.
         min_magnitude = self._results.scorer.tie_floor * self._scale
         return TIE * max(min_magnitude, max(scores), -min(scores))
 

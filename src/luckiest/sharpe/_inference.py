@@ -84,7 +84,8 @@ def with_inference(report: SharpeReport, best: BestEstimate, target: float | Non
     margin = error * critical_value((1 - report.confidence) / 2, degrees)
     critical_t = critical_value(report.significance, degrees)
     # The expected maximum Sharpe ratio of this many trials, if none has an edge. The DSR tests the
-    # observed ratio against that maximum, as the PSR tests it against 0.
+    # observed ratio against that maximum, as the PSR tests it against 0. Both use
+    # `estimate.above(x)`, which is the confidence that the true ratio is above x.
     expected_max = estimate.expected_max_sharpe(trials, best.trial_variance)
     report = _with_iid_inference(report, best, scale)
 
@@ -106,6 +107,8 @@ def with_inference(report: SharpeReport, best: BestEstimate, target: float | Non
         for method, pvalue in best.adjusted_pvalues.items()
         if sharpe > 0
     )
+    # The DSR uses the larger of the trials' observed variance and the squared standard error.
+    trial_variance = estimate.null_trial_variance(best.trial_variance)
     return replace(
         report,
         notes=(*report.notes, *_inference_notes(best, trials, scale)),
@@ -119,7 +122,7 @@ def with_inference(report: SharpeReport, best: BestEstimate, target: float | Non
         power=power,
         deflated=estimate.above(expected_max),
         expected_max=expected_max * scale,
-        trial_variance=estimate.null_trial_variance(best.trial_variance) * scale**2,
+        trial_variance=trial_variance * scale**2,
         min_backtest=min_backtest,
         haircuts=haircuts,
         skewness=best.skewness,
@@ -189,11 +192,12 @@ def report_of_claim(
     claim: Mapping[str, float], settings: Settings, target: float | None
 ) -> SharpeReport:
     """The Sharpe report of a claim. `claim` maps options of `sharpe_report` to their values."""
-    annualise, trials = settings.annualise, total_trials(settings.trials, 1)
+    annualise, trials = settings.annualise, total_trials(settings.trials, in_data=1)
     if settings.search == "adaptive":
         raise InputError(
             "A claim can be deflated only for a fixed search. Leave out ", Option("search"), "."
         )
+    # `per_period` accepts either option, and divides the annual one by annualise**exponent.
     sharpe = per_period(
         "sharpe", claim.get("sharpe"), claim.get("annual_sharpe"), annualise, exponent=0.5
     )

@@ -77,7 +77,11 @@ class LookaheadReport(Report):
 
 
 class _Series(NamedTuple):
-    """One column of an output. `keys` identifies its rows, and each key begins with a stamp."""
+    """One column of an output, with a unique key for each row.
+
+    A key is usually `(stamp,)`. If stamps repeat, as in long format, further items such as the
+    row's ticker follow the stamp.
+    """
 
     keys: list[tuple[Any, ...]]
     cells: list[Any]
@@ -291,7 +295,8 @@ def _choose_cuts(truncator: _Truncator, full: _Output) -> list[Any]:
     - Signal cuts fall on rows whose output differs from the previous row's. A signal that seldom
       fires is constant on most rows, so the other cuts would probably miss its look-ahead.
     """
-    timeline, random = truncator.timeline, stream(0, "lookahead", 0)
+    timeline = truncator.timeline
+    random = stream(seed=0, purpose="lookahead", draw=0)  # a `Random` with a fixed seed
     last = len(timeline) - 1
 
     def sample_stamps(by_column: Iterable[Sequence[Any]], limit: int) -> Iterator[Any]:
