@@ -1,8 +1,8 @@
-"""The commands that read one input and call one function of the library.
+"""The commands that each call one function of the library.
 
 Each command has two functions: NAME_flags adds its flags to the parser, and run_NAME runs it. The
-flags reach run_NAME as a mapping from keyword to value. `Output`, `read_input` and `worker_options`
-each remove the flags that they use, and the remaining flags are passed to the library's function.
+flags reach run_NAME as a mapping from keyword to value. The helpers for input, output and worker
+processes pop their own flags from that mapping. The rest are passed to the library's function.
 
 A *sweep* is the variants that one search tried. It is read from files of returns, or from a
 *ledger*, which is a file of recorded trials.
@@ -37,6 +37,8 @@ _TEXT_ONLY_SHARE = 0.1
 
 _MANY_VARIANTS = 250  # with more variants, an audit's HTML page leaves out its slowest figures
 
+# `shared` looks up the definitions of flags that several commands have. `value` defines a flag that
+# takes a value, from its type, its placeholder and its help.
 _PBO_FLAGS = shared("ddof", "annualise", "trim", "null_draws", "sampled_splits")
 _BOOTSTRAP_FLAGS = shared(
     "benchmark", "resamples", "block_length", "significance", "fdr", "confidence", "seed", "workers"
@@ -61,8 +63,8 @@ _TRADING_FLAGS = {
     "positions": value(
         str,
         "COLUMN",
-        "the input file contains positions instead of returns. Name its column of market returns"
-        " after this flag, or name no column and give --markets",
+        "the input file contains positions instead of returns. COLUMN is that file's column of"
+        " market returns. Leave out COLUMN if you give --markets",
         nargs="?",
     ),
     "markets": value(
@@ -214,6 +216,7 @@ def run_audit(flags: Flags, output: Output) -> int:
         worker_options(flags, variant_count * (splits + _AUDIT_WORK)) as workers,
         deferring() if skips_slow_figures else nullcontext(),
     ):
+        # `analyse` checks that any HTML page can be saved before a ledger's holdout is used up.
         report = output.analyse(lambda: audit(sweep, **flags, **workers))
         return output.show(report, verdict=report.verdict.edge)
 
@@ -313,7 +316,7 @@ def run_outlook(flags: Flags, output: Output) -> int:
     from luckiest._outlook import outlook
 
     backtest, _ = read_sweep(flags)
-    with worker_options(flags, work=0) as workers:
+    with worker_options(flags, work=0) as workers:  # no work means one process by default
         report = output.analyse(lambda: outlook(backtest, **flags, **workers))
     return output.show(report)
 

@@ -44,9 +44,9 @@ def portfolios_of(
 ) -> tuple[Panel, dict[str, Portfolio]]:
     """The panel of the assets' returns over the traded periods, and each variant's account by name.
 
-    Unless `markets` has a benchmark, the panel's benchmark is the equal-weighted mix of the assets.
-
     The traded periods run from the earliest start of any variant to the last row of returns.
+
+    If `markets` has no benchmark, the returned panel gets one: the assets' equal-weighted mix.
     """
     checker, notes = _WeightChecker(markets), []
     schedules: dict[str, _Schedule] = {}
@@ -62,7 +62,7 @@ def portfolios_of(
 
     first_start = min(schedule.starts[0] for schedule in schedules.values())
     traded = markets.rows(range(first_start, markets.periods))
-    moves, mix = _asset_and_equal_weight_returns(traded)
+    asset_returns, mix = _asset_and_equal_weight_returns(traded)
     column_of = {asset: at for at, asset in enumerate(markets.names)}
     accounts = {}
     for name, (starts, weights) in schedules.items():
@@ -74,7 +74,7 @@ def portfolios_of(
             weights=[in_fractions(weights[asset], capital) for asset in held],
             costs=[costs[asset] for asset in held],
             columns=[column_of[asset] for asset in held],
-            moves_by_period=moves,
+            moves_by_period=asset_returns,
             equal_weighted_mix=mix,
             starts=[start - first_start for start in starts] if held else [],
         )
@@ -84,6 +84,7 @@ def portfolios_of(
         benchmarks=traded.benchmarks or {"equal-weighted mix": mix},
         labels={name: variant.label for name, variant in named if variant.label != name},
         parameters={name: variant.parameters for name, variant in named if variant.parameters},
+        # In `markets`, these two fields list assets. Clear them, so they are not read as variants.
         dropped=(),
         not_trials={},
     )
@@ -106,6 +107,7 @@ def _schedule_of(
             " its weights were set, as to_timestamp(how='end') does in pandas."
         )
     checked = {asset: checker.checked(asset, column, starts) for asset, column in weights.items()}
+    # Leave out `history_note`, which says that the columns cover different numbers of periods.
     notes = [note for note in time_panel.notes if note != time_panel.history_note]
     return _Schedule(starts, checked), notes + own_notes
 
@@ -115,12 +117,12 @@ def _asset_and_equal_weight_returns(markets: Panel) -> tuple[list[AssetReturns],
 
     A missing return is given as 0, and is left out of the mix.
     """
-    moves, mix = [], []
+    asset_returns, mix = [], []
     for row in zip(*markets.returns):
         returns = [value if value == value else 0.0 for value in row]  # NaN becomes 0
-        moves.append(AssetReturns.of(returns))
+        asset_returns.append(AssetReturns.of(returns))
         mix.append(math.fsum(returns) / max(1, sum(map(math.isfinite, row))))
-    return moves, floats(mix)
+    return asset_returns, floats(mix)
 
 
 def _start_rows(time_panel: Panel, markets: Panel) -> tuple[list[int], list[Note]]:
@@ -212,7 +214,7 @@ class _WeightChecker:
     def __init__(self, markets: Panel) -> None:
         self.markets, self.returns = markets, dict(zip(markets.names, markets.returns))
         self.gaps = {
-            # `History.without` omits the rows that have a return. The remaining runs are the gaps.
+            # This finds the runs of rows in which `isfinite` is false.
             asset: History.without(bytes(map(math.isfinite, returns))).runs
             for asset, returns in self.returns.items()
         }
@@ -220,21 +222,23 @@ class _WeightChecker:
     def checked(self, asset: str, weights: Floats, starts: list[int]) -> Floats:
         """One asset's weights, checked against its returns, with 0 for each blank."""
         gaps = self.gaps.get(asset, [range(self.markets.periods)])
-        if not are_finite_and_moderate(weights) and (filled := History.within(weights)):
+        may_have_blanks = not are_finite_and_moderate(weights)  # a quick test
+        if may_have_blanks and (filled := History.within(weights)):  # None if nothing is blank
             # `filled.runs` are the runs of rows that have a weight. Check the blank after each run.
             first_blanks = [run.stop for run in filled.runs if run.stop < len(weights)]
             for row in first_blanks:
                 if weights[row - 1]:
                     self._refuse_blank_while_held(asset, starts[row], gaps)
-            weights = filled.placed(filled.of(weights), 0.0)
+            weights = filled.placed(filled.of(weights), 0.0)  # each blank becomes 0
         for gap in gaps:
             self._refuse_holding_in_gap(asset, weights, starts, gap)
         return weights
 
     def _refuse_blank_while_held(self, asset: str, start: int, gaps: Sequence[range]) -> None:
-        """Refuse a blank weight after a nonzero weight, unless the blank starts during a gap.
+        """Refuse a blank weight after a nonzero weight, unless the asset then has no return.
 
-        Such a blank is ambiguous, since it means "sell" in pandas and "keep" in vectorbt.
+        Such a blank is ambiguous, since it means "sell" in pandas and "keep" in vectorbt. `start`
+        is the row of returns in which the blank would take effect.
         """
         start = min(start, self.markets.periods - 1)
         if not any(start in gap for gap in gaps):

@@ -5,9 +5,8 @@ A *variant* is one of the strategies that were tried. A *wide* table has one col
 each row belongs to. A `Sheet` is a set of series that share their rows. So a wide table gives one
 sheet, and a long table gives one sheet per variant.
 
-Each time column comes with a `Clue`, which is the kind of evidence that it holds times. `a < b`
-means that clue `a` is stronger than clue `b`, and a list of clues has the strongest first. A row's
-*key* is its time or period number.
+Each time column comes with a `Clue`, which is the kind of evidence that it holds times. A list of
+clues has the strongest first. A row's *key* is its time or period number.
 """
 
 import re
@@ -54,14 +53,13 @@ from luckiest.data._table import (
 from luckiest.data._times import Clue, read_timeline
 from luckiest.data._trades import CLOSED_TRADES
 
-# Columns of numbers are tried as name columns only if the table has at most this many distinct
-# times per row. With more, few times are repeated, and those repeats are probably mistakes.
+# Columns of numbers are tried as name columns only if (distinct times) / (rows) is at most this
+# ratio. Above it, few times are repeated, and those repeats are probably mistakes.
 _MAX_TIMES_PER_ROW = 0.75
 # The grid of names by times is full if at least this share of all (name, time) pairs have a row.
 _FULL_GRID_SHARE = 0.8
-# Variants can share their times without a full grid. To test that, start with the times of the
-# variant that has the most rows, and go through the rows of all the other variants. At least this
-# share of those rows must have a time that has already been seen.
+# Variants can share their times without a full grid. The variant with the most rows sets the
+# first times. Of the other variants' rows, at least this share must add no new time.
 _MIN_SHARED_TIMES = 0.75
 # A long table should not repeat a (name, time) pair. In its first `_SAMPLE_ROWS` rows, the number
 # of distinct pairs must be at least `_MIN_DISTINCT_PAIRS` times the number of rows.
@@ -81,22 +79,26 @@ def dataset_of(tables: Sequence[RawTable], options: PanelOptions) -> tuple[Datas
     """
     if not all(table.columns and table.columns[0].cells for table in tables):
         raise InputError("The data has no periods. Give one row of returns for each period.")
-    tables, own_options = zip(*(recognised(table, options) for table in tables))
-    if len({tuple(stated_units(own)) for own in own_options}) > 1:
+    # `recognised` rearranges a known backtester's export, and adds the options that it implies.
+    tables, options_by_table = zip(*(recognised(table, options) for table in tables))
+    if len({tuple(stated_units(own)) for own in options_by_table}) > 1:
         raise InputError("The files come from different tools. Save them all in one unit.")
-    choices, remaining = choose_columns(tables, own_options[0])
-    parts, pool = [], SequenceCache()
-    for table, choice, own in zip(tables, choices, own_options):
+    # A name in the option `columns` or `exclude` that matches no column may still match a variant.
+    choices, variant_options = choose_columns(tables, options_by_table[0])
+    parts = []
+    pool = SequenceCache()  # lets several files share one copy of their times
+    for table, choice, own in zip(tables, choices, options_by_table):
         try:
             parts.append(_from_table(table, choice, own, pool))
         except InputError as error:
+            # `table.run` is the file's name if several files are being read, and is otherwise "".
             raise with_file_name(table.run, error) from None
     data = parts[0]._replace(
         sheets=[sheet for part in parts for sheet in part.sheets],
         notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
         reordered=any(part.reordered for part in parts),
     )
-    return choose_variants(data, remaining), own_options[0]
+    return choose_variants(data, variant_options), options_by_table[0]
 
 
 def with_file_name(run: str, error: InputError) -> InputError:
@@ -111,7 +113,9 @@ def _from_table(
 ) -> Dataset:
     """One table's series, as one sheet if the table is wide, or one per variant if it is long."""
     if choice.selected is None and table.result_columns and not options.get("long"):
-        choice = choice._replace(selected=table.names().every("columns", table.result_columns))
+        # The user selected nothing, so select the columns where this backtester writes its results.
+        positions = table.names().every("columns", table.result_columns)
+        choice = choice._replace(selected=positions)
     table, clues = with_roles(table, choice, options)
     chosen = [table.columns[at] for at in choice.selected or range(len(table.columns))]
     values = [c for c in chosen if c.role is value_role(options) and not c.is_benchmark]
@@ -120,9 +124,10 @@ def _from_table(
     excluded = [table.columns[at] for at in choice.excluded]
 
     timeline, spare_times = _timeline_of(table, clues, excluded, options, pool)
-    # `period_axis` is the time axis only if that axis proves that the rows are periods. Row numbers
-    # do not prove it, since a summary with one row of statistics per variant may have them too.
-    period_axis = timeline if clues and clues[0][1] < Clue.ROW_NUMBERS else None
+    # Dates or period numbers show that the rows are periods. Row numbers do not, since a summary
+    # with one row of statistics per variant may have row numbers too.
+    rows_are_periods = bool(clues) and clues[0][1] < Clue.ROW_NUMBERS  # a lower clue is stronger
+    period_axis = timeline if rows_are_periods else None
     if table.is_file_or_frame and (not period_axis or _has_single_time(period_axis)):
         refuse_summary(values, [] if period_axis else table.columns_with_role(Role.NAME), options)
 
@@ -144,7 +149,8 @@ def _from_table(
         notes.append(Note("reordered", f"The rows were {old_order}, and were put in time order."))
     if table.run:
         sheets = [_named_after(table.run, one, is_alone=len(sheets) == 1) for one in sheets]
-    return Dataset(sheets, notes, table, CLOSED_TRADES in notes, reordered=bool(old_order))
+    is_from_trades = CLOSED_TRADES in notes  # the note that profit is booked when a trade closes
+    return Dataset(sheets, notes, table, is_from_trades, reordered=bool(old_order))
 
 
 def _has_single_time(timeline: TimeAxis) -> bool:
@@ -161,7 +167,7 @@ def _timeline_of(
 ) -> tuple[TimeAxis | None, list[Column]]:
     """The table's time axis, or None if it has none, and the time columns that were not used."""
     times = [column for column, _ in clues]
-    if not clues or clues[0][1] is Clue.PART:
+    if not clues or clues[0][1] is Clue.PART:  # only part of a time, such as a month's name
         _refuse_excluded_newest_first(excluded)
         return TimeAxis(table.row_numbers, is_dated=False) if table.row_numbers else None, times
     timeline, spare_times = read_timeline(times, clues[0][1], table, options)
@@ -183,11 +189,14 @@ def _left_out_notes(
         shown = listed([column.name or "(unnamed)" for column in unused])
         text = f"Left out columns that hold times, row numbers or text: {shown}."
         notes.append(Note("ignored-columns", text))
+    # `Role.OTHER` marks a column that was left out. `settled_costs` names the columns of costs that
+    # are known to have been subtracted already.
     others = [c for c in table.columns_with_role(Role.OTHER) if c.name and c not in names]
     if not (options.get("long") or table.result_columns):
         unused_names = [c.name for c in others if c.name not in table.settled_costs]
         notes += excluded_notes(unused_names)
     costs = [c for c in others if is_cost(c.name) and c.name not in table.settled_costs]
+    # A column of costs needs no caveat if all its numbers are zero or missing.
     if ignored := [c.name for c in costs if not are_numbers(c.cells) or any(known(c.cells))]:
         text = (
             f"The costs in {listed(ignored)} were not subtracted. Unless the result is net of them"
@@ -227,7 +236,7 @@ def _unordered_sheet(table: RawTable, values: list[Column], timeline: TimeAxis |
         series.append(
             column._replace(name=name, header=name, parameters=parameters, spellings=None)
         )
-    # `place` outlives this function. If it captured `table`, the raw cells would stay in memory.
+    # The sheet keeps the closure below. If that captured `table`, every cell would stay in memory.
     source = table._replace(columns=[])
 
     def place(row: int) -> str:
@@ -292,7 +301,8 @@ def _name_columns(
     a trade or the reason for its exit.
     """
     if long := options.get("long"):
-        return [table.columns[table.names().one("long", label)] for label in long[:-2]]
+        name_labels = long[:-2]  # the last two labels are those of the time and the value
+        return [table.columns[table.names().one("long", label)] for label in name_labels]
     time_count = len(set(timeline.keys)) if timeline else len(values[0].cells)
     names = _candidate_name_columns(table, timeline, time_count, spare_times, values, excluded)
     if not names:
@@ -312,6 +322,8 @@ def _name_columns(
             f"The times repeat. The names are in {listed(titles)}, but there are several columns"
             " of values."
         )
+        # `question` builds an error that describes the table and asks how to read it. With
+        # `are_trades`, the error also says what to do if the rows are trades.
         raise question(table, options, problem, are_trades=True)
     if all(re.search(_LABEL_HEADER, words(title)) for title in titles):
         return []
@@ -330,8 +342,8 @@ def _are_variant_names(
     They name variants in either of these cases:
 
     - Splitting the rows by name gives series that have mostly the same times.
-    - One of the columns has a header such as "strategy". This counts only if the option `missing`
-      allows gaps, and if nothing suggests that the rows are trades.
+    - One of the columns has a header such as "strategy". This counts only if the first column holds
+      text, the option `missing` allows gaps, and nothing suggests that the rows are trades.
     """
     may_be_trades = bool(options.get("capital")) or CLOSED_TRADES in table.notes
     has_variant_header = any(re.search(_VARIANT_HEADER, words(column.name)) for column in names)
@@ -466,6 +478,7 @@ def _split_by_variant(sheet: Sheet, names: list[Column], table: RawTable) -> lis
     check_size(1, len(rows_of))
     titles = [column.name for column in names]
     is_plain_name = len(names) == 1 and not are_numbers(names[0].cells)
+    is_from_file = bool(table.lines)  # only a file has line numbers
     sheets = []
     for rows in rows_of:
         parts = [column[rows[0]] for column in labels]
@@ -474,7 +487,7 @@ def _split_by_variant(sheet: Sheet, names: list[Column], table: RawTable) -> lis
         name, own = "/".join(parts), sheet.only(rows)
         variant = own.series[0]._replace(
             name=name,
-            label=None if table.lines else _variant_label_at(rows[0], names),
+            label=None if is_from_file else _variant_label_at(rows[0], names),
             parameters=parameters_in(name) if is_plain_name else parameters_of(titles, parts),
         )
         sheets.append(own._replace(series=[variant, *own.series[1:]]))
@@ -516,6 +529,7 @@ def _refuse_repeated_time(
         return
     first_row: dict[Any, int] = {}
     row = next(at for at, key in enumerate(keys) if first_row.setdefault(key, at) != at)
+    # A place reads like "line 7 (2024-01-31)". Cut off the time, which the message gives once.
     first, second = (sheet.place(at).partition(" (")[0] for at in (first_row[keys[row]], row))
     owner = "" if series.name == series.header else f" for {quoted(series.name)}"
     problem = (

@@ -38,7 +38,8 @@ from luckiest.data._names import words
 from luckiest.data._options import PanelOptions
 from luckiest.data._table import Column, RawTable, TimeAxis
 
-# In a header, the word for a time may be combined with another word, as in "exit time".
+# `TIME_NAME` matches headers such as "date" and "month". `PERIOD_NAME` matches "bar" and the like.
+# A header may also combine the word for a time with another word, as in "exit time".
 _TIME_HEADER = (
     rf"{TIME_NAME}|.* (date|time|datetime|timestamp)s?|(date|timestamp) .*|time \w{{1,3}}"
 )
@@ -50,7 +51,7 @@ _FIRST_SERIAL, _LAST_SERIAL = 10_000, 80_000  # spreadsheet serial dates from 19
 _MIN_ENCODED_DATE = 100_000  # YYYYMM, YYYYMMDD and epoch times are all at least this large
 _SAMPLE_SIZE = 20  # this many cells are enough to tell what a column holds
 
-_DAY_AND_MONTH = r"(?<![\d:])\d\d?[-/.]\d\d?[-/.]\d\d"
+_DAY_AND_MONTH = r"(?<![\d:])\d\d?[-/.]\d\d?[-/.]\d\d"  # a date that starts like 01/02/24
 
 _DIGITS_TO_ONE = str.maketrans("0123456789", "1" * 10)
 # These two patterns match the *shape* of a text, which is the text with every digit replaced by 1.
@@ -92,7 +93,8 @@ def _first_known(column: Column) -> list[object]:
 
 def holds_times(column: Column, table: RawTable) -> bool:
     """Whether a column holds dates, such as "2024-01-31", 20240131 or the year 2024."""
-    return (time_clue(column, table, needs_time_header=False) or Clue.PART) <= Clue.YEARS
+    clue = time_clue(column, table, needs_time_header=False)
+    return clue is not None and clue <= Clue.YEARS
 
 
 def time_clue(
@@ -101,8 +103,10 @@ def time_clue(
     """The evidence that a column holds times, or None if it does not hold times.
 
     With `needs_time_header`, a column of numbers holds times only if its header is a word such as
-    "date". Callers set that flag for a column that the user selected as a variant. `prices` says
-    that the table's values are prices, which can be as large as numeric dates such as 202401.
+    "date". This keeps a column that the user selected as a variant from being taken for times.
+
+    `prices` says that the table's values are prices, which can be as large as numeric dates such as
+    202401.
     """
     name = words(column.name)
     if not are_numbers(column.cells):
@@ -126,8 +130,8 @@ def _clue_with_header(column: Column, table: RawTable, *, has_time_header: bool)
     """The clue for a column of numbers whose header suggests a time or a row number.
 
     `has_time_header` says that the header names a date or a time, rather than a period or a row
-    number. The clue is None unless the numbers are whole or monotonic, so a column of returns that
-    happens to be named "day" is not a time.
+    number. The numbers must be monotonic, or else whole and not negative. So a column of returns
+    that happens to be named "day" gets None.
     """
     distinct = _distinct(column.cells)
     fewest = 3 if has_time_header else _SAMPLE_SIZE  # fewer values could be in order by chance
@@ -223,7 +227,7 @@ def dates_from_numbers(values: Sequence[float], *, serials: bool) -> list[dateti
     """One time for each value, or an empty list unless all are times in the same format.
 
     The formats are a year, a spreadsheet's serial, and those that `_time_from_number` reads. If
-    `serials` is false, serials are not accepted, and neither is any year after next year.
+    `serials` is false, serials are not accepted, and neither is a bare year later than next year.
     """
     low, high = min(values), max(values)
     last_year = LAST_YEAR if serials else date.today().year + 1
@@ -294,12 +298,12 @@ def read_timeline(
     elif spare and not any(key.hour or key.minute for key in keys):
         for name, unit in (("hour", timedelta(hours=1)), ("minute", timedelta(minutes=1))):
             if column := use_named(name):
-                _refuse_bad_count(column, unit, table)
+                _refuse_bad_hour_or_minute(column, unit, table)
                 keys = tuple(key + unit * cell for key, cell in zip(keys, column.cells))
     return timeline._replace(keys=keys), spare
 
 
-def _refuse_bad_count(column: Column, unit: timedelta, table: RawTable) -> None:
+def _refuse_bad_hour_or_minute(column: Column, unit: timedelta, table: RawTable) -> None:
     """Refuse a column of hours or minutes that has text, or a time that is outside the day."""
     most = timedelta(days=1) // unit
     for row, cell in enumerate(column.cells):
@@ -348,6 +352,8 @@ def _with_clock(days: Sequence[datetime], clock: Column, table: RawTable) -> tup
 def _read_column(column: Column, clue: Clue, table: RawTable, options: PanelOptions) -> TimeAxis:
     """The time of each row, from one column of objects, numbers or text."""
     cells = column.cells
+    # If day and month cannot be told apart, `doubt` holds the parts of a message that says so. Such
+    # dates still order the rows, but the time axis does not count as dated.
     doubt: tuple[Part, ...] = ()
     if not are_numbers(cells) and str not in map(type, cells):
         # Convert every cell, and not just the distinct cells. When daylight saving ends, a local
@@ -539,7 +545,8 @@ def _from_named_months(texts: Sequence[str]) -> list[datetime]:
     """Times such as "31-Jan-2024". Each distinct year and month is read once."""
     year = cache(lambda digits: _parse_or_raise(f"1 Jan {digits}").isoformat()[:4])
     month = cache(lambda name: _parse_or_raise(f"1 {name} 2000").isoformat()[4:8])  # such as "-01-"
-    iso_start = cache(lambda end: year(end[4:]) + month(end[:3]))
+    # `iso_start` turns "Jan-2024" into "2024-01-".
+    iso_start = cache(lambda month_year: year(month_year[4:]) + month(month_year[:3]))
     return [datetime.fromisoformat(iso_start(text[3:]) + text[:2]) for text in texts]
 
 

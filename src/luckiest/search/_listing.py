@@ -67,8 +67,8 @@ class Look:
         question: what the trial was tested against: a description of the benchmark, or an empty
             string if there was none.
         spent: whether the test used up the holdout. If it did, trials that are recorded later can
-            be tested only on newer periods. It is False only for a `Ledger.check` that the trial
-            failed.
+            be tested only on newer periods. Every test uses up the holdout, except a call to
+            `Ledger.check` that returns False.
     """
 
     time: datetime

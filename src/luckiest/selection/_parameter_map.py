@@ -262,7 +262,8 @@ def _epsilon_squared(groups: _Groups, other_factors: Sequence[_Groups] = ()) -> 
     scores = [score for group in groups for score in group]
     if len(scores) == len(groups):
         return None
-    if max(scores) - min(scores) <= FLAT * max(map(abs, scores)):  # equal, except for rounding
+    rounding_error = FLAT * max(map(abs, scores))  # FLAT is a tiny relative tolerance
+    if max(scores) - min(scores) <= rounding_error:
         return None
     mean = mean_of(scores)
     ss_total = math.dist(scores, [mean] * len(scores)) ** 2

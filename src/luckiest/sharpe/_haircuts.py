@@ -100,8 +100,8 @@ def _checked_pvalues(pvalues: Iterable[SupportsFloat]) -> list[float]:
 
 def _harmonic(count: int) -> float:
     """The harmonic number 1 + 1/2 + ... + 1/count."""
-    # Only the first 100,000 terms are summed. The logarithm is an integral that approximates the
-    # remaining terms, to ten digits.
+    # Only the first 100,000 terms are summed. The rest are approximated, to ten digits, by the
+    # integral of 1/x, which is a logarithm.
     summed = min(count, 100_000)
     return math.fsum(1 / k for k in range(1, summed + 1)) + math.log((count + 0.5) / (summed + 0.5))
 

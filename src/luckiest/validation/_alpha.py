@@ -4,9 +4,8 @@ A *candidate* is a strategy that is tested out of sample in two *passes*: Pass A
 and Pass B on an earlier regime. It may be trained several times, with different random seeds.
 
 The returns of a pass come as *pieces*, each a `Panel` of consecutive periods with one column per
-seed. There is usually one piece. But with `form="cascade-excluded"`, Pass B tests on the date
-window `test` after removing the window `cascade`, which is a regime such as a crash. If `cascade`
-lies inside `test`, that leaves two pieces: one before `cascade` and one after it.
+seed. There is usually one piece. But the user may cut a regime, such as a crash, out of the middle
+of Pass B (with `form="cascade-excluded"`). That leaves one piece on each side of the cut.
 """
 
 from collections.abc import Sequence
@@ -38,10 +37,11 @@ def dated_benchmark(benchmark: object) -> Panel | None:
     """The user's benchmark as a panel with dates, read once for all the candidates."""
     if benchmark is None:
         return None
-    if benchmark_labels(benchmark):
+    is_column_name = bool(benchmark_labels(benchmark))
+    if is_column_name:
         raise InputError(Option("benchmark"), " takes a series of returns with dates, not a name.")
     if not isinstance(benchmark, Panel):
-        benchmark = read_benchmark(partial(as_panel, benchmark), {})
+        benchmark = read_benchmark(partial(as_panel, benchmark), options={})
     if benchmark.times is None:
         raise InputError(
             "The benchmark needs a date for each return, so that it can be split into the passes."
@@ -91,7 +91,8 @@ def _add_benchmark(piece: Panel, benchmark: Panel | None) -> Panel:
         piece, returns=tuple(map(piece.returns_before_risk_free, piece.names)), risk_free=None
     )
     paired = with_benchmark(before_rate, benchmark)
-    return paired.less([rate_at[time] for time in paired.times or ()])
+    rates = [rate_at[time] for time in paired.times or ()]
+    return paired.less(rates)  # subtracts the rates from the returns and from the benchmark
 
 
 def _join_pieces(pieces: Sequence[Panel]) -> Panel:
@@ -119,9 +120,9 @@ def _require_overlapping_benchmark(in_a: Panel, in_b: Panel, overlap: int) -> No
         varies = min(len(set(returns[1:])), len(set(returns[:-1]))) > 1
         if varies and correlation(returns[1:], returns[:-1]) < _MIN_OVERLAP_CORRELATION:
             raise InputError(
-                f"Each candidate's return spans {overlap:,} periods, but those of the benchmark"
-                f" {quoted(name)} do not overlap. On each date, give the benchmark's return over"
-                f" the same {overlap:,} periods."
+                f"The candidates' returns overlap, since each spans {overlap:,} periods. But the"
+                f" returns of the benchmark {quoted(name)} do not overlap. On each date, give the"
+                f" benchmark's return over the same {overlap:,} periods."
             )
 
 
@@ -131,5 +132,6 @@ def _alpha_score(panel: Panel, setting: PassSetting) -> PassScore:
     Each seed's returns are hedged with their own beta, which is estimated within that pass by the
     same regression that `audit` uses.
     """
+    # `Sweep` treats each seed as one variant. A variant's *lead* is its alpha over the benchmark.
     sweep = Sweep(panel, Settings(lead="alpha")).checked()
     return pass_score(list(map(sweep.track_record, sweep.leads)), setting)

@@ -240,6 +240,7 @@ class Timeline:
 
 def begins_with_a_date(values: Any) -> bool:
     """Whether a series begins with a date or a datetime."""
+    # With `among_features`, text is a date only if its year comes first. "MAR24" may be a contract.
     return begins_with_a_time(values, among_features=True)
 
 
@@ -281,7 +282,7 @@ def timeline_from(option: str, times: Any, data: Any = None, time_name: Any = No
 
     `option` names the argument, for error messages. Each row's asset is looked up in `data`. If the
     times came from a column or an index level of `data`, `time_name` is the name of that column or
-    level. It keeps the level of times from being mistaken for a level of assets.
+    level. An index level with that name is then never taken to identify the assets.
     """
     return Timeline(ticks_of(option, times), _assets_in(data, time_name))
 
@@ -319,10 +320,10 @@ def timeline_in(data: Any) -> Timeline | None:
     )
     if not is_unambiguous:
         raise InputError(
-            f"Which holds the time of each row: {listed([field.name for field in found])}, or"
-            " none? Give that column or level itself as ",
+            f"Which holds the time of each row, if any: {listed([field.name for field in found])}?"
+            " Pass the values of that column or index level as ",
             Option("times"),
-            ". A splitter also accepts its name, or ",
+            ". A splitter also accepts the column's or level's name, or ",
             Option("times", False),
             " if each row is one period, oldest first.",
         )

@@ -1,7 +1,8 @@
 """Approximate keys for every variant in thousands of halves at once, and a bound on their error.
 
-A *half* is a set of half of the history's blocks (see `_splits`). Within a half, every built-in
-metric puts the variants in the same order as their *key*:
+CSCV cuts the history into blocks. A *half* is any choice of half of those blocks, and is stored as
+an int with one bit per block. Within a half, every built-in metric puts the variants in the same
+order as their *key*:
 
     key = total / denominator**power
 
@@ -30,11 +31,10 @@ bound holds.
 Call the true key K and the line key L. Computing L in fixed point, on a `Grid`, gives the
 approximate key A. Keys and errors are measured here in *steps*, the spacing of that grid.
 
-1. From A to L. A sum over a half's blocks has a rounding error of at most r units. Here r is half a
-   unit for each group of four blocks, plus 1/32 for each block in the half and 1/32 more (see
-   `sum_error`). For x and the linear term, the unit is one step. For y, it is the *y-unit*,
-   2^-y_point, where y_point is the number of fractional bits in y. Write x' and y' for the sums as
-   computed, and note that
+1. From A to L. A sum over a half's blocks has a rounding error of at most r units, and
+   `_planes.sum_error` derives r from the number of blocks. For x and the linear term, the unit is
+   one step. For y, it is the *y-unit*, 2^-y_point, where y_point is the number of fractional bits
+   in y. Write x' and y' for the sums as computed, and note that
 
        x' * y' - x * y = (x' - x) * y' + x * (y' - y).
 
@@ -54,8 +54,8 @@ approximate key A. Keys and errors are measured here in *steps*, the spacing of 
        linear * y = x * y + constant * y^2.
 
    The floating-point term is found as follows. A key has at most 25 bits with its sign, so it is
-   under 2^24 steps. A sum has at most n = 2,000 terms: 1,000 blocks, plus the sign-flipped copies
-   that the randomisation test in `_chance` adds. Each of the n additions has a relative error of
+   under 2^24 steps. A sum has at most n = 2,000 terms: there are at most 1,000 blocks, and a
+   randomisation test adds a negated copy of each. Each of the n additions has a relative error of
    2^-53, on a running total of at most n * 2^24 steps. So the sum's error is under
    2^24 * n^2 * 2^-53 = 1/134 of a step. The terms have rounding errors of their own, but these
    total only a few times 2^24 * n * 2^-53, which is far less. So an allowance of 1/16 is ample.
@@ -75,8 +75,8 @@ approximate key A. Keys and errors are measured here in *steps*, the spacing of 
    `steps` + |A| * `share` to either side. Here `steps` and `share` are the two fields of `Band`,
    and `share` is at least e. Computing the band in whole numbers needs three allowances:
 
-   - On the grid, |A| is 0.5, 1.5, 2.5, ... steps, but it is computed as 0, 1, 2, ... steps. So
-     e * |A| comes out too small by e / 2, which we add.
+   - Zero lies midway between two points of the grid, so |A| is 0.5, 1.5, 2.5, ... steps. The code
+     drops the 0.5. So e * |A| comes out too small by e / 2, which we add.
    - The product |A| * `share` is rounded down, so we add `_ROUNDING_DOWN` = 1.
    - The filter's comparisons are strict, so a key must never lie exactly on the band's edge. We
      add `_STRICT` = 1.
@@ -162,7 +162,7 @@ def fit_line(sums: BlockSums, blocks: Blocks) -> Line | None:
     mean_denominator = sum(blocks.denominators) / sums.blocks
     height, relative_slope, relative_error = 1.0, 0.0, 0.0  # exact when the power is 0
     if power:
-        low, high = sums.extremes(blocks.denominators)
+        low, high = sums.extremes(blocks.denominators)  # the lowest and highest sum in any half
         if (
             low <= 0
             or high > low * _MAX_DENOMINATOR_RATIO ** (1 / power)
@@ -240,7 +240,7 @@ class Band(NamedTuple):
     steps: int
 
     def above(self, keys: Planes, all_lanes: int) -> Planes:
-        """The band's upper edge around each key."""
+        """The band's upper edge around each key. `all_lanes` has one bit set for each key."""
         # Plane k is an int that holds bit k of every key (see `_planes`). A key's top bit is set if
         # the key is positive, and inverting its bits negates it. So inverting the bits of the
         # negative keys gives the absolute values.
@@ -350,12 +350,12 @@ def finest_step(sums: BlockSums) -> float:
     `tie_floor` is a constant of the metric. Whichever argument of the maximum is larger, the
     tolerance is under a quarter of a step when it is converted to the units of a key:
 
-    - TIE * tie_floor becomes at most TIE * tie_floor * sqrt(periods), which is 1/8 of this step.
+    - TIE * tie_floor becomes at most TIE * tie_floor * sqrt(periods). The step is 8 times that.
     - TIE * |score| becomes at most TIE * 2^24 = 1/596 of a step, since a key is under 2^24 steps.
 
-    The metric "mean" has a tie_floor of 0. However, a mean counts as 0 when it is tiny relative to
-    the returns that make it up. So for that metric, the root sum of squares of the returns takes
-    the place of tie_floor.
+    The metric "mean" has a tie_floor of 0. But it scores a total such as 0.1 + 0.2 - 0.3 as exactly
+    0, so its ties depend on the size of the returns. For that metric, the root sum of squares of
+    the returns takes the place of tie_floor.
     """
     tie_floor = sums.metric.tie_floor
     if not tie_floor:
@@ -400,7 +400,7 @@ def approximate_keys(sums: BlockSums, halves: Sequence[int]) -> Keys | None:
 
 def _wanted_step(sums: BlockSums, half: int) -> float:
     """A step that is small relative to the interquartile range of the keys in one half."""
-    scores = next(sums.rows([half]))
+    scores = next(sums.rows([half]))  # every variant's score in this half
     keys = sorted(key for key in map(sums.metric.key, scores) if key < math.inf)
     if not keys:
         return 0.0
@@ -470,7 +470,7 @@ def _keys_from_scores(sums: BlockSums, halves: Sequence[int], variant: int, grid
     The keys are clamped to the grid. Clamping can make two keys equal, but never reverses their
     order.
     """
-    scores = sums.cells([variant] * len(halves), halves)
+    scores = sums.cells([variant] * len(halves), halves)  # this variant's score in each half
     positions = map(grid.position, map(sums.metric.key, scores))
     top = 2**grid.width - 1
     # This is int(min(max(position, 0), top)), written to avoid two calls for each half.
