@@ -102,11 +102,9 @@ class Output:
     def analyse(self, analysis: Callable[[], _Report]) -> _Report:
         """Run the analysis, and return its report.
 
-        A *ledger* is a stored record of trials, and a *look* is a test on its holdout. If the
-        analysis takes a look, the ledger records the look when this method returns. Later trials
-        can then no longer be tested on that holdout, so the holdout would be wasted if the HTML
-        page could not be saved. Before a look is recorded, this method therefore checks that the
-        page's folder has enough space.
+        A *look* is a test on the holdout of a ledger, which is a file of recorded trials. A look
+        uses up the holdout, so a full disk must not then cost the user the HTML page. This method
+        therefore checks that the page can be written before it lets the ledger record a look.
         """
         with recording_looks() as looks:
             report = analysis()
@@ -151,7 +149,10 @@ def _input_files(flags: Flags) -> list[str]:
     """The files that `_INPUT_FILE_FLAGS` name. A folder is replaced by the data files in it."""
     given = [flags[name] for name in _INPUT_FILE_FLAGS if name in flags]
     paths = [path for value in given for path in ([value] if isinstance(value, str) else value)]
-    return files_in(paths)[0] if paths else []
+    if not paths:
+        return []
+    files, _notes = files_in(paths)
+    return files
 
 
 def _check_destination(page: str, inputs: list[str]) -> None:

@@ -33,7 +33,7 @@ class Report:
         that is infinite or NaN becomes None.
 
         Args:
-            flags: whether to spell any option that a note or a step mentions as a command-line
+            flags: whether to spell any option that the report's messages mention as a command-line
                 flag. By default, options are spelled as Python keywords.
         """
         return _as_dict(self, flags)

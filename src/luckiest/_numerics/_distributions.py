@@ -54,9 +54,9 @@ def upper_tail(t: float, degrees: float = math.inf) -> float:
         return math.erfc(t / math.sqrt(2)) / 2  # NormalDist.cdf is 0 below about -8.3
     if t < 0:
         return 1 - upper_tail(-t, degrees)
-    # The tail is half of an incomplete beta function, I(x; a, b), which also equals
-    # 1 - I(1 - x; b, a). For large t, the continued fraction converges quickly for I(x; a, b). For
-    # small t, it converges quickly for I(1 - x; b, a).
+    # The tail is half of the incomplete beta function I(x; degrees / 2, 1 / 2), where
+    # x = degrees / (degrees + t^2). Its continued fraction converges quickly only for large t. So
+    # for small t we use the identity I(x; a, b) = 1 - I(1 - x; b, a).
     if t * t > 3:
         return _incomplete_beta(degrees / 2, 0.5, degrees / (degrees + t * t)) / 2
     return (1 - _incomplete_beta(0.5, degrees / 2, t * t / (degrees + t * t))) / 2
@@ -99,15 +99,15 @@ def _incomplete_beta(a: float, b: float, x: float) -> float:
     if x == 0:
         return 0.0
     # Lentz's method tracks the ratios of successive numerators and of successive denominators.
-    fraction, numerator, denominator = 1.0, 1.0, 0.0
+    fraction, numerator_ratio, denominator_ratio = 1.0, 1.0, 0.0
     for step in range(1, 1000):
         m = step // 2
         term = -(a + m) * (a + b + m) if step % 2 else m * (b - m)
         term *= x / ((a + step - 1) * (a + step))
-        denominator = 1 / (1 + term * denominator)
-        numerator = 1 + term / numerator
-        fraction *= numerator * denominator
-        if abs(numerator * denominator - 1) < 1e-15:
+        denominator_ratio = 1 / (1 + term * denominator_ratio)
+        numerator_ratio = 1 + term / numerator_ratio
+        fraction *= numerator_ratio * denominator_ratio
+        if abs(numerator_ratio * denominator_ratio - 1) < 1e-15:
             break
     log_beta = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
     return math.exp(a * math.log(x) + b * math.log1p(-x) - log_beta) / (a * fraction)

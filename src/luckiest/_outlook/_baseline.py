@@ -37,12 +37,13 @@ class Baseline:
     stated_sharpe: float | None = None  # the per-period ratio that the user expects, if any
     drift: SharpeDriftModel  # how the true Sharpe ratio changes with time
     years: float  # the forecast's horizon, in years
-    cautions: tuple[Note, ...]  # a warning, if the winner's Sharpe ratio decayed in the backtest
+    cautions: tuple[Note, ...]  # a warning, if `true_ratio` is positive but the winner has decayed
     benchmark: str | None  # the benchmark's name, if the backtest has one
     annualise: float | None
     facts: PanelFacts  # the size and dates of the data, for the report's first fields
     times: tuple[datetime, ...] | None
-    compounds: bool  # true for fractions; false if the returns seem to be in percent or in money
+    # Whether the returns are compounded. They are summed if they seem to be in percent or in money.
+    compounds: bool
     in_excess: bool  # whether a risk-free rate has been subtracted
     risk_free_annual: float | None  # the risk-free rate, if it was a constant and not a column
 
@@ -152,6 +153,7 @@ def baseline_for(
     for name in ("expected", "annual_expected"):
         if options[name] is not None:
             number(name, options[name], -100, 100)
+    # A Sharpe ratio scales with the square root of time, hence the exponent.
     stated = per_period("expected", expected, annual_expected, baseline.annualise, exponent=0.5)
     return replace(baseline, stated_sharpe=stated), notes
 
@@ -168,25 +170,28 @@ def _baseline_of_sweep(sweep: Sweep, given: list[str]) -> tuple[Baseline, tuple[
             f"A backtest needs at least {_MIN_PERIODS} periods to draw paths from, not"
             f" {panel.periods}. Give a longer one."
         )
-    if not any(own.varies for own in sweep.own.values()):
+    unhedged = sweep.own  # each variant's own returns, with no benchmark subtracted
+    if not any(variant.varies for variant in unhedged.values()):
         raise InputError(
             "The backtest's returns do not vary, so they show no risk. Check the data."
         )
     notes, true_ratio = panel.notes, None
     if panel.unseen is not None:
-        # `unseen` is the holdout. The simulated paths resample those periods too, and so reveal
-        # their returns. The winner is therefore tested on the holdout, as in an audit. If the sweep
-        # comes from a ledger, that test makes the ledger record that its holdout is used up.
+        # `unseen` is the holdout. The forecast resamples the holdout's returns too, so it reveals
+        # them to the user. We run an audit's test on the holdout, which estimates the winner's true
+        # Sharpe ratio. If the sweep comes from a ledger, the test also marks the holdout as used.
         comparison = comparison_of(sweep)
         notes, true_ratio = comparison.notes, comparison._own_true_ratio
     elif given in ([], ["trials"]):
         _check_can_forecast(sweep, has_trials=bool(given))
-        true_ratio = winner_true_ratio(sweep, sweep.own)
+        true_ratio = winner_true_ratio(sweep, unhedged)
     if panel.benchmarks:
         text = "The benchmark is used only to choose the winner by alpha. The outlook is unhedged."
         notes = *notes, Note("unhedged", text)
     baseline = Baseline.of(sweep, true_ratio)
-    return baseline, (*notes, *cash_notes([baseline.name], [baseline.variant.sharpe(1)]))
+    # Warn if the winner's returns are so steady that they may be interest on cash.
+    cash_warning = cash_notes([baseline.name], [baseline.variant.sharpe(ddof=1)])
+    return baseline, (*notes, *cash_warning)
 
 
 def _baseline_of_audit(report: object, annualise: float | None, trials: int | None) -> Baseline:
@@ -226,10 +231,11 @@ def _check_can_forecast(sweep: Sweep, *, has_trials: bool) -> None:
     """
     search, annualise = sweep.search, sweep.settings.annualise
     if search.is_adaptive:
+        # `search.cause` is a sentence that says why the search is taken to be adaptive.
         raise InputError(
             f"{search.cause} No forecast can be made from an optimiser's backtest. Run an audit"
             " with a holdout. Or, if you listed the variants before you saw any results, run an"
-            " audit and tell it that the search was fixed. In Python, you can pass either audit's"
+            " audit and tell it that the search was fixed. In Python, you can pass the audit's"
             " report here. Otherwise, state the Sharpe ratio that you expect with ",
             _expectation_option(annualise),
             ".",

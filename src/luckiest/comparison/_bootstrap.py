@@ -35,14 +35,14 @@ class BootstrapResults(NamedTuple):
     """What all the tests found in one set of resamples."""
 
     resamples: int
-    spa_pvalue: float
+    spa_pvalue: float  # the lowest p-value of any lead, not yet adjusted for missing trials
     reality_check_pvalue: float
     adjusted_pvalues: dict[str, float]  # for each lead, adjusted for all the trials
     discoveries: set[str]  # the variants that pass the Benjamini-Hochberg test
     confidence_set_pvalues: dict[str, float]  # for each Sharpe ratio
     # Each resample's largest error in any Sharpe ratio, for the winner's-curse correction.
     winner_noise: WinnerNoise
-    null: NullDistribution | None  # None if no lead varies
+    null: NullDistribution | None  # the resampled t statistics, or None if no lead varies
 
 
 class _Job(NamedTuple):
@@ -54,7 +54,7 @@ class _Job(NamedTuple):
 
     resampler: Resampler
     blocking: Blocking
-    widening: float  # see `Blocking.widening`
+    widening: float  # the factor by which the Reality Check widens its null distribution
     # For the Reality Check: each lead's mean over all periods, counting 0 outside its own history.
     means: list[float]
     t: list[float]
@@ -72,11 +72,14 @@ class _Tests:
         resampler = job.resampler
         self.observed_t = job.t
         self.sign_test_pvalues = job.sign_test_pvalues
+        # The studentiser computes each resampled t. It floors a lead's variance at a share of the
+        # typical value, which it gets from `usual_squares`.
         self.studentiser = Studentiser(resampler.usual_squares, job.blocking.block_count)
         self.spa = Spa(job.t, job.blocking.periods)
         self.romano_wolf = RomanoWolf(job.t)
         self.discoveries = Discoveries(job.t, job.fdr)
-        self.tails = UpperTails(job.significance)
+        self.tails = UpperTails(job.significance)  # keeps each resample's high t statistics
+        # `lead_units` and `sharpe_unit` convert a resample's sums to means and to Sharpe ratios.
         self.reality_check = RealityCheck(job.means, resampler.lead_units, job.widening)
         self.confidence_set = ConfidenceSet(job.stand_ins, resampler.sharpe_unit)
         self.winner_noise = WinnerNoise(job.sharpe_errors, resampler.sharpe_unit)
@@ -106,8 +109,9 @@ class _Tests:
     def pvalue_floors(self, resamples: int) -> list[float]:
         """The lower bound on each lead's p-value. It is the larger of two bounds.
 
-        One is from `Studentiser`, for a variant with only a few large losses. The other is from a
-        sign test, for a variant with few trades.
+        - A resample that misses a variant's few large losses has a high t, which the floor on the
+          variance hides. The first bound counts such resamples by their t without the floor.
+        - The second bound comes from a sign test, for a variant with few trades.
         """
         from_unfloored_t = self.studentiser.pvalue_floors(self.observed_t, resamples)
         return list(map(max, from_unfloored_t, self.sign_test_pvalues))
@@ -162,7 +166,8 @@ def _is_close(pvalue: float, resamples: int, sweep: Sweep) -> bool:
     The p-value and the level are compared by their square roots, because the square root of a small
     sampled proportion has a standard error of about 1 / (2 sqrt(resamples)), whatever its value.
     """
-    share = max(0.0, pvalue - sampled_pvalue(0, resamples))
+    smallest_pvalue = sampled_pvalue(0, resamples)  # 1 / (resamples + 1)
+    share = max(0.0, pvalue - smallest_pvalue)  # the share of resamples that reached the observed t
     distance = abs(math.sqrt(share) - math.sqrt(_unadjusted_level(sweep)))
     return distance * 2 * math.sqrt(resamples) < _CLOSE_STANDARD_ERRORS
 
@@ -213,7 +218,7 @@ def run_bootstrap(
     by_t = sorted(leads, key=lambda name: leads[name].t)
     by_sharpe = sorted(ratios, key=lambda name: -ratios[name].sharpe)
     ordered_ratios = [ratios[name] for name in by_sharpe]
-    pairs = Pairs(ordered_ratios, blocking)
+    pairs = Pairs(ordered_ratios, blocking)  # the gaps between ratios, for the confidence set
     job = _job_of([leads[name] for name in by_t], ordered_ratios, pairs, blocking, sweep)
 
     tests = _run(job, range(resamples), sweep.workers)
@@ -228,7 +233,8 @@ def run_bootstrap(
         pvalues = dict.fromkeys(by_t, 1.0)
 
     is_discovery = tests.discoveries.kept(tests.pvalue_floors(resamples), resamples, sweep.trials)
-    set_pvalues = tests.confidence_set.pvalues(pairs.deficits(), resamples)
+    deficits = pairs.deficits()  # the largest standardised gap by which each ratio trails a rival
+    set_pvalues = tests.confidence_set.pvalues(deficits, resamples)
     return BootstrapResults(
         resamples=resamples,
         spa_pvalue=min(pvalues.values(), default=1.0),

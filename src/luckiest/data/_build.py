@@ -117,6 +117,7 @@ def build_panel(
         dropped=tuple(series.name for series in sheet.variants if series.name not in kept),
         is_ragged=history_note is not None,
         history_note=history_note,
+        # A dropped row of prices loses no move, since the next return covers it.
         dropped_periods=0 if has_prices else sheet.periods - filled.periods,
     )
 
@@ -151,7 +152,7 @@ def _converted(
         notes += _what_was_read(data.sheets, start, options)
     if options.get("cumulative"):
         check_totals(data, capitals, options)
-        data = data._replace(sheets=[_without_totals(sheet, options) for sheet in data.sheets])
+        data = data._replace(sheets=[_totals_as_gains(sheet, options) for sheet in data.sheets])
     check_kinds(data, capitals, options)
     check_scale(data.sheets, options)
     notes += _unit_notes(data.sheets, options)
@@ -240,6 +241,7 @@ def _as_numbers(sheet: Sheet, data: Dataset, options: PanelOptions) -> Sheet:
     except InputError as error:
         if len(sheet.series) == 1:
             raise
+        # `question` adds a list of the table's columns to the error, and asks which to read.
         raise question(data.table, options, *error.args, are_trades=data.are_trades) from None
 
 
@@ -269,7 +271,7 @@ def _unit_notes(sheets: Sequence[Sheet], options: PanelOptions) -> list[Note]:
     return notes
 
 
-def _without_totals(sheet: Sheet, options: PanelOptions) -> Sheet:
+def _totals_as_gains(sheet: Sheet, options: PanelOptions) -> Sheet:
     """The sheet with each running total converted to the gain or loss of each period.
 
     If every variant's first cell is 0 or missing, that row is not a period, and is dropped.
@@ -283,7 +285,8 @@ def _without_totals(sheet: Sheet, options: PanelOptions) -> Sheet:
             return summed
         if not (series.in_percent or is_scale_stated(options)) and looks_like_percent([summed]):
             raise unclear_units_error("compounding")
-        return increments(series.cells, divisor_of(series, {}, options))
+        hundred_percent = divisor_of(series, capitals={}, options=options)  # either 1 or 100
+        return increments(series.cells, hundred_percent)
 
     starts_with_zeros = sheet.periods and all(
         series.cells[0] == 0 or is_missing(series.cells[0]) for series in sheet.variants
@@ -308,7 +311,8 @@ def _capitals(
     names = Names(series.name for series in profits)
     found: dict[str, float] = {}
     for label, amount in reversed(list(capital.items())):  # so earlier keys overwrite later ones
-        found |= {names.names[at]: amount for at in names.every("capital", [label])}
+        matches = names.every("capital", [label])  # the positions of the names that match
+        found |= {names.names[at]: amount for at in matches}
     if lacking := [name for name in names.names if name not in found]:
         raise InputError(Option("capital"), f" has no amount for {listed(lacking)}. Add them.")
     return found
@@ -418,11 +422,12 @@ def _panel_of(sheet: Sheet, data: Dataset, options: PanelOptions) -> Panel:
         returns=tuple(series.cells for series in variants),
         times=tuple(sheet.timeline.keys) if sheet.timeline and sheet.timeline.is_dated else None,
         index=sheet.timeline.period_numbers() if sheet.timeline else None,
+        # The error message for any analysis that needs these ambiguous dates.
         time_doubt=day_month_notes[0].parts if day_month_notes else (),
         reordered=data.reordered,
         benchmarks={series.name: series.cells for series in sheet.series if series.is_benchmark},
         risk_free_annual=options.get("risk_free_annual"),
-        is_export=data.table.is_file_or_frame,
+        is_export=data.table.is_file_or_frame,  # from any source, not only a known tool
         tool=data.table.tool or None,
         long_short=long_short,
         not_trials=non_trials,
@@ -445,7 +450,8 @@ def _factors_and_non_trials(
 
     A table with very many series is taken to be a parameter sweep, so both results are empty.
     """
-    if len(data.table.columns) + len(sheet.series) > 2 * WIDEST_EXPORT:
+    mean_width = (len(data.table.columns) + len(sheet.series)) / 2  # before and after reading
+    if mean_width > WIDEST_EXPORT:  # wider than any table that a backtester or broker writes
         return frozenset(), {}
     names = [series.name for series in sheet.series]
     factors = french_factors([*names, *(column.name for column in data.table.columns)])

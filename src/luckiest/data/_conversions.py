@@ -45,7 +45,7 @@ def increments(totals: Floats, divisor: float | None) -> Floats:
 
 def _previous_values(values: Floats, start: float) -> Iterable[float]:
     """For each row, the latest earlier value that is not missing, or `start` if there is none."""
-    if are_finite_and_moderate(values):
+    if are_finite_and_moderate(values):  # a quick test that rules out missing values
         return chain([start], values)
     return accumulate(values, lambda last, value: last if isnan(value) else value, initial=start)
 
@@ -119,14 +119,14 @@ def without_flows(name: str, levels: Floats, flows: Floats, place: Place) -> Flo
 def _refuse_cumulative_flows(name: str, levels: Floats, flows: Floats) -> None:
     """Refuse flows that are the total paid in so far, rather than each row's own payment.
 
-    The flows are read in both ways. For each reading, a sum measures how much of the movement in
-    the balance the flows fail to explain:
+    The flows are read in both ways. A reading's *misfit* is the movement in the balance that it
+    fails to explain:
 
         as payments:  sum of |change in balance - flow|
         as a total:   sum of |change in balance - change in flow|
 
-    The flows are refused if the sum as payments is over three times the sum as a total. This test
-    is run only if the flow is positive in every row after the first, as a total paid in would be.
+    The flows are refused if the first misfit is over three times the second. This test is run only
+    if the flow is positive in every row after the first, as a total paid in would be.
     """
     rows = [(level, flow) for level, flow in zip(levels, flows) if not isnan(level + flow)]
     if len(rows) < 3 or any(flow <= 0 for _, flow in rows[1:]):

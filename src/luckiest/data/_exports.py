@@ -64,8 +64,8 @@ class Export(NamedTuple):
     open_rows: tuple[str, str] = ("", "")
 
 
-# Append this to a pattern to make it also match the header of an index that pandas has saved. That
-# header is blank, "index" or "Unnamed: 0".
+# Append this to a pattern to make it also match "index" or "Unnamed: 0", the headers that pandas
+# gives to a saved index.
 _OR_SAVED_INDEX = r"|index|unnamed\d+"
 
 EXPORTS = (

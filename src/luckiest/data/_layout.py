@@ -41,11 +41,11 @@ _SAMPLE_ROWS = 30
 _FEW_CELLS = 5  # a row is classified as data or as a header by about this many leading cells
 _EDGE_COLUMNS = 8  # times are sought in this many of the first columns, and of the last columns
 
-# An Interactive Brokers statement has a row that starts with one of these pairs of words. That row
-# is sought in the first 5 rows of each of the first 5 batches.
+# An Interactive Brokers statement has a row near its top that starts with one of these word pairs.
 _STATEMENT_STARTS = ("statement header", "trades header")
-_STATEMENT_BATCHES = 5
-_NON_ORDER_TYPES = ("subtotal", "total", "notes")
+_STATEMENT_BATCHES = 5  # that row is sought in this many batches
+_STATEMENT_ROWS = 5  # and in this many rows of each batch
+_NON_ORDER_TYPES = ("subtotal", "total", "notes")  # a statement's rows of these types are skipped
 
 _MAX_NUMERIC_HEADER_ROWS = 4  # a header may have at most this many rows of numbers
 # A row of numbers is taken as a header if it lies well outside the range of the values in the later
@@ -71,11 +71,11 @@ class TableFinder:
     """A reader that splits a file's rows into tables. It puts all other rows in `skipped`."""
 
     def __init__(self, batches: Iterator[Batch]) -> None:
-        sample, sampled = _sample(batches)
+        sample, sampled_batches = _sample(batches)
         # The position of the key column, or None if the file has none.
         self.key = _key_column([cells for _, cells in sample[-_SAMPLE_ROWS:]])
         self._header_lines = _numeric_header_lines(sample) if self.key is None else set()
-        self._batches = chain.from_iterable(map(self._data_runs, chain(sampled, batches)))
+        self._batches = chain.from_iterable(map(self._data_runs, chain(sampled_batches, batches)))
         self._pending: list[Row] = []
         self._next_table_start: Batch | None = None  # the first rows of the next table
         self._last_data_row: Row = (0, [])  # line 0 means that no data has been seen yet
@@ -103,9 +103,10 @@ class TableFinder:
         is treated in the same way. Until the first table starts, rows are yielded one at a time.
         """
         rows = len(batch.lines)
+        has_seen_data = self._last_data_row[0] > 0
         if rows == 1:
             yield batch, self._is_data(batch)
-        elif self._last_data_row[0] and self._is_data(batch):
+        elif has_seen_data and self._is_data(batch):
             yield batch, True
         else:
             yield from self._data_runs(batch.part(0, rows // 2))
@@ -113,7 +114,8 @@ class TableFinder:
 
     def _is_open_trade(self, cells: list[str]) -> bool:
         """Whether this row is an open trade, which has a trade number but no exit time."""
-        is_numbered = bool(self.key) and (cells[0].isdecimal() or cells[-1].isdecimal())
+        has_key_after_first_column = self.key not in (None, 0)
+        is_numbered = has_key_after_first_column and (cells[0].isdecimal() or cells[-1].isdecimal())
         is_blank = self._key_cell(cells).lower() in ("", "open")
         # A row of totals may also have a number and no time, but unlike a trade it has no text.
         return is_numbered and is_blank and any(map(is_text, cells))
@@ -228,8 +230,9 @@ class TableFinder:
     def _check_heading(self, heading: Heading) -> None:
         """Refuse a supposed header row that is really a first row of data with an invalid time.
 
-        A supposed header row is suspected of being data if the row above it is already a complete
-        header. A row is a complete header in either of these cases:
+        For example, `n/a,0.01,0.02` below `date,a,b` would otherwise be read as the header's second
+        level. A row is suspect if the row above it is already a complete header, which does one of
+        these things:
 
         - It names the time column.
         - It leaves the time column blank, and gives each other column a distinct name.
@@ -268,7 +271,7 @@ class TableFinder:
 def trades_section(batches: Iterator[Batch]) -> Iterator[Batch]:
     """Only the orders if the file is an Interactive Brokers statement, and otherwise every row."""
     top = list(islice(batches, _STATEMENT_BATCHES))
-    starts = (cells[:2] for batch in top for _, cells in islice(batch.rows(), _STATEMENT_BATCHES))
+    starts = (cells[:2] for batch in top for _, cells in islice(batch.rows(), _STATEMENT_ROWS))
     is_statement = any(words(" ".join(start)) in _STATEMENT_STARTS for start in starts)
     return _statement_orders(chain(top, batches)) if is_statement else chain(top, batches)
 
@@ -377,16 +380,16 @@ def _split_heading(above: list[Row], first: list[str], key: int | None) -> Headi
     """Split the rows above a table into its header and title. `first` is its first row of data."""
     width = max(at for at, cell in enumerate(first) if cell.strip()) + 1
     # Blank cells at the end of the row are normally padding, so `width` leaves them out. But a row
-    # such as `2024-01-02,,` has blanks because its series start on a later date. So if only the
-    # first cell is filled, the blanks count as columns if that cell is the key, or if a header
-    # names them.
+    # such as `2024-01-02,,` has blanks because its series start on a later date. Such blanks
+    # count as columns, provided that they follow the key column or have names in the header.
     if width == 1 and (key == 0 or (above and _names_most_columns(above[-1][1], len(first)))):
         width = len(first)
     # `title` starts as the whole heading. The header's rows are then removed from its end.
     title = _normalised_heading(above, first, key, width)
     is_header = [_names_most_columns(cells, width) for _, cells in title[-2:]]
     # Below a header of several rows, pandas writes a nearly empty row that names the index.
-    index_names = title.pop()[1] if is_header == [True, False] else []
+    has_row_below_header = is_header == [True, False]
+    index_names = title.pop()[1] if has_row_below_header else []
     if not any(is_header):
         return Heading([], [], title)
     names, header, levels = _take_header(title)
@@ -398,8 +401,9 @@ def _split_heading(above: list[Row], first: list[str], key: int | None) -> Headi
         return Heading(names, header, title)
     # If the first column is the key column, each header row's first cell names that row's
     # parameter, as in `fast,5,5,10` above `slow,20,50,50`.
-    titles = [level[0] if key == 0 and not is_time_name(level[0]) else "" for level in levels]
-    return Heading(names, header, title, [parameters_of(titles, parts) for parts in zip(*levels)])
+    level_names = [level[0] if key == 0 and not is_time_name(level[0]) else "" for level in levels]
+    parameters = [parameters_of(level_names, values) for values in zip(*levels)]
+    return Heading(names, header, title, parameters)
 
 
 def _normalised_heading(
@@ -454,10 +458,12 @@ def _is_title(cells: list[str], names: list[str]) -> bool:
 
     A title's commas may happen to split it into as many cells as the header has.
     """
-    if len(set(names)) < len(names) or not cells[0] or not all(map(is_text, filter(None, cells))):
+    needs_another_level = len(set(names)) < len(names)  # to tell the repeated names apart
+    if needs_another_level or not cells[0] or not all(map(is_text, filter(None, cells))):
         return False
     is_sentence = cells[-1].endswith(".") or sum(" " in cell for cell in cells) > len(cells) / 2
-    return is_sentence or is_time_name(names[0])
+    is_header_complete = is_time_name(names[0])
+    return is_sentence or is_header_complete
 
 
 def _lacks_first_name(cells: list[str], width: int) -> bool:
@@ -478,6 +484,7 @@ def _numeric_header_lines(sample: list[Row]) -> set[int]:
 
     Such a header can be told from data only by comparing its values with those below it.
     """
+    # `start` is the first row with no text in its leading cells.
     start = next((i for i, (_, cells) in enumerate(sample) if not any(map(is_text, cells[:5]))), 0)
     if len(sample) < start + 3:
         return set()
