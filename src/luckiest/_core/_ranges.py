@@ -151,7 +151,11 @@ def window_rows(option: str, window: object, times: Sequence[datetime]) -> range
 
 
 def check_windows_apart(tail: object, cascade: object) -> None:
-    """Check that the earlier test window, `cascade`, ends before the recent one, `tail`, begins."""
+    """Check that the window `cascade` ends before the window `tail` begins.
+
+    These are the user's two out-of-sample windows: `tail` is the end of the history, and `cascade`
+    is an earlier regime, such as a crash.
+    """
     tail_start = parse_window("tail", tail).start
     cascade_end = parse_window("cascade", cascade).end
     if (

@@ -42,9 +42,9 @@ _STEP_BUDGET = 400_000
 _MIN_PATHS, _MAX_PATHS = 1500, 4000
 _MIN_BLOCKS = 5  # the history must hold at least this many blocks
 # Every step that the bootstrap could draw is summarised in advance. Overlapping steps give the
-# bootstrap more places to start, but take more work to summarise. So the overlap is limited: the
-# lengths of all the summarised steps should add up to no more than about this many periods. If the
-# backtest itself is longer than that, the steps do not overlap.
+# bootstrap more places to start, but take more work to summarise. So the overlap is limited, to
+# keep (the number of steps) * (the periods in a step) within about this budget. If the backtest has
+# more periods than the budget, the steps do not overlap.
 _SUMMARY_BUDGET = 100_000
 # A short history is too noisy to reveal its serial dependence, which is common in real monthly
 # returns. So a short history has a minimum block length. Both constants are in periods.
@@ -161,6 +161,7 @@ class Volatility(NamedTuple):
         ewma_weights = [0.5 ** (age / half_life) for age in reversed(range(len(squares)))]
         recent = fmean(squares, ewma_weights)
         years = plan.horizon / drift.periods_per_year
+        # This is w, the mean of 0.5 ** (t / _REVERSION_HALF_LIFE) for t from 0 to `years`.
         weight = mean_of_exponential_decay(math.log(2) * years / _REVERSION_HALF_LIFE)
         return cls(math.sqrt(weight * recent + 1 - weight), log_sd)
 
@@ -171,10 +172,10 @@ def _variance_degrees(variant: VariantEstimate, plan: PathPlan) -> float:
         degrees = 1.5 * (periods / block length - 1)
 
     Overlapping blocks are 1.5 times as efficient as disjoint ones (Künsch 1989). The 1 is
-    subtracted because the mean is estimated too. A strategy with few trades gets fewer degrees of
-    freedom than this formula gives.
+    subtracted because the mean is estimated too, so the mean costs 1.5 degrees of freedom.
     """
-    return variant.loss_limited_degrees(1.5 * (len(variant.returns) / plan.block - 1))
+    degrees = 1.5 * (len(variant.returns) / plan.block - 1)
+    return variant.loss_limited_degrees(degrees)  # capped if the strategy has few trades
 
 
 def _yearly_log_sd(squares: Sequence[float], periods_per_year: float) -> float:
@@ -205,6 +206,8 @@ def draw_paths(
 ) -> list[Path]:
     """Simulate the paths, each with its own true Sharpe ratio, volatility and bootstrap sample.
 
+    `baseline` holds the backtest, and `forecast` is the forecast of its per-period Sharpe ratio.
+
     1. The backtest's returns are shifted to the forecast mean, and are summarised in steps. This is
        done once, for all paths.
     2. Each path resamples those steps in blocks.
@@ -216,7 +219,8 @@ def draw_paths(
     # measured, because the account still earns that rate. The rate in the backtest's last period is
     # assumed to continue.
     risk_free = baseline.account_returns[-1] - variant.returns[-1]
-    mean_shift = forecast.expected * variant.deviation - variant.mean
+    forecast_mean = forecast.expected * variant.deviation
+    mean_shift = forecast_mean - variant.mean
     steps = _summarise_steps([value + mean_shift for value in variant.returns], plan, compounds)
     mean_step = math.fsum(step[0] for step in steps) / len(steps)
     path_count = min(max(_STEP_BUDGET // plan.steps, _MIN_PATHS), _MAX_PATHS)
@@ -226,7 +230,7 @@ def draw_paths(
     quantiles = list(
         map(NormalDist().inv_cdf, [(at + 0.5) / path_count for at in range(path_count)])
     )
-    volatility_draws = indices(stream(seed, "outlook-sizes", 0), path_count, path_count)
+    volatility_draws = indices(stream(seed, "outlook-sizes", 0), count=path_count, below=path_count)
     # The bootstrap measures variance about the backtest's sample mean. Estimating that mean uses up
     # 1.5 degrees of freedom (see `_variance_degrees`), so the variance is too small. `widening`
     # multiplies the volatility to correct that bias. It also raises the volatility to account for
@@ -290,7 +294,7 @@ def _skew_inflation(baseline: Baseline) -> float:
         # The luck is unknown without an estimate of the true ratio. A ratio stated by the user is
         # no substitute. The user may have lowered it for costs or decay, and not for luck.
         return 1.0
-    luck = baseline.variant.sharpe(1) - baseline.true_ratio.expected
+    luck = baseline.variant.sharpe(ddof=1) - baseline.true_ratio.expected
     return math.sqrt(1 + max(0.0, -luck * baseline.variant.skewness))
 
 
@@ -349,9 +353,9 @@ def _bootstrap_steps(
     """The steps of each path, by the circular block bootstrap, drawn for all paths at once."""
     steps_per_block, steps_per_path = plan.block // plan.step, plan.steps
     blocks_per_path = math.ceil(steps_per_path / steps_per_block)
-    pick_at_block_starts = itemgetter(
-        *indices(stream(seed, "outlook-blocks", 0), path_count * blocks_per_path, len(steps))
-    )
+    generator = stream(seed, "outlook-blocks", 0)
+    block_starts = indices(generator, count=path_count * blocks_per_path, below=len(steps))
+    pick_at_block_starts = itemgetter(*block_starts)
     drawn = [steps[0]] * (path_count * blocks_per_path * steps_per_block)
     # Fill in the first step of every block, then the second step of every block, and so on.
     for position in range(steps_per_block):

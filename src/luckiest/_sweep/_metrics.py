@@ -50,7 +50,7 @@ class Blocks(NamedTuple):
 
 
 class Metric:
-    """A way to score `periods` returns; higher is better."""
+    """A way to score a series of returns whose length is `periods`. A higher score is better."""
 
     power: ClassVar[float] = 0.0  # the exponent of the denominator in the key
     annual_power: ClassVar[float] = 0.0  # annual score = score * (periods per year) ** annual_power
@@ -93,7 +93,7 @@ class Metric:
             blocks = bins_of(returns, length)
         totals = list(map(sum, blocks))
         squares = [norm * norm for norm in starmap(math.hypot, blocks)]
-        if max(squares) > 1e200:
+        if max(squares) > 1e200:  # some value in that block must then exceed 1e96
             raise InputError("A value of over 1e96 cannot be a return. Correct it.")
         spreads = [square - total * total / length for total, square in zip(totals, squares)]
         # If the mean dwarfs the standard deviation, that subtraction loses precision, so recompute
@@ -120,7 +120,12 @@ class Mean(Metric):
         # A total that is tiny next to its terms, such as 0.1 + 0.2 - 0.3, is rounding error, so it
         # scores 0.
         n, noise = self.periods, 1e-28 * self.periods
-        return [s / n if (s := a + b) * s > noise * (c + d) else 0.0 for a, b, c, d in cells]
+        return [
+            total / n
+            if (total := total_1 + total_2) * total > noise * (squares_1 + squares_2)
+            else 0.0
+            for total_1, total_2, squares_1, squares_2 in cells
+        ]
 
     def key(self, score: float) -> float:
         return score * self.periods

@@ -43,7 +43,8 @@ def cash_notes(names: Sequence[str], sharpes: Iterable[float | None]) -> list[No
 
 def trade_notes(name: str, variant: VariantEstimate, panel: Panel) -> list[Note]:
     """A caution if a variant's result on this panel rests on one period, or on a few trades."""
-    returns, trades = variant.returns, variant.rare_trades
+    returns = variant.returns
+    trades = variant.rare_trades  # the periods with a trade; empty if the variant trades often
     # If few returns are nonzero, it is no surprise that one of them makes up most of the variance.
     # If many are nonzero, so large a return may be a data error.
     nonzero_count = len(returns) - returns.count(0.0)
@@ -68,7 +69,8 @@ def trade_notes(name: str, variant: VariantEstimate, panel: Panel) -> list[Note]
 
 def _when(panel: Panel, variant: VariantEstimate, index: int) -> str:
     """Where to find one of a variant's returns in the panel: by its date, or else by its row."""
-    row = int(variant.in_own_periods(range(panel.periods))[index])
+    rows_in_history = variant.in_own_periods(range(panel.periods))  # may be only some of the rows
+    row = int(rows_in_history[index])
     if panel.times is not None:
         return f"dated {format_time(panel.times[row])}"
     return f"in period {row + 1:,} of the {panel.periods:,} tested"
@@ -78,7 +80,8 @@ def benchmark_notes(benchmark: Benchmark | None) -> list[Note]:
     """Notes that say how the benchmark was subtracted from each variant, and with how many lags."""
     if benchmark is None:
         return []
-    name = listed(list(benchmark.returns))
+    benchmark_names = list(benchmark.returns.keys())
+    name = listed(benchmark_names)
     if benchmark.is_cash:
         text = f"{name} never loses or never moves, so it is subtracted in full, like cash."
         notes = [Note("cash-benchmark", text)]

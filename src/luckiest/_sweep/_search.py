@@ -113,7 +113,8 @@ def search_kind(
     if panel.adaptive:
         return SearchKind("adaptive", "An optimiser chose these variants.")
     sharpes = [one.mean / one.deviation if one.varies else None for one in variants.values()]
-    if panel.spans is None and shows_optimiser(panel.returns, sharpes):
+    cover_same_periods = panel.spans is None
+    if cover_same_periods and shows_optimiser(panel.returns, sharpes):
         cause = "The order of the variants shows that an optimiser chose them."
         return SearchKind("adaptive", cause, is_inferred=True)
     return SearchKind("fixed")
@@ -166,7 +167,7 @@ class _Trials:
         rows: Sequence[int] = range(periods)
         # Sample at random, since evenly spaced rows might all fall in an hour with no trading.
         if periods > _MAX_ROWS:
-            rows = indices(stream(0, "signs", 0), _MAX_ROWS, periods)
+            rows = indices(stream(seed=0, purpose="signs", draw=0), count=_MAX_ROWS, below=periods)
         self.row_count = len(rows)
         self._pick_rows = itemgetter(*rows)
         self._samples: dict[int, Floats] = {}
@@ -295,8 +296,8 @@ def _clustering(trials: _Trials) -> float:
     """The correlation of a trial's position with the positions of the trials that resemble it."""
     count = len(trials.probes)
     position_sums = dict.fromkeys(trials.probes, 0.0)
-    # `position_sums[p]` is a weighted sum of the other probes' positions, counted from the middle
-    # of the order. A probe has a high weight in it if p is one of that probe's closest matches.
+    # Each probe adds its position, times a weight, to the sum of every other probe. It gives the
+    # highest weights to the probes that it most resembles. Positions count from the middle.
     for at, correlations in enumerate(trials.correlations.values()):
         position = at - (count - 1) / 2
         closest_first = ranks([-correlation for correlation in correlations.values()])
@@ -329,8 +330,8 @@ def _is_grid(trials: _Trials) -> bool:
     example, a trial's match is usually 1 or 10 places earlier.
 
     The same is true of an optimiser that tunes one parameter at a time. But such an optimiser
-    starts each scan of a parameter from the leader (the best trial so far). So the trials whose
-    match is the leader have many distinct lags, which does not happen in a grid.
+    keeps returning to the leader (the best trial so far), which lies ever further back in the
+    order. So the leader is a match at many distinct lags, which does not happen in a grid.
     """
     probes = _even_sample(trials.order[len(trials.order) // 4 :], _MAX_PROBES)
     nearest_lags: Counter[int] = Counter()

@@ -6,12 +6,13 @@ no benchmark.
 The sampling error of each statistic can be written as the mean of a centred series. For the mean
 lead, that series is the lead itself. For the Sharpe ratio, it is the *influence series*, which
 holds each period's first-order effect on the ratio. So the bootstrap needs only the sums of those
-two series over blocks of consecutive periods. If a lead depends on an estimated beta, the sampling
-error of that beta is added to both series.
+two series over blocks of consecutive periods. Each block's sum is built from the sums of shorter
+runs of periods, called *bins*. If a lead depends on an estimated beta, the sampling error of that
+beta is added to both series.
 
 All variants are resampled at the same dates (Fama and French 2010), and a lead counts as 0 outside
-its own history. For a variant with a short history, those zeros add to the variance of the block
-sums. That has two effects:
+its own history. A short history's block sums are then 0 at some dates and nonzero at others. That
+contrast adds to the variance of the block sums, which has two effects:
 
 - A history that spans few blocks cannot have a high observed t, however steady it looks.
 - A resample that draws only a few blocks from a short history cannot give it a high resampled t.
@@ -65,15 +66,19 @@ def observed_lead_of(record: TrackRecord, blocking: Blocking) -> ObservedLead | 
     lead = record.lead
     if not (lead.varies and record.has_lost):
         return None
-    totals = list(map(sum, blocking.bins(lead.placed(lead.returns, 0.0))))
+    padded = lead.placed(lead.returns, fill=0.0)  # extended to all the sweep's periods
+    totals = list(map(sum, blocking.bins(padded)))
     beta_estimation_noise = lead.beta_estimation_noise(blocking.bins)
     sums = blocking.centred_sums(
         list(map(add, totals, beta_estimation_noise)) if beta_estimation_noise else totals
     )
+    # Short blocks capture only a share of the long-run variance, so divide by that share.
     block_error = blocking.error_of_mean(sums) / math.sqrt(blocking.variance_kept(lead))
-    if block_error <= FLAT * abs(lead.mean):
+    if block_error <= FLAT * abs(lead.mean):  # the block sums vary only by rounding
         return None
     share_of_periods = len(lead.returns) / blocking.periods
+    # The floor is at least the i.i.d. standard error. An automatic block length misses long memory,
+    # so the floor then corrects for long memory too.
     standard_error_floor = record.standard_error_floor(allows_for_long_memory=blocking.is_automatic)
     error = max(block_error / share_of_periods, standard_error_floor)
     least_pvalue = 0.5 ** len(lead.rare_trades) if lead.rare_trades else 0.0
@@ -84,7 +89,8 @@ def observed_lead_of(record: TrackRecord, blocking: Blocking) -> ObservedLead | 
 
 def observed_sharpe_of(variant: VariantEstimate, blocking: Blocking, ddof: int) -> ObservedSharpe:
     """Measure a Sharpe ratio, its standard error, and its influence series' block sums."""
-    sums = blocking.centred_sums(variant.influence(blocking.bins))
+    influence_by_bin = variant.influence(blocking.bins)
+    sums = blocking.centred_sums(influence_by_bin)
     # `variant.history` is set if the variant covers only some of the sweep's periods. It may then
     # span too few blocks to give a standard error. So its block sums are rescaled until they give
     # the standard error that was estimated, without blocks, from the variant's own periods.

@@ -48,8 +48,8 @@ from luckiest.comparison._winner import corrected_sharpe
 _CLOSE_VERDICT_MULTIPLE = 5
 _MAX_WORK = 25 * 10**10  # the limit on variants x resamples x blocks: several minutes of CPU time
 
-# The test reduces the winner's mean by conservative corrections (see `TrackRecord.tested_mean`). A
-# note reports this if the corrected mean is no more than this share of the plain mean.
+# The test reduces the winner's mean by conservative corrections (see `TrackRecord.tested_mean`).
+# The report has a note on the reduction if (corrected mean / plain mean) is at most this limit.
 _MIN_SHARE_WITHOUT_NOTE = 0.75
 
 
@@ -57,13 +57,16 @@ def compare_in_sample(sweep: Sweep, resamples: int) -> ComparisonReport:
     """Test every variant on the sweep's in-sample periods, and forecast each."""
     panel, settings, benchmark = sweep.in_sample, sweep.settings, sweep.benchmark
     varying, drift = _varying_variants(sweep), SharpeDriftModel.of(sweep)
-    # This property raises an error if the user's `pick` is invalid, so get it before the slow work.
+    # Find the winner before the slow work, so that an invalid `pick` option fails early.
     winner_lead_varies = sweep.winner_lead_varies
+    # Sharpe ratios get equal-weighted cosine (EWC) standard errors. Histories of equal length share
+    # a cached cosine basis, so the variants are sorted by the length of their history.
     names = shortest_first(sweep.varying_leads)
     precompute_ewc_terms([sweep.varying_leads[name] for name in names], sweep.workers)
     blocking, tested, results = bootstrap_sweep(sweep, resamples, names)
+    # Estimate the true Sharpe ratio of each lead that varies.
     true_ratios = (
-        true_ratios_of(sweep, sweep.leads, sweep.varying_leads) if winner_lead_varies else {}
+        true_ratios_of(sweep, sweep.leads, picks=sweep.varying_leads) if winner_lead_varies else {}
     )
     forecasts = {
         name: drift.forecast(true_ratio, settings.years) for name, true_ratio in true_ratios.items()
@@ -136,26 +139,28 @@ def compare_in_sample(sweep: Sweep, resamples: int) -> ComparisonReport:
 
 
 def bootstrap_sweep(
-    sweep: Sweep, resamples: int, ranked: Sequence[str]
+    sweep: Sweep, resamples: int, sharpe_names: Sequence[str]
 ) -> tuple[Blocking, dict[str, ObservedLead], BootstrapResults]:
-    """Choose the blocks, observe each variant, and run the bootstrap.
+    """Choose the blocks, compute each variant's sample statistics, and run the bootstrap.
 
     It returns the blocks, the leads that could be tested, and the results. The mean of every
-    testable lead is resampled. Sharpe ratios are resampled only for the variants in `ranked`.
+    testable lead is resampled. Sharpe ratios are resampled only for `sharpe_names`.
     """
-    settings, judged, workers = sweep.settings, sweep.varying_leads, sweep.workers
-    blocking = _blocking(sweep, list(judged.values() or _varying_variants(sweep).values()))
+    settings, leads, workers = sweep.settings, sweep.varying_leads, sweep.workers
+    blocking = _blocking(sweep, list(leads.values() or _varying_variants(sweep).values()))
     affordable = _affordable_resamples(len(sweep.in_sample.names), resamples, blocking)
+    user_set_resamples = bool(settings.resamples)
     resamples_if_close = (
         resamples
-        if settings.resamples
+        if user_set_resamples
         else min(_CLOSE_VERDICT_MULTIPLE * (resamples + 1) - 1, affordable)
     )
-    records = list(map(sweep.track_record, judged))
-    leads = workers.each("means", partial(observed_lead_of, blocking=blocking), records)
-    tested = {name: lead for name, lead in zip(judged, leads) if lead}
+    records = list(map(sweep.track_record, leads))
+    observed = workers.each("means", partial(observed_lead_of, blocking=blocking), records)
+    tested = {name: lead for name, lead in zip(leads, observed) if lead}
     work = partial(observed_sharpe_of, blocking=blocking, ddof=settings.ddof)
-    ratios = dict(zip(ranked, workers.each("ratios", work, [judged[name] for name in ranked])))
+    sharpe_leads = [leads[name] for name in sharpe_names]
+    ratios = dict(zip(sharpe_names, workers.each("ratios", work, sharpe_leads)))
     results = run_bootstrap(tested, ratios, blocking, resamples, resamples_if_close, sweep)
     return blocking, tested, results
 
@@ -164,18 +169,20 @@ def _winner(sweep: Sweep, forecast: TrueSharpeEstimate, results: BootstrapResult
     """The winner's figures, in the report's units."""
     name, settings, scale = sweep.winner, sweep.settings, sweep.settings.scale
     low, high = forecast.range(settings.confidence)
+    largest_error = results.winner_noise  # each resample's largest error in any Sharpe ratio
+    hedge = sweep.hedges[name]  # the winner's lead, with its betas to the benchmarks
     return Winner(
         name=name,
         sharpe=sweep.leads[name].sharpe(settings.ddof) * scale,
-        corrected=corrected_sharpe(sweep, results.winner_noise) * scale,
+        corrected=corrected_sharpe(sweep, largest_error) * scale,
         low=low * scale,
         high=high * scale,
         expected=forecast.expected * scale,
         uncertainty=forecast.uncertainty * scale,
         pvalue=results.adjusted_pvalues.get(name, 1.0),
         own_sharpe=settings.reported_sharpe(sweep.own[name]),
-        beta=sweep.hedges[name].beta,
-        betas=sweep.hedges[name].betas,
+        beta=hedge.beta,
+        betas=hedge.betas,
     )
 
 
@@ -185,7 +192,7 @@ def _benchmark_as_winner(sweep: Sweep, market: VariantEstimate | None) -> Winner
     The benchmark's lead over itself is exactly 0.
     """
     return Winner(
-        name=sweep.against,
+        name=sweep.against,  # the benchmark's name
         sharpe=0.0,
         corrected=0.0,
         low=0.0,
@@ -294,6 +301,8 @@ def _no_lead_notes(sweep: Sweep) -> list[Note]:
 def _correction_notes(sweep: Sweep) -> list[Note]:
     """A note if the winner's closed trades may hide a beta, or if the test discounts its mean.
 
+    A record of closed trades books each profit only on exit, so a regression cannot find its beta.
+
     The test uses a conservative mean in place of the plain mean: see `TrackRecord.tested_mean`. A
     small discount gets no note.
     """
@@ -341,7 +350,10 @@ def _untested_notes(sweep: Sweep, untested: Sequence[str]) -> list[Note]:
 
 def _ended_notes(name: str, own: VariantEstimate) -> list[Note]:
     """A caution if the winner's history ends before the data does."""
-    periods_after = own.history.periods - own.history.runs[-1].stop if own.history else 0
+    if not own.history:  # the winner has a return in every period
+        return []
+    data_end, winner_end = own.history.periods, own.history.runs[-1].stop
+    periods_after = data_end - winner_end
     text = (
         f"The history of {quoted(name)} ends {counted(periods_after, 'period')} before the data"
         " does. Its forecast starts where its own history ends, and not today."
@@ -359,7 +371,9 @@ def _bootstrap_notes(sweep: Sweep, blocking: Blocking, resamples: int) -> list[N
             " resample, so the tests have little power and their p-values are rough."
         )
         notes.append(Note("few-bootstrap-blocks", text, is_caveat=True))
-    if sidak_adjusted(sampled_pvalue(0, resamples), sweep.trials_per_variant) > significance:
+    smallest_pvalue = sampled_pvalue(as_extreme=0, draws=resamples)
+    # The Šidák adjustment accounts for any trials that were run but are not in the data.
+    if sidak_adjusted(smallest_pvalue, sweep.trials_per_variant) > significance:
         text = f"With {resamples:,} resamples no p-value can reach {significance:g}. Raise "
         notes.append(Note("few-resamples", text, Option("resamples"), ".", is_caveat=True))
     return notes

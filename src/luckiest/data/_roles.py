@@ -38,7 +38,7 @@ class ColumnChoice(NamedTuple):
 def value_role(options: PanelOptions) -> Role:
     """The role of the variants' values. The role depends on the options, and never on the values.
 
-    If the table is a known export, the options already include the unit that its tool uses.
+    For a file from a known backtester or broker, options such as `prices` have already been set.
     """
     if options.get("prices"):
         return Role.LEVEL
@@ -54,15 +54,17 @@ def with_roles(
     with the strongest clue is first.
     """
     option_names_a_column = any(options.get(name) is not None for name in ("time", "long", "flows"))
-    if not (table.is_named or option_names_a_column or choice.selected or choice.excluded):
+    is_list_or_array = not table.is_named
+    if is_list_or_array and not (option_names_a_column or choice.selected or choice.excluded):
         role = value_role(options)
         return table._replace(columns=[c._replace(role=role) for c in table.columns]), []
     names = table.names()
     stated = _stated_roles(names, options)
     # If a benchmark's name matches no column, it may still match a variant of a long table, or a
     # file. `choose_variants` looks it up there.
-    labels = filter(names.named, benchmark_labels(options.get("benchmark")))
-    benchmarks = [names.one("benchmark", label) for label in labels]
+    labels_of_columns = filter(names.named, benchmark_labels(options.get("benchmark")))
+    # `names.one` gives the index of the column with a name, and refuses a missing or shared name.
+    benchmarks = [names.one("benchmark", label) for label in labels_of_columns]
     stated = dict.fromkeys(benchmarks, value_role(options)) | stated
     columns, times = [], []
     for at, column in enumerate(table.columns):
@@ -97,6 +99,7 @@ def _role_of(
     if at in choice.excluded or options.get("long"):
         return Role.OTHER, None
     is_selected = choice.selected is not None and at in choice.selected
+    # A selected column of numbers counts as times only if it has a header such as "date".
     clue = time_clue(
         column, table, prices=bool(options.get("prices")), needs_time_header=is_selected
     )
@@ -112,7 +115,7 @@ def _role_of(
 def _stated_roles(names: Names, options: PanelOptions) -> dict[int, Role]:
     """The roles that options give to columns, by the index of the column."""
     stated = {}
-    if long := options.get("long"):
+    if long := options.get("long"):  # the columns of a long table, as in [strategy, date, return]
         roles = [Role.NAME] * (len(long) - 2) + [Role.TIME, value_role(options)]
         stated = {names.one("long", label): role for label, role in zip(long, roles)}
     for option, role in (("time", Role.TIME), ("flows", Role.FLOWS)):
@@ -148,6 +151,7 @@ def named_by(table: RawTable, options: PanelOptions, *keys: str) -> list[Column]
     labels: list[Any] = []
     for key in keys:
         given: Any = options.get(key)
+        # `benchmark_labels` suits any option that may hold one label: it puts the label in a list.
         labels += (given or ()) if key in LIST_OPTIONS else benchmark_labels(given)
     (indexes,), _ = _find_columns([table], labels)
     return [table.columns[at] for at in indexes]
@@ -226,6 +230,7 @@ def _apply_variant_names(data: Dataset, options: PanelOptions) -> Dataset:
     names = Names(one.name for one in series)
     _mark_benchmarks_and_rate(series, names, options)
 
+    # `names.every` gives the indexes of all the series that match these names or patterns.
     excluded = set(names.every("exclude", options.get("exclude") or ()))
     selected = names.every("columns", options.get("columns") or ()) or range(len(series))
     variants = [at for at in selected if series[at].is_variant and at not in excluded]
@@ -263,8 +268,10 @@ def no_variant_error(known: Sequence[str]) -> InputError:
 
 def _mark_benchmarks_and_rate(series: list[Column], names: Names, options: PanelOptions) -> None:
     """Mark, in place, the series that the options name as benchmarks or as the risk-free rate."""
-    marked = Names(one.header for one in series if one.is_benchmark)
-    for label in filterfalse(marked.named, benchmark_labels(options.get("benchmark"))):
+    # `with_roles` has marked some benchmarks already. They are recognised by their column's header,
+    # because a series may since have been renamed after its file.
+    already_marked = Names(one.header for one in series if one.is_benchmark)
+    for label in filterfalse(already_marked.named, benchmark_labels(options.get("benchmark"))):
         at = names.one("benchmark", label)
         series[at] = series[at]._replace(is_benchmark=True)
     label = options.get("risk_free_column")

@@ -218,9 +218,9 @@ class Ledger(TrialStore):
         settings = Settings(
             sweep=name, lead="alpha", annualise=annualise, extreme_sharpe=extreme_sharpe
         ).checked()
-        panel = self._less_risk_free(
-            with_benchmark(panel.with_annual_rate_subtracted(settings.annualise), benchmark)
-        )
+        # This panel has no rate of its own, so the call only checks `annualise` against the dates.
+        panel = panel.with_annual_rate_subtracted(settings.annualise)
+        panel = self._less_risk_free(with_benchmark(panel, benchmark))
         # The loop repeats only if another thread or process changed this test's terms, by recording
         # a look while the test ran.
         while True:
@@ -228,16 +228,20 @@ class Ledger(TrialStore):
             tested.store = self
             if panel.unseen is None:
                 raise InputError(
-                    f"The ledger holds back no period of sweep {quoted(name)}, so there is nothing"
-                    " to check it on. Record it over periods that a ledger holds back."
+                    f"The ledger holds back no period of sweep {quoted(name)}, so no trial can be"
+                    " checked. Record trials that cover the holdout. If this ledger has no holdout,"
+                    " make a new ledger."
                 )
             # A trial cannot pass if its returns are constant, or are a copy of the benchmark's.
             # `tested.varying_leads` leaves out such trials, so it may be empty.
-            if not tested.varying_leads or tested.look_terms is None:
+            if not tested.varying_leads:
+                return False
+            if tested.look_terms is None:  # None only if there is no holdout
                 return False
             periods_per_year = periods_per_year_of(tested)
+            # A trial fails untested if its in-sample Sharpe ratio is too good to be true.
             if periods_per_year and extreme_of(tested, periods_per_year):
-                return False  # the in-sample Sharpe ratio is too good to be true
+                return False
             _, adjusted_pvalue = tested.ledger_pvalues(tested.look_terms)
             passes = adjusted_pvalue <= tested.settings.significance
             with suppress(_ConcurrentLookError):
@@ -251,6 +255,9 @@ class Ledger(TrialStore):
         on the holdout.
         """
         return trials_report(self.path)
+
+    # The methods below implement `TrialStore`, through which an audit reads and tests a ledger.
+    # Their argument `question` names the sweep, the trial and the benchmark of one test.
 
     def _open_sweep(self, sweep: str | None) -> tuple[str, Panel]:
         """A sweep's name and its complete trials. The default is the sweep with the best score."""
@@ -284,6 +291,7 @@ class Ledger(TrialStore):
                 raise _ConcurrentLookError(
                     "Another test of this ledger finished first. Run this one again."
                 )
+            # The column `question` holds only the description of the benchmark.
             db.execute(
                 "INSERT INTO looks (time, trial, question, spent) VALUES (?, ?, ?, ?)",
                 (now(), trial, question.benchmark, spends),

@@ -3,6 +3,7 @@
 A *ledger* is a file that records every *trial*, or backtest, and a *sweep* is the trials of one
 search. A trial's *score* is its Sharpe ratio over the in-sample periods. The other periods are the
 ledger's *holdout*, which the search must learn nothing about.
+The ledger's table `looks` has one row for each test that was run on the holdout.
 
 The library's usual input checks read a whole series, and their error messages quote from it. That
 would leak information about the holdout, so here those checks apply only to the in-sample returns.
@@ -152,7 +153,8 @@ def _score_and_store(
     unseen = holdout.rows(periods, times)
     returns, in_sample = _checked_returns(values, unseen)
     if source is None:
-        one_series(in_sample)  # refuses an equity curve, which would get a high score
+        # Called only for its input checks. They refuse an equity curve, which would score highly.
+        one_series(in_sample)
     scored = Panel(
         names=("returns",), returns=(in_sample,), scale_stated=bool(source and source.scale_stated)
     )
@@ -167,7 +169,7 @@ def _score_and_store(
     if holdout != stored:
         holdout.save(db)
     excess = VariantEstimate(holdout.less_risk_free(scored).returns[0])
-    score = excess.sharpe(1) if excess.varies else 0.0
+    score = excess.sharpe(ddof=1) if excess.varies else 0.0
     content = encode_returns(returns)
     db.execute(
         "UPDATE trials SET state = 'complete', score = ?, parameters = ?, digest = ?, returns = ?,"
@@ -256,7 +258,8 @@ def _split_container(returns: Any) -> tuple[Any, Any]:
     if hasattr(type(returns), "dims") and len(returns.dims) == 1:  # xarray
         return None, returns.to_pandas()
     if isinstance(returns, Panel):
-        panel = panel_for(returns, None, None)
+        # This refuses a panel with histories of unequal length, or with an annual risk-free rate.
+        panel = panel_for(returns, rows=None, annualise=None)
         return panel.times, _single_column(panel.returns)
     if isinstance(returns, tuple) and len(returns) == 2 and is_one_series(returns[0]):
         return returns[0], returns[1]
@@ -340,6 +343,8 @@ def _parse_calendar(cells: Any) -> Calendar:
 def _checked_returns(values: Any, unseen: range) -> tuple[Floats, Floats]:
     """The validated returns of all the periods, and of the in-sample periods alone."""
     returns = None
+    # `complete_numbers` refuses a missing or non-numeric value. Its error is suppressed, because it
+    # may quote a value from the holdout. `compact` converts the numbers to an array of doubles.
     with suppress(InputError):
         returns = compact(complete_numbers(values, "returns"))
     if returns is None:

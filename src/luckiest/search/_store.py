@@ -80,9 +80,9 @@ CREATE TABLE looks (
 # A new file is created in format 1 and then migrated, so all files have the same tables.
 #
 # The migration must work out `looks_before`, the number of looks that came before each trial.
-# Format 1 records times only to the second, so a trial T and a look can have the same time. The
-# look is then taken to have come before T, unless the ids prove otherwise. Trial ids increase with
-# time. So if that look or an earlier look tested T, or a trial with a higher id, then T came first.
+# Format 1 records times only to the second, so a trial and a look can have the same time. The look
+# is then taken to have come first, unless the ids prove otherwise. For example, a look that tested
+# trial 7 must have come after trials 1 to 7, and so must every later look.
 _TO_FORMAT_2 = """
 ALTER TABLE unseen ADD COLUMN risk_free_annual REAL;
 ALTER TABLE unseen ADD COLUMN annualise REAL;
@@ -348,7 +348,8 @@ class Holdout(NamedTuple):
         if window is None:
             return cls(share)
         start, end = window
-        if start and not window.rows([start.first]):
+        ends_before_start = start is not None and not window.rows([start.first])
+        if ends_before_start:
             raise InputError(
                 Option("unseen"), " ends before it begins. Put the earlier date first."
             )
@@ -367,7 +368,9 @@ class Holdout(NamedTuple):
 
     def as_requested(self) -> Holdout:
         """The window or the share that the user requested, with all the other fields unset."""
-        return Holdout(*self[:3]) if self.share is None else Holdout(self.share)
+        if self.share is not None:
+            return Holdout(self.share)
+        return Holdout(first_time=self.first_time, last_time=self.last_time)
 
     @property
     def was_requested(self) -> bool:
