@@ -17,11 +17,13 @@ from luckiest._render import printable
 from luckiest.data import Panel, UnreadableTableError
 from luckiest.search import Ledger, open_ledger
 
+# Each flag is defined by a dict of argparse keywords. `value` builds that dict for a flag that
+# takes a value, and `shared` looks up the flags that several commands use.
 _CREATION_FLAGS = {
-    "unseen": shared("unseen")["unseen"]
-    | {
+    "unseen": {
+        **shared("unseen")["unseen"],
         "help": "the holdout of a new ledger: a window such as 2025-01-01.., a share such as 0.3"
-        " for the last 30%%, or the word none"
+        " for the last 30%%, or the word none",
     },
     "risk_free_annual": INPUT_FLAGS["risk_free_annual"],
     "annualise": value(
@@ -78,8 +80,9 @@ def run_record(flags: Flags, _: Output) -> int:
     print(ledger.record(returns, parameters, **flags))
     for note in returns.notes if isinstance(returns, Panel) else ():
         if note.code in _FORMAT_NOTES:
+            text = spell(note.parts, flags=True)  # writes each option as a flag, such as --prices
             # Notes go to standard error, so that standard output holds only the score.
-            write_stderr(f"note: {printable(spell(note.parts, flags=True))}\n")
+            write_stderr(f"note: {printable(text)}\n")
     return 0
 
 

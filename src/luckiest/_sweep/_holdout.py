@@ -24,10 +24,9 @@ from luckiest._sweep._track_record import TrackRecord
 from luckiest.data import History, Panel
 
 MIN_PERIODS_FOR_A_TEST = 20  # the fewest periods that a test for an edge needs
-# `ewc_pvalue` weights its skewness correction by min(1, |t| / _FULL_SKEW_T). At t = 2, which is
-# near the critical value of a ledger's first test, that weight equals the delta method's 1/2.
+# The t statistic at which `ewc_pvalue` applies its skewness correction in full.
 _FULL_SKEW_T = 4
-# For a strategy with only k trades, `ewc_pvalue` divides t by 1 + _FEW_TRADES / k.
+# If a strategy has only a few trades, k, then `ewc_pvalue` divides t by 1 + _FEW_TRADES / k.
 _FEW_TRADES = 4
 _PENDING_LOOKS: ContextVar[list[Callable[[], None]]] = ContextVar(
     "looks that wait for their result"
@@ -126,8 +125,10 @@ def in_sample_part(panel: Panel) -> Panel:
 def without_rows(panel: Panel, excluded: Iterable[range]) -> Panel:
     """The panel without the `excluded` rows. It has times only if the rows left are consecutive."""
     left_out = set().union(*excluded)
-    rest = History.without(bytes(row in left_out for row in range(panel.periods)))
-    return panel.during(rest) if len(rest.runs) == 1 else replace(panel.during(rest), times=None)
+    is_left_out = bytes(row in left_out for row in range(panel.periods))
+    kept_rows = History.without(is_left_out)  # stored as runs of consecutive rows
+    rest = panel.during(kept_rows)
+    return rest if len(kept_rows.runs) == 1 else replace(rest, times=None)
 
 
 def rows_to_test(holdout: range, periods: int, in_sample: VariantEstimate) -> range:
@@ -156,12 +157,14 @@ def ewc_pvalue(record: TrackRecord, block_length: float) -> float:
         sqrt(sum(c_j^2) / (v n))
 
     The standard error is computed with and without a correction for skewness, and the larger of the
-    two is used. For a strategy with only k trades, t is divided by 1 + 4 / k, since so small a
-    sample can hide its skewness.
+    two is used.
 
-    `record` covers the holdout, but `block_length` is the lead's bootstrap block length in sample.
-    The number of cosines is set by the longer of two block lengths: the in-sample one and the
-    holdout's. The in-sample one is included because it is usually estimated from more periods.
+    A sample of only a few trades can hide its skewness. So for a mostly idle strategy with k < 100
+    trades, t is divided by 1 + 4 / k, and the degrees of freedom are capped at max(2, k - 1).
+
+    `record` holds the trial's returns on the holdout. `block_length` is the lead's bootstrap block
+    length in sample, where there are usually more periods to estimate it from. The number of
+    cosines is set by `block_length` or by the holdout's own block length, whichever is longer.
     """
     lead = record.lead
     if not lead.varies:
@@ -169,19 +172,23 @@ def ewc_pvalue(record: TrackRecord, block_length: float) -> float:
     periods, sharpe = len(lead.returns), lead.mean / lead.deviation
     z = [(value - lead.mean) / lead.deviation for value in lead.returns]
     noise = z
-    if lead.beta_weights is not None:  # the error in beta moves the mean too
+    # An alpha also carries the error of its estimated beta. `beta_weights` holds the extra weight
+    # that each period has in the alpha for that reason.
+    if lead.beta_weights is not None:
         noise = [each * (1 + weight) for each, weight in zip(z, lead.beta_weights)]
     # Negatively skewed returns show both a high mean and a low variance in a sample that misses
     # their large losses. The delta method for the Sharpe ratio corrects for that by subtracting
     # (1/2) SR (z^2 - 1) from each z. A sample with a larger t hides more of its skewness, so we
-    # replace the 1/2 with min(1, |t| / _FULL_SKEW_T).
+    # replace the 1/2 with min(1, |t| / _FULL_SKEW_T). The two agree at t = 2, which is near the
+    # critical value of a ledger's first test.
     skew_weight = sharpe * min(1.0, abs(sharpe) * math.sqrt(periods) / _FULL_SKEW_T)
     with_skew = [part - skew_weight * (each * each - 1) for part, each in zip(noise, z)]
     count = cosine_count(periods, max(block_length, lead.block_length), MAX_COSINES)
     plain_norm = math.hypot(*ewc_coefficients(noise, count))
     skewed_norm = math.hypot(*ewc_coefficients(with_skew, count))
     error = lead.deviation * max(plain_norm, skewed_norm) / math.sqrt(count * periods)
-    t = record.t_statistic(error)
-    if lead.rare_trades:
+    t = record.t_statistic(error)  # mean / error, which `TrackRecord` may lower to be conservative
+    if lead.rare_trades:  # the periods with a trade; empty unless the strategy has few trades
         t /= 1 + _FEW_TRADES / len(lead.rare_trades)
-    return upper_tail(t, lead.degrees(count))
+    degrees_of_freedom = lead.degrees(count)
+    return upper_tail(t, degrees_of_freedom)

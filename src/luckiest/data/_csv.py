@@ -1,7 +1,8 @@
 """Reading a CSV file as a table of columns.
 
-`_rows` splits the text into *batches*, which are consecutive rows of equal width. A file may hold
-several tables, and `_layout` finds them. This module parses one table's cells as numbers or text.
+`_rows` splits the text into *batches*, which are consecutive rows of equal width. A `Row` is a
+pair of a line number and a list of cells. A file may hold several tables, and `_layout` finds them.
+This module parses one table's cells as numbers or text.
 
 Throughout, `mark` is the decimal mark, which is "." or ",". While a file is being read with ".", a
 cell such as 0,25 may turn up. Unless a clear decimal point has been seen too, `DecimalComma` is
@@ -54,6 +55,7 @@ def read_table(path: Source, table: int | None, encoding: str | None) -> RawTabl
 
 def _read(text: IO[str], wanted: int | None, mark: str) -> RawTable:
     """Table number `wanted` of the text, or the text's only table if `wanted` is None."""
+    # `trades_section` keeps only the orders of a broker's statement. It leaves other files whole.
     finder = TableFinder(trades_section(read_batches(text)))
     titles, found = [], None
     for number, (heading, batches) in enumerate(finder.tables(), 1):
@@ -118,7 +120,8 @@ def _heading_notes(heading: Heading, table: RawTable, *, has_key_column: bool) -
 
 def _row_preview(row: Row) -> str:
     """The first few cells of a row, joined for use in a message."""
-    return ", ".join(filter(None, map(str.strip, row[1][:4])))
+    _, cells = row
+    return ", ".join(filter(None, map(str.strip, cells[:4])))
 
 
 def _read_columns(heading: Heading, batches: Iterator[Batch], mark: str) -> RawTable:
@@ -129,6 +132,7 @@ def _read_columns(heading: Heading, batches: Iterator[Batch], mark: str) -> RawT
     for batch in chain([first], batches):
         builder.add(batch)
     columns = builder.columns([*heading.names, *[""] * width][:width])
+    # A header of several rows may give each variant's parameters, such as {"fast": 5, "slow": 20}.
     for at, parameters in enumerate(heading.parameters[: len(columns)]):
         columns[at] = columns[at]._replace(parameters=parameters)
     kept = [column for column in columns if column.name or not all(map(is_missing, column.cells))]
@@ -237,14 +241,17 @@ class _ColumnBuilder:
             distinct = written
         # A column of dates is returned as text, to be parsed later. To recognise such a column
         # quickly, only its distinct *shapes* are checked. A shape is a text with every digit set to
-        # 1, so all dates such as 2024-03-28 share the one shape 1111-11-11.
+        # 1, so all dates such as 2024-03-28 share the one shape 1111-11-11. This shortcut is not
+        # taken if `tidy` would change a cell, for example by removing stray spaces.
         if all(
             SURELY_A_TIME.match(shape) and tidy(shape) == shape for shape in shapes_of(distinct)
         ):
             return Column(name, TextCells(written))
         values = {text: value_of(text, self._mark) for text in set(distinct)}
         texts = [text for text, value in values.items() if isinstance(value, str)]
-        self._check_mark(any(needs_comma(text, self._mark) for text in texts))
+        # While the mark is ".", a number such as 0,25 is left among the texts.
+        has_comma_number = any(needs_comma(text, self._mark) for text in texts)
+        self._check_mark(has_comma_number)
         if len(texts) == len(values):
             return Column(name, TextCells(map(values.__getitem__, written)))
         numbers = Numbers(1, self._mark)

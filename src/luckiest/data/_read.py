@@ -191,6 +191,7 @@ def panel_from(tables: Sequence[RawTable], options: PanelOptions) -> Panel:
     # Kenneth French's library keeps the risk-free rate in the same file as the factors. If that
     # file is the benchmark, then `risk_free_column="RF"` may refer to the benchmark's file, and not
     # to a column of the variants' table.
+    # That file is known by its recognised format (`tool`) and by having a rate (`in_excess`).
     has_french_rate = benchmark and benchmark.tool and benchmark.in_excess
     uses_benchmarks_rate = (
         has_french_rate and str(rate).upper() == "RF" and not tables[0].names().named(rate)
@@ -267,8 +268,8 @@ def _inherited_options(options: PanelOptions, *names: str) -> dict[str, Any]:
     """The options that a benchmark or a table of turnover takes from the variants' `options`.
 
     These are the options in `names`, and the order of day and month. If the user fills missing
-    cells with 0, that is inherited too. Otherwise missing cells are kept as NaN and not refused
-    yet, since they do no harm if they lie outside the variants' periods.
+    cells with 0, that is inherited too. Otherwise `missing` is set to "own-history", which
+    keeps missing cells as NaN. Those cells do no harm if they lie outside the variants' periods.
     """
     inherited = {name: options.get(name) for name in (*names, "dayfirst", "monthfirst")}
     return inherited | {"missing": "zero" if options.get("missing") == "zero" else "own-history"}
@@ -298,7 +299,8 @@ def split_benchmark(options: PanelOptions) -> tuple[PanelOptions, Panel | None]:
     A benchmark that is given by name stays in the options, and the panel is then None.
     """
     benchmark = options.get("benchmark")
-    if benchmark is None or benchmark_labels(benchmark):
+    is_given_by_name = bool(benchmark_labels(benchmark))
+    if benchmark is None or is_given_by_name:
         return options, None
     if not isinstance(benchmark, Panel):
         benchmark = read_benchmark(partial(as_panel, benchmark), options)
@@ -306,7 +308,7 @@ def split_benchmark(options: PanelOptions) -> tuple[PanelOptions, Panel | None]:
 
 
 def read_benchmark(read: Callable[..., Panel], options: PanelOptions) -> Panel:
-    """Read a benchmark that is given separately, forming its periods as `options` say.
+    """Read a benchmark that is given separately, and resample it in the same way as the variants.
 
     `read` takes input options as keywords, and returns the benchmark's panel. A file in a
     recognised format, such as one from Kenneth French's library, is read in that format's unit. Any
@@ -315,26 +317,27 @@ def read_benchmark(read: Callable[..., Panel], options: PanelOptions) -> Panel:
     period_options = _inherited_options(options, "every", "calendar")
     units = {name: options.get(name) for name in stated_units(options) if name != "capital"}
     with suppress(InputError):
-        if units and (export := read(**period_options)).tool:
-            return export
+        if units and (benchmark := read(**period_options)).tool:  # the format was recognised
+            return benchmark
     try:
         return read(**period_options, **units)
     except InputError as error:
         advice = (
-            "\nThese options also apply to the variants. If the benchmark is prices and the"
-            " variants are not, name its column Close, or in Python pass as_panel(series, ...)."
+            "\nAny option that you add also applies to the variants. If only the benchmark is"
+            " prices, name its column Close, or in Python pass as_panel(series, ...)."
         )
         raise InputError("In the benchmark: ", *error.args, advice) from None
 
 
 def with_benchmark(panel: Panel, benchmark: object) -> Panel:
-    """The panel with an analysis' `benchmark` argument applied: labels, returns, or None.
+    """The panel with `benchmark` attached, which may be column names, returns, or None.
 
     The final set of variants is known only at this point. So this function also raises an error if
     a remaining variant has a name, such as "market return", which says that it is not a strategy.
     """
     _, series = split_benchmark({"benchmark": benchmark})
     panel = panel.against(benchmark if series is None else series)
+    # `not_trials` maps each such name to what its column seems to be, such as "a benchmark".
     others = [name for name in panel.not_trials if name in panel.names]
     if others and len(others) < len(panel.names):
         facts = "; ".join(f"{quoted(name)} is {panel.not_trials[name]}" for name in others[:6])
@@ -411,9 +414,8 @@ def _for_analysis(data: Any, rows: str | None, options: PanelOptions) -> Panel:
 def one_series(data: Any) -> Floats:
     """One complete series of returns, in time order.
 
-    A series of small gains with no loss is accepted here, although it would be refused among
-    several variants. Such a series may be a column of costs or counts, and the danger is that it
-    would be selected as the best variant. With a single series there is no selection.
+    A series of small gains with no loss is accepted. Among several variants it would be refused,
+    because it might be a column of costs or counts that would then be picked as the best variant.
     """
     if _is_flat(data):  # building a panel would take longer than computing the metric
         values = complete_numbers(data, "returns")

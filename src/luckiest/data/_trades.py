@@ -34,10 +34,9 @@ _TRADE_HEADER = ".*(profit|pnl|entry).*|(net|reali[sz]ed)?p/?l([a-z]{3})?|exitre
 _NET_PROFIT = (
     r"(?!.*(cum|running|%|pct|percent))(?=.*(profit|pn?l|p/l)).*(net|after|comm|fee|cost).*"
 )
-# These columns hold *row labels*, which say whether a row is an entry, an exit, a deposit and so
-# on. They are also in some exports' *signatures*, which are the headers that identify an export. So
-# an export that has lost one of these columns is not recognised.
-_LABELS_IN_SIGNATURES = ("type", "DataDiscriminator")
+# *Row labels* say whether a row is an entry, an exit, a deposit and so on. These columns hold row
+# labels, and some exports cannot be recognised without them. See `_refuse_unlabelled_export`.
+_LABEL_COLUMNS = ("type", "DataDiscriminator")
 
 CLOSED_TRADES = Note(
     "closed-trades",
@@ -66,9 +65,11 @@ def as_trades(
     # If the entry and exit times have the same header, only the exit column is kept.
     table = table._replace(columns=[c for c in table.columns if c is time or c.name != time.name])
     export = export or OTHER_TRADES
-    # A tool's own profit column is in money, so it is not used if the user states another unit.
+    # A tool's own profit column is in money. So that column is not used by default if the user
+    # gives an option that rules out money: `percent`, `log` or `cumulative`.
     is_money = set(stated_units(options)) <= {"capital", "returns"}
-    tool_profits = [c for c in results_of(export, columns) if is_money and not c.in_percent]
+    tool_columns = results_of(export, columns)  # the columns in which the tool writes its profit
+    tool_profits = [c for c in tool_columns if is_money and not c.in_percent]
     profit = _profit_column(table, columns, tool_profits, options)
     reads_tool_profit = profit in tool_profits
     result_columns = [profit.name] if reads_tool_profit else []
@@ -105,13 +106,14 @@ def _net_money_trades(
     variant_columns = [
         c for c in columns_matching(columns, export.variants) if len(set(c.labels())) > 1
     ]
-    # A variant is one of several strategies in the same list. The trades of several variants do not
-    # add up to any one running total.
+    # A running total of the profits would show whether they are net of costs. Any column may be
+    # such a total, unless the list mixes the trades of several variants (strategies).
     possible_totals = [] if variant_columns or options.get("long") else columns
     reads_tool_profit = bool(table.result_columns)
-    tool_basis = export.costs if reads_tool_profit else "unknown"
+    net_or_gross = export.costs if reads_tool_profit else "unknown"
+    # If the running total is the account's balance, it also gives the starting capital.
     table, capital = after_costs(
-        table, profit, _sort_keys(time), columns, possible_totals, tool_basis
+        table, profit, _sort_keys(time), columns, possible_totals, net_or_gross
     )
     if not reads_tool_profit:
         return table
@@ -186,7 +188,8 @@ def _inferred_exit_time(
     time = [column for column in times if column.name.partition(".")[0] == stem][-1]
     is_paired = is_paired and time.cells[::2] != time.cells[1::2]
     is_bare_list = len(columns) == 2 and len(set(time.cells)) < len(time.cells)
-    sides = _rows_matching(columns, (OTHER_TRADES.trade_rows[0], "(buy|sell|entry|exit).*"))
+    side_header, _ = OTHER_TRADES.trade_rows  # matches "side", "action", "type" and the like
+    sides = _rows_matching(columns, (side_header, "(buy|sell|entry|exit).*"))
     return time if is_paired or is_bare_list or (sides and all(sides)) else None
 
 
@@ -219,8 +222,11 @@ def _profit_column(
         if float in map(type, column.cells)
         and time_clue(column, table, needs_time_header=False) is None
     ]
+    # For a table in long form, the option `long` names the columns of variant, time and value.
     chosen = named_by(table, options, "long")[-1:] or named_by(table, options, "columns")
-    if any(net not in tool_profits[:1] for net in columns_matching(numbers, _NET_PROFIT)):
+    net_profits = columns_matching(numbers, _NET_PROFIT)
+    user_added_net_profit = any(column not in tool_profits[:1] for column in net_profits)
+    if user_added_net_profit:
         tool_profits = []
     found = [column for column in chosen if column in numbers] or tool_profits
     if found or len(numbers) == 1:
@@ -260,7 +266,7 @@ def _require_row_labels(table: RawTable, export: Export) -> None:
 
 def _refuse_unlabelled_export(table: RawTable) -> None:
     """Refuse an export that was not recognised only because its column of row labels is gone."""
-    for name in _LABELS_IN_SIGNATURES:
+    for name in _LABEL_COLUMNS:
         restored = [*table.columns, Column(name, ())]
         export = export_of(restored)
         if export and export.unit == "trades":
@@ -439,22 +445,24 @@ def _require_options(
     has_distinct_periods = options.get("every") or len(set(time.cells)) == len(time.cells)
     if options.get("capital") and has_distinct_periods and (options.get("long") or not variants):
         return
-    changed: dict[str, object] = {"time": time.name, "columns": [profit.name], "returns": None}
+    # The options to suggest. A value of None removes that option from those the user gave.
+    suggested: dict[str, object] = {"time": time.name, "columns": [profit.name], "returns": None}
     if variants or options.get("long"):
         long = options.get("long") or [variants[0].name, time.name, profit.name]
-        changed |= {"time": None, "columns": None, "long": long}
+        suggested |= {"time": None, "columns": None, "long": long}
     known_capital = options.get("capital") or capital
     # `offer` prints "If <condition>, use <options>".
     condition = (
         "each day is a period" if known_capital else "you replace this capital with your own"
     )
-    changed["capital"] = known_capital or _placeholder_capital(profit.cells)
+    suggested["capital"] = known_capital or _placeholder_capital(profit.cells)
+    suggested |= DAILY  # the options that give one return for each calendar day
     raise InputError(
         f"This is {export.tool}, with the profit in {quoted(profit.name)}. The options below turn"
         " the trades into a return for each calendar day, so annual figures need ",
         Option("annualise", 365),
         ".",
-        *offer(condition, changed | DAILY, options),
+        *offer(condition, suggested, options),
     )
 
 

@@ -2,7 +2,8 @@
 
 The history is cut into blocks, as for PBO itself. A *half* is a set of half of the blocks, stored
 as a bit mask. A *split* takes one half as in sample and the rest as out of sample. A *pair* is a
-split and its mirror image, in which the two halves swap roles (see `_splits.py`).
+split and its mirror image, in which the two halves swap roles. A pair is stored as one of its two
+halves.
 
 The null hypothesis is that no variant is better than another. To *flip* a block is to reflect each
 variant's total return in that block about the mean of all the variants' totals, so that its
@@ -40,7 +41,7 @@ def affordable_pairs(sums: BlockSums, pairs: list[int], draws: int, seed: int) -
     or above 1,000. If `pairs` exceeds the limit, a random sample is drawn. The data and every draw
     use the same sample, which keeps the test valid.
     """
-    distinct_variants = len(sums.copies)
+    distinct_variants = len(sums.variants)
     within_budget = _MAX_NULL_WORK // (distinct_variants * draws)
     max_pairs = max(100, min(1_000, within_budget))
     if sums.blocks <= 10 or len(pairs) <= max_pairs:
@@ -67,7 +68,8 @@ def start_null_draws(
     else:
         patterns = [0]
         patterns += [stream(seed, "flips", draw).getrandbits(sums.blocks) for draw in range(draws)]
-    patterns_per_task = pairs_in_a_chunk(len(sums.variants)) // len(pairs)
+    pairs_per_task = pairs_in_a_chunk(len(sums.variants))
+    patterns_per_task = pairs_per_task // len(pairs)
     tasks = [patterns[part.start : part.stop] for part in chunks(len(patterns), patterns_per_task)]
     work = partial(_pbo_after_flips, _with_flipped_blocks(sums), pairs)
     results = workers.start("null draws", work, tasks)
@@ -92,7 +94,7 @@ def _chance_from(results: list[list[float]], splits: int, *, enumerated: bool) -
 def _with_flipped_blocks(sums: BlockSums) -> BlockSums:
     """The block sums with twice as many blocks: the originals, and then a flipped copy of each.
 
-    Each half of a null draw selects from these blocks, so the flips are computed only once.
+    Every sign pattern then picks its blocks from this list, so each flip is computed only once.
     """
     periods_per_half = sums.metric.periods
     block_periods = periods_per_half // sums.blocks_per_half
@@ -116,12 +118,15 @@ def _with_flipped_blocks(sums: BlockSums) -> BlockSums:
         squares = [
             spread + total * total / block_periods for spread, total in zip(blocks.spreads, totals)
         ]
+        # The test runs only on the mean and the Sharpe ratio. Their denominators need the sums of
+        # squares but not the returns, so no returns are passed.
+        denominators = sums.metric.denominators([], squares)
         with_flips.append(
             Blocks(
                 blocks.totals + totals,
                 blocks.squares + squares,
                 blocks.spreads + blocks.spreads,
-                blocks.denominators + sums.metric.denominators([], squares),
+                blocks.denominators + denominators,
             )
         )
     return BlockSums(sums.metric, with_flips, sums.copies, sums.blocks_per_half)
@@ -135,7 +140,8 @@ def _volatilities(blocks: Blocks, block_periods: int) -> list[float]:
     """
     count = len(blocks.totals)
     _, volatility = mean_and_deviation(blocks, range(count), count * block_periods)
-    # A block of one period never varies, so it counts as inactive only if its return is 0.
+    # A block's variation is its sum of squared deviations. That is always 0 in a block of one
+    # period, so the squared return is used instead: such a block is inactive if its return is 0.
     variations = blocks.spreads if block_periods > 1 else blocks.squares
     # A variation below FLAT^2 times the raw sum of squares is only rounding error.
     return [
@@ -147,6 +153,7 @@ def _volatilities(blocks: Blocks, block_periods: int) -> list[float]:
 def _cross_sectional_mean(sums: BlockSums, scales: list[list[float]], block: int) -> float:
     """The mean of the scaled totals in one block, over the variants that were active in it."""
     totals, count = [], 0
+    # Identical variants are stored once, and `copies` is how many there are.
     for blocks, own_scales, copies in zip(sums.variants, scales, sums.copies):
         if own_scales[block]:
             totals.append(blocks.totals[block] / own_scales[block] * copies)

@@ -18,7 +18,7 @@ _MAX_EXACT_BLOCKS = 24  # with more blocks than this, the splits must be sampled
 _MIN_AFTER_GAP = 2
 # The limit on variants x splits. A job of this size takes several minutes on one core.
 _MAX_SCORES = 4 * 10**9
-# When the metric is the user's own function, at most this many returns are passed to it in total.
+# If the metric is the user's own function, this is the limit on calls x returns per call.
 MAX_FUNCTION_READS = 10**10
 
 

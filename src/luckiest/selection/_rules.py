@@ -77,11 +77,13 @@ class RunningStatistics:
         # `summarise` cuts one series into blocks, and sums each block. If the new returns of many
         # variants are concatenated, each variant becomes one block, so one call sums them all.
         returns = self._panel.returns
-        new = Blocks([], [], [], [])
+        # Each list in `new` collects one kind of sum, with one entry for each variant.
+        new = Blocks(totals=[], squares=[], spreads=[], denominators=[])
         for part in chunks(len(returns), _RETURNS_PER_BATCH // added):
             joined = concatenate_rows(returns[part.start : part.stop], range(known, periods))
-            for sums, batch_sums in zip(new, metric_class(added).summarise(joined, added)):
-                sums += batch_sums
+            batch = metric_class(added).summarise(joined, added)
+            for sums, batch_sums in zip(new, batch):
+                sums.extend(batch_sums)
         # The pairwise update of Chan, Golub and LeVeque (1983), for sums of squares about the mean:
         # S = S_old + S_new + n_old * n_new / n * (mean_old - mean_new)^2. `new.spreads` is S_new.
         weight = known * added / periods
@@ -136,7 +138,8 @@ class RunningStatistics:
 class SelectionRules:
     """The rules that apply to one sweep, and the portfolio weights that each rule chooses.
 
-    If two variants tie, the one whose name sorts first is preferred.
+    If two variants tie, the one whose name sorts first is preferred. The best scores tie if they
+    differ by only a tiny fraction of max(`tie_floor`, |score|).
     """
 
     def __init__(

@@ -130,7 +130,7 @@ def sharpe_report(
         ddof=ddof,
         confidence=confidence,
         significance=significance,
-        lead="alpha",
+        lead="alpha",  # with a benchmark, use alpha and not active return
     ).checked()
     target = per_period("target", target, annual_target, settings.annualise, exponent=0.5, above=0)
     figures = {
@@ -154,8 +154,8 @@ def sharpe_report(
     sweep = Sweep.open(variants, settings, rows, own_history=True, drops_short_histories=False)
     # Values that look like percentages are refused if they came from a file or a data frame. If
     # they came from plain lists or arrays, the report only omits the drawdown, with a note.
-    came_from_table = sweep.panel.is_export
-    if came_from_table:
+    is_from_file_or_frame = sweep.panel.is_export
+    if is_from_file_or_frame:
         sweep.panel.require_fractions("the drawdown")
     return sharpe_report_of(sweep, target)
 
@@ -221,9 +221,8 @@ def _with_winner(report: SharpeReport, sweep: Sweep) -> SharpeReport:
 def _with_correlation(report: SharpeReport, sweep: Sweep) -> SharpeReport:
     """The report with the mean correlation among the variants, and the trial count it implies.
 
-    Both fields are lazy, since an audit's text report does not show them. The command line makes
-    that report inside `deferring()`, where a lazy field is computed only on first access. Outside
-    `deferring()`, both fields are computed immediately.
+    An audit's text report shows neither field, so both are wrapped in `lazy`. That lets the command
+    line skip them. In a call from Python, both are computed immediately.
     """
     correlation = cache(lambda: _mean_correlation(sweep.lead_panel, sweep.leads))
     return replace(
@@ -239,7 +238,8 @@ def _without_deflation(report: SharpeReport, search: SearchKind) -> SharpeReport
     Deflation assumes that the trials were fixed in advance. An optimiser can reach a Sharpe ratio
     far above the expected maximum of an equal number of fixed trials.
     """
-    text = f"{search.cause} Nothing can be deflated for such a search. "
+    why_adaptive = search.cause  # a whole sentence
+    text = f"{why_adaptive} Nothing can be deflated for such a search. "
     return replace(
         report,
         search="adaptive",
@@ -283,6 +283,7 @@ def _mean_correlation(panel: Panel, variants: Mapping[str, VariantEstimate]) -> 
     This equation is solved for rho. The result is None if fewer than two variants vary, or if the
     variants share too few periods.
     """
+    # `panel.spans` holds each variant's range of rows. It is None if all variants cover every row.
     spans = panel.spans or [range(panel.periods)]
     start, stop = max(span.start for span in spans), min(span.stop for span in spans)
     if stop - start < _MIN_PERIODS:

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from luckiest._core import periods_a_year, whole_number
+from luckiest._core import InputError, periods_a_year, whole_number
 from luckiest._sweep import (
     Mean,
     Omega,
@@ -143,7 +143,8 @@ def max_drawdown(returns: Any) -> float:
     # Compounding needs fractions, so values that look like percentages are refused, unless the user
     # stated their unit. Fewer than 20 values are too few to judge.
     if len(values) >= 20 and not scale_is_stated and looks_like_percent([values]):
-        raise unclear_units_error("a drawdown (these are options of as_panel)")
+        error = unclear_units_error(needed_for="a drawdown")
+        raise InputError(*error.args, " Give the option to as_panel(returns, ...).")
     # A panel's returns may be net of a risk-free rate, but a drawdown is measured on total returns.
     is_panel = isinstance(returns, Panel)
     return drawdown_of(returns.returns_before_risk_free(returns.names[0]) if is_panel else values)

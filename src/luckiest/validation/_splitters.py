@@ -83,9 +83,10 @@ class Splitter:
     ) -> Iterator[tuple[list[range], list[range]]]:
         """Yield the purged training ranges and the test ranges of each split.
 
-        Only the periods in `within` are split. The splits are laid out as if those periods were
-        consecutive. Purging then uses their real times, so a gap between two ranges of `within`
-        counts toward the horizon and the embargo.
+        Only the periods in `within` are split, so a caller can split just its training periods.
+        The splits are laid out as if those periods were consecutive, and `periods_at` maps them
+        back to the real periods. Purging uses the real times, so a gap between two ranges of
+        `within` counts toward the horizon and the embargo.
         """
         purger = Purger(timeline, self.horizon, self.embargo, self._label_ends_in(timeline))
         for number, (trainable, tests) in enumerate(self._layout(sum(map(len, within))), 1):
@@ -147,7 +148,8 @@ class Splitter:
     def _timeline(self, X: Any, y: Any, groups: Any) -> Timeline:
         """The timeline of the data to split: from the `times` option, or else from the data."""
         rows = count_rows(X)
-        one_period_per_row = Timeline(Ticks(range(rows), is_dated=False))
+        row_numbers_as_times = Ticks(range(rows), is_dated=False)
+        one_period_per_row = Timeline(row_numbers_as_times)
         if self.times is False:
             return one_period_per_row
         if isinstance(self.times, str):
@@ -183,9 +185,9 @@ class Splitter:
         """
         if groups is not None and is_table(groups):  # a table in `groups` overrides that order
             return timeline_in(groups)
-        # If the splitter has a timedelta or `label_ends`, the index of `X` comes before dates in
-        # `groups`. Those dates may be coarser than the index, as when hourly rows are grouped by
-        # day. A timedelta would then be measured from midnight, and would end too early.
+        # With a timedelta or `label_ends`, the index of `X` is preferred to dates in `groups`,
+        # which may be coarser. Suppose that hourly rows are grouped by day. The 2-hour label of a
+        # row at 23:00 would then seem to start at 00:00, and to end before the next day.
         prefers_index = self._uses_clock_time() and has_time_index(X)
         if groups is not None and begins_with_a_date(groups) and not prefers_index:
             return timeline_from("groups", groups, X)
