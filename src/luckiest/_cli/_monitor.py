@@ -27,13 +27,14 @@ _BACKTEST_ONLY_FLAGS = ("columns", "exclude", "start", "end", "long", "table")
 # first group, the live file inherits none of the flags in the second group. For example, with
 # --live-percent it does not inherit --prices.
 _OVERRIDES = [
+    # `UNITS` are flags such as --prices and --percent. --flows is valid only with --prices.
     (UNITS, (*UNITS, "flows")),
     (("dayfirst", "monthfirst"), ("dayfirst", "monthfirst")),
     (
         ("risk_free_annual", "risk_free_column"),
         ("risk_free_annual", "risk_free_column", "risk_free_per"),
     ),
-    (("long",), ("time",)),
+    (("long",), ("time",)),  # --long names its own column of times
 ]
 
 
@@ -93,7 +94,7 @@ def run_monitor(flags: Flags, output: Output) -> int:
     backtest = backtest or read_files([backtest_path], options)
     try:
         live = _read_live(live_path, options, live_options)
-        with worker_options(flags, work=0) as workers:
+        with worker_options(flags, work=0) as workers:  # a small job: one worker by default
             report = output.analyse(lambda: monitor(backtest, live, **flags, **workers))
     except LiveError as error:
         raise InputError("Live returns: ", *_with_live_flags(error.args)) from None

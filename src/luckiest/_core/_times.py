@@ -85,7 +85,7 @@ def _parse_year(digits: str) -> int:
     if len(digits) == 4:
         return int(digits)
     year = 2000 + int(digits)
-    return year if year <= date.today().year + 1 else year - 100  # a backtest lies in the past
+    return year if year <= date.today().year + 1 else year - 100
 
 
 def _with_clock(day: datetime, *clock: str | None) -> datetime:

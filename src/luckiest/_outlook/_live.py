@@ -68,6 +68,7 @@ class Schedule(NamedTuple):
         min_count, max_count = (span - slack) / self.mean_gap, (span + slack) / self.mean_gap
         if self.is_regular:
             return min_count / 1.2 <= len(times) - 1 <= max_count * 1.2
+        # Allow a third to twice the expected count, plus a margin for chance in a small count.
         return min_count / 3 - 3 <= len(times) - 1 <= 2 * max_count + 3 * math.sqrt(max_count)
 
     def _has_similar_gaps(self, times: Sequence[datetime]) -> bool:
@@ -78,9 +79,8 @@ class Schedule(NamedTuple):
         - The shortest gap must not be much longer than the backtest's usual gap.
         - The median gap must not be much shorter than the backtest's usual gap.
 
-        In a record of only a few periods, every gap may be a pause in trading, such as a weekend.
-        So if the backtest has pauses too, the shortest gap of such a record may be as long as the
-        backtest's longest gap plus `_GAP_SLACK`.
+        The first condition is relaxed for a very short record, if the backtest has pauses such as
+        weekends. For example, a daily record of just Friday and Monday has only a three-day gap.
         """
         gaps = _gaps(times)
         allowed = _OTHER_FREQUENCY_FACTOR * self.usual_gap
@@ -139,7 +139,7 @@ def _refuse_benchmark(name: str | None) -> None:
             f"The monitor cannot watch alpha against {quoted(name)}. To watch the winner's own"
             " returns, give those alone as its backtest. To watch alpha, subtract beta times the"
             " benchmark from both the backtest and the live returns. Either way, pass the audit's"
-            " forecast Sharpe ratio for that series as ",
+            " forecast Sharpe ratio for what you watch as ",
             Option("annual_expected"),
             ".",
         )
@@ -180,7 +180,8 @@ def _check_times(panel: Panel, baseline: Baseline) -> None:
     if panel.times is None or baseline.times is None:
         return
     schedule, last = Schedule.of(baseline.times), baseline.times[-1]
-    overlapping = len(Span.between(None, last).rows(panel.times))
+    up_to_backtest_end = Span.between(None, last)
+    overlapping = len(up_to_backtest_end.rows(panel.times))
     if overlapping:
         problem = (
             f"They begin on {format_time(panel.times[0])}, but the backtest runs to"
@@ -225,20 +226,22 @@ def _check_not_a_copy(panel: Panel, baseline: Baseline) -> None:
 
 def _check_live_unit(panel: Panel, baseline: Baseline) -> None:
     """If the backtest is in fractions, refuse live returns that look like percent or money."""
-    if not baseline.compounds or panel.scale_stated:
+    backtest_in_fractions, live_unit_stated = baseline.compounds, panel.scale_stated
+    if not backtest_in_fractions or live_unit_stated:
         return
     variant = baseline.variant
     active_share = 1 - variant.returns.count(0.0) / len(variant.returns)
     # The root mean square of the backtest's returns, over the periods in which it traded.
     backtest_move = math.hypot(variant.mean, variant.deviation) / math.sqrt(active_share)
-    is_huge = typical_move(panel.returns[0], count=None) > OTHER_UNIT * backtest_move
+    live_move = typical_move(panel.returns[0], count=None)  # the median size of all nonzero returns
+    is_huge = live_move > OTHER_UNIT * backtest_move  # more than leverage could explain
     if is_huge or panel.units_in_doubt():
         raise unclear_units_error("a comparison with the backtest")
 
 
 def _check_backtest_unit(panel: Panel, baseline: Baseline) -> None:
     """If the live returns are fractions, refuse a backtest that looks like percent or money."""
-    if baseline.compounds:
+    if baseline.compounds:  # the backtest is in fractions
         return
     live = panel.returns[0]
     backtest_move = typical_move(baseline.variant.returns, count=None)
@@ -254,6 +257,7 @@ def _match_risk_free_rate(panel: Panel, baseline: Baseline) -> Panel:
 
     A rate that is subtracted from the live returns alone is an error.
     """
+    # `in_excess` means that a risk-free rate has already been subtracted.
     has_own_rate = panel.in_excess or panel.risk_free_annual is not None
     if has_own_rate and not baseline.in_excess:
         raise InputError(

@@ -111,8 +111,8 @@ class OutlookReport(PanelReport):
     backtest_drawdown: float | None
     backtest_drawdown_within: float | None
     cone: tuple[ConePoint, ...]
-    # If volatility drag makes the median path lose, the smaller position size at which it would
-    # break even, as a share of the backtest's size.
+    # The position size at which the median path breaks even, as a share of the backtest's size.
+    # None unless that path loses money only because of volatility drag.
     _breakeven_size: float | None
 
     _headline = ("name", "horizon", "return_median", "loss_probability", "drawdown_95")
@@ -172,18 +172,17 @@ class MonitorReport(PanelReport):
         alarm_level: the level of `total` at or below which the alarm is raised in the last period.
         sharpe: the live Sharpe ratio, or None if live returns do not vary.
         drawdown: the live maximum drawdown, or None if the returns look like percent or money.
-        brace_for: the drawdown to plan for, as in `OutlookReport.brace_for`. Its horizon is one
-            year, or the audit's `years` if the backtest is an audit report. With neither
-            `annualise` nor dates, the horizon is a quarter of the backtest's length. It is None
-            whenever `drawdown` is None.
+        brace_for: the drawdown to plan for, as in `OutlookReport.brace_for`, or None if `drawdown`
+            is None. It looks one year ahead by default. If the backtest is an audit report, it
+            looks ahead by the audit's option `years`. With neither `annualise` nor dates, it looks
+            ahead by a quarter of the backtest's length.
         deep_fall_period: the live period, counted from 1, in which the drawdown first exceeded
             `brace_for`, or None.
         volatility: the standard deviation of live returns, or None for one period.
-        volatility_changed: whether live volatility differs significantly from the backtest's. A
-            change by less than a factor of 1.5 counts only if neither sampling error nor an
-            ordinary shift in volatility regime explains it. A larger change counts unless sampling
-            error alone explains it, because the position then carries far more or less risk than it
-            was sized for.
+        volatility_changed: whether live volatility differs significantly from the backtest's. The
+            change must be too large for sampling error. A change by less than a factor of 1.5 must
+            also be too large for an ordinary shift in volatility regime. From 1.5 up, a new regime
+            is no excuse, because the position carries far more or less risk than it was sized for.
         edge: whether the mean live return is now significantly above zero.
         edge_pvalue: the p-value for `edge`. It stays valid however often the monitor is run.
         dead_delay: the median number of periods until the alarm, if the true Sharpe ratio had been

@@ -9,9 +9,8 @@ ratios, and a variant's *rivals* are the other variants.
    be significant.
 2. If the variant were truly the best, only noise could put it behind. So its p-value is the share
    of resamples in which noise alone gives it a studentised gap, to some rival, that is at least as
-   large as its deficit. The absolute value of each resampled gap is used. The reason is that, with
-   skewed returns, the observed gaps and the resampled gaps are skewed in opposite directions, so
-   one tail of the resampled gaps would be too thin.
+   large as its deficit. Resampled gaps count in either direction. With skewed returns, the
+   bootstrap puts the long tail of a gap on the wrong side, so a one-sided p-value could be too low.
 3. The set holds every variant whose p-value is at least 1 - confidence.
 
 Done exactly, steps 1 and 2 would compare every pair of variants. Two shortcuts save time:
@@ -50,7 +49,11 @@ class StandIn(NamedTuple):
 
 
 class Pairs:
-    """The gaps between pairs of Sharpe ratios. `ratios` must be sorted from highest to lowest."""
+    """The gaps between pairs of Sharpe ratios. `ratios` must be sorted from highest to lowest.
+
+    A ratio's `block_sums` are the centred sums of its influence function, one for each block of
+    periods that the bootstrap can draw.
+    """
 
     def __init__(self, ratios: Sequence[ObservedSharpe], blocking: Blocking) -> None:
         self._ratios, self._blocking = ratios, blocking
@@ -106,7 +109,8 @@ class Pairs:
 class ConfidenceSet:
     """The null distribution of the stand-ins' deficits, gathered one resample at a time.
 
-    `unit` is the factor that converts a resample's integer sums to errors in Sharpe ratios.
+    A resample gives one integer for each variant, in `sharpe_sums`. That integer times `unit` is
+    the noise in the variant's resampled Sharpe ratio.
     """
 
     def __init__(self, stand_ins: Sequence[StandIn], unit: float) -> None:

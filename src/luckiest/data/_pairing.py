@@ -18,7 +18,7 @@ from luckiest.data._table import show_key
 if TYPE_CHECKING:
     from luckiest.data._panel import Panel
 
-_MONTH_END = 25  # the earliest day of the month that can be its last business day
+_MONTH_END = 25  # a date on or after this day of the month counts as a month end
 
 
 def line_up(panel: "Panel", other: "Panel", what: str) -> list[int | None]:
@@ -44,8 +44,8 @@ def line_up_exactly(panel: "Panel", other: "Panel", what: str) -> list[int]:
     """The same rows as `line_up` gives, but with an error unless every period has its match.
 
     `other` may start earlier and end later than `panel`, but should have no extra rows in between.
-    For example, if `panel` has Monday and Wednesday, and `other` also has Tuesday, then skipping
-    Tuesday would lose part of the return of `other` from Monday to Wednesday.
+    For example, suppose that `panel` has Monday and Wednesday, and `other` also has Tuesday. Then
+    Wednesday's return covers two days in `panel`, but only one day in `other`.
 
     Extra rows are expected if periods were dropped from `panel` because of missing cells. So the
     extra rows are refused only if they outnumber the dropped periods.
@@ -73,7 +73,8 @@ def _by_position(panel: "Panel", other: "Panel", what: str) -> range:
     """The rows of `other` in order, skipping a blank first row like the one `pct_change` leaves."""
     has_blank_first_row = other.periods == panel.periods + 1 and is_missing(other.returns[0][0])
     first_row = 1 if has_blank_first_row else 0
-    if other.periods - first_row != panel.periods or panel.reordered or other.reordered:
+    rows_were_moved = panel.reordered or other.reordered  # by sorting them into time order
+    if other.periods - first_row != panel.periods or rows_were_moved:
         raise InputError(
             f"The {other.periods:,} periods of {what} do not match the {panel.periods:,} of the"
             " other series row for row, oldest first. Give dates to both, or put both in one"

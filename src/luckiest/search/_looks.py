@@ -3,9 +3,10 @@
 A *ledger* is a file that records every *trial*, or backtest, and a *sweep* is the trials of one
 search. A *look* is one test of a trial on the holdout.
 
-The significance level is divided into an infinite sequence of *shares*, which are fractions that
-add up to 1 (see `share_of`). A look passes if its p-value is at most its share times the level. So
-the family-wise error rate over the ledger's whole life is at most that level. The rules are:
+Each look gets a *share*, which is a fraction of the significance level. A look passes if its
+p-value is at most its share times the level. The shares come from an infinite sequence that adds up
+to 1 (see `share_of`). So the family-wise error rate over the ledger's whole life is at most the
+significance level. The rules are:
 
 1. Each new test takes the next share. As long as every test has failed, the only answer that the
    user has seen is "fail". So the user could have listed in advance all the tests up to the first
@@ -109,10 +110,10 @@ def ledger_panel(db: Connection, path: str, sweep: str, only: Sequence[str] = ()
     # been built around an optimiser's winner, and so be fitted to the same noise as that winner.
     query = "SELECT 1 FROM trials WHERE adaptive AND id <= ? LIMIT 1"
     is_adaptive = not only and db.execute(query, (last_id,)).fetchone() is not None
-    unseen = holdout.rows(periods, times)
+    holdout_rows = holdout.rows(periods, times)
     complete = len(returns)
     notes = [_count_note(sweep, complete, sweep_trials - complete, ledger_trials - sweep_trials)]
-    if not unseen and holdout.was_requested:
+    if not holdout_rows and holdout.was_requested:
         text = f"The ledger holds back {holdout.in_words()}, but this sweep covers none of them."
         notes.append(Note("unseen-not-covered", text))
     return Panel(
@@ -123,7 +124,7 @@ def ledger_panel(db: Connection, path: str, sweep: str, only: Sequence[str] = ()
         parameters=parameters,
         other_trials=ledger_trials - complete,
         adaptive=is_adaptive,
-        unseen=unseen or None,
+        unseen=holdout_rows or None,
     )
 
 
@@ -205,27 +206,27 @@ def _shares_used(looks: Sequence[_Look]) -> int:
     return len({look.test for look in looks}) + len({look.test for look in looks if look.spent})
 
 
-def terms_of(db: Connection, path: str, question: LookRequest) -> tuple[int, LookTerms]:
+def terms_of(db: Connection, path: str, request: LookRequest) -> tuple[int, LookTerms]:
     """The id of the trial to be tested, and the holdout rows and share that its test may use."""
     found = db.execute(
         f"SELECT trials.id, digest, times_digest, looks_before FROM {_TRIALS_WITH_SWEEPS}"
         " WHERE name = ? AND number = ? AND state = 'complete'",
-        (question.sweep, question.trial.removeprefix("t")),
+        (request.sweep, request.trial.removeprefix("t")),
     ).fetchone()
     if found is None:
         raise replaced_ledger_error(path)
     trial_id, returns_digest, times_digest, looks_before = found
-    test = _TestKey(returns_digest, times_digest, question.benchmark)
-    asked = _Look(test, question.sweep, looks_before, spent=False)
+    test = _TestKey(returns_digest, times_digest, request.benchmark)
+    asked = _Look(test, request.sweep, looks_before, spent=False)
     looks = _recorded_looks(db)
-    spending = _AlphaSpending(db, path, question.sweep, looks)
+    spending = _AlphaSpending(db, path, request.sweep, looks)
     rows, share, must_beat_zero = spending.allot(asked, looks)
     distinct = len({look.test for look in (*looks, asked)})
     return trial_id, LookTerms(rows, share, must_beat_zero, len(looks) + 1, distinct)
 
 
 def _recorded_looks(db: Connection) -> list[_Look]:
-    """Every look in the ledger, oldest first."""
+    """Every look in the ledger, oldest first. The column `question` identifies the benchmark."""
     rows = db.execute(
         "SELECT digest, times_digest, question, name, looks_before, spent"
         f" FROM looks CROSS JOIN {_TRIALS_WITH_SWEEPS} WHERE trials.id = trial ORDER BY looks.id"
@@ -270,6 +271,7 @@ class _AlphaSpending:
         if spending_look_number is None:  # rule 1
             return rows, share_of(_shares_used(earlier) + 1), False
         if not look.test.benchmark:  # rule 3
+            # Count the trials that completed before the spending look.
             query = "SELECT count(*) FROM trials WHERE looks_before < ?"
             (trials_sharing,) = self._db.execute(query, (spending_look_number,)).fetchone()
             extra_share = share_of(_shares_used(earlier[:spending_look_number]))

@@ -8,7 +8,8 @@ threshold on one figure (see `_gates`):
 2. the Sharpe ratio in Pass B;
 3. the 10th percentile, over random seeds, of the Sharpe ratio in Pass B;
 4. the maximum drawdown;
-5. the rank correlation, across folds, of the training objective with the Sharpe ratio;
+5. the rank correlation, across cross-validation folds, between the score that training maximises
+   and the fold's Sharpe ratio;
 6. the number of faults, such as a gross exposure above the capital.
 
 These six thresholds do not depend on how many candidates were tried. So a separate significance
@@ -67,12 +68,12 @@ class Candidate(Evidence):
             independent and have no edge. The formula is 1 - (1 - p^2)^trials, where p is the larger
             of the two passes' p-values. With a benchmark, the test is of alpha. With no benchmark,
             the p-value is None unless both passes have a standard error.
-        path_median: the median of `path_sharpes`; None unless the splitter was a
-            `CombinatorialPurgedCV`.
-        path_worst: the lowest of `path_sharpes`; None unless the splitter was a
-            `CombinatorialPurgedCV`.
-        capital_checked: whether every exposure was known, so that gate 6 could check the capital
-            limit.
+        path_median: the median annual Sharpe ratio of the backtest paths from combinatorial purged
+            cross-validation. None unless `CombinatorialPurgedCV` was used.
+        path_worst: the lowest annual Sharpe ratio of the backtest paths from combinatorial purged
+            cross-validation. None unless `CombinatorialPurgedCV` was used.
+        capital_checked: whether the candidate's gross exposure was known in every period. Gate 6
+            needs the exposure to check the limit on capital.
         gates: each gate's result, in order. There are six, or seven if the rules set
             `pass_b_deflated`.
         promoted: whether the candidate is promoted: no gate failed, and none lacked evidence.
@@ -97,7 +98,7 @@ class PromotionReport(Report):
 
     Attributes:
         candidates: every candidate, in the order given.
-        rules: the thresholds and waivers that were applied.
+        rules: the gates' thresholds, and which gates were waived (not tested).
         trials: how many candidates were screened in all.
         benchmark: the benchmark's name, or several names joined by commas. None with no benchmark.
         setting: how the passes were run; None if you supplied the figures yourself, or if the
@@ -186,6 +187,7 @@ def by_merit(candidates: Iterable[Candidate]) -> list[Candidate]:
 
     def merit(candidate: Candidate) -> tuple[int, float]:
         sharpe = -math.inf if candidate.pass_b_sharpe is None else candidate.pass_b_sharpe
+        # Gate 6 is "unchecked" if it found no fault, but lacked the exposures to check leverage.
         return sum(gate.status in ("passed", "unchecked") for gate in candidate.gates), sharpe
 
     return sorted(candidates, key=merit, reverse=True)
@@ -239,6 +241,7 @@ def promote(
     _check_names(evidence)
 
     settings = {candidate.setting for candidate in evidence}
+    # Candidates that were dropped for missing values still count as trials.
     dropped = {name for setting in settings if setting for name in setting.dropped}
     trials = total_trials(trials, len(evidence) + len(dropped))
     pass_b_sharpes = [
@@ -318,8 +321,8 @@ def _luck_pvalue(
     Šidák's correction for the number of trials is then applied to p^2.
 
     `corrected_t` holds a conservative t statistic for each pass. It leaves out the part of the mean
-    return that may come from hidden risk, such as betting more during a drawdown (see
-    `TrackRecord`). Each pass is tested with t = min(corrected t, Sharpe ratio / standard error).
+    return that may come from hidden risk, such as betting more during a drawdown. Each pass is
+    tested with t = min(corrected t, Sharpe ratio / standard error).
     """
     pvalues = []
     for estimate, corrected in zip((in_a, in_b), corrected_t):
@@ -342,11 +345,11 @@ def _alpha_pvalue(alphas: Alphas, trials: int) -> float:
 def _deflated_sharpe(estimate: Estimate, trials: int, trial_variance: float | None) -> float:
     """The probability that the true Sharpe ratio exceeds the best that is expected from luck."""
     expected_maximum = estimate.expected_max_sharpe(trials, trial_variance)
-    return estimate.above(expected_maximum)
+    return estimate.above(expected_maximum)  # a probability
 
 
 def _quadrant(candidate: Evidence) -> Quadrant:
-    """The passes in which the candidate's Sharpe ratio is positive."""
+    """The passes in which the candidate's Sharpe ratio is above 0 by more than rounding error."""
     if candidate.pass_a_sharpe is None or candidate.pass_b_sharpe is None:
         return "unknown"
     if exceeds(candidate.pass_a_sharpe, 0):
@@ -451,6 +454,7 @@ def _evidence_notes(candidates: tuple[Candidate, ...]) -> list[Note]:
             " 12% as 0.12."
         )
         notes.append(Note("drawdown-above-capital", text))
+    # A candidate has a `setting` only if its figures were computed from returns.
     from_returns = [one for one in candidates if one.setting is not None]
     if flat := [one.name for one in from_returns if None in (one.pass_a_error, one.pass_b_error)]:
         text = (
