@@ -1,8 +1,8 @@
 """Monitoring live returns against a backtest, with an alarm for a significant shortfall.
 
-`_baseline.py` forecasts the Sharpe ratio from the backtest, `_live.py` reads the live returns, and
-`_watch.py` holds the sequential tests. An *outlook* is a simulation of the returns and drawdowns to
-expect. The *track* is the live record, reduced to the points that the report's chart needs.
+The *baseline* holds the backtest's returns and the forecast of its Sharpe ratio. An *outlook* is a
+simulation of the returns and drawdowns to expect. The *track* is the live record, reduced to the
+points that the report's chart needs.
 """
 
 import math
@@ -31,7 +31,7 @@ _TRACK_BINS = 130  # for the chart, the live periods are grouped into at most th
 
 
 @analysis
-@recording_looks()
+@recording_looks()  # marks a ledger's holdout as used, but only if the call succeeds
 def monitor(
     backtest: Any,
     live: Any,
@@ -57,9 +57,9 @@ def monitor(
     Args:
         backtest: one series of returns, a sweep of several variants, a Ledger or an audit report.
             Of several variants, the winner is used. The backtest needs at least 20 periods, and
-            must have no benchmark. Returns may be a Panel, or anything that `as_panel` takes. Like
-            an audit, this call uses up a ledger's holdout: trials that are recorded afterwards can
-            be tested only on newer periods.
+            must have no benchmark. Returns may be a Panel, or anything that `as_panel` takes. If
+            you give a Ledger, this call uses up its holdout. Trials that you add to the Ledger
+            later will need a holdout of newer periods.
         live: every return since trading began, at the backtest's frequency. If you give several
             series, the one that has the name of the backtest's winner is used.
         annualise: the periods in a year, such as 252. Default: the audit's value if `backtest` is
@@ -137,6 +137,7 @@ def monitor(
         volatility_changed=periods > 1 and tests.volatility_changed(deviation, periods),
         edge=edge_pvalue <= significance,
         edge_pvalue=edge_pvalue,
+        # The median wait for the alarm if the strategy is "dead": its true Sharpe ratio is 0.
         dead_delay=tests.periods_to_alarm_if_no_edge(),
         dead_delay_from_now=None if alarm_period else tests.periods_to_alarm_if_no_edge(record),
         outlook=outlook,
@@ -183,7 +184,8 @@ def _thinned_track(
         lowest = min(rows, key=totals.__getitem__)
         highest = max(rows, key=totals.__getitem__)
         kept |= {lowest, highest, rows[-1]}
-    growth = growth_of(panel.returns[0], compounds=compounds)
+    # Log wealth after each period, or the running sum if the returns do not compound.
+    growth = growth_of(panel.returns[0], compounds=compounds)[1:]
     track = []
     for row in sorted(kept):
         alarm_level = tests.alarm_level(record, row + 1)
@@ -191,13 +193,13 @@ def _thinned_track(
         # sum of returns minus the volatility drag so far. The same drag is subtracted from the
         # alarm level, so that the two lines on the chart cross exactly when the sum reaches that
         # level.
-        drag = totals[row] - growth[row + 1]
+        drag = totals[row] - growth[row]
         point = LivePoint(
             period=row + 1,
             time=panel.times[row] if panel.times else None,
             total=totals[row],
             alarm_level=alarm_level,
-            _return=total_return(growth[row + 1], compounds=compounds),
+            _return=total_return(growth[row], compounds=compounds),
             _alarm_return=total_return(alarm_level - drag, compounds=compounds),
         )
         track.append(point)

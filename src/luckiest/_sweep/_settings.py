@@ -41,13 +41,13 @@ class Settings(NamedTuple):
     gap: int = 0
     null_draws: int | None = None
     sampled_splits: int | None = None
-    # The search. `Sweep.open` fills in `trials`, and the name of a ledger's `sweep`. It also turns
-    # `pick` and `benchmark` into names, if the user gave a column label or a series of returns.
+    # The search. `Sweep.open` fills in `trials` and `sweep`. It also turns `pick` and `benchmark`
+    # into names, if the user gave a column label or a series of returns.
     trials: int | None = None
-    pick: Any = None
-    search: Search | None = None
-    unseen: Window | float | None = None
-    sweep: str | None = None
+    pick: Any = None  # the variant that the user names as the winner
+    search: Search | None = None  # "adaptive" if an optimiser chose the variants, or else "fixed"
+    unseen: Window | float | None = None  # the holdout: a window, or a final share of the periods
+    sweep: str | None = None  # which search to analyse, if the data is a `Ledger` of searches
     benchmark: object = None
     # The tests
     annualise: float | None = None
@@ -158,7 +158,7 @@ def _optional_whole_number(
 
 def per_period(
     name: str,
-    plain: float | None,
+    periodic: float | None,
     annual: float | None,
     annualise: float | None,
     *,
@@ -167,14 +167,14 @@ def per_period(
 ) -> float | None:
     """The per-period value of a figure that has a per-period option and an annual one.
 
-    `plain` is the value of the option `name`, and `annual` is the value of `annual_<name>`. At most
-    one of them may be given, and it must be greater than the limit `above`. The two are related by
+    If `name` is "target", then `periodic` is the option `target`, and `annual` is `annual_target`.
+    At most one may be given, and it must be greater than the limit `above`. The two are related by
 
-        annual = plain * annualise**exponent
+        annual = periodic * annualise**exponent
     """
     if annual is None:
-        return None if plain is None else number(name, plain, above)
-    if plain is not None:
+        return None if periodic is None else number(name, periodic, above)
+    if periodic is not None:
         raise InputError("Give ", Option(name), " or ", Option(f"annual_{name}"), ", not both.")
     if annualise is None:
         raise InputError(

@@ -53,8 +53,8 @@ class Dispersion(NamedTuple):
     """
 
     deviation: Component  # the pick's Sharpe ratio minus the sweep's mean
-    # The sum of the squared residuals, divided by the noise variance per independent variant. That
-    # variance is the total sampling variance of all the deviations, over `independent_count`.
+    # sum(residual^2) / (V / independent_count), where V is the sum of the sampling variances of all
+    # the variants' deviations.
     residual_chi_square: float = 0.0
     residual_degrees: float = 0.0  # the expected chi-square if the residuals are pure noise
     independent_count: float = 1.0  # the effective number of independent variants
@@ -69,8 +69,9 @@ def scaled_ewc_coefficients(variant: VariantEstimate, cosine_count: int) -> Nois
     """
     draws = variant.influence_coefficients[:cosine_count]
     norm, min_error = math.hypot(*draws), 1 / math.sqrt(len(variant.returns))
-    # If the variant covers only some of the sweep's periods, the draws give only the vector's
-    # direction, and `variant.error` gives its norm.
+    # The standard error is normally the root mean square of the draws. But `variant.history` is set
+    # if the variant covers only some of the sweep's periods. Its standard error is then
+    # `variant.error`, and the draws are rescaled to match.
     if variant.history is not None:
         min_error = max(min_error, variant.error)
     if norm < MIN_ERROR:  # the draws are all 0, as for returns that alternate between two values
@@ -109,7 +110,7 @@ def decompose_sweep(
     draws = [tuple(map(mul, roots, column)) for column in zip(*deviation_noises)]
     scatter = [root * deviation.value for root, deviation in zip(roots, deviations)]
     products = _dot_products(draws)
-    draws_by_scatter = [dot(draw, scatter) for draw in draws]
+    draws_dot_scatter = [dot(draw, scatter) for draw in draws]
     total_variance = sum(row[-1] for row in products)  # each row ends on the diagonal
     total_squares = dot(scatter, scatter)
     if total_variance < _NO_VARIANCE:
@@ -120,17 +121,17 @@ def decompose_sweep(
     dispersions = []
     for deviation, noise in zip(deviations, deviation_noises):
         value, variance = deviation
-        # Let P be the symmetric matrix whose lower triangle is `products`. Then dot(lower, noise)
-        # is the quadratic form noise^T P noise, in which each off-diagonal entry counts twice.
-        lower = [2 * dot(row, noise) - row[-1] * draw for row, draw in zip(products, noise)]
-        slope_squares = dot(lower, noise) / variance**2  # the sum of slope^2 over the variants
-        slope_scatter = dot(draws_by_scatter, noise) / variance  # the sum of slope * deviation
+        # Over all the variants, sum(slope^2) = noise^T P noise / variance^2, where P is the
+        # symmetric matrix whose lower triangle is `products`. So off-diagonal entries count twice.
+        row_terms = [2 * dot(row, noise) - row[-1] * draw for row, draw in zip(products, noise)]
+        slope_squares = dot(row_terms, noise) / variance**2
+        slope_times_deviation = dot(draws_dot_scatter, noise) / variance  # summed over the variants
         residual_variance = max(0.0, total_variance - slope_squares * variance)
         residual_squares = max(
-            0.0, total_squares - 2 * value * slope_scatter + value**2 * slope_squares
+            0.0, total_squares - 2 * value * slope_times_deviation + value**2 * slope_squares
         )
-        # The slopes are estimated from few draws, and their error inflates the residuals. This
-        # factor corrects for that inflation.
+        # Each slope is estimated from only len(draws) points. The slopes' errors inflate the
+        # squared residuals, the more so if the pick's deviation is large. Remove that inflation.
         residual_squares *= (len(draws) - 1) / (len(draws) + value**2 / variance)
         dispersions.append(
             Dispersion(

@@ -1,7 +1,10 @@
 """Draws resamples of every variant at once, for the tests in other modules.
 
-Two series are resampled for each variant: its *lead* (its alpha or active return), and the
-*influence series* of its Sharpe ratio, which holds each period's first-order effect on that ratio.
+Two series are resampled for each variant:
+
+- Its *lead* is its alpha or active return. Without a benchmark, the lead is its own return.
+- Its *influence series* holds each period's first-order effect on its Sharpe ratio.
+
 A resample is a set of *blocks* of consecutive periods, so only each block's sum is needed.
 
 Block sums are rounded to integers. For each block, the sums of all the variants are then packed
@@ -54,9 +57,10 @@ class Resampler:
         blocking: Blocking,
         seed: int,
     ) -> None:
-        """Pack the centred block sums of each of the `leads`, and of each influence series."""
+        """`leads` and `influences` hold each series' centred sums, one per possible block."""
         blocks = blocking.block_count
-        lane_limit = LIMIT // blocks - 1  # the most that one block may add to a lane
+        # The most that one block may add to a lane. `LIMIT` is the largest value of a lane.
+        lane_limit = LIMIT // blocks - 1
 
         # Each lead has its own scale, which preserves the precision of a lead with low volatility.
         # The square of each block sum gets a lane too, for the variance of a resample. To make the
@@ -102,7 +106,7 @@ class Resampler:
             yield Resample(sums, centred_squares, totals[:sharpe_count])
 
     def _total(self, starts: Sequence[int]) -> int:
-        """The sum of the packed blocks. `starts` holds their indices among all possible blocks."""
+        """The packed sum of the blocks that were drawn. `starts` holds indices into `_packed`."""
         if self._lane_count * len(starts) < _WORTH_GROUPING:
             return sum(map(self._packed.__getitem__, starts))
         # Many blocks are drawn more than once. So add up all the blocks that were drawn twice and

@@ -63,8 +63,8 @@ class PanelOptions(TypedDict, total=False):
             none.
         risk_free_column: a column of risk-free rates to subtract. Default: none.
         risk_free_per: "period" if `risk_free_column` holds each period's return, or "year" if it
-            holds annual rates. Default: "period". If this option is not given, a column that adds
-            up to over 10% a year is refused, since it may hold annual rates.
+            holds annual rates. By default the column is read as per period, but is refused if it
+            adds up to over 10% a year, since it may then hold annual rates.
         long_short: the columns or benchmarks that are already excess returns, by name or pattern.
             No risk-free rate is subtracted from them. Default: only the Fama-French factors, such
             as Mkt-RF, SMB and HML.
@@ -120,7 +120,7 @@ def check_options(options: PanelOptions) -> None:
     """Refuse invalid options. Also turn any array or index of names into a list, in place."""
     known = list(PanelOptions.__annotations__)
     if unknown := [name for name in options if name not in known]:
-        raise InputError(f"Unknown option {listed(unknown)}. Choose from {listed(known, 20)}.")
+        raise InputError(f"Unknown option {listed(unknown)}. Choose from {listed(known, most=20)}.")
     for first in filter(options.get, _INCOMPATIBLE):
         if second := next(filter(options.get, _INCOMPATIBLE[first]), None):
             raise InputError("Give ", Option(first), " or ", Option(second), ", not both.")
@@ -190,7 +190,7 @@ def stated_units(options: PanelOptions) -> list[str]:
 
 
 def also_excluding(names: Sequence[str], options: PanelOptions) -> Option:
-    """An `exclude` option that lists these columns and any that the user already excluded."""
+    """The `exclude` option for an error message to suggest: the user's own list, plus `names`."""
     return Option("exclude", [*(options.get("exclude") or ()), *names])
 
 

@@ -3,7 +3,8 @@
 The history is cut into equal *blocks*. A *split* takes one *half* of the blocks as in sample, and
 the other half as out of sample. A *pair* is a split and its mirror image, in which the halves swap
 roles (see `_splits`). A *null draw* is one value of the probability of backtest overfitting (PBO)
-on data that was randomised so that no variant is better than another (see `_chance`).
+on data that was randomised so that no variant is better than another. The report's `chance` is the
+distribution of those draws.
 """
 
 from __future__ import annotations
@@ -133,7 +134,7 @@ def cscv(
         null_draws=null_draws,
         sampled_splits=sampled_splits,
         seed=seed,
-        lead="alpha",
+        lead="alpha",  # if there is a benchmark, score each variant's alpha
     ).checked()
     if callable(metric) and annualise is not None:
         advice = f" cannot know how {name_of_metric(metric)} scales. Annualise inside the metric."
@@ -142,11 +143,7 @@ def cscv(
 
 
 def selection_of(sweep: Sweep) -> SelectionReport:
-    """Run CSCV on a sweep, which holds the variants' returns and the user's options.
-
-    Inside a `with deferring()` block, the null draws are not made until `report.chance` is first
-    accessed.
-    """
+    """Run CSCV on a sweep, which holds the variants' returns and the user's options."""
     return start_selection(sweep)()
 
 
@@ -231,8 +228,8 @@ class _Scoring(NamedTuple):
 def _prepare_scoring(panel: Panel, blocks: int, metric: MetricChoice, ddof: int) -> _Scoring:
     """Sum each distinct variant over the blocks, and score it on the whole history."""
     block_periods, half_blocks = panel.periods // blocks, blocks // 2
-    # A user's function cannot use block sums. The sums of `Mean` are computed in that case, because
-    # the report's `oos_loss_share` needs the mean return in each half.
+    # If the metric is a function, it is called on the returns themselves. Block sums are then
+    # needed only for the mean return in each half, which the report's `oos_loss_share` uses.
     metric_class = Mean if callable(metric) else METRICS[metric]
     half_metric = metric_class(block_periods * half_blocks, ddof)
     distinct = distinct_variants(panel, half_metric, block_periods)
@@ -266,9 +263,10 @@ def _start_chance(
     sums, seed, workers = scoring.sums, sweep.settings.seed, sweep.workers
     if sweep.settings.sampled_splits is None:
         pairs = affordable_pairs(sums, pairs, draws, seed)
-    # Each null draw has 2 * len(pairs) splits. It uses the methods of `_fast`, which leave most
-    # scores uncomputed, so only a quarter of its splits are counted towards the limit on cost.
+    # Each null draw has 2 * len(pairs) splits. A null draw skips most scores, so each of its splits
+    # is counted as a quarter of the cost of an ordinary split.
     check_cost(panel, 2 * len(pairs) * draws // 4, is_function=False)
+    # If the caller has asked to defer slow work, the draws wait until `report.chance` is accessed.
     finish = start_lazily(lambda: start_null_draws(sums, pairs, draws, seed, workers))
     return finish, chance_notes(scoring.distinct.returns, sums.blocks, draws)
 

@@ -102,8 +102,8 @@ class Scorer(Protocol):
     """
 
     copies: list[int]  # for each distinct variant, how many identical variants it stands for
-    # Two scores tie if they differ by at most TIE * max(tie_floor, abs(score)), where `TIE` is a
-    # tiny tolerance for rounding error.
+    # Two scores tie if they differ only by rounding error. The tolerance is a tiny multiple of
+    # max(tie_floor, abs(score)), so a positive floor keeps it from vanishing for scores near 0.
     tie_floor: float
 
     def rows(self, halves: Sequence[int]) -> Iterator[list[float]]:

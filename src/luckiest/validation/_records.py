@@ -45,7 +45,8 @@ def unused_column_notes(keys: Iterable[str], known: Sequence[str]) -> list[Note]
     """A note that lists unused columns, so that a misspelt one does not vanish unnoticed."""
     unused = [key for key in keys if key]
     text = (
-        f"These columns were not used: {listed(unused)}. The known columns are {listed(known, 9)}."
+        f"These columns were not used: {listed(unused)}. The known columns are"
+        f" {listed(known, most=9)}."
     )
     return [Note("ignored-columns", text)] if unused else []
 
@@ -108,6 +109,7 @@ def _parse_numbers(
 ) -> None:
     """Parse these columns as numbers, in place. One decimal mark is inferred for all of them."""
     figures = [row[key] for row in rows.values() for key in columns]
+    # `semicolons` is a hint in favour of a decimal comma. It settles ambiguous cells such as 1,250.
     mark = decimal_mark(figures, semicolons=likely_decimal_comma)
     for line, row in rows.items():
         for key in columns:
@@ -131,7 +133,7 @@ def _find_header(
             return header
     raise InputError(
         f"The file needs a header with the columns {listed(required)}. It may also have"
-        f" {listed(optional, 9)}."
+        f" {listed(optional, most=9)}."
     )
 
 

@@ -2,7 +2,7 @@
 
 Pass A tests on the latest data, and Pass B on an earlier regime. `dual_pass` has already chosen the
 rows of each pass. This module calls each *candidate* model on those rows, and turns its returns
-into `Evidence`. Those are the figures that `promote` compares with its thresholds, the *gates*.
+into `Evidence`: the figures that `promote` checks against its *gates*, or thresholds.
 
 A *period* is one distinct time, and may have many rows, such as one for each asset.
 """
@@ -134,7 +134,7 @@ def run_passes(
         overlap=overlap_periods,
         pass_a=_test_window(passes._periods_a, timeline),
         pass_b=_test_window(passes._periods_b, timeline),
-        form=passes.form,
+        form=passes.form,  # which of two rules chose Pass B's test periods
     )
 
     times_a = _test_times(passes._periods_a, timeline)
@@ -201,11 +201,15 @@ def _checked_seeds(seeds: object) -> list[Any]:
     return given
 
 
+def _annual_sharpe(returns: Floats, setting: PassSetting) -> float:
+    return annual_estimate(VariantEstimate(returns), setting).sharpe
+
+
 def _fold_score(runs: list[SeedRun], setting: PassSetting) -> FoldScore:
     """One fold's objective and annual Sharpe ratio, each as the median over seeds."""
     objectives = [run.objective for run in runs]
     objective = math.nan if any(map(math.isnan, objectives)) else median(objectives)
-    sharpes = [annual_estimate(VariantEstimate(run.returns), setting).sharpe for run in runs]
+    sharpes = [_annual_sharpe(run.returns, setting) for run in runs]
     return FoldScore(objective, median(sharpes))
 
 
@@ -218,7 +222,7 @@ def _path_sharpes(
     by_seed = []
     for folds in zip(*in_folds):
         paths = splitter.assemble(fold.returns for fold in folds)
-        by_seed.append([annual_estimate(VariantEstimate(path), setting).sharpe for path in paths])
+        by_seed.append([_annual_sharpe(path, setting) for path in paths])
     return tuple(map(median, zip(*by_seed)))
 
 
@@ -244,13 +248,15 @@ def _seed_run(outcome: Outcome, rows_per_period: list[int]) -> SeedRun:
     values = compact(complete_numbers(outcome.returns, "returns"))
     if looks_like_percent([values]):
         raise InputError("Its returns look like percent. Give fractions of capital.")
-    peak = None
+    peak_exposure = None
     if outcome.exposures is not None:
         absolute_exposures = list(map(abs, complete_numbers(outcome.exposures, "exposures")))
-        peak = max(_summed_by_period(absolute_exposures, rows_per_period))
+        peak_exposure = max(_summed_by_period(absolute_exposures, rows_per_period))
     returns = _summed_by_period(values, rows_per_period)
     objective = math.nan if outcome.objective is None else float(outcome.objective)
-    return SeedRun(returns, peak, has_every_exposure=peak is not None, objective=objective)
+    # A model reports its exposure in every period or in none.
+    has_every_exposure = peak_exposure is not None
+    return SeedRun(returns, peak_exposure, has_every_exposure, objective)
 
 
 def as_outcome(result: Any) -> Outcome:

@@ -87,7 +87,8 @@ def find_winners(sums: BlockSums, halves: list[int], keys: Keys) -> list[int] | 
         contested |= with_contender & lanes
         with_contender |= lanes
     in_doubt = [lanes & contested for lanes in contender_lanes]
-    if _cost_of_scoring(in_doubt) > len(sums.variants) * len(halves) / 2:
+    cost_of_every_cell = len(sums.variants) * len(halves)
+    if _cost_of_scoring(in_doubt) > cost_of_every_cell / 2:
         return None
     cells = _exact_scores(sums, halves, in_doubt)
 
@@ -132,7 +133,9 @@ def bracket_ranks(
     # straddles the median if fewest <= too_few < most.
     too_few = planes.constant(min_to_beat(sums.copies) - 1, len(fewest), all_lanes)
     inverted_too_few = planes.invert(too_few, all_lanes)  # the form that `exceeds` takes
-    straddles = planes.exceeds(most, inverted_too_few) ^ planes.exceeds(fewest, inverted_too_few)
+    maybe_above_median = planes.exceeds(most, inverted_too_few)
+    surely_above_median = planes.exceeds(fewest, inverted_too_few)
+    straddles = maybe_above_median ^ surely_above_median
     in_doubt = [lanes & straddles for lanes in close]
     straddling_halves = [halves[lane] for lane in planes.lanes_of(straddles)]
     if _cost_of_scoring(in_doubt) > cost_of_ranking(sums, straddling_halves):
@@ -152,6 +155,8 @@ def bracket_ranks(
 
 def _contenders(keys: Keys, all_lanes: int) -> list[int]:
     """For each variant, the lanes in which it may have the best score, or tie with it."""
+    # `keys.bands` groups the variants that share a band. `band.below(x)` is the lower edge of the
+    # band around x.
     lower_edges = [
         band.below(
             planes.maximum([keys.by_variant[variant] for variant in variants], all_lanes), all_lanes
@@ -180,7 +185,7 @@ def _compare_with_winner(
     The first mask has the lanes in which the variant is surely below the winner. The second has the
     lanes in which the two are too close to tell apart.
     """
-    width = keys.grid.width
+    width = keys.grid.width  # the number of bits in a key
     lower_edges, upper_edges = [], []
     for band, variants in keys.bands:
         won = reduce(or_, [winner_lanes[variant] for variant in variants])

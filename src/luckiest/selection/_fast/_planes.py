@@ -218,8 +218,10 @@ def multiply_by_constant(planes: Planes, factor: int) -> Planes:
 def multiply(left: Planes, right: Planes, point: int, all_lanes: int) -> tuple[Planes, float]:
     """The fixed-point product left * right / 2**point of two centred numbers.
 
-    Returns (planes, offset). A lane's product is its unsigned number in `planes`, minus `offset`.
-    The error is at most len(right) / 2 units. `right` must have at most point + 2 planes.
+    `point` is the number of fractional bits in `right`, which may have at most point + 2 planes.
+
+    Returns (planes, offset). To get a lane's product, read its number in `planes` as unsigned, and
+    subtract `offset`. The error is at most len(right) / 2 units.
     """
     product: Planes = []
     offset = 0.0
@@ -281,11 +283,12 @@ class WeightedSums:
             for column in zip(*weight_rows)
         ]
         centring_offsets = fields.pack([2 ** (width + _GUARD_BITS - 1) for width in widths])
+        half_units = fields.ones << (_GUARD_BITS - 1)  # `ones` has a 1 in every field
         tables = []
         for start in range(0, len(weights), 4):
             # The first group adds the offset that makes each row's sum centred. Each later group
             # adds half a unit, so that dropping its guard bits rounds to the nearest unit.
-            offset = fields.ones << _GUARD_BITS - 1 if start else centring_offsets
+            offset = centring_offsets if start == 0 else half_units
             state_sums = subset_sums(offset, _four_from(weights, start))
             low_bytes = _truth_bytes(state_sums[:8], fields, widest)
             high_bytes = _truth_bytes(state_sums[8:], fields, widest)
