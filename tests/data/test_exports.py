@@ -460,6 +460,12 @@ def test_the_returns_of_overlapping_trades_are_not_compounded(unit):
     assert list(read("2024-01-01 12:00", exclude=["entry_time"])) == expected
 
 
+@pytest.mark.parametrize("index", ["", "index", "Unnamed: 0"])
+def test_an_equity_curve_is_read_whatever_pandas_called_its_row_numbers(index):
+    text = f"{index},Equity,DrawdownPct,DrawdownDuration\n0,1000,0,\n1,1010,0,\n2,989.8,0.02,1"
+    assert list(read_csv(StringIO(text)).returns[0]) == pytest.approx([0.01, -0.02])
+
+
 def tradingview_list(profits, totals):
     rows = ["Trade #,Type,Signal,Date/Time,Profit USD,Cum. Profit USD"]
     for day, (profit, total) in enumerate(zip(profits, totals), 1):

@@ -64,9 +64,9 @@ class Export(NamedTuple):
     open_rows: tuple[str, str] = ("", "")
 
 
-# Append this to a pattern to make it also match "index" or "Unnamed: 0", the headers that pandas
-# gives to a saved index.
-_OR_SAVED_INDEX = r"|index|unnamed\d+"
+# Append this to a pattern to make it also match the headers that pandas gives to a saved index:
+# "index", "Unnamed: 0", or a blank header (the empty alternative at the end).
+_OR_SAVED_INDEX = r"|index|unnamed\d+|"
 
 EXPORTS = (
     Export(
