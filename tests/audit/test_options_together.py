@@ -78,7 +78,7 @@ def test_a_poor_pick_does_not_condemn_a_good_sweep():
 
 def test_figures_over_cash_say_so():
     report = audit(as_panel(SWEEP, benchmark=MARKET, risk_free_annual=0.04), **QUICK)
-    assert "returns are in excess of cash" in words(report)
+    assert "returns are net of the interest on cash" in words(report)
 
 
 def test_live_returns_of_a_pick_are_never_held_against_another_variant():

@@ -209,6 +209,7 @@ NOON = [datetime(2020, 1, 6, 10), datetime(2020, 1, 6, 12)]
         ({"A": [1, 0, 1]}, MARKETS, "row for row"),
         (on(DAYS[:2], A=[60, 60], gold=[40, 40]), MARKETS, "100 times.*capital=100"),
         (on(DAYS[:2], A=[1, math.inf]), MARKETS, "inf"),
+        (on([1.0, math.nan], asset=["A", "A"], weight=[1, 1]), MARKETS, "no time in column"),
         (on(DAYS[:1] * 2, asset=["A", "A"], weight=[1, 1]), MARKETS, "second weight on 'A'"),
         (on(DAYS[:2], asset=["A", "A"], size=[1, 1]), MARKETS, "'weight'"),
         ({1: on(DAYS[:2], A=[1, 1]), "1": on(DAYS[:2], A=[1, 1])}, MARKETS, "Two variants"),

@@ -186,7 +186,7 @@ def test_the_cost_that_would_undo_a_pass_is_shown_once(case):
     report, screen = report_of(case), screen_of(case)
     assert ("Costs" in screen.remarks) == report.edge
     if report.edge:
-        assert shows(screen.remarks["Costs"], report.trading.proven_drag)
+        assert shows(screen.remarks["Costs"], report.trading._failing_cost)
         assert "fail" not in screen.findings["Break-even cost"].meaning
 
 
@@ -319,6 +319,18 @@ def test_a_pass_on_a_holdout_mentions_a_far_better_backtest(early_edge):
     report = audit({"rule": returns}, annualise=YEAR, unseen=0.5, resamples=199)
     assert report.edge
     assert ("In the holdout: its Sharpe ratio fell" in str(report)) == bool(early_edge)
+
+
+def test_the_page_gives_the_cost_at_which_its_own_winner_fails():
+    quiet, wild = world("normal", 0, variants=2, periods=1040)
+    sweep = {"quiet": [x + 0.004 for x in quiet], "wild": [10 * (x + 0.0025) for x in wild]}
+    report = audit(sweep, annualise=YEAR, resamples=199)
+    cost = float(re.search(r"rose by about ([\d.]+)% a year", str(report))[1]) / 100
+    assert report.winner == "quiet" and report.trading.proven_drag > 2 * cost
+    for share, passes in ((0.85, True), (1.15, False)):
+        net = {name: [x - share * cost / YEAR for x in one] for name, one in sweep.items()}
+        pvalue = audit(net, annualise=YEAR, resamples=199, pick="quiet").verdict.edge_pvalue
+        assert (pvalue <= 0.05) == passes
 
 
 def test_a_year_that_starts_in_mid_january_is_not_a_full_year():

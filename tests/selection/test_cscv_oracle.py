@@ -109,7 +109,7 @@ def test_the_filter_decides_every_split_as_plain_scoring_does(kind, metric, monk
     with monkeypatch.context() as patch:
         patch.setattr(_filter, "_LONE_CELL_COST", 0)  # the fast ways must finish by themselves
         patch.setattr(_margins, "_MAX_SHARE_IN_DOUBT", 1)
-        patch.setattr(_fast, "count_beaten_plainly", None)
+        patch.setattr(_fast, "count_beaten_by_scoring_all", None)
         patch.setattr(_fast, "score_every_cell", None)
         fast = cscv(sweep, blocks=12, metric=metric)._results
     monkeypatch.setattr(_fast, "approximate_keys", lambda *_: None)

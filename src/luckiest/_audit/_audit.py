@@ -78,7 +78,7 @@ from luckiest.sharpe import (
     DecayReport,
     Extreme,
     decay_of,
-    extreme_of,
+    implausible_sharpe_of,
     periods_per_year_of,
     sharpe_report_of,
 )
@@ -399,13 +399,13 @@ def _test_for_edge(sweep: Sweep) -> _EdgeTest:
     - If its Sharpe ratio on the holdout is implausible, the result of the test is discarded.
     """
     periods_per_year = periods_per_year_of(sweep)
-    extreme = extreme_of(sweep, periods_per_year) if periods_per_year else None
+    extreme = implausible_sharpe_of(sweep, periods_per_year) if periods_per_year else None
     comparison = None
     if not extreme and (sweep.can_be_tested or not sweep.winner_lead_varies):
         comparison = comparison_of(sweep)
     notes = comparison.notes if comparison else ()
     if periods_per_year and comparison and comparison.unseen:
-        holdout_extreme = extreme_of(sweep.holdout, periods_per_year)
+        holdout_extreme = implausible_sharpe_of(sweep.holdout, periods_per_year)
         if holdout_extreme:
             extreme, comparison = holdout_extreme._replace(is_on_holdout=True), None
     pvalue = None if extreme else _edge_pvalue(sweep, comparison)
@@ -478,7 +478,7 @@ def _prospects_of(test: _EdgeTest, visible: Sweep) -> _Prospects:
     """Simulate the outlook, and test for decay in the periods that the verdict rests on."""
     settings = test.sweep.settings
     comparison = test.valid_comparison
-    baseline = Baseline.of(visible, comparison._own_true_ratio if comparison else None)
+    baseline = Baseline.of(visible, comparison._unhedged_sharpe_estimate if comparison else None)
     outlook = None
     if baseline.true_ratio is not None:
         confidence = min(settings.confidence, 0.99)  # the most that `outlook` accepts

@@ -152,7 +152,9 @@ def latest_third_of(tested: Sweep) -> LatestThird | None:
     ratio = estimate(latest, tested.settings.ddof)
     if ratio is None:
         return None
-    return LatestThird(len(latest), ratio.sharpe * tested.settings.scale, 1 - ratio.above(0))
+    return LatestThird(
+        len(latest), ratio.sharpe * tested.settings.scale, 1 - ratio.probability_above(0)
+    )
 
 
 def has_faded(decay: DecayReport | None, latest_third: LatestThird | None) -> bool:

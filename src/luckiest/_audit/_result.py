@@ -154,6 +154,7 @@ class Trading:
     proven_drag: float | None
     late_sharpe: float | None
     _on_time_sharpe: float | None  # the Sharpe ratio with no delay and no extra cost
+    _failing_cost: float | None  # like `proven_cost` or `proven_drag`, but with the winner fixed
     _cost_curve: list[tuple[float, float]]  # points of (cost, Sharpe ratio), for the chart
     _has_turnover: bool
     portfolio: Attribution | None = None

@@ -43,11 +43,14 @@ def trading_of(
     tested = sweep.holdout if comparison and comparison.unseen else sweep
     breakeven = _breakeven_cost(tested, name)
     curve = _sharpe_against_cost(tested, name, breakeven)
-    proven = _proven_cost(sweep, comparison) if comparison and has_passed else None
+    proven = own_proven = None
+    if comparison and has_passed:
+        proven, own_proven = _proven_costs(sweep, comparison)
     late_sharpe, notes = _delayed_sharpe(tested, has_passed=has_passed)
 
     has_turnover, periods_per_year = tested.panel.turnover is not None, settings.annualise or 1
     portfolio = attribution_of(tested.panel, name, periods_per_year)
+    to_reported_unit = 1 if has_turnover else periods_per_year
     trading = Trading(
         breakeven_cost=breakeven if has_turnover else None,
         proven_cost=proven if has_turnover else None,
@@ -56,9 +59,8 @@ def trading_of(
         late_sharpe=late_sharpe,
         portfolio=portfolio,
         _on_time_sharpe=settings.reported_sharpe(tested.leads[name]),
-        _cost_curve=[
-            (cost if has_turnover else cost * periods_per_year, sharpe) for cost, sharpe in curve
-        ],
+        _failing_cost=None if own_proven is None else own_proven * to_reported_unit,
+        _cost_curve=[(cost * to_reported_unit, sharpe) for cost, sharpe in curve],
         _has_turnover=has_turnover,
     )
     notes += concentration_notes(name, portfolio)
@@ -138,12 +140,14 @@ def _delayed_sharpe(tested: Sweep, *, has_passed: bool) -> tuple[float | None, l
     return tested.settings.reported_sharpe(late), notes
 
 
-def _proven_cost(sweep: Sweep, comparison: ComparisonReport) -> float:
-    """The extra cost at which the winner stops passing the test for an edge.
+def _proven_costs(sweep: Sweep, comparison: ComparisonReport) -> tuple[float, float]:
+    """Two extra costs at which the test for an edge starts to fail.
 
-    The cost is found by bisection. At each cost, the winner is chosen again where possible, and its
-    p-value is recomputed on its net returns. No new bootstrap resamples are drawn: those of the
-    comparison are reused.
+    For the first, the winner is chosen again at each cost, as a new audit would choose it. For the
+    second, the winner stays the same. The two differ if another variant bears costs better.
+
+    Each cost is found by bisection. No new bootstrap resamples are drawn: the p-value at each cost
+    comes from the resamples of the comparison.
     """
     settings = sweep.settings
     null_distribution = comparison._null
@@ -164,9 +168,11 @@ def _proven_cost(sweep: Sweep, comparison: ComparisonReport) -> float:
         net_sharpe = (lead.mean - cost * turnover[name]) / lead.deviation
         return net_sharpe * math.sqrt(len(lead.returns))
 
-    def passes(cost: float) -> bool:
-        """Whether the best variant after this cost still passes the test."""
-        name = max(candidates, key=partial(net_t_statistic, cost=cost))
+    def best_after(cost: float) -> str:
+        return max(candidates, key=partial(net_t_statistic, cost=cost))
+
+    def passes(name: str, cost: float) -> bool:
+        """Whether this variant still passes the test after this cost."""
         charged = _net_of_cost(sweep, name, cost)
         try:
             if ledger_terms is not None:
@@ -183,7 +189,11 @@ def _proven_cost(sweep: Sweep, comparison: ComparisonReport) -> float:
         pvalue = null_distribution.pvalue_at_cost(resampled_name, record, costs)
         return pvalue <= null_distribution.level
 
-    return _highest_passing_cost(passes, guess=tested.leads[sweep.winner].mean)
+    guess = tested.leads[sweep.winner].mean
+    proven = _highest_passing_cost(lambda cost: passes(best_after(cost), cost), guess)
+    if proven < math.inf and best_after(proven) == sweep.winner:
+        return proven, proven
+    return proven, _highest_passing_cost(partial(passes, sweep.winner), guess)
 
 
 def _mean_turnover(sweep: Sweep) -> dict[str, float]:

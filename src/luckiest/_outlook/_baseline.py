@@ -181,7 +181,7 @@ def _baseline_of_sweep(sweep: Sweep, given: list[str]) -> tuple[Baseline, tuple[
         # them to the user. We run an audit's test on the holdout, which estimates the winner's true
         # Sharpe ratio. If the sweep comes from a ledger, the test also marks the holdout as used.
         comparison = comparison_of(sweep)
-        notes, true_ratio = comparison.notes, comparison._own_true_ratio
+        notes, true_ratio = comparison.notes, comparison._unhedged_sharpe_estimate
     elif given in ([], ["trials"]):
         _check_can_forecast(sweep, has_trials=bool(given))
         true_ratio = winner_true_ratio(sweep, unhedged)

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 from luckiest._core import DAY, InputError, Note, Option, Span, counted, format_time, listed, quoted
 from luckiest._outlook._baseline import Baseline
-from luckiest.data import OTHER_UNIT, Panel, as_panel, typical_move, unclear_units_error
+from luckiest.data import OTHER_UNIT_FACTOR, Panel, as_panel, typical_move, unclear_units_error
 
 _OTHER_FREQUENCY_FACTOR = 1.5  # gaps that differ by this factor indicate different frequencies
 _GAP_SLACK = 2 * DAY  # holidays may make a live gap this much longer than any gap in the backtest
@@ -234,7 +234,7 @@ def _check_live_unit(panel: Panel, baseline: Baseline) -> None:
     # The root mean square of the backtest's returns, over the periods in which it traded.
     backtest_move = math.hypot(variant.mean, variant.deviation) / math.sqrt(active_share)
     live_move = typical_move(panel.returns[0], count=None)  # the median size of all nonzero returns
-    is_huge = live_move > OTHER_UNIT * backtest_move  # more than leverage could explain
+    is_huge = live_move > OTHER_UNIT_FACTOR * backtest_move  # more than leverage could explain
     if is_huge or panel.units_in_doubt():
         raise unclear_units_error("a comparison with the backtest")
 
@@ -245,7 +245,7 @@ def _check_backtest_unit(panel: Panel, baseline: Baseline) -> None:
         return
     live = panel.returns[0]
     backtest_move = typical_move(baseline.variant.returns, count=None)
-    is_tiny = typical_move(live, count=None) * OTHER_UNIT < backtest_move
+    is_tiny = typical_move(live, count=None) * OTHER_UNIT_FACTOR < backtest_move
     if panel.scale_stated or (is_tiny and len(live) - live.count(0.0) >= 3):
         raise InputError(
             "The backtest: ", *unclear_units_error("a comparison with live returns").args

@@ -9,6 +9,7 @@ The *winner* is the variant that was audited. On an HTML page, a *folded* sectio
 heading until it is clicked.
 """
 
+import math
 from collections.abc import Collection
 
 from luckiest._audit import AuditReport
@@ -122,6 +123,10 @@ def _subtitles(report: AuditReport) -> list[str]:
         parts.append(f"{chosen} of {report.variants:,} variants")
     if report.trials > report.variants:
         parts.append(f"{report.trials:,} trials in all")
-    parts.append(annualised(report.settings["annualise"]))
+    annualise, observed = report.settings["annualise"], report.observed_periods_a_year
+    parts.append(annualised(annualise))
+    # Otherwise the annual return would seem not to fit the total return and the dates.
+    if annualise and observed and not math.isclose(annualise, observed, rel_tol=0.02):
+        parts[-1] += f" (the dates give {observed:,.0f})"
     parameters = parameters_line(report.winner, report.winner_parameters, report.winner_label)
     return ["; ".join(parts), *parameters]

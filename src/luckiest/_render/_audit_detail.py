@@ -12,7 +12,7 @@ from luckiest._core import counted
 from luckiest._render import _comparison as comparison
 from luckiest._render._charts import Y_IS_ZERO, Axis, Chart, Mark
 from luckiest._render._document import Facts, Item, Section, Table, Text
-from luckiest._render._first_screen import BASIS_POINTS, costs_of, units_of
+from luckiest._render._first_screen import BASIS_POINTS, breakeven_cost, units_of
 from luckiest._render._outlook import outlook_facts, simulation_method
 from luckiest._render._parameters import parameter_items
 from luckiest._render._promotion import sharpe_with_error, windows_in_words
@@ -105,7 +105,7 @@ def _outlook(report: AuditReport) -> list[Item]:
 def _costs(report: AuditReport) -> list[Item]:
     """The chart of the Sharpe ratio against extra costs, if there is a profit to reduce."""
     curve, units = report.trading._cost_curve, units_of(report)
-    breakeven, failing_cost = costs_of(report)
+    breakeven, failing_cost = breakeven_cost(report), report.trading._failing_cost
     if not curve or breakeven is None:
         return []
     axis, scale = Axis(f"Further cost {units.each}", is_percent=units.is_fraction), 1
@@ -113,9 +113,7 @@ def _costs(report: AuditReport) -> list[Item]:
         axis, scale = Axis("Further cost, in basis points per unit traded"), BASIS_POINTS
     marks = [Y_IS_ZERO, Mark("line", [(scale * cost, sharpe) for cost, sharpe in curve])]
     marks.append(Mark("vertical", [(scale * breakeven, 0)], "muted", "Break-even"))
-    # A failing cost above the winner's break-even cost is that of another variant, which trades
-    # less. It is not marked, since this chart shows only the winner.
-    if failing_cost is not None and failing_cost <= breakeven:
+    if failing_cost is not None:
         marks.append(Mark("vertical", [(scale * failing_cost, 0)], "plain", "Fails the test"))
     ratio = ratio_name(report.settings["benchmark"])
     title = f"The {ratio} against cost: it reaches zero at break-even"

@@ -11,7 +11,7 @@ from luckiest._audit import AuditReport
 from luckiest._numerics import USUAL_POWER
 from luckiest._render._comparison import luck_in_words
 from luckiest._render._document import Evidence, Finding, Result
-from luckiest._render._first_screen import cost_in_words, cost_margin, costs_of, units_of
+from luckiest._render._first_screen import breakeven_cost, cost_in_words, units_of
 from luckiest._render._outlook import outlook_returns
 from luckiest._render._words import exact_percent, figure, p_equals, ratio_name
 
@@ -188,7 +188,7 @@ def _overfitting(report: AuditReport) -> Finding | None:
 
 def _breakeven_cost(report: AuditReport) -> Finding | None:
     """The extra cost that would erase the edge, and the cost at which the test would fail."""
-    breakeven, failing_cost = costs_of(report)
+    breakeven, failing_cost = breakeven_cost(report), report.trading._failing_cost
     if breakeven is None:
         return None
     if breakeven == math.inf:
@@ -203,13 +203,7 @@ def _breakeven_cost(report: AuditReport) -> Finding | None:
     compounded = (report.holdout or report.backtest).compounded
     if compounded is not None and compounded < 0:
         meaning += " Compounded, it already made a loss."
-    if failing_cost == math.inf:
-        meaning += " It would pass the test at any cost."
-    elif failing_cost is not None and failing_cost > breakeven:
-        meaning += (
-            " It would fail the test at a lower cost, although another variant would pass up to"
-            f" about {cost_in_words(report, failing_cost)}."
-        )
-    elif failing_cost is not None and cost_margin(report) is None:  # else the first screen has it
+    # After a decision to trade, the first screen gives the cost at which the test fails.
+    if failing_cost is not None and not report.edge:
         meaning += f" It would fail the test at about {cost_in_words(report, failing_cost)}."
     return Finding("Break-even cost", cost_in_words(report, breakeven), meaning)

@@ -24,6 +24,7 @@ from luckiest.comparison import ComparisonReport
 from luckiest.sharpe import Extreme
 
 BASIS_POINTS = 10_000  # multiplies a fraction to give basis points
+_THIN_MARGIN = 0.2  # the line on costs is a warning if the test fails at this share of break-even
 
 # The display state and the label of each decision.
 _DECISIONS: dict[str, tuple[State, str]] = {
@@ -59,32 +60,18 @@ def elapsed(report: AuditReport, periods: int) -> str:
     return Units(periods_per_year).duration(periods).replace("period", period_name(report))
 
 
-def costs_of(report: AuditReport) -> tuple[float | None, float | None]:
-    """Two extra costs: the break-even cost, and the cost at which the test for an edge fails.
+def breakeven_cost(report: AuditReport) -> float | None:
+    """The extra cost that would erase the winner's edge.
 
-    If the turnover is known, each is a cost per unit traded. Otherwise each is a constant amount
-    that is subtracted from the return.
+    If the turnover is known, it is a cost per unit traded. Otherwise it is a constant amount that
+    is subtracted from the return.
     """
     trading = report.trading
-    if trading._has_turnover:
-        return trading.breakeven_cost, trading.proven_cost
-    return trading.breakeven_drag, trading.proven_drag
-
-
-def cost_margin(report: AuditReport) -> float | None:
-    """The extra cost at which the winner fails the test, if the decision is to trade it.
-
-    Anyone who acts on the decision needs this figure, so it is shown on the first screen.
-    """
-    breakeven, failing_cost = costs_of(report)
-    if not report.edge or breakeven is None or failing_cost is None:
-        return None
-    # A failing cost beyond the winner's break-even cost belongs to another variant.
-    return failing_cost if failing_cost < breakeven else None
+    return trading.breakeven_cost if trading._has_turnover else trading.breakeven_drag
 
 
 def cost_in_words(report: AuditReport, cost: float) -> str:
-    """A cost from `costs_of`, with its unit: "8.6 bp", or "3.6% a year"."""
+    """An extra cost with its unit: "8.6 bp", or "3.6% a year"."""
     if report.trading._has_turnover:
         return f"{two_digits(BASIS_POINTS * cost)} bp"
     units = units_of(report)
@@ -211,7 +198,7 @@ def headline_figures(report: AuditReport) -> KeyFigures:
     if not report.edge:
         caption = f"If traded anyway: a best guess for the next {horizon_in_words(outlook)}"
     if report._baseline.in_excess:
-        caption += ", in excess of cash"
+        caption += ", with returns over cash"
     if report.verdict.decision == "conditional":
         caption += ", if the conditions hold"
     return KeyFigures(caption, [*key_figures(outlook), _sharpe_figure(report, test, outlook)])
@@ -251,7 +238,7 @@ def footnotes(report: AuditReport) -> list[Remark]:
     """What the key figures mean, and what they assume."""
     test, remarks = report.comparison, []
     if report._baseline.in_excess:
-        text = "returns are in excess of cash, but drawdowns are the account's own."
+        text = "returns are net of the interest on cash, but drawdowns include that interest."
         remarks.append(Remark("Units", [text]))
     if test is None or report.outlook is None:
         return remarks
@@ -272,7 +259,10 @@ def footnotes(report: AuditReport) -> list[Remark]:
         text = f"the test covers the past. In future, the true {ratio} may be as low as {lowest}."
         remarks.append(Remark("Size of the edge", [text]))
     elif not report.verdict._passes and units_of(report).rounded_ratio(test.winner.low) > 0:
-        text = "its range is above zero, but rests on a model. Only the test can prove an edge."
+        text = (
+            f"its {ratio_name(test.benchmark)} is probably above zero, but that rests on a model."
+            " Only the test can prove an edge."
+        )
         remarks.append(Remark("The forecast", [text]))
     elif report.verdict.decision == "faded":
         text = "it does not assume that the decay goes on, so it may be too high."
@@ -284,14 +274,15 @@ def footnotes(report: AuditReport) -> list[Remark]:
 
 def _cost_footnote(report: AuditReport, outlook: OutlookReport) -> list[Remark]:
     """How far costs could rise before a decision to trade would be wrong."""
-    margin, has_turnover = cost_margin(report), report.trading._has_turnover
-    if margin is None:
+    margin, has_turnover = report.trading._failing_cost, report.trading._has_turnover
+    if not report.edge or margin is None or margin == math.inf:
         return []
     per = " per unit traded" if has_turnover else ""
     text = f"it would fail the test if they rose by about {cost_in_words(report, margin)}{per}."
     if not has_turnover and outlook.expected_return < margin:
         text += " Even a smaller rise would erase the forecast return."
-    return [Remark("Costs", [text])]
+    is_thin = margin < _THIN_MARGIN * (breakeven_cost(report) or 0)
+    return [Remark("Costs", [text], is_warning=is_thin)]
 
 
 def _holdout_footnote(report: AuditReport, test: ComparisonReport) -> list[Remark]:

@@ -59,7 +59,8 @@ def growth_chart(report: AuditReport) -> Chart:
         caption.append("A grey line stops early if it leaves the chart.")
     if others and series.holdout is not None:
         caption.append("The other variants are not shown in the holdout.")
-    if any(curve[-1][1] > series.growth[-1][1] for curve in series.others):
+    ends_higher = any(curve[-1][1] > series.growth[-1][1] for curve in series.others)
+    if ends_higher and series.holdout is None:
         caption.append("The winner was not chosen for its growth, so a variant can end higher.")
     return Chart(
         _growth_title(report),
@@ -136,7 +137,7 @@ def _drawdown_chart(report: AuditReport) -> Chart | None:
     if outlook is not None and outlook.brace_for:
         label = f"Plan for {percent(outlook.brace_for)}"
         marks.append(Mark("horizontal", [(0, -outlook.brace_for)], "plain", label))
-        if deepest > 1.02 * outlook.brace_for:  # deep enough to cross the line visibly
+        if deepest > 1.005 * outlook.brace_for:  # deep enough to cross the line visibly
             span = units.duration(outlook.horizon)
             caption += (
                 f" The drawdown to plan for has a horizon of {span}. The deeper drawdowns took"
@@ -203,11 +204,11 @@ def _bar_chart(report: AuditReport, unit: str, returns: Mapping[int, float]) -> 
         marks.append(Mark("values", list(returns.items()), names=list(shown.values())))
     complete = {number: value for number, value in returns.items() if number not in partial}
     gain_count = sum(value > 0 for value in complete.values())
-    worst = min(complete, key=complete.__getitem__)
-    count = counted(len(complete), f"full {unit}" if partial else unit)
+    (worst,) = _gains(report, [min(complete.values())])
+    kind = f"full {unit}" if partial else unit
     partial_years = " and ".join(f"{'' if series.times else 'year '}{n}" for n in sorted(partial))
     return Chart(
-        f"It gained in {gain_count} of {count}, and the worst of those returned {shown[worst]}",
+        f"It gained in {gain_count} of {counted(len(complete), kind)}. Its worst {kind}: {worst}",
         f"The data covers only part of {partial_years}." if partial else "",
         Axis(limits=(min(returns) - 0.6, max(returns) + 0.6)),
         Axis(f"Return by {unit}", is_percent=units.is_fraction),
@@ -261,6 +262,8 @@ def record_table(report: AuditReport) -> Table:
     for label, value in _alpha_and_beta(report).items():
         rows.append([label, *[""] * (len(columns) - 2), value, ""])
     caption = "Performance" if units.is_fraction else "Performance, in the data's own unit"
+    if report._baseline.in_excess:
+        caption += ", with returns over cash"
     if report.holdout_benchmark is not None:
         caption += ", each beside the benchmark's over the same periods"
     return Table(caption, ["", *(name for name, _ in columns)], rows, rows_in_text=len(rows))

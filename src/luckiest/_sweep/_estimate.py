@@ -63,7 +63,7 @@ class Estimate(NamedTuple):
     error: float
     degrees: float
 
-    def above(self, benchmark: float) -> float:
+    def probability_above(self, benchmark: float) -> float:
         """The probabilistic Sharpe ratio: the confidence that the true ratio beats `benchmark`."""
         return upper_tail((benchmark - self.sharpe) / self.error, self.degrees)
 

@@ -21,7 +21,7 @@ from luckiest.comparison._null import NullDistribution, UpperTails
 from luckiest.comparison._observed import ObservedLead, ObservedSharpe
 from luckiest.comparison._resampler import Resample, Resampler
 from luckiest.comparison._tests import Discoveries, RealityCheck, RomanoWolf, Spa, Studentiser
-from luckiest.comparison._winner import WinnerNoise
+from luckiest.comparison._winner import LargestSharpeError
 from luckiest.sharpe import pvalue_of_best
 
 _RESAMPLES_IN_A_TASK = 250
@@ -41,7 +41,7 @@ class BootstrapResults(NamedTuple):
     discoveries: set[str]  # the variants that pass the Benjamini-Hochberg test
     confidence_set_pvalues: dict[str, float]  # for each Sharpe ratio
     # Each resample's largest error in any Sharpe ratio, for the winner's-curse correction.
-    winner_noise: WinnerNoise
+    winner_noise: LargestSharpeError
     null: NullDistribution | None  # the resampled t statistics, or None if no lead varies
 
 
@@ -82,7 +82,7 @@ class _Tests:
         # `lead_units` and `sharpe_unit` convert a resample's sums to means and to Sharpe ratios.
         self.reality_check = RealityCheck(job.means, resampler.lead_units, job.widening)
         self.confidence_set = ConfidenceSet(job.stand_ins, resampler.sharpe_unit)
-        self.winner_noise = WinnerNoise(job.sharpe_errors, resampler.sharpe_unit)
+        self.winner_noise = LargestSharpeError(job.sharpe_errors, resampler.sharpe_unit)
 
     def add(self, resample: Resample) -> None:
         """Pass one resample to every test."""
@@ -214,7 +214,9 @@ def run_bootstrap(
     might change the verdict, more resamples are drawn, to make a total of `resamples_if_close`.
     """
     if not ratios:
-        return BootstrapResults(resamples, 1.0, 1.0, {}, set(), {}, WinnerNoise([], 1.0), None)
+        return BootstrapResults(
+            resamples, 1.0, 1.0, {}, set(), {}, LargestSharpeError([], 1.0), None
+        )
     by_t = sorted(leads, key=lambda name: leads[name].t)
     by_sharpe = sorted(ratios, key=lambda name: -ratios[name].sharpe)
     ordered_ratios = [ratios[name] for name in by_sharpe]

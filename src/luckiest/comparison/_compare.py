@@ -18,7 +18,7 @@ from luckiest.comparison._null import NullDistribution
 from luckiest.comparison._report import bootstrap_sweep, compare_in_sample
 from luckiest.comparison._result import ComparisonReport, UnseenTest
 from luckiest.data import Rows, analysis
-from luckiest.sharpe import extreme_of, periods_per_year_of
+from luckiest.sharpe import implausible_sharpe_of, periods_per_year_of
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -149,9 +149,9 @@ def _too_good_notes(sweep: Sweep, report: ComparisonReport) -> list[Note]:
     periods_per_year = periods_per_year_of(sweep)
     if periods_per_year is None:
         return []
-    extreme = extreme_of(sweep, periods_per_year)
+    extreme = implausible_sharpe_of(sweep, periods_per_year)
     if extreme is None and report.unseen is not None:
-        extreme = extreme_of(sweep.holdout, periods_per_year)
+        extreme = implausible_sharpe_of(sweep.holdout, periods_per_year)
     if extreme is None:
         return []
     text = (

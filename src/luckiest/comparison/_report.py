@@ -77,13 +77,13 @@ def compare_in_sample(sweep: Sweep, resamples: int) -> ComparisonReport:
     market = (
         None if panel.benchmark is None else VariantEstimate(own.in_own_periods(panel.benchmark))
     )
-    few_period_notes, difference, own_true_ratio = [], None, None
+    few_period_notes, difference, unhedged_sharpe_estimate = [], None, None
     if winner_lead_varies:
         winner = _winner(sweep, forecasts[sweep.winner], results)
         few_period_notes = trade_notes(sweep.winner, sweep.leads[sweep.winner], panel)
         # `outlook` simulates the winner's own future returns, so it needs the true Sharpe ratio of
         # those returns, and not of the lead.
-        own_true_ratio = (
+        unhedged_sharpe_estimate = (
             true_ratios[sweep.winner] if benchmark is None else winner_true_ratio(sweep, sweep.own)
         )
         if market is not None:
@@ -132,7 +132,7 @@ def compare_in_sample(sweep: Sweep, resamples: int) -> ComparisonReport:
         _most_significant=min(
             tested, key=lambda name: (results.adjusted_pvalues[name], -tested[name].t), default=None
         ),
-        _own_true_ratio=own_true_ratio,
+        _unhedged_sharpe_estimate=unhedged_sharpe_estimate,
         _null=results.null,
         _rests_on_few_periods=bool(few_period_notes),
     )

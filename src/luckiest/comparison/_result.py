@@ -223,7 +223,7 @@ class ComparisonReport(PanelReport):
     table: tuple[VariantComparison, ...]
     _most_significant: str | None  # the variant behind `spa_pvalue`, which need not be the winner
     # The true Sharpe ratio of the winner's own returns over the backtest, which the outlook uses.
-    _own_true_ratio: TrueSharpeEstimate | None = field(compare=False)
+    _unhedged_sharpe_estimate: TrueSharpeEstimate | None = field(compare=False)
     # The null distribution of the bootstrap that decided the result.
     _null: NullDistribution | None = field(compare=False)
     # Whether a note warns that the winner's result depends on only a few periods.

@@ -27,7 +27,7 @@ _BOUND_EXCEEDANCE = 0.01  # the chance that some variant's error exceeds the bou
 _COPY_SLOPE_TOLERANCE = 0.002
 
 
-class WinnerNoise:
+class LargestSharpeError:
     """The bootstrap distribution of the largest error in any Sharpe ratio, in standard errors.
 
     `errors` holds each ratio's standard error, and `unit` is the factor that converts a resample's
@@ -45,7 +45,7 @@ class WinnerNoise:
         self._largest_upward.append(highest)
         self._largest_absolute.append(max(highest, -lowest))
 
-    def merge(self, other: "WinnerNoise") -> None:
+    def merge(self, other: "LargestSharpeError") -> None:
         self._largest_upward += other._largest_upward
         self._largest_absolute += other._largest_absolute
 
@@ -58,7 +58,7 @@ class WinnerNoise:
         return percentile(sorted(self._largest_absolute), probability)
 
 
-def corrected_sharpe(sweep: Sweep, largest_error: WinnerNoise) -> float:
+def corrected_sharpe(sweep: Sweep, largest_error: LargestSharpeError) -> float:
     """The winner's per-period Sharpe ratio, corrected by the three steps above."""
     winner, ddof = sweep.leads[sweep.winner], sweep.settings.ddof
     observed = winner.sharpe(ddof)

@@ -24,7 +24,12 @@ from luckiest.data._cells import Floats, History, compact, is_missing, known
 from luckiest.data._csv import read_table
 from luckiest.data._examples import CASES, article_sweep, example_grid
 from luckiest.data._freqtrade import read_freqtrade
-from luckiest.data._kinds import OTHER_UNIT, looks_like_percent, typical_move, unclear_units_error
+from luckiest.data._kinds import (
+    OTHER_UNIT_FACTOR,
+    looks_like_percent,
+    typical_move,
+    unclear_units_error,
+)
 from luckiest.data._names import Names, benchmark_labels
 from luckiest.data._numbers import MISSING, decimal_mark, parse_number
 from luckiest.data._options import (
@@ -44,9 +49,9 @@ from luckiest.data._read import (
     UnreadableTableError,
     as_panel,
     build_windows,
+    checked_series,
     complete_numbers,
     files_in,
-    one_series,
     panel_for,
     read_benchmark,
     read_csv,

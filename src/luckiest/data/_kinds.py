@@ -36,7 +36,7 @@ MANY = 20  # a pattern counts as evidence only over at least this many periods
 # Two series whose typical moves differ by more than this factor are taken to be in different units.
 # The limit is above what a difference in leverage would cause, and below the factor of 100 between
 # percent and fractions.
-OTHER_UNIT = 25
+OTHER_UNIT_FACTOR = 25
 
 # The sizes below are fractions, so 1 stands for a return of 100%.
 # No strategy gains this much in every period, so a series that is always higher may be a price.
@@ -179,7 +179,9 @@ def _reclassified_by_scale(
         # series holds whole numbers, the values may be profits or rounded percentages.
         if written_size == 1 and has_non_integers and first_moves(series, MANY) == [1] * MANY:
             return Kind.LARGE
-        is_far_larger = smallest < _SMALL_MOVE and size > max(_LARGE_MOVE, OTHER_UNIT * smallest)
+        is_far_larger = smallest < _SMALL_MOVE and size > max(
+            _LARGE_MOVE, OTHER_UNIT_FACTOR * smallest
+        )
         values_needed = 2 if size > 0.5 else MANY  # very large values are evidence even if few
         if is_far_larger and len(first_moves(series)) >= values_needed:
             return Kind.LARGE
@@ -472,7 +474,9 @@ def check_one_scale(
     benchmark_move = typical_move(benchmark)
     larger = variants if variant_move > benchmark_move else [benchmark]
     is_far_apart = (
-        max(variant_move, benchmark_move) > OTHER_UNIT * min(variant_move, benchmark_move) > 0
+        max(variant_move, benchmark_move)
+        > OTHER_UNIT_FACTOR * min(variant_move, benchmark_move)
+        > 0
     )
     if is_far_apart and looks_like_percent(larger, periods_a_year):
         raise InputError(

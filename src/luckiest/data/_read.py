@@ -411,7 +411,7 @@ def _for_analysis(data: Any, rows: str | None, options: PanelOptions) -> Panel:
         raise InputError(*error.args, "\nGive such options to as_panel(data, ...).") from None
 
 
-def one_series(data: Any) -> Floats:
+def checked_series(data: Any) -> Floats:
     """One complete series of returns, in time order.
 
     A series of small gains with no loss is accepted. Among several variants it would be refused,

@@ -272,14 +272,14 @@ def read_timeline(
     may complete it, as a month completes a year.
     """
     main, *spare = columns
-    _refuse_missing_time(main, table)
+    refuse_missing_time(main, table)
 
     def use(found: Iterable[Column]) -> Column | None:
         """The first of these columns, or None. It is checked for gaps and removed from `spare`."""
         column = next(iter(found), None)
         if column is not None:
             spare.remove(column)
-            _refuse_missing_time(column, table)
+            refuse_missing_time(column, table)
         return column
 
     def use_named(*names: str) -> Column | None:
@@ -315,7 +315,7 @@ def _refuse_bad_hour_or_minute(column: Column, unit: timedelta, table: RawTable)
             )
 
 
-def _refuse_missing_time(column: Column, table: RawTable) -> None:
+def refuse_missing_time(column: Column, table: RawTable) -> None:
     """Refuse a column of times that has a gap."""
     for row, cell in enumerate(column.cells):
         if cell != cell:

@@ -20,6 +20,7 @@ from luckiest.data._panel import Panel
 from luckiest.data._read import panel_from
 from luckiest.data._shapes import rows_by_name
 from luckiest.data._table import Column, RawTable, check_sparse_grid
+from luckiest.data._times import refuse_missing_time
 
 _DEFAULT_VARIANT_NAME = "portfolio"
 # Matches the label of a whole period, such as 2024, 2024-01, 202401, 2024Q1, 2024-W05, 01/2024,
@@ -132,6 +133,7 @@ def _from_long_form(table: RawTable) -> list[Variant]:
         if "variant" in by_role
         else [_DEFAULT_VARIANT_NAME] * len(assets)
     )
+    refuse_missing_time(time, table)
     weights = numbers_of("weight", by_role["weight"].cells, table.place)
     for row, (name, asset) in enumerate(zip(names, assets)):
         if not name or not asset:
@@ -147,8 +149,7 @@ def _from_long_form(table: RawTable) -> list[Variant]:
             asset: [None] * len(new_row_of) for asset in own_assets
         }
         for row in rows:
-            # A missing time is NaN, which `get` may not find. `in_time_order` refuses it later.
-            column, at = cells[assets[row]], new_row_of.get(time.cells[row], 0)
+            column, at = cells[assets[row]], new_row_of[time.cells[row]]
             if column[at] is not None:
                 raise InputError(
                     f"{quoted(names[row])} has a second weight on {quoted(assets[row])} for one"

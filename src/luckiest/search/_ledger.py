@@ -37,7 +37,7 @@ from luckiest.search._store import (
     stored_holdout,
     transaction,
 )
-from luckiest.sharpe import extreme_of, periods_per_year_of
+from luckiest.sharpe import implausible_sharpe_of, periods_per_year_of
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -240,7 +240,7 @@ class Ledger(TrialStore):
                 return False
             periods_per_year = periods_per_year_of(tested)
             # A trial fails untested if its in-sample Sharpe ratio is too good to be true.
-            if periods_per_year and extreme_of(tested, periods_per_year):
+            if periods_per_year and implausible_sharpe_of(tested, periods_per_year):
                 return False
             _, adjusted_pvalue = tested.ledger_pvalues(tested.look_terms)
             passes = adjusted_pvalue <= tested.settings.significance

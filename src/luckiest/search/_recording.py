@@ -34,7 +34,15 @@ from luckiest._core import (
     quoted,
 )
 from luckiest._sweep import VariantEstimate
-from luckiest.data import Floats, Panel, as_panel, compact, complete_numbers, one_series, panel_for
+from luckiest.data import (
+    Floats,
+    Panel,
+    as_panel,
+    checked_series,
+    compact,
+    complete_numbers,
+    panel_for,
+)
 from luckiest.search._store import (
     FileError,
     Holdout,
@@ -154,7 +162,7 @@ def _score_and_store(
     returns, in_sample = _checked_returns(values, unseen)
     if source is None:
         # Called only for its input checks. They refuse an equity curve, which would score highly.
-        one_series(in_sample)
+        checked_series(in_sample)
     scored = Panel(
         names=("returns",), returns=(in_sample,), scale_stated=bool(source and source.scale_stated)
     )

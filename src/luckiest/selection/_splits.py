@@ -175,7 +175,7 @@ def score_every_cell(scorer: Scorer, task: RankingTask) -> Ranking:
     return Ranking(winners, beaten, averages)
 
 
-def count_beaten_plainly(scorer: Scorer, halves: list[int], winners: list[int]) -> list[int]:
+def count_beaten_by_scoring_all(scorer: Scorer, halves: list[int], winners: list[int]) -> list[int]:
     """For each i, how many variants score strictly below `winners[i]` in `halves[i]`.
 
     Every variant is scored. `_fast` finds the same counts, but scores only a few variants.

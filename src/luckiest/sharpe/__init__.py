@@ -4,7 +4,7 @@ The inference includes standard errors, the probabilistic and deflated Sharpe ra
 """
 
 from luckiest._sweep import Search
-from luckiest.sharpe._extreme import Extreme, extreme_of, periods_per_year_of
+from luckiest.sharpe._extreme import Extreme, implausible_sharpe_of, periods_per_year_of
 from luckiest.sharpe._formulas import (
     annualising_factor,
     deflated_sharpe_ratio,

@@ -27,8 +27,9 @@ class Extreme(NamedTuple):
 def periods_per_year_of(sweep: Sweep) -> float | None:
     """The periods per year, from `annualise` or else from the dates, or None if both are missing.
 
-    `extreme_of` needs this number, because `extreme_sharpe` is an annual ratio. If the number is
-    unknown and the user changed `extreme_sharpe` from its default, this function raises InputError.
+    `implausible_sharpe_of` needs this number, because `extreme_sharpe` is an annual ratio. If the
+    number is unknown and the user changed `extreme_sharpe` from its default, this function raises
+    InputError.
     """
     periods_per_year = sweep.settings.annualise or observed_periods_per_year(
         sweep.panel.times or ()
@@ -43,7 +44,7 @@ def periods_per_year_of(sweep: Sweep) -> float | None:
     return periods_per_year
 
 
-def extreme_of(sweep: Sweep, periods_per_year: float) -> Extreme | None:
+def implausible_sharpe_of(sweep: Sweep, periods_per_year: float) -> Extreme | None:
     """The winner's in-sample Sharpe ratio if it is implausible, and otherwise None.
 
     The ratio of the winner's own returns is checked first, and then the ratio of its lead. A ratio

@@ -85,7 +85,7 @@ def with_inference(report: SharpeReport, best: BestEstimate, target: float | Non
     critical_t = critical_value(report.significance, degrees)
     # The expected maximum Sharpe ratio of this many trials, if none has an edge. The DSR tests the
     # observed ratio against that maximum, as the PSR tests it against 0. Both use
-    # `estimate.above(x)`, which is the confidence that the true ratio is above x.
+    # `estimate.probability_above(x)`, which is the confidence that the true ratio is above x.
     expected_max = estimate.expected_max_sharpe(trials, best.trial_variance)
     report = _with_iid_inference(report, best, scale)
 
@@ -117,10 +117,10 @@ def with_inference(report: SharpeReport, best: BestEstimate, target: float | Non
         standard_error=error * scale,
         low=(sharpe - margin) * scale,
         high=(sharpe + margin) * scale,
-        psr=estimate.above(0),
+        psr=estimate.probability_above(0),
         min_track_record=min_track_record,
         power=power,
-        deflated=estimate.above(expected_max),
+        deflated=estimate.probability_above(expected_max),
         expected_max=expected_max * scale,
         trial_variance=trial_variance * scale**2,
         min_backtest=min_backtest,
@@ -142,9 +142,9 @@ def _with_iid_inference(report: SharpeReport, best: BestEstimate, scale: float) 
     return replace(
         report,
         standard_error_iid=iid.error * scale,
-        psr_iid=iid.above(0),
+        psr_iid=iid.probability_above(0),
         min_track_record_iid=min_track_record,
-        deflated_iid=iid.above(expected_max),
+        deflated_iid=iid.probability_above(expected_max),
         expected_max_iid=expected_max * scale,
         trial_variance_iid=trial_variance * scale**2,
     )

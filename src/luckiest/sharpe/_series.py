@@ -13,7 +13,7 @@ from luckiest._sweep import (
     score_of_series,
     skewness_and_kurtosis,
 )
-from luckiest.data import Panel, analysis, looks_like_percent, one_series, unclear_units_error
+from luckiest.data import Panel, analysis, checked_series, looks_like_percent, unclear_units_error
 
 
 class Moments(NamedTuple):
@@ -44,7 +44,7 @@ def mean_return(returns: Any, *, annualise: float | None = None) -> float:
     >>> mean_return([0.01, 0.03], annualise=12)
     0.24
     """
-    values = one_series(returns)
+    values = checked_series(returns)
     return score_of_series(Mean(len(values)), values, periods_a_year(annualise))
 
 
@@ -63,7 +63,7 @@ def sharpe_ratio(returns: Any, *, ddof: int = 1, annualise: float | None = None)
     >>> round(sharpe_ratio([0.01, -0.02, 0.03, 0.02], annualise=12), 3)
     1.604
     """
-    values = one_series(returns)
+    values = checked_series(returns)
     metric = Sharpe(len(values), whole_number("ddof", ddof, 0, 1))
     score = score_of_series(metric, values, periods_a_year(annualise))
     _, volatility = mean_and_population_sd(values)
@@ -84,7 +84,7 @@ def sortino_ratio(returns: Any, *, annualise: float | None = None) -> float:
     >>> round(sortino_ratio([0.01, -0.02, 0.03, 0.02]), 3)
     1.0
     """
-    values = one_series(returns)
+    values = checked_series(returns)
     return score_of_series(Sortino(len(values)), values, periods_a_year(annualise))
 
 
@@ -101,7 +101,7 @@ def omega_ratio(returns: Any) -> float:
     >>> round(omega_ratio([0.01, -0.02, 0.03, 0.02]), 3)
     3.0
     """
-    values = one_series(returns)
+    values = checked_series(returns)
     return score_of_series(Omega(len(values)), values)
 
 
@@ -118,7 +118,7 @@ def moments(returns: Any) -> Moments:
     >>> round(moments([0.01, -0.01, 0.01, -0.01]).kurtosis, 3)
     1.0
     """
-    values = one_series(returns)
+    values = checked_series(returns)
     mean, deviation = mean_and_population_sd(values)
     if not deviation:
         return Moments(mean, 0.0, None, None)
@@ -138,7 +138,7 @@ def max_drawdown(returns: Any) -> float:
     >>> round(max_drawdown([-0.3, 0.05]), 3)
     0.3
     """
-    values = one_series(returns)
+    values = checked_series(returns)
     scale_is_stated = getattr(returns, "scale_stated", False)
     # Compounding needs fractions, so values that look like percentages are refused, unless the user
     # stated their unit. Fewer than 20 values are too few to judge.

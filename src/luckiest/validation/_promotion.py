@@ -345,7 +345,7 @@ def _alpha_pvalue(alphas: Alphas, trials: int) -> float:
 def _deflated_sharpe(estimate: Estimate, trials: int, trial_variance: float | None) -> float:
     """The probability that the true Sharpe ratio exceeds the best that is expected from luck."""
     expected_maximum = estimate.expected_max_sharpe(trials, trial_variance)
-    return estimate.above(expected_maximum)  # a probability
+    return estimate.probability_above(expected_maximum)  # a probability
 
 
 def _quadrant(candidate: Evidence) -> Quadrant:

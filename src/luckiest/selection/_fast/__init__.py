@@ -36,7 +36,7 @@ from luckiest.selection._scores import BlockSums
 from luckiest.selection._splits import (
     RankingTask,
     complement_values,
-    count_beaten_plainly,
+    count_beaten_by_scoring_all,
     min_to_beat,
     score_every_cell,
 )
@@ -100,7 +100,7 @@ def narrow_brackets(
     winners = [outcomes.winners[split] for split in splits]
     counts = count_beaten(sums, oos_halves, winners)
     if counts is None:
-        counts = count_beaten_plainly(sums, oos_halves, winners)
+        counts = count_beaten_by_scoring_all(sums, oos_halves, winners)
     return outcomes._replace(beaten=outcomes.beaten.with_counts(splits, counts))
 
 
