@@ -60,8 +60,8 @@ def choice_notes(sweep: Sweep, selection: SelectionReport | None) -> list[Note]:
         return [*sweep.lead_panel.notes, *no_choice_notes]
     notes, shared_panel = list(selection.notes), sweep.balanced.lead_panel
     if selection.periods < shared_panel.periods:
-        # PBO has dropped the periods that did not fill a block, and its "trimmed" note comes just
-        # after the panel's notes. Put the "trim-scope" note directly after "trimmed".
+        # PBO dropped the periods that did not fill a block. `notes` begins with the panel's own
+        # notes, and the next note reports the dropped periods. Insert this note just after it.
         scope_note = Note("trim-scope", "Only PBO drops those periods. Other figures use them.")
         notes.insert(len(shared_panel.notes) + 1, scope_note)
     return notes
@@ -98,7 +98,8 @@ def _other_block_counts(sweep: Sweep) -> list[BlockCount]:
     """
     settings = sweep.settings
     trimmed = fit_to_blocks(sweep.lead_panel, settings.blocks, settings.trim)
-    counts = {blocks for blocks in fitting_blocks(trimmed.periods) if blocks > 2}
+    even_divisors = fitting_blocks(trimmed.periods)
+    counts = {blocks for blocks in even_divisors if blocks > 2}
     if len(counts) < 3:
         counts.update(blocks for blocks in _FALLBACK_BLOCK_COUNTS if blocks <= trimmed.periods / 2)
     splits = _MAX_SPLITS_FOR_USER_METRIC if callable(settings.metric) else _MAX_SPLITS

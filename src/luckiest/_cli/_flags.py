@@ -155,7 +155,10 @@ _SHARED = {
         int, "N", "for overlapping returns, how many periods each return spans (default 1)"
     ),
     "rules": value(
-        str, "FILE", "a TOML file that sets the gates' thresholds, and lists any gates to skip"
+        str,
+        "FILE",
+        "a TOML file that sets the thresholds of the gates (the checks that a strategy must pass),"
+        " and lists any gates to skip",
     ),
     "json": switch("print strict JSON in place of the text report"),
     "html": value(str, "FILE", "also write the report as one self-contained HTML page"),

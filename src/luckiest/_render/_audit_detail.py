@@ -3,6 +3,9 @@
 A *folded* section shows only its heading until it is clicked. `detail_sections` calls one function
 for each section, and omits the section if that function returns no items. PBO is the probability of
 backtest overfitting.
+
+`report._has_holdout` says that the data has a holdout. `report.holdout` is set only if that holdout
+was tested.
 """
 
 from dataclasses import replace
@@ -68,9 +71,8 @@ def no_evidence_warning(report: AuditReport) -> list[Text]:
 def _net_of_benchmark(report: AuditReport, fitted_to: str = "") -> list[Text]:
     """A line saying that a section is net of the benchmark, or nothing without a benchmark.
 
-    If the figures are alphas, the line ends "with beta fitted to", followed by the text
-    `fitted_to`. By default, that text is "the in-sample periods" if there is a holdout, and
-    "all periods" if there is none.
+    `fitted_to` names the periods on which beta was estimated, such as "the holdout". It is shown
+    only if the figures are alphas.
     """
     if report.settings["benchmark"] is None:
         return []
@@ -108,7 +110,8 @@ def _costs(report: AuditReport) -> list[Item]:
     breakeven, failing_cost = breakeven_cost(report), report.trading._failing_cost
     if not curve or breakeven is None:
         return []
-    axis, scale = Axis(f"Further cost {units.each}", is_percent=units.is_fraction), 1
+    per_year_or_period = units.each
+    axis, scale = Axis(f"Further cost {per_year_or_period}", is_percent=units.is_fraction), 1
     if report.trading._has_turnover:
         axis, scale = Axis("Further cost, in basis points per unit traded"), BASIS_POINTS
     marks = [Y_IS_ZERO, Mark("line", [(scale * cost, sharpe) for cost, sharpe in curve])]
@@ -167,9 +170,9 @@ def _selection(report: AuditReport) -> list[Item]:
     selection = report.selection
     if selection is None:
         return []
-    # The null distribution (`chance`) and PBO at other block counts are slow. With a large input,
-    # the command-line tool computes them only if they are read. The page then leaves them unread,
-    # and says that they are in the JSON.
+    # PBO's null distribution (`chance`) and PBO at other block counts are slow to compute. With a
+    # large input, the command-line tool makes them lazy attributes. The page then avoids computing
+    # them, and refers the user to the JSON report.
     skips_slow_work = report._is_deferred("block_counts")
     if skips_slow_work:
         selection = replace(selection, chance=None)
@@ -241,7 +244,7 @@ def _methods(report: AuditReport) -> Facts:
         if test.unseen is None:
             trials = counted(report.trials, "trial")
             method = f"Hansen's test for superior predictive ability (SPA), over {trials}"
-        elif test.unseen.budget_share is not None:
+        elif test.unseen.budget_share is not None:  # set only if a `Ledger` keeps the holdout
             method = comparison.LEDGER_TEST
         rows["Test for an edge"] = method
     if test is not None and report.outlook is not None:

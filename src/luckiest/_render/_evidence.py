@@ -1,8 +1,12 @@
 """The audit's table of evidence: each figure, its meaning, and its part in the decision.
 
 Each row is a `Finding`, built by one function below. The function returns None if its row does not
-apply to this audit. A finding with no `result` is shown for context only. The *test for an edge*
-asks whether the chosen variant's result is more than luck, after allowing for all the trials.
+apply to this audit. A finding's `result` is a grade, such as "pass" or "fail". A finding with no
+grade is shown for context only.
+
+The *test for an edge* asks whether the chosen variant's performance is more than luck, after
+correcting for all the trials. `report.verdict._passes` says that this test passed. `report.edge` is
+stricter: it says that the audit's decision is to trade, with or without conditions.
 """
 
 import math
@@ -64,9 +68,11 @@ def _edge(report: AuditReport) -> Finding | None:
         return None
     if verdict.edge_pvalue is None:
         return Finding(name, "none", "It is not valid on these returns.", "untested")
-    holdout = test.unseen if test else None
-    meaning = luck_in_words(verdict.edge_pvalue, verdict.significance, report.trials, holdout)
+    holdout_test = test.unseen if test else None
+    meaning = luck_in_words(verdict.edge_pvalue, verdict.significance, report.trials, holdout_test)
     if test is None:
+        # An optimiser chose the variants, and there is no holdout. The p-value was computed as if
+        # the variants had been listed in advance.
         meaning += ". After an optimiser, the true p-value is higher"
     meaning += f". A pass needs {exact_percent(verdict.significance)} or less."
     result: Result = "pass" if verdict._passes else "fail"
@@ -75,7 +81,7 @@ def _edge(report: AuditReport) -> Finding | None:
 
 def _decay(report: AuditReport) -> Finding | None:
     """The test for decay, which is shown only if the test for an edge gave a p-value."""
-    decay, rough = report.decay, units_of(report).rough_ratio
+    decay, format_ratio = report.decay, units_of(report).rough_ratio
     if decay is None or decay.pvalue is None or report.verdict.edge_pvalue is None:
         return None
     result: Result = "caution"
@@ -95,8 +101,8 @@ def _decay(report: AuditReport) -> Finding | None:
             meaning = "No significant fall, but the test is weak."
     if decay.first_half is not None and decay.second_half is not None:
         meaning += (
-            f" The {_ratio_name(report)} was {rough(decay.first_half)} in the first half, then"
-            f" {rough(decay.second_half)}."
+            f" The {_ratio_name(report)} was {format_ratio(decay.first_half)} in the first half,"
+            f" then {format_ratio(decay.second_half)}."
         )
     name = "Decay within holdout" if report.holdout else "Decay"
     return Finding(name, p_equals(decay.pvalue), meaning, _if_passed(report, result))
@@ -114,16 +120,16 @@ def _profitability(report: AuditReport) -> Finding | None:
 
 def _execution_lag(report: AuditReport) -> Finding | None:
     """The Sharpe ratio with every trade a period late, if the positions are known."""
-    trading, rough = report.trading, units_of(report).rough_ratio
+    trading, format_ratio = report.trading, units_of(report).rough_ratio
     if trading.late_sharpe is None or trading._on_time_sharpe is None:
         return None
     is_lost = any(note.code == "lost-when-late" for note in report.caveats)
     meaning = (
         f"The {_ratio_name(report)} if every trade is one period late, against"
-        f" {rough(trading._on_time_sharpe)} on time."
+        f" {format_ratio(trading._on_time_sharpe)} on time."
     )
     result = _if_passed(report, "caution" if is_lost else "pass")
-    return Finding("Execution lag", rough(trading.late_sharpe), meaning, result)
+    return Finding("Execution lag", format_ratio(trading.late_sharpe), meaning, result)
 
 
 def _windows(report: AuditReport) -> Finding | None:
@@ -143,7 +149,7 @@ def _windows(report: AuditReport) -> Finding | None:
 
 
 def _conditions(report: AuditReport) -> Finding | None:
-    """A row for a conditional pass, whose cause may be in none of the other rows."""
+    """A caution if the decision is "conditional", since the other rows may all show a pass."""
     if report.verdict.decision != "conditional":
         return None
     return Finding("Conditions", "open", "See the next steps.", "caution")
@@ -160,7 +166,8 @@ def _deflated_sharpe(report: AuditReport) -> Finding | None:
         return Finding("Probabilistic Sharpe", value, f"Confidence that the {ratio} is above 0.")
     meaning = f"Confidence that the {ratio} exceeds {units_of(report).ratio(expected_max)}"
     if report.verdict._passes and report.holdout is None and deflated < 0.5:
-        # The winner has beaten luck in the test, so this higher hurdle cannot be called luck's.
+        # The variant passed the test for an edge, yet its ratio is below `expected_max`. Calling
+        # that hurdle the result of luck would seem to contradict the test.
         meaning += (
             ", a hurdle set by the spread of the variants' ratios. Unlike the test, it counts real"
             " differences between variants as luck."
@@ -203,7 +210,7 @@ def _breakeven_cost(report: AuditReport) -> Finding | None:
     compounded = (report.holdout or report.backtest).compounded
     if compounded is not None and compounded < 0:
         meaning += " Compounded, it already made a loss."
-    # After a decision to trade, the first screen gives the cost at which the test fails.
+    # If the decision is to trade, the summary at the top of the report already gives this cost.
     if failing_cost is not None and not report.edge:
         meaning += f" It would fail the test at about {cost_in_words(report, failing_cost)}."
     return Finding("Break-even cost", cost_in_words(report, breakeven), meaning)

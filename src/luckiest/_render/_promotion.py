@@ -122,6 +122,7 @@ def windows_in_words(setting: PassSetting) -> list[str]:
         for window in (setting.pass_a, setting.pass_b)
     )
     if setting.form == "cascade-excluded":
+        # In this form, Pass B tests on another window, minus any periods in the cascade.
         pass_b += ", with the cascade left out"
     return [f"Pass A: {pass_a}", f"Pass B: {pass_b}"]
 
@@ -166,6 +167,7 @@ def _passes_table(ranked: list[Candidate]) -> Table:
         ]
     columns["B deflated"] = [if_known(candidate.pass_b_deflated) for candidate in ranked]
     columns["Adjusted p"] = [if_known(candidate.luck_pvalue) for candidate in ranked]
+    # A *regime bet* is positive in both passes, but too weak in Pass B to clear gate 2.
     columns["Positive in"] = [
         "both: regime bet" if candidate.regime_bet else candidate.quadrant for candidate in ranked
     ]
@@ -176,7 +178,7 @@ def _gate_cell(candidate: Candidate, gate: Gate) -> str:
     """A candidate's figure at one gate, and whether it passed."""
     if gate.status == "waived":
         return "waived"
-    if gate.status == "unchecked":
+    if gate.status == "unchecked":  # gate 6 lacked the exposures to check its limit on capital
         return "capital not checked"
     if gate.value is None:
         return "?"
@@ -193,7 +195,18 @@ def _gate_cell(candidate: Candidate, gate: Gate) -> str:
 
 
 def _gates_table(ranked: list[Candidate], rules: Rules) -> Table:
-    """Each candidate's result at each gate. A column's heading gives the gate's threshold."""
+    """Each candidate's result at each gate. A column's heading gives the gate's threshold.
+
+    A *run* is one pass with one random seed. The gates judge these figures:
+
+    1. the Sharpe ratio in Pass A;
+    2. the Sharpe ratio in Pass B;
+    3. the 10th percentile of the Sharpe ratios of Pass B's runs;
+    4. the largest drawdown in any run;
+    5. the rank correlation, across folds, of the training objective with the Sharpe ratio;
+    6. any flagged faults, such as an exposure above the limit on capital;
+    7. optionally, the deflated Sharpe ratio in Pass B.
+    """
     header = [
         "Candidate",
         f"1: A >{rules.pass_a_sharpe:g}",

@@ -134,7 +134,8 @@ def conclusion(report: SelectionReport, significance: float) -> Answer:
 
 def _what_next(report: SelectionReport) -> list[Item]:
     audit = "PBO cannot show that the winner makes money, so run the audit for that."
-    if report.chance is None and report.pbo < 0.5 and report.metric in METRICS_WITH_CHANCE:
+    can_simulate_null = report.metric in METRICS_WITH_CHANCE
+    if report.chance is None and report.pbo < 0.5 and can_simulate_null:
         test = "test this PBO against chance with ", Option("null_draws", 199), ". "
         return [Remark("Next", [*test, audit])]
     return [Remark("Next", [audit])]
@@ -179,8 +180,8 @@ def _score_facts(report: SelectionReport, average: _AverageFacts, places: int) -
 def loss_fact(report: SelectionReport) -> dict[str, str]:
     """The share of splits in which the winner's mean return is negative out of sample.
 
-    The label avoids the word "loss", because losses can be more frequent than this. With volatility
-    drag, a positive mean return can still compound to a loss.
+    The label does not call this the probability of loss. With volatility drag, a split with a
+    positive mean return can still compound to a loss.
     """
     splits = f"in {format_share(report.oos_loss_share)} of splits, out of sample"
     return {"Winner's mean return is negative": splits}

@@ -2,8 +2,8 @@
 
 A variant's *lead* is its alpha or active return over the benchmark. A *ledger* records the trials
 of a search, and hides a holdout from that search. Each test on that holdout is a *look*, and the
-ledger counts the looks. A look that reports figures, and not only a pass or a fail, *spends* the
-holdout: a trial that is recorded after that look can be tested only on newer periods.
+ledger counts the looks. A look that reports figures, as `compare` does, *spends* the holdout: a
+trial that is recorded after that look can be tested only on newer periods.
 """
 
 from __future__ import annotations
@@ -70,13 +70,15 @@ def compare(
             that its return is never negative or never varies, the active return is always used.
         pick: the variant that you intend to trade. Give its name, or the key or column label that
             it has in your data, such as the tuple (10, 50). The report's `winner` then describes
-            that variant. Default: the variant with the best Sharpe ratio.
+            that variant. Default: the variant with the best Sharpe ratio. If histories differ in
+            length, positive ratios are ranked by ratio times sqrt(periods).
         trials: how many variants were tried in all. Trials that are not in the data lower the
             winner's forecast and raise `edge_pvalue`. Default: the number in the data.
         search: "fixed" if all the variants were listed before any was run, or "adaptive" if an
             optimiser chose each variant from the results of earlier ones. An adaptive search needs
-            a holdout. The default is "adaptive" if the data records an optimiser, or if the order
-            of the columns looks like an optimiser's successive trials. Otherwise it is "fixed".
+            a holdout. The default is "adaptive" if the data's metadata says that an optimiser ran,
+            or if the order of the columns looks like an optimiser's successive trials. Otherwise it
+            is "fixed".
         unseen: the holdout, which the search never saw: a window such as "2025-01-01..", or a share
             of the history, such as 0.3 for the last 30%. The winner is chosen on the other periods,
             and is tested and forecast on the holdout. Default: none. If `variants` is a Ledger with
@@ -88,10 +90,10 @@ def compare(
             years over which its autocorrelation falls to one half. Give `inf` for a ratio that
             never changes. Default 12. To set `years` or a finite `half_life`, you need `annualise`
             or dates.
-        resamples: how many histories the bootstrap draws, from 19 to a million. No p-value can be
-            below 1 / (resamples + 1). Default: 999, or 4,999 for a single trial with no holdout.
-            The default is raised if `trials` and `significance` call for smaller p-values, or if a
-            p-value that decides the verdict is close to `significance`.
+        resamples: how many histories the bootstrap draws, from 19 to a million. A bootstrap p-value
+            is never below 1 / (resamples + 1). Default: 999, or 4,999 for a single trial with no
+            holdout. The default is raised if `trials` and `significance` call for smaller p-values,
+            or if a p-value that decides the verdict is close to `significance`.
         block_length: how many consecutive periods are resampled together, up to a third of the
             history. Default: chosen from the serial correlation of the returns.
         significance: the highest p-value that counts as significant. Default 0.05.
@@ -137,8 +139,10 @@ def compare(
     opened = Sweep.open(
         variants, settings, rows, Workers(executor, progress), takes_ledger=True, own_history=True
     )
-    if opened.panel.unseen is None and not opened.can_be_tested:
-        consequence = "It has fitted their noise, so no test on the same periods is valid."
+    if opened.panel.unseen is None and opened.search.is_adaptive:
+        consequence = (
+            "The optimiser has fitted the noise in these periods, so no test on them is valid."
+        )
         raise opened.search.refusal(consequence)
     report = comparison_of(opened)
     return replace(report, notes=(*report.notes, *_too_good_notes(opened, report)))
@@ -167,8 +171,11 @@ def comparison_of(sweep: Sweep) -> ComparisonReport:
     """Compare a sweep's variants, or test its winner on the holdout if it has one.
 
     If the holdout belongs to a ledger, this function records the look in that ledger. So any report
-    that shows figures from a holdout must call this function. A caller that goes on to compute more
-    from the holdout must do all its work inside a `with recording_looks()` block.
+    that shows figures from a holdout must call this function.
+
+    The look is recorded only when the outermost `with recording_looks()` block ends without an
+    error. A caller that computes more from the holdout must wrap all its work in such a block, so
+    that a failure in that work does not count as a look.
     """
     number("confidence", sweep.settings.confidence, above=0.5, below=1 - 1e-9)
     resamples = resamples_for(sweep)
@@ -177,7 +184,7 @@ def comparison_of(sweep: Sweep) -> ComparisonReport:
     if sweep.panel.unseen is not None and sweep.varying_leads and sweep.winner_lead_varies:
         with recording_looks() as looks:
             report = _on_holdout(sweep, resamples)
-            looks.append(sweep.record_look)
+            looks.append(sweep.record_look)  # to be called when the outermost block ends
     else:
         report = compare_in_sample(sweep, resamples)
     return replace(
@@ -212,8 +219,10 @@ def _on_holdout(sweep: Sweep, resamples: int) -> ComparisonReport:
       not the in-sample top scorer, its p-value is adjusted for all the variants, by a bootstrap of
       their holdout returns.
     """
-    winner_only, terms = sweep.holdout, sweep.look_terms
-    if not winner_only.own[sweep.winner].varies:
+    winner_only = sweep.holdout  # a sweep of the winner alone, on the holdout periods
+    terms = sweep.look_terms  # the ledger's rules for this look, or None without a ledger
+    own_returns = winner_only.own[sweep.winner]
+    if not own_returns.varies:
         sweep.record_look()  # like a result, this error reveals something about the holdout
         raise InputError(
             f"The winner, {quoted(sweep.winner)}, does not move in the holdout, so there is"
@@ -232,11 +241,12 @@ def _on_holdout(sweep: Sweep, resamples: int) -> ComparisonReport:
         report = _with_adjusted_pvalue(report, adjusted, results.null)
         notes.append(_pick_note(sweep))
 
+    embargoed_periods = len(sweep.unspent_rows) - len(sweep.rows_to_test)
     test = UnseenTest(
         first_time=report.first_time,
         last_time=report.last_time,
         periods=report.periods,
-        gap=len(sweep.unspent_rows) - len(sweep.rows_to_test),
+        gap=embargoed_periods,
         sharpe=report.winner.sharpe,
         pvalue=pvalue,
         looks=terms.looks if terms else None,
@@ -244,7 +254,9 @@ def _on_holdout(sweep: Sweep, resamples: int) -> ComparisonReport:
         budget_share=terms.share if terms else None,
     )
     winner = report.winner
-    if winner_only.winner_lead_varies:  # otherwise `report.winner` describes the benchmark
+    # The winner is reported with its in-sample Sharpe ratio. But if it only copied the benchmark on
+    # the holdout, `report.winner` is a placeholder for the benchmark, and is left as it is.
+    if winner_only.winner_lead_varies:
         in_sample_sharpe = sweep.leads[sweep.winner].sharpe(sweep.settings.ddof)
         winner = replace(winner, sharpe=in_sample_sharpe * sweep.settings.scale)
     return replace(
@@ -301,8 +313,8 @@ def _holdout_notes(test: UnseenTest) -> list[Note]:
     if test.looks is not None:
         text = (
             "These figures have spent the holdout periods. A trial that is recorded from now on can"
-            " be tested only on newer ones. Next time, ask `check` for only a pass or a fail: a"
-            " fail leaves the periods unspent."
+            " be tested only on newer ones. Next time, use `Ledger.check`, which gives only a pass"
+            " or a fail. A fail leaves the periods unspent."
         )
         notes.append(Note("unseen-spent", text))
     if test.distinct_looks is not None and test.distinct_looks > 1:

@@ -47,13 +47,11 @@ _PRIOR_ALL_NOISE = 0.5
 # With v independent variants, the prior odds that the pick is a standout are 3 / (v + 1).
 _STANDOUT_ODDS = 3
 _STANDOUT_VARIANCE = 16  # a standout deviates from the sweep's mean 4 times as far as the rest do
-# The share of the sweep's mean that stays in the forecast when standard errors are known precisely.
-# The rest is subtracted as luck (see `_shared_luck`). The share is high because a trading cost
-# lowers every variant alike, and so shows up in the sweep's mean. Most of that cost should stay.
+# The forecast keeps about this share of the sweep's mean, and subtracts the rest as luck (see
+# `_shared_luck`). The share is high because a trading cost lowers every variant alike, and so shows
+# up in the sweep's mean. Most of that cost should stay in the forecast.
 _MEAN_KEPT = 0.75
-# `_shared_luck` always subtracts at least a `floor` from a positive ratio. That floor is at most
-# this many standard errors of the sweep's mean.
-_MAX_FLOOR_SIZE = 0.4
+_MAX_FLOOR_SIZE = 0.4  # caps `floor` in `_shared_luck`, in standard errors of the sweep's mean
 
 # The stationary variance of a drifting true ratio is
 #     _DRIFT_VARIANCE_SHARE * ratio^2 + _DRIFT_BASE_VARIANCE
@@ -91,8 +89,8 @@ class TrueSharpeEstimate:
 def winner_true_ratio(sweep: Sweep, variants: Mapping[str, VariantEstimate]) -> TrueSharpeEstimate:
     """The winner's true ratio over its backtest.
 
-    `variants` holds the estimates either for every variant's lead (its alpha or active return), or
-    for every variant's own returns.
+    `variants` holds one series for each variant, with that series' sample statistics. The series
+    are either the variants' own returns, or their returns net of the benchmark.
     """
     return true_ratios_of(sweep, variants, [sweep.winner])[sweep.winner]
 
@@ -122,13 +120,16 @@ def true_ratios_of(
     relative_lengths = [len(variants[name].returns) / mean_periods for name in names]
     # A variant and its near copies count once, and a longer history counts for more.
     weights = list(map(mul, relative_lengths, uniqueness_weights(backtest_sharpes, noises)))
+    # `sweep_mean` has a value and a sampling variance. `dispersions[i]` holds variant i's deviation
+    # from that mean, and a chi-square statistic for the remaining scatter among the variants.
     sweep_mean, dispersions = decompose_sweep(sharpes, noises, weights)
 
     ratios = {}
     for at, name in enumerate(names):
         if name not in picks:
             continue
-        # The standard error has one degree of freedom per cosine, or fewer if there are few trades.
+        # The standard error has one degree of freedom per cosine. A strategy with few trades gets
+        # fewer degrees, because its record says little about the size of its losses.
         cosine_count = min(variants[name].cosine_count, len(noises[at]))
         degrees = variants[name].loss_limited_degrees(cosine_count)
         deviation, deviation_variance = _shrunk_deviation(
@@ -252,8 +253,8 @@ def _shared_luck(sweep_mean: Component, ratio: float, degrees: float) -> float:
     - The luck is normally share * mean. The share is always at least a quarter.
     - The cap of one standard error is the limited translation rule of Efron and Morris (1971). It
       limits the damage if the sweep's mean is a true edge and not luck.
-    - A positive ratio is always lowered by at least `floor`, since costs can lower the sweep's mean
-      without making the pick any less lucky.
+    - Trading costs can pull the sweep's mean to 0 or below, which hides the shared luck. So a
+      positive ratio is always lowered by at least `floor`.
     - If the ratio and the sweep's mean are both negative, the luck is negative, and subtracting it
       raises the ratio. The loss may come from costs and not from bad luck, so the ratio is raised
       by at most |floor|.

@@ -39,7 +39,7 @@ MANY = 20  # a pattern counts as evidence only over at least this many periods
 OTHER_UNIT_FACTOR = 25
 
 # The sizes below are fractions, so 1 stands for a return of 100%.
-# No strategy gains this much in every period, so a series that is always higher may be a price.
+# No strategy gains 25% in every period, so a series that stays above 0.25 may be a price.
 _LOWEST_PRICE = 0.25
 _IDLE_BALANCE = 100  # a constant series at least this large is an account that never traded
 _LARGE_MOVE = 0.2  # a typical move above this is suspiciously large for a return
@@ -107,7 +107,7 @@ class Change(NamedTuple):
         """
         rows = zip(self.part.cells[1:], self.total.cells, self.total.cells[1:])
         errors = [x - self.step(a, b) for x, a, b in rows if math.isfinite(x + a + b)]
-        size = typical_move(known(self.part.cells))
+        size = typical_move(known(self.part.cells))  # `known` drops the missing values
         is_close = all(abs(error) <= _ROUNDING_TOLERANCE * size for error in errors)
         return is_close and abs(sum(errors)) <= _MEAN_ERROR_TOLERANCE * size * len(errors)
 
@@ -321,8 +321,8 @@ def _candidate_changes(part: Column, total: Column, lowest_total: float) -> list
         Change(part, total, {"capital": capital}, lambda a, b: b - a),
         Change(part, total, {"capital": capital_if_percent}, lambda a, b: (b - a) / 100),
     ]
-    # Or `part` may be the return on `total + base`, which must then be positive. The base is 0 for
-    # a level, 1 for a compounded total in fractions, and 100 for a compounded total in percent.
+    # Or `part` may be the return of a positive equity curve. That curve is `total` itself, or
+    # `total + 1` if `total` is a cumulative return, or `total + 100` if it is one in percent.
     for base, is_log, is_percent in product((0, 1, 100), (False, True), (False, True)):
         if lowest_total + base > 0:
             unit: dict[str, float] = {
@@ -544,6 +544,7 @@ def _cosine_similarity(first: Floats, second: Floats) -> float:
 def is_balance(start: float, profits: Floats) -> bool:
     """Whether `start`, the start of a running total, is large enough to be an opening balance.
 
-    A total that counts from 0 would instead start at no more than about one of the `profits`.
+    A total that counts from 0 starts at about the size of one period's profit. So a balance must be
+    more than twice the largest of the early `profits`, in absolute value.
     """
     return start > 2 * max(first_moves(known(profits)), default=0)

@@ -1,17 +1,17 @@
 """The error that asks the user how to read a table whose meaning is in doubt.
 
-The error is raised if the values are neither clearly returns nor clearly in the stated unit, or if
-it is unclear which column or rows to read. The message lists the columns. It then says how to name
-the *result* (the column that holds the performance), the result's unit, and the *variants* (the
-strategies that were tried).
+The error is raised if it is unclear which columns or rows to read, or what unit the values are in.
+For example, the values may look like prices when returns were expected. The message lists the
+columns. It then says how to name the *result* (the column that holds the performance), the result's
+unit, and the *variants* (the strategies that were tried).
 
 The message may end with an *offer*: a condition, and a complete set of options to copy if the
 condition is true. An example is "If each column is the equity or price of a strategy that you
 tried, use --prices".
 
-An offer is normally made only on evidence from the values, and a column's name can only rule it
-out. Log returns and the Fama-French factors are the exceptions. The values cannot reveal them, so
-those two offers rest on the columns' names.
+Most offers need evidence from the values, and are withheld if a column's name contradicts that
+evidence. The offers for log returns and for Fama-French factors rest on the columns' names instead,
+because the values cannot reveal either case.
 
 A `Change` is a finding that one column, its `part`, is the row-to-row change in another column, its
 `total`. For example, `part` may hold the returns or the profits of the equity curve in `total`.
@@ -103,7 +103,8 @@ def question(
     holds, such as returns or price levels. Either argument may be empty if it is not yet known.
     `are_trades` says that the rows may be trades rather than periods.
     """
-    columns = columns_left(table, options)
+    columns = columns_left(table, options)  # all but those that the user excluded
+    # The numeric columns that do not look like times or row numbers.
     values = [
         column._replace(header=column.name)
         for column in columns
@@ -120,6 +121,7 @@ def question(
     parts = [*problem, *_listing(described), *_instructions(columns, kinds, options, are_trades)]
     offers = [*_french_offer(series, options), *_unit_offers(series, kinds, options)]
     for condition, changed in offers or _single_run_offers(differences, kinds):
+        # `DAILY` holds the options that turn a list of trades into daily returns.
         parts += offer(condition, changed | (DAILY if are_trades else {}), options)
     return InputError(*parts)
 
@@ -173,9 +175,10 @@ def _listing(described: list[tuple[Column, str]]) -> list[str]:
     if len(groups) > _MAX_LISTING_LINES:
         texts = dict.fromkeys(text for _, text in described)
         groups = [(text, [c for c, own in described if own == text]) for text in texts]
-    # A table that is narrow enough to be one backtest's log may have its result in any column, so
-    # more names are listed. A wider table is a parameter sweep, for which a few names are enough.
-    max_names = 40 if len(described) <= WIDEST_EXPORT else 10
+    # The log of one backtest may have its result in any column, so more names are listed. A wider
+    # table is a parameter sweep, for which a few names are enough.
+    may_be_one_backtest = len(described) <= WIDEST_EXPORT
+    max_names = 40 if may_be_one_backtest else 10
     lines = [
         f"\n  {listed([c.name for c in group], max_names)} ({_first_values(group[0])}): {text}"
         for text, group in groups[:_MAX_LISTING_LINES]
@@ -303,8 +306,7 @@ def _single_run_offers(differences: list[Change], kinds: Mapping[str, Kind]) -> 
     """The offer for the log of a single backtest, or an empty list.
 
     A column is taken to be the result if it has some losses, and is exactly the change in a column
-    of equity or of running totals. Such a change is called a *proof* below. No offer is made if
-    another column could also be the result.
+    of equity or of running totals. No offer is made if another column could also be the result.
     """
     non_strategies = non_strategy_columns(list(kinds))
 
@@ -312,22 +314,22 @@ def _single_run_offers(differences: list[Change], kinds: Mapping[str, Kind]) -> 
         is_market = re.search(_MARKET, words(header))
         return not (header in non_strategies or is_auxiliary_column(header) or is_market)
 
-    def is_proof(change: Change) -> bool:
+    def identifies_result(change: Change) -> bool:
         are_results = may_be_result(change.part.header) and may_be_result(change.total.header)
         return are_results and change.is_exact and min(known(change.part.cells)) < 0
 
-    proofs = list(filter(is_proof, differences))
-    explained = {one.header for change in proofs for one in (change.part, change.total)}
+    matches = list(filter(identifies_result, differences))
+    explained = {one.header for change in matches for one in (change.part, change.total)}
     possible = (Kind.RETURNS, Kind.LOG, Kind.LEVEL, Kind.TOTAL)
     rivals = [h for h in kinds if h not in explained and kinds[h] in possible and may_be_result(h)]
     # A running sum from 0 may not reveal whether its `part` is in returns or in money. If the unit
     # is unknown, that `part` cannot be offered. Among the rest, prefer returns to profits, since
     # returns need no starting capital.
-    usable = [change for change in proofs if _unit_of(change) is not None]
+    usable = [change for change in matches if _unit_of(change) is not None]
     best = min(
         usable, key=lambda change: ("capital" in change.unit, len(change.unit)), default=None
     )
-    if best is None or rivals or not all(_are_one_strategy(best, change) for change in proofs):
+    if best is None or rivals or not all(_are_one_strategy(best, change) for change in matches):
         return []
     changed = {**_NO_UNIT, **(_unit_of(best) or {}), "columns": [best.part.header]}
     if is_missing(best.part.cells[0]) and len(known(best.part.cells)) == len(best.part.cells) - 1:

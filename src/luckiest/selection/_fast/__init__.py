@@ -77,12 +77,15 @@ def rank_winners(sums: BlockSums, halves: list[int]) -> SplitOutcomes:
     # `winners[i]` won in `halves[i]`, and must be ranked in the complement of that half. But
     # `bracket_ranks` ranks its i-th variant in `halves[i]`. So it is given the winner of each
     # half's complement, and its brackets are then put back in the order of `winners`.
+    # `complement_values` does both reorderings: it swaps a list's first n items with its last n.
     by_half, is_median_settled = bracket_ranks(sums, halves, keys, complement_values(winners))
     beaten = Brackets(complement_values(by_half.fewest), complement_values(by_half.most))
     outcomes = SplitOutcomes(complement_values(halves), winners, beaten)
     if is_median_settled:
         return outcomes
-    return narrow_brackets(sums, [min_to_beat(sums.copies)], outcomes)
+    # `sums.copies` counts the identical variants that each distinct variant stands for.
+    median_threshold = min_to_beat(sums.copies)
+    return narrow_brackets(sums, [median_threshold], outcomes)
 
 
 def narrow_brackets(
