@@ -19,6 +19,8 @@ from luckiest.data import Panel, PanelOptions
 from luckiest.validation import promote, read_evidence, read_gates
 
 _FILE_HELP = "CSV, gzipped CSV, or - for standard input"
+# `value(type, metavar, help)` defines a flag that takes a value. `shared(*names)` looks up flags
+# that several commands have in common.
 _FOLDS_FLAG = value(
     str,
     "FILE",

@@ -25,11 +25,11 @@ _MAX_DIRECT_LAGS = 48  # up to this many lags, computing each one is quicker tha
 
 
 class LagSums:
-    """Weighted sums of a series' autocorrelations, at a cost that does not grow with the lags.
+    """Weighted sums of a series' autocorrelations, in O(n) time for any number of lags.
 
-    Each autocorrelation costs one pass over the series, and overlapping returns can have hundreds
-    of autocorrelations that matter. But a single pass is also enough to find the variance of a sum
-    of m consecutive values, and that variance contains a weighted sum of m - 1 autocorrelations:
+    Overlapping returns can have hundreds of autocorrelations that matter, and each would take one
+    pass over the series. So this class instead finds the variance of a sum of m consecutive values,
+    which takes a single pass. The weighted sum of m - 1 autocorrelations then follows from:
 
         variance of a sum / variance of one value = m + 2 sum((m - k) r(k) for k in 1 .. m - 1)
 
@@ -59,12 +59,14 @@ class LagSums:
 
     def tapered_by_lag(self, window: int) -> float:
         """sum(k * (window - k) * r(k) for k in range(1, window))"""
-        # 1. The sum of the variance ratios for m = 1 .. window has weights that are quadratic in k:
-        #        ratio_sum = window (window + 1) / 2 + sum((window + 1 - k) (window - k) r(k))
-        # 2. With S for the running total, the variance ratio for one m is
-        #        2 sum(S[t] (S[t] - S[t + m])) / sum of squares
-        #    So ratio_sum needs only following[t] = S[t + 1] + ... + S[t + window], a moving sum.
-        # 3. The result comes from solving the equation in step 1 for sum(k (window - k) r(k)).
+        # Let ratio_sum be the sum of the variance ratios for m = 1 .. window. Adding up the class's
+        # equation over those m gives
+        #     ratio_sum = window (window + 1) / 2 + sum((window + 1 - k) (window - k) r(k))
+        #               = (window + 1) (window / 2 + tapered(window)) - tapered_by_lag(window)
+        # So it is enough to find ratio_sum. If S is the running total, one variance ratio is
+        #     2 sum(S[t] (S[t] - S[t + m]) for all t) / sum of squares
+        # Adding those up over m needs only the moving sum
+        #     following[t] = S[t + 1] + ... + S[t + window]
         running, changes = self._running, map(sub, self._rotated(window), self._running)
         following = accumulate(changes, initial=math.fsum(running[:window]))
         next(following)  # skip the initial value, which is the moving sum for t = -1

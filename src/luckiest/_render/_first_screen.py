@@ -24,7 +24,8 @@ from luckiest.comparison import ComparisonReport
 from luckiest.sharpe import Extreme
 
 BASIS_POINTS = 10_000  # multiplies a fraction to give basis points
-_THIN_MARGIN = 0.2  # the line on costs is a warning if the test fails at this share of break-even
+# The report warns if the extra cost that fails the test is below this share of the break-even cost.
+_THIN_MARGIN = 0.2
 
 # The display state and the label of each decision.
 _DECISIONS: dict[str, tuple[State, str]] = {
@@ -50,10 +51,11 @@ def elapsed(report: AuditReport, periods: int) -> str:
     The dates are preferred to `annualise`, since the two can disagree. For example, a history may
     have 261 weekdays per year and be annualised at 252.
     """
-    periods_per_year, times = report.settings["annualise"], report._chart_series.times
-    if periods_per_year and times:
-        _, first = times[0]
-        total_periods, last = times[-1]
+    periods_per_year = report.settings["annualise"]
+    timeline = report._chart_series.times  # pairs of (periods since the start, time)
+    if periods_per_year and timeline:
+        _, first = timeline[0]
+        total_periods, last = timeline[-1]
         if last > first:
             years = (last - first) / timedelta(days=365.25)
             periods_per_year = (total_periods - 1) / years
@@ -85,7 +87,7 @@ def decision_items(report: AuditReport) -> list[Item]:
     # "Unprofitable", where it would seem to describe the decay or the loss.
     if report.verdict.borderline and report.verdict.decision in ("conditional", "not-proven"):
         label += ", borderline"
-    # A long rule beats zero on any rising market, and the audit cannot see whether a rule is long.
+    # A long-only strategy beats zero in any rising market, and the winner may be long-only.
     if report.verdict.decision == "trade" and report.settings["benchmark"] is None:
         label += f", if {report.verdict.against} is the right benchmark"
     cautions = [note for note in report.caveats if note.code != report.verdict.decision]
@@ -125,7 +127,8 @@ def _reason(report: AuditReport) -> str:
 
 def _extreme_reason(extreme: Extreme, limit: float) -> str:
     """The reason for the decision "check-backtest": a Sharpe ratio too extreme to trust."""
-    net = " net of the benchmark" if extreme.is_lead else ""
+    is_net_of_benchmark = extreme.is_lead
+    net = " net of the benchmark" if is_net_of_benchmark else ""
     where = " in the holdout" if extreme.is_on_holdout else ""
     return (
         f"An annual Sharpe ratio of {extreme.sharpe:,.1f}{net}{where} is too"
@@ -180,10 +183,11 @@ def _result_of_the_test(report: AuditReport, test: ComparisonReport) -> str:
     if verdict.borderline:
         text += f" It only just {'passes' if verdict._passes else 'fails'}."
     if report.tries_survived == 0:
-        text += " That is so even if it was your only trial."
+        text += " It fails even if it was your only trial."
     elif report.tries_survived is not None:
-        survivable = f"up to {report.tries_survived:,}" if report.tries_survived > 1 else "no more"
-        text += f" The test took it as your only trial, and it would survive {survivable}."
+        most = report.tries_survived
+        survival = f"survive up to {most:,} trials" if most > 1 else "not survive a second"
+        text += f" Tested as your only trial, it would {survival}."
     if verdict.decision == "conditional":
         text += " Trade it only as the steps below allow."
     return text
@@ -209,6 +213,7 @@ def _sharpe_figure(
 ) -> KeyFigure:
     """The key figure that shows the Sharpe ratio in the tested periods, and then its forecast."""
     rough, winner = units_of(report).rough_ratio, test.winner
+    forecast_sharpe = outlook.expected
     context = [f"{'backtest' if report.holdout is None else 'holdout'} -> forecast"]
     if test.benchmark is None:
         interval = f"{rough(winner.low)} to {rough(winner.high)}"
@@ -216,10 +221,10 @@ def _sharpe_figure(
     else:
         # Show the information ratio too. The Sharpe ratio includes the return from exposure to the
         # benchmark, which could be mistaken for the edge.
-        tested_ratio = (test.unseen or winner).sharpe
-        context.append(f"information ratio {rough(tested_ratio)} -> {rough(winner.expected)}")
+        tested_ratio, forecast_ratio = (test.unseen or winner).sharpe, winner.expected
+        context.append(f"information ratio {rough(tested_ratio)} -> {rough(forecast_ratio)}")
     tested = report.holdout or report.backtest
-    return KeyFigure("Sharpe ratio", rough(outlook.expected), context, before=rough(tested.sharpe))
+    return KeyFigure("Sharpe ratio", rough(forecast_sharpe), context, before=rough(tested.sharpe))
 
 
 def _backtest_figures(report: AuditReport) -> KeyFigures:
@@ -260,8 +265,8 @@ def footnotes(report: AuditReport) -> list[Remark]:
         remarks.append(Remark("Size of the edge", [text]))
     elif not report.verdict._passes and units_of(report).rounded_ratio(test.winner.low) > 0:
         text = (
-            f"its {ratio_name(test.benchmark)} is probably above zero, but that rests on a model."
-            " Only the test can prove an edge."
+            f"the true {ratio_name(test.benchmark)} is probably above zero, but only the test can"
+            " prove an edge."
         )
         remarks.append(Remark("The forecast", [text]))
     elif report.verdict.decision == "faded":
@@ -278,7 +283,7 @@ def _cost_footnote(report: AuditReport, outlook: OutlookReport) -> list[Remark]:
     if not report.edge or margin is None or margin == math.inf:
         return []
     per = " per unit traded" if has_turnover else ""
-    text = f"it would fail the test if they rose by about {cost_in_words(report, margin)}{per}."
+    text = f"the test would fail if costs rose by about {cost_in_words(report, margin)}{per}."
     if not has_turnover and outlook.expected_return < margin:
         text += " Even a smaller rise would erase the forecast return."
     is_thin = margin < _THIN_MARGIN * (breakeven_cost(report) or 0)

@@ -14,9 +14,11 @@ _BAR_HALF_WIDTH = 0.36  # as a share of the distance between bars
 def portfolio_items(portfolio: Attribution, units: Units) -> list[Item]:
     """The chart of the gains, beside the exposure and the turnover."""
     gross, net = percent(portfolio.gross_exposure), percent(portfolio.net_exposure)
+    per_year_or_period = units.each  # the words "a year", or "a period"
+    turnover = two_digits(portfolio.turnover)
     facts = {
         "Mean exposure": f"{gross} gross, {net} net",
-        "Turnover": f"{two_digits(portfolio.turnover)} times capital {units.each}, buys plus sells",
+        "Turnover": f"{turnover} times capital {per_year_or_period}, buys plus sells",
     }
     if not portfolio.gains:
         return [Facts(facts)]
@@ -26,7 +28,7 @@ def portfolio_items(portfolio: Attribution, units: Units) -> list[Item]:
         for asset in list(formatted_gains)[:_ASSETS_IN_SUMMARY]
     )
     facts["Assets ever held"] = f"{len(formatted_gains):,}"
-    facts["Largest contributions"] = f"{largest} {units.each}"
+    facts["Largest contributions"] = f"{largest} {per_year_or_period}"
     return [Columns([_chart(portfolio, units, formatted_gains)], [Facts(facts)])]
 
 
@@ -36,7 +38,7 @@ def _chart(portfolio: Attribution, units: Units, formatted_gains: dict[str, str]
     if len(assets) > _BEST_SHOWN + _WORST_SHOWN:
         assets = assets[:_BEST_SHOWN] + assets[-_WORST_SHOWN:]
         caption = f"The bars are the best {_BEST_SHOWN} assets and the worst {_WORST_SHOWN}."
-    marks = [X_IS_ZERO]
+    marks = [X_IS_ZERO]  # a vertical reference line at 0
     for row, asset in enumerate(assets):
         gain = portfolio.gains[asset]
         corners = [(0, -row - _BAR_HALF_WIDTH), (gain, -row + _BAR_HALF_WIDTH)]

@@ -12,10 +12,11 @@ from luckiest.search import SweepSummary, TrialsReport
 def present(report: TrialsReport) -> Document:
     """The ledger's document: a section for each sweep, and then a table of the looks."""
     count = f"{counted(report.trials, 'trial')} in {counted(len(report.sweeps), 'sweep')}"
+    holdout_in_words = report.unseen  # such as "the periods from 2025-01-01 on"
     return Document(
         "Ledger",
         count,
-        [f"The ledger holds back {report.unseen}."],
+        [f"The ledger holds back {holdout_in_words}."],
         [*map(_sweep_section, report.sweeps), Section("Looks at the holdout", _look_items(report))],
         report.notes,
     )
@@ -52,7 +53,9 @@ def _look_items(report: TrialsReport) -> list[Item]:
         "When (UTC)": [f"{look.time:%Y-%m-%d %H:%M}" for look in looks],
         "Sweep": [named(look.sweep) for look in looks],
         "Winner": [named(look.winner) for look in looks],
-        "Benchmark": [look.question for look in looks],  # empty if the test had no benchmark
+        # A look's `question` describes its benchmark, and is empty if there was none.
+        "Benchmark": [look.question for look in looks],
+        # Once a look has spent the holdout, later trials can be tested only on newer periods.
         "Spent": ["yes" if look.spent else "no" for look in looks],
     }
     if not any(columns["Benchmark"]):

@@ -79,16 +79,15 @@ class Regression:
 
     @cached_property
     def beta_weights(self) -> list[float]:
-        """The extra weight that each period has in the intercept because the slopes are estimated.
+        """Each period's weight in the OLS intercept, minus the weight of 1 in a plain mean.
 
-        The intercept is a weighted mean of the series. If the slopes were known, every period would
-        have a weight of 1. But an error e in a slope moves the intercept by -e times that
-        regressor's mean, so period t has the weight
+        The intercept of a series y is the mean of w[t] y[t], with the weights
 
-            1 - m' C^-1 (x[t] - m)
+            w[t] = 1 - m' C^-1 (x[t] - m)
 
-        where x[t] holds the regressors in that period, m their means and C their covariance. The
-        result is that weight minus 1, after a correction for degrees of freedom.
+        Here x[t] holds the regressors in period t, m their means and C their covariance. The second
+        term is there because the slopes (betas) are estimated. The result is w[t] - 1, after w[t]
+        is corrected for degrees of freedom.
         """
         periods = len(self._regressors[0].values)
         weights = [1.0] * periods

@@ -5,10 +5,10 @@ start only at the points of a grid, called *starts*. The periods from one start 
 *bin*. A *resample* draws blocks with replacement, until their total length is about that of the
 history.
 
-A block is a whole number of bins, and a bin should be at most about 1/256 of the history. If the
-user gives the block length, that length may not divide into equal bins of roughly this size. The
-bins then differ in length by one period. For example, a block of 397 periods may have one bin of
-199 periods and one of 198, and those two lengths then alternate through the whole history.
+A bin is normally about 1/256 of the history, and a block is a whole number of bins. A block length
+that the user gives may not divide into equal bins. The bins then differ in length by one period.
+For example, a block of 397 periods may have one bin of 199 periods and one of 198, and those two
+lengths then alternate through the whole history.
 """
 
 import math
@@ -81,13 +81,13 @@ class Blocking(NamedTuple):
     @classmethod
     def of_length(cls, periods: int, length: int) -> "Blocking":
         """Blocks of exactly the user's length, on the coarsest grid that fits that length."""
-        widest = max(1, periods // _MIN_STARTS)
-        divisor = next(stride for stride in range(widest, 0, -1) if length % stride == 0)
-        fewest_bins, equal_bins = math.ceil(length / widest), length // divisor
-        bins_in_block = (
-            equal_bins if equal_bins <= _MAX_GRID_REFINEMENT * fewest_bins else fewest_bins
-        )
-        return cls(periods, length, bins_in_block)
+        max_width = max(1, periods // _MIN_STARTS)  # the most periods that a bin may hold
+        # Prefer bins of equal width, unless a block would then need too many of them.
+        equal_width = next(width for width in range(max_width, 0, -1) if length % width == 0)
+        count_if_equal, count_if_unequal = length // equal_width, math.ceil(length / max_width)
+        if count_if_equal <= _MAX_GRID_REFINEMENT * count_if_unequal:
+            return cls(periods, length, count_if_equal)
+        return cls(periods, length, count_if_unequal)
 
     @property
     def is_automatic(self) -> bool:
@@ -153,7 +153,7 @@ class Blocking(NamedTuple):
         The formula is skipped, and the share is 1, in two cases:
 
         - The user chose the block length.
-        - The blocks are as long as this variant needs, and a resample has at least `_FEW_BLOCKS`.
+        - The blocks are as long as this variant needs, and a resample has at least 15 blocks.
         """
         is_covered = self.length >= _needed_length(variant) and self.block_count >= _FEW_BLOCKS
         if self.shared_correlation is None or is_covered:

@@ -54,8 +54,10 @@ def _as_series(
     result's unit. The function returns None if the user has chosen another column or another unit
     than the export's, or has excluded the result, or has edited the table.
     """
+    # Set aside the columns that the user excluded, or named in one of these three options.
     columns = columns_left(table, options, "benchmark", "risk_free_column", "flows")
-    results, chosen = results_of(export, columns), named_by(table, options, "columns", "long")
+    results = results_of(export, columns)
+    chosen = named_by(table, options, "columns", "long")  # the user's choice, by either option
     chose_other_column = any(column not in results for column in chosen)
     other_units = set(stated_units(options)) - {export.unit}
     if not results or chose_other_column or other_units or _was_edited(table, columns, export):
@@ -72,9 +74,11 @@ def _as_series(
     if len(times := columns_matching(columns, export.time)) == 1:
         implied["time"] = times[0].name
     names = [column.name for column in chosen or results]
+    # The result is already net of these costs, so they are recorded as settled.
     costs = [column.name for column in columns if is_cost(column.name)]
     table = table._replace(tool=export.tool, result_columns=names, settled_costs=costs)
     note = Note("export", f"This is {export.tool}, with the result in {listed(names)}.")
+    # The implied options override the user's only where the user's are None, False or empty.
     given = {name: value for name, value in options.items() if value}
     return table.noted(note), {**options, **implied, **given}  # type: ignore[typeddict-item]
 
@@ -82,9 +86,10 @@ def _as_series(
 def _was_edited(table: RawTable, columns: list[Column], export: Export) -> bool:
     """Whether a user has added numeric columns to an export, or turned its prices into returns."""
     results = results_of(export, columns)
-    expected = results + columns_matching(columns, export.others)
+    expected = results + columns_matching(columns, export.others)  # the tool's own numeric columns
     added = [c for c in columns if c not in expected and are_numbers(c.cells)]
     prices = [known(c.cells) for c in results if export.unit == "prices" and are_numbers(c.cells)]
+    # `stays_positive` also accepts an account that is wiped out and never recovers.
     are_prices = all(min(own, default=0) >= 0 and stays_positive(own) for own in prices)
     return not are_prices or not all(holds_times(column, table) for column in added)
 

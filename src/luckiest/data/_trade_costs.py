@@ -36,6 +36,8 @@ def after_costs(
 
     `exit_times` has each trade's exit time as a number, by which the trades can be sorted.
 
+    `columns` are the table's columns, less any that the user excluded.
+
     `totals` are the columns that may be running totals of the profit. A total that matches the
     profits shows which costs remain to be subtracted.
 
@@ -50,6 +52,7 @@ def after_costs(
         # silently drop that whole column of costs.
         for cost in costs:
             numbers_of(cost.name, cost.cells, table.place)
+    # Keep the numeric columns that have a nonzero cost. `known` drops the missing values.
     costs = [cost for cost in costs if are_numbers(cost.cells) and any(known(cost.cells))]
     # Choice 0 subtracts no costs, choice 1 subtracts all, and each later choice subtracts one cost.
     choices = [[], costs, *([cost] for cost in costs)]
@@ -58,18 +61,19 @@ def after_costs(
     is_fully_net = tool_basis != "unknown"  # whether the chosen profits are known to be fully net
     if found := _reconcile(table, profit, exit_times, [c for c in totals if c is not profit], nets):
         chosen_index, capital = found
-        # A matching total may itself be gross of costs. The match proves that the profits are net
-        # only if the total is the account's balance, or if a known tool wrote the profits.
+        # A matching total may itself be gross of costs. So the total is trusted to be net only if
+        # it is the account's balance, or if a recognised backtester or broker wrote the profits.
         total_is_balance = capital is not None
-        is_from_known_tool = bool(table.result_columns)  # only a known tool's table has these
+        is_from_known_tool = bool(table.result_columns)  # set when a tool's export is recognised
         is_fully_net = is_fully_net or total_is_balance or is_from_known_tool
     if applied := [cost.name for cost in choices[chosen_index]]:
         text = f"Subtracted the costs in {listed(applied)} from each trade's profit."
         table = table.noted(Note("costs", text))
     net = profit._replace(cells=nets[chosen_index])
+    costs_included_in_net = [cost.name for cost in costs] if is_fully_net else applied
     return table._replace(
         columns=[net if column is profit else column for column in table.columns],
-        settled_costs=[cost.name for cost in costs] if is_fully_net else applied,
+        settled_costs=costs_included_in_net,
     ), capital
 
 
@@ -233,6 +237,6 @@ def _rounding_tolerance(sums: Floats, profits: Floats, *, is_named: bool) -> flo
     printed = [*sums[:50], *profits[:50]] if is_named else sums[:50]
     decimals = next((n for n in range(9) if all(round(x, n) == x for x in printed)), 9)
     if is_named and not any(x % 1 for x in sums):
-        decimals = 0
+        decimals = 0  # the total is rounded to whole numbers, even if the profits are not
     last_digit = 10.0**-decimals if is_named or decimals > 1 else 0.0
     return max(1.5 * last_digit, 0.02 * min(1, typical_move(profits)))

@@ -137,17 +137,17 @@ def _difference_report(first: Panel, second: Panel, settings: Settings) -> Diffe
     estimate = estimate_difference(one, other, settings.ddof)
     difference = standard_error = low = high = pvalue = None
     if estimate is not None:
-        scale = settings.scale
+        per_period_gap, scale = estimate.sharpe, settings.scale
         margin = estimate.error * critical_value((1 - settings.confidence) / 2, estimate.degrees)
-        difference, standard_error = estimate.sharpe * scale, estimate.error * scale
-        low, high = (estimate.sharpe - margin) * scale, (estimate.sharpe + margin) * scale
+        difference, standard_error = per_period_gap * scale, estimate.error * scale
+        low, high = (per_period_gap - margin) * scale, (per_period_gap + margin) * scale
         pvalue = two_sided_pvalue(estimate)
     pair = Panel(
         names=names, returns=(one.returns, other.returns), times=first.times or second.times
     )
     notes = [*first.notes, *second.notes, *_sample_notes(dict(zip(names, (one, other))))]
     return DifferenceReport(
-        **pair.facts(),
+        **pair.facts(),  # the fields that describe the data, such as its length and its dates
         notes=tuple(dict.fromkeys(notes)),
         ddof=settings.ddof,
         annualise=settings.annualise,
@@ -277,7 +277,8 @@ def sharpe_decay(
 
 def decay_of(sweep: Sweep, name: str) -> DecayReport:
     """The decay test of one variant, net of any benchmark. It needs `MIN_TEST_PERIODS` periods."""
-    variant, settings = sweep.leads[name], sweep.settings
+    variant = sweep.leads[name]  # a variant's *lead* is its returns net of any benchmark
+    settings = sweep.settings
     periods = len(variant.returns)
     scale, ddof = settings.scale, settings.ddof
 

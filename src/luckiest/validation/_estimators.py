@@ -149,7 +149,7 @@ def _check_rows(passes: DualPass, arguments: Mapping[str, Any]) -> None:
     """Refuse any argument whose number of rows differs from the number given to `dual_pass`."""
     if not isinstance(passes, DualPass):
         raise InputError(Option("passes"), " must be the result of dual_pass.")
-    rows = passes._purger.timeline.rows
+    rows = passes._purger.timeline.rows  # how many rows `dual_pass` was given
     for name, data in arguments.items():
         if data is not None and count_rows(data) != rows:
             raise InputError(

@@ -239,7 +239,8 @@ def _clears(name: str, value: float, threshold: float) -> bool:
 def checked_evidence(given: Evidence, rules: Rules, annualise: float | None) -> Evidence:
     """Validate the evidence, and add the flags and standard errors that its figures imply."""
     evidence = _checked_figures(given)
-    if evidence.setting is None and annualise is not None:
+    figures_are_from_user = evidence.setting is None  # rather than computed from returns
+    if figures_are_from_user and annualise is not None:
         error_a = _iid_standard_error(evidence.pass_a_sharpe, evidence.pass_a_periods, annualise)
         error_b = _iid_standard_error(evidence.pass_b_sharpe, evidence.pass_b_periods, annualise)
         evidence = replace(

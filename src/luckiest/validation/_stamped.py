@@ -42,6 +42,7 @@ class Table(NamedTuple):
     def time_field(self) -> Field | None:
         """The first index level that holds times, or else the first column that holds times."""
         fields = (*self.levels, *self.columns)
+        # With `among_features`, text is a time only if the year comes first, so "MAR24" is not.
         return next((f for f in fields if begins_with_a_time(f.values, among_features=True)), None)
 
     def times(self) -> list[Any] | None:
@@ -52,10 +53,10 @@ class Table(NamedTuple):
         if hasattr(index, "to_pydatetime") and index.tz is None and not index.hasnans:
             return list(index.floor("us").to_pydatetime())  # far quicker than one at a time
         cells = cells_in(field.values)
-        time_of = {cell: iso_time(cell) for cell in set(cells)}
-        if unread := [cell for cell, time in time_of.items() if time is None]:
+        datetime_of = {cell: iso_time(cell) for cell in set(cells)}
+        if unread := [cell for cell, time in datetime_of.items() if time is None]:
             raise InputError(f"{quoted(unread[0])} is not a time. Give each row a datetime.")
-        return [time_of[cell] for cell in cells]
+        return [datetime_of[cell] for cell in cells]
 
     def labels(self) -> list[Any] | None:
         """Each row's label in a pandas index, or None without one."""
