@@ -178,9 +178,9 @@ def audit(
         half_life: how slowly the true Sharpe ratio drifts: the lag, in years, at which its
             autocorrelation is 0.5. Use `inf` for a constant ratio. Default 12. Both `years` and
             `half_life` need `annualise` or dates.
-        extreme_sharpe: the limit on a plausible annual Sharpe ratio, in absolute value, as in gate
-            6 of `promote`. A backtest that clearly exceeds the limit cannot pass, and gets no
-            forecast. Default 5. This check needs `annualise` or dates.
+        extreme_sharpe: the limit on a plausible annual Sharpe ratio, in absolute value. A backtest
+            that clearly exceeds the limit cannot pass, and gets no forecast. Default 5. This check
+            needs `annualise` or dates.
         resamples: how many histories the bootstrap draws. Default: 999, or 4,999 for a single trial
             with no holdout. More are drawn if `trials` and `significance` need smaller p-values, or
             if the verdict is close.
@@ -238,6 +238,7 @@ def audit(
     if null_draws is None:
         settings = settings._replace(null_draws=enough_null_draws(metric, settings.significance))
     workers = Workers(executor, progress)
+    # An audit accepts a ledger, and variants whose histories cover different periods.
     return audit_of(
         Sweep.open(variants, settings, rows, workers, takes_ledger=True, own_history=True)
     )
@@ -250,13 +251,14 @@ def enough_null_draws(metric: MetricChoice, significance: float) -> int | None:
     significance / 2, but is at least 199 and at most 1,999. The result is None if PBO has no
     significance test for this metric.
     """
-    if metric not in METRICS_WITH_CHANCE:
+    has_null_distribution = metric in METRICS_WITH_CHANCE
+    if not has_null_distribution:
         return None
     needed = math.ceil(2 / significance) - 1
     return min(max(199, needed), 1_999)
 
 
-@recording_looks()
+@recording_looks()  # a ledger records a test on its holdout only if the audit finishes
 def audit_of(sweep: Sweep) -> AuditReport:
     """Run the five stages of an audit on one sweep, and gather their results in a report."""
     settings, winner = sweep.settings, sweep.winner
@@ -268,7 +270,8 @@ def audit_of(sweep: Sweep) -> AuditReport:
     test = _test_for_edge(sweep)
 
     # Stages 3 to 5 run in this process. To keep the workers busy meanwhile, start the rest of stage
-    # 1 now: PBO at other numbers of blocks, and the replay.
+    # 1 now: PBO at other numbers of blocks, and the replay. `start_lazily` postpones its work only
+    # if the caller may never read the result.
     finish_other_pbos = start_lazily(lambda: start_block_counts(sweep))
     finish_replay = start_replay(sweep)
 
@@ -319,6 +322,7 @@ def audit_of(sweep: Sweep) -> AuditReport:
         # then is the field lazy.
         sharpe=lazy(lambda: sharpe_report_of(sweep)) if comparison else sharpe_report_of(sweep),
         windows=record.windows,
+        # The PBO in `selection` is listed along with the PBOs at other numbers of blocks.
         block_counts=lazy(lambda: with_main_pbo(finish_other_pbos(), selection))
         if selection
         else (),
@@ -330,6 +334,7 @@ def audit_of(sweep: Sweep) -> AuditReport:
         _spent_holdout_message=sweep.spent_holdout_message,
         _is_ragged=sweep.panel.is_ragged,
         _has_holdout=sweep.panel.unseen is not None,
+        # `sweep.own` holds each variant's unhedged in-sample returns.
         _chart_series=lazy(lambda: chart_series_of(record.sweep, winner, sweep.own)),
         _baseline=prospects.baseline,
     )
@@ -442,9 +447,10 @@ class _VisibleRecord(NamedTuple):
 
 def _visible_record(sweep: Sweep, test: _EdgeTest) -> _VisibleRecord:
     """The history that the report may show. A ledger's holdout is hidden unless it was tested."""
-    has_ledger_holdout = sweep.look_terms is not None
+    has_ledger_holdout = sweep.look_terms is not None  # a ledger's terms for testing its holdout
     if has_ledger_holdout and not test.is_on_holdout:
-        # Give the winner as the pick, so that it stays the same. A pick's lead must vary.
+        # The new sweep might choose another winner, so name this one as its `pick`. That is not
+        # possible if the winner's lead is constant, since such a `pick` is refused.
         pick = sweep.winner if sweep.winner_lead_varies else None
         in_sample = Sweep(sweep.in_sample, sweep.settings._replace(pick=pick))
         return _VisibleRecord(in_sample, can_test_windows=False, windows=None)
@@ -480,7 +486,8 @@ def _prospects_of(test: _EdgeTest, visible: Sweep) -> _Prospects:
     comparison = test.valid_comparison
     baseline = Baseline.of(visible, comparison._unhedged_sharpe_estimate if comparison else None)
     outlook = None
-    if baseline.true_ratio is not None:
+    has_forecast = baseline.true_ratio is not None  # an estimate of the true Sharpe ratio
+    if has_forecast:
         confidence = min(settings.confidence, 0.99)  # the most that `outlook` accepts
         outlook = outlook_of(baseline, baseline.horizon, seed=settings.seed, confidence=confidence)
     decay = _winner_decay(test.tested)
@@ -560,6 +567,7 @@ def _verdict(
     significance, decision = findings.significance, findings.decision()
 
     def selection_pvalue() -> float | None:
+        # `chance` compares PBO with its null distribution.
         return selection.chance.pvalue if selection and selection.chance else None
 
     def selection_passes() -> bool | None:

@@ -10,8 +10,9 @@ pass, the decision depends on three more questions:
 3. Does the result rest on an assumption that the user has yet to confirm?
 
 A *caution* is a note that could change the verdict, and a *step* is a piece of advice on what to do
-next. Both have a short identifier, called a *code*. Each step in the three tuples below responds to
-the caution that has the same code. In the text of a step, "it" usually means the winner.
+next. A caution and the step that answers it share a short identifier, called a *code*. A `Step`
+holds its code, then what to do, and sometimes how to do that with this package. In the text of a
+step, "it" usually means the winner.
 """
 
 from collections.abc import Collection
@@ -45,12 +46,13 @@ CONDITIONS = (
     Step("few-periods-decide", "Confirm that its best few returns are real and achievable."),
     Step(
         "few-trades",
-        "Confirm from the rule itself how much one trade can lose. So few trades cannot show it.",
+        "Confirm from the rule itself how much one trade can lose. It has too few trades to say.",
     ),
-    Step("one-asset", "Do not trade it until it also passes an audit without that asset."),
+    Step("one-asset", "Do not trade it until it passes an audit without its best asset."),
     Step(
         "asset-list",
         "Confirm that the assets were not chosen with hindsight, as today's survivors would be.",
+        # The default benchmark holds the same assets, so any gain from choosing them cancels.
         ("To test the rule alone, leave out ", Option("benchmark"), "."),
     ),
     Step("search-overruled", "Confirm that every variant was listed before any was run."),
@@ -74,7 +76,7 @@ FLAWS_IN_THE_TEST = (
     Step("few-bootstrap-blocks", "Audit a longer history if you have one, for a firmer p-value."),
     Step(
         "rate-off-benchmarks",
-        "If a benchmark is a long-short factor, audit again with no risk-free rate subtracted.",
+        "If a benchmark is a long-short factor, exempt it from the risk-free rate, and rerun.",
         ("Name it in ", Option("long_short"), "."),
     ),
 )
@@ -86,7 +88,7 @@ WARNINGS = (
     Step("repeated-looks", "Plan on less than the forecast, since the holdout was reused."),
     Step("pick-saw-holdout", "Plan on less than the forecast, if the holdout guided your pick."),
     Step("windows-seen", "Do not count the tail or the cascade as evidence."),
-    Step("winner-without-windows", "Trade the variant that was audited, and not the other one."),
+    Step("winner-without-windows", "Trade the audited variant, and not the in-sample best."),
 )
 
 
@@ -142,19 +144,20 @@ class LatestThird(NamedTuple):
 
 
 def latest_third_of(tested: Sweep) -> LatestThird | None:
-    """Test the winner on the latest third of the tested periods. None if it has no ratio there.
+    """Test the winner on the latest third of the tested periods.
+
+    The result is None if the returns in that third do not vary, and so have no Sharpe ratio.
 
     `tested` holds the returns that the test for an edge used: the holdout if it was tested, or else
     the whole history.
     """
     returns = tested.leads[tested.winner].returns
     latest = returns[2 * len(returns) // 3 :]
-    ratio = estimate(latest, tested.settings.ddof)
-    if ratio is None:
+    per_period = estimate(latest, tested.settings.ddof)  # the Sharpe ratio and its standard error
+    if per_period is None:
         return None
-    return LatestThird(
-        len(latest), ratio.sharpe * tested.settings.scale, 1 - ratio.probability_above(0)
-    )
+    annualised = per_period.sharpe * tested.settings.scale
+    return LatestThird(len(latest), sharpe=annualised, pvalue=1 - per_period.probability_above(0))
 
 
 def has_faded(decay: DecayReport | None, latest_third: LatestThird | None) -> bool:

@@ -37,21 +37,23 @@ class Verdict(LazyFields):
             "trade" means that there is no such condition.
         edge: whether the decision is "conditional" or "trade". The test's own result is
             `edge_pvalue`.
-        plausible: false if the winner's annual Sharpe ratio is clearly beyond `extreme_sharpe`.
-            There is then no p-value and no forecast. None with neither `annualise` nor dates.
+        plausible: false if the winner's annual Sharpe ratio, in absolute value, is clearly above
+            the audit's `extreme_sharpe` option. There is then no p-value and no forecast. None if
+            the ratio cannot be annualised, which needs `annualise` or dates.
         borderline: whether `edge_pvalue` is within 20% of `significance`, so that a small change
             could reverse `edge`.
         selection: whether in-sample selection tells the variants apart, which means that
             `selection_pvalue` is significant. None if there is no choice to judge, or no such test.
-        held_up: whether the variant that was best outside the `tail` and `cascade` windows had a
-            positive Sharpe ratio in both of them. None if those windows were not given, if an
-            optimiser saw them, or if a ledger's holdout was used before or was not revealed.
+        held_up: the result in your two test windows, `tail` (the end of the history) and `cascade`
+            (an earlier regime). True if the variant that was best outside the windows had a
+            positive Sharpe ratio in both. None if the windows were not given, or if an optimiser
+            saw them. Also None if a ledger's holdout is still hidden, or was used before.
         search: "fixed" if the audit assumed that all the variants were listed before any was run,
             or "adaptive" if an optimiser chose them.
         edge_pvalue: the chance of a result this good with no edge, given all the trials. None if no
-            valid test exists. After an optimiser with no holdout, the test for a fixed search is
-            run instead. If the winner fails that test, its p-value is given, since a valid p-value
-            would be higher still. If the winner passes it, this is None.
+            valid test exists. An adaptive search with no holdout is a special case. It is tested as
+            if it were fixed, which is too lenient. So the p-value is given only if the winner fails
+            even that test.
         selection_pvalue: the chance that the probability of backtest overfitting (PBO) would be
             this low if no variant were better than another.
         significance: the highest p-value that passes.
@@ -154,7 +156,8 @@ class Trading:
     proven_drag: float | None
     late_sharpe: float | None
     _on_time_sharpe: float | None  # the Sharpe ratio with no delay and no extra cost
-    _failing_cost: float | None  # like `proven_cost` or `proven_drag`, but with the winner fixed
+    # Like `proven_cost` or `proven_drag`, but no other variant may take over as costs rise.
+    _failing_cost: float | None
     _cost_curve: list[tuple[float, float]]  # points of (cost, Sharpe ratio), for the chart
     _has_turnover: bool
     portfolio: Attribution | None = None
@@ -168,8 +171,8 @@ class AuditReport(PanelReport, LazyFields):
         verdict: the answers, and the p-values behind them.
         winner: the name of the variant that the audit is about: your `pick`, or the best by your
             `metric`. With a benchmark, every analysis judges the variants' alpha or active return.
-            If there is a holdout, the `tail` and `cascade` windows are normally left out of the
-            choice.
+            If you give a holdout as well as the `tail` and `cascade` test windows, the winner is
+            normally chosen on the periods outside all three.
         winner_parameters: its parameters, by name. Empty if none are known.
         backtest: the winner's own record, on the in-sample periods.
         benchmark: the benchmark's record on the same periods. None unless there is exactly one.
@@ -201,8 +204,9 @@ class AuditReport(PanelReport, LazyFields):
         sharpe: the deflated Sharpe ratio and related statistics, as `sharpe_report` gives them.
         windows: the results in the `tail` and `cascade` windows, as `promote` gives them. None
             whenever `verdict.held_up` is None.
-        block_counts: PBO at `blocks`, and at each even block count from 4 to 24 that divides the
-            same periods. If fewer than three counts divide them, 8, 12 and 16 are added.
+        block_counts: PBO for several numbers of blocks. They are `blocks`, and each even number
+            from 4 to 24 that cuts PBO's periods into equal blocks. If there are fewer than three
+            such numbers, 8, 12 and 16 are added.
         replay: what each rule for choosing among the variants would have earned in a walk-forward
             test, as `replay` gives it. None after an adaptive search, with under 40 periods, or if
             `selection` is None.
@@ -242,8 +246,8 @@ class AuditReport(PanelReport, LazyFields):
     _chart_series: ChartSeries
     _baseline: Baseline  # what `outlook` and `monitor` take from an audit
 
-    _headline = ("edge", "winner")
-    _detail = ("table", "edge")
+    _headline = ("edge", "winner")  # shown by `repr`
+    _detail = ("table", "edge")  # left out of `to_dict`
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -270,7 +274,8 @@ class AuditReport(PanelReport, LazyFields):
         """One row per variant, from the highest Sharpe ratio to the lowest.
 
         The rows include test results only if every variant was tested, which is never so with a
-        holdout. "wins" counts PBO's splits in which the variant was best in sample.
+        holdout. PBO splits the history into two halves in many ways, and "wins" is the number of
+        those splits in which the variant was best in sample.
         """
         if self.comparison is None or self.comparison.unseen is not None:
             rows = [{"name": row.name, "sharpe": row.sharpe} for row in ranked(self.sharpe.table)]

@@ -51,6 +51,8 @@ def read_positions(flags: Flags) -> Panel:
         )
     options, cost = input_options(flags), flags.pop("cost")
     capital = options.pop("capital", None)
+    # --start is for one asset only. --benchmark is for several assets only, since a single asset
+    # is its own benchmark.
     allowed = (*_UNIT_FLAGS, *_LAYOUT_FLAGS, "start" if market_column else "benchmark")
     if refused := [name for name in options if name not in allowed]:
         raise InputError(Option(refused[0]), " does not apply to these positions. Leave it out.")
@@ -70,10 +72,11 @@ def _read_weights(
     if "benchmark" in options:
         benchmark = benchmark_from(options.pop("benchmark"), options)
     try:
+        # "own-history" keeps blank cells as NaN, such as those before an asset was listed.
         returns = read_files([markets_path], {"missing": "own-history", **options})
     except InputError as error:
         raise InputError("In the file of assets' returns: ", *error.args) from None
-    weights = read_table(paths[0], None, options.get("encoding"))
+    weights = read_table(paths[0], table=None, encoding=options.get("encoding"))
     date_order = cast(PanelOptions, pop_flags(options, ["dayfirst", "monthfirst"]))
     if isinstance(benchmark, list) and set(benchmark) <= set(returns.names):
         # The benchmark's columns are copied rather than removed, so they remain tradable assets.
@@ -89,7 +92,8 @@ def _read_positions_table(paths: list[str], market_column: str, options: Flags) 
     # The reader is told that every column holds returns, so that it leaves all the values as they
     # are. The unit flags are then applied to `market_column` alone.
     table = read_files(paths, {"missing": "own-history", **options, "returns": True})
-    name = table.names[Names(table.names).one("positions", market_column)]
+    market_index = Names(table.names).one(option="positions", label=market_column)
+    name = table.names[market_index]
     series = dict(zip(table.names, table.returns))
     (market,) = as_panel({name: series[name]}, missing="own-history", **units).returns
     padding = [math.nan] * (table.periods - len(market))  # prices give one return fewer

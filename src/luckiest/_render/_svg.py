@@ -1,8 +1,8 @@
 """A chart as inline SVG that stretches to any width while its text keeps its size.
 
 The *plot* is the area inside the axes, and a *mark* is something drawn there, such as a line or a
-set of bars. Every position is a percentage of the plot's width or height. Labels lie outside the
-plot, in the padding of its frame.
+set of bars. Every position is a percentage of the plot's width or height. The labels of ticks and
+lines lie outside the plot, in the padding of its frame.
 
 Labels are laid out twice: once for a *tight* figure, as on a phone, and once for a *roomy* figure.
 The style sheet shows the set that fits, since the page has no script to measure its width.
@@ -17,9 +17,10 @@ from typing import NamedTuple
 from luckiest._render._charts import Axis, Chart, Mark, Tick, round_values
 from luckiest._render._document import printable, shortened
 
-# Lengths are in pixels, unless noted. The style sheet turns from tight to roomy at `_ROOMY_WIDTH`.
+# Lengths are in pixels, unless noted.
+# The figure widths for which labels are laid out. A figure is roomy if it is at least 480 wide.
 _TIGHT_WIDTH, _ROOMY_WIDTH = 290, 480
-_HEIGHT, _MAIN_HEIGHT = 180, 250
+_HEIGHT, _MAIN_HEIGHT = 180, 250  # a main chart is taller than the others
 _CHAR_WIDTH, _LINE_HEIGHT = 7, 15  # generous estimates for a label's text
 _MAX_LABEL_LENGTH = 22  # characters
 _MIN_LABEL_GAP = 6  # between neighbouring labels on the x axis
@@ -57,8 +58,9 @@ def write_chart(chart: Chart) -> str:
     x = _Scale(*_limits(chart.x, [value for mark in on_x for value, _ in mark.points]))
     legend += "".join(_legend_entry(mark, x) for mark in labelled)
     caption = f"<figcaption>{escaped(chart.caption)}</figcaption>" if chart.caption else ""
+    row_class = "alone" if chart.is_main else "paired"  # a main chart has a row to itself
     return (
-        f'<figure class="{"alone" if chart.is_main else "paired"}"><h3>{escaped(chart.title)}</h3>'
+        f'<figure class="{row_class}"><h3>{escaped(chart.title)}</h3>'
         f'<div class="key">{legend}</div>{_plot(chart, labelled, x)}'
         f"{caption}</figure>"
     )
@@ -95,11 +97,12 @@ def _classes(mark: Mark) -> str:
 def _plot(chart: Chart, labelled: Sequence[Mark], x: _Scale) -> str:
     """The plot and the x axis's title. The plot's frame is padded to leave room for the labels."""
     on_y = [mark for mark in chart.marks if mark.shape not in _FULL_HEIGHT_SHAPES]
-    has_values = any(mark.shape == "values" for mark in on_y)  # printed values need extra padding
+    # A "values" mark prints text above or below its points, which needs extra padding.
+    has_values = any(mark.shape == "values" for mark in on_y)
     heights = [y for mark in on_y for _, y in mark.points]
     y_limits = _limits(chart.y, heights, padding=0.14 if has_values else 0.05)
     y = _Scale(*reversed(y_limits))  # in SVG, y increases downwards
-    x_ticks, y_ticks = _ticks(chart.x, x), _ticks(chart.y, y_limits)
+    x_ticks, y_ticks = _ticks(chart.x, (x.start, x.end)), _ticks(chart.y, y_limits)
     at_right = [mark for mark in labelled if _is_labelled_at_right(mark, x)]
     above = [mark for mark in labelled if mark.shape in _FULL_HEIGHT_SHAPES]
 
@@ -277,9 +280,9 @@ def _shapes(mark: Mark, x: _Scale, y: _Scale) -> Iterator[str]:
             yield from (_line(left, 0, left, 100) for left, _ in finite)
         case "horizontal":
             yield from (_line(0, top, 100, top) for _, top in finite)
-        case "spans":
+        case "spans":  # each pair of points gives the ends of a line segment
             yield from (_line(*start, *end) for start, end in zip(finite[::2], finite[1::2]))
-        case "bars":
+        case "bars":  # each pair of points gives the opposite corners of a bar
             for at, name in zip(range(0, len(places) - 1, 2), names):
                 (left, base), (right, top) = places[at : at + 2]
                 (_, base_value), (_, value) = mark.points[at : at + 2]
@@ -287,5 +290,5 @@ def _shapes(mark: Mark, x: _Scale, y: _Scale) -> Iterator[str]:
                 if starts_at_zero and abs(top - base) < _THINNEST_BAR:
                     top = round(base - math.copysign(_THINNEST_BAR, value), 2)
                 yield _box(left, base, right, top, name)
-        case "zone":
+        case "zone":  # a shaded strip between the x values of two points
             yield _box(places[0][0], 0, places[1][0], 100)

@@ -34,7 +34,7 @@ def write_text(document: Document, *, flags: bool) -> str:
     lines = _wrapped(f"{document.kind}: {document.title}")
     for subtitle in document.subtitles:
         lines += _wrapped(subtitle)
-    for section in document.in_order():
+    for section in document.in_order():  # the sections that HTML folds away come last
         body = [line for item in section.items for line in _lines(item, flags)]
         if body:  # a section that holds only charts has no text
             lines += ["", *_wrapped(section.heading), *body]
@@ -78,8 +78,8 @@ def _lines(item: Item, flags: bool) -> Iterator[str]:
             yield from _wrapped(listed(item.names, _MAX_NAMES), "    ")
         case KeyFigures():
             rows = [
-                (label, f"{before} -> {value}" if before else value, "; ".join(context))
-                for label, value, context, before in item.figures
+                (label, f"{old_value} -> {value}" if old_value else value, "; ".join(context))
+                for label, value, context, old_value in item.figures
             ]
             yield from ("", *_wrapped(item.caption), *_labelled_rows(rows))
         case Evidence():

@@ -105,6 +105,7 @@ class Benchmark:
 
         @lru_cache(maxsize=1)  # variants with the same history share one regression
         def regression_on(history: History | None) -> Regression:
+            # A history is the periods in which a variant has returns. None means all periods.
             regressors = columns if history is None else [history.of(column) for column in columns]
             # A short history cannot support every slope, so its longest lags are dropped.
             max_slopes = max(len(self.returns), len(regressors[0]) // PERIODS_PER_SLOPE)
@@ -122,8 +123,11 @@ class Benchmark:
         for name, slope in zip(names, slopes):
             betas[name] = betas.get(name, 0.0) + slope
         is_alpha = self.lead == "alpha"
-        hedged = array("d", regression.subtract(own.returns, slopes if is_alpha else [1.0]))
+        hedge_ratios = slopes if is_alpha else [1.0]  # active return subtracts the whole benchmark
+        hedged = array("d", regression.subtract(own.returns, hedge_ratios))
+        # `beta_weights` lets the standard error of alpha include the error in the betas.
         lead = VariantEstimate(hedged, regression.beta_weights if is_alpha else None, own.history)
+        # A lead is only rounding error if its volatility is a tiny share of the variant's.
         rounding_error = (COPY_TOLERANCE if is_alpha else FLAT) * own.deviation
         if own.varies and lead.deviation > rounding_error:
             return Hedge(lead, lead.mean, betas)
@@ -202,9 +206,11 @@ def _check_alignment(returns: Mapping[str, Floats], variants: list[VariantEstima
         # Use one joint regression, since a benchmark may correlate with the others and with its own
         # past.
         columns = [*returns.values(), *(_shifted(benchmark, lag) for benchmark in returns.values())]
-        slopes = list(zip(*map(Regression(list(map(Centred, columns))).standard_slopes, series)))
+        regression = Regression(list(map(Centred, columns)))
+        slopes_by_variant = map(regression.standard_slopes, series)
+        slopes_by_column = list(zip(*slopes_by_variant))
         for at, name in enumerate(returns):
-            unshifted, shifted = slopes[at::benchmark_count]  # each holds one slope per variant
+            unshifted, shifted = slopes_by_column[at::benchmark_count]
             limit = max(COPY_TOLERANCE, _MISALIGNED_SLOPE_RATIO * math.hypot(*unshifted))
             if math.hypot(*shifted) <= limit:
                 continue
@@ -239,7 +245,8 @@ def _correlation_when_shifted(variant: VariantEstimate, columns: list[Floats], a
 
 def _on_all_periods(variant: VariantEstimate) -> Centred:
     """The variant over all periods. Gaps are filled with its mean, so they add no covariance."""
-    return Centred(variant.placed(variant.returns, variant.mean))
+    filled_returns = variant.placed(variant.returns, fill=variant.mean)
+    return Centred(filled_returns)
 
 
 def _is_cash(returns: Floats) -> bool:

@@ -39,8 +39,8 @@ _MAX_PROFIT_FACTOR, _MAX_PROFIT_FACTOR_OF_CLOSED_TRADES = 20, 5
 _MIN_LOSSES = 3
 # A return smaller than this counts as 0, since adding back a risk-free rate leaves rounding error.
 _ZERO_TOLERANCE = 1e-12
-# To save time, a long history is summed into at least this many bins of consecutive periods. Little
-# is lost, since the effects that are measured on bins change slowly.
+# To save time, a long history is summed into bins of consecutive periods. The bins are as wide as
+# they can be while there are still this many. The effects that are measured on them change slowly.
 _MIN_BINS = 500
 # `_return_of_late_beta` normally examines lags up to this multiple of the longest lag in the
 # regression that estimated beta. So if that regression has 3 lags, lags 4 to 12 are examined.
@@ -55,9 +55,9 @@ _AFTER_IDLE_SHARE = 0.5
 # That similarity is 1 for a fixed position in the benchmark, and 0.64 for unrelated normal returns.
 _MIN_COSINE_SIMILARITY = 0.9
 
-# The threshold of `_takes_risk_in_drawdowns`, as a share of the standard deviation of the total
-# return. Rules with a steady exposure seldom reach it, while rules that scale into a falling market
-# or double the stake after a loss usually exceed it.
+# A rule takes more risk in drawdowns if its variance-weighted mean drawdown exceeds its plain mean
+# drawdown by this much. The unit is the standard deviation of the total return. A steady exposure
+# seldom reaches it. Scaling into a falling market or doubling up after a loss usually does.
 _EXCESS_DRAWDOWN = 0.06
 _VOLATILITY_LOOKBACK_DIVISOR = 25  # trailing volatility looks back over about 1/25 of the history
 # This share of the mean variance is added to the trailing variance, to cap leverage in quiet times.
@@ -76,7 +76,7 @@ class TrackRecord(NamedTuple):
 
     Attributes:
         lead: the variant's alpha or active return, or its own return with no benchmark. It must
-            vary.
+            vary. `lead.deviation` is its population standard deviation.
         account: the variant's own returns over the same periods, before any benchmark or risk-free
             rate was subtracted.
         exposures: the benchmarks whose betas were estimated. Empty unless the lead is an alpha.
@@ -117,6 +117,7 @@ class TrackRecord(NamedTuple):
         With `allows_for_long_memory`, the floor is higher if the returns have long memory, which an
         automatic block length misses.
         """
+        # `long_variance_ratio` is the factor by which long memory raises the mean's variance.
         variance_ratio = self.lead.long_variance_ratio if allows_for_long_memory else 1.0
         return self.lead.deviation * math.sqrt(variance_ratio / (len(self.lead.returns) - 1))
 
@@ -138,8 +139,8 @@ class TrackRecord(NamedTuple):
 
         - the plain mean;
         - the mean after hedging with betas from earlier periods only. If the rule takes more risk
-          in drawdowns, this mean is multiplied by a ratio: the t statistic of the hedged returns
-          after volatility targeting, divided by their t statistic before it;
+          in drawdowns, this mean is rescaled to give the t statistic that the hedged returns would
+          have under volatility targeting;
         - the plain mean, minus the return that could come from a beta which the regression missed.
           That return is the larger of `_return_of_late_beta` (summed over the benchmarks) and
           `return_of_hidden_beta`.
@@ -152,6 +153,7 @@ class TrackRecord(NamedTuple):
 
         hedged = _binned(self.lead.returns, width)
         if self.exposures:
+            # Each benchmark is cut to the periods in which this variant has a return.
             benchmarks = [
                 _binned(self.lead.in_own_periods(one.returns), width) for one in self.exposures
             ]
@@ -169,11 +171,13 @@ class TrackRecord(NamedTuple):
         """The most that a record of closed trades could have earned by holding a benchmark.
 
         Such a record does not show when the trades were open, so no regression can recover their
-        beta. The records whose alpha looks best are those whose beta is most underestimated, so we
-        use an upper bound on beta. A correlation is at most 1, so beta is at most the lead's
-        volatility divided by the benchmark's. The hidden exposure earns beta times the benchmark's
-        mean. That return is therefore at most the lead's volatility times the benchmark's Sharpe
-        ratio.
+        beta. We use an upper bound instead. A correlation is at most 1, so beta is at most the
+        lead's volatility divided by the benchmark's. The hidden exposure earns beta times the
+        benchmark's mean. That return is therefore at most the lead's volatility times the
+        benchmark's Sharpe ratio.
+
+        An estimate of beta would not be safe. Picking the best alpha favours the records whose beta
+        is most underestimated.
 
         The result is 0 unless the lead is an alpha and the record is one of closed trades. A
         benchmark is ignored if its mean is not positive. It is also ignored if the rule trades that
@@ -201,8 +205,9 @@ class TrackRecord(NamedTuple):
         lags, or the lead has long memory.
         """
         periods = len(exposure.returns)
-        is_delay_unknown = exposure.lags == MAX_LAGS or self.lead.long_variance_ratio > 1
-        max_lag = _MAX_DELAY if is_delay_unknown else _LAG_MULTIPLE * exposure.lags
+        has_long_memory = self.lead.long_variance_ratio > 1
+        delay_may_be_long = exposure.lags == MAX_LAGS or has_long_memory
+        max_lag = _MAX_DELAY if delay_may_be_long else _LAG_MULTIPLE * exposure.lags
         first_lag, last_lag = exposure.lags + 1, min(max_lag, periods // 4)
         if last_lag < first_lag:
             return 0.0
@@ -212,6 +217,7 @@ class TrackRecord(NamedTuple):
         lag_count = last_lag - first_lag + 1
         # For each period t, the sum of the centred returns from t - last_lag to t - first_lag.
         lag_sums = list(map(sub, running_totals[lag_count : lag_count + periods], running_totals))
+        # `Centred` holds a series' `mean`, and the `norm` of its deviations from that mean.
         lead, lagged = Centred(self.lead.returns), Centred(self.lead.in_own_periods(lag_sums))
         slope = lead.correlation(lagged) * lead.norm / (lagged.norm or 1)
         # The sums are of centred returns, so the benchmark's mean is added back for each lag.
@@ -277,11 +283,12 @@ def _is_closed_trades(account: Floats) -> bool:
 def _holds_benchmark(account: Floats, benchmark: Sequence[float]) -> bool:
     """Whether a rule seems to hold the benchmark itself, for one period at a time.
 
-    Whether such a rule is long or short, its returns look like a record of closed trades. But its
-    beta is not hidden, since each return is booked in the period of the benchmark's move. The rule
-    is recognised by its absolute returns, which are nearly proportional to the benchmark's in the
-    same periods. Small returns are left out of that comparison, because some of them are only the
-    transaction cost of an exit.
+    Such a rule is flat between its trades, so its returns look like a record of closed trades. But
+    its beta is not hidden, since each return is booked in the period of the benchmark's move.
+
+    Long or short, the rule's absolute returns are nearly proportional to the benchmark's in the
+    same periods, and that is what is tested. Small returns are left out, because some of them are
+    only the transaction cost of an exit.
     """
     cutoff = _typical_return(account) / 2
     sizes = [abs(value) * (abs(value) > cutoff) for value in account]

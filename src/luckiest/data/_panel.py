@@ -202,10 +202,9 @@ class Panel:
         """Each variant's longest unbroken run of rows with a return. None unless `is_ragged`."""
         if not self.is_ragged:
             return None
-        runs = (
-            own.runs if own else [range(self.periods)] for own in map(History.within, self.returns)
-        )
-        return tuple(max(own, key=len, default=range(0)) for own in runs)
+        histories = map(History.within, self.returns)  # None for a variant with no gap
+        runs_by_variant = (own.runs if own else [range(self.periods)] for own in histories)
+        return tuple(max(runs, key=len, default=range(0)) for runs in runs_by_variant)
 
     @property
     def delay(self) -> dict[str, Floats] | None:
@@ -277,7 +276,8 @@ class Panel:
         """The panel cut to the periods in which every variant has a return."""
         if not self.is_ragged:
             return self
-        history = History.within([sum(row) for row in zip(*self.returns)])
+        row_sums = [sum(row) for row in zip(*self.returns)]  # NaN where any variant has a gap
+        history = History.within(row_sums)  # the rows that are not NaN, or None if there is no gap
         return replace(self.during(history) if history else self, is_ragged=False)
 
     def keeping(self, names: Collection[str]) -> Panel:
@@ -312,17 +312,19 @@ class Panel:
     def _against_columns(self, labels: Sequence[object]) -> Panel:
         """The panel with these of its own columns as benchmarks, and no longer as variants."""
         columns = {**self.benchmarks, **dict(zip(self.names, self.returns))}
-        names, benchmarks = Names(columns), {}
+        lookup, benchmarks = Names(columns), {}
         for label in labels:
-            if not names.named(label):
+            if not lookup.named(label):
                 raise InputError(
                     f"The benchmark {quoted(label)} is not among {listed(self.names, 12)}. To keep"
                     " a column that is not a variant, give ",
                     Option("benchmark"),
                     " to read_csv or as_panel.",
                 )
-            name = names.names[names.one("benchmark", label)]
-            if self.is_ragged and History.within(columns[name]):
+            position = lookup.one(option="benchmark", label=label)
+            name = lookup.names[position]
+            has_gaps = self.is_ragged and History.within(columns[name])
+            if has_gaps:
                 raise InputError(
                     f"The benchmark {quoted(name)} is missing in some periods. Give ",
                     Option("benchmark"),
@@ -338,7 +340,7 @@ class Panel:
 
         return replace(
             self.keeping(set(self.names).difference(benchmarks)),
-            dropped=self.dropped,
+            dropped=self.dropped,  # `keeping` would count the benchmarks as dropped trials
             labels=others(self.labels),
             parameters=others(self.parameters),
             benchmarks=benchmarks,
@@ -362,6 +364,7 @@ class Panel:
         given = [take(series, rows) for series in other.returns]
         long_short = self.long_short | other.long_short
         panel = replace(self, benchmarks=dict(zip(names, given)), long_short=long_short)
+        # Keep the notes that say which tool wrote the benchmark's file, and how it was read.
         how_read = (note for note in other.notes if note.code in ("export", "read"))
         panel = panel.noted(*(Note(note.code, "Benchmark: ", *note.parts) for note in how_read))
         return panel._with_complete_benchmarks()

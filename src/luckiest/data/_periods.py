@@ -38,6 +38,7 @@ def resampled(
     whole period missing.
     """
     text = f"Joined the rows of each {every} into one period."
+    # A series whose role is LEVEL holds prices or an equity curve.
     returns = [s.cells for sheet in sheets for s in sheet.series if s.role is not Role.LEVEL]
     if gaps_are_zero and (gaps := sum(len(values) - len(known(values)) for values in returns)):
         text += f" Counted {counted(gaps, 'missing cell')} in them as 0."
@@ -47,7 +48,7 @@ def resampled(
 
 def _resampled_sheet(sheet: Sheet, every: Every, gaps_are_zero: bool) -> Sheet:
     """One sheet resampled: a period gets its last known price, or its compounded return."""
-    starts = [_period_start(time, every) for time in sheet.dates("every")]
+    starts = [_period_start(time, every) for time in sheet.dates(option="every")]
     if starts != sorted(starts):
         raise InputError(
             "The times have such different UTC offsets that their days are out of order."
@@ -73,13 +74,14 @@ def aligned(sheets: Sequence[Sheet]) -> Sheet:
     timelines = [sheet.timeline for sheet in sheets if sheet.timeline]
     if not timelines and all(sheet.periods == first.periods for sheet in sheets):
         series = [one for sheet in sheets for one in sheet.series]
-        return Sheet(_with_extras_merged(series), None, lambda row: f"row {row + 1:,}")
+        return Sheet(_with_extras_merged(series), timeline=None, place=_numbered_row)
     _check_comparable(sheets)
     keys = timelines[0].keys
     if any(timeline.keys != keys for timeline in timelines):
         keys = tuple(sorted(set().union(*(timeline.keys for timeline in timelines))))
     width = sum(len(sheet.series) for sheet in sheets)
-    check_sparse_grid(len(keys), width, sum(len(sheet.series) * sheet.periods for sheet in sheets))
+    filled_cells = sum(len(sheet.series) * sheet.periods for sheet in sheets)
+    check_sparse_grid(len(keys), width, filled_cells)  # refuses a huge and almost empty result
     row_of = {key: row for row, key in enumerate(keys)}
     series = []
     for sheet, timeline in zip(sheets, timelines):
@@ -87,6 +89,11 @@ def aligned(sheets: Sequence[Sheet]) -> Sheet:
             sheet = _padded(sheet, list(map(row_of.__getitem__, timeline.keys)), len(keys))
         series += sheet.series
     return Sheet.on(timelines[0]._replace(keys=keys), _with_extras_merged(series))
+
+
+def _numbered_row(row: int) -> str:
+    """How a message refers to a row that has no time."""
+    return f"row {row + 1:,}"
 
 
 def all_dates(sheets: Sequence[Sheet], option: str) -> Sequence[datetime]:
@@ -157,7 +164,7 @@ def _with_extras_merged(series: list[Column]) -> list[Column]:
 
 def on_calendar(sheet: Sheet, calendar: Calendar, every: Every | None, notes: list[Note]) -> Sheet:
     """The sheet with a row of missing cells for each date of the calendar that had no row."""
-    times = sheet.dates("calendar")
+    times = sheet.dates(option="calendar")
     time_on = {time.date(): time for time in times}
     if len(time_on) < len(times):
         raise InputError(
@@ -198,6 +205,7 @@ class _Gaps:
 
     def __init__(self, sheet: Sheet) -> None:
         self.periods = sheet.periods
+        # `are_finite_and_moderate` is only a shortcut: it rules out NaN in most series quickly.
         masks = (
             b"" if are_finite_and_moderate(s.cells) else bytes(map(isnan, s.cells))
             for s in sheet.series
@@ -255,9 +263,10 @@ def without_incomplete_prices(sheet: Sheet, notes: list[Note]) -> Sheet:
 def without_gaps(sheet: Sheet, choice: Missing, notes: list[Note]) -> Sheet:
     """The sheet with its gaps handled as the user chose.
 
-    Gaps can remain only if the choice is "own-history". If any remain, a note whose code is
-    "own-history" is added to `notes`. An error is raised if there are gaps and the choice is
-    "refuse", or if the choice would leave no data.
+    Only the choice "own-history" leaves gaps, so that each variant can be judged on the periods
+    that it has. If any gaps remain, a note whose code is "own-history" is added to `notes`. An
+    error is raised if there are gaps and the choice is "refuse", or if the choice would leave no
+    data.
     """
     gaps = _Gaps(sheet)
     if not gaps.count:

@@ -49,7 +49,7 @@ def is_tie(rerun_score: float, score: float) -> bool:
     """Whether two scores differ only by rounding.
 
     Ties are common. Scrambling only reorders an asset's returns, so buying and holding that asset
-    has the same Sharpe ratio and total return on every market.
+    has the same Sharpe ratio and total return on a scrambled market as on the real one.
     """
     return math.isclose(rerun_score, score, rel_tol=1e-9)
 
@@ -110,7 +110,7 @@ class RerunReport(Report):
         return median(self.rerun_scores)
 
 
-@analysis
+@analysis  # gives a helpful error for a misplaced or misspelt keyword
 def rerun_search(
     search: Callable[[_Returns], SupportsFloat],
     market_returns: _Returns,
@@ -168,7 +168,8 @@ def rerun_search(
         raise InputError(f"The search comes first, and must be a function, not {quoted(search)}.")
     significance = number("significance", significance, above=1e-6, below=0.5)
     draws = whole_number("draws", draws, 1, 10**6)
-    if sampled_pvalue(0, draws) > significance:
+    lowest_pvalue = sampled_pvalue(as_extreme=0, draws=draws)
+    if lowest_pvalue > significance:
         text = f"With {counted(draws, 'rerun')}, no p-value can be as low as {significance:g}. Use "
         raise InputError(text, Option("draws", math.ceil(1 / significance) - 1), " or more.")
     seed = whole_number("seed", seed, 0)
@@ -228,7 +229,8 @@ def _score_on(
     where, returns = "the real market", market.returns
     if draw:
         where = f"scrambled market {draw:,}"
-        returns = scrambler.scrambled(stream(seed, "rerun", draw))
+        random_generator = stream(seed, "rerun", draw)
+        returns = scrambler.scrambled(random_generator)
     data = market.with_returns(returns)
     advice = "If no trial is usable, have the search return a finite score below any real one."
     try:
@@ -245,7 +247,7 @@ def _score_on(
     if not isinstance(score, Real) or isinstance(score, bool):
         return InputError(
             f"The search gave {quoted(score)} on {where}. Have it return its best score, as one"
-            " number, such as study.best_value."
+            " number, such as Optuna's study.best_value."
         )
     if not math.isfinite(score):
         return InputError(f"The search gave a score of {score} on {where}. {advice}")
@@ -274,7 +276,9 @@ def _scores_in_order(
             # stop wastes at most half of the work.
             size = 1 if workers.executor is None else max(os.cpu_count() or 1, done)
             batch = range(done, min(done + size, total))
-            for result in Workers(workers.executor, count_finished).map(_STAGE, run, batch):
+            # `map` would report progress within this batch. `count_finished` reports it overall.
+            batch_workers = Workers(workers.executor, progress=count_finished)
+            for result in batch_workers.map(_STAGE, run, batch):
                 if isinstance(result, InputError):
                     raise result
                 yield result
