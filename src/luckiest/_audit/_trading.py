@@ -9,6 +9,7 @@ test used: the holdout if it was tested, or else the whole sweep.
 
 An *extra cost* is a cost beyond those already in the returns, and is charged on each variant's
 turnover. If turnover is unknown, the cost is flat, as if every variant traded one unit per period.
+The *proven cost* is the highest extra cost at which the test for an edge still passes.
 """
 
 import math
@@ -26,7 +27,7 @@ from luckiest._sweep import Sweep, VariantEstimate, estimate_difference
 from luckiest.comparison import ComparisonReport
 from luckiest.sharpe import pvalue_of_best
 
-_COST_TOLERANCE = 0.01  # the relative tolerance of the search for `proven_cost`
+_COST_TOLERANCE = 0.01  # the relative tolerance of the search for the proven cost
 _LATE_SIGNIFICANCE = 0.025  # for the test of the loss from a delay; about two standard errors
 _CHART_STEPS = 12  # equal steps of cost in the chart of the Sharpe ratio
 
@@ -40,16 +41,19 @@ def trading_of(
     that was not tested. `has_passed` says whether the winner passed the test for an edge.
     """
     name, settings = sweep.winner, sweep.settings
-    tested = sweep.holdout if comparison and comparison.unseen else sweep
+    was_holdout_tested = comparison and comparison.unseen
+    tested = sweep.holdout if was_holdout_tested else sweep
     breakeven = _breakeven_cost(tested, name)
     curve = _sharpe_against_cost(tested, name, breakeven)
-    proven = own_proven = None
+    proven = proven_for_same_winner = None
     if comparison and has_passed:
-        proven, own_proven = _proven_costs(sweep, comparison)
+        proven, proven_for_same_winner = _proven_costs(sweep, comparison)
     late_sharpe, notes = _delayed_sharpe(tested, has_passed=has_passed)
 
     has_turnover, periods_per_year = tested.panel.turnover is not None, settings.annualise or 1
     portfolio = attribution_of(tested.panel, name, periods_per_year)
+    # With turnover, a cost is reported per unit traded. Without it, the flat cost is reported per
+    # year, as a "drag".
     to_reported_unit = 1 if has_turnover else periods_per_year
     trading = Trading(
         breakeven_cost=breakeven if has_turnover else None,
@@ -59,7 +63,9 @@ def trading_of(
         late_sharpe=late_sharpe,
         portfolio=portfolio,
         _on_time_sharpe=settings.reported_sharpe(tested.leads[name]),
-        _failing_cost=None if own_proven is None else own_proven * to_reported_unit,
+        _failing_cost=(
+            None if proven_for_same_winner is None else proven_for_same_winner * to_reported_unit
+        ),
         _cost_curve=[(cost * to_reported_unit, sharpe) for cost, sharpe in curve],
         _has_turnover=has_turnover,
     )
@@ -77,6 +83,7 @@ def _breakeven_cost(tested: Sweep, name: str) -> float | None:
     # The mean falls linearly with the cost. The slope is measured rather than taken as the mean
     # turnover, since a cost changes the estimated beta too.
     probe_cost = lead.deviation  # any cost would do; this one is on the scale of the returns
+    # `hedges` keeps the mean lead even if the net lead is constant. `leads` would then give 0.
     net_mean = _net_of_cost(tested, name, probe_cost).hedges[name].mean
     slope = (lead.mean - net_mean) / probe_cost
     return lead.mean / slope if slope > 0 else math.inf
@@ -122,7 +129,8 @@ def _delayed_sharpe(tested: Sweep, *, has_passed: bool) -> tuple[float | None, l
     if panel.holdings is None:
         return None, []
     returns = panel.returns[panel.names.index(name)]
-    delayed = array("d", map(add, returns, panel.holdings.delay(name)))
+    changes_from_delay = panel.holdings.delay(name)
+    delayed = array("d", map(add, returns, changes_from_delay))
     on_time = tested.leads[name]
     late = tested.with_returns(name, delayed).leads[name]
     drop = estimate_difference(on_time, late)
@@ -187,6 +195,7 @@ def _proven_costs(sweep: Sweep, comparison: ComparisonReport) -> tuple[float, fl
         # in for those of the new winner.
         resampled_name = name if name in null_distribution.leads else sweep.winner
         pvalue = null_distribution.pvalue_at_cost(resampled_name, record, costs)
+        # `level` is the significance level, lowered for any trials that are not in the data.
         return pvalue <= null_distribution.level
 
     guess = tested.leads[sweep.winner].mean

@@ -5,8 +5,8 @@ results, so it waits for ever if a worker is killed while writing. It also hangs
 threads cannot start.
 
 In this pool, each worker has its own pipe, which closes when the worker dies. The pool also has no
-background thread. Instead, it hands out queued tasks whenever `submit` or a future's `result` is
-called.
+background thread. Instead, it hands out queued tasks when `submit` is called, and while a future's
+`result` waits.
 """
 
 import multiprocessing
@@ -166,11 +166,9 @@ def _exit_when_parent_dies() -> None:
     """Exit this worker when its parent dies, since a killed parent cannot stop its workers."""
     parent = multiprocessing.parent_process()
     assert parent is not None
-    # `parent.is_alive()` turns false when the parent's end of a pipe closes. But a forked worker
-    # inherits the parent's ends of the earlier workers' pipes, and holds them open. So with
-    # `is_alive` alone, a worker would not notice the parent's death until every worker that started
-    # after it had exited. The loop therefore also tests `os.getppid()`, which changes in every
-    # worker as soon as the parent dies.
+    # `parent.is_alive()` can stay true after the parent dies. It waits for a pipe inside
+    # `multiprocessing` to close, and workers that were forked later hold that pipe open. So the
+    # loop also tests `os.getppid()`, which changes as soon as the parent dies.
     parent_id = os.getppid()
     while parent.is_alive() and os.getppid() == parent_id:
         parent.join(timeout=0.1)

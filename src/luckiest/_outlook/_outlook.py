@@ -41,7 +41,7 @@ _FEW_ACTIVE_PERIODS = 30
 
 
 @analysis
-@recording_looks()
+@recording_looks()  # a ledger's holdout is used up only if the call succeeds
 def outlook(
     returns: Any,
     *,
@@ -91,7 +91,8 @@ def outlook(
             from 0.5 to 0.99. Default 0.9.
         seed: a whole number that fixes the draws. Default 0.
         rows: "periods" if each row of an array, or each inner list, is a period, or "variants" if
-            it is a variant. It is required for an array. Default: each inner list is a variant.
+            it is a variant. It is required for an array. Default: "variants" for a list of
+            lists.
         progress: called as `progress(stage, done, total)` as the work goes on. Default: none.
 
     >>> from random import Random
@@ -113,6 +114,8 @@ def outlook(
         returns, settings, rows, workers, half_life, expected, annual_expected
     )
     horizon = _horizon(baseline, years, periods)
+    # `drift` is the model of how the true Sharpe ratio changes over time. Its `periods_per_year` is
+    # `annualise` if that was given, or else comes from the dates.
     if periods_per_year := baseline.drift.periods_per_year:
         years_ahead = horizon / periods_per_year if periods else (years or baseline.years)
         baseline = replace(baseline, years=years_ahead)
@@ -168,18 +171,18 @@ def outlook_of(
     stop = _checked_stop(stop, compounds)
     tell = (workers or Workers()).report_progress
     tell("outlook", 1, _PHASES)
-    drawdown = drawdown_of(baseline.account_returns) if compounds else None
-    drawdown_within_horizon = (
-        max_drawdown_within(baseline.account_returns, horizon) if compounds else None
-    )
+    raw_returns = baseline.account_returns  # with no risk-free rate subtracted
+    drawdown = drawdown_of(raw_returns) if compounds else None
+    drawdown_within_horizon = max_drawdown_within(raw_returns, horizon) if compounds else None
     tell("outlook", 2, _PHASES)
     plan = PathPlan.of(variant, horizon)
-    volatility = Volatility.of(variant, plan, baseline.drift)
+    volatility_multiple = Volatility.of(variant, plan, baseline.drift)  # forecast / backtest
     tell("outlook", 3, _PHASES)
-    deviation = volatility.median * variant.deviation
-    paths = draw_paths(baseline, forecast, volatility, plan, seed)
+    deviation = volatility_multiple.median * variant.deviation
+    paths = draw_paths(baseline, forecast, volatility_multiple, plan, seed)
     tell("outlook", 4, _PHASES)
 
+    # If returns compound, a path's `growth` and `max_drawdown` are changes in log wealth.
     drawdowns = sorted(-math.expm1(-path.max_drawdown) for path in paths)
     times_under_water = sorted(path.under_water for path in paths)
     periods_per_year = baseline.annualise or 1
@@ -188,7 +191,7 @@ def outlook_of(
     cone = _cone(paths, plan, tail_probability, compounds)
     sharpes = sorted(path.sharpe * scale for path in paths)
     return OutlookReport(
-        **baseline.facts,
+        **baseline.facts,  # the size and dates of the data
         notes=tuple(dict.fromkeys([*notes, *_notes(baseline, horizon)])),
         name=baseline.name,
         annualise=baseline.annualise,
@@ -258,7 +261,10 @@ def _checked_stop(stop: float | None, compounds: bool) -> float | None:
 def _cone(
     paths: Sequence[Path], plan: PathPlan, tail_probability: float, compounds: bool
 ) -> tuple[ConePoint, ...]:
-    """The median and range of the cumulative return, at each of the plan's `cone_steps`."""
+    """The median and range of the cumulative return, at each of the plan's `cone_steps`.
+
+    A path is simulated in `plan.steps` equal steps, each of one or more periods.
+    """
     points = [ConePoint(0, 0.0, 0.0, 0.0)]
     for steps, growths in zip(plan.cone_steps, zip(*(path.growths for path in paths))):
         ordered = sorted(growths)
@@ -282,8 +288,8 @@ def _notes(baseline: Baseline, horizon: int) -> list[Note]:
     if not baseline.compounds:
         reason = unclear_units_error(needed_for="a drawdown").args
         consequence = (
-            " Until then, the outlook gives no drawdowns, and sums the returns instead of"
-            " compounding them."
+            " Until you state the unit, the outlook gives no drawdowns, and sums the returns"
+            " instead of compounding them."
         )
         notes.append(Note("outlook-no-drawdown", *reason, consequence))
     if horizon > len(returns):

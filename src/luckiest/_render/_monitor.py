@@ -176,7 +176,7 @@ def _delays(report: MonitorReport, from_start: int) -> str:
         wait = _format_delay(report.dead_delay_from_now, report.annualise)
         text += f" If the ratio fell to 0 today, the alarm would take {wait} from now"
         is_slower = report.dead_delay_from_now > from_start
-        text += ", as it weighs all live returns and their volatility." if is_slower else "."
+        text += ", as past live returns and volatility still count." if is_slower else "."
     return f"{text} Do not use the alarm as a stop-loss."
 
 
@@ -191,6 +191,8 @@ def _format_delay(periods: int, annualise: float | None) -> str:
 def _chart(report: MonitorReport) -> Chart:
     """A chart of the live cumulative return against the forecast's range and the alarm line."""
     outlook, track = report.outlook, report.track
+    # The alarm tests the sum of returns. `_return` and `_alarm_return` are that sum and the alarm
+    # line, converted to compounded returns for the chart.
     live = [(point.period, chart_height(point._return, outlook)) for point in track]
     alarm_line = [(point.period, chart_height(point._alarm_return, outlook)) for point in track]
     marks = [

@@ -133,11 +133,13 @@ def _against_backtest(report: OutlookReport) -> Table:
     """The figures to expect, beside the backtest's own."""
     units = outlook_units(report)
     means = units.gains([report.backtest_return, report.expected_return])
+    # `gains` formats a figure with its sign, and `size` formats it with no plus sign.
     volatilities = units.size(report.backtest_volatility), units.size(report.volatility)
+    per_unit_of_time = units.each  # "a year" or "a period"
     rows = [
         ("Sharpe ratio", *map(units.rough_ratio, (report.backtest_sharpe, report.expected))),
-        (f"Mean return {units.each}, not compounded", *means),
-        (f"Volatility {units.each}", *volatilities),
+        (f"Mean return {per_unit_of_time}, not compounded", *means),
+        (f"Volatility {per_unit_of_time}", *volatilities),
     ]
     if report.backtest_drawdown_within is not None and report.drawdown_median is not None:
         label = f"Maximum drawdown within {units.duration(report.horizon)}"
@@ -162,7 +164,7 @@ def cone_marks(report: OutlookReport, start: Point = (0, 0)) -> list[Mark]:
         Mark(
             "band",
             [*lows, *reversed(highs)],
-            tone="third",
+            tone="third",  # the third colour of the palette
             label=f"{exact_percent(report.confidence)} range",
         ),
         Mark("line", medians, tone="third", label=f"Forecast {median}", style="dashed"),

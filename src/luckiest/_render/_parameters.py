@@ -99,6 +99,7 @@ def _effect_chart(
     parameter_map: ParameterMap, effect: ParameterEffect, score: str, places: int
 ) -> Chart:
     """The score at each level of one parameter, with a row for each level."""
+    # The levels are drawn from the top down, at y = 0, -1, -2 and so on.
     rows = [(-position, level) for position, level in enumerate(effect.levels)]
     means: list[Point] = [(level.mean, row) for row, level in rows]
     spans: list[Point] = [(end, row) for row, level in rows for end in (level.low, level.high)]
@@ -112,10 +113,11 @@ def _effect_chart(
         marks.append(Mark("dots", winner, "main", "winner", [parameter_map.winner]))
     best = max(effect.levels, key=lambda level: level.mean)
     ticks = [(row, level.label) for row, level in rows]
+    y_limits = (0.4 - len(rows), 0.6)  # a margin of 0.6 beyond the last row and the first
     return Chart(
         f"On average, {quoted(effect.name)} does best at {best.label}",
-        "Each row shows the mean score of the variants with that value, and any range of scores.",
+        "Each row shows the mean, lowest and highest score of the variants with that value.",
         Axis(capitalised(score)),
-        Axis("", ticks, (0.4 - len(rows), 0.6), is_categorical=True),
+        Axis("", ticks, y_limits, is_categorical=True),
         marks,
     )

@@ -60,8 +60,8 @@ def _facts(report: RerunReport) -> Facts:
         reruns += f" of {report.draws:,}; stopped once a pass was out of reach"
     rows = {
         "Best score, real market": figure(report.score),
-        "Median best, scrambled": figure(report.luck_score),
-        "Highest best, scrambled": figure(max(report.rerun_scores)),
+        "Median, scrambled": figure(report.luck_score),
+        "Highest, scrambled": figure(max(report.rerun_scores)),
         "p-value": pvalue,
         "Reruns": reruns,
     }

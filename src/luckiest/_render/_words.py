@@ -49,8 +49,8 @@ def capitalised(text: str) -> str:
 def figure(value: float | None, places: int = 3) -> str:
     """A number formatted to `places` decimal places.
 
-    If `places` is 3 or more, two kinds of number get `places` significant digits instead: those so
-    small that they would show fewer than two, and those of ten million or more.
+    If `places` is 3 or more, a very small or very large number gets `places` significant digits
+    instead. With 3 places, that means a number below 0.01 in size, or of ten million or more.
     """
     if value is None:
         return "undefined"

@@ -142,6 +142,8 @@ class Sweep:
 
     def checked(self) -> "Sweep":
         """Return this sweep, after checking that its benchmarks give valid in-sample leads."""
+        # `settings.lead` names the kind of lead, such as "alpha". It is None in an analysis that
+        # ignores benchmarks.
         if self.panel.benchmarks and self.settings.lead is not None:
             check_benchmarks(self.in_sample.benchmarks, self.settings.lead, self.own.values())
         return self
@@ -187,6 +189,7 @@ class Sweep:
         panel = self.in_sample
         estimates = {}
         for name, series in zip(panel.names, panel.returns):
+            # `history` is the rows in which the variant has a return, or None if that is every row.
             history = History.within(series) if panel.is_ragged else None
             returns = history.of(series) if history else series
             estimates[name] = VariantEstimate(returns, history=history)
@@ -208,7 +211,9 @@ class Sweep:
     def hedges(self) -> dict[str, Hedge]:
         """Each variant's lead and betas, by name."""
         if self.benchmark is None:
-            return {name: Hedge(own, own.mean, {}) for name, own in self.own.items()}
+            return {
+                name: Hedge(lead=own, mean=own.mean, betas={}) for name, own in self.own.items()
+            }
         return self.benchmark.hedges
 
     @cached_property
@@ -234,14 +239,15 @@ class Sweep:
         benchmark, exposures = self.benchmark, []
         if benchmark is not None and benchmark.lead == "alpha":
             exposures = list(map(Exposure, benchmark.returns.values(), benchmark.lags.values()))
-        account = self.own[name].in_own_periods(self.in_sample.returns_before_risk_free(name))
-        return TrackRecord(self.leads[name], account, exposures)
+        raw_returns = self.own[name].in_own_periods(self.in_sample.returns_before_risk_free(name))
+        return TrackRecord(self.leads[name], account=raw_returns, exposures=exposures)
 
     @cached_property
     def lead_panel(self) -> Panel:
         """The in-sample leads as a panel, for the analyses that use parts of the history."""
         if self.benchmark is None:
             return self.in_sample
+        # `placed` pads each lead to the panel's length, with NaN outside the variant's history.
         returns = tuple(lead.placed(lead.returns, math.nan) for lead in self.leads.values())
         notes = benchmark_notes(self.benchmark)
         return replace(self.in_sample, returns=returns, benchmarks={}).noted(*notes)
@@ -307,10 +313,9 @@ class Sweep:
     def winner(self) -> str:
         """The variant that every report is about.
 
-        It is normally `best`. The exception is an audit that has a holdout as well as the tail and
-        the cascade. Those two windows can test only a variant that was chosen without their
-        periods, and the holdout must test that same variant. So the winner is then
-        `best_without_windows`, unless that is None.
+        Without a holdout, the winner is `best`. With a holdout, it is `best_without_windows` if
+        that exists, and otherwise `best`. The holdout and the windows then test the same variant,
+        which was chosen without the periods of either.
         """
         best = self.best
         return best if self.panel.unseen is None else self.best_without_windows or best
@@ -364,9 +369,8 @@ class Sweep:
                 ) from cause.__cause__
         if metric == "sharpe":  # the estimate already has the mean and the standard deviation
             return series.sharpe(settings.ddof) * settings.scale
-        return score_of_series(
-            METRICS[metric](len(series.returns)), series.returns, settings.annualise
-        )
+        metric_class, periods = METRICS[metric], len(series.returns)
+        return score_of_series(metric_class(periods), series.returns, settings.annualise)
 
     # One variant, on other periods
 
@@ -401,7 +405,7 @@ class Sweep:
     # The holdout
 
     @cached_property
-    def question(self) -> LookRequest:
+    def look_request(self) -> LookRequest:
         """The hypothesis that a ledger is asked to test: that this winner beats these benchmarks.
 
         Separate looks may use unrelated benchmarks that have the same name, such as "Close". So
@@ -422,7 +426,7 @@ class Sweep:
 
         It is None unless there is a ledger with a holdout.
         """
-        return self.store._terms(self.question) if self.store and self.panel.unseen else None
+        return self.store._terms(self.look_request) if self.store and self.panel.unseen else None
 
     @property
     def unspent_rows(self) -> range:
@@ -447,11 +451,15 @@ class Sweep:
         if len(self.rows_to_test) >= MIN_PERIODS_FOR_A_TEST:
             return None
         can_grow = self.panel.times and self.unspent_rows.stop == self.panel.periods
-        where = "sweep that covers them too" if can_grow else "ledger that holds back only those"
+        where = (
+            "sweep that includes those periods"
+            if can_grow
+            else "ledger with only those periods as its holdout"
+        )
         return (
             f"{quoted(self.winner)} was recorded after an audit, a comparison or a passed test had"
-            " spent the holdout periods, so it can be tested only on newer periods. Once there are"
-            f" enough, record the trials again in a new {where}, and test that."
+            " spent the holdout periods, so it can be tested only on newer periods. Once you have"
+            f" enough newer periods, record the trials again in a new {where}. Then run the test."
         )
 
     @cached_property
@@ -498,8 +506,9 @@ class Sweep:
         """
         name, alone = self.winner, self.holdout
         record = alone.track_record(name)
+        # A t test of the mean lead, with an equal-weighted cosine (EWC) standard error.
         pvalue = ewc_pvalue(record, self.leads[name].block_length)
-        if terms.must_beat_zero:
+        if terms.must_beat_zero:  # earlier results may have guided the choice of benchmark
             against_zero = TrackRecord(alone.own[name], record.account)
             pvalue = max(pvalue, ewc_pvalue(against_zero, self.own[name].block_length))
         return pvalue, min(1.0, pvalue / terms.share)
@@ -507,7 +516,7 @@ class Sweep:
     def record_look(self, *, spends: bool = True) -> None:
         """Record a look at the holdout in the ledger, if there is one."""
         if self.store is not None and self.look_terms is not None:
-            self.store._record_look(self.question, self.look_terms, spends=spends)
+            self.store._record_look(self.look_request, self.look_terms, spends=spends)
 
 
 def _refuse_another_holdout(settings: Settings) -> None:

@@ -59,7 +59,7 @@ class _Account(NamedTuple):
     called only after the total size of the data has been checked.
     """
 
-    booked: Column  # the returns on the listed days
+    listed_returns: Column  # the result's name, and its returns on the listed days
     rows: Sequence[int]  # each listed day, as a number of days after `first`
     first: datetime  # the first day of the backtest
     days: int  # the number of calendar days in the backtest
@@ -68,7 +68,8 @@ class _Account(NamedTuple):
 
     def daily(self) -> Column:
         """A return for every day of the backtest, with 0 for the days that were not listed."""
-        return self.booked._replace(cells=scatter(self.booked.cells, self.rows, self.days, 0.0))
+        every_day = scatter(self.listed_returns.cells, self.rows, self.days, 0.0)
+        return self.listed_returns._replace(cells=every_day)
 
 
 def read_freqtrade(
@@ -114,11 +115,14 @@ def read_freqtrade(
     accounts, without_trades = _read_accounts(files, progress)
     notes = _reading_notes(accounts[0], [f for f in given if f not in files], without_trades)
     time_axis = cache(_daily_time_axis)  # results that cover the same days share one axis
+    # A `Sheet` holds series that share their dates. Here each result gets its own sheet.
     sheets = [Sheet.on(time_axis(one.first, one.days), [one.daily()]) for one in accounts]
-    data = choose_variants(Dataset(sheets, notes, RawTable([], tool="freqtrade")), options)
+    source_table = RawTable([], tool="freqtrade")  # empty, since the source is JSON
+    data = choose_variants(Dataset(sheets, notes, source_table), options)
     panel = build_panel(data, options, benchmark_series)
     kept = set(panel.names)
-    panel = panel.noted(*ruin_notes(one.booked for one in accounts if one.booked.name in kept))
+    columns = [account.listed_returns for account in accounts]
+    panel = panel.noted(*ruin_notes(column for column in columns if column.name in kept))
     return replace(panel, other_trials=without_trades, adaptive=any(map(_is_hyperopt, files)))
 
 
@@ -142,7 +146,11 @@ def _read_accounts(files: Sequence[str], progress: Progress | None) -> tuple[lis
 
 def _reading_notes(first: _Account, ignored: Sequence[str], without_trades: int) -> list[Note]:
     """Notes on the first result, on the files that were ignored, and on results without trades."""
-    notes = [Note("export", "This is a result of freqtrade."), _what_was_read(first), CLOSED_TRADES]
+    notes = [
+        Note("export", "This is a result of freqtrade."),
+        _what_was_read(first),
+        CLOSED_TRADES,  # warns that the returns hide the losses of open trades
+    ]
     if passed_over := [os.path.basename(file) for file in ignored]:
         notes.append(
             Note("ignored-files", f"Skipped files that hold no result: {listed(passed_over)}.")
@@ -162,9 +170,9 @@ def _what_was_read(account: _Account) -> Note:
     last = account.first + DAY * (account.days - 1)
     return Note(
         "read",
-        f"Read 'daily_profit' of {quoted(account.booked.name)}, which adds up to"
-        f" {account.profit:,.10g} on {account.capital:,.10g} between {account.first.date()} and"
-        f" {last.date()}.",
+        f"Read 'daily_profit' of {quoted(account.listed_returns.name)}, which adds up to"
+        f" {account.profit:,.10g} on a capital of {account.capital:,.10g} between"
+        f" {account.first.date()} and {last.date()}.",
     )
 
 

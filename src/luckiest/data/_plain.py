@@ -2,8 +2,8 @@
 
 The rules in `_kinds` infer each series' *kind*, such as returns, prices or a running total. Values
 are *plain* if those rules leave no doubt about their kind. If there is doubt, these checks raise an
-error, built by `_question`, that asks the user how to read the table. These checks are skipped if
-the user sets the option `returns`, which declares the values to be returns whatever they look like.
+error that asks the user how to read the table. These checks are skipped if the user sets the option
+`returns`, which declares the values to be returns whatever they look like.
 
 A *variant* is one of the strategies that were tried, and a *sweep* is a set of variants. A series'
 `header` is the title of its column. Its `name` differs from its header if the name came from a file
@@ -17,7 +17,7 @@ from typing import NoReturn
 from luckiest._core import InputError, Option, Part, listed, quoted
 from luckiest.data._cells import is_below_two, known
 from luckiest.data._kinds import (
-    MANY,
+    MANY,  # the fewest periods over which a pattern counts as evidence
     MIN_TOTAL_PERSISTENCE,
     Kind,
     changes,
@@ -70,11 +70,13 @@ def _refuse_kinds(
 ) -> NoReturn:
     """Ask how to read series that are not plainly returns, and name those that are in doubt."""
     variants = [one for one in series if one.is_variant]
-    # If all the variants are of one kind, the fault may be that the benchmark is in another unit.
-    # `check_one_scale` raises a more specific error for that case.
+    # `Kind.LARGE` means too large to be returns in fractions. If all the variants are of one kind,
+    # the fault may be that the benchmark is in another unit. `check_one_scale` raises a more
+    # specific error for that case.
     if Kind.LARGE in kinds and len({k for one, k in zip(series, kinds) if one.is_variant}) == 1:
         benchmark = next((one for one in series if one.is_benchmark), variants[0])
-        check_one_scale([known(one.cells) for one in variants], known(benchmark.cells), None)
+        variant_values = [known(one.cells) for one in variants]
+        check_one_scale(variant_values, known(benchmark.cells), periods_a_year=None)
     # The error lists one kind for each header. Variants from a long-form table or from several
     # files can share a header. If their kinds differ, the error lists a kind that is not returns.
     non_returns = [(one, kind) for one, kind in zip(series, kinds) if kind is not Kind.RETURNS]
@@ -97,6 +99,7 @@ def check_totals(data: Dataset, capitals: Mapping[str, float], options: PanelOpt
         if values[0] > highest_start:
             problem = f"{name} starts at {values[0]:g}, so it is a price, not a total from 0."
         elif len(values) >= MANY and persistence(values[:1000]) < MIN_TOTAL_PERSISTENCE:
+            # `persistence` is the lag-1 autocorrelation, which is near 1 for a running total.
             problem = f"{name} holds each period's own value, not a running total."
         else:
             continue
@@ -106,8 +109,9 @@ def check_totals(data: Dataset, capitals: Mapping[str, float], options: PanelOpt
 
 def divisor_of(series: Column, capitals: Mapping[str, float], options: PanelOptions) -> float:
     """What to divide this series by to get fractions: 1, 100 for percent, or the capital."""
-    default = 100 if options.get("percent") else 1
-    return 1 if series.in_percent else capitals.get(series.name, default)
+    if series.in_percent:  # its cells had % signs, and were divided by 100 when they were read
+        return 1
+    return capitals.get(series.name, 100 if options.get("percent") else 1)
 
 
 def _question_about(
@@ -127,6 +131,7 @@ def _variants_and_benchmarks(*sheets: Sheet) -> list[Column]:
 
 def _non_price_headers(sheets: Sequence[Sheet], options: PanelOptions) -> list[str]:
     """The headers of the series that are not prices, by their values or by their names."""
+    # If the user named a series in `columns` or as a benchmark, it need only stay positive.
     chosen = Names(map(column_name, options.get("columns") or ()))
     headers = list({one.header: None for sheet in sheets for one in sheet.variants})
     # A header such as "volume" marks an auxiliary column, which is not a price or equity. But if
@@ -156,8 +161,8 @@ def _refuse_bad_price(series: Column, place: Place) -> None:
         row, price = next((row, x) for row, x in enumerate(series.cells) if x <= 0)
         raise InputError(
             f"{price:g} in {quoted(series.name)} at {place(row)} is not positive, so it is not a"
-            " price. Correct it; or, if all was lost, write 0 from there on. If these are returns,"
-            " leave out ",
+            " price. Correct it. A fall to 0 is accepted only as a total loss, with no recovery."
+            " If these are returns, leave out ",
             Option("prices"),
             ".",
         )
@@ -168,9 +173,9 @@ def _refuse_truncated_value(series: Column, place: Place, divisor: float) -> Non
 
     `divisor` is the value that means a return of 100%. Only a value larger than that is refused.
 
-    If all the values are written as numbers between -2 and 2, even the largest could be a real
-    return, so the series is not checked. The exception is a series whose last value is outside -1
-    to 1, because the last line of a file is the most likely to be cut off.
+    A value such as 1.5 may be a real return of 150%. So a series is accepted at once if all its
+    values are between -2 and 2, and its last value is between -1 and 1. The last value has the
+    tighter limit because the last line of a file is the most likely to be cut off.
     """
     values = known(series.cells)
     if len(values) < MANY or (is_below_two(values) and abs(values[-1]) <= 1):

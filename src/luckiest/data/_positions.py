@@ -160,16 +160,19 @@ def _with_account_returns(
         names=tuple(accounts),
         returns=tuple(returns.values()),
         turnover=turnover,
-        holdings=Holdings(accounts, floats(range(panel.periods))),
+        # The panel keeps the accounts, so that an audit can run them again with a delay.
+        holdings=Holdings(accounts, rows=floats(range(panel.periods))),
         notes=tuple(notes),
         is_ragged=False,
         history_note=None,
-        scale_stated=True,
+        scale_stated=True,  # the returns are known to be fractions, not percent
     )
 
 
 def _refuse_high_leverage(name: str, account: Portfolio | Position, turnover: Floats) -> None:
     """Refuse positions so large that they are probably in percent or money, not fractions."""
+    # A portfolio's `leverage()` only samples its rows. So the first trade is checked too: it starts
+    # from flat, and its size is therefore the first gross exposure.
     opening_trade = next(filter(None, turnover), 0.0)
     leverage = max(opening_trade, account.leverage())
     if leverage > _MAX_LEVERAGE:
@@ -243,6 +246,8 @@ def _with_market(positions: Panel, market: Any) -> Panel:
     """
     later = positions.rows(range(1, positions.periods))
     if not isinstance(market, Panel):
+        # `against` makes the market's column the benchmark. Any sorting by date moved that column
+        # together with the positions, so their rows still match, and `reordered` is cleared.
         later = replace(later.against(market), reordered=False)
         name = later.benchmark_name or ""
         market = _market_panel({name: positions.returns[positions.names.index(name)]})

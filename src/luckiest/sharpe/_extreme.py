@@ -50,8 +50,7 @@ def implausible_sharpe_of(sweep: Sweep, periods_per_year: float) -> Extreme | No
     The ratio of the winner's own returns is checked first, and then the ratio of its lead. A ratio
     is implausible if both of these hold:
 
-    - Its absolute value exceeds `extreme_sharpe` by more than one standard error, as in the sixth
-      promotion gate of `luckiest.validation`.
+    - Its absolute value exceeds `extreme_sharpe` by more than one standard error.
     - It is significant at 1% after a Šidák correction for the number of trials. The best of many
       trials on a short history can meet the first condition by chance.
     """
@@ -65,7 +64,8 @@ def implausible_sharpe_of(sweep: Sweep, periods_per_year: float) -> Extreme | No
         sharpe, error = estimate.sharpe * scale, estimate.error * scale
         if abs(sharpe) - error > sweep.settings.extreme_sharpe:
             has_low_volatility = own.deviation * scale < _CASH_VOLATILITY
-            is_like_cash = sharpe > 0 and has_low_volatility and sweep.against == "zero"
+            is_raw_return = sweep.against == "zero"  # no benchmark, and no risk-free rate
+            is_like_cash = sharpe > 0 and has_low_volatility and is_raw_return
             return Extreme(sharpe, series is not own, is_like_cash)
     return None
 

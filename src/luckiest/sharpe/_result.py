@@ -98,9 +98,9 @@ class SharpeReport(PanelReport, LazyFields):
             squared.
         trial_variance_iid: the variance of the trials' Sharpe ratios, with no floor. If that
             variance is unknown, `standard_error_iid` squared is used in its place.
-        min_backtest: the minimum backtest length, in periods. In any longer backtest, the expected
-            maximum Sharpe ratio of `trials` variants with no edge is below a threshold. The
-            threshold is `target` if given, or else `sharpe`. None unless the threshold is positive.
+        min_backtest: the minimum backtest length, in periods. At this length, the best of `trials`
+            variants with no edge is expected to have a Sharpe ratio of `target`, or of `sharpe` if
+            no target was given. None unless that ratio is positive.
         haircuts: one `Haircut` for each multiple-testing adjustment. The tuple is empty after an
             adaptive search, or if `sharpe` is not positive. If at most half of the trials are in
             the data, the tuple has only Bonferroni's haircut.

@@ -5,8 +5,7 @@ history. Pass B tests on the *cascade*, an earlier regime such as a crash. With 
 `form="cascade-excluded"`, Pass B instead tests on a third window, `test`, without any periods that
 are also in the cascade.
 
-The *folds* are cross-validation splits of Pass A's training rows. Gate 5 of `promote` checks that
-the folds with a better value of the model's objective also have a better Sharpe ratio.
+The *folds* are cross-validation splits of Pass A's training rows.
 
 A *period* is one distinct time, and may have many rows. All the splits are made in whole periods,
 and are turned into rows at the end.
@@ -153,6 +152,7 @@ def dual_pass(
     if test is None:
         test_b = [cascade_periods]
     else:
+        # `purged(a, b)` is `a` without `b`, and without the periods purged or embargoed around `b`.
         test_b = purger.purged([windows["test"]], [cascade_periods])
 
     in_a = _pass_periods("A", purger, [windows["tail"]], validation_windows, barred=[tail_onwards])
@@ -254,10 +254,11 @@ def folds_of(passes: DualPass, splitter: Any) -> Iterator[SplitPeriods]:
     timeline, training = passes._purger.timeline, passes._periods_a.train
     if isinstance(splitter, Splitter):
         splitter_timeline = splitter._stated_timeline() or timeline
+        # `order` lists the rows by time, and `edges` says where each period starts in that list.
         has_same_order = list(splitter_timeline.order) == list(timeline.order)
         has_same_periods = list(splitter_timeline.edges) == list(timeline.edges)
         if not (has_same_order and has_same_periods):
-            text = f" must describe all {timeline.rows:,} rows as the passes do. Leave out its "
+            text = f" must have the same {timeline.rows:,} times as the passes. Leave out its "
             raise InputError(Option("splitter"), text, Option("times"), ".")
         splits = splitter._purged_splits(splitter_timeline, training)
     else:
