@@ -44,22 +44,24 @@ def attribution_of(panel: Panel, name: str, periods_per_year: float) -> Attribut
     """
     if panel.holdings is None:
         return None
-    account, rows = panel.holdings.accounts[name], set(panel.holdings.rows)
+    account = panel.holdings.accounts[name]  # the variant's simulated trading account
+    rows_in_panel = set(panel.holdings.rows)  # the panel may cover only part of the simulation
     if not isinstance(account, Portfolio):
         return None
     gross, net, turnover = [], [], []
     totals = [0.0] * len(account.assets)
     drifted = [0.0] * len(account.assets)
     for row, (period, moves) in enumerate(zip(account.periods(), account.moves())):
-        net_return, traded, weights = period
-        if row in rows:
+        # For each asset, `moves.returns` holds its return, and `moves.growth` 1 plus that return.
+        net_return, period_turnover, weights = period
+        if row in rows_in_panel:
             for asset_index, weight in enumerate(weights):
-                rebalanced = abs(weight - drifted[asset_index]) if traded else 0.0
+                rebalanced = abs(weight - drifted[asset_index]) if period_turnover else 0.0
                 fee = account.costs[asset_index] * rebalanced
                 totals[asset_index] += weight * moves.returns[asset_index] - fee
             gross.append(sum(map(abs, weights)))
             net.append(sum(weights))
-            turnover.append(traded)
+            turnover.append(period_turnover)
         if net_return > -1:  # after ruin, there is no capital to divide by
             drifted = [
                 weight * growth / (1 + net_return) for weight, growth in zip(weights, moves.growth)
@@ -67,7 +69,9 @@ def attribution_of(panel: Panel, name: str, periods_per_year: float) -> Attribut
     largest_first = sorted(zip(account.assets, totals), key=lambda pair: -pair[1])
     return Attribution(
         gains={
-            asset: periods_per_year * total / len(rows) for asset, total in largest_first if total
+            asset: periods_per_year * total / len(rows_in_panel)
+            for asset, total in largest_first
+            if total
         },
         gross_exposure=fmean(gross),
         net_exposure=round(fmean(net), 12),  # a neutral book's weights sum to 0 only to rounding
@@ -97,7 +101,7 @@ def concentration_notes(name: str, attribution: Attribution | None) -> list[Note
 
 
 def universe_notes(tested: Sweep) -> list[Note]:
-    """A caution if simply holding what the winner trades explains over a third of its alpha.
+    """A caution if a passive holding of the winner's assets explains over a third of its alpha.
 
     Today's well-known stocks have beaten their index, because they are the survivors. Almost any
     long rule on such stocks then has alpha.
@@ -119,8 +123,9 @@ def universe_notes(tested: Sweep) -> list[Note]:
         holding, held_returns = "the traded asset", account.market
     mix = [held_returns[int(row)] for row in panel.holdings.rows]
     excess_mix = array("d", map(sub, mix, panel.risk_free or repeat(0.0)))
-    alpha = tested.leads[name]
-    alpha_of_mix = tested.with_returns(name, excess_mix).leads[name]
+    alpha = tested.leads[name]  # `leads` holds each variant's returns, net of any benchmark
+    mix_in_place_of_winner = tested.with_returns(name, excess_mix)
+    alpha_of_mix = mix_in_place_of_winner.leads[name]
     if not alpha_of_mix.varies:
         return []
     explained = linear_regression(alpha_of_mix.returns, alpha.returns).slope * alpha_of_mix.mean

@@ -116,7 +116,7 @@ class LiveRecord(NamedTuple):
 
 
 class SequentialTests(NamedTuple):
-    """The null hypotheses that a backtest sets for live returns, and the tests of them."""
+    """The three tests of live returns, with their parameters calibrated on a backtest."""
 
     backtest: VariantEstimate
     expected_mean: float  # the mean return per period, under the shortfall test's null hypothesis
@@ -140,7 +140,7 @@ class SequentialTests(NamedTuple):
         assumed.
         """
         periods, periods_per_year = len(backtest.returns), periods_per_year or 252
-        estimate = backtest.sharpe_with_error(1)
+        estimate = backtest.sharpe_with_error(ddof=1)
         assert estimate is not None  # returns that do not vary have been refused
         # The squared standard error of the Sharpe ratio is about variance_ratio / periods, so we
         # estimate the variance ratio as periods * error^2. It is 1 for independent returns, and is
@@ -254,7 +254,8 @@ def _variances_of_squares(
     For i.i.d. normal returns, both would be 2 before they are multiplied by `_TAIL_ALLOWANCE`.
     """
     z_scores = [(value - backtest.mean) / backtest.deviation for value in backtest.returns]
-    coefficients = ewc_coefficients([z * z - 1 for z in z_scores], backtest.cosine_count)
+    coefficient_count = backtest.cosine_count
+    coefficients = ewc_coefficients([z * z - 1 for z in z_scores], coefficient_count)
     ewc_variance = math.hypot(*coefficients) ** 2 / len(coefficients)
     variance = _TAIL_ALLOWANCE * max(2.0, ewc_variance)
     # `active_share` estimates the share of periods with a position. If that share is p, and the

@@ -33,11 +33,11 @@ from luckiest._render._words import annualised, dates, period_name, ratio_name, 
 def present(report: AuditReport) -> Document:
     """The audit's document for an HTML page, with its charts and its folded sections."""
     figures: list[Item] = [headline_figures(report), growth_chart(report)]
-    first_screen = Columns([*decision_items(report), *footnotes(report)], figures, "right")
+    first_screen = Columns([*decision_items(report), *footnotes(report)], figures, wider="right")
     evidence: list[Item] = [*no_evidence_warning(report), evidence_of(report)]
     has_valid_test = report.verdict.edge_pvalue is not None
     if report.comparison and has_valid_test and (chart := luck_chart(report.comparison)):
-        evidence = [Columns(evidence, chart, "left")]
+        evidence = [Columns(evidence, chart, wider="left")]
     sections = [
         Section("", [first_screen]),
         Section("Track record", _two_per_row([*record_charts(report), *_performance(report)])),
@@ -87,7 +87,7 @@ def _document(
     detail: list[Section],
     codes_in_detail: Collection[str] = (),
 ) -> Document:
-    """The whole document: `sections`, the options that the next steps need, and then `detail`.
+    """The whole document: `sections`, then advice on how to take the next steps, then `detail`.
 
     The document's list of notes leaves out any note that already appears on the first screen or in
     `detail`. `codes_in_detail` holds the codes of the notes in `detail`.
@@ -95,6 +95,8 @@ def _document(
     steps = enumerate(report.steps, 1)
     if advice := [Remark(f"Step {number}", step.how) for number, step in steps if step.how]:
         sections = [*sections, Section("How to take the steps", advice, is_folded=True)]
+    # The first screen says why a holdout could not be tested, and shows each caveat. It cuts a
+    # caveat short before any advice on options, so such a caveat stays in the notes, in full.
     first_screen_messages = {
         report._spent_holdout_message,
         *map(text_before_options, report.caveats),
@@ -125,7 +127,8 @@ def _subtitles(report: AuditReport) -> list[str]:
         parts.append(f"{report.trials:,} trials in all")
     annualise, observed = report.settings["annualise"], report.observed_periods_a_year
     parts.append(annualised(annualise))
-    # Otherwise the annual return would seem not to fit the total return and the dates.
+    # If the dates imply a different number of periods a year, say so. That explains why the annual
+    # return does not match the total return over those dates.
     if annualise and observed and not math.isclose(annualise, observed, rel_tol=0.02):
         parts[-1] += f" (the dates give {observed:,.0f})"
     parameters = parameters_line(report.winner, report.winner_parameters, report.winner_label)

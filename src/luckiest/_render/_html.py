@@ -141,10 +141,10 @@ def _names(group: Names) -> str:
 def _key_figures(group: KeyFigures) -> str:
     """A row of cards, each with one large figure."""
     cards = ""
-    for label, value, context, before in group.figures:
-        earlier = f"<span>{escaped(before)} &rarr; </span>" if before else ""
+    for label, value, lines_below, earlier_value in group.figures:
+        earlier = f"<span>{escaped(earlier_value)} &rarr; </span>" if earlier_value else ""
         number = f"<b>{earlier}{escaped(value)}</b>"
-        lines = "<br>".join(map(escaped, context)).replace("-&gt;", "&rarr;")
+        lines = "<br>".join(map(escaped, lines_below)).replace("-&gt;", "&rarr;")
         cards += f"<div><dt>{escaped(label)}</dt><dd>{number} {lines}</dd></div>"
     return f'<div class="figures"><h2>{escaped(group.caption)}</h2><dl>{cards}</dl></div>'
 
@@ -174,9 +174,8 @@ def _table(table: Table) -> str:
         tones = table.tones[position][1:] if table.tones else [""] * len(cells)
         tags = [f'<td class="{tone}">' if tone else "<td>" for tone in tones]
         figures = "".join(f"{tag}{escaped(cell)}</td>" for tag, cell in zip(tags, cells))
-        rows.append(
-            f'<tr><th scope="row">{escape(printable(name), quote=False)}</th>{figures}</tr>'
-        )
+        row_heading = escape(printable(name), quote=False)  # like `escaped`, but keeps quote marks
+        rows.append(f'<tr><th scope="row">{row_heading}</th>{figures}</tr>')
     body = f"<tbody>{''.join(rows[:_MAX_PRINTED_ROWS])}</tbody>"
     if rest := rows[_MAX_PRINTED_ROWS:]:
         omitted = f"{len(rest):,} more rows are left out in print. The page on screen has them all."

@@ -32,6 +32,7 @@ from luckiest._render._words import (
 from luckiest.sharpe import DecayReport, DifferenceReport, SharpeReport, ranked
 
 _MAX_DOTS = 500  # the most variants that are drawn beside the best one
+# The end of a sentence whose subject is the deflated Sharpe ratio.
 DEFLATION_CAVEAT = "treats all trials as independent, and real differences between them as luck."
 
 
@@ -72,7 +73,7 @@ def _answer(report: SharpeReport, units: Units) -> Text:
         f"{who} has a Sharpe ratio of {sharpe} ({exact_percent(report.confidence)} range {low} to"
         f" {high}, before allowing for any search)."
     )
-    if report.deflated is None:
+    if report.deflated is None:  # the search was adaptive, so the ratio cannot be deflated
         return Text(f"{measured} An optimiser can get that from noise.", is_answer=True)
     threshold = "zero (probabilistic Sharpe)"
     if report.trials > 1:
@@ -84,7 +85,7 @@ def _answer(report: SharpeReport, units: Units) -> Text:
 
 
 def _what_decides(report: SharpeReport) -> Remark:
-    """A reminder that this report reaches no decision."""
+    """A reminder that this report reaches no decision. The text follows "What decides:"."""
     text = "the audit's test for an edge, and not this figure."
     if not report.variants:
         text += " The audit needs the returns, so ask for them."
@@ -140,11 +141,11 @@ def _facts(report: SharpeReport) -> Facts:
         rows["Sortino, Omega"] = f"{figure(report.sortino)}, {figure(report.omega)}"
         rows["Maximum drawdown"] = format_share(report.max_drawdown)
     if report.target:
-        rows[f"Power to find {report.target:.3g}"] = format_share(report.power)
+        rows[f"Power at SR {report.target:.3g}"] = format_share(report.power)
     if report.trials > 1 and report.search == "fixed":
         rows["Minimum backtest length"] = _format_duration(report.min_backtest, report.annualise)
     if report.independent_trials and report.search == "fixed":
-        like = f"like {report.independent_trials:,.0f} independent trials; the bar is not lowered"
+        like = f"like {report.independent_trials:,.0f} independent trials; the DSR ignores this"
         rows["Mean correlation"] = f"{figure(report.mean_correlation, 2)} ({like})"
     return Facts(rows)
 
@@ -222,8 +223,9 @@ def decay_items(report: DecayReport, ratio: str = "Sharpe ratio") -> list[Item]:
     answer = Text(_decay_answer(report, ratio), is_answer=True)
     if report.sharpe is None or report.fall is None:
         return [answer]
-    chart = _decay_chart(report, report.sharpe, report.fall, ratio)
-    return [answer, _decay_facts(report, report.fall, ratio), chart]
+    decay = report.fall  # how far the ratio's linear trend drops from start to end
+    chart = _decay_chart(report, report.sharpe, decay, ratio)
+    return [answer, _decay_facts(report, decay, ratio), chart]
 
 
 def _decay_answer(report: DecayReport, ratio: str) -> str:
@@ -257,7 +259,7 @@ def _decay_facts(report: DecayReport, decay: float, ratio: str) -> Facts:
         "Smallest decay detectable (80% power)": units.ratio(report.detectable_fall),
     }
     if report.power is not None:
-        power = f"{whole_percent(report.power)}, for a decay from twice its average ratio"
+        power = f"{whole_percent(report.power)}, if the ratio began at twice its average"
         rows["Power to detect a decay to zero"] = power
     return Facts(rows)
 

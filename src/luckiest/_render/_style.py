@@ -139,6 +139,8 @@ _TABLES = """
 # A chart's labels have a "tight" layout for a narrow figure, and a "roomy" one for a wide figure.
 # On screen, a container query chooses between them. A printed chart always uses the roomy layout,
 # since Firefox does not print the elements that a container query reveals.
+# The roomy layout widens the right margin of the plot and of the x axis's title (`.across`). Each
+# chart sets that margin as `--right`.
 _WHEN_ROOMY = (
     "& :is(.plot,.across){padding-right:var(--right)}& .roomy{display:inline}& .tight{display:none}"
 )

@@ -24,7 +24,7 @@ _PRIOR_VARIANCE = 1e6  # each coefficient's prior variance, so large that the pr
 
 
 class _Step(NamedTuple):
-    """One period's regressors and gain. They depend on the benchmarks, but not on the variant."""
+    """One period's regressors and Kalman gain. They depend only on the benchmarks."""
 
     regressors: list[float]  # each benchmark's scaled return, and then 1 for the intercept
     gain: list[float]  # how far each coefficient moves for each unit of forecast error
@@ -50,7 +50,7 @@ def hedged_in_real_time(
 # `luckiest.promote` tests each variant in two windows of time, and so alternates between two sets.
 @lru_cache(maxsize=2)
 def _steps(benchmarks: tuple[tuple[float, ...], ...]) -> list[_Step]:
-    """The gains of recursive least squares with a forgetting factor.
+    """Each period's regressors and gain, for recursive least squares with a forgetting factor.
 
     With regressors z, the coefficients' covariance P and the forgetting factor f, each period has
 

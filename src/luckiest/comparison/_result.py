@@ -28,9 +28,10 @@ class Winner:
 
     Attributes:
         name: the variant given as the option `pick`, or else the one with the highest Sharpe ratio
-            (in an audit, the best by `metric`). A tie goes to the name that sorts first. If no
-            variant's alpha or active return varies, this names the benchmark, and `sharpe` and the
-            forecast are 0.
+            (in an audit, the best by `metric`). If histories differ in length, positive Sharpe
+            ratios are ranked by ratio times sqrt(periods). A tie goes to the name that sorts first.
+            If every variant's alpha or active return is constant, as for copies of the benchmark,
+            `name` is the benchmark's name, and `sharpe` and the forecast are 0.
         sharpe: the Sharpe ratio that its backtest shows.
         corrected: an estimate of its true Sharpe ratio in the past, corrected for the winner's
             curse (Andrews, Kitagawa and McCloskey 2024). Without a holdout, it is never above
@@ -44,9 +45,9 @@ class Winner:
             realised ratio will vary by more, since it has sampling noise as well.
         pvalue: the one-sided p-value of its mean return, alpha or active return, or 1 if it was not
             tested. An audit's verdict rests on this p-value. Without a holdout, it is adjusted for
-            all the trials. With a holdout it equals `unseen.pvalue`, except in two cases. With a
-            Ledger, it is adjusted for the other tests on the holdout. Without a Ledger, it is
-            adjusted for all the trials if `pick` is not the in-sample winner.
+            all the trials. On a Ledger's holdout, it is adjusted for the other tests on that
+            holdout. On any other holdout, it is adjusted for the search only if `pick` is not the
+            in-sample winner.
         own_sharpe: the Sharpe ratio of its own returns, with no benchmark subtracted. None if they
             do not vary.
         beta: its beta to the benchmark. None if there is no benchmark, if the benchmark is cash, or
@@ -78,9 +79,10 @@ class VariantComparison:
             It is annual if `annualise` was given, and None if that series does not vary.
         mean: its mean return, or with a benchmark, its mean alpha or active return. It is a
             fraction, and is annual if `annualise` was given.
-        t: the test statistic: the mean divided by its standard error. The mean is first reduced if
-            part of it may come from a misestimated beta, or from taking more risk in drawdowns. So
-            this can be lower than a plain t statistic. None if the variant was not tested.
+        t: the test statistic: the mean divided by its standard error. It can be lower than a plain
+            t statistic, because the mean is first corrected for two biases. One comes from a
+            misestimated beta, and the other from adding to losing positions. None if the variant
+            was not tested.
         adjusted_pvalue: the one-sided p-value of the mean, adjusted for all the trials, including
             any that are not in the data. None if the variant was not tested.
         confidence_set_pvalue: the p-value of the hypothesis that this variant is the best. The
@@ -186,14 +188,16 @@ class ComparisonReport(PanelReport):
         discoveries: the variants that pass the Benjamini-Hochberg test, best first. On average, a
             share of up to `fdr` of them may have no edge. The list `significant` is stricter: it is
             unlikely to contain any false positive.
-        winner: the `pick`, or else the variant with the best Sharpe ratio, and its forecast.
+        winner: the chosen variant and its forecast. The variant is the `pick`, or else normally the
+            one with the best Sharpe ratio.
         table: one row for each variant, best Sharpe ratio first. If histories differ in length,
             variants with a positive ratio are ranked by ratio times sqrt(periods). The winner is
             chosen by the same ranking.
         unseen: the test on the holdout, or None if there was no holdout. With a holdout, the
             p-values, the forecast and `table` describe the winner alone on the holdout periods.
             `winner.sharpe` is still in-sample, and `confidence_set` and `discoveries` are empty. On
-            a Ledger's holdout, the p-values for an edge come from a t test, not from the bootstrap.
+            a Ledger's holdout, a t test replaces the bootstrap, and gives `winner.pvalue`,
+            `spa_pvalue` and `reality_check_pvalue`.
         winner_parameters: the winner's parameters, by name. Empty if none are known.
     """
 
@@ -222,7 +226,7 @@ class ComparisonReport(PanelReport):
     winner: Winner
     table: tuple[VariantComparison, ...]
     _most_significant: str | None  # the variant behind `spa_pvalue`, which need not be the winner
-    # The true Sharpe ratio of the winner's own returns over the backtest, which the outlook uses.
+    # An estimate of the winner's true Sharpe ratio over the backtest, with no benchmark subtracted.
     _unhedged_sharpe_estimate: TrueSharpeEstimate | None = field(compare=False)
     # The null distribution of the bootstrap that decided the result.
     _null: NullDistribution | None = field(compare=False)
@@ -252,14 +256,14 @@ class ComparisonReport(PanelReport):
     def _null_maxima(self) -> Sequence[float]:
         """The null distribution of the best t: the largest t of each resample, in ascending order.
 
-        It is empty if comparing the winner's t with these maxima would not give the winner's actual
-        result. That happens in three cases:
+        It is empty unless these maxima show why the winner passed or failed. So it is empty in
+        three cases:
 
         - A ledger's t test was used in place of the bootstrap.
         - The winner was not tested.
-        - The winner's final p-value is on the other side of the significance level from the p-value
-          that these maxima give. The Romano-Wolf stepdown can lower a p-value, and the lower bound
-          for a variant with few trades or few losses can raise it.
+        - The winner passed with a t below the critical t of these maxima, or failed with a t above
+          it. The Romano-Wolf stepdown can pass a lower t. A higher t can fail if the winner has few
+          trades or few losses, because its p-value then has a floor.
         """
         if self._null is None or self._winner_t is None:
             return ()
@@ -274,8 +278,9 @@ class ComparisonReport(PanelReport):
     @property
     def _winner_t(self) -> float | None:
         """The winner's t, to compare with `_null_maxima`. None if the winner was not tested."""
-        lead = self._null.leads.get(self.winner.name) if self._null else None
-        return None if lead is None else lead.t
+        # `leads` holds the observed mean and t of each variant that was tested.
+        observed = self._null.leads.get(self.winner.name) if self._null else None
+        return None if observed is None else observed.t
 
     @property
     def _hedge_ratios(self) -> dict[str, float]:
@@ -289,7 +294,7 @@ class ComparisonReport(PanelReport):
 
     @property
     def adjusted_pvalues(self) -> dict[str, float | None]:
-        """Each variant's p-value against the benchmark, adjusted for all the trials, by name."""
+        """Each variant's p-value for an edge, adjusted for all the trials, by name."""
         return {row.name: row.adjusted_pvalue for row in self.table}
 
     @property

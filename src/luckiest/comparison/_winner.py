@@ -30,8 +30,8 @@ _COPY_SLOPE_TOLERANCE = 0.002
 class LargestSharpeError:
     """The bootstrap distribution of the largest error in any Sharpe ratio, in standard errors.
 
-    `errors` holds each ratio's standard error, and `unit` is the factor that converts a resample's
-    integer sums to errors in Sharpe ratios.
+    `errors` holds each ratio's standard error. A resample gives `add` one integer for each variant.
+    That integer times `unit` is the error in the variant's resampled Sharpe ratio.
     """
 
     def __init__(self, errors: Sequence[float], unit: float) -> None:
@@ -60,11 +60,12 @@ class LargestSharpeError:
 
 def corrected_sharpe(sweep: Sweep, largest_error: LargestSharpeError) -> float:
     """The winner's per-period Sharpe ratio, corrected by the three steps above."""
+    # A variant's *lead* is its alpha or active return, or its own return if there is no benchmark.
     winner, ddof = sweep.leads[sweep.winner], sweep.settings.ddof
     observed = winner.sharpe(ddof)
-    noise = scaled_ewc_coefficients(
-        winner, winner.cosine_count
-    )  # a vector, whose norm is the standard error
+    # The equal-weighted cosine (EWC) method describes a Sharpe ratio's sampling error by a vector.
+    # The vector's norm is the standard error, and the dot product of two vectors is a covariance.
+    noise = scaled_ewc_coefficients(winner, winner.cosine_count)
     error = math.hypot(*noise)
     # If histories differ in length, the winner is chosen by Sharpe ratio * sqrt(periods), like a t
     # statistic. So each rival's ratio is multiplied by sqrt(its periods / the winner's periods).

@@ -60,7 +60,8 @@ def open_text(source: Source, encoding: str | None) -> Iterator[TextIO]:
                 raise InputError(
                     "Expected a path or an open file. For data in Python, use as_panel."
                 )
-            if stream is source or source == "-" or not stream.seekable():
+            was_already_open = stream is source or source == "-"
+            if was_already_open or not stream.seekable():
                 stream, encoding = _copy_in_memory(stream, encoding)
             stream, size = _unzipped(stream, name)
             if encoding is None and _peek(stream).startswith(_UTF_16_MARKS):
@@ -180,13 +181,13 @@ def read_batches(text: IO[str]) -> Iterator[Batch]:
     lines_read, piece = 0, _next_line(text)
     while piece:
         if batch := _split_simple_rows(piece, separator, lines_read):
-            check_size(1, batch.width)
+            check_size(rows=1, columns=batch.width)
             yield batch
             lines_read = batch.lines[-1]
         else:
             rows, lines_read = _csv_rows(piece, text, separator, lines_read)
             for width, equally_wide in groupby(rows, lambda row: len(row[1])):
-                check_size(1, width)
+                check_size(rows=1, columns=width)
                 numbers, cells_by_row = zip(*equally_wide)
                 yield Batch(numbers, list(chain.from_iterable(cells_by_row)))
         piece = text.read(_PIECE) + _next_line(text)
@@ -228,8 +229,9 @@ def _split_simple_rows(piece: str, separator: str, lines_read: int) -> Batch | N
     piece = piece.replace("\r\n", "\n").replace("\r", "\n")
     # Each line end becomes a cell of its own, which shows where the rows end.
     marked = piece.replace("\n", f"{separator}\n{separator}")
-    is_padded = " " in piece and f"{separator} " in separator + marked
-    if '"' in piece or is_padded or not piece.endswith("\n"):
+    # With one more separator in front, every cell follows a separator.
+    has_leading_space = " " in piece and f"{separator} " in (separator + marked)
+    if '"' in piece or has_leading_space or not piece.endswith("\n"):
         return None
     cells = marked.split(separator)
     cells.pop()  # the empty text after the last line end
@@ -319,7 +321,7 @@ def _refuse_too_many_values(text: IO[str]) -> None:
     spare_lines = 10  # this many lines may be titles, headers or footers, which hold no values
     lines = cells = 0
     while piece := text.read(2**20) + text.readline(_LONGEST_LINE):
-        unquoted = "_".join(piece.split('"')[::2])
+        unquoted = "_".join(piece.split('"')[::2])  # each quoted stretch becomes "_"
         line_ends = unquoted.count("\n") or unquoted.count("\r")
         lines += line_ends
         cells += (
