@@ -42,7 +42,7 @@ class ChartSeries(NamedTuple):
 
     Attributes:
         times: the time at each point of `growth`. It is empty if the data has no dates.
-        holdout: where the holdout lies among the winner's periods, or None if it is not shown.
+        holdout: where the holdout lies among the winner's periods, or None if they include none.
         growth: the winner's growth.
         benchmark: the benchmark's growth. It is empty unless there is exactly one benchmark.
         others: the growth curves of a sample of the other variants, from best to worst. These
@@ -87,7 +87,7 @@ def chart_series_of(
     compounds = not panel.units_in_doubt()  # returns compound only if they are clearly fractions
     returns = dict(zip(panel.names, panel.returns))
     rows = [row for row, value in enumerate(returns[winner]) if not math.isnan(value)]
-    winner_panel = panel.only(winner).complete()
+    winner_panel = panel.only(winner).complete()  # cut to the periods in which it has a return
     ends = _evenly_spaced(len(rows), _FINE_POINTS)  # the periods elapsed at each point drawn
     holdout = None
     if panel.unseen is not None:
@@ -110,6 +110,8 @@ def chart_series_of(
     periods_per_year = observed_periods_per_year(times) or sweep.settings.annualise
     years = _year_of_each_period(len(rows), times, periods_per_year)
     window = _rolling_window(len(rows), sweep.settings.annualise or periods_per_year)
+    # The winner's alpha or active return, or its own return if there is no benchmark. `alone` makes
+    # a sweep with no holdout, so that this series covers every period.
     lead = sweep.alone(winner).leads[winner]
     return ChartSeries(
         times=[(end, times[max(0, end - 1)]) for end in ends] if times else [],

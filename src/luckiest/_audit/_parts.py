@@ -26,11 +26,13 @@ _NEGLIGIBLE_SHARPE = 1e-6  # per period; a smaller forecast counts as no gain
 
 def backtest_of(sweep: Sweep) -> Backtest:
     """The summary statistics of the winner's own returns, in sample."""
-    return _summary_statistics(sweep.own[sweep.winner], sweep.account_returns, sweep)
+    own = sweep.own[sweep.winner]  # with no benchmark subtracted
+    with_risk_free = sweep.account_returns  # the same returns, with any risk-free rate left in
+    return _summary_statistics(own, with_risk_free, sweep)
 
 
 def benchmark_of(sweep: Sweep) -> Backtest | None:
-    """The benchmark's statistics over the winner's periods. None unless there is one benchmark."""
+    """The benchmark's statistics over the winner's periods. None with no benchmark, or several."""
     in_sample, own = sweep.in_sample, sweep.own[sweep.winner]
     if in_sample.benchmark is None:
         return None
@@ -61,7 +63,7 @@ def _summary_statistics(series: VariantEstimate, account: Floats, sweep: Sweep) 
         drawdown=drawdown_of(account) if is_fraction else None,
         worst=min(series.returns),
         gain_share=fmean([value > 0 for value in series.returns]),
-        _flat_share=fmean([value == 0 for value in account]),
+        _flat_share=fmean([value == 0 for value in account]),  # as when out of the market
     )
 
 
@@ -112,8 +114,10 @@ def windows_of(sweep: Sweep) -> PromotionReport | None:
     if name is None:
         return None
     assert settings.tail is not None and settings.cascade is not None and settings.annualise
+    # A panel of this variant's lead alone, cut to the periods in which the variant has a return.
+    lead_panel = sweep.alone(name).lead_panel.complete()
     evidence = window_evidence(
-        sweep.alone(name).lead_panel.complete(),
+        lead_panel,
         tail=settings.tail,
         cascade=settings.cascade,
         annualise=settings.annualise,
@@ -135,10 +139,10 @@ def search_notes(sweep: Sweep) -> list[Note]:
     if sweep.settings.tail is not None and sweep.best_without_windows is None:
         text = "The optimiser saw the tail or the cascade, so they cannot test its winner."
         notes.append(Note("windows-seen", text, is_caveat=True))
-    if panel.adaptive and not search.is_adaptive and panel.unseen is None:
-        text = (
-            "The source says that an optimiser chose these variants. If so, no test is valid with "
-        )
+    # A search is *adaptive* if an optimiser ran it. The user's option overrules what the data says.
+    is_overruled = panel.adaptive and not search.is_adaptive
+    if is_overruled and panel.unseen is None:  # `unseen` is the holdout
+        text = "These variants are recorded as an optimiser's trials. If so, no test is valid with "
         notes.append(Note("search-overruled", text, Option("search", "fixed"), ".", is_caveat=True))
     variants, trials = len(panel.names), sweep.trials
     if trials > variants and panel.unseen is None and not search.is_adaptive:

@@ -113,7 +113,8 @@ INPUT_FLAGS = {
         action="extend",
     ),
 }
-# Reading this many bytes of a file takes about one unit of work, as `worker_options` defines it.
+# The default number of workers depends on a job's size, in units of work. Reading this many bytes
+# takes about one unit, which is the time to score one variant on one split of the history.
 _BYTES_PER_WORK_UNIT = 6
 _FREQTRADE_SUFFIXES = (".fthypt", ".json", ".zip")
 
@@ -152,7 +153,8 @@ def read_sweep(flags: Flags) -> tuple["Panel | Ledger", int]:
     if "benchmark" in flags:
         flags["benchmark"] = benchmark_from(flags["benchmark"], {})
     ledger = open_ledger(path)
-    return ledger, ledger.trials().trials
+    listing = ledger.trials()
+    return ledger, listing.trials
 
 
 def refuse_input_flags(flags: Flags, reason: str) -> None:
@@ -187,10 +189,11 @@ def benchmark_from(given: Sequence[str], options: Flags) -> Sequence[str] | Pane
     source = files[0] if len(files) == 1 else files
     main_options = cast(PanelOptions, options)
     # Kenneth French's monthly files end with a second table, of annual returns. So try the first
-    # table alone, and use it if the reader recognises where the file came from (`Panel.tool`).
+    # table alone, and use it if the file is in a recognised format.
     with suppress(InputError):
-        if (export := read_benchmark(partial(read_csv, source, table=1), main_options)).tool:
-            return export
+        first_table = read_benchmark(partial(read_csv, source, table=1), main_options)
+        if first_table.tool:  # the name of the recognised source, or "" if there is none
+            return first_table
     return read_benchmark(partial(read_csv, source), main_options)
 
 

@@ -35,13 +35,17 @@ def lazy(work: Callable[[], _Result]) -> _Result:
 
 
 def start_lazily(start: Callable[[], Callable[[], _Result]]) -> Callable[[], _Result]:
-    """Start a `lazy` field's work on an executor, and return the function that finishes it.
+    """Call `start` now or, within `deferring`, only when its result is needed.
 
-    `start` submits the work, and returns a function that waits for the result. Normally the work
-    is submitted immediately. Within `deferring`, the field may never be accessed, so the work is
-    not submitted until its result is asked for.
+    `start` submits a lazy field's work to an executor, and returns a function that waits for the
+    result. `start_lazily` also returns a function that waits for that result.
     """
-    return (lambda: start()()) if _IS_DEFERRING.get() else start()
+
+    def start_and_wait() -> _Result:
+        wait = start()
+        return wait()
+
+    return start_and_wait if _IS_DEFERRING.get() else start()
 
 
 class LazyFields:

@@ -101,7 +101,9 @@ def hurdle_name(report: ComparisonReport) -> str:
         return f"the {len(report.benchmarks):,} benchmarks"
     if report.benchmark == "benchmark":  # a series that came without a name
         return "the benchmark"
-    return report.against if report.benchmark is None else named(report.benchmark)
+    if report.benchmark is None:
+        return report.against  # "cash" if a risk-free rate was subtracted, and otherwise "zero"
+    return named(report.benchmark)
 
 
 def is_alpha(report: ComparisonReport) -> bool:
@@ -123,12 +125,14 @@ def tested_return(report: ComparisonReport) -> str:
 def parameters_line(name: str, parameters: Mapping[str, object], label: object) -> list[str]:
     """A line that lists a variant's parameters, unless its name already shows them.
 
-    `label` is the user's own key for the variant, such as a tuple of parameter values. A label that
-    differs from `name` is assumed to show the parameters, so no line is given then either.
+    `label` is the variant's key in the user's data. A name can show the parameters in two ways:
+
+    - It was made from a label such as the tuple (10, 50), and so reads "10/50".
+    - It spells them out, as in "fast=10, slow=50".
     """
-    has_own_label = label != name
-    name_shows_them = all(key in name and "=" in name for key in parameters)
-    if has_own_label or name_shows_them:
+    is_made_from_label = label != name
+    spells_out_parameters = all(key in name and "=" in name for key in parameters)
+    if is_made_from_label or spells_out_parameters:
         return []
     return ["Parameters: " + ", ".join(f"{key}={value!r}" for key, value in parameters.items())]
 
@@ -232,7 +236,7 @@ def _tiers_chart(report: ComparisonReport) -> Chart:
     if has_names:
         names = [(-rank, row.name) for rank, row in ranked]
         axes = ratios, Axis("", names, (-len(rows) - 0.6, -0.4), is_categorical=True)
-    which = "a variant's backtest" if stride == 1 else f"the backtest of one variant in {stride:,}"
+    which = "a variant's backtest" if stride == 1 else f"a backtest (1 in {stride:,} is shown)"
     caption = f"Each bar is {which}, and its dot is the forecast, which allows for luck."
     if report.half_life is not None:
         caption += " The forecast gives recent years more weight."
@@ -276,14 +280,15 @@ def luck_in_words(
     pvalue: float, significance: float, trials: int, holdout: UnseenTest | None
 ) -> str:
     """What the p-value of the test for an edge means, as a sentence without its full stop."""
-    if pvalue == 1:  # the test counts any negative t as 0, so this p-value is not a frequency
+    if pvalue == 1:  # any negative t statistic gets this p-value, so "100%" would mislead
         return "The record shows no sign of an edge"
     who = "A strategy with no edge"
     if holdout is None and trials > 1:
         who = f"With no edge, the best of {trials:,} trials"
     elif holdout is not None and holdout.budget_share is not None:
-        who = "With no edge, some trial in the ledger's lifetime"
-    return f"{who} looks this good {whole_percent_beside(pvalue, significance)} of the time"
+        who = "With no edge, some past or future ledger trial"
+    how_often = whole_percent_beside(pvalue, significance)  # "12%", or "over 5%" for a near miss
+    return f"{who} looks this good {how_often} of the time"
 
 
 def luck_chart(report: ComparisonReport) -> list[Chart]:
@@ -332,8 +337,8 @@ def edge_test_facts(report: ComparisonReport) -> dict[str, str]:
         facts["Holdout"] = dated(periods, holdout.first_time, holdout.last_time)
         facts[f"{capitalised(ratio_name(report.benchmark))} there"] = units.ratio(holdout.sharpe)
         if holdout.looks is not None and holdout.budget_share is not None:
-            choices = counted(holdout.distinct_looks or 1, "choice")
-            facts["Looks at the holdout"] = f"{holdout.looks:,}, for {choices}"
+            distinct = holdout.distinct_looks or 1  # a look is a test; its repeats count once here
+            facts["Looks at the holdout"] = f"{holdout.looks:,} ({distinct:,} distinct)"
             facts["Share of the error budget"] = percent(holdout.budget_share)
     for name, beta in winner.betas.items():
         facts[f"Beta to {named(name)}"] = figure(beta, 2)
@@ -376,16 +381,16 @@ def variants_table(report: ComparisonReport, *, shows_tiers: bool = True) -> Tab
         f" ({exact_percent(report.confidence)} model confidence set)"
     )
     if "Tier" in columns:
-        caption += ". A tier says what the backtest proves, whatever the forecast"
+        caption += ". Tiers depend on the backtest, not on the forecast"
     return Table.by_column(caption, columns)
 
 
 def forecast_method(report: ComparisonReport) -> str:
     """How the forecast was made, in a few words."""
     if report.half_life is None:
-        return "shrinkage, with no drift"
+        return "shrinkage, with no decay"
     ahead = "the next year" if report.years == 1 else f"the next {report.years:g} years"
-    return f"shrinkage, then drift over {ahead} with a half-life of {report.half_life:g} years"
+    return f"shrinkage, then decay over {ahead} with a half-life of {report.half_life:g} years"
 
 
 def _methods(report: ComparisonReport) -> Facts:

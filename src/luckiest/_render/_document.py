@@ -44,7 +44,7 @@ class Answer(NamedTuple):
 
 
 class Remark(NamedTuple):
-    """A short paragraph after a label, such as "Assumes". Its parts are text or option names."""
+    """A short paragraph after a label, such as "Assumes". Each `Part` is text or an `Option`."""
 
     label: str
     parts: Sequence[Part]
@@ -62,7 +62,7 @@ class KeyFigure(NamedTuple):
 
     label: str
     value: str
-    context: Sequence[str] = ()  # short lines, in which HTML draws "->" as an arrow
+    context: Sequence[str] = ()  # short lines of text; in HTML, any "->" becomes an arrow
     before: str = ""  # an earlier value, from which an arrow leads to `value`
 
 

@@ -10,7 +10,7 @@ import math
 from collections.abc import Mapping
 from itertools import accumulate
 
-from luckiest._core import Units, percent
+from luckiest._core import Units, counted, percent
 from luckiest._render._charts import Y_IS_ZERO, Axis, Chart, Mark, Point, Tone, time_axis
 from luckiest._render._document import Document, Facts, Item, Section, Table, Text
 from luckiest._render._words import (
@@ -25,6 +25,7 @@ from luckiest._render._words import (
 from luckiest._sweep import mean_and_population_sd
 from luckiest.selection import PHRASES, ReplayedRule, ReplayReport
 
+# The name of each rule in tables and charts. `PHRASES` has the longer names for use in sentences.
 _LABELS = {
     "best": "Best so far",
     "best-quarter": "Blend of top 25%",
@@ -118,9 +119,10 @@ def _method(report: ReplayReport) -> str:
     comparisons = len(report.rules) - 1
     widened = f", which is widened for {comparisons} comparisons," if comparisons > 1 else ""
     past = f"the last {report.window:,} periods" if report.window else "all earlier periods"
+    schedule = f"every {counted(report.hold, 'period')} after the first {report.warmup:,}"
     return (
-        f"Each rule ranked the variants on {past}, first after {report.warmup:,} periods and then"
-        f" every {report.hold:,}, and paid nothing to switch. Blends give each variant equal risk."
+        f"Each rule ranked the variants on {past}, {schedule}, and paid nothing to switch."
+        " Blends give each variant equal risk."
         f" Each difference is from the rule '{_LABELS['best']}', and may be luck if its confidence"
         f" interval{widened} includes 0."
     )
@@ -129,7 +131,8 @@ def _method(report: ReplayReport) -> str:
 def _reference_ratios(report: ReplayReport) -> dict[str, str]:
     """The Sharpe ratios of the best variant in hindsight and any benchmark, over the replay."""
     others = [("The backtest's winner", report.hindsight, report.hindsight_sharpe)]
-    if report.stitched.benchmark is not None:
+    replayed_panel = report.stitched  # the returns of the rules, and of any benchmark
+    if replayed_panel.benchmark is not None:
         others.append(("Benchmark", report.benchmark, report.benchmark_sharpe))
     return {
         label: f"{named(name)}: {Units(report.annualise).ratio(sharpe)} on the same periods"

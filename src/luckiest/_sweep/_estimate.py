@@ -1,6 +1,6 @@
 """The standard error of a Sharpe ratio, corrected for skewness, fat tails and serial correlation.
 
-By the delta method, a Sharpe ratio's error is the mean of its *influence series*,
+By the delta method, a Sharpe ratio's sampling error is the mean of its *influence series*,
 
     z - SR (z^2 - 1) / 2,    where z is the standardised return and SR is the Sharpe ratio.
 
@@ -46,8 +46,8 @@ _ENOUGH_TRADES = 100  # with at least this many trades, no correction is needed
 # (MAD) from the median. For normal returns, that is 5.4 standard deviations.
 _TRADE_MADS = 8
 _TRADES_VARIANCE_SHARE = 2 / 3  # the trades must account for at least this share of the variance
-# If the MAD exceeds this share of the series' standard deviation, the periods without a trade are
-# too volatile for the trades to make up 2/3 of the variance. `rare_trades` can then return early.
+# A series is ruled out at once if its MAD exceeds this share of its standard deviation. Normal
+# noise with such a MAD would make up over 1/3 of the variance, leaving too little for the trades.
 _MAX_IDLE_MAD = 0.45
 # A few trades are too few to estimate their skewness, so it is assumed to be no higher than this.
 _TRADE_SKEWNESS = -2
@@ -111,8 +111,8 @@ class VariantEstimate:
         deviation: its population standard deviation; 0 if the returns vary only by rounding.
         rare_trades: the indices in `returns` of the trades, if the strategy has few trades.
             Otherwise empty.
-        beta_weights: for an alpha, the extra weight that each period has in the mean because beta
-            was estimated (see `Regression.beta_weights`). None for any other series.
+        beta_weights: None unless the series is an alpha. A regression's alpha is a weighted mean of
+            the periods, and these are its weights minus 1. They would be 0 if beta were known.
         history: which of the sweep's periods the returns cover. None if they cover every period.
     """
 
@@ -230,9 +230,9 @@ class VariantEstimate:
         - their mean product with another variant's coefficients estimates the covariance of the two
           Sharpe ratios.
 
-        If the variant covers only some of the sweep's periods, the coefficients are still computed
-        over all periods. They are then valid only for correlations, and the standard error must
-        come from `error`.
+        If the variant covers only some of the sweep's periods, its influence series is padded with
+        zeros. The coefficients then give valid correlations, but not a valid variance. Use `error`
+        for that.
         """
         periods = len(self.returns) if self.history is None else self.history.periods
         width = _bin_width(periods)
@@ -309,7 +309,8 @@ def precompute_ewc_terms(variants: Sequence[VariantEstimate], workers: Workers) 
     """
     if workers.executor is None:
         return
-    results = workers.each("noise", _block_length_and_coefficients, variants)
+    progress_label = "noise"
+    results = workers.each(progress_label, _block_length_and_coefficients, variants)
     for variant, result in zip(variants, results):
         variant.block_length, variant.influence_coefficients = result
 
@@ -345,8 +346,8 @@ def rare_trades(values: Sequence[float], mean: float, deviation: float) -> tuple
     """
     periods = len(values)
     step = max(1, periods // (2 * _ENOUGH_TRADES))
-    # A subsample saves time. It has over twice as many periods as a strategy with few trades has
-    # trades, so its median is still the return of an idle period.
+    # A long series is subsampled to save time, keeping at least 200 periods. If there are under 100
+    # trades, most of those periods are idle, so their median is still an idle period's return.
     sample = sorted(values[::step])
     idle_return = percentile(sample, 0.5)
     idle_mad = percentile(sorted([abs(value - idle_return) for value in sample]), 0.5)
@@ -360,8 +361,8 @@ def rare_trades(values: Sequence[float], mean: float, deviation: float) -> tuple
     trades_norm = math.hypot(*[values[at] - idle_return for at in trades])
     if trades_norm**2 < _TRADES_VARIANCE_SHARE * periods * deviation**2:
         return ()
-    # The periods without a trade count as idle only if their total return is small. It must not
-    # exceed `trades_norm`, which is the standard error of the trades' total return.
+    # The periods without a trade count as idle only if they gain little; they may lose any amount.
+    # The limit is `trades_norm`, which is the standard error of the trades' total return.
     idle_profit = periods * mean - sum(values[at] for at in trades)
     return tuple(trades) if idle_profit <= trades_norm else ()
 
@@ -369,9 +370,10 @@ def rare_trades(values: Sequence[float], mean: float, deviation: float) -> tuple
 def estimate_difference(a: VariantEstimate, b: VariantEstimate, ddof: int = 1) -> Estimate | None:
     """The per-period Sharpe ratio of `a` less that of `b`. None if either does not vary.
 
-    The two must cover the same periods. To first order, the error is the mean of the difference of
-    their influence series (Ledoit and Wolf 2008). Shared noise cancels in that difference. So for
-    two similar strategies, the gap between the ratios is known far more precisely than either one.
+    The two must cover the same periods. To first order, the sampling error is the mean of the
+    difference of their influence series (Ledoit and Wolf 2008). Shared noise cancels in that
+    difference. So for two similar strategies, the gap between the ratios is known far more
+    precisely than either one.
     """
     if len(a.returns) != len(b.returns):
         raise ValueError("Two Sharpe ratios can be compared only on the same periods.")
@@ -403,7 +405,7 @@ def _effective_periods(variant: VariantEstimate) -> float:
 
 
 def influence_series(variant: VariantEstimate) -> list[float]:
-    """What each period adds to the error of the Sharpe ratio. The returns must vary."""
+    """What each period adds to the Sharpe ratio's sampling error. The returns must vary."""
     half_sharpe = variant.mean / variant.deviation / 2
     standardised = [(value - variant.mean) / variant.deviation for value in variant.returns]
     return [z - half_sharpe * (z * z - 1) for z in standardised]

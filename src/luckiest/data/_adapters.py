@@ -110,11 +110,12 @@ def _labelled_table(data: Any) -> RawTable | None:
         is_all_floats = list(set(data.dtypes)) == ["float64"]
         named = zip(data.columns, data.to_numpy().T) if is_all_floats else data.items()
         return _table_with_index(data.index, _columns(named, data.columns.names))
-    if (columns := columns_of(data)) is not None:
+    if (columns := columns_of(data)) is not None:  # a polars or Arrow frame
         return RawTable(_columns(columns))
     if not isinstance(data, Mapping):
         return None
-    table = _table_with_index(shared_index(data.values()), _columns(data.items()))
+    index = shared_index(data.values())  # None unless the mapping holds pandas series
+    table = _table_with_index(index, _columns(data.items()))
     # If the mapping holds pandas series, their index may have become extra columns, such as a
     # column of dates. Such a table is read by the same rules as a frame.
     return table._replace(is_file_or_frame=len(table.columns) > len(data))
@@ -176,6 +177,7 @@ def _unlabelled_table(data: Any, rows: str | None) -> RawTable:
     is_list_of_pandas = isinstance(data, list | tuple) and data and hasattr(data[0], "iloc")
     index = shared_index(data) if is_list_of_pandas and rows != "periods" else None
     table = _table_with_index(index, columns)
+    # If a pandas index became extra columns, the table is read by the same rules as a frame.
     has_index = len(table.columns) > len(columns)
     return table._replace(is_file_or_frame=has_index, is_named=has_index)
 
@@ -186,9 +188,8 @@ def _series_in(data: Any, rows: str | None) -> list[Sequence[Any]]:
         raise InputError(f"{quoted(data)} is not data. To read a file, pass read_csv(path).")
     if type(data).__name__ == "Ledger":  # checked by name, since this layer may not import Ledger
         raise InputError(
-            "A ledger reveals its holdout only for a test, and records each test. For any other"
-            " analysis, see the report of audit(ledger). You can pass that report to outlook and"
-            " monitor."
+            "This analysis cannot take a ledger, which reveals its holdout only for a recorded"
+            " test. Run audit(ledger) instead. You can pass its report to outlook and monitor."
         )
     if not _is_series(data):
         raise InputError(f"Expected lists, a mapping, a frame or an array, not {quoted(data)}.")
@@ -252,8 +253,8 @@ def cells_of(series: Any) -> Sequence[Any]:
         series = series.astype(object).where(series.notna(), None)
     elif kind in ("f", "i", "u") and series.ndim == 1 and not hasattr(series, "mask"):
         return array("d", series.astype("float64").tobytes())
-    cells = series if isinstance(series, list | tuple) else cells_in(series)
-    return _floats_or_mixed(cells, are_times=kind == "M")
+    python_objects = series if isinstance(series, list | tuple) else cells_in(series)
+    return _floats_or_mixed(python_objects, are_times=kind == "M")
 
 
 def _floats_or_mixed(cells: Sequence[Any], *, are_times: bool) -> Sequence[Any]:
@@ -264,8 +265,8 @@ def _floats_or_mixed(cells: Sequence[Any], *, are_times: bool) -> Sequence[Any]:
         return MixedCells([nan if cell is None else cell for cell in cells])
     if isinstance(cells, list) and cells and type(cells[0]) is float:
         # Summing is a quick check of every cell. Text would make `sum` raise, and NaN or infinity
-        # would make the total NaN or infinite. So if the total is a float of moderate size, the
-        # list is used without a copy.
+        # would make the total NaN or infinite. If the check succeeds, the list is used without a
+        # copy. Otherwise it is converted cell by cell, below.
         with suppress(TypeError, OverflowError):
             if type(total := sum(cells)) is float and 1e-90 < abs(total) < 1e90:
                 return cells

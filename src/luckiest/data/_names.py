@@ -40,7 +40,8 @@ _MEANINGS_BY_CONTEXT = (
     ),
     (r"equity", r"balance", "the equity without open trades"),
 )
-# Maps a description of a column that is not a strategy to the pattern of such a column's header.
+# Columns that are not strategies. Each key completes the sentence "This column is ...", and each
+# value is the pattern of such a column's header.
 _NON_STRATEGY_PATTERNS = {
     "a benchmark": r"\bbench(mark)?\b|\bbuy( and| n)? ?hold\b|^(market|bh|bnh)$"
     r"|\b(market|mkt|index|asset|bh|bnh) (returns?|ret)\b",
@@ -254,6 +255,6 @@ def non_strategy_columns(names: Sequence[str]) -> dict[str, str]:
     for meaning, pattern in _NON_STRATEGY_PATTERNS.items():
         found |= {name: meaning for name in names if re.search(pattern, words(name))}
     if {"mktrf", "rf"} & set(map(header_key, names)) and (factors := french_factors(names)):
-        found |= dict.fromkeys(factors, "a factor of the French library")
-        found |= {name: "the French library's rate" for name in names if header_key(name) == "rf"}
+        found |= dict.fromkeys(factors, "a Fama-French factor")
+        found |= {name: "the risk-free rate" for name in names if header_key(name) == "rf"}
     return found if len(found) < len(names) else {}

@@ -132,7 +132,8 @@ def window_evidence(
     panel = panel_for(variants, None, annualise)
     times = panel.require_times("A window")
     in_a, in_b = (panel.rows(window_rows(name, window, times)) for name, window in windows.items())
-    pass_b = _PassReturns(_without_cascade(in_b, None if test is None else cascade))
+    excluded = cascade if form == "cascade-excluded" else None
+    pass_b = _PassReturns(_without_cascade(in_b, excluded))
     check_windows_apart(tail, cascade)
     return _build_evidence(_PassReturns([in_a]), pass_b, {}, annualise, overlap, form)
 
@@ -153,10 +154,11 @@ def read_evidence(
 ) -> tuple[Evidence, ...]:
     """Like `window_evidence`, but for a file, which may hold models' runs or fixed rules.
 
-    `folds` is a second file, with each candidate's objective and Sharpe ratio in each fold.
+    `folds` is an optional file of cross-validation results. For each candidate and fold, it gives
+    the Sharpe ratio and the score that training maximises.
     """
     windows = tested_windows(tail, cascade, form, test)
-    excluded = None if test is None else cascade
+    excluded = cascade if form == "cascade-excluded" else None
     raw_table = read_table(path, table, encoding)
     check_options(options)
     check_windows_apart(tail, cascade)
@@ -227,7 +229,7 @@ def _build_evidence(
         pass_a=window_a,
         pass_b=window_b,
         form=form,
-        dropped=in_a[0].dropped,
+        dropped=in_a[0].dropped,  # candidates left out for missing values, which count as trials
     )
     notes = tuple(dict.fromkeys(note for piece in in_a + in_b for note in piece.notes))
     if without_returns := [name for name in folds if name not in runs_a]:
@@ -256,7 +258,7 @@ def _by_candidate(
     The result has three parts:
 
     1. each candidate's runs, with the pieces joined end to end;
-    2. each candidate's own columns of the pieces, which keep their dates;
+    2. for each candidate, the pieces as dated panels that hold only that candidate's runs;
     3. the window that the pieces cover.
     """
     for piece in pieces:
@@ -274,7 +276,8 @@ def _by_candidate(
 
     def with_columns(piece: Panel, positions: list[int]) -> Panel:
         names, returns = zip(*((piece.names[at], piece.returns[at]) for at in positions))
-        return replace(piece, names=names, returns=tuple(map(compact, returns)))
+        float_arrays = tuple(map(compact, returns))
+        return replace(piece, names=names, returns=float_arrays)
 
     pieces_of: dict[str, Pieces] = {
         candidate: [with_columns(piece, positions) for piece in pieces]
@@ -327,6 +330,7 @@ class _RunsFile:
 
         dates = {"time": list(times.values())}
         returns = series("return")
+        # Each end of the window is None if it is open, or else a span of time, such as a whole day.
         start, end = parse_window(option, window)
         within: PanelOptions = {"start": start and start.first, "end": end and end.last}
         # Refuse a window that does not fit the times. A panel of one run is built only to parse and

@@ -4,10 +4,9 @@ A *half* is a set of half of the history's blocks, and a *cell* is one variant i
 `_splits`). A cell is *in doubt* if this method cannot settle its comparison. Such cells get *plain
 scoring*, in ordinary floating point.
 
-This method takes one half at a time, so it is slower than the method in `_filter`, which takes
-thousands. But it leaves about a hundredth as many cells in doubt, and unlike `_filter` it needs no
-linear approximation of the metric. `pick_winners` and `count_beaten` return None if plain scoring
-of every cell would be quicker.
+The module `_filter` does the same job faster, on thousands of halves at once, but it needs a linear
+approximation of the metric. This method takes one half at a time and needs no such approximation.
+It leaves about a hundredth as many cells in doubt.
 
 A *score* is a value of the metric, such as the Sharpe ratio. Every variant is compared with one
 score, the *cutoff*, such as the score of the winner. Scores are in the same order as their *keys*,
@@ -35,14 +34,14 @@ its margin. The results are exact only if the following bound on the rounding er
        upper = square - u * divisor + m,
        lower = square - u * divisor - u * n - (the largest possible divisor).
 
-4. The inputs to the sums, and the plain scores, are floats whose errors are far below one unit. To
-   cover those errors, each bound is moved outwards by `_FLOATING_POINT`. That allowance must also
-   cover the gap between two scores that tie, so one unit must be far larger than the tolerance for
-   a tie. The unit shrinks with the `largest_key` that is given to `Margins`, so that class puts a
-   floor on `largest_key`.
+4. The inputs to the sums, and the plain scores, have floating-point errors. After scaling, those
+   errors are far below 1. To cover them, each bound is moved outwards by 1 (`_FLOATING_POINT`).
+5. Two scores tie if they differ by less than a small tolerance. After scaling, that tolerance must
+   also be far below 1. Tiny keys would be scaled up too far, so `Margins` limits the scale by
+   putting a floor on its `largest_key`.
 
-The Sharpe ratio of constant returns is 0 by convention, and does not follow their key. So a variant
-whose returns may be constant in some half (see `may_be_flat`) is always left in doubt.
+Constant returns have a Sharpe ratio of 0 by convention, whatever their key. So a variant whose
+returns may be constant in some half (see `may_be_flat`) is always left in doubt.
 """
 
 import math
@@ -63,7 +62,9 @@ _LARGEST_SQUARE = 2**30 - 2**10  # the limit on a scaled total^2; twice this sti
 _LARGEST_U = 2**15  # the limit on u, the cutoff's squared key as a whole number
 _LARGEST_DIVISOR = _LARGEST_SQUARE // _LARGEST_U + 1
 _FLOATING_POINT = 1  # the allowance for floating-point error, in a lane's units
-_MIN_STEPS = 2**10  # the floor on the largest key of `Margins`, as a multiple of `finest_step`
+# The floor on `largest_key` (see step 5 above), as a multiple of `finest_step`. That step is a gap
+# between two keys that is safely wider than a tie.
+_MIN_STEPS = 2**10
 _TINY_TOTAL = 1e-100  # below this, squares may have lost precision by underflow
 _HUGE_KEY = 1e40  # above this, scaling a divisor could overflow
 
@@ -78,6 +79,7 @@ def count_beaten(sums: BlockSums, halves: list[int], winners: list[int]) -> list
     if not is_worthwhile(sums, halves):
         return None
     scores = sums.cells(winners, halves)
+    # Each cutoff is the lowest score that still ties with the winner's, since a tie is not a win.
     cutoffs = [lowest_tie(score, sums.tie_floor) for score in scores]
     margins = Margins(sums, _typical_key_limit(sums, cutoffs[::7]))  # a sample is enough
     # `sums` holds identical variants only once, but every copy counts towards a rank.
@@ -157,8 +159,8 @@ def is_worthwhile(sums: BlockSums, halves: list[int]) -> bool:
 def cost_of_ranking(sums: BlockSums, halves: list[int]) -> float:
     """The estimated cost of ranking these halves, by the quicker of margins and plain scoring.
 
-    The unit is the cost of one cell, when all the variants in a half are scored plainly together.
-    The constants come from timings, and affect only the speed.
+    Costs are relative to plain scoring, which costs 1 per cell. The constants come from timings,
+    and affect only the speed.
     """
     variants = len(sums.variants)
     table_cost = variants * sums.blocks**2 / 2
@@ -281,6 +283,7 @@ def _scaled_to_lane(
     power = sums.metric.power
     denominators = blocks.denominators if power else [1 / sums.blocks_per_half] * sums.blocks
     exponent = 2 if power == 1 else 1  # the divisor is the sum of the denominators to this power
+    # `sums.extremes` gives the lowest and the highest sum that any half can have.
     largest_total = max(map(abs, [*sums.extremes(blocks.totals), *blocks.totals]))
     largest_divisor = sums.extremes(denominators)[1] ** exponent
     largest = max(largest_total, largest_key * math.sqrt(largest_divisor))
@@ -299,8 +302,8 @@ def _scaled_to_lane(
 # its other blocks. Many halves have the same head or the same tail, so the sums for each are
 # cached.
 #
-# Every term is rounded down. So a result is never too high, and its error is less than the number
-# of terms, which each class gives as `terms(size)`.
+# Every term is rounded down to a whole number. So a sum of n terms is never too high, and is too
+# low by less than n. Each class gives its n as `terms(size)`.
 
 
 def count_heads(halves: Sequence[int], blocks: int) -> int:
