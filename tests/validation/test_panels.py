@@ -252,7 +252,7 @@ def test_label_ends_are_looked_up_by_time_for_a_part_of_the_rows():
     cv = PurgedKFold(2, times=LONG["date"], label_ends=ends)
     _, (train, _) = cv.split(BARE[2:12], groups=DATES[2:])
     assert train.tolist() == [0, 1, 2, 4]
-    with pytest.raises(InputError, match="one time for each of those entries"):
+    with pytest.raises(InputError, match="with the start time of every label"):
         list(PurgedKFold(2, label_ends=ends).split(BARE[2:12], groups=DATES[2:]))
 
 

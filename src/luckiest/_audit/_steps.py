@@ -33,7 +33,14 @@ _DO_NOT_TRADE = Step("do-not-trade", "Do not trade on this backtest.")
 
 
 def steps_of(report: AuditReport) -> list[Step]:
-    """The steps that follow from the decision. Without an edge, the first is "do-not-trade"."""
+    """The steps that follow from the decision.
+
+    Three tuples hold the steps that cautions can add:
+
+    - `CONDITIONS`: points that the user must confirm before trading.
+    - `FLAWS_IN_THE_TEST`: remedies for a test that may be biased in either direction.
+    - `WARNINGS`: changes to what the user should plan on, once trading.
+    """
     decision, comparison, outlook = report.verdict.decision, report.comparison, report.outlook
     if report._extreme:
         return _find_the_fault(report._extreme)
@@ -102,7 +109,7 @@ def _get_a_valid_test(report: AuditReport) -> list[Step]:
             " enough to show how it loses."
         )
         return [_DO_NOT_TRADE, Step("never-lost", action)]
-    if report._spent_holdout_message:
+    if report._spent_holdout_message:  # earlier tests have used up the holdout
         action = "Run it unchanged until there are newer periods, and audit it again."
         return [_DO_NOT_TRADE, Step("wait-for-data", action)]
     action = (
@@ -140,11 +147,13 @@ def _wait_or_move_on(report: AuditReport, comparison: ComparisonReport) -> list[
 
     evidence, blend_name = "", "that blend"
     # The replay covers only the in-sample periods, so it cannot outweigh a failure on the holdout.
-    blend = _best_significant_blend(report) if comparison.unseen is None else None
+    was_tested_on_holdout = comparison.unseen is not None
+    blend = None if was_tested_on_holdout else _best_significant_blend(report)
     if blend is not None:
         sharpe = units.rough_ratio(blend.sharpe or 0)
         ratio = "an information ratio" if comparison.benchmark else "a Sharpe ratio"
-        evidence = f"in a walk-forward test, {PHRASES[blend.name]} earned {ratio} of {sharpe}"
+        blend_in_words = PHRASES[blend.name]
+        evidence = f"in a walk-forward test, {blend_in_words} earned {ratio} of {sharpe}"
     elif comparison.discoveries and report.variants > 1:
         kept = counted(len(comparison.discoveries), "variant")
         evidence = f"a looser test, which controls the false discovery rate, passes {kept}"
@@ -174,6 +183,7 @@ def _retire(report: AuditReport) -> list[Step]:
         units = Units(report.settings["annualise"])
         sharpe, span = units.rough_ratio(latest.sharpe), units.duration(latest.periods)
         ratio = "information ratio" if report.settings["benchmark"] else "Sharpe ratio"
+        # In the report, this step follows a sentence about the latest third of the tested periods.
         reason = f"Its {ratio} was {sharpe} in that third ({span}), too low to prove an edge."
     action = (
         "Find out what changed. If you expect the edge to return, paper-trade it, and audit the"
@@ -246,7 +256,8 @@ def _start_trading(
 ) -> list[Step]:
     """The steps after "conditional" and "trade". They come after any points to confirm."""
     units, steps = Units(comparison.annualise), []
-    rests_on_one_trial = report.tries_survived is not None  # only a lone trial has this figure
+    # The report has `tries_survived` only if exactly one trial was run, with no holdout.
+    rests_on_one_trial = report.tries_survived is not None
     if rests_on_one_trial:
         action = "Confirm that it was your only trial. If not, audit it again with the true count."
         how = "Use ", Option("trials"), " to give the count."
@@ -258,7 +269,8 @@ def _start_trading(
         )
         how = "Use ", Option("benchmark"), " to give the market's returns."
         steps.append(Step("add-benchmark", action, how))
-    if comparison.benchmark is None and not report._baseline.in_excess:
+    is_net_of_risk_free = report._baseline.in_excess
+    if comparison.benchmark is None and not is_net_of_risk_free:
         action = (
             "If its returns include interest on cash, as a fund's do, audit it net of the"
             " risk-free rate, and follow that decision instead."

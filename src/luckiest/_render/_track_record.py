@@ -32,7 +32,7 @@ _BAR_HALF_WIDTH = 0.36  # as a share of the distance between bars
 def growth_chart(report: AuditReport) -> Chart:
     """The growth of the winner, the other variants and the benchmark, and the forecast's range."""
     series, outlook = report._chart_series, report.outlook
-    compounds = units_of(report).is_fraction
+    compounds = units_of(report).is_fraction  # returns in percent or in money are summed instead
     end, _ = series.growth[-1]
     benchmark = str(report.settings["benchmark"])
     marks = [Mark("line", series.benchmark, "second", benchmark)] if series.benchmark else []
@@ -144,7 +144,7 @@ def _drawdown_chart(report: AuditReport) -> Chart | None:
                 " longer than that from peak to trough."
             )
     if report.holdout is not None:
-        caption += " The table of performance starts the holdout afresh, at a new peak."
+        caption += " In the table, the holdout's drawdown ignores any earlier peak."
     return Chart(
         f"The maximum drawdown was {drawdown_depth(deepest)}",
         caption,
@@ -226,7 +226,7 @@ def _rolling_chart(report: AuditReport) -> Chart | None:
     caption = "A rolling ratio is noisy, so a rise or fall in it may be luck."
     end, zone = series.growth[-1][0], _holdout_zone(report)
     if report.verdict.decision == "faded" and report._latest_third is not None:
-        caption += " The decision rests on all the shaded periods together."
+        caption += " The decision uses one ratio for the whole shaded span."
         start = end - report._latest_third.periods
         zone = [Mark("zone", [(start, 0), (end, 0)], "muted", "Latest third")]
     return Chart(

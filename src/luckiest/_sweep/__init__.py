@@ -22,7 +22,7 @@ from luckiest._sweep._estimate import (
 from luckiest._sweep._histories import shrink_short_histories
 from luckiest._sweep._holdout import (
     MIN_PERIODS_FOR_A_TEST,
-    LookRequest,
+    LookRequest,  # a *look* is one test of a trial on a holdout
     LookTerms,
     TrialStore,
     recording_looks,

@@ -17,7 +17,8 @@ from luckiest.data import Panel, known
 
 def min_periods_to_test(panel: Panel) -> int:
     """The fewest periods that a variant needs in order to be tested."""
-    return max(MIN_PERIODS_FOR_A_TEST, PERIODS_PER_SLOPE * len(panel.benchmarks))
+    periods_to_fit_betas = PERIODS_PER_SLOPE * len(panel.benchmarks)  # one slope for each benchmark
+    return max(MIN_PERIODS_FOR_A_TEST, periods_to_fit_betas)
 
 
 def without_short_histories(
@@ -80,7 +81,7 @@ def largest_balanced_panel(panel: Panel) -> Panel | None:
     longest unbroken run of periods is considered. The result is None if no two of those runs
     overlap by at least `MIN_PERIODS_FOR_A_TEST` periods.
     """
-    spans = dict(zip(panel.names, panel.spans or ()))
+    spans = dict(zip(panel.names, panel.spans or ()))  # each variant's longest unbroken run
     candidates = []  # for each start, the (size, start, stop) of its largest balanced panel
     for start in {span.start for span in spans.values()}:
         stops = sorted((span.stop for span in spans.values() if span.start <= start), reverse=True)
@@ -100,4 +101,5 @@ def largest_balanced_panel(panel: Panel) -> Panel | None:
         f" {len(kept):,} of the {len(spans):,} variants, over {stop - start:,} of the"
         f" {panel.periods:,} periods."
     )
-    return panel.keeping(kept).rows(range(start, stop)).complete().noted(Note("common-part", text))
+    balanced = panel.keeping(kept).rows(range(start, stop)).complete()  # marked as having no gaps
+    return balanced.noted(Note("common-part", text))

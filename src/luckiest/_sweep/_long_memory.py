@@ -49,6 +49,7 @@ def long_variance_ratio(returns: Floats, mean: float, deviation: float) -> float
         return 1.0
     lag_sums = LagSums(returns)
     # The variance ratio is 1 + 2 sum((1 - k / q) * autocorrelation at lag k), over the lags k < q.
+    # `tapered(q)` is q times that sum.
     short_ratio, long_ratio = (
         1 + 2 * lag_sums.tapered(q) / q for q in (short_horizon, long_horizon)
     )

@@ -29,6 +29,7 @@ class UpperTails:
     """The t statistics in each resample that are high enough to decide a test."""
 
     def __init__(self, significance: float) -> None:
+        # Doubling the significance level lowers the cut-off, which leaves a margin of safety.
         self._min_t = critical_value(min(0.5, 2 * significance))
         # For each resample, the positions of the variants with a high t, and those t statistics.
         self.resamples: list[tuple[Sequence[int], Sequence[float]]] = []
@@ -103,4 +104,5 @@ class NullDistribution(NamedTuple):
         # The p-value is at least the share of resamples in which this variant's own unfloored t
         # reaches its observed t.
         unfloored_share = exceedance_pvalue(self.unfloored.get(name, ()), observed.t, resamples)
-        return max(sampled_pvalue(reached, resamples), unfloored_share, observed.least_pvalue)
+        sign_test_pvalue = observed.least_pvalue  # 0.5^k if there are only a few trades, k; else 0
+        return max(sampled_pvalue(reached, resamples), unfloored_share, sign_test_pvalue)

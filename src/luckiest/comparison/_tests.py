@@ -80,9 +80,10 @@ class RomanoWolf:
        in which some remaining variant's resampled t reaches that observed t.
     2. Remove it, and repeat. A p-value is never below that of a variant removed earlier.
     3. Finally, each p-value is raised, if necessary, to that variant's lower bound in
-       `pvalue_floors`. A variant has such a bound if it has few trades, or few large losses (see
-       `Studentiser`). This can change the order: a winner with two large losses may end with a
-       higher p-value than the runner-up.
+       `pvalue_floors`. A variant with few trades has such a bound, since all its trades may have
+       won by luck. So does a variant with a few large losses (see `Studentiser`). The bounds can
+       change the order: a winner with two large losses may end with a higher p-value than the
+       runner-up.
 
     The implementation avoids one comparison per variant per step:
 
@@ -168,6 +169,9 @@ class RealityCheck:
     1. The statistic is the largest mean lead. It is not studentised, so volatile variants dominate
        it.
     2. The p-value is the share of centred resamples whose largest mean reaches the observed one.
+
+    `units` holds, for each lead, the factor that converts its sum in a resample to a mean. Each
+    resampled mean is also multiplied by `widening`, to correct for error in the estimated variance.
     """
 
     def __init__(self, means: Sequence[float], units: Sequence[float], widening: float) -> None:
@@ -207,7 +211,7 @@ class Studentiser:
 
     def __init__(self, usual_squares: Sequence[float], blocks: int) -> None:
         # `usual_squares` holds each lead's typical sum of squared block sums in a resample. The
-        # floor is this share of that sum, and ordinary resamples seldom fall below it.
+        # floor is under a quarter of that typical value, so resamples seldom fall below it.
         share = blocks / (blocks + 10) / 4
         self._floors = [share * usual for usual in usual_squares]
         self._correction = math.sqrt((blocks - 1) / blocks)

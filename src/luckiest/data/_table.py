@@ -20,8 +20,8 @@ Place = Callable[[int], str]  # describes where a row came from, for a message
 
 MAX_VALUES = 100_000_000
 MAX_COLUMNS = 100_000
-# Aligning series by time may create this many empty cells, or 20 times the number of filled cells
-# if that is more.
+# The limit on the empty cells that are created when series are aligned by time. It rises to 20
+# times the number of filled cells, if that is more.
 MAX_EMPTY = 10_000_000
 # A table with more columns than this is taken to be a parameter sweep, and not the output of a
 # backtester or broker. It is never read as a known export or as a list of trades.
@@ -92,11 +92,12 @@ class RawTable(NamedTuple):
     is_file_or_frame: bool = True
     notes: tuple[Note, ...] = ()
     is_named: bool = True  # false for lists and arrays, which hold only unnamed variants
-    run: str = ""  # the file's name without its suffix, if several files are read
+    # If several files are read, each is one backtest run. This is the file's name, less its suffix.
+    run: str = ""
     row_numbers: range | None = None  # a pandas RangeIndex, which is not kept as a column
     tool: str = ""  # the known backtester or broker that wrote the table, as `_exports` names it
-    result_columns: Sequence[str] = ()  # the columns in which that tool writes the performance
-    # The columns of costs that are known to have been subtracted from the performance.
+    result_columns: Sequence[str] = ()  # that tool's columns of returns, equity or profit
+    # The columns of costs that the returns, equity or profit are known to be net of.
     settled_costs: Sequence[str] = ()
 
     def place(self, row: int) -> str:

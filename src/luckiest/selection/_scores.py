@@ -106,6 +106,7 @@ class BlockSums:
 
     def scored_by_mean(self) -> "BlockSums":
         """The same variants, scored by their mean return."""
+        # `Mean` takes sums of squares as its denominators, but only to detect rounding error.
         variants = [blocks._replace(denominators=blocks.squares) for blocks in self.variants]
         return BlockSums(Mean(self.metric.periods), variants, self.copies, self.blocks_per_half)
 
@@ -162,6 +163,7 @@ class BlockSums:
     ) -> list[float]:
         """The scores of cells, given each one's total and denominator as a complex number."""
         totals, denominators = [pair.real for pair in sums], [pair.imag for pair in sums]
+        # `Metric.scores` takes each sum in two parts, and adds them. Here the second part is 0.
         scores = self.metric.scores(zip(totals, repeat(0.0), denominators, repeat(0.0)))
         return self._recompute_unstable(scores, variants, halves)
 
@@ -264,11 +266,12 @@ def zero_denominator_notes(sums: BlockSums, groups: list[list[str]]) -> list[Not
     - The Sortino and Omega ratios are infinite if the half has gains but no loss.
     """
     constant, unbounded = [], []
+    is_ratio = sums.metric.power != 0  # true of every built-in metric except the mean
     for blocks, names in zip(sums.variants, groups):
         if isinstance(sums.metric, Sharpe):
             if _is_constant_in_some_half(blocks, sums.blocks_per_half):
                 constant += names
-        elif sums.metric.power and blocks.denominators.count(0.0) >= sums.blocks_per_half:
+        elif is_ratio and blocks.denominators.count(0.0) >= sums.blocks_per_half:
             # The metric is Sortino or Omega, which divide by the losses, and some half has no loss.
             if blocks.squares.count(0.0) >= sums.blocks_per_half:
                 constant += names

@@ -2,9 +2,9 @@
 
 A *candidate* is a strategy that the user is thinking of trading, and a *gate* is a threshold that
 one of its figures must clear. The figures come from the candidate's test returns in two passes.
-Pass A tests on the latest part of the history. Pass B tests on the *cascade*, which is an earlier
-regime such as a crash. A *run* is one training and test of the candidate, with one random seed, in
-one pass or cross-validation fold.
+Pass A tests on the latest part of the history. By default, Pass B tests on the *cascade*, which is
+an earlier regime such as a crash. A *run* is one training and test of the candidate, with one
+random seed, in one pass or cross-validation fold.
 """
 
 import math
@@ -23,9 +23,8 @@ from luckiest.data import Floats, Panel
 
 Form = Literal["cascade-strict", "cascade-excluded"]
 # One candidate's dated returns in one pass, kept for a test of alpha. Each panel has one column for
-# each seed. There is usually one panel. But with form="cascade-excluded", Pass B tests on the date
-# window `test` after removing the cascade. If the cascade lies inside `test`, Pass B has two
-# panels: one before the cascade and one after it.
+# each seed. There is one panel, unless form="cascade-excluded" cuts the cascade out of the middle
+# of Pass B's test window. There is then one panel before the cascade, and one after it.
 Pieces = Sequence[Panel]
 
 MIN_PERIODS = 4  # the fewest test periods allowed in a pass or a fold
@@ -98,8 +97,9 @@ class Evidence:
         fold_correlation: Spearman's rank correlation, across cross-validation folds, between the
             model's objective (the score that training maximises) and its Sharpe ratio. Both are
             measured on each fold's test rows. It is from -1 to 1.
-        flags: the names of the faults that were found, such as "OVER_CAPITAL". It is empty if no
-            fault was found, and None if no check for faults was made.
+        flags: the names of the faults that were found, such as "OVER_CAPITAL", which means that the
+            losses used up all the capital. It is empty if no fault was found, and None if no check
+            for faults was made.
         gross_exposure: the largest gross exposure (long plus short) in either pass, as a multiple
             of capital.
         runs_without_exposure: how many runs lack a gross exposure for at least one period. A run is
@@ -151,7 +151,8 @@ class Evidence:
         default=(math.inf, math.inf), repr=False, compare=False
     )
 
-    _detail = ("setting", "notes")  # left out of a candidate's dict: the report has its own
+    # The JSON of a report from `promote` gives these attributes once, and not for each candidate.
+    _detail = ("setting", "notes")
 
 
 class SeedRun(NamedTuple):
@@ -195,8 +196,8 @@ def checked_annualise_and_overlap(
 def unstated_overlap_error(cause: str, periods: int | None = None) -> InputError:
     """The error that asks the user to state `overlap`. It suggests `periods`, if that is given."""
     return InputError(
-        f"{cause} If each return spans several periods and is booked in every one of them, give"
-        " the number of periods as ",
+        f"{cause} If each return spans several periods and so overlaps the next, give the number"
+        " of periods as ",
         Option("overlap", periods),
         ". If each is earned in one period, say ",
         Option("overlap", 1),
@@ -241,11 +242,8 @@ def annual_estimate(variant: VariantEstimate, setting: PassSetting) -> Estimate:
     if per_period is None:
         return Estimate(0.0, math.nan, math.inf)
     scale = math.sqrt(setting.annualise / setting.overlap)
-    return Estimate(
-        per_period.sharpe * scale,
-        per_period.error * scale,
-        variant.loss_limited_degrees(per_period.degrees),
-    )
+    degrees = variant.loss_limited_degrees(per_period.degrees)  # lowered if there are few trades
+    return Estimate(per_period.sharpe * scale, per_period.error * scale, degrees)
 
 
 def pass_score(seeds: Sequence[TrackRecord], setting: PassSetting) -> PassScore:
@@ -258,6 +256,8 @@ def pass_score(seeds: Sequence[TrackRecord], setting: PassSetting) -> PassScore:
     freedom are those of the seed that has the fewest.
     """
     sharpes, errors, degrees = zip(*(annual_estimate(seed.lead, setting) for seed in seeds))
+    # The Sharpe ratio's standard error, times the standard deviation, is used as the standard error
+    # of the mean.
     corrected_t = median(
         seed.t_statistic(seed.lead.error * seed.lead.deviation) if seed.lead.varies else 0.0
         for seed in seeds

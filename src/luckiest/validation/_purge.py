@@ -3,8 +3,8 @@
 A *label* is what a model learns to predict, such as the next five days' return, so it spans an
 interval of time. A training label [a, b] is purged when it overlaps a test label [c, d], that is,
 when a <= d and b >= c. The *embargo* also drops the training labels that start soon after a test.
-For each unbroken stretch of test periods, it drops those that start no later than the stretch's
-latest d plus the embargo. See López de Prado (2018), chapter 7.
+After each unbroken stretch of test periods, the embargo is counted from the time at which all of
+the stretch's labels have ended. See López de Prado (2018), chapter 7.
 
 A *period* is one distinct time, and may have many rows. A period is kept or purged as a whole, so
 its label is taken to end when the last of its rows' labels ends. A set of periods is stored as a
@@ -153,7 +153,8 @@ def _periods_of_each_asset(timeline: Timeline) -> Iterable[list[int]]:
     periods = defaultdict(list)
     if timeline.assets is not None:
         for period, (start, stop) in enumerate(pairwise(timeline.edges)):
-            for asset in {timeline.assets[row] for row in timeline.order[start:stop]}:
+            rows_in_period = timeline.order[start:stop]
+            for asset in {timeline.assets[row] for row in rows_in_period}:
                 periods[asset].append(period)
     return periods.values()
 
@@ -167,9 +168,9 @@ def ends_by_period(timeline: Timeline, label_ends: Any) -> list[Any] | None:
         raise InputError(
             Option("label_ends"),
             f" has {len(ends.values):,} entries for {timeline.rows:,} rows. In nested"
-            " cross-validation, give the splitter ",
+            " cross-validation, a splitter sees only some of the rows, so also give it ",
             Option("times"),
-            " too, with one time for each of those entries.",
+            ", with the start time of every label.",
         )
     require_comparable(timeline.times, ends)
     if not all(map(le, timeline.times.values, timeline.by_period(ends.values, min))):
