@@ -94,7 +94,7 @@ def test_a_large_job_compares_data_and_draws_on_one_sample_of_splits():
     [(10, 900, 999, 126), (12, 900, 999, 100), (12, 100, 200, 300), (12, 10, 99, 462)],
 )
 def test_the_sample_shrinks_with_the_job(blocks, variants, draws, count):
-    sums = SimpleNamespace(blocks=blocks, variants=variants)
+    sums = SimpleNamespace(blocks=blocks, variants=[None] * variants)
     assert len(_chance.affordable_pairs(sums, all_pairs(blocks), draws, 0)) == count
 
 

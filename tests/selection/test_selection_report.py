@@ -12,7 +12,7 @@ from worlds import world
 
 from luckiest import InputError, as_panel, cscv
 from luckiest.selection import Dominance
-from luckiest.selection._checks import check_cost, count_splits, fit_to_blocks, fitting_blocks
+from luckiest.selection._checks import check_cost, count_splits, even_block_counts, fit_to_blocks
 from luckiest.selection._splits import all_pairs, blocks_in, sampled_pairs
 
 SWEEP = world("normal", 2, variants=10, periods=60)
@@ -144,7 +144,7 @@ def test_a_score_by_convention_is_noted_only_if_a_whole_half_has_it(metric, star
 def test_counts_of_splits_and_blocks():
     assert [count_splits(blocks, None) for blocks in (2, 10, 24)] == [2, 252, 2_704_156]
     assert [count_splits(*job) for job in ((10, 4), (10, 300), (1000, 10**6))] == [4, 252, 10**6]
-    assert fitting_blocks(240) == [2, 4, 6, 8, 10, 12, 16, 20, 24]
+    assert even_block_counts(240) == [2, 4, 6, 8, 10, 12, 16, 20, 24]
     assert fit_to_blocks(as_panel(SWEEP), 60, None).periods == 60
     assert "oldest 4 periods of 60" in notes(SWEEP, blocks=8, trim="oldest")["trimmed"]
 

@@ -59,7 +59,7 @@ from luckiest._outlook import Baseline, OutlookReport, outlook_of
 from luckiest._sweep import (
     EXTREME_SHARPE,
     HALF_LIFE,
-    METRICS_WITH_CHANCE,
+    METRICS_WITH_PBO_NULL,
     MIN_PERIODS_FOR_A_TEST,
     LeadChoice,
     MetricChoice,
@@ -251,7 +251,7 @@ def enough_null_draws(metric: MetricChoice, significance: float) -> int | None:
     significance / 2, but is at least 199 and at most 1,999. The result is None if PBO has no
     significance test for this metric.
     """
-    has_null_distribution = metric in METRICS_WITH_CHANCE
+    has_null_distribution = metric in METRICS_WITH_PBO_NULL
     if not has_null_distribution:
         return None
     needed = math.ceil(2 / significance) - 1

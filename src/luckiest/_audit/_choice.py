@@ -27,8 +27,8 @@ from luckiest._sweep import Sweep
 from luckiest.selection import (
     ReplayReport,
     SelectionReport,
+    even_block_counts,
     fit_to_blocks,
-    fitting_blocks,
     replay_of,
     selection_of,
     start_selection,
@@ -98,7 +98,7 @@ def _other_block_counts(sweep: Sweep) -> list[BlockCount]:
     """
     settings = sweep.settings
     trimmed = fit_to_blocks(sweep.lead_panel, settings.blocks, settings.trim)
-    even_divisors = fitting_blocks(trimmed.periods)
+    even_divisors = even_block_counts(trimmed.periods)
     counts = {blocks for blocks in even_divisors if blocks > 2}
     if len(counts) < 3:
         counts.update(blocks for blocks in _FALLBACK_BLOCK_COUNTS if blocks <= trimmed.periods / 2)

@@ -18,7 +18,7 @@ from luckiest._core import Option, Step, Units, counted, percent, quoted
 from luckiest._numerics import critical_value
 from luckiest._outlook import OutlookReport
 from luckiest.comparison import ComparisonReport
-from luckiest.selection import PHRASES, ReplayedRule
+from luckiest.selection import RULE_DESCRIPTIONS, ReplayedRule
 from luckiest.sharpe import Extreme
 
 if TYPE_CHECKING:
@@ -152,7 +152,7 @@ def _wait_or_move_on(report: AuditReport, comparison: ComparisonReport) -> list[
     if blend is not None:
         sharpe = units.rough_ratio(blend.sharpe or 0)
         ratio = "an information ratio" if comparison.benchmark else "a Sharpe ratio"
-        blend_in_words = PHRASES[blend.name]
+        blend_in_words = RULE_DESCRIPTIONS[blend.name]
         evidence = f"in a walk-forward test, {blend_in_words} earned {ratio} of {sharpe}"
     elif comparison.discoveries and report.variants > 1:
         kept = counted(len(comparison.discoveries), "variant")
@@ -308,8 +308,9 @@ def _blend_step(report: AuditReport) -> list[Step]:
     if report.replay is None or not report.replay.better:
         return []
     periods = "the in-sample periods" if report._has_holdout else "the backtest"
+    rule = RULE_DESCRIPTIONS[report.replay.better[0]]
     action = (
-        f"Consider {PHRASES[report.replay.better[0]]} as a later improvement. Walking forward"
-        f" through {periods}, that beat always holding the variant with the best past score."
+        f"Consider {rule} as a later improvement. Walking forward through {periods}, that beat"
+        " always holding the variant with the best past score."
     )
     return [Step("consider-blend", action)]

@@ -19,12 +19,12 @@ from luckiest._core._frames import (
     TIME_NAME,
     Field,
     begins_with_a_time,
-    cells_in,
     columns_of,
     count_rows,
     is_one_series,
     join_rows,
     levels_of,
+    python_items,
     shared_index,
     take_rows,
 )

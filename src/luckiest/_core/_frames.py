@@ -64,7 +64,7 @@ def begins_with_a_time(values: Any, *, among_features: bool = False) -> bool:
         return False
     is_array_or_column = hasattr(values, "dtype") or hasattr(values, "to_pylist")
     head = getattr(values, "iloc", values)[:1] if is_array_or_column else islice(values, 1)
-    (first,) = cells_in(head)
+    (first,) = python_items(head)
     if not isinstance(first, str):
         return isinstance(first, date) or type(first).__name__ in ("datetime64", "Period")
     if among_features:
@@ -93,7 +93,7 @@ def is_one_series(value: object) -> bool:
     return is_flat and is_ordered
 
 
-def cells_in(values: Any) -> list[Any]:
+def python_items(values: Any) -> list[Any]:
     """The items of a list, an array, or a pandas, polars or Arrow column."""
     for method in ("to_pylist", "to_list"):
         if hasattr(values, method):

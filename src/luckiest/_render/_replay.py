@@ -23,9 +23,10 @@ from luckiest._render._words import (
     with_article,
 )
 from luckiest._sweep import mean_and_population_sd
-from luckiest.selection import PHRASES, ReplayedRule, ReplayReport
+from luckiest.selection import RULE_DESCRIPTIONS, ReplayedRule, ReplayReport
 
-# The name of each rule in tables and charts. `PHRASES` has the longer names for use in sentences.
+# The name of each rule in tables and charts. `RULE_DESCRIPTIONS` has the longer names for use in
+# sentences.
 _LABELS = {
     "best": "Best so far",
     "best-quarter": "Blend of top 25%",
@@ -80,14 +81,15 @@ def _answer(report: ReplayReport, ratio: str) -> str:
     sharpes = {name: units.ratio(rule.sharpe) for name, rule in report.rules.items()}
     if not different:
         return (
-            f"In a walk-forward test, holding {PHRASES['best']} earned {with_article(ratio)} of"
-            f" {sharpes['best']}, and no other rule can be told apart from it."
+            f"In a walk-forward test, holding {RULE_DESCRIPTIONS['best']} earned"
+            f" {with_article(ratio)} of {sharpes['best']}, and no other rule can be told apart from"
+            " it."
         )
     first, *others = different
-    rules = f"{PHRASES[first]} ({ratio} {sharpes[first]})"
-    rules += "".join(f" and {PHRASES[name]} ({sharpes[name]})" for name in others)
+    rules = f"{RULE_DESCRIPTIONS[first]} ({ratio} {sharpes[first]})"
+    rules += "".join(f" and {RULE_DESCRIPTIONS[name]} ({sharpes[name]})" for name in others)
     verb = "beat" if report.better else "trailed"
-    best = f"{PHRASES['best']} ({sharpes['best']})"
+    best = f"{RULE_DESCRIPTIONS['best']} ({sharpes['best']})"
     return f"In a walk-forward test, {rules} {verb} {best} by more than luck."
 
 
@@ -162,7 +164,7 @@ def _cumulative_return_chart(report: ReplayReport) -> Chart:
     choices = zip(report.choice_periods, report.choice_times or ())
     highest = max(rules, key=lambda rule: rule.sharpe or 0)
     return Chart(
-        f"At the same risk, {PHRASES[highest.name]} ends highest",
+        f"At the same risk, {RULE_DESCRIPTIONS[highest.name]} ends highest",
         f"Each is scaled to a volatility of {'10% a year' if report.annualise else '1% a period'}.",
         time_axis([*choices, (report.periods, report.last_time)], (report.warmup, report.periods)),
         Axis("Cumulative return, not compounded", is_percent=True),

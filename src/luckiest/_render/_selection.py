@@ -34,7 +34,7 @@ from luckiest._render._words import (
     score_name,
     whole_percent,
 )
-from luckiest._sweep import METRICS_WITH_CHANCE
+from luckiest._sweep import METRICS_WITH_PBO_NULL
 from luckiest.selection import Chance, SelectionReport
 
 # The number of bins on each side of the median, in the histogram of the winner's ranks. Every edge
@@ -134,7 +134,7 @@ def conclusion(report: SelectionReport, significance: float) -> Answer:
 
 def _what_next(report: SelectionReport) -> list[Item]:
     audit = "PBO cannot show that the winner makes money, so run the audit for that."
-    can_simulate_null = report.metric in METRICS_WITH_CHANCE
+    can_simulate_null = report.metric in METRICS_WITH_PBO_NULL
     if report.chance is None and report.pbo < 0.5 and can_simulate_null:
         test = "test this PBO against chance with ", Option("null_draws", 199), ". "
         return [Remark("Next", [*test, audit])]

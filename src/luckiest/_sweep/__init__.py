@@ -54,7 +54,7 @@ from luckiest._sweep._search import Search, SearchKind
 from luckiest._sweep._settings import (
     EXTREME_SHARPE,
     HALF_LIFE,
-    METRICS_WITH_CHANCE,
+    METRICS_WITH_PBO_NULL,
     MIN_WARMUP,
     Settings,
     Trim,

@@ -34,7 +34,7 @@ LeadChoice = Literal["alpha", "mean"]
 # to add them singly.
 _LAG_STEP, MAX_LAGS = 3, 12
 _LAG_SIGNIFICANCE = 0.05  # roughly the chance of adding lags when no variant has stale prices
-PERIODS_PER_SLOPE = 5  # with fewer periods per slope, the regression would fit much of the noise
+MIN_PERIODS_PER_BETA = 5  # with fewer periods per slope, the regression would fit much of the noise
 
 # To detect a benchmark that is out of step with the variants, each variant is regressed on both the
 # benchmark and a copy shifted by one row. The benchmark is misaligned if two conditions are met:
@@ -108,7 +108,7 @@ class Benchmark:
             # A history is the periods in which a variant has returns. None means all periods.
             regressors = columns if history is None else [history.of(column) for column in columns]
             # A short history cannot support every slope, so its longest lags are dropped.
-            max_slopes = max(len(self.returns), len(regressors[0]) // PERIODS_PER_SLOPE)
+            max_slopes = max(len(self.returns), len(regressors[0]) // MIN_PERIODS_PER_BETA)
             return Regression(list(map(Centred, regressors[:max_slopes])))
 
         return {
@@ -144,7 +144,7 @@ class Benchmark:
         leads = [hedge.lead for hedge in self.hedges.values() if hedge.lead.varies]
         periods = min(map(len, self.returns.values()))
         slope_count = len(self.lags) + sum(self.lags.values()) + _LAG_STEP
-        if not leads or periods < PERIODS_PER_SLOPE * slope_count:
+        if not leads or periods < MIN_PERIODS_PER_BETA * slope_count:
             return set()
         lag_sums = []
         for name, lags in self.lags.items():
@@ -187,10 +187,10 @@ def _check_several(returns: Mapping[str, Floats], lead: LeadChoice) -> None:
             Option("risk_free_column"),
             ".",
         )
-    if periods < PERIODS_PER_SLOPE * len(names):
+    if periods < MIN_PERIODS_PER_BETA * len(names):
         raise InputError(
             f"{len(names):,} benchmarks are too many for {periods:,} periods, since each beta"
-            f" needs {PERIODS_PER_SLOPE} periods. Give fewer benchmarks, or a longer history."
+            f" needs {MIN_PERIODS_PER_BETA} periods. Give fewer benchmarks, or a longer history."
         )
     if redundant := Regression(list(map(Centred, returns.values()))).redundant:
         raise InputError(

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from luckiest._core import InputError, Note, counted, listed, quoted
 from luckiest._numerics import percentile
-from luckiest._sweep._benchmark import PERIODS_PER_SLOPE
+from luckiest._sweep._benchmark import MIN_PERIODS_PER_BETA
 from luckiest._sweep._holdout import MIN_PERIODS_FOR_A_TEST, in_sample_part
 from luckiest._sweep._metrics import MetricChoice
 from luckiest.data import Panel, known
@@ -17,7 +17,9 @@ from luckiest.data import Panel, known
 
 def min_periods_to_test(panel: Panel) -> int:
     """The fewest periods that a variant needs in order to be tested."""
-    periods_to_fit_betas = PERIODS_PER_SLOPE * len(panel.benchmarks)  # one slope for each benchmark
+    periods_to_fit_betas = MIN_PERIODS_PER_BETA * len(
+        panel.benchmarks
+    )  # one slope for each benchmark
     return max(MIN_PERIODS_FOR_A_TEST, periods_to_fit_betas)
 
 

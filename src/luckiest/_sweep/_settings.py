@@ -20,7 +20,7 @@ from luckiest._sweep._search import Search
 
 Trim = Literal["oldest", "newest"]
 # The metrics for which we can simulate the probability of backtest overfitting under pure chance.
-METRICS_WITH_CHANCE = ("sharpe", "mean")
+METRICS_WITH_PBO_NULL = ("sharpe", "mean")
 MIN_WARMUP = 10  # the fewest periods on which the walk-forward replay may choose a variant
 EXTREME_SHARPE = 5.0  # above this annual ratio, a faulty backtest is far likelier than an edge
 # A strategy's true Sharpe ratio changes over time. This is the half-life, in years, of the ratio's
@@ -119,7 +119,7 @@ class Settings(NamedTuple):
         the Sharpe ratio and the mean can be recomputed from the block sums after such a flip.
         """
         draws = _optional_whole_number("null_draws", self.null_draws, 1, 100_000)
-        if draws is not None and self.metric not in METRICS_WITH_CHANCE:
+        if draws is not None and self.metric not in METRICS_WITH_PBO_NULL:
             raise InputError(
                 Option("null_draws"),
                 f" works for 'sharpe' and 'mean', not {quoted(name_of_metric(self.metric))}."

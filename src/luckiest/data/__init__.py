@@ -57,7 +57,7 @@ from luckiest.data._read import (
     read_csv,
     with_benchmark,
 )
-from luckiest.data._rows import Source, likely_mark, open_text, read_rows
+from luckiest.data._rows import Source, likely_decimal_mark, open_text, read_rows
 from luckiest.data._table import MAX_VALUES, Column, RawTable
 
 __all__ = [

@@ -16,10 +16,10 @@ from typing import Any
 from luckiest._core import (
     InputError,
     Option,
-    cells_in,
     columns_of,
     levels_of,
     one_of,
+    python_items,
     quoted,
     shared_index,
 )
@@ -253,7 +253,7 @@ def cells_of(series: Any) -> Sequence[Any]:
         series = series.astype(object).where(series.notna(), None)
     elif kind in ("f", "i", "u") and series.ndim == 1 and not hasattr(series, "mask"):
         return array("d", series.astype("float64").tobytes())
-    python_objects = series if isinstance(series, list | tuple) else cells_in(series)
+    python_objects = series if isinstance(series, list | tuple) else python_items(series)
     return _floats_or_mixed(python_objects, are_times=kind == "M")
 
 

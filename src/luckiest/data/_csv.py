@@ -26,7 +26,7 @@ from luckiest.data._numbers import (
     needs_comma,
     value_of,
 )
-from luckiest.data._rows import Batch, Row, Source, likely_mark, open_text, read_batches
+from luckiest.data._rows import Batch, Row, Source, likely_decimal_mark, open_text, read_batches
 from luckiest.data._table import Column, RawTable, check_size
 from luckiest.data._times import shapes_of
 
@@ -48,7 +48,7 @@ def read_table(path: Source, table: int | None, encoding: str | None) -> RawTabl
         whole_number("table", table, 1)
     with open_text(path, encoding) as text:
         try:
-            return _read(text, table, likely_mark(text))
+            return _read(text, table, likely_decimal_mark(text))
         except DecimalComma:
             return _read(text, table, ",")
 

@@ -245,7 +245,7 @@ def _split_simple_rows(piece: str, separator: str, lines_read: int) -> Batch | N
     return Batch(range(lines_read + 1, lines_read + 1 + rows), cells)
 
 
-def likely_mark(text: IO[str]) -> str:
+def likely_decimal_mark(text: IO[str]) -> str:
     """The likely decimal mark, "." or ",", judged from the first lines of the file."""
     lines = _sample(text)
     if not any(";" in line for line in lines):

@@ -26,11 +26,11 @@ from luckiest._core import (
     InputError,
     Option,
     begins_with_a_time,
-    cells_in,
     columns_of,
     format_time,
     is_one_series,
     iso_time,
+    python_items,
     quoted,
 )
 from luckiest._sweep import VariantEstimate
@@ -323,13 +323,13 @@ def _cache_key(cells: Any) -> object:
         return str(underlying.dtype), underlying.asi8.tobytes()
     if hasattr(cells, "tobytes") and hasattr(cells, "dtype") and cells.dtype.kind == "M":  # NumPy
         return str(cells.dtype), cells.tobytes()
-    return cells_in(cells)
+    return python_items(cells)
 
 
 def _parse_calendar(cells: Any) -> Calendar:
     """The calendar of these times. They must be dates, datetimes or ISO 8601 text, oldest first."""
     times = []
-    for row, cell in enumerate(cells_in(cells)):
+    for row, cell in enumerate(python_items(cells)):
         if (time := iso_time(cell)) is None:
             raise InputError(
                 f"Row {row + 1:,} has no date. Give dates, datetimes or text such as 2024-01-31,"
@@ -356,7 +356,7 @@ def _checked_returns(values: Any, unseen: range) -> tuple[Floats, Floats]:
     with suppress(InputError):
         returns = compact(complete_numbers(values, "returns"))
     if returns is None:
-        masked = [0.0 if row in unseen else cell for row, cell in enumerate(cells_in(values))]
+        masked = [0.0 if row in unseen else cell for row, cell in enumerate(python_items(values))]
         complete_numbers(masked, "returns")  # raises a detailed error if the bad value is in-sample
         raise InputError(
             "A return in the holdout is missing, or is not a finite number. Have the"

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from luckiest._sweep import MetricChoice, Trim
-from luckiest.selection._checks import count_splits, fit_to_blocks, fitting_blocks
+from luckiest.selection._checks import count_splits, even_block_counts, fit_to_blocks
 from luckiest.selection._cscv import cscv, selection_of, start_selection
 from luckiest.selection._result import Chance, Dominance, SelectionReport
 
@@ -22,7 +22,13 @@ if TYPE_CHECKING:
         ParameterMap,
         parameter_map,
     )
-    from luckiest.selection._replay import PHRASES, ReplayedRule, ReplayReport, replay, replay_of
+    from luckiest.selection._replay import (
+        RULE_DESCRIPTIONS,
+        ReplayedRule,
+        ReplayReport,
+        replay,
+        replay_of,
+    )
     from luckiest.selection._rules import RuleName
 else:
 
@@ -32,7 +38,7 @@ else:
         Importing them with the package would make the command `luckiest selection` about 8% slower
         on a small input.
         """
-        if name not in (*__all__, "PHRASES", "parameter_map", "replay_of"):
+        if name not in (*__all__, "RULE_DESCRIPTIONS", "parameter_map", "replay_of"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         module = "_parameter_map" if name.lower().startswith("parameter") else "_replay"
         return getattr(import_module(f"{__name__}.{module}"), name)

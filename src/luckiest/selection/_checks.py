@@ -81,7 +81,7 @@ def check_cost(panel: Panel, splits: int, *, is_function: bool) -> None:
         )
 
 
-def fitting_blocks(periods: int) -> list[int]:
+def even_block_counts(periods: int) -> list[int]:
     """The even numbers of blocks, up to `_MAX_EXACT_BLOCKS`, that divide `periods` exactly."""
     return [count for count in range(2, _MAX_EXACT_BLOCKS + 1, 2) if periods % count == 0]
 
@@ -112,7 +112,7 @@ def fit_to_blocks(panel: Panel, blocks: int, trim: Trim | None) -> Panel:
 def _remainder_error(periods: int, blocks: int) -> InputError:
     """The error for a history with leftover periods. It suggests block counts that leave none."""
     remainder = periods % blocks
-    by_distance = sorted(fitting_blocks(periods), key=lambda count: abs(count - blocks))
+    by_distance = sorted(even_block_counts(periods), key=lambda count: abs(count - blocks))
     if by_distance:
         advice = f"Block counts that leave no remainder: {listed(sorted(by_distance[:3]))}."
     else:

@@ -48,7 +48,7 @@ _MIN_REPLAYED = 30  # at least this many periods must follow the warm-up
 _DEFAULT_CHOICE_COUNT = 12  # by default, `hold` is set to give about this many choices
 
 # What each rule holds, in words.
-PHRASES = {
+RULE_DESCRIPTIONS = {
     "best": "the best variant so far",
     "best-quarter": "a blend of the top 25% of the variants",
     "all": "a blend of all the variants",

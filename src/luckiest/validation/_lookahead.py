@@ -22,7 +22,7 @@ from operator import eq, is_not, ne
 from statistics import median
 from typing import Any, NamedTuple
 
-from luckiest._core import InputError, Note, Report, cells_in, counted, quoted, stream
+from luckiest._core import InputError, Note, Report, counted, python_items, quoted, stream
 from luckiest.validation._stamped import Table, tables_in, with_tables
 
 # Cuts at these rows fall within an indicator's warm-up, when the indicator is still blank. They
@@ -216,7 +216,7 @@ class _Truncator:
             for column in table.columns:
                 if column is not time_field:
                     name = _column_name(table, column.name, output)
-                    output[name] = _Series(keys, cells_in(column.values))
+                    output[name] = _Series(keys, python_items(column.values))
         return output
 
     def _stamps_of(self, output: Table, kept: list[int]) -> list[Any]:
@@ -316,7 +316,7 @@ def _choose_cuts(truncator: _Truncator, full: _Output) -> list[Any]:
         int(last * (at + random.random()) / _SCATTERED_CUTS) for at in range(_SCATTERED_CUTS)
     ]
     gaps = (
-        _gap_ends(stamps, cells_in(column.values))
+        _gap_ends(stamps, python_items(column.values))
         for table, stamps in zip(truncator.tables, truncator.stamps)
         for column in table.columns
     )

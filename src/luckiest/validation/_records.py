@@ -18,7 +18,14 @@ from typing import Any
 
 from luckiest._core import InputError, Note, listed, quoted
 from luckiest._numerics import percentile
-from luckiest.data import Source, decimal_mark, likely_mark, open_text, parse_number, read_rows
+from luckiest.data import (
+    Source,
+    decimal_mark,
+    likely_decimal_mark,
+    open_text,
+    parse_number,
+    read_rows,
+)
 from luckiest.validation._evidence import Evidence, FoldScore
 from luckiest.validation._gates import flags_in
 
@@ -91,7 +98,7 @@ def _read_records(
     Each row maps the names of the known columns to their values. A missing number is NaN.
     """
     with open_text(path, encoding) as text:
-        likely_decimal_comma = likely_mark(text) == ","
+        likely_decimal_comma = likely_decimal_mark(text) == ","
         lines = read_rows(text)
         header = _find_header((cells for _, cells in lines), ["candidate", *required], optional)
         body = list(islice(lines, _MAX_RECORDS + 1))

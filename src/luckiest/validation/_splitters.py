@@ -15,7 +15,7 @@ from itertools import combinations, pairwise
 from numbers import Integral, Real
 from typing import Any
 
-from luckiest._core import InputError, Option, cells_in, count_rows, join_rows, whole_number
+from luckiest._core import InputError, Option, count_rows, join_rows, python_items, whole_number
 from luckiest.validation._purge import (
     HORIZON_OR_EMBARGO,
     Length,
@@ -198,7 +198,7 @@ class Splitter:
         if groups is None:
             return None
         # Numbers in `groups` come last, since they may identify something else, such as assets.
-        cells = cells_in(groups)
+        cells = python_items(groups)
         if not all(isinstance(cell, Real) for cell in cells[:1]):
             raise InputError(
                 Option("groups"),

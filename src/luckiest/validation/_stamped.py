@@ -16,11 +16,11 @@ from luckiest._core import (
     Field,
     InputError,
     begins_with_a_time,
-    cells_in,
     columns_of,
     is_one_series,
     iso_time,
     levels_of,
+    python_items,
     quoted,
     take_rows,
 )
@@ -52,7 +52,7 @@ class Table(NamedTuple):
         index = field.values
         if hasattr(index, "to_pydatetime") and index.tz is None and not index.hasnans:
             return list(index.floor("us").to_pydatetime())  # far quicker than one at a time
-        cells = cells_in(field.values)
+        cells = python_items(field.values)
         datetime_of = {cell: iso_time(cell) for cell in set(cells)}
         if unread := [cell for cell, time in datetime_of.items() if time is None]:
             raise InputError(f"{quoted(unread[0])} is not a time. Give each row a datetime.")
@@ -60,13 +60,13 @@ class Table(NamedTuple):
 
     def labels(self) -> list[Any] | None:
         """Each row's label in a pandas index, or None without one."""
-        return cells_in(self.source.index) if hasattr(self.source, "iloc") else None
+        return python_items(self.source.index) if hasattr(self.source, "iloc") else None
 
     def stamps(self) -> list[Any]:
         """Each row's stamp: its time, or else its numeric index label, or else its position."""
         if times := self.times():
             return times
-        labels = cells_in(self.levels[0].values) if self.levels else []
+        labels = python_items(self.levels[0].values) if self.levels else []
         is_numeric = labels and all(type(number) in (int, float) for number in labels)
         return labels if is_numeric else list(range(self.rows))
 
@@ -80,7 +80,7 @@ class Table(NamedTuple):
         if len(set(stamps)) == len(stamps):
             return list(zip(stamps))
         time = self.time_field
-        fields = [cells_in(f.values) for f in (*self.levels, *self.columns) if f is not time]
+        fields = [python_items(f.values) for f in (*self.levels, *self.columns) if f is not time]
         text_columns = [cells for cells in fields if isinstance(cells[0], str)]
         occurrences: Counter[tuple[Any, ...]] = Counter()
         keys = []

@@ -27,11 +27,11 @@ from luckiest._core import (
     Option,
     as_time,
     begins_with_a_time,
-    cells_in,
     columns_of,
     levels_of,
     listed,
     parse_time,
+    python_items,
     quoted,
 )
 
@@ -71,7 +71,7 @@ def ticks_of(option: str, values: Any) -> Ticks:
         raise InputError(Option(option), " needs one time for each row. Give a single column.")
     if str(getattr(values, "dtype", "")).startswith("datetime64"):
         return _from_datetime64(option, values)
-    cells = cells_in(values)
+    cells = python_items(values)
     kinds = set(map(type, cells))
     if all(issubclass(kind, Real) for kind in kinds) and all(cell == cell for cell in cells):
         return Ticks(cells, is_dated=False)
@@ -264,7 +264,9 @@ def _holds_times(field: Field) -> bool:
     """
     if begins_with_a_date(field.values):
         return True
-    return _is_named(field, SURE_TIME_NAME) and len(set(cells_in(field.values))) < len(field.values)
+    return _is_named(field, SURE_TIME_NAME) and len(set(python_items(field.values))) < len(
+        field.values
+    )
 
 
 def is_table(data: Any) -> bool:
@@ -331,7 +333,7 @@ def timeline_in(data: Any) -> Timeline | None:
 
 
 def _is_sorted(field: Field) -> bool:
-    cells = cells_in(field.values)
+    cells = python_items(field.values)
     return None not in cells and all(a <= b for a, b in pairwise(cells))
 
 
@@ -346,4 +348,6 @@ def _assets_in(data: Any, time_name: Any) -> list[Hashable] | None:
     if not asset_fields and len(levels) > 1:
         others = [level for level in levels if time_name is None or level.name != time_name]
         asset_fields = [level for level in others if not _holds_times(level)]
-    return list(zip(*(cells_in(field.values) for field in asset_fields))) if asset_fields else None
+    return (
+        list(zip(*(python_items(field.values) for field in asset_fields))) if asset_fields else None
+    )
