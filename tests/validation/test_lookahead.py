@@ -103,6 +103,14 @@ def test_the_report_names_the_cell_and_the_kind_of_bug():
     assert set(several.columns) == {"unfair/A", "unfair/B", "unfair/C"}
 
 
+@pytest.mark.parametrize("peeks", [False, True])
+def test_every_column_is_checked_when_rows_are_wider_than_the_history_is_long(peeks):
+    def strategy(prices):
+        return [[price] * 59 + [prices[-1] if peeks else price] for price in prices]
+
+    assert find_lookahead(strategy, [float(day) for day in range(40)]).found == peeks
+
+
 def test_a_random_strategy_is_not_said_to_peek():
     draws = np.random.default_rng(0)
     report = find_lookahead(lambda p: p * draws.random(p.shape), market())

@@ -151,5 +151,5 @@ def _columns_of_rows(data: Any) -> list[Field]:
     if isinstance(first, Mapping):
         return [Field(key, [row.get(key) for row in data]) for key in first]
     if is_one_series(first):
-        return list(map(Field, range(len(data)), zip(*data)))
+        return [Field(position, column) for position, column in enumerate(zip(*data))]
     return [Field(getattr(data, "name", None), data)]
