@@ -113,8 +113,8 @@ def _decay_notes(sweep: Sweep) -> list[Note]:
         return []
     ratio = "information ratio" if sweep.panel.benchmarks else "Sharpe ratio"
     text = (
-        f"The {ratio} of {quoted(sweep.winner)} has decayed too much to be explained by luck"
-        f" (p = {decay.pvalue:.2g}). If that goes on, it will earn less than the forecast."
+        f"The {ratio} of {quoted(sweep.winner)} has decayed too much to be explained by luck. If"
+        " that goes on, it will earn less than the forecast."
     )
     return [Note("faded", text, is_caveat=True)]
 

@@ -388,9 +388,10 @@ def variants_table(report: ComparisonReport, *, shows_tiers: bool = True) -> Tab
 def forecast_method(report: ComparisonReport) -> str:
     """How the forecast was made, in a few words."""
     if report.half_life is None:
-        return "shrinkage, with no decay"
+        return "shrinkage, with no mean reversion"
     ahead = "the next year" if report.years == 1 else f"the next {report.years:g} years"
-    return f"shrinkage, then decay over {ahead} with a half-life of {report.half_life:g} years"
+    half_life = f"a half-life of {report.half_life:g} years"
+    return f"shrinkage, then reversion towards zero over {ahead}, with {half_life}"
 
 
 def _methods(report: ComparisonReport) -> Facts:

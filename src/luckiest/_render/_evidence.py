@@ -85,16 +85,18 @@ def _decay(report: AuditReport) -> Finding | None:
     if decay is None or decay.pvalue is None or report.verdict.edge_pvalue is None:
         return None
     result: Result = "caution"
+    latest = ""
+    if (third := report._latest_third) is not None:
+        latest = f" (a ratio of {format_ratio(third.sharpe)}, {p_equals(third.pvalue)})"
     if report.verdict.decision == "faded":
-        latest = f" ({p_equals(report._latest_third.pvalue)})" if report._latest_third else ""
         result = "fail"
         meaning = f"Significant decay, and the latest third fails a test on its own{latest}."
     elif decay.faded and report.verdict._passes:
-        meaning = "Significant decay, but the latest third still passes."
+        meaning = f"Significant decay, but the latest third still passes{latest}."
     elif decay.faded:
         meaning = "Significant decay."
     elif decay._is_nearly_significant:
-        meaning = "Nearly significant decay."
+        meaning = f"Nearly significant decay, so mind the latest third{latest}."
     else:
         result, meaning = "pass", "No significant decay."
         if decay.power is not None and decay.power < USUAL_POWER:
@@ -163,7 +165,7 @@ def _deflated_sharpe(report: AuditReport) -> Finding | None:
     value = ">0.99" if deflated > 0.99 else f"{deflated:.2f}"
     ratio = f"in-sample {_ratio_name(report)}" if report.holdout else _ratio_name(report)
     if report.trials == 1:
-        return Finding("Probabilistic Sharpe", value, f"Confidence that the {ratio} is above 0.")
+        return Finding("Probabilistic Sharpe", value, f"Confidence that the {ratio} was above 0.")
     meaning = f"Confidence that the {ratio} exceeds {units_of(report).ratio(expected_max)}"
     if report.verdict._passes and report.holdout is None and deflated < 0.5:
         # The variant passed the test for an edge, yet its ratio is below `expected_max`. Calling

@@ -270,7 +270,7 @@ def footnotes(report: AuditReport) -> list[Remark]:
         )
         remarks.append(Remark("The forecast", [text]))
     elif report.verdict.decision == "faded":
-        text = "it does not assume that the decay goes on, so it may be too high."
+        text = "it does not extend the downward trend, so it may be too high."
         remarks.append(Remark("The forecast", [text]))
     remarks += _holdout_footnote(report, test)
     remarks += _cost_footnote(report, outlook)
@@ -284,9 +284,13 @@ def _cost_footnote(report: AuditReport, outlook: OutlookReport) -> list[Remark]:
         return []
     per = " per unit traded" if has_turnover else ""
     text = f"the test would fail if costs rose by about {cost_in_words(report, margin)}{per}."
+    is_thin = margin < _THIN_MARGIN * (breakeven_cost(report) or 0)
     if not has_turnover and outlook.expected_return < margin:
         text += " Even a smaller rise would erase the forecast return."
-    is_thin = margin < _THIN_MARGIN * (breakeven_cost(report) or 0)
+        is_thin = True
+    if report.decay is not None and report.decay.faded:
+        text += " The latest third, which must pass too, could fail much sooner."
+        is_thin = True
     return [Remark("Costs", [text], is_warning=is_thin)]
 
 

@@ -191,6 +191,7 @@ _PHONE = """
 &{font-size:14px}& h1{font-size:1.6em}
 & .columns.right{flex-flow:column;gap:0}& .columns.right>div{display:contents}
 & .columns.right .remark{order:1;margin:.3em 0}
+& .columns.right .warning{margin:0 0 1em}
 & .wide,& .wide>:not(.print-only){display:block;font-size:12px}
 & .wide caption{font-size:14px}
 & .wide tr,& .evidence tr{display:flex;flex-wrap:wrap;border-bottom:1px solid var(--rule)}

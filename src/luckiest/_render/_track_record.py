@@ -90,12 +90,16 @@ def _growth_title(report: AuditReport) -> str:
         (gain,) = _gains(report, [total_return(growth, compounds=units.is_fraction)])
         return f"{gain} a year" if is_annualised else gain
 
-    over_cash = " over cash" if report._baseline.in_excess else ""
     span = f"{'for' if is_annualised else 'in'} {elapsed(report, int(periods))}"
-    title = f"The backtest returned {format_return(series.growth)}{over_cash} {span}"
+    title = f"The backtest returned {format_return(series.growth)}{_over_cash(report)} {span}"
     if series.benchmark:
         title += f", and the benchmark {format_return(series.benchmark)}"
     return title
+
+
+def _over_cash(report: AuditReport) -> str:
+    """The words that follow "return" if a risk-free rate was subtracted."""
+    return " over cash" if report._baseline.in_excess else ""
 
 
 def _is_ruined(report: AuditReport) -> bool:
@@ -211,7 +215,7 @@ def _bar_chart(report: AuditReport, unit: str, returns: Mapping[int, float]) -> 
         f"It gained in {gain_count} of {counted(len(complete), kind)}. Its worst {kind}: {worst}",
         f"The data covers only part of {partial_years}." if partial else "",
         Axis(limits=(min(returns) - 0.6, max(returns) + 0.6)),
-        Axis(f"Return by {unit}", is_percent=units.is_fraction),
+        Axis(f"Return{_over_cash(report)} by {unit}", is_percent=units.is_fraction),
         marks,
     )
 
@@ -223,7 +227,7 @@ def _rolling_chart(report: AuditReport) -> Chart | None:
         return None
     ratio = ratio_name(report.settings["benchmark"])
     window, (_, latest) = units.duration(series.window), series.rolling[-1]
-    caption = "A rolling ratio is noisy, so a rise or fall in it may be luck."
+    caption = "A rolling ratio is noisy, so do not judge by any one window."
     end, zone = series.growth[-1][0], _holdout_zone(report)
     if report.verdict.decision == "faded" and report._latest_third is not None:
         caption += " The decision uses one ratio for the whole shaded span."
@@ -263,7 +267,7 @@ def record_table(report: AuditReport) -> Table:
         rows.append([label, *[""] * (len(columns) - 2), value, ""])
     caption = "Performance" if units.is_fraction else "Performance, in the data's own unit"
     if report._baseline.in_excess:
-        caption += ", with returns over cash"
+        caption += ", over cash except for the drawdown"
     if report.holdout_benchmark is not None:
         caption += ", each beside the benchmark's over the same periods"
     return Table(caption, ["", *(name for name, _ in columns)], rows, rows_in_text=len(rows))
@@ -307,5 +311,6 @@ def monthly_table(report: AuditReport) -> Table:
         keys = [(year, month) for month in range(1, 13)]
         rows.append([str(year), *(shown.get(key, "") for key in keys)])
         tones.append(["", *(heat(months[key], largest) if months.get(key) else "" for key in keys)])
-    caption = "The winner's return in each month" + (", in percent" if units.is_fraction else "")
+    caption = f"The winner's return{_over_cash(report)} in each month"
+    caption += ", in percent" if units.is_fraction else ""
     return Table(caption, ["", *month_abbr[1:]], rows, tones, is_heat_map=True)

@@ -106,7 +106,7 @@ def _heading_notes(heading: Heading, table: RawTable, *, has_key_column: bool) -
         notes.append(Note("no-header", "The file has no header, so columns go by position."))
     elif len(heading.header) > 1:
         example = quoted(table.columns[-1].name)
-        text = f"Joined {len(heading.header)} header rows into names: {example}."
+        text = f"Joined {len(heading.header)} header rows into names such as {example}."
         notes.append(Note("header-rows", text))
     # The number of empty rows is the number of lines from just below the header to the last data
     # row, minus the number of data rows.

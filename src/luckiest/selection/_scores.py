@@ -244,8 +244,8 @@ def variant_notes(groups: list[list[str]]) -> list[Note]:
     count = sum(map(len, groups))
     if copies := count - len(groups):
         text = (
-            f"{copies:,} of {count:,} variants are exact copies of another variant. They are kept."
-            " A winner cannot beat its own copies, which lowers its rank and pushes PBO up."
+            f"{copies:,} of {count:,} variants exactly repeated another variant. Copies are kept. A"
+            " winner cannot beat its own copies, which lowers its rank and pushes PBO up."
         )
         notes.append(Note("duplicates", text))
     if count < 10:
