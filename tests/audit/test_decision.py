@@ -75,10 +75,10 @@ def test_the_json_the_text_and_the_exit_status_follow_the_decision(decision, cli
         assert verdict["edge_pvalue"] <= 0.05
 
 
-def test_a_decay_that_leaves_an_edge_is_only_a_caution():
+def test_a_decay_that_leaves_an_edge_is_a_condition():
     report = audit(beside_noise(weeks((8, 4), (8, 1.5))), **QUICK)
-    assert report.decay.faded and report.verdict.decision == "trade"
-    assert codes(report)[-3:] == ["trade", "faded", "monitor"]
+    assert report.decay.faded and report.verdict.decision == "conditional" and report.edge
+    assert codes(report)[0] == "faded" and codes(report)[-2:] == ["trade", "monitor"]
 
 
 def test_a_weak_latest_third_without_a_significant_decay_has_not_faded():

@@ -40,6 +40,8 @@ CONDITIONS = (
         "Confirm that no large open losses hide behind the closed trades, by auditing the"
         " account's equity marked to market.",
     ),
+    # This step is reached only if the latest third still passes. Otherwise the decision is "faded".
+    Step("faded", "Find out why it has decayed, and confirm that the cause has ended."),
     Step("costs-not-applied", "Confirm that the result is net of the costs in the other columns."),
     Step("rate-in-alpha", "Confirm that the returns are in excess of the risk-free rate."),
     Step("one-period", "Confirm that the one extreme return is real, and not a data error."),
@@ -83,7 +85,6 @@ FLAWS_IN_THE_TEST = (
 
 # These cautions do not affect a pass, but they change what the user should plan on.
 WARNINGS = (
-    Step("faded", "Plan on less than the forecast, although the latest third passes by itself."),
     Step("may-have-faded", "Plan on less than the forecast, in case the decay is real."),
     Step("repeated-looks", "Plan on less than the forecast, since the holdout was reused."),
     Step("pick-saw-holdout", "Plan on less than the forecast, if the holdout guided your pick."),

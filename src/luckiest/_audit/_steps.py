@@ -161,7 +161,7 @@ def _wait_or_move_on(report: AuditReport, comparison: ComparisonReport) -> list[
     if evidence:
         action = (
             f"Keep the idea: {evidence}. This does not prove an edge, so paper-trade {blend_name},"
-            " and then audit its new returns."
+            " and then audit its new returns. A proof could take many years."
         )
         return [not_yet, Step("paper-trade-blend", action)]
 
@@ -295,9 +295,13 @@ def _start_trading(
 
     name = "annual_expected" if comparison.annualise else "expected"
     expected = Option(name, units.rounded_ratio(outlook.expected))
-    how = "Run monitor on its backtest and live returns, with ", expected, " (a Sharpe ratio)."
+    warnings = _steps_for_cautions(report, WARNINGS)
+    meaning = " (a Sharpe ratio), or any lower one that you plan on."
+    if not warnings:
+        meaning = " (a Sharpe ratio)."
+    how = "Run monitor on its backtest and live returns, with ", expected, meaning
     monitor = Step("monitor", "Monitor its live returns for a large shortfall.", how)
-    return [*steps, trade, *_steps_for_cautions(report, WARNINGS), monitor, *_blend_step(report)]
+    return [*steps, trade, *warnings, monitor, *_blend_step(report)]
 
 
 def _blend_step(report: AuditReport) -> list[Step]:

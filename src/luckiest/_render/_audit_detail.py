@@ -243,7 +243,10 @@ def _methods(report: AuditReport) -> Facts:
         method = "a block bootstrap of the winner alone, on the holdout"
         if test.unseen is None:
             trials = counted(report.trials, "trial")
-            method = f"Hansen's test for superior predictive ability (SPA), over {trials}"
+            method = (
+                "the winner's own p-value in the stepwise form of Hansen's test for superior"
+                f" predictive ability (SPA), over {trials}"
+            )
         elif test.unseen.budget_share is not None:  # set only if a `Ledger` keeps the holdout
             method = comparison.LEDGER_TEST
         rows["Test for an edge"] = method

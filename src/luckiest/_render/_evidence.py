@@ -96,10 +96,12 @@ def _decay(report: AuditReport) -> Finding | None:
     elif decay.faded:
         meaning = "Significant decay."
     elif decay._is_nearly_significant:
-        meaning = f"Nearly significant decay, so mind the latest third{latest}."
+        meaning = "Nearly significant decay."
     else:
         result, meaning = "pass", "No significant decay."
-        if decay.power is not None and decay.power < USUAL_POWER:
+        if (decay.fall or 0) < 0 and (decay.second_half or 0) > (decay.first_half or 0):
+            meaning = "It did not decay."
+        elif decay.power is not None and decay.power < USUAL_POWER:
             meaning = "No significant fall, but the test is weak."
     if decay.first_half is not None and decay.second_half is not None:
         meaning += (

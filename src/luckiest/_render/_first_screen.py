@@ -187,7 +187,7 @@ def _result_of_the_test(report: AuditReport, test: ComparisonReport) -> str:
     elif report.tries_survived is not None:
         most = report.tries_survived
         survival = f"survive up to {most:,} trials" if most > 1 else "not survive a second"
-        text += f" Tested as your only trial, it would {survival}."
+        text += f" It was tested as your only trial. The pass would {survival}."
     if verdict.decision == "conditional":
         text += " Trade it only as the steps below allow."
     return text
@@ -289,7 +289,7 @@ def _cost_footnote(report: AuditReport, outlook: OutlookReport) -> list[Remark]:
         text += " Even a smaller rise would erase the forecast return."
         is_thin = True
     if report.decay is not None and report.decay.faded:
-        text += " The latest third, which must pass too, could fail much sooner."
+        text += " The latest third, which must pass too, could fail at a far lower cost."
         is_thin = True
     return [Remark("Costs", [text], is_warning=is_thin)]
 
@@ -300,7 +300,11 @@ def _holdout_footnote(report: AuditReport, test: ComparisonReport) -> list[Remar
     The test for decay looks only within the holdout, so nothing else would mention that drop.
     """
     in_sample = next(row.sharpe for row in report.sharpe.table if row.name == report.winner)
-    if not report.edge or test.unseen is None or test.unseen.sharpe >= (in_sample or 0) / 2:
+    if (
+        not report.verdict._passes
+        or test.unseen is None
+        or test.unseen.sharpe >= (in_sample or 0) / 2
+    ):
         return []
     rough = units_of(report).rough_ratio
     text = (

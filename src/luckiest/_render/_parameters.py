@@ -46,7 +46,7 @@ def _answer(parameter_map: ParameterMap, score: str) -> str:
         return f"No parameter alone explains more of the variance in {score} than chance would."
     text = (
         f"The parameter {quoted(first.name)} explains {first.explained:.0%} of the variance in"
-        f" {score} between variants (adjusted R squared)."
+        f" {score} between variants, after a discount for chance."
     )
     return f"{text} No other does more by itself." if len(parameter_map.effects) > 1 else text
 

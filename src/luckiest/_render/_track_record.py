@@ -141,7 +141,7 @@ def _drawdown_chart(report: AuditReport) -> Chart | None:
     if outlook is not None and outlook.brace_for:
         label = f"Plan for {percent(outlook.brace_for)}"
         marks.append(Mark("horizontal", [(0, -outlook.brace_for)], "plain", label))
-        if deepest > 1.005 * outlook.brace_for:  # deep enough to cross the line visibly
+        if deepest > outlook.brace_for and percent(deepest) != percent(outlook.brace_for):
             span = units.duration(outlook.horizon)
             caption += (
                 f" The drawdown to plan for has a horizon of {span}. The deeper drawdowns took"
@@ -229,7 +229,8 @@ def _rolling_chart(report: AuditReport) -> Chart | None:
     window, (_, latest) = units.duration(series.window), series.rolling[-1]
     caption = "A rolling ratio is noisy, so do not judge by any one window."
     end, zone = series.growth[-1][0], _holdout_zone(report)
-    if report.verdict.decision == "faded" and report._latest_third is not None:
+    passed_but_decayed = report.verdict._passes and report.decay and report.decay.faded
+    if passed_but_decayed and report._latest_third is not None:
         caption += " The decision uses one ratio for the whole shaded span."
         start = end - report._latest_third.periods
         zone = [Mark("zone", [(start, 0), (end, 0)], "muted", "Latest third")]

@@ -124,7 +124,7 @@ def from_weights(
         charge = "each asset's cost"
     else:
         costs = dict.fromkeys(markets.names, _checked_cost(cost))
-        charge = f"{10_000 * cost:g} basis points"
+        charge = f"{10_000 * cost:g} bp"
     variants, divisor = variants_in(weights), _checked_capital(capital)
     panel, accounts = portfolios_of(variants, markets, costs, divisor, options)
     text = (
