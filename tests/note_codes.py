@@ -10,7 +10,7 @@ NOTE_CODES = {
     "ambiguous-dates": (
         "The dates can be read day first or month first, as 01/02/2024 can. The rows have the same"
         " order either way, so they were read without their dates. To use the dates, give the"
-        " option `dayfirst`, or the flag `--dayfirst` or `--monthfirst`."
+        " option `dayfirst` or `monthfirst`."
     ),
     "blank-rows": (
         "Empty rows between the rows of data were skipped. The table has no times or row numbers"
@@ -193,9 +193,10 @@ NOTE_CODES = {
         " not show how much the strategy can lose."
     ),
     "infinite-score": (
-        "A variant has gains and no loss, so its Sortino and Omega ratios are infinite. In PBO,"
-        " this happened in one half of some split. The variant ranks highest in that half, and any"
-        " average that includes its score is undefined."
+        "A variant has gains and no loss, so its Sortino and Omega ratios are infinite. In a PBO"
+        " report, the note means that a variant has no loss in the in-sample or out-of-sample half"
+        " of some split. The variant ranks highest in that half, and any average that includes its"
+        " score is undefined."
     ),
     "looks-annual": (
         "The option `sharpe` takes a ratio per period, but the value given is above 0.5 in"
@@ -208,9 +209,10 @@ NOTE_CODES = {
     ),
     "no-variation": (
         "Some returns are constant, so their Sharpe ratio is undefined. A variant that is constant"
-        " throughout cannot win or be tested. One that is constant in half of a PBO split gets a"
-        " break-even score in that half. A candidate for promotion that is constant in Pass A or"
-        " Pass B gets a Sharpe ratio of 0 in that pass."
+        " throughout cannot win or be tested. In PBO, a variant may be constant in just the"
+        " in-sample or out-of-sample half of a split. Its score in that half is then 0, or 1 for"
+        " the Omega ratio. A candidate for promotion that is constant in Pass A or Pass B gets a"
+        " Sharpe ratio of 0 in that pass."
     ),
     "not-positive": (
         "The Sharpe ratio is zero or negative. So no haircut for multiple testing is given, and"
@@ -243,8 +245,8 @@ NOTE_CODES = {
     ),
     "common-part": (
         "The variants cover different periods, but PBO and the walk-forward replay need a common"
-        " history. They use the subset of variants and the range of periods that has the most"
-        " returns with none missing. The message gives the size of both."
+        " history. So they use only some of the variants and periods, chosen to make the largest"
+        " table with no missing returns. The message says how many of each were used."
     ),
     "duplicates": (
         "Some variants are exact copies of another variant, and were kept. A winner cannot beat"
@@ -282,9 +284,9 @@ NOTE_CODES = {
         " choice, so they could not be chosen then."
     ),
     "short-blocks": (
-        "Each block for PBO has fewer than 10 periods, or is less than twice as long as the"
-        " returns' serial dependence lasts. A small p-value for PBO may then overstate the"
-        " evidence. Use fewer blocks."
+        "The blocks for PBO are short, so a small p-value for PBO may overstate the evidence. A"
+        " block needs at least 10 periods. If the returns are serially dependent over k periods, it"
+        " also needs at least 2k. Use fewer blocks."
     ),
     "trim-scope": (
         "This note follows `trimmed` in an audit. The periods that were dropped to make equal"
@@ -349,9 +351,10 @@ NOTE_CODES = {
         " variants in the data. Despite its name, this code has nothing to do with the holdout."
     ),
     "windows-seen": (
-        "The audit did not use the windows `tail` and `cascade` as out-of-sample tests. Either an"
-        " optimiser saw those periods while it searched, or the ledger's holdout is already spent"
-        " or must stay hidden."
+        "The audit did not use the windows `tail` and `cascade` as out-of-sample tests. One cause"
+        " is that an optimiser saw those periods while it searched. With a ledger, there are two"
+        " more: the holdout was already spent, or the audit did not test the holdout and so may not"
+        " reveal it."
     ),
     "winner-without-windows": (
         "The audit is of the variant that is best when the test windows `tail` and `cascade` are"
@@ -373,10 +376,10 @@ NOTE_CODES = {
         " benchmark is subtracted in full from each variant, and no beta is estimated."
     ),
     "corrected-t": (
-        "The test counts at most three quarters of the winner's mean return or alpha as evidence,"
-        " so its t statistic is lower than the textbook one. The rest could come from exposure or"
-        " risk that changed with the market, which can flatter a trading rule that has no edge. See"
-        " [the method](methods/edge.md#trading-rules)."
+        "A quarter or more of the winner's mean return or alpha could come from exposure or risk"
+        " that changed with the market. Such changes can flatter a trading rule that has no edge."
+        " The test deducts that part of the mean, so its t statistic is lower than the textbook"
+        " one. See [the method](methods/edge.md#trading-rules)."
     ),
     "few-bootstrap-blocks": (
         "The history holds fewer than 10 bootstrap blocks, so the tests have little power and"
@@ -437,9 +440,10 @@ NOTE_CODES = {
         " periods, and those five returns are unusually large. Check that they are real."
     ),
     "lost-in-window": (
-        "The winner passes the test for an edge. But the variant that was chosen without the two"
-        " test windows, `tail` and `cascade`, did not have a positive Sharpe ratio in both of them."
-        " With a benchmark, that ratio is net of the benchmark."
+        "The winner passes the test for an edge, but the check on the windows `tail` and `cascade`"
+        " failed. That check chooses the best variant on the periods outside those windows. The"
+        " chosen variant's Sharpe ratio, net of any benchmark, was not positive in at least one"
+        " window."
     ),
     "lost-when-late": (
         "Over half of the winner's Sharpe ratio is lost if each trade is made one period late, and"
@@ -462,8 +466,8 @@ NOTE_CODES = {
         " than the forecast."
     ),
     "live-input": (
-        "This note is about how the live returns were read, and not the backtest. Its message is"
-        " that of another note in this table, such as `percent`."
+        "In `monitor`, every note on how the live returns were read has this code. The message"
+        " says what was done, such as converting percent to fractions."
     ),
     "live-times-unchecked": (
         "The backtest or the live returns have no dates. So the monitor could not check that the"
@@ -505,9 +509,9 @@ NOTE_CODES = {
         " It may have been given in percent. Write 12% as 0.12."
     ),
     "named-like-summary": (
-        'A row in the table of candidates has a name such as "mean", but its Sharpe ratios are not'
-        " that statistic of the other rows. So it was judged as a candidate, and not skipped as a"
-        " summary row."
+        "A row in the table of candidates is named like a summary of the other rows, but is not"
+        ' one. For example, it is named "mean", but its Sharpe ratios are not the means of theirs.'
+        " So it was judged as a candidate, and not skipped."
     ),
     "no-benchmark": (
         "A candidate was promoted without a benchmark, so market beta may explain its result."

@@ -31,9 +31,10 @@ This page lists the project's [terms](#terms), its public [Python names](#names-
 Returns are fractions, so 0.01 is 1%. Unless an entry says otherwise, Sharpe ratios, means and
 rates follow these rules:
 
-- A result is per period, or annual if you give `annualise`, the number of periods in a year.
-- An input is per period, or annual if its name contains `annual`, as `annual_sharpe` and
-  `risk_free_annual` do.
+- A figure in a result is annual if you give `annualise`, the number of periods in a year.
+  Otherwise it is per period.
+- A figure that you pass in is per period, unless the option has `annual` in its name, as in
+  `annual_sharpe` or `risk_free_annual`.
 - The limit `extreme_sharpe` is always annual. So is every Sharpe ratio that the promotion gates
   take or report, including the thresholds in `Rules`.
 """
@@ -57,9 +58,9 @@ TERMS = {
         " in-sample score, unless you name another in `pick`."
     ),
     "lead": (
-        "A variant's lead is the series that is tested for an edge, and has nothing to do with"
-        " leads and lags. With a benchmark, it is the alpha or the active return, as the option"
-        " `lead` chooses. With no benchmark, it is the variant's own return."
+        "A variant's lead is the series that is tested for an edge. With a benchmark, it is the"
+        " alpha or the active return, as the option `lead` chooses. With no benchmark, it is the"
+        " variant's own return."
     ),
     "holdout, unseen": (
         "The holdout is the periods that were kept from the search, for an out-of-sample test."
@@ -70,12 +71,12 @@ TERMS = {
         " revealing its returns in the holdout."
     ),
     "look": (
-        "A look is one test on a ledger's holdout. All the looks share one significance level, so"
-        " each new look is stricter than the last."
+        "A look is one test on a ledger's holdout. The significance level is divided among the"
+        " looks, and each new look gets a smaller share than the last."
     ),
     "spent": (
-        "A ledger's holdout is spent once a look has passed, or has shown figures from the"
-        " holdout. A trial that is recorded after that can be tested only on newer periods."
+        "A ledger's holdout is spent once a trial passes a test on it, or once a report shows"
+        " figures from it. A trial that is recorded after that can be tested only on newer periods."
     ),
     "block, half, split": (
         "A block is a run of consecutive periods. For PBO, the history is cut into equal blocks. A"
@@ -110,8 +111,8 @@ TERMS = {
     ),
     "cascade-strict, cascade-excluded": (
         "These are the two forms of a dual pass. In the first, Pass B tests on the cascade. In the"
-        " second, Pass B neither trains nor tests on the cascade, and tests on the window `test`"
-        " instead."
+        " second, Pass B leaves the cascade out altogether, and tests on another window, which you"
+        " give as the option `test`."
     ),
     "note, caution": (
         "A note is a report's remark about the data or the analysis. A caution is a note that"

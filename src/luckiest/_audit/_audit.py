@@ -137,8 +137,8 @@ def audit(
         annualise: the periods in a year, such as 252. Default: figures are per period.
         metric: what you would choose the winner by: "sharpe" (the default), "mean", "sortino",
             "omega", or a function of one list of returns, where higher is better.
-        pick: the variant that you would hold, by its name or your own label for it. Default: the
-            best by `metric`.
+        pick: the variant that you would hold. Give its name, or its key or column label in your
+            data, such as the tuple (10, 50). Default: the best by `metric`.
         blocks: how many equal blocks to cut the history into for the probability of backtest
             overfitting (PBO): an even number. Default: 10, and the oldest periods are dropped if
             they do not fill a block.
@@ -149,32 +149,33 @@ def audit(
         lead: what is tested against a benchmark: "alpha" (the default), or "mean" for the active
             return, as in `compare`.
         search: "fixed" if all the variants were listed before any was run, or "adaptive" if an
-            optimiser chose each from the results so far. Default: "adaptive" if the data records an
-            optimiser, or if the columns, read in order, look like an optimiser's successive trials.
-            Otherwise "fixed". Without a holdout, an adaptive search cannot pass.
-        unseen: the holdout, which the search never saw: a window such as "2025-01-01..", or a final
-            share such as 0.3. The winner is chosen on the other periods, and is tested and forecast
-            on the holdout. Default: none. Leave it out for a ledger: the audit tests the ledger's
-            own holdout, and the ledger records those periods as spent.
+            optimiser chose each from the results so far. Default: "adaptive" if the data's metadata
+            says that an optimiser ran, or if the columns, read in order, look like an optimiser's
+            successive trials. Otherwise "fixed". Without a holdout, an adaptive search cannot pass.
+        unseen: the holdout, which the search never saw: a window such as "2025-01-01..", or a share
+            of the history, such as 0.3 for the last 30%. The winner is chosen on the other periods,
+            and is tested and forecast on the holdout. Default: none. Leave it out for a ledger: the
+            audit tests the ledger's own holdout, and the ledger records those periods as spent.
         sweep: if `variants` is a ledger, the name of the recorded search to audit. Default: the
-            search that holds the best score.
-        tail: the first of two test windows, at the end of the history, as "FROM..TO" or a pair of
-            dates. The audit chooses the best variant on the periods outside both windows, and
-            checks that its Sharpe ratio is positive in each. It needs `cascade` and `annualise`.
+            search that has the best-scoring trial.
+        tail: a test window at the end of the history, as "FROM..TO" or a pair of dates. The audit
+            chooses the best variant on the periods outside `tail` and `cascade`, and checks that
+            its Sharpe ratio is positive in each window. This option needs `cascade` and
+            `annualise`. Default: none.
+        cascade: a test window to pair with `tail`, from an earlier and different market regime.
             Default: none.
-        cascade: the second test window, from an earlier and different market regime. Default: none.
         overlap: for overlapping returns, how many periods each return spans. Only the tests in the
-            `tail` and `cascade` windows use it. Default 1, but you must give it if the returns in
-            those windows clearly overlap.
+            `tail` and `cascade` windows use it. It is required if the returns in those windows
+            clearly overlap. Otherwise the default is 1.
         ddof: 1 (the default) for the sample standard deviation, or 0 for the population's.
         trim: the end, "oldest" or "newest", from which PBO drops periods that do not fill a block.
-            Default: "oldest". But if you give `blocks` without `trim`, it is an error for any
-            periods to be left over.
+            If you leave out `blocks`, the default is "oldest". If you give `blocks`, there is no
+            default, and leftover periods raise an `InputError`.
         null_draws: how many draws to make of PBO's null distribution. Default: 199, or more if
             `significance` needs it.
         sampled_splits: how many splits to draw at random for PBO. A split takes half of the blocks
             as in sample. Default: every split is used.
-        years: how far ahead the forecast and the outlook look. Default 1.
+        years: the horizon of the forecast and of the outlook, in years. Default 1.
         half_life: how slowly the true Sharpe ratio drifts: the lag, in years, at which its
             autocorrelation is 0.5. Use `inf` for a constant ratio. Default 12. Both `years` and
             `half_life` need `annualise` or dates.
@@ -182,8 +183,8 @@ def audit(
             that clearly exceeds the limit cannot pass, and gets no forecast. Default 5. This check
             needs `annualise` or dates.
         resamples: how many histories the bootstrap draws. Default: 999, or 4,999 for a single trial
-            with no holdout. More are drawn if `trials` and `significance` need smaller p-values, or
-            if the verdict is close.
+            with no holdout. The default is raised if it is too few to reach `significance` after
+            the correction for `trials`, or if the verdict is close.
         block_length: how many consecutive periods the bootstrap resamples together. Default:
             chosen from the serial correlation of the returns.
         significance: the highest p-value that passes, below 0.5. Default 0.05.

@@ -24,30 +24,33 @@ from luckiest.validation import PromotionReport
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict(LazyFields):
-    """The audit's answers. False means that a claim was not proven, and not that it was disproved.
+    """The audit's answers. In them, False means "not proven", and not "disproved".
 
     Attributes:
-        decision: the first of these seven that applies. "check-backtest" means that the backtest is
-            too good, or too bad, to be true. "cannot-tell" means that no valid test exists.
-            "not-proven" means that luck could explain the result. In the other four, the winner
-            passes the test for an edge. "faded" means that its Sharpe ratio has decayed
-            significantly, and that the latest third of the tested periods fails a test on its own.
-            "unprofitable" means that its median compounded return in the outlook is not positive.
-            "conditional" means that you must first confirm the points in the report's `steps`.
-            "trade" means that there is no such condition.
+        decision: whether to trade the winner. It is the first of the following values that applies.
+            "check-backtest" means that the backtest is too good, or too bad, to be true.
+            "cannot-tell" means that no valid test exists. "not-proven" means that luck could
+            explain the result. In the remaining cases, the winner passes the test for an edge.
+            "faded" means that its Sharpe ratio has decayed significantly, and that the latest third
+            of the tested periods shows no significant edge. "unprofitable" means that its median
+            compounded return in the outlook is not positive. "conditional" means that you must
+            first confirm the points in the report's `steps`. "trade" means that there is no such
+            condition.
         edge: whether the decision is "conditional" or "trade". The test's own result is
             `edge_pvalue`.
         plausible: false if the winner's annual Sharpe ratio, in absolute value, is clearly above
             the audit's `extreme_sharpe` option. There is then no p-value and no forecast. None if
             the ratio cannot be annualised, which needs `annualise` or dates.
         borderline: whether `edge_pvalue` is within 20% of `significance`, so that a small change
-            could reverse `edge`.
-        selection: whether in-sample selection tells the variants apart, which means that
-            `selection_pvalue` is significant. None if there is no choice to judge, or no such test.
+            could reverse the result of the test for an edge.
+        selection: whether there is evidence that the variants which win in sample are really
+            better. It is True if `selection_pvalue` is significant. None if there is no choice to
+            judge, or no such test.
         held_up: the result in your two test windows, `tail` (the end of the history) and `cascade`
             (an earlier regime). True if the variant that was best outside the windows had a
             positive Sharpe ratio in both. None if the windows were not given, or if an optimiser
-            saw them. Also None if a ledger's holdout is still hidden, or was used before.
+            saw them. With a ledger, it is also None if this audit did not test the holdout, or if
+            the holdout was spent before the winner was recorded.
         search: "fixed" if the audit assumed that all the variants were listed before any was run,
             or "adaptive" if an optimiser chose them.
         edge_pvalue: the chance of a result this good with no edge, given all the trials. None if no
@@ -103,14 +106,15 @@ class Backtest:
     Attributes:
         periods: the number of periods.
         sharpe: the Sharpe ratio, annual if `annualise` was given.
-        mean: the arithmetic mean return, as a fraction; annual if `annualise` was given.
+        mean: the arithmetic mean return, in the unit of the returns; annual if `annualise` was
+            given.
         compounded: the geometric mean return; annual if `annualise` was given. None whenever
             `drawdown` is None.
         volatility: the population standard deviation of the returns; annual if `annualise` was
             given.
         drawdown: the maximum drawdown, as a fraction. None if the returns seem to be in percent or
             in money, and not fractions.
-        worst: the lowest return of any one period, as a fraction.
+        worst: the lowest return of any one period, in the unit of the returns.
         gain_share: the share of periods with a return above 0.
     """
 
@@ -136,14 +140,15 @@ class Trading:
     Attributes:
         breakeven_cost: the extra cost per unit traded at which the winner earns nothing. None if
             turnover is unknown, or if there is no gain.
-        proven_cost: the extra cost per unit traded at which the test for an edge starts to fail,
-            accurate to about 10%. It can exceed `breakeven_cost`, since a variant that trades less
-            may become the winner as costs rise. None if turnover is unknown, or if the winner did
-            not pass.
-        breakeven_drag: a flat cost that replaces `breakeven_cost` if turnover is unknown. It is per
-            year if `annualise` was given, or else per period.
-        proven_drag: a flat cost, in the same unit, that replaces `proven_cost` if turnover is
-            unknown.
+        proven_cost: the extra cost per unit traded up to which the edge stays proven. At a higher
+            cost, the test for an edge fails. The figure is accurate to about 10%. It can exceed
+            `breakeven_cost`, since a variant that trades less may become the winner as costs rise.
+            None if turnover is unknown, or if the winner did not pass.
+        breakeven_drag: the fixed deduction from returns at which the winner earns nothing. It is
+            per year if `annualise` was given, or else per period. It is reported in place of
+            `breakeven_cost` if turnover is unknown.
+        proven_drag: the fixed deduction from returns up to which the edge stays proven, in the unit
+            of `breakeven_drag`. It is reported in place of `proven_cost` if turnover is unknown.
         late_sharpe: the Sharpe ratio if every trade came a period late, annual if
             `annualise` was given. None unless the sweep came from `from_positions`.
         portfolio: the winner's gain by asset, its exposure and its turnover. None unless
@@ -171,19 +176,21 @@ class AuditReport(PanelReport, LazyFields):
         verdict: the answers, and the p-values behind them.
         winner: the name of the variant that the audit is about: your `pick`, or the best by your
             `metric`. With a benchmark, every analysis judges the variants' alpha or active return.
-            If you give a holdout as well as the `tail` and `cascade` test windows, the winner is
-            normally chosen on the periods outside all three.
+            If there is a holdout, the winner is chosen without its periods. The choice then also
+            leaves out any `tail` and `cascade` windows, unless an optimiser saw them.
         winner_parameters: its parameters, by name. Empty if none are known.
-        backtest: the winner's own record, on the in-sample periods.
-        benchmark: the benchmark's record on the same periods. None unless there is exactly one.
-        holdout: the winner's own record on the holdout periods that were tested. The decision and
-            the forecast rest on these. None unless a holdout was tested.
-        holdout_benchmark: the benchmark's record on those periods, or None.
-        tries_survived: the largest number of trials for which this backtest would still pass. It is
-            0 if the backtest did not pass. With the default options it is at most about 250, since
-            `resamples` limits how small a p-value can be. None unless the audit tested a single
-            trial, with no holdout.
-        trading: the costs and the delay that the winner can bear.
+        backtest: statistics of the winner's in-sample returns, with no benchmark subtracted.
+        benchmark: statistics of the benchmark's in-sample returns, on the periods of `backtest`.
+            None unless there is exactly one.
+        holdout: like `backtest`, but on the holdout periods that were tested. The decision and the
+            forecast rest on those periods. None unless a holdout was tested.
+        holdout_benchmark: the benchmark's statistics on the holdout periods that were tested, or
+            None.
+        tries_survived: for a backtest that was audited as your only trial, how many trials you
+            could have run and still have it pass. It is 0 if the backtest did not pass. With the
+            default options it is at most about 250, since `resamples` limits how small a p-value
+            can be. None unless the audit tested a single trial, with no holdout.
+        trading: the extra trading costs that the winner can bear, and the effect of trading late.
         outlook: the winner's expected returns and drawdowns over `years`, as `outlook` gives them.
             With neither `annualise` nor dates, the horizon is a quarter of the history. None
             without a forecast.
@@ -197,16 +204,17 @@ class AuditReport(PanelReport, LazyFields):
         data_hash: the SHA-256 of the names, times and returns that were analysed.
         settings: the options in force. `audit(data, **report.settings)` repeats the run.
         selection: the probability of backtest overfitting (PBO) and its null distribution, as
-            `cscv` gives them. None unless two variants share a history.
+            `cscv` gives them. None unless at least two variants have enough periods in common.
         comparison: the bootstrap tests and the winner, as `compare` gives them. None after an
             adaptive search with no holdout, if a ledger's holdout is spent, or if the backtest is
             implausible.
         sharpe: the deflated Sharpe ratio and related statistics, as `sharpe_report` gives them.
         windows: the results in the `tail` and `cascade` windows, as `promote` gives them. None
             whenever `verdict.held_up` is None.
-        block_counts: PBO for several numbers of blocks. They are `blocks`, and each even number
-            from 4 to 24 that cuts PBO's periods into equal blocks. If there are fewer than three
-            such numbers, 8, 12 and 16 are added.
+        block_counts: PBO for several numbers of blocks. The list includes the audit's main PBO. The
+            other entries use each even number from 4 to 24 that divides `selection.periods`
+            exactly. If there are fewer than three such divisors, PBO is also given for 8, 12 and 16
+            blocks.
         replay: what each rule for choosing among the variants would have earned in a walk-forward
             test, as `replay` gives it. None after an adaptive search, with under 40 periods, or if
             `selection` is None.

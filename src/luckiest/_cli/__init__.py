@@ -37,7 +37,7 @@ COMMANDS = {
     "outlook": "the range of returns and drawdowns to expect",
     "monitor": "has live trading fallen short of what the backtest led you to expect?",
     "dualpass": "test returns in two out-of-sample windows, and apply six gates for live trading",
-    "gates": "apply the six gates for live trading to one row of figures per candidate strategy",
+    "gates": "apply the six gates for live trading to a table of strategies' summary figures",
     "example": "print simulated returns as CSV, for trying out the other commands",
 }
 

@@ -84,7 +84,7 @@ _SHARED = {
     "trim": value(
         str,
         "END",
-        "oldest or newest: which periods to drop, if the history does not divide into equal blocks",
+        "which periods to drop if the history does not divide into equal blocks: oldest or newest",
     ),
     "null_draws": value(
         int,
@@ -144,12 +144,12 @@ _SHARED = {
     "tail": value(
         str,
         "FROM..TO",
-        "the first of two test windows (Pass A), which lies at the end of the history",
+        "the test window at the end of the history (Pass A); it is paired with --cascade",
     ),
     "cascade": value(
         str,
         "FROM..TO",
-        "the second of two test windows (Pass B), from an earlier market regime such as a crash",
+        "the test window from an earlier market regime, such as a crash (Pass B)",
     ),
     "overlap": value(
         int, "N", "for overlapping returns, how many periods each return spans (default 1)"

@@ -55,7 +55,8 @@ INPUT_FLAGS = {
         str,
         "COLUMN",
         "for a long-form file, which has one row for each variant and time: the columns that name"
-        " the variant, then the time column, then the value column, as in strategy date return",
+        " the variant, then the time column, then the value column. Example: --long strategy date"
+        " return",
         nargs="+",
     ),
     "table": value(int, "N", "if the file has several tables, which one to read, counting from 1"),
@@ -95,15 +96,15 @@ INPUT_FLAGS = {
     "calendar": value(
         str,
         "DAYS",
-        "weekdays or daily: add a row of missing cells for each weekday, or each calendar day, that"
-        " has no row",
+        "add a row of missing cells for each day that has no row. DAYS says which days count:"
+        " weekdays or daily",
     ),
     "risk_free_annual": value(float, "RATE", "subtract this annual risk-free rate, such as 0.04"),
     "risk_free_column": value(str, "NAME", "subtract this column of risk-free rates"),
     "risk_free_per": value(
         str,
         "SPAN",
-        "period or year: whether the risk-free column holds per-period returns or annual rates",
+        "whether the rates in the risk-free column are per period or per year: give period or year",
     ),
     "long_short": value(
         str,
@@ -121,12 +122,11 @@ _FREQTRADE_SUFFIXES = (".fthypt", ".json", ".zip")
 
 def add_file_argument(parser: Parser, *, optional: bool = False, or_ledger: bool = False) -> None:
     """Add the FILE argument. With `or_ledger`, its help says that a ledger is accepted too."""
+    ledger = "a ledger, " if or_ledger else ""
     text = (
-        "a CSV file (which may be gzipped), - for standard input, a freqtrade result, several"
-        " files, or a folder"
+        f"a CSV file (which may be gzipped), a freqtrade result, {ledger}several files, a folder,"
+        " or - for standard input"
     )
-    if or_ledger:
-        text += "; or a ledger"
     parser.add_argument("file", metavar="FILE", nargs="*" if optional else "+", help=text)
 
 

@@ -103,8 +103,9 @@ class Output:
         """Run the analysis, and return its report.
 
         A *look* is a test on the holdout of a ledger, which is a file of recorded trials. A look
-        uses up the holdout, so a full disk must not then cost the user the HTML page. This method
-        therefore checks that the page can be written before it lets the ledger record a look.
+        can use up the holdout for good. On a full disk, the user could then lose the holdout and
+        get no HTML page. So this method checks that the page can be written before it lets the
+        ledger record a look.
         """
         with recording_looks() as looks:
             report = analysis()

@@ -131,7 +131,9 @@ def check_flags(parser: Parser) -> None:
         ),
     }
     parser.add_flags("the question", question | shared("sweep"))
-    annualise = value(float, "N", "periods in a year, such as 252, for --extreme-sharpe")
+    annualise = value(
+        float, "N", "periods in a year, such as 252, to compare a trial with --extreme-sharpe"
+    )
     parser.add_flags("too good to be true", {"annualise": annualise} | EXTREME_FLAG)
 
 

@@ -78,8 +78,9 @@ class Note:
     Attributes:
         code: a stable name for this kind of note, for use in programs. The reference lists all
             the codes.
-        parts: the pieces of the note's message, in order. Each piece is a string, or an option that
-            can be written either as a Python keyword or as a command-line flag.
+        parts: the pieces of the note's message, in order. Each piece is a string, or an object that
+            stands for an option. A report prints that object as `trials` in Python, say, and as
+            `--trials` on the command line.
         is_caveat: whether the note could change an audit's verdict. Reports call such a note a
             *caution*.
     """
@@ -111,10 +112,11 @@ class Step:
     """One thing to do after an audit.
 
     Attributes:
-        code: a stable name for this kind of step, for use in programs. The guide lists the codes.
+        code: a stable name for this kind of step, for use in programs. The codes are listed in
+            docs/guide.md, under "The steps".
         action: what to do, in words that name no option.
         how: how to take the step with this package, as a tuple that may be empty. Each item is a
-            string, or an option that can be written as a Python keyword or a command-line flag.
+            string, or an object that stands for an option, as in `Note.parts`.
     """
 
     code: str

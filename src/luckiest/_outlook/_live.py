@@ -84,8 +84,9 @@ class Schedule(NamedTuple):
         """
         gaps = _gaps(times)
         allowed = _OTHER_FREQUENCY_FACTOR * self.usual_gap
-        max_pauses_in_a_row = 4 if self.usual_gap >= DAY else 2  # weekends, holidays and idle days
-        if len(gaps) <= max_pauses_in_a_row and self.longest_gap > allowed:
+        # In so short a record, every gap could be a pause: a weekend, a holiday or an idle day.
+        is_very_short = len(gaps) <= (4 if self.usual_gap >= DAY else 2)
+        if is_very_short and self.longest_gap > allowed:
             allowed = self.longest_gap + _GAP_SLACK
         return (
             gaps[0] <= allowed and gaps[len(gaps) // 2] >= self.usual_gap / _OTHER_FREQUENCY_FACTOR
@@ -138,18 +139,18 @@ def _refuse_benchmark(name: str | None) -> None:
         raise InputError(
             f"The monitor cannot watch alpha against {quoted(name)}. To watch the winner's own"
             " returns, give those alone as its backtest. To watch alpha, subtract beta times the"
-            " benchmark from both the backtest and the live returns. Either way, pass the audit's"
-            " forecast Sharpe ratio for what you watch as ",
+            " benchmark from both the backtest and the live returns. Either way, set ",
             Option("annual_expected"),
-            ".",
+            " to the audit's forecast Sharpe ratio for the series that you watch.",
         )
 
 
 def _one_column(panel: Panel, winner: str) -> Panel:
     """The live panel cut to one column: its only column, or else the one with the winner's name."""
     if panel.spans is not None:  # some column lacks returns for part of the history
-        advice = "Each period needs a return. Choose another "
-        raise InputError(advice, Option("missing"), ", or one column with ", Option("columns"), ".")
+        advice = "Each period needs a return. Change the option "
+        alternative = ", or choose one column with the option "
+        raise InputError(advice, Option("missing"), alternative, Option("columns"), ".")
     if len(panel.names) == 1:
         return panel
     if winner not in panel.names:

@@ -175,7 +175,7 @@ def _variance_degrees(variant: VariantEstimate, plan: PathPlan) -> float:
     subtracted because the mean is estimated too, so the mean costs 1.5 degrees of freedom.
     """
     degrees = 1.5 * (len(variant.returns) / plan.block - 1)
-    return variant.loss_limited_degrees(degrees)  # capped if the strategy has few trades
+    return variant.strict_degrees(degrees)  # capped if the strategy has few trades
 
 
 def _yearly_log_sd(squares: Sequence[float], periods_per_year: float) -> float:

@@ -169,7 +169,8 @@ class MonitorReport(PanelReport):
             be below -1.
         expected_total: the expected value of `total`, at the Sharpe ratio `expected` and the
             backtest's volatility.
-        alarm_level: the level of `total` at or below which the alarm is raised in the last period.
+        alarm_level: the alarm's threshold in the latest live period. A `total` at or below it
+            raises the alarm.
         sharpe: the live Sharpe ratio, or None if live returns do not vary.
         drawdown: the live maximum drawdown, or None if the returns look like percent or money.
         brace_for: the drawdown to plan for, as in `OutlookReport.brace_for`, or None if `drawdown`
@@ -179,19 +180,17 @@ class MonitorReport(PanelReport):
         deep_fall_period: the live period, counted from 1, in which the drawdown first exceeded
             `brace_for`, or None.
         volatility: the standard deviation of live returns, or None for one period.
-        volatility_changed: whether live volatility differs significantly from the backtest's. The
-            change must be too large for sampling error. A change by less than a factor of 1.5 must
-            also be too large for an ordinary shift in volatility regime. From 1.5 up, a new regime
-            is no excuse, because the position carries far more or less risk than it was sized for.
+        volatility_changed: whether live volatility differs significantly from the backtest's. A
+            change by a factor of 1.5 or more counts if sampling error cannot explain it. A smaller
+            change counts only if an ordinary shift in volatility regime cannot explain it either.
         edge: whether the mean live return is now significantly above zero.
         edge_pvalue: the p-value for `edge`. It stays valid however often the monitor is run.
         dead_delay: the median number of periods until the alarm, if the true Sharpe ratio had been
             0 from the first live period. None if `expected` is 0.
         dead_delay_from_now: the median number of further periods until the alarm, if the true
             Sharpe ratio fell to 0 now. None if `expected` is 0, or if the alarm has been raised.
-        outlook: the returns and drawdowns that the backtest forecasts for as many periods as the
-            live record has. Adding live periods lengthens this horizon, but does not change the
-            forecast of the Sharpe ratio.
+        outlook: the returns and drawdowns that were to be expected over a span as long as the live
+            record. The live returns are not used to update the forecast.
         track: the live record, thinned to at most about 400 points for a chart.
     """
 

@@ -1,10 +1,11 @@
 """The first screen of an audit: the decision, the next steps and the key figures.
 
 It is written for a manager who may read nothing else. So it must make sense on its own, and it
-avoids keywords and command-line flags. Advice on those options is shown further down the report.
+names no keyword arguments or command-line flags. Advice on such options is shown further down the
+report.
 
-In the messages, "it" is the *winner*, the variant that was audited. In the code, `test` is the
-report of the test for an edge, and `test.unseen` is that test's result on any holdout. The
+In the messages, "it" is usually the *winner*, the variant that was audited. In the code, `test` is
+the report of the test for an edge, and `test.unseen` is that test's result on any holdout. The
 *outlook* is the simulation of the winner's future returns. A *caution* is a note that could change
 the decision.
 """
@@ -120,7 +121,8 @@ def _reason(report: AuditReport) -> str:
         return report._spent_holdout_message or _optimiser_reason(report)
     if report.verdict.decision == "cannot-tell":
         return "It has almost no losses, so its risk is unknown, and no test is valid."
-    if test.winner.name != report.winner:  # the test names the benchmark if every variant copies it
+    # If every variant copies the benchmark, the test reports the benchmark itself as its winner.
+    if test.winner.name != report.winner:
         return f"It only copies {hurdle_name(test)}, and adds nothing."
     return _result_of_the_test(report, test)
 

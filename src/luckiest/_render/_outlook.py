@@ -1,9 +1,9 @@
 """Presents an outlook: the returns and drawdowns to expect, from simulated paths.
 
 The *cone* is a fan chart of the paths. It shows the median cumulative return and a range around it,
-from now to the horizon. `report.brace_for` is the *drawdown to plan for*: the larger of the paths'
-95th percentile and the backtest's worst drawdown within one horizon. The audit and the monitor
-reuse some of the parts that are built here.
+from now to the horizon. `report.brace_for` is the *drawdown to plan for*: the 95th percentile of
+the paths' maximum drawdowns, or the backtest's worst drawdown within one horizon if that is larger.
+The audit and the monitor reuse some of the parts that are built here.
 """
 
 from luckiest._core import Units, counted, percent

@@ -121,9 +121,9 @@ def _method(report: ReplayReport) -> str:
     comparisons = len(report.rules) - 1
     widened = f", which is widened for {comparisons} comparisons," if comparisons > 1 else ""
     past = f"the last {report.window:,} periods" if report.window else "all earlier periods"
-    schedule = f"every {counted(report.hold, 'period')} after the first {report.warmup:,}"
+    schedule = f"Every {counted(report.hold, 'period')} after the first {report.warmup:,}"
     return (
-        f"Each rule ranked the variants on {past}, {schedule}, and paid nothing to switch."
+        f"{schedule}, each rule ranked the variants on {past}. Switching cost nothing."
         " Blends give each variant equal risk."
         f" Each difference is from the rule '{_LABELS['best']}', and may be luck if its confidence"
         f" interval{widened} includes 0."

@@ -37,8 +37,8 @@ from luckiest._render._words import (
 from luckiest._sweep import METRICS_WITH_PBO_NULL
 from luckiest.selection import Chance, SelectionReport
 
-# The number of bins on each side of the median, in the histogram of the winner's ranks. Every edge
-# between two bins adds work, since the ranks near it must be computed exactly.
+# The number of bins on each side of the median, in the histogram of the winner's ranks. On a large
+# job, a rank is computed exactly only if its bin is in doubt. So more bins take longer.
 _BINS_IN_TEXT, _BINS_ON_A_PAGE = 2, 10
 _TEXT_PLACES = 6  # decimal places; enough to check the text against published figures
 _PAGE_PLACES = 3  # decimal places on an HTML page
@@ -67,8 +67,8 @@ def present(report: SelectionReport) -> Document:
 def present_text(report: SelectionReport) -> Document:
     """The document for text, whose only chart is that of the winner's ranks.
 
-    The average variant's figures need the score of every variant in every split. On a large job
-    that is slow, so the text leaves those figures out.
+    The average variant's figures need the score of every variant in every split. Computing those
+    scores is slow on a large job, so the text then leaves the figures out.
     """
     if report._results.are_averages_slow:
         average = _AverageFacts(score=_ELSEWHERE, dominance=_ELSEWHERE)

@@ -255,7 +255,10 @@ def _tooltip(name: str) -> str:
 
 
 def _shapes(mark: Mark, x: _Scale, y: _Scale) -> Iterator[str]:
-    """The SVG elements of one mark. A point that is not finite is left out."""
+    """The SVG elements of one mark.
+
+    The shapes "values", "bars" and "zone" need finite points. The others skip any that are not.
+    """
     names = mark.names or [""] * len(mark.points)
     places = [(x(x_value), y(y_value)) for x_value, y_value in mark.points]
     finite = [place for place in places if math.isfinite(sum(place))]

@@ -261,7 +261,7 @@ class VariantEstimate:
         """
         return min(nominal, max(2, len(self.rare_trades) - 1)) if self.rare_trades else nominal
 
-    def loss_limited_degrees(self, nominal: float) -> float:
+    def strict_degrees(self, nominal: float) -> float:
         """Like `degrees`, but stricter, for a figure that depends on the size of the losses.
 
         With only k trades, the result is at most max(2, k / 4). The divisor is 4 because estimating

@@ -60,8 +60,8 @@ def shrink_short_histories(
 
         baseline + (score - baseline) * sqrt(periods / longest history)
 
-    where the baseline stands for the score of a variant with no edge. Sharpe ratios then rank in
-    the order of their t statistics. A score below the baseline is left unchanged.
+    where the baseline stands for the score of a variant with no edge. Positive Sharpe ratios then
+    rank in the order of their t statistics. A score below the baseline is left unchanged.
     """
     longest = max(periods.values())
     baseline = 0.0

@@ -92,8 +92,9 @@ def compare(
             or dates.
         resamples: how many histories the bootstrap draws, from 19 to a million. A bootstrap p-value
             is never below 1 / (resamples + 1). Default: 999, or 4,999 for a single trial with no
-            holdout. The default is raised if `trials` and `significance` call for smaller p-values,
-            or if a p-value that decides the verdict is close to `significance`.
+            holdout. The default is raised if it is too few to reach `significance` after the
+            correction for `trials`. It is also raised if a p-value that decides the verdict is
+            close to `significance`.
         block_length: how many consecutive periods are resampled together, up to a third of the
             history. Default: chosen from the serial correlation of the returns.
         significance: the highest p-value that counts as significant. Default 0.05.

@@ -131,7 +131,7 @@ def true_ratios_of(
         # The standard error has one degree of freedom per cosine. A strategy with few trades gets
         # fewer degrees, because its record says little about the size of its losses.
         cosine_count = min(variants[name].cosine_count, len(noises[at]))
-        degrees = variants[name].loss_limited_degrees(cosine_count)
+        degrees = variants[name].strict_degrees(cosine_count)
         deviation, deviation_variance = _shrunk_deviation(
             dispersions[at], degrees, relative_lengths[at]
         )

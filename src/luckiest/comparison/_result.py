@@ -80,9 +80,9 @@ class VariantComparison:
         mean: its mean return, or with a benchmark, its mean alpha or active return. It is a
             fraction, and is annual if `annualise` was given.
         t: the test statistic: the mean divided by its standard error. It can be lower than a plain
-            t statistic, because the mean is first corrected for two biases. One comes from a
-            misestimated beta, and the other from adding to losing positions. None if the variant
-            was not tested.
+            t statistic, because the mean is first corrected for two upward biases. A misestimated
+            beta can inflate alpha. A rule that adds to losing positions can win often while it
+            hides its risk. None if the variant was not tested.
         adjusted_pvalue: the one-sided p-value of the mean, adjusted for all the trials, including
             any that are not in the data. None if the variant was not tested.
         confidence_set_pvalue: the p-value of the hypothesis that this variant is the best. The
@@ -196,8 +196,8 @@ class ComparisonReport(PanelReport):
         unseen: the test on the holdout, or None if there was no holdout. With a holdout, the
             p-values, the forecast and `table` describe the winner alone on the holdout periods.
             `winner.sharpe` is still in-sample, and `confidence_set` and `discoveries` are empty. On
-            a Ledger's holdout, a t test replaces the bootstrap, and gives `winner.pvalue`,
-            `spa_pvalue` and `reality_check_pvalue`.
+            a Ledger's holdout, there is no bootstrap: `winner.pvalue`, `spa_pvalue` and
+            `reality_check_pvalue` all come from one t test.
         winner_parameters: the winner's parameters, by name. Empty if none are known.
     """
 

@@ -68,7 +68,7 @@ class PanelReport(Report):
     _labels: Mapping[str, Hashable] = field(default_factory=dict, compare=False)
 
     def label(self, name: str) -> Any:
-        """The key of a variant in the data that you passed in, such as an integer or a tuple.
+        """Convert a variant's name to the key or column label that it has in your data.
 
         A report names each variant by text, such as "ma/5" for the column ("ma", 5) of a frame. Use
         `frame[report.label(name)]` to get that column back.
@@ -101,8 +101,8 @@ class Panel:
         returns: one series for each name: each period's return, as a fraction.
         times: each period's time, or None if the data has no dates.
         index: each period's number, if the data has row numbers but no dates. Otherwise None.
-        time_doubt: if the dates could be read either day first or month first, the error message
-            for an analysis that needs them. Otherwise empty.
+        time_doubt: an error message, if the dates could be read either day first or month first. An
+            analysis that needs dates raises that error. Empty if there is no such doubt.
         reordered: whether the rows had to be sorted into time order.
         dropped_periods: how many periods were dropped because they had missing cells. It is 0 if
             the data was prices, since the next return then covers a dropped row's price move.
@@ -111,19 +111,19 @@ class Panel:
             cells. They still count as trials in the correction for selection bias.
         is_ragged: whether some variants lack returns in some periods, as `missing="own-history"`
             allows. The missing returns are NaN.
-        history_note: in a ragged panel, the entry of `notes` that says how many periods the
-            variants have. Otherwise None.
+        history_note: the entry of `notes` that reports the unequal lengths of the variants'
+            histories. None unless `is_ragged`.
         benchmarks: by name, each benchmark's return in each period, as a fraction.
         risk_free_annual: an annual risk-free rate that has not yet been subtracted, or None. An
             analysis subtracts it once the number of periods per year is known.
         risk_free: the risk-free return that has been subtracted in each period, or None.
         long_short: the variants and benchmarks from which no risk-free rate is subtracted.
         not_trials: the columns whose names suggest that they are not strategies, each mapped to
-            what it seems to be, such as "a benchmark". An analysis raises an error that asks about
-            such a column, unless the column is given as the benchmark.
+            what it seems to be, such as "a benchmark". Unless such a column is given as the
+            benchmark, an analysis stops with an error that asks what the column is.
         tool: the name of the backtester's or broker's export that was recognised, or None.
-        is_export: whether the data came from a table, such as a file or a data frame, and not from
-            plain lists or arrays. The table need not be the export of a known backtester.
+        is_export: True for data from any file, data frame or other table, whether or not a
+            backtester exported it. False for plain lists or arrays.
         scale_stated: whether the unit of the data was stated, by % signs or by an option such as
             `percent`, `returns`, `prices` or `capital`.
         named_percent: whether a column's name and values suggest that it is in percent, although
@@ -136,8 +136,8 @@ class Panel:
             chose the variants.
         unseen: the rows of the holdout, which the parameter search never saw, or None.
         turnover: by name, each variant's turnover per period, as a fraction of capital; or None.
-        holdings: the positions or weights from which `from_positions` computed the returns, which
-            an audit also uses. None for a panel that was made in another way.
+        holdings: the positions or weights from which `from_positions` computed the returns. An
+            audit uses them to analyse trading. None for a panel that was made in another way.
 
     >>> from luckiest import as_panel
     >>> as_panel({"fast": [0.01, -0.02, 0.0], "slow": [0.0, 0.01, -0.01]})
@@ -179,7 +179,7 @@ class Panel:
 
     @property
     def has_holes(self) -> bool:
-        """Whether periods were dropped. If so, the times understate the periods per year."""
+        """Whether periods were dropped. If so, a count of rows per year is too low."""
         return self.dropped_periods > 0
 
     @property

@@ -55,13 +55,14 @@ def from_positions(
             and "weight".
         market: the market's return in each row, as a fraction. For one market, give a series, or
             the name of a column of `positions`. For many markets, give a table with a column for
-            each asset, which is blank where the asset is not listed. To convert prices, pass
-            `as_panel(prices, prices=True)`.
+            each asset. Leave a cell blank if the asset was not trading then, as before its listing.
+            To convert prices, pass `as_panel(prices, prices=True)`.
         cost: the cost per unit traded, as a fraction: 0.001 is 10 basis points. Give one figure, or
             a mapping with a figure for each asset. There is no default.
         capital: the number by which `positions` are divided to give fractions of capital. Use 100
-            if they are in percent, or the account's size if they are in money. Default 1. If this
-            argument is not given, leverage above 20 is refused, since the unit is probably wrong.
+            if they are in percent, or the account's size if they are in money. By default the
+            positions are taken as fractions, and leverage above 20 is refused as a likely error of
+            unit.
         rows: for an array of positions in one market, "periods" if each row is a period, or
             "variants" if each row is a variant.
 

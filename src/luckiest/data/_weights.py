@@ -167,7 +167,7 @@ def _from_long_form(table: RawTable) -> list[Variant]:
 def in_time_order(
     table: RawTable, assets: Collection[str], options: PanelOptions
 ) -> tuple[Panel, dict[str, Floats]]:
-    """A panel that has the table's times, and the weights on each asset, oldest first.
+    """Sort the table, oldest first. Return (a panel of its times, the weights by asset).
 
     The columns that are named in `assets` bypass the ordinary reader, `panel_from`, for two
     reasons. There may be thousands of them, which would be slow to read. And the reader could

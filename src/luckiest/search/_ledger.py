@@ -57,8 +57,9 @@ class Ledger(TrialStore):
         path: the SQLite file. The path alone is enough to open an existing ledger, since the other
             options are fixed when the ledger is created.
         unseen: the holdout. You must give it when you create a ledger. It may be a window of dates,
-            such as "2025-01-01..". It may be a fraction, such as 0.3 for the last 30% of the first
-            trial's periods. Or it may be "none", for no holdout.
+            such as "2025-01-01..". It may be a fraction, such as 0.3 for the last 30% of the
+            history. The first trial that is recorded then fixes where the holdout starts. Give
+            "none" for no holdout.
         risk_free_annual: an annual rate such as 0.04, which is subtracted from every trial and
             benchmark, in the scores and in the tests. It needs `annualise`. Default: none.
         annualise: the periods in a year, such as 252. It converts `risk_free_annual` to a rate per
@@ -162,9 +163,10 @@ class Ledger(TrialStore):
                 arguments, such as SciPy's `args`, are passed on but not recorded. The function's
                 result must be the trial's returns, in a form that `record` accepts.
             sweep: the name of this search. Default: the Optuna study's name, or else "main".
-            direction: what the optimiser does with the objective: "maximize" or "minimize". SciPy's
-                optimisers minimise, and with "minimize" the objective returns minus the score. You
-                may leave this out only for an Optuna study that maximises all its objectives.
+            direction: what the optimiser does with the objective: "maximize" or "minimize". With
+                "minimize", which SciPy's optimisers need, the objective gives the negated score.
+                You may leave `direction` out only for an Optuna study that maximises all its
+                objectives.
         """
         if direction is not None:
             one_of("direction", direction, get_args(Direction))

@@ -89,8 +89,8 @@ class RerunReport(Report):
 
     @property
     def edge(self) -> bool:
-        """Whether the score is too high to be explained by luck and the assets' mean returns.
-        False means "not proven".
+        """Whether the real score is significantly above the scores on scrambled markets. False
+        means "not proven".
         """
         return self.pvalue <= self.significance
 
@@ -106,7 +106,7 @@ class RerunReport(Report):
 
     @property
     def luck_score(self) -> float:
-        """The median of `rerun_scores`: the score due to luck and the assets' mean returns."""
+        """The median of `rerun_scores`: the score to expect on an unpredictable market."""
         return median(self.rerun_scores)
 
 
@@ -122,7 +122,7 @@ def rerun_search(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> RerunReport:
-    """Does the search score better on the real market than on markets with nothing to find?
+    """Does the search score better on the real market than on scrambled, unpredictable copies?
 
     This is a Monte Carlo permutation test. It runs the search on the real returns, and then on
     scrambled returns that keep each asset's mean and volatility, but whose direction cannot be
@@ -143,8 +143,8 @@ def rerun_search(
             of the search gets a fresh copy of the same type, with any index or dates unchanged.
         draws: the maximum number of reruns. No p-value can be below 1 / (draws + 1). Default 99.
         significance: the highest p-value that counts as a pass. It must be below 0.5. Default 0.05.
-        seed: a whole number that fixes the scrambled markets, whichever executor is used. It does
-            not seed your optimiser. Default 0.
+        seed: a whole number that fixes the random scrambling of the market, whichever executor is
+            used. It does not seed your optimiser. Default 0.
         rows: "periods" if each row of an array, or each inner list, is a period, or "assets" if it
             is an asset. By default a dimension shorter than 20 is taken to be the assets. If
             neither dimension is that short, you must give `rows`.

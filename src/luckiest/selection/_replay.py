@@ -66,9 +66,10 @@ class ReplayedRule:
 
     Attributes:
         name: which rule this is. The rule "best" holds the variant with the best score so far.
-            The rules "best-quarter" and "all" hold an inverse-volatility blend, of the top 25% of
-            the variants or of all the variants. The rule "neighbourhood" holds the variant that
-            scores best when its score is averaged with those of its neighbours in parameter space.
+            The rule "best-quarter" holds an inverse-volatility blend of the top 25% of the
+            variants. The rule "all" holds such a blend of all the variants. The rule
+            "neighbourhood" holds the variant that scores best when its score is averaged with those
+            of its neighbours in parameter space.
         sharpe: the Sharpe ratio of the rule's returns after the warm-up, or None if those returns
             do not vary.
         standard_error: the standard error of `sharpe`, or None if `sharpe` is None.
@@ -113,8 +114,8 @@ class ReplayReport(PanelReport):
         hold: how many periods each portfolio was held for. The last holding period may be shorter.
         window: the length in periods of the rolling window from which each portfolio was chosen, or
             None if each was chosen from the whole past.
-        choice_periods: for each time that the rules chose portfolios, how many periods of the
-            history had passed.
+        choice_periods: the row at which each holding period starts, counted from 0. The rules
+            choose their portfolios from earlier rows only.
         choice_times: the time of the first period of each holding period, or None if the data has
             no dates.
         rules: the result of each rule, by its name, with "best" first.
@@ -208,11 +209,12 @@ def replay(
             least 10. Default: each portfolio is chosen from the whole past.
         benchmark: a column or a series, or several, as in `compare`. No rule holds the benchmark,
             and it is not subtracted from the variants' returns. The report only shows it beside the
-            rules, and includes it in the `stitched` panel. Default: the panel's own benchmark.
+            rules, and keeps its returns with theirs in `report.stitched`. Default: the panel's own
+            benchmark.
         search: "fixed" if the variants were listed in advance, or "adaptive" if an optimiser chose
             them. An adaptive search raises an `InputError`. By default a search counts as adaptive
-            if the data records an optimiser, or if the columns, in order, look like an optimiser's
-            successive trials.
+            if the data's metadata says that an optimiser ran, or if the columns, in order, look
+            like an optimiser's successive trials.
         significance: the family-wise false-positive rate of the comparisons with the rule "best".
             It must be below 0.5. Default 0.05.
         ddof: 1 (the default) for the sample standard deviation, or 0 for the population

@@ -228,12 +228,13 @@ class Chance:
             really better.
         low: the 5th percentile of the null distribution of PBO, from 0 to 1.
         high: the 95th percentile of the null distribution of PBO, from 0 to 1.
-        observed: the PBO of the real data, on the same splits as the null draws. It differs from
-            the report's `pbo` only if the null draws use a sample of the report's splits, which a
-            large job does to save time.
+        observed: the PBO of the real data, on the same splits as the null draws. It normally equals
+            the report's `pbo`. On a large job the two can differ, because the null draws then use
+            only a sample of the splits.
         splits: the number of splits that were used for `observed`, and for each null draw.
-        enumerated: True if the test is exact, because the null draws cover every possible choice of
-            which blocks to sign-flip. False if the draws are a random sample of those choices.
+        enumerated: whether the test is exact. Each null draw reverses the differences between the
+            variants in some set of blocks. True means that the draws cover every such set, and
+            False that they are a random sample.
         draws: the PBO of each randomised copy of the data, from 0 to 1.
     """
 
@@ -368,7 +369,7 @@ class SelectionReport(PanelReport, LazyFields):
 
     @property
     def chosen(self) -> dict[str, int]:
-        """The number of splits that each winner won, by name, with the most wins first."""
+        """How many splits each variant won in sample, most first. Those with none are left out."""
         wins = sorted(Counter(self._results.winners).items(), key=lambda item: (-item[1], item[0]))
         return {self._names[variant]: count for variant, count in wins}
 

@@ -90,8 +90,9 @@ def sharpe_report(
             Default: the number in the data, or 1 if `variants` is not given.
         search: "fixed" if all the variants were listed before any was run, or "adaptive" if an
             optimiser chose each from the results so far. By default a search counts as adaptive if
-            the data records an optimiser, or if the columns, in order, look like an optimiser's
-            successive trials. After an adaptive search, no deflated Sharpe ratio is reported.
+            the data's metadata says that an optimiser ran, or if the columns, in order, look like
+            an optimiser's successive trials. After an adaptive search, no deflated Sharpe ratio is
+            reported.
         ddof: 1 (the default) for the sample standard deviation, or 0 for the population
             standard deviation.
         confidence: the coverage of the two-sided interval from `low` to `high`. Default 0.95.

@@ -30,7 +30,7 @@ class VariantSharpe:
             other trials.
         bonferroni: `pvalue` times the number of trials, capped at 1.
         holm: `pvalue` adjusted by Holm's method, which is never harsher than Bonferroni's. None
-            unless most of the trials are in the data.
+            unless you supplied the returns of over half of all the trials.
         benjamini_yekutieli: `pvalue` adjusted to control the false discovery rate.
             None whenever `holm` is None.
     """
@@ -102,8 +102,8 @@ class SharpeReport(PanelReport, LazyFields):
             variants with no edge is expected to have a Sharpe ratio of `target`, or of `sharpe` if
             no target was given. None unless that ratio is positive.
         haircuts: one `Haircut` for each multiple-testing adjustment. The tuple is empty after an
-            adaptive search, or if `sharpe` is not positive. If at most half of the trials are in
-            the data, the tuple has only Bonferroni's haircut.
+            adaptive search, or if `sharpe` is not positive. If you supplied the returns of only
+            half of the trials or fewer, the tuple has only Bonferroni's haircut.
         mean_correlation: the mean pairwise correlation of the variants' returns. None unless the
             variants share at least 4 periods, and at least two variants vary over those periods.
         independent_trials: the effective number of independent trials that `mean_correlation`

@@ -334,7 +334,7 @@ def _linear_decay(variant: VariantEstimate) -> Estimate:
     degrees = min(cosine_count(periods, variant.block_length, MAX_COSINES), periods - 2)
     first, *others = ewc_coefficients(influence, degrees + 1)
     first_error = math.hypot(*others) * math.sqrt(_heteroskedasticity_factor(influence) / degrees)
-    # A line that falls by d has a first coefficient of d sqrt(8 periods) / pi^2.
+    # A line that falls by d has a first coefficient of d * sqrt(8 * periods) / pi^2.
     coefficient_to_decay = math.pi**2 / math.sqrt(8 * periods)
     return Estimate(
         first * coefficient_to_decay, max(first_error * coefficient_to_decay, MIN_ERROR), degrees

@@ -64,8 +64,8 @@ class PassSetting:
         pass_a: the periods that Pass A was tested on.
         pass_b: the periods that Pass B was tested on.
         form: which periods Pass B was tested on. "cascade-strict" means the window `cascade`, an
-            earlier regime such as a crash. "cascade-excluded" means the window `test`, without any
-            periods that are also in `cascade`.
+            earlier regime such as a crash. "cascade-excluded" means a separate window, given as the
+            option `test`, without any periods that are also in `cascade`.
         dropped: the names of the candidates that were left out because they had missing values.
             They still count as trials.
     """
@@ -97,13 +97,13 @@ class Evidence:
         fold_correlation: Spearman's rank correlation, across cross-validation folds, between the
             model's objective (the score that training maximises) and its Sharpe ratio. Both are
             measured on each fold's test rows. It is from -1 to 1.
-        flags: the names of the faults that were found, such as "OVER_CAPITAL", which means that the
-            losses used up all the capital. It is empty if no fault was found, and None if no check
-            for faults was made.
+        flags: the names of the faults that were found, such as "OVER_CAPITAL". That flag means that
+            the losses used up all the capital, or that gross exposure exceeded its limit. The field
+            is empty if no fault was found, and None if no check for faults was made.
         gross_exposure: the largest gross exposure (long plus short) in either pass, as a multiple
             of capital.
-        runs_without_exposure: how many runs lack a gross exposure for at least one period. A run is
-            one seed in one pass.
+        runs_without_exposure: how many runs left their gross exposure unreported in at least one
+            period. A run is one seed in one pass.
         pass_a_error: the standard error of the annual `pass_a_sharpe`.
         pass_b_error: the standard error of the annual `pass_b_sharpe`.
         pass_a_degrees: the degrees of freedom of `pass_a_error`, for a t test.
@@ -116,7 +116,8 @@ class Evidence:
             periods. It is empty unless the splitter was a `CombinatorialPurgedCV`.
         seeds: how many seeds were run in Pass B.
         folds: how many cross-validation folds were run.
-        setting: how the passes were run; None if you supplied the figures yourself.
+        setting: how the passes were run; None for evidence that you gave as summary figures, and
+            not as returns.
         notes: what was dropped, filled or converted as the evidence was read.
     """
 
@@ -171,8 +172,8 @@ class PassScore(NamedTuple):
     sharpe: float
     error: float | None  # the standard error, or None if every run's returns are constant
     degrees: float  # the degrees of freedom of `error`
-    # A conservative t statistic, from `TrackRecord.t_statistic`. It leaves out the part of the mean
-    # return that may come from hidden risk, such as betting more during a drawdown.
+    # A conservative t statistic, from `TrackRecord.t_statistic`. It is lower than the plain t if
+    # the returns show a pattern that inflates t, such as betting more during a drawdown.
     corrected_t: float
 
 
@@ -242,7 +243,7 @@ def annual_estimate(variant: VariantEstimate, setting: PassSetting) -> Estimate:
     if per_period is None:
         return Estimate(0.0, math.nan, math.inf)
     scale = math.sqrt(setting.annualise / setting.overlap)
-    degrees = variant.loss_limited_degrees(per_period.degrees)  # lowered if there are few trades
+    degrees = variant.strict_degrees(per_period.degrees)  # lowered if there are few trades
     return Estimate(per_period.sharpe * scale, per_period.error * scale, degrees)
 
 

@@ -60,10 +60,10 @@ class Rules:
         max_drawdown: gate 4, the drawdown to stay under, as a fraction; default 0.15.
         fold_correlation: gate 5, the rank correlation to exceed; default 0.5. The correlation is
             between the model's training objective and its Sharpe ratio, across the folds.
-        extreme_sharpe: gate 6, the largest believable annual Sharpe ratio, in absolute value;
-            default 5. The gate fails if the ratio in either pass is more than one standard error
-            beyond this limit.
-        capital: gate 6, the limit on gross exposure, as a multiple of capital; default 1.
+        extreme_sharpe: gate 6 has two limits, and this one is the largest believable annual Sharpe
+            ratio, in absolute value; default 5. The gate fails if the ratio in either pass is more
+            than one standard error beyond this limit.
+        capital: gate 6's limit on gross exposure, as a multiple of capital; default 1.
         pass_b_deflated: gate 7, the deflated Sharpe ratio to exceed in Pass B, from 0 to 1. This
             gate is an optional addition to the standard six. The default, None, leaves it out.
         waive: the numbers of the gates to skip; default none. Only gate 3 (`pass_b_p10`) and gate 5
@@ -178,7 +178,7 @@ class Gate:
         value: the figure that the gate judges, or None if there is no evidence. For gate 6, it is
             the number of faults that were flagged.
         threshold: the value that the figure must exceed. In gates 4 and 6, the figure must instead
-            stay under this value.
+            stay under this value. For gate 6 it is 1, so no fault is allowed.
     """
 
     number: int

@@ -53,10 +53,9 @@ class LookaheadReport(Report):
             output is blank, or if `found` is not True.
         cut: the time at which the data was cut off, in the run that changed the output at `time`.
             The row at `cut` itself was kept. None unless `found` is True.
-        reach: how far the strategy was seen to look ahead: the largest distance, in periods
-            (distinct times), from a changed output to the first removed period. It is 1 if only the
-            last period of the shortened data changes, as with `shift(-1)`. None unless `found` is
-            True.
+        reach: how many periods (distinct times) the strategy was seen to look ahead, such as 1 for
+            `shift(-1)`. It is the largest distance from a changed output to the first removed
+            period. None unless `found` is True.
         columns: the names of all the columns that changed.
         cuts: the number of shortened copies of the data on which the strategy ran without an error.
         periods: the number of distinct times in the data.

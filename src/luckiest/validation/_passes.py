@@ -70,10 +70,10 @@ class DualPass:
 
     Attributes:
         pass_a: the rows of Pass A, which tests on the latest data.
-        pass_b: the rows of Pass B, which tests on an earlier regime.
+        pass_b: the rows of Pass B, which tests on the window that `form` chooses.
         form: which periods Pass B tests on. "cascade-strict" means the window `cascade`, an earlier
-            regime such as a crash. "cascade-excluded" means the window `test`, without any periods
-            that are also in `cascade`.
+            regime such as a crash. "cascade-excluded" means a separate window, given as the option
+            `test`, without any periods that are also in `cascade`.
     """
 
     pass_a: Split

@@ -54,8 +54,8 @@ class Candidate(Evidence):
         quadrant: the passes in which the candidate's Sharpe ratio is positive: "both", "A only", "B
             only" or "neither". It is "unknown" if either Sharpe ratio is missing.
         regime_bet: whether the Sharpe ratio is positive in both passes, but too low in Pass B to
-            clear gate 2 (the rule `pass_b_sharpe`). Such a candidate may work only in the latest
-            regime.
+            exceed the threshold `Rules.pass_b_sharpe` (gate 2). Such a candidate may work only in
+            the latest regime.
         pass_b_deflated: the deflated Sharpe ratio in Pass B, from 0 to 1: the probability that the
             true Sharpe ratio exceeds the best that the trials are expected to reach by luck (Bailey
             and López de Prado 2014). None without a standard error.
@@ -76,7 +76,8 @@ class Candidate(Evidence):
             needs the exposure to check the limit on capital.
         gates: each gate's result, in order. There are six, or seven if the rules set
             `pass_b_deflated`.
-        promoted: whether the candidate is promoted: no gate failed, and none lacked evidence.
+        promoted: whether the candidate is promoted: no gate has the status "failed" or "no
+            evidence".
     """
 
     quadrant: Quadrant
@@ -101,8 +102,8 @@ class PromotionReport(Report):
         rules: the gates' thresholds, and which gates were waived (not tested).
         trials: how many candidates were screened in all.
         benchmark: the benchmark's name, or several names joined by commas. None with no benchmark.
-        setting: how the passes were run; None if you supplied the figures yourself, or if the
-            candidates were run in different ways.
+        setting: how the passes were run; None if you gave the candidates as summary figures, or if
+            the candidates were run in different ways.
     """
 
     candidates: tuple[Candidate, ...]
@@ -145,7 +146,10 @@ class PromotionReport(Report):
 
     @property
     def positive_in_both_by_chance(self) -> float:
-        """The expected `positive_in_both` if there were no edge: a quarter of the candidates."""
+        """A quarter of the candidates: the expected `positive_in_both` if none had an edge.
+
+        A candidate with a missing Sharpe ratio is counted too, which makes the figure too high.
+        """
         return len(self.candidates) / 4
 
     @property
@@ -205,9 +209,9 @@ def promote(
     """Which candidates clear all six gates, and which of those are more than luck?
 
     A *candidate* is a strategy that was tested out of sample in two passes, and a *gate* is a
-    threshold on one of its figures. A candidate cannot clear a gate for which it has no evidence. A
-    candidate with no edge can clear every gate by luck, so read the report's `beyond_luck` as well
-    as its `promoted`.
+    threshold on one of its figures. A candidate cannot clear a gate whose figure is missing. Gross
+    exposure is an exception: without it, gate 6 skips the limit on capital. A candidate with no
+    edge can clear every gate by luck, so read the report's `beyond_luck` as well as its `promoted`.
 
     The gates are from the article "Dual-pass OOS: one backtest is not enough".
 
@@ -223,8 +227,9 @@ def promote(
             24-hour returns need a benchmark of 24-hour returns. With a benchmark, `beyond_luck`
             tests alpha, while the gates still judge each candidate's own returns. The default is
             the benchmark of the panel that was given to `window_evidence`, if it had one.
-        annualise: periods in a year; default None. It is used only for figures that you supply
-            yourself, to derive standard errors from `pass_a_periods` and `pass_b_periods`.
+        annualise: periods in a year; default None. It is used only for candidates that you give as
+            summary figures. Their standard errors are then derived from `pass_a_periods` and
+            `pass_b_periods`.
         thresholds: any field of `Rules` as a keyword, such as `waive=[3, 5]`. These keywords
             override `rules`.
 
@@ -320,8 +325,8 @@ def _luck_pvalue(
     edge, two independent p-values are both at most p with probability p^2 (Wilkinson 1951).
     Šidák's correction for the number of trials is then applied to p^2.
 
-    `corrected_t` holds a conservative t statistic for each pass. It leaves out the part of the mean
-    return that may come from hidden risk, such as betting more during a drawdown. Each pass is
+    `corrected_t` holds a conservative t statistic for each pass. It is lower than the plain t if
+    the returns show a pattern that inflates t, such as betting more during a drawdown. Each pass is
     tested with t = min(corrected t, Sharpe ratio / standard error).
     """
     pvalues = []
@@ -426,7 +431,7 @@ def _gate_notes(candidates: tuple[Candidate, ...], rules: Rules) -> list[Note]:
     if gates_without_evidence & {3, 5}:
         text = (
             f"Gate 3 needs at least 2 seeds, and gate 5 at least {MIN_FOLDS} folds with an"
-            " objective. For a rule with nothing to train, put waive = [3, 5] in "
+            " objective. If there is nothing to train, put waive = [3, 5] in "
         )
         notes.append(Note("no-evidence", text, Option("rules"), "."))
     promoted = [one for one in candidates if one.promoted]

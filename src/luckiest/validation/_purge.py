@@ -29,7 +29,7 @@ class _NumpyDuration(Protocol):
 
 
 Length = SupportsIndex | timedelta | _NumpyDuration  # a number of periods, or a duration
-# The options that an error message advises shortening, when too much is purged.
+# The words "horizon or embargo", for the error messages that say what to shorten.
 HORIZON_OR_EMBARGO = Option("horizon"), " or ", Option("embargo")
 
 
@@ -90,7 +90,11 @@ class Purger:
         self._running_max_end = self._ends if ends_are_sorted else list(accumulate(self._ends, max))
 
     def longest_horizon(self) -> int:
-        """The largest number of periods that any label looks ahead."""
+        """How many periods the labels look ahead.
+
+        If the horizon is a positive integer, it is returned as given, although a label can reach
+        further where its asset skips a period. Otherwise the longest label is measured.
+        """
         if self._horizon and isinstance(self._horizon, int):
             return self._horizon
         starts = self.timeline.times.values

@@ -98,7 +98,7 @@ def window_evidence(
     form: Form = "cascade-strict",
     test: Window | None = None,
 ) -> tuple[Evidence, ...]:
-    """How did fixed rules, which have nothing to train, perform in the two test windows?
+    """How did trading rules that need no training perform in the two test windows?
 
     Pass A judges each rule on the window `tail`, which is the latest data. Pass B judges it on the
     window `cascade`, which is an earlier regime. The result holds each rule's `Evidence`, ready for

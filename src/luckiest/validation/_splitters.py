@@ -69,8 +69,8 @@ class Splitter:
             X: the data, or its number of rows. If you give data, the splitter needs each row's
                 time, unless it has `times=False`. If you give only a number and no times, each row
                 is one period.
-            y: the labels; default None. Their index is used for the rows' times only if no times
-                come from the splitter's `times`, from `X`, or from dates in `groups`.
+            y: the labels; default None. If the rows' times are not found elsewhere, they are taken
+                from the index of `y`.
             groups: the time of each row; default None.
         """
         timeline = self._timeline(X, y, groups)
@@ -101,8 +101,8 @@ class Splitter:
         """How many splits `split` gives. Only `WalkForward` needs to see the data.
 
         Args:
-            X: the data, or its number of rows. By default the number of rows is the length of
-                `groups` or of `times`.
+            X: the data, or its number of rows. You may leave it out if `groups`, or the splitter's
+                `times`, lists the time of every row.
             y, groups: as for `split`.
         """
         if X is None:
@@ -176,7 +176,7 @@ class Splitter:
     def _timeline_from_arguments(self, X: Any, y: Any, groups: Any) -> Timeline | None:
         """The timeline in the arguments of `split`, or None if they hold no times.
 
-        The first of these sources that has times is used:
+        With the two exceptions noted below, the first of these sources that has times is used:
 
         1. `groups`, if it holds dates;
         2. the index or a column of `X`;
@@ -185,9 +185,10 @@ class Splitter:
         """
         if groups is not None and is_table(groups):  # a table in `groups` overrides that order
             return timeline_in(groups)
-        # With a timedelta or `label_ends`, the index of `X` is preferred to dates in `groups`,
-        # which may be coarser. Suppose that hourly rows are grouped by day. The 2-hour label of a
-        # row at 23:00 would then seem to start at 00:00, and to end before the next day.
+        # If `horizon` or `embargo` is a timedelta, or `label_ends` is set, the index of `X` is
+        # preferred to dates in `groups`, which may be coarser. Suppose that hourly rows are grouped
+        # by day. The 2-hour label of a row at 23:00 would then seem to start at 00:00, and to end
+        # before the next day.
         prefers_index = self._uses_clock_time() and has_time_index(X)
         if groups is not None and begins_with_a_date(groups) and not prefers_index:
             return timeline_from("groups", groups, X)
@@ -437,8 +438,8 @@ class WalkForward(Splitter):
     def _layout(self, periods: int) -> Iterator[tuple[range, list[range]]]:
         """Yield each training window with the test window that follows it."""
         # Register this class as a virtual subclass of TimeSeriesSplit, for the sake of skfolio.
-        # skfolio carries positions from one test window to the next only if the splitter is of that
-        # type. Otherwise each test window pays the cost of buying its whole position again.
+        # skfolio carries holdings from one test window to the next only if the splitter is of that
+        # type. Otherwise each test window pays the cost of buying its whole portfolio again.
         # Registering here is early enough, since skfolio checks the type after it has asked for the
         # splits.
         if model_selection := sys.modules.get("sklearn.model_selection"):
