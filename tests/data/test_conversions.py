@@ -305,3 +305,10 @@ def test_each_account_of_a_long_table_keeps_its_own_flows():
     assert returns_of(panel) == [[0.1, -0.1]]
     assert list(panel.benchmark) == pytest.approx([0.05, 0.1])
     assert returns_of(read_csv(StringIO(ACCOUNTS), exclude=["a"], **options)) == [[0.05, 0.1]]
+
+
+@pytest.mark.parametrize("start", [1, -1])
+def test_a_running_total_that_starts_far_from_zero_is_refused_on_either_side(start):
+    totals = [start + 0.01 * day + 0.02 * (day % 3) for day in range(60)]
+    with pytest.raises(InputError, match=f"starts at {start}.*not a total from 0"):
+        as_panel({"a": totals}, cumulative="summed")

@@ -95,9 +95,10 @@ def check_totals(data: Dataset, capitals: Mapping[str, float], options: PanelOpt
         if len(set(values[:1000])) < 3:
             continue
         typical_step = typical_move(changes(values[:99]))
-        highest_start = max(divisor_of(series, capitals, options) / 2, 5 * typical_step)
-        if values[0] > highest_start:
-            problem = f"{name} starts at {values[0]:g}, so it is a price, not a total from 0."
+        furthest_start = max(divisor_of(series, capitals, options) / 2, 5 * typical_step)
+        if abs(values[0]) > furthest_start:
+            like_a_price = ", like a price" if values[0] > 0 else ""
+            problem = f"{name} starts at {values[0]:g}{like_a_price}, so it is not a total from 0."
         elif len(values) >= MANY and persistence(values[:1000]) < MIN_TOTAL_PERSISTENCE:
             # `persistence` is the lag-1 autocorrelation, which is near 1 for a running total.
             problem = f"{name} holds each period's own value, not a running total."
