@@ -247,6 +247,8 @@ def test_the_counts_and_what_chance_would_give():
     chances = [NORMAL.cdf(-0.5 / a) * NORMAL.cdf(-1 / b) for *_, a, b in stated]
     assert report.through_sharpe_gates_by_chance == pytest.approx(sum(chances))
     assert (report.positive_in_both, report.positive_in_both_by_chance) == (3, 1)
+    whole = {"name": "a", "pass_a_sharpe": 1, "pass_b_sharpe": 1}
+    assert promote([whole, {"name": "b", "pass_a_sharpe": 1}]).positive_in_both_by_chance == 0.25
     assert (report.through_sharpe_gates, report.promoted, report.closest) == (1, ("a",), "c")
     assert report.rules.pass_a_sharpe == 0.5
     row = report.table[1]

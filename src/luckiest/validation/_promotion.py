@@ -146,11 +146,9 @@ class PromotionReport(Report):
 
     @property
     def positive_in_both_by_chance(self) -> float:
-        """A quarter of the candidates: the expected `positive_in_both` if none had an edge.
-
-        A candidate with a missing Sharpe ratio is counted too, which makes the figure too high.
-        """
-        return len(self.candidates) / 4
+        """The expected `positive_in_both` with no edge: a quarter of those with both ratios."""
+        ratios = [(one.pass_a_sharpe, one.pass_b_sharpe) for one in self.candidates]
+        return sum(None not in pair for pair in ratios) / 4
 
     @property
     def through_sharpe_gates(self) -> int:
