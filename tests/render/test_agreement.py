@@ -107,7 +107,7 @@ def max_drawdown(returns, within):
 
 
 def verdicts(report):
-    return re.findall(r'class="verdict (\w+)"', report.to_html())
+    return re.findall(r'class="verdict (\w+)[-"]', report.to_html())
 
 
 STATES = {
@@ -132,7 +132,8 @@ def test_the_cases_reach_every_decision_and_remark():
 def test_the_answer_follows_from_the_test(case):
     report, answer = report_of(case), screen_of(case).answer
     verdict, test = report.verdict, report.comparison
-    assert answer.state == STATES[verdict.decision]
+    lacks_benchmark = verdict.decision == "trade" and report.benchmark is None
+    assert answer.state == ("yes-if" if lacks_benchmark else STATES[verdict.decision])
     assert ("showed an edge" in answer.text) == ((verdict.edge_pvalue or 1) <= 0.05)
     is_about_the_test = verdict.decision in ("conditional", "not-proven")
     assert ("borderline" in answer.label) == (verdict.borderline and is_about_the_test)

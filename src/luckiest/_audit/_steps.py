@@ -279,7 +279,7 @@ def _start_trading(
 
     action = "Trade it"
     if rests_on_one_trial or _steps_for_cautions(report, CONDITIONS):
-        action = "Once that is confirmed, trade it"
+        action = "Once all that is settled, trade it"
     elif comparison.benchmark is None:
         action = f"If {report.verdict.against} is the right benchmark, trade it"
     if report.verdict.borderline:

@@ -15,7 +15,7 @@ from luckiest._render._charts import Chart, Tone
 
 # The kind of conclusion that an `Answer` gives, which selects its colour and icon.
 State = Literal[
-    "yes", "conditional", "no", "faded", "unprofitable", "suspect", "unknown", "neutral"
+    "yes", "yes-if", "conditional", "no", "faded", "unprofitable", "suspect", "unknown", "neutral"
 ]  # fmt: skip
 # The outcome of one check in the table of evidence. It is "" for a figure that is only context.
 Result = Literal["pass", "fail", "caution", "untested", ""]

@@ -100,7 +100,7 @@ def _decay(report: AuditReport) -> Finding | None:
     else:
         result, meaning = "pass", "No significant decay."
         if (decay.fall or 0) < 0 and (decay.second_half or 0) > (decay.first_half or 0):
-            meaning = "It did not decay."
+            meaning = "No sign of decay."
         elif decay.power is not None and decay.power < USUAL_POWER:
             meaning = "No significant fall, but the test is weak."
     if decay.first_half is not None and decay.second_half is not None:
@@ -191,7 +191,7 @@ def _overfitting(report: AuditReport) -> Finding | None:
     if report._search.is_adaptive:
         meaning += " After an optimiser, it proves nothing."
     elif report.edge and report.selection.pbo >= 0.5:
-        meaning += " The edge stands, but this variant may be no better than the rest."
+        meaning += " The pass stands, but this variant may be no better than the rest."
     else:
         meaning += " It judges the choice of variant, not the edge."
     return Finding("Overfitting (PBO)", f"{report.selection.pbo:.2f}", meaning)

@@ -33,7 +33,7 @@ from luckiest.sharpe import DecayReport, DifferenceReport, SharpeReport, ranked
 
 _MAX_DOTS = 500  # the most variants that are drawn beside the best one
 # The end of a sentence whose subject is the deflated Sharpe ratio.
-DEFLATION_CAVEAT = "treats all trials as independent, and real differences between them as luck."
+DEFLATION_CAVEAT = "treats all trials as independent, and all their differences as luck."
 
 
 def present(report: SharpeReport) -> Document:
@@ -78,10 +78,11 @@ def _answer(report: SharpeReport, units: Units) -> Text:
     threshold = "zero (probabilistic Sharpe)"
     if report.trials > 1:
         luck = units.ratio(report.expected_max)
-        threshold = f"the {luck} that the luckiest of {report.trials:,} worthless trials would show"
-        threshold += " (deflated Sharpe)"
-    confidence = f"The confidence that it is above {threshold} is {whole_percent(report.deflated)}."
-    return Text(f"{measured} {confidence}", is_answer=True)
+        measured += f" The luckiest of {report.trials:,} worthless trials would show {luck}."
+        threshold = f"{luck} (deflated Sharpe)"
+    confidence = whole_percent(report.deflated)
+    text = f"{measured} The confidence that the true ratio is above {threshold} is {confidence}."
+    return Text(text, is_answer=True)
 
 
 def _what_decides(report: SharpeReport) -> Remark:
@@ -282,7 +283,7 @@ def _decay_chart(report: DecayReport, sharpe: float, decay: float, ratio: str) -
     return Chart(
         f"The trend in the {ratio} runs from {start} to {end}",
         f"Each dot is the {ratio} of about {length:,.0f} periods, at their own volatility. The"
-        " trend uses the whole history's volatility, so it need not run through the dots.",
+        " trend uses the volatility of all the dots together, so it need not run through the dots.",
         time_axis(ends, (0, report.periods)),
         Axis(capitalised(ratio)),
         [
