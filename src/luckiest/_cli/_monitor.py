@@ -56,6 +56,7 @@ def monitor_flags(parser: Parser) -> None:
         " several variants, the best one is used",
     )
     parser.add_argument("live", metavar="LIVE", help="every return since trading began")
+    # `shared` looks up flags that several commands have, and `switch` defines a flag with no value.
     parser.add_flags("analysis", shared("annualise", "significance", "seed"))
     parser.add_flags(
         "what to expect (a single series needs one of these Sharpe ratios, or --trials)",

@@ -56,8 +56,7 @@ _REVERSION_HALF_LIFE = 1.0  # in years, for the reversion of variance to its mea
 # yearly log volatility. The prior gets the same weight as `_PRIOR_YEARS` years of data.
 _PRIOR_LOG_SD, _PRIOR_YEARS = 0.45, 3
 # Only this share of the backtest's own standard deviation of yearly log volatility is used. The
-# bootstrap's blocks and the moving average of variance already account for the rest of that
-# variation, so using all of it would count some twice.
+# bootstrap's blocks and the moving average of variance already account for the rest.
 _BACKTEST_LOG_SD_SHARE = 0.6
 _CONE_POINTS = 32
 
@@ -171,8 +170,8 @@ def _variance_degrees(variant: VariantEstimate, plan: PathPlan) -> float:
 
         degrees = 1.5 * (periods / block length - 1)
 
-    Overlapping blocks are 1.5 times as efficient as disjoint ones (Künsch 1989). The 1 is
-    subtracted because the mean is estimated too, so the mean costs 1.5 degrees of freedom.
+    Overlapping blocks are 1.5 times as efficient as disjoint ones (Künsch 1989). Estimating the
+    mean costs one disjoint block, which is 1.5 degrees of freedom.
     """
     degrees = 1.5 * (len(variant.returns) / plan.block - 1)
     return variant.strict_degrees(degrees)  # capped if the strategy has few trades

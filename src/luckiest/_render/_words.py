@@ -27,7 +27,7 @@ def named(name: str) -> str:
 
 
 def score_name(metric: str) -> str:
-    """The name of a metric's scores. For a user's own function, the name is just "score"."""
+    """A metric's name in a report, such as "Sharpe ratio". A user's own metric is "score"."""
     return _SCORE_NAMES.get(metric, "score")
 
 

@@ -38,7 +38,7 @@ class LookRequest(NamedTuple):
 
     sweep: str
     trial: str
-    benchmark: str  # a description with a checksum of its returns; empty if there is no benchmark
+    benchmark: str  # identifies the benchmark by name and a checksum of its returns; empty if none
 
 
 @dataclass(frozen=True)
@@ -179,15 +179,15 @@ def ewc_pvalue(record: TrackRecord, block_length: float) -> float:
     # Negatively skewed returns show both a high mean and a low variance in a sample that misses
     # their large losses. The delta method for the Sharpe ratio corrects for that by subtracting
     # (1/2) SR (z^2 - 1) from each z. A sample with a larger t hides more of its skewness, so we
-    # replace the 1/2 with min(1, |t| / _FULL_SKEW_T). The two agree at t = 2, which is near the
-    # critical value of a ledger's first test.
+    # replace the 1/2 with min(1, |t| / _FULL_SKEW_T). That factor is 1/2 at t = 2, which is near
+    # the critical value of a ledger's first test.
     skew_weight = sharpe * min(1.0, abs(sharpe) * math.sqrt(periods) / _FULL_SKEW_T)
     with_skew = [part - skew_weight * (each * each - 1) for part, each in zip(noise, z)]
     count = cosine_count(periods, max(block_length, lead.block_length), MAX_COSINES)
     plain_norm = math.hypot(*ewc_coefficients(noise, count))
     skewed_norm = math.hypot(*ewc_coefficients(with_skew, count))
     error = lead.deviation * max(plain_norm, skewed_norm) / math.sqrt(count * periods)
-    t = record.t_statistic(error)  # mean / error, which `TrackRecord` may lower to be conservative
+    t = record.t_statistic(error)  # mean / error, after corrections that make it conservative
     if lead.rare_trades:  # the periods with a trade; empty unless the strategy has few trades
         t /= 1 + _FEW_TRADES / len(lead.rare_trades)
     degrees_of_freedom = lead.degrees(count)

@@ -51,7 +51,9 @@ _STANDOUT_VARIANCE = 16  # a standout deviates from the sweep's mean 4 times as 
 # `_shared_luck`). The share is high because a trading cost lowers every variant alike, and so shows
 # up in the sweep's mean. Most of that cost should stay in the forecast.
 _MEAN_KEPT = 0.75
-_MAX_FLOOR_SIZE = 0.4  # caps `floor` in `_shared_luck`, in standard errors of the sweep's mean
+# Some luck is subtracted from a positive ratio even if the sweep's mean is 0 or below. That minimum
+# deduction is at most this many standard errors of the sweep's mean.
+_MAX_FLOOR_SIZE = 0.4
 
 # The stationary variance of a drifting true ratio is
 #     _DRIFT_VARIANCE_SHARE * ratio^2 + _DRIFT_BASE_VARIANCE
@@ -76,8 +78,8 @@ class TrueSharpeEstimate:
     expected: float
     uncertainty: float  # its standard deviation about `expected`
     periods: int
-    # The returns from which the ratio over the backtest was estimated. It is None once the ratio
-    # has been projected forward with drift.
+    # The returns from which the ratio over the backtest was estimated. This field is None in a
+    # forecast that includes drift.
     backtest: VariantEstimate | None = field(default=None, compare=False, repr=False)
 
     def range(self, confidence: float) -> tuple[float, float]:
@@ -128,8 +130,8 @@ def true_ratios_of(
     for at, name in enumerate(names):
         if name not in picks:
             continue
-        # The standard error has one degree of freedom per cosine. A strategy with few trades gets
-        # fewer degrees, because its record says little about the size of its losses.
+        # The standard error has one degree of freedom per cosine. `strict_degrees` lowers that
+        # number for a strategy with few trades, whose record says little about its losses.
         cosine_count = min(variants[name].cosine_count, len(noises[at]))
         degrees = variants[name].strict_degrees(cosine_count)
         deviation, deviation_variance = _shrunk_deviation(
@@ -137,9 +139,8 @@ def true_ratios_of(
         )
         before_shared_luck = sweep_mean.value + deviation
         expected = before_shared_luck - _shared_luck(sweep_mean, before_shared_luck, degrees)
-        # The posterior variance is too small when the prior is wrong, so it is never allowed below
-        # the backtest's sampling variance. The haircut is itself uncertain, and is given a standard
-        # error of half its size.
+        # A wrong prior would make the posterior overconfident. So we use at least the backtest's
+        # sampling variance. The haircut is uncertain too, with a standard error of half its size.
         variance = max(sweep_mean.variance + deviation_variance, errors[at] ** 2)
         variance += ((backtest_sharpes[at] - sharpes[at]) / 2) ** 2
         backtest = variants[name]
@@ -188,6 +189,8 @@ def _shrunk_deviation(
     `degrees` is the degrees of freedom of the sampling variance. `relative_length` is the length of
     the pick's history, divided by the mean length of all the variants' histories.
     """
+    # The residuals are the scatter among the variants that remains after the pick's deviation.
+    # `independent_count` is the effective number of independent variants.
     deviation, residual_chi_square, residual_degrees, independent_count = dispersion
     t_squared = deviation.value**2 / deviation.variance
     factors, cases = _prior_cases(relative_length, _STANDOUT_ODDS / (independent_count + 1))

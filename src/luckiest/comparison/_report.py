@@ -74,6 +74,7 @@ def compare_in_sample(sweep: Sweep, resamples: int) -> ComparisonReport:
     table = _table(sweep, tested, results, forecasts)
 
     own = sweep.own[sweep.winner]
+    # The benchmark's statistics, over the periods in which the winner has returns.
     market = (
         None if panel.benchmark is None else VariantEstimate(own.in_own_periods(panel.benchmark))
     )
@@ -133,7 +134,7 @@ def compare_in_sample(sweep: Sweep, resamples: int) -> ComparisonReport:
             tested, key=lambda name: (results.adjusted_pvalues[name], -tested[name].t), default=None
         ),
         _unhedged_sharpe_estimate=unhedged_sharpe_estimate,
-        _null=results.null,
+        _null=results.null,  # the bootstrap's null distribution of the t statistics
         _rests_on_few_periods=bool(few_period_notes),
     )
 
@@ -231,7 +232,7 @@ def _affordable_resamples(variants: int, resamples: int, blocking: Blocking) -> 
     """The most resamples that may be drawn when a p-value is close to the significance level.
 
     Those extra resamples are optional, so they are drawn only up to 1/20 of `_MAX_WORK` in total.
-    The usual number, `resamples`, may use all of `_MAX_WORK`. It is an error if it needs more.
+    An error is raised if even the usual number, `resamples`, would need more than `_MAX_WORK`.
     """
     # Each resample adds up one number per variant per block. On top of that, drawing a block costs
     # about 30 such additions, and testing a variant costs about 200.
@@ -318,7 +319,7 @@ def _correction_notes(sweep: Sweep) -> list[Note]:
     share_counted = max(0.0, record.tested_mean() / mean) if mean > 0 else 1.0
     if share_counted > _MIN_SHARE_WITHOUT_NOTE:
         return []
-    what = "alpha" if record.exposures else "mean return"
+    what = "alpha" if record.exposures else "mean return"  # `exposures` lists the hedged benchmarks
     text = (
         f"The test counts only {share_counted:.0%} of the {what} of {winner} as evidence, so its t"
         " is lower than a plain t statistic. The rest could come from exposure or risk that changed"

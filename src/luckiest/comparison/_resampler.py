@@ -25,9 +25,9 @@ from typing import NamedTuple
 from luckiest._numerics import LIMIT, Lanes
 from luckiest.comparison._blocks import Blocking
 
-# `_total` can save additions by multiplying a block by the number of times that it was drawn. It
-# does so only if lanes * blocks is at least this large. In a smaller job, counting the repeats
-# costs more time than it saves.
+# A resample may draw the same block several times, and `_total` can save additions by counting
+# those repeats. The counting pays off only if (number of lanes) * (blocks in a resample) is at
+# least this large.
 _WORTH_GROUPING = 100_000
 
 

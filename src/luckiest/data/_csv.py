@@ -39,7 +39,7 @@ _DOT_SAMPLE, _DOT_SAMPLE_EVERY = 20, 256
 # variants' names may hold numbers, such as 1, 2, 3. In a table with more columns than this, a
 # column of numbers is never taken as names.
 WIDEST_LONG_FORM = 12
-_MAX_DISTINCT_NAMES = 20_000
+_MAX_DISTINCT_NAMES = 20_000  # a column with more distinct numbers is not taken as names
 
 
 def read_table(path: Source, table: int | None, encoding: str | None) -> RawTable:
@@ -162,6 +162,7 @@ class _ColumnBuilder:
         self._has_decimal_point = False
         self.lines = array("L")
         cells = enumerate(self._padded(top))
+        # `value_of` gives a float if the cell can be read as a number, and otherwise a string.
         texts = (
             at
             for at, cell in cells

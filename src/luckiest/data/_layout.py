@@ -29,7 +29,8 @@ from luckiest.data._numbers import PLAIN_NUMBER, is_number, is_text, parse_numbe
 from luckiest.data._rows import Batch, Row
 from luckiest.data._times import is_time_name, shapes_of
 
-# A cell that marks a comment or a row of totals. A spreadsheet's error, such as #N/A, is neither.
+# Matches a cell that marks a row of totals, or that starts a comment with "#". It does not match a
+# spreadsheet's error, such as #N/A.
 _REMARK = r"(?i)\s*(#(?![a-z/0]+[!?]?\s*$|#).*|(grand )?totals?:?|sum|mean|average|avg|median)\s*$"
 # A row below a table is a footer if its label contains any of these, even if the row has numbers.
 _SUMMARY_ROW = (

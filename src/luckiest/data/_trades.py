@@ -65,11 +65,11 @@ def as_trades(
     # If the entry and exit times have the same header, only the exit column is kept.
     table = table._replace(columns=[c for c in table.columns if c is time or c.name != time.name])
     export = export or OTHER_TRADES
-    # A tool's own profit column is in money. So that column is not used by default if the user
-    # gives an option that rules out money: `percent`, `log` or `cumulative`.
-    is_money = set(stated_units(options)) <= {"capital", "returns"}
+    # By default, we read the column in which the tool writes its profit in money. There is no such
+    # default if the user gives an option that rules out money: `percent`, `log` or `cumulative`.
+    may_be_money = set(stated_units(options)) <= {"capital", "returns"}
     tool_columns = results_of(export, columns)  # the columns in which the tool writes its profit
-    tool_profits = [c for c in tool_columns if is_money and not c.in_percent]
+    tool_profits = [c for c in tool_columns if may_be_money and not c.in_percent]
     profit = _profit_column(table, columns, tool_profits, options)
     reads_tool_profit = profit in tool_profits
     result_columns = [profit.name] if reads_tool_profit else []
@@ -77,7 +77,7 @@ def as_trades(
     if export.tool:
         _require_row_labels(table, export)
     table, deposit = _closed_trades(table, export, time, profit)
-    if reads_tool_profit or (is_money and options.get("capital") and not profit.in_percent):
+    if reads_tool_profit or (may_be_money and options.get("capital") and not profit.in_percent):
         table = _net_money_trades(table, export, time.name, profit.name, deposit, options)
     elif options.get("every") and not (options.get("long") or options.get("cumulative")):
         _refuse_overlap(table, time.name, options)
@@ -157,7 +157,7 @@ def _exit_time(
         return None
     for column in columns_matching(columns, OTHER_TRADES.time):
         # Price bars have a closing time too, so a header such as "close time" does not show that
-        # the rows are trades. That takes the option `capital`, or a header such as "exit time".
+        # the rows are trades. We also need the option `capital`, or a header such as "exit time".
         is_exit = (
             has_money
             or columns_matching([column], ".*(exit|sell).*")
@@ -202,7 +202,7 @@ def _has_two_rows_per_trade(columns: list[Column]) -> bool:
     return any(
         cells[0] == cells[1]
         and cells[::2] == cells[1::2]
-        and set(changes(cells[::2])) in ({1}, {-1})
+        and set(changes(cells[::2])) in ({1}, {-1})  # `changes` gives first differences
         for cells in numbers
     )
 
@@ -468,7 +468,9 @@ def _require_options(
 
 def _placeholder_capital(profits: Floats) -> int:
     """A capital to suggest when none is known: a power of ten that the losses would not use up."""
-    power = min(5, math.floor(math.log10(typical_move(profits) or 1)) + 5)
+    typical_profit = typical_move(profits) or 1  # the median size of the first nonzero profits
+    # Start five orders of magnitude above a typical profit, but at no more than 100,000.
+    power = min(5, math.floor(math.log10(typical_profit)) + 5)
     if (lowest := min(accumulate(profits))) < 0:
         power = max(power, math.ceil(math.log10(-2 * lowest)))
     return int(10 ** max(0, power))

@@ -132,8 +132,8 @@ def parameter_map(
         return None
 
     is_full_grid = _is_full_grid(list(level_of.values()))
-    # The share of the variance that each parameter explains. A negative share is reported as 0, but
-    # the effects are sorted by the original shares.
+    # The share of the variance that each parameter explains beyond chance, which can be negative.
+    # A negative share is reported as 0, but keeps its negative value when the effects are sorted.
     shares = {}
     for name in groups:
         other_factors = [groups[other] for other in groups if other != name] if is_full_grid else []

@@ -42,7 +42,8 @@ class Table(NamedTuple):
     def time_field(self) -> Field | None:
         """The first index level that holds times, or else the first column that holds times."""
         fields = (*self.levels, *self.columns)
-        # With `among_features`, text is a time only if the year comes first, so "MAR24" is not.
+        # The columns may be a model's features, where "MAR24" could name a futures contract. So
+        # `among_features` accepts text as a time only if the year comes first, as in "2024-03-01".
         return next((f for f in fields if begins_with_a_time(f.values, among_features=True)), None)
 
     def times(self) -> list[Any] | None:
@@ -117,8 +118,8 @@ def with_tables(data: Any, tables: Iterator[Any]) -> Any:
 def _holds_several_tables(data: Any) -> bool:
     """Whether the data holds several tables.
 
-    A dict of lists is one table, as is any mapping of series that have no pandas index. Those
-    series must stay together, since one of them may hold the times of all the rows.
+    A dict of plain lists or 1-D arrays is one table, since one of its columns may hold the times
+    for all the others. A dict of pandas Series is several tables, since each has its own index.
     """
     if isinstance(data, Mapping):
         return any(hasattr(part, "iloc") or not is_one_series(part) for part in data.values())

@@ -78,8 +78,9 @@ def count_beaten(sums: BlockSums, halves: list[int], winners: list[int]) -> list
     """
     if not is_worthwhile(sums, halves):
         return None
-    scores = sums.cells(winners, halves)
+    scores = sums.cells(winners, halves)  # the score of `winners[i]` in `halves[i]`, for each i
     # Each cutoff is the lowest score that still ties with the winner's, since a tie is not a win.
+    # `tie_floor` sets the tolerance for ties between scores near 0.
     cutoffs = [lowest_tie(score, sums.tie_floor) for score in scores]
     margins = Margins(sums, _typical_key_limit(sums, cutoffs[::7]))  # a sample is enough
     # `sums` holds identical variants only once, but every copy counts towards a rank.
@@ -124,6 +125,7 @@ def pick_winners(sums: BlockSums, halves: list[int]) -> list[int] | None:
     """
     if not is_worthwhile(sums, halves):
         return None
+    # The best score in each of about 16 halves. `sums.rows` gives every variant's score in a half.
     sampled_best = list(map(max, sums.rows(halves[:: len(halves) // 16 + 1])))
     margins = Margins(sums, 1.5 * _typical_key_limit(sums, sampled_best))
     winners: list[int] = []
@@ -217,6 +219,7 @@ class Margins:
         zeros = [0.0] * sums.blocks
         totals, divisors = zip(*[pair or (zeros, zeros) for pair in scaled])
         totals_by_block, divisors_by_block = list(zip(*totals)), list(zip(*divisors))
+        # With a power of 1, the divisor is the square of a sum. With 1/2, it is a plain sum.
         divisor_kind = SquaredSums if sums.metric.power == 1 else Sums
         self._divisors = divisor_kind(lanes, divisors_by_block)
         self._all_variants = _TOP_BIT * lanes.ones
@@ -281,6 +284,7 @@ def _scaled_to_lane(
     in some half. Its lane then holds zeros, so the variant is always left in doubt.
     """
     power = sums.metric.power
+    # With a power of 0, the divisor is 1. So each block of a half gets an equal share of 1.
     denominators = blocks.denominators if power else [1 / sums.blocks_per_half] * sums.blocks
     exponent = 2 if power == 1 else 1  # the divisor is the sum of the denominators to this power
     # `sums.extremes` gives the lowest and the highest sum that any half can have.
