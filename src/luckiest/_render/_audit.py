@@ -95,9 +95,8 @@ def _document(
     steps = enumerate(report.steps, 1)
     if advice := [Remark(f"Step {number}", step.how) for number, step in steps if step.how]:
         sections = [*sections, Section("How to take the steps", advice, is_folded=True)]
-    # The first screen says why a holdout could not be tested, and shows each caveat. If a caveat
-    # ends with advice on options, the first screen omits that advice. So that caveat is repeated in
-    # the notes, in full.
+    # The first screen says why a holdout could not be tested. It also shows each caveat, but cuts
+    # off any advice on options. A caveat that was cut short stays in the notes, in full.
     first_screen_messages = {
         report._spent_holdout_message,
         *map(text_before_options, report.caveats),

@@ -5,7 +5,8 @@ for each section, and omits the section if that function returns no items. PBO i
 backtest overfitting.
 
 `report._has_holdout` says that the data has a holdout. `report.holdout` is set only if that holdout
-was tested.
+was tested. `report.comparison` is the test for an edge, and its `unseen` is the test on the
+holdout, or None.
 """
 
 from dataclasses import replace
@@ -36,7 +37,7 @@ _MIN_PERIODS_PER_YEAR = 11.5
 def detail_sections(report: AuditReport) -> list[Section]:
     """The folded sections, without any section that has nothing to show."""
     warning = no_evidence_warning(report)
-    sections_to_warn_in = {
+    sections_with_warning = {
         "Simulated paths": _outlook(report),
         "Sensitivity to costs": _costs(report),
         "Decay": [] if warning else _decay(report),
@@ -48,7 +49,9 @@ def detail_sections(report: AuditReport) -> list[Section]:
     sections: dict[str, list[Item]] = {
         "Monthly returns": _months(report),
         "The holdout" if report.holdout else "The benchmark": _holdout_and_benchmark(report),
-        **{heading: [*warning, *items] for heading, items in sections_to_warn_in.items() if items},
+        **{
+            heading: [*warning, *items] for heading, items in sections_with_warning.items() if items
+        },
         "Every variant": _every_variant(report),
         "Methods and settings": [_methods(report)],
     }
@@ -76,6 +79,7 @@ def _net_of_benchmark(report: AuditReport, fitted_to: str = "") -> list[Text]:
     """
     if report.settings["benchmark"] is None:
         return []
+    # The option `lead` says whether alpha or active return is measured.
     lead = report.comparison.lead if report.comparison else report.settings["lead"]
     fitted_to = fitted_to or ("the in-sample periods" if report._has_holdout else "all periods")
     beta = f", with beta fitted to {fitted_to}" if lead == "alpha" else ""

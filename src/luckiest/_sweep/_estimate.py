@@ -7,6 +7,8 @@ By the delta method, a Sharpe ratio's sampling error is the mean of its *influen
 The variance of that mean is the equal-weighted cosine (EWC) estimate of long-run variance (Lazarus,
 Lewis, Stock and Watson 2018; see `_numerics/_longrun.py`). The bootstrap in `comparison` resamples
 the same influence series.
+
+A *variant* is one of the strategies that were tried, and the *sweep* is all of them.
 """
 
 import math
@@ -111,8 +113,8 @@ class VariantEstimate:
         deviation: its population standard deviation; 0 if the returns vary only by rounding.
         rare_trades: the indices in `returns` of the trades, if the strategy has few trades.
             Otherwise empty.
-        beta_weights: None unless the series is an alpha. A regression's alpha is a weighted mean of
-            the periods, and these are its weights minus 1. They would be 0 if beta were known.
+        beta_weights: None unless the series is an alpha. The OLS alpha of returns y is the mean of
+            (1 + beta_weights[t]) y[t]. The weights carry the error in beta into alpha's error.
         history: which of the sweep's periods the returns cover. None if they cover every period.
     """
 
@@ -361,8 +363,8 @@ def rare_trades(values: Sequence[float], mean: float, deviation: float) -> tuple
     trades_norm = math.hypot(*[values[at] - idle_return for at in trades])
     if trades_norm**2 < _TRADES_VARIANCE_SHARE * periods * deviation**2:
         return ()
-    # The periods without a trade count as idle only if they gain little; they may lose any amount.
-    # The limit is `trades_norm`, which is the standard error of the trades' total return.
+    # A strategy that earns much between its supposed trades is not idle then. So its profit in
+    # those periods may be at most `trades_norm`, the standard error of the trades' total return.
     idle_profit = periods * mean - sum(values[at] for at in trades)
     return tuple(trades) if idle_profit <= trades_norm else ()
 

@@ -39,8 +39,8 @@ _MAX_PROFIT_FACTOR, _MAX_PROFIT_FACTOR_OF_CLOSED_TRADES = 20, 5
 _MIN_LOSSES = 3
 # A return smaller than this counts as 0, since adding back a risk-free rate leaves rounding error.
 _ZERO_TOLERANCE = 1e-12
-# To save time, a long history is summed into bins of consecutive periods. The bins are as wide as
-# they can be while there are still this many. The effects that are measured on them change slowly.
+# To save time, a long history is summed into at least this many bins of consecutive periods. Little
+# is lost, since the effects that are measured on the bins change slowly.
 _MIN_BINS = 500
 # `_return_of_late_beta` normally examines lags up to this multiple of the longest lag in the
 # regression that estimated beta. So if that regression has 3 lags, lags 4 to 12 are examined.
@@ -56,8 +56,8 @@ _AFTER_IDLE_SHARE = 0.5
 _MIN_COSINE_SIMILARITY = 0.9
 
 # A rule takes more risk in drawdowns if its variance-weighted mean drawdown exceeds its plain mean
-# drawdown by this much. The unit is the standard deviation of the total return. A steady exposure
-# seldom reaches it. Scaling into a falling market or doubling up after a loss usually does.
+# drawdown by this many standard deviations of the total return. A steady exposure seldom crosses
+# this threshold. Scaling into a falling market or doubling up after a loss usually does.
 _EXCESS_DRAWDOWN = 0.06
 _VOLATILITY_LOOKBACK_DIVISOR = 25  # trailing volatility looks back over about 1/25 of the history
 # This share of the mean variance is added to the trailing variance, to cap leverage in quiet times.

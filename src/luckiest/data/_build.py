@@ -274,13 +274,13 @@ def _unit_notes(sheets: Sequence[Sheet], options: PanelOptions) -> list[Note]:
 def _totals_as_gains(sheet: Sheet, options: PanelOptions) -> Sheet:
     """The sheet with each running total converted to the gain or loss of each period.
 
-    If every variant's first cell is 0 or missing, that row is not a period, and is dropped.
+    The first row is dropped if every variant is 0 or missing there. It is only a starting point.
     """
 
     def per_period(series: Column) -> Floats:
         if series.role is Role.RATE:
             return series.cells
-        summed = increments(series.cells, None)
+        summed = increments(series.cells, None)  # plain differences, with no compounding
         if options.get("cumulative") == "summed":
             return summed
         if not (series.in_percent or is_scale_stated(options)) and looks_like_percent([summed]):
@@ -368,6 +368,7 @@ def _as_fractions(sheet: Sheet, capitals: Mapping[str, float], options: PanelOpt
             # If a benchmark shares a sheet with variants, the sheet's flows apply only to the
             # variants. A benchmark has a sheet to itself if it came from its own file, or from its
             # own rows of a long-form table. That sheet's flows do apply to the benchmark.
+            # Such a benchmark is named after its file or its rows, and not after its header.
             has_own_sheet = name != series.header and not sheet.variants
             if flows is None or not (series.is_variant or has_own_sheet):
                 return values
@@ -422,12 +423,12 @@ def _panel_of(sheet: Sheet, data: Dataset, options: PanelOptions) -> Panel:
         returns=tuple(series.cells for series in variants),
         times=tuple(sheet.timeline.keys) if sheet.timeline and sheet.timeline.is_dated else None,
         index=sheet.timeline.period_numbers() if sheet.timeline else None,
-        # The error message for any analysis that needs these ambiguous dates.
+        # If an analysis needs the ambiguous dates, the note's text becomes its error message.
         time_doubt=day_month_notes[0].parts if day_month_notes else (),
         reordered=data.reordered,
         benchmarks={series.name: series.cells for series in sheet.series if series.is_benchmark},
         risk_free_annual=options.get("risk_free_annual"),
-        is_export=data.table.is_file_or_frame,  # from any source, not only a known tool
+        is_export=data.table.is_file_or_frame,
         tool=data.table.tool or None,
         long_short=long_short,
         not_trials=non_trials,
@@ -450,7 +451,8 @@ def _factors_and_non_trials(
 
     A table with very many series is taken to be a parameter sweep, so both results are empty.
     """
-    mean_width = (len(data.table.columns) + len(sheet.series)) / 2  # before and after reading
+    # The two counts can differ widely: a long-form table has few columns, but many series.
+    mean_width = (len(data.table.columns) + len(sheet.series)) / 2
     if mean_width > WIDEST_EXPORT:  # wider than any table that a backtester or broker writes
         return frozenset(), {}
     names = [series.name for series in sheet.series]
@@ -466,8 +468,8 @@ def _with_benchmark_and_rate(
 ) -> Panel:
     """The panel with its benchmark attached, and with the risk-free rate subtracted.
 
-    `rate` is the data's own risk-free column. If the data has none, and the option
-    `risk_free_column` is given, the rate is taken from the benchmark's file if that file has one.
+    `rate` is the data's own risk-free column, or None. The option `risk_free_column` may instead
+    refer to a rate in the benchmark's file.
     """
     if benchmark is not None:
         periods, panel = panel.periods, panel.against(benchmark)

@@ -63,12 +63,10 @@ _PERIODS_FOR_CLEAR_OVERLAP = 100  # with fewer periods than this, that test has 
 _MAX_OVERLAP_LAG = 500
 _MAX_COLUMNS_TO_PAIR = 60  # with more columns than this, trying every pair takes too long
 # Two tolerances apply when one column, such as profit, is tested as the change in another column,
-# such as equity. Both are shares of the first column's typical move. This one limits the error in
-# each row, which may come from rounding.
-_ROUNDING_TOLERANCE = 0.05
-# This one limits the mean error over all rows. It is tighter, because rounding errors cancel out in
-# a mean, whereas a cost that is deducted from only one of the columns does not.
-_MEAN_ERROR_TOLERANCE = 0.001
+# such as equity. Both are shares of the typical profit. Rounding errors cancel out in a mean, but a
+# cost that is deducted from only one column does not. So the mean has the tighter tolerance.
+_ROUNDING_TOLERANCE = 0.05  # for the error in each row
+_MEAN_ERROR_TOLERANCE = 0.001  # for the mean error over all rows
 
 _LOG_NAME = r"\b(log|ln) ?ret|returns? log\b"
 _POSITION_NAME = r"(target )?(weights?|positions?)"
@@ -143,12 +141,14 @@ def kinds_of(
     def of_kind(kind: Kind) -> list[Floats]:
         return [own for own, found in zip(values, kinds) if found is kind]
 
+    # A header such as "log return" raises no doubt if the option `log` or `capital` is given.
+    taken_as_returns = [Kind.LOG] if options.get("log") or options.get("capital") else []
+
     # Real returns can be given the wrong kind in two ways. Overlapping returns can look like a
     # `TOTAL`. A strategy that rarely loses may have no loss in the sample, and look like `GAINS`.
     # The strategies of one parameter sweep tend to be alike, so they are judged together:
     # - All `TOTAL` series become returns if they overlap, and no header suggests a total.
     # - All `GAINS` series become returns if another series holds returns with only rare losses.
-    taken_as_returns = [Kind.LOG] if options.get("log") or options.get("capital") else []
     named_as_totals = (re.search(_TOTAL_NAME, words(one.header)) for one in series)
     if Kind.TOTAL in kinds and not any(named_as_totals) and _are_overlapping(of_kind(Kind.TOTAL)):
         taken_as_returns.append(Kind.TOTAL)
@@ -249,6 +249,7 @@ def is_price_curve(series: Column) -> bool:
         is_level = values[0] > _LOWEST_PRICE
     else:
         is_level = persistence(values) > _MIN_PERSISTENCE
+    # A column of "returns" that starts below 0.5 is a cumulative return, not an index from 1.
     is_named_total = re.search(r"pnl|\bp l\b|profit", name) or ("ret" in name and values[0] < 0.5)
     return is_level and could_be_prices(values) and not is_named_total
 
@@ -371,8 +372,8 @@ def _overlaps(values: Floats) -> bool:
         return False
     steps = changes(thinned(values, 3 * _MAX_OVERLAP_LAG))
     lags = range(1, min(_MAX_OVERLAP_LAG, max(25, len(steps) // 3)) + 1)
-    # An autocorrelation must be below this limit to count. The limit lies between -0.5 and what
-    # sampling noise alone could give. A short series has more noise, so its limit is more negative.
+    # An autocorrelation below this limit counts as overlap. A short series has more sampling noise,
+    # so its limit is more negative.
     limit = (
         -0.38
         if len(values) < _PERIODS_FOR_CLEAR_OVERLAP

@@ -179,7 +179,7 @@ class Panel:
 
     @property
     def has_holes(self) -> bool:
-        """Whether periods were dropped. If so, a count of rows per year is too low."""
+        """Whether periods were dropped, which makes the observed periods per year too few."""
         return self.dropped_periods > 0
 
     @property
@@ -256,7 +256,7 @@ class Panel:
         )
 
     def during(self, history: History) -> Panel:
-        """The panel cut to the periods of `history`, concatenated, and with no holdout marked."""
+        """The panel with only the rows that `history` lists. The new panel has no holdout."""
         times = self.times and tuple(self.times[row] for row in chain(*history.runs))
         return replace(self._cut(history.of), times=times, unseen=None)
 

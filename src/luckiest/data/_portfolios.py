@@ -45,6 +45,7 @@ def portfolios_of(
     """The panel of the assets' returns over the traded periods, and each variant's account by name.
 
     The traded periods run from the earliest start of any variant to the last row of returns.
+    Each weight is divided by `capital`, which is 100 for weights in percent.
 
     If `markets` has no benchmark, the returned panel gets one: the assets' equal-weighted mix.
     """
@@ -98,7 +99,8 @@ def _schedule_of(
     # `time_panel` is a panel that gives the time of each row of `weights`.
     time_panel, weights = in_time_order(variant.table, checker.returns.keys(), options)
     starts, own_notes = _start_rows(time_panel, checker.markets)
-    # `skips_rows` means that the weights are less frequent than the returns, or have only one row.
+    # Weights labelled "2024-01" must not earn January's daily returns. That could happen if the
+    # weights are less frequent than the returns, or have only one row.
     skips_rows = len(starts) == 1 or starts[-1] - starts[0] >= len(starts)
     if time_panel.times and skips_rows and has_period_labels(variant.table, weights):
         raise InputError(
@@ -214,7 +216,7 @@ class _WeightChecker:
     def __init__(self, markets: Panel) -> None:
         self.markets, self.returns = markets, dict(zip(markets.names, markets.returns))
         self.gaps = {
-            # This finds the runs of rows in which `isfinite` is false.
+            # `without` leaves out the rows that have a return. The runs that remain are the gaps.
             asset: History.without(bytes(map(math.isfinite, returns))).runs
             for asset, returns in self.returns.items()
         }

@@ -126,9 +126,9 @@ def _with_shared_cells(table: RawTable, pool: SequenceCache) -> RawTable:
         for at, c in enumerate(table.columns)
     ]
     # `spellings` holds the original text of a column of numbers. It is needed only if those numbers
-    # name variants, which happens only in a long-form table (one row per variant and time). Such a
-    # table has at least three columns, and its times and names repeat. So a table with a text
-    # column that never repeats is in wide form, and its `spellings` can be freed.
+    # name variants, which happens only in a long-form table (one row per variant and time). So it
+    # is freed if the table cannot be in long form: if the table has under three columns, or has a
+    # text column in which no value repeats.
     is_wide = any(
         isinstance(c.cells, TextCells) and len(set(c.cells)) == len(c.cells) for c in columns
     )
@@ -191,7 +191,7 @@ def panel_from(tables: Sequence[RawTable], options: PanelOptions) -> Panel:
     # Kenneth French's library keeps the risk-free rate in the same file as the factors. If that
     # file is the benchmark, then `risk_free_column="RF"` may refer to the benchmark's file, and not
     # to a column of the variants' table.
-    # That file is known by its recognised format (`tool`) and by having a rate (`in_excess`).
+    # `tool` is set if the file's format was recognised, and `in_excess` if the file had a rate.
     has_french_rate = benchmark and benchmark.tool and benchmark.in_excess
     uses_benchmarks_rate = (
         has_french_rate and str(rate).upper() == "RF" and not tables[0].names().named(rate)
@@ -414,8 +414,8 @@ def _for_analysis(data: Any, rows: str | None, options: PanelOptions) -> Panel:
 def checked_series(data: Any) -> Floats:
     """One complete series of returns, in time order.
 
-    A series of small gains with no loss is accepted. Among several variants it would be refused,
-    because it might be a column of costs or counts that would then be picked as the best variant.
+    Unlike `as_panel`, this function accepts a series of small gains with no loss. Such a series may
+    be costs or counts, but on its own it cannot be picked as the best variant by mistake.
     """
     if _is_flat(data):  # building a panel would take longer than computing the metric
         values = complete_numbers(data, "returns")

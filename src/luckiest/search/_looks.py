@@ -274,11 +274,12 @@ class _AlphaSpending:
             # Count the trials that completed before the spending look.
             query = "SELECT count(*) FROM trials WHERE looks_before < ?"
             (trials_sharing,) = self._db.execute(query, (spending_look_number,)).fetchone()
+            # The extra share is the last one that had been used when that look ended.
             extra_share = share_of(_shares_used(earlier[:spending_look_number]))
             return rows, extra_share / trials_sharing, False
 
-        # Rule 4. The ledger's k-th distinct test with a benchmark gets share_of(k) times the share
-        # that the same trial would get against zero.
+        # Rule 4. Find the share that this trial would get against zero. The ledger's k-th distinct
+        # test with a benchmark gets the fraction share_of(k) of that share.
         against_zero = look._replace(test=look.test._replace(benchmark=""))
         rows, share, _ = self.allot(against_zero, earlier)
         tests_with_benchmark = len({other.test for other in earlier if other.test.benchmark})

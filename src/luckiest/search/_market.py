@@ -4,7 +4,8 @@ A scrambled market resembles the real market, but its direction cannot be predic
 is a return minus the asset's mean return. Returns of exactly 0 are left out of that mean, and stay
 where they are. Scrambling has three steps:
 
-1. Group the periods into *strata*. The deviations within a stratum have similar absolute values.
+1. Group the periods into *strata*, by the absolute value of their deviations. With several assets,
+   the absolute value of the sum of their standardised deviations is used.
 2. Permute the signs of the deviations within each stratum. Permuting preserves skewness, whereas
    drawing the signs independently would make large gains as common as large losses. Each deviation
    keeps its size and its period, which preserves volatility clustering. In any one period the sign
@@ -254,7 +255,7 @@ def _float_type(series: Any) -> Any:
 
 
 def _rows_by_size(sizes: Floats) -> "array[int]":
-    """The row numbers in ascending order of `sizes`. A bucket sort does this in linear time."""
+    """The row numbers in ascending order of `sizes`. A bucket sort is used for speed."""
     last_bucket = len(sizes) // _BUCKET_PERIODS
     buckets = [array("i") for _ in range(last_bucket + 1)]
     largest = max(sizes) or 1.0
@@ -299,8 +300,8 @@ class _Asset:
         is_down = bytes([sign * deviation < 0 for sign, deviation in zip(signs, self.deviations)])
 
         def tie_break(row: int) -> float:
-            # The order of the negative deviations is reversed below. Negating their keys cancels
-            # that reversal, so a higher tie-break number always means a higher return.
+            # `rows` is sorted by size, and a larger negative deviation means a lower return. So its
+            # key is negated, and a higher tie-break number then always means a higher return.
             return -tie_breaks[row] if is_down[row] else tie_breaks[row]
 
         rows = self._by_size[:]

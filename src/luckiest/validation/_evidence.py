@@ -152,7 +152,7 @@ class Evidence:
         default=(math.inf, math.inf), repr=False, compare=False
     )
 
-    # The JSON of a report from `promote` gives these attributes once, and not for each candidate.
+    # The attributes to leave out of each candidate's JSON. The report from `promote` has them once.
     _detail = ("setting", "notes")
 
 
@@ -250,8 +250,8 @@ def annual_estimate(variant: VariantEstimate, setting: PassSetting) -> Estimate:
 def pass_score(seeds: Sequence[TrackRecord], setting: PassSetting) -> PassScore:
     """Summarise one pass over its seeds.
 
-    `seeds` has one record for each seed. A record's `lead` is the series to be tested, which is the
-    seed's returns or its alpha.
+    `seeds` has one `TrackRecord` for each seed. Its attribute `lead` is the series to be tested:
+    the seed's returns, or its alpha.
 
     The Sharpe ratio, the standard error and the corrected t statistic are medians. The degrees of
     freedom are those of the seed that has the fewest.
