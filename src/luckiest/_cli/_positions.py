@@ -92,6 +92,7 @@ def _read_positions_table(paths: list[str], market_column: str, options: Flags) 
     # The reader is told that every column holds returns, so that it leaves all the values as they
     # are. The unit flags are then applied to `market_column` alone.
     table = read_files(paths, {"missing": "own-history", **options, "returns": True})
+    # Find the market's column. It is an error if no name matches, or if several do.
     market_index = Names(table.names).one(option="positions", label=market_column)
     name = table.names[market_index]
     series = dict(zip(table.names, table.returns))

@@ -233,6 +233,7 @@ def _check_live_unit(panel: Panel, baseline: Baseline) -> None:
     variant = baseline.variant
     active_share = 1 - variant.returns.count(0.0) / len(variant.returns)
     # The root mean square of the backtest's returns, over the periods in which it traded.
+    # `deviation` is the standard deviation of the returns.
     backtest_move = math.hypot(variant.mean, variant.deviation) / math.sqrt(active_share)
     live_move = typical_move(panel.returns[0], count=None)  # the median size of all nonzero returns
     is_huge = live_move > OTHER_UNIT_FACTOR * backtest_move  # more than leverage could explain
@@ -276,8 +277,8 @@ def _match_risk_free_rate(panel: Panel, baseline: Baseline) -> Panel:
                 ".",
             )
         panel = replace(panel, risk_free_annual=baseline.risk_free_annual)
-    # `with_annual_rate_subtracted` subtracts an annual risk-free rate, and also checks `annualise`
-    # against any dates. The dates are removed to skip that check, which a short live record could
-    # wrongly fail. `_check_times` has already checked the frequency.
+    # `with_annual_rate_subtracted` also checks that the dates imply about `annualise` periods a
+    # year. A short live record could wrongly fail that check, so the dates are removed to skip it.
+    # `_check_times` has already checked the frequency.
     undated = replace(panel, times=None).with_annual_rate_subtracted(baseline.annualise)
     return replace(undated, times=panel.times)

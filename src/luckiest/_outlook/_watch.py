@@ -93,9 +93,12 @@ class Boundary(NamedTuple):
             distance = height - slope * periods - total  # the formula's a
             closing_speed = drift - slope  # the formula's m
             ends_beyond = upper_tail((distance - closing_speed * periods) / math.sqrt(periods))
-            mirrored = upper_tail((distance + closing_speed * periods) / math.sqrt(periods))
+            # The formula's second term is the chance of crossing the line and then coming back.
+            second_tail = upper_tail((distance + closing_speed * periods) / math.sqrt(periods))
             came_back = (
-                math.exp(2 * distance * closing_speed + math.log(mirrored)) if mirrored else 0.0
+                math.exp(2 * distance * closing_speed + math.log(second_tail))
+                if second_tail
+                else 0.0
             )
             return 1 - ends_beyond - came_back
 
@@ -118,7 +121,7 @@ class LiveRecord(NamedTuple):
 class SequentialTests(NamedTuple):
     """The three tests of live returns, with their parameters calibrated on a backtest."""
 
-    backtest: VariantEstimate
+    backtest: VariantEstimate  # its `deviation` is the standard deviation of its returns
     expected_mean: float  # the mean return per period, under the shortfall test's null hypothesis
     variance_ratio: float  # the long-run variance of the returns, divided by their variance
     squares_variance: float  # the long-run variance of the squared, standardised returns

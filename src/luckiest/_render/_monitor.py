@@ -69,14 +69,17 @@ def _is_below_range(report: MonitorReport) -> bool:
 
 
 def _answer(report: MonitorReport) -> Answer:
-    """The conclusion: the alarm if it has rung, and otherwise the most serious other finding."""
+    """The conclusion: the alarm if it has rung, and otherwise the most serious other finding.
+
+    The first argument of an `Answer`, such as "no" or "faded", selects its style on the page.
+    """
     if report.alarm_period is not None:
         when = _format_when(report, report.alarm_period)
         text = (
             f"{capitalised(when)}, its shortfall from the forecast was too large to be explained by"
             " bad luck."
         )
-        if report.total > report.alarm_level:
+        if report.total > report.alarm_level:  # the sum of live returns is above the alarm line
             text += " It has since come back above the alarm line, which does not clear an alarm."
         elif not _is_below_range(report):
             text += (

@@ -104,7 +104,7 @@ def _table(report: ReplayReport, ratio: str) -> Table:
         own = [units.ratio(rule.sharpe), units.ratio(rule.standard_error)]
         rows.append([_LABELS[name], *own, *versus_best])
         tone = "good" if name in report.better else "bad" if name in report.worse else ""
-        tones.append(["", "key", "", tone, tone])
+        tones.append(["", "key", "", tone, tone])  # a style for each cell; "key" is emphasis
     interval = f"{exact_percent(1 - report.significance)} interval"
     header = (
         "Rule",

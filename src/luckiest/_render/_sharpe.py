@@ -190,19 +190,19 @@ def _chart(report: SharpeReport, units: Units) -> Chart:
     others = [row for row in report.table if row.sharpe is not None and row.name != report.best]
     stride = 1 + len(others) // _MAX_DOTS
     others = others[::stride]
-    threshold, luck = "Zero", "what luck gives an optimiser is unknown"
+    line_label, luck_clause = "Zero", "what luck gives an optimiser is unknown"
     if report.expected_max is not None:
-        threshold = "Expected from luck"
-        luck = f"luck alone would give {units.ratio(report.expected_max)}"
+        line_label = "Expected from luck"
+        luck_clause = f"luck alone would give {units.ratio(report.expected_max)}"
     other_points = [(row.sharpe or 0, 0) for row in others]
     interval = f"its {exact_percent(report.confidence)} interval"
     marks = [
         Mark("dots", other_points, "muted", names=[row.name for row in others]),
         Mark("spans", [(report.low or 0, 1), (report.high or 0, 1)]),
         Mark("dots", [(report.sharpe or 0, 1)]),
-        Mark("vertical", [(report.expected_max or 0, 0)], "plain", threshold),
+        Mark("vertical", [(report.expected_max or 0, 0)], "plain", line_label),
     ]
-    title = f"The best Sharpe ratio is {units.ratio(report.sharpe)}, and {luck}"
+    title = f"The best Sharpe ratio is {units.ratio(report.sharpe)}, and {luck_clause}"
     axes = Axis("Sharpe ratio"), two_row_axis("Best", "Others" if others else "")
     return Chart(title, f"The line through the best ratio is {interval}.", *axes, marks)
 

@@ -229,6 +229,7 @@ def _rolling_chart(report: AuditReport) -> Chart | None:
     window, (_, latest) = units.duration(series.window), series.rolling[-1]
     caption = "A rolling ratio is noisy, so do not judge by any one window."
     end, zone = series.growth[-1][0], _holdout_zone(report)
+    # If the winner passed but has decayed significantly, shade the latest third of its history.
     passed_but_decayed = report.verdict._passes and report.decay and report.decay.faded
     if passed_but_decayed and report._latest_third is not None:
         caption += " The decision uses one ratio for the whole shaded span."
@@ -262,8 +263,8 @@ def record_table(report: AuditReport) -> Table:
     flat_shares = [record._flat_share for _, record in records if record is not None]
     if max(flat_shares) >= _MIN_FLAT_SHARE:
         rows.append([f"Flat {period}s", *(f"{share:.0%}" for share in flat_shares)])
-    # Alpha and beta exist only with a benchmark, which takes the last column. They go in the column
-    # just before it, which holds the winner's figures for the tested periods.
+    # With a benchmark, the last two columns are the winner's and the benchmark's. The winner's
+    # alpha and beta go in the first of the two.
     for label, value in _alpha_and_beta(report).items():
         rows.append([label, *[""] * (len(columns) - 2), value, ""])
     caption = "Performance" if units.is_fraction else "Performance, in the data's own unit"

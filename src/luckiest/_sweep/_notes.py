@@ -69,7 +69,8 @@ def trade_notes(name: str, variant: VariantEstimate, panel: Panel) -> list[Note]
 
 def _when(panel: Panel, variant: VariantEstimate, index: int) -> str:
     """Where to find one of a variant's returns in the panel: by its date, or else by its row."""
-    rows_in_history = variant.in_own_periods(range(panel.periods))  # may be only some of the rows
+    # The numbers of the panel's rows in which this variant has a return.
+    rows_in_history = variant.in_own_periods(range(panel.periods))
     row = int(rows_in_history[index])
     if panel.times is not None:
         return f"dated {format_time(panel.times[row])}"

@@ -42,7 +42,7 @@ _MIN_GAP_ERROR_SHARE = 1e-4
 
 
 class StandIn(NamedTuple):
-    """A variant whose resampled deficits serve as the null distribution for all variants."""
+    """A variant whose largest gap in each resample gives a null distribution for all variants."""
 
     position: int
     weights: list[float]  # for each rival, 1 / the standard deviation of the resampled gap to it
@@ -60,8 +60,8 @@ class Pairs:
         # `math.dist` is quick on tuples, but a tuple takes four times the memory of an array. So
         # only the most recently used variants have their block sums cached as tuples.
         self._sums = lru_cache(maxsize=4 * _RIVALS)(lambda at: tuple(ratios[at].block_sums))
-        # `error_of_mean` is proportional to the Euclidean norm of the block sums, so its value for
-        # a unit vector converts any distance to a standard error.
+        # A gap's standard error is a constant times the distance between two variants' block sums.
+        # That constant is the standard error for a unit vector of `start_count` block sums.
         self._distance_to_error = blocking.error_of_mean([1.0] + [0.0] * (blocking.start_count - 1))
 
     def deficits(self) -> list[float]:
@@ -107,7 +107,7 @@ class Pairs:
 
 
 class ConfidenceSet:
-    """The null distribution of the stand-ins' deficits, gathered one resample at a time.
+    """The null distribution of each stand-in's largest gap, gathered one resample at a time.
 
     A resample gives one integer for each variant, in `sharpe_sums`. That integer times `unit` is
     the noise in the variant's resampled Sharpe ratio.

@@ -53,8 +53,8 @@ class Dispersion(NamedTuple):
     """
 
     deviation: Component  # the pick's Sharpe ratio minus the sweep's mean
-    # sum(residual^2) / (V / independent_count), where V is the sum of the sampling variances of all
-    # the variants' deviations.
+    # The sum of the squared residuals, divided by the sampling variance per independent variant.
+    # That variance is the sum of all the deviations' variances, divided by `independent_count`.
     residual_chi_square: float = 0.0
     residual_degrees: float = 0.0  # the expected chi-square if the residuals are pure noise
     independent_count: float = 1.0  # the effective number of independent variants
@@ -67,7 +67,7 @@ def scaled_ewc_coefficients(variant: VariantEstimate, cosine_count: int) -> Nois
     standard error. So with n periods, the standard error has a floor of 1 / sqrt(n), which is its
     value for independent returns.
     """
-    draws = variant.influence_coefficients[:cosine_count]
+    draws = variant.influence_coefficients[:cosine_count]  # the unscaled EWC coefficients
     norm, min_error = math.hypot(*draws), 1 / math.sqrt(len(variant.returns))
     # The standard error is normally the root mean square of the draws. But `variant.history` is set
     # if the variant covers only some of the sweep's periods. Its standard error is then
@@ -123,7 +123,7 @@ def decompose_sweep(
         value, variance = deviation
         # Over all the variants, sum(slope^2) = noise^T P noise / variance^2, where P is the
         # symmetric matrix whose lower triangle is `products`. So off-diagonal entries count twice.
-        row_terms = [2 * dot(row, noise) - row[-1] * draw for row, draw in zip(products, noise)]
+        row_terms = [2 * dot(row, noise) - row[-1] * item for row, item in zip(products, noise)]
         slope_squares = dot(row_terms, noise) / variance**2
         slope_times_deviation = dot(draws_dot_scatter, noise) / variance  # summed over the variants
         residual_variance = max(0.0, total_variance - slope_squares * variance)
@@ -170,9 +170,9 @@ def _independent_count(products: Sequence[Sequence[float]]) -> float:
     `_dot_products`, so each of its rows ends with one draw's squared norm.
     """
     trace_squared, trace_of_square = 0.0, 0.0
-    for *with_earlier, square in products:
-        for product, earlier in zip(with_earlier, products):
-            trace_squared += square * earlier[-1]
+    for *products_with_earlier_draws, squared_norm in products:
+        for product, earlier_row in zip(products_with_earlier_draws, products):
+            trace_squared += squared_norm * earlier_row[-1]
             trace_of_square += product**2
     return trace_squared / trace_of_square if trace_of_square else 1.0
 

@@ -156,8 +156,8 @@ class Discoveries:
         """Whether each lead is a discovery, in ascending order of t."""
         reached = list(accumulate(reversed(self._counts_by_leads_reached[1:])))[::-1]
         pvalues = [
-            max(sampled_pvalue(count, resamples * len(reached)), least) if t >= self._least_t else 1
-            for t, count, least in zip(self._observed_t, reached, pvalue_floors)
+            max(sampled_pvalue(count, resamples * len(reached)), floor) if t >= self._least_t else 1
+            for t, count, floor in zip(self._observed_t, reached, pvalue_floors)
         ]
         passing = [p for k, p in enumerate(sorted(pvalues), 1) if p <= self._fdr * k / trials]
         return [bool(passing) and pvalue <= passing[-1] for pvalue in pvalues]
@@ -212,6 +212,7 @@ class Studentiser:
     def __init__(self, usual_squares: Sequence[float], blocks: int) -> None:
         # `usual_squares` holds each lead's typical sum of squared block sums in a resample. The
         # floor is under a quarter of that typical value, so resamples seldom fall below it.
+        # With few blocks the sum of squares varies more, so the floor's share is lower.
         share = blocks / (blocks + 10) / 4
         self._floors = [share * usual for usual in usual_squares]
         self._correction = math.sqrt((blocks - 1) / blocks)

@@ -74,9 +74,9 @@ def corrected_sharpe(sweep: Sweep, largest_error: LargestSharpeError) -> float:
         for one in sweep.varying_leads.values()
     ]
     gaps = [observed - weight * rival.sharpe(ddof) for rival, weight in rivals]
-    # If a rival is ahead, the winner was not chosen by Sharpe ratio, so the method does not apply.
-    # Assume instead that the winner was the luckiest variant, and subtract the median of the
-    # largest upward error.
+    # A rival can have a higher ratio, as when the user picked the winner or chose another metric.
+    # The method then does not apply. Assume instead that the winner was the luckiest variant, and
+    # subtract the median of the largest upward error.
     if min(gaps) < -TIE:
         return observed - max(0.0, largest_error.upward_quantile(0.5)) * error
 

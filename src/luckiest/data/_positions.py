@@ -91,13 +91,14 @@ def _from_one_market(
     """`from_positions` for one market. `market` is a panel, or names a column of `positions`."""
     if not isinstance(positions, Panel):
         positions = as_panel(positions, rows=rows, returns=True, missing="own-history")
-    if positions.periods < 2 or positions.has_holes:
+    if positions.periods < 2 or positions.has_holes:  # a hole is a dropped row
         raise InputError(
             "A position earns the next row's return, so give two or more consecutive rows."
         )
     # A panel calls its series `returns`, but this panel's series are positions.
     held = dict(zip(positions.names, positions.returns))
     panel = _with_market(positions, market)
+    # `known` drops a series' missing values.
     if gaps := [name for name in panel.names if len(known(held[name])) < positions.periods]:
         raise InputError(f"Positions are missing in {listed(gaps)}. Write 0 where there is none.")
     unit_cost, divisor = _checked_cost(cost), _checked_capital(capital)
@@ -247,8 +248,9 @@ def _with_market(positions: Panel, market: Any) -> Panel:
     """
     later = positions.rows(range(1, positions.periods))
     if not isinstance(market, Panel):
-        # `against` makes the market's column the benchmark. Any sorting by date moved that column
-        # together with the positions, so their rows still match, and `reordered` is cleared.
+        # `against` makes the market's column the benchmark. `reordered` marks rows that were sorted
+        # by date, and forbids matching them with another series by row number. We clear the mark,
+        # because the market's column was sorted together with the positions.
         later = replace(later.against(market), reordered=False)
         name = later.benchmark_name or ""
         market = _market_panel({name: positions.returns[positions.names.index(name)]})

@@ -2,8 +2,8 @@
 
 The history is cut into blocks, as for PBO itself. A *half* is a set of half of the blocks, stored
 as a bit mask. A *split* takes one half as in sample and the rest as out of sample. A *pair* is a
-split and its mirror image, in which the two halves swap roles. A pair is stored as one of its two
-halves.
+split and its mirror image, in which the two halves swap roles. One half determines the other, so a
+pair is stored as a single bit mask.
 
 The null hypothesis is that no variant is better than another. To *flip* a block is to reflect each
 variant's total return in that block about the mean of all the variants' totals, so that its
@@ -179,8 +179,8 @@ def _pbo_after_flips(with_flips: BlockSums, pairs: list[int], patterns: list[int
             for half in side
         ]
         outcomes = rank_winners(with_flips, halves)
-        # `fewest` is a lower bound on how many variants each winner beats. The bound is tight
-        # enough to decide whether the winner is above the median.
+        # `beaten.fewest` is a lower bound on how many variants each in-sample winner beats out of
+        # sample. The bound is tight enough to decide whether the winner is above the median.
         overfit = are_overfit(outcomes.beaten.fewest, with_flips.copies)
         # `halves` has one run of splits for each pattern, followed by one run of their complements
         # for each pattern. So the loop cycles through the patterns twice.

@@ -197,7 +197,7 @@ def report_of_claim(
         raise InputError(
             "A claim can be deflated only for a fixed search. Leave out ", Option("search"), "."
         )
-    # `per_period` accepts either option, and divides the annual one by annualise**exponent.
+    # The ratio may be given per period or per year. An annual ratio is divided by sqrt(annualise).
     sharpe = per_period(
         "sharpe", claim.get("sharpe"), claim.get("annual_sharpe"), annualise, exponent=0.5
     )

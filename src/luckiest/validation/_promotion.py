@@ -56,7 +56,7 @@ class Candidate(Evidence):
         regime_bet: whether the Sharpe ratio is positive in both passes, but too low in Pass B to
             exceed the threshold `Rules.pass_b_sharpe` (gate 2). Such a candidate may work only in
             the latest regime.
-        pass_b_deflated: the deflated Sharpe ratio in Pass B, from 0 to 1: the probability that the
+        pass_b_deflated: the deflated Sharpe ratio in Pass B, from 0 to 1: the confidence that the
             true Sharpe ratio exceeds the best that the trials are expected to reach by luck (Bailey
             and López de Prado 2014). None without a standard error.
         pass_a_alpha_sharpe: the annual Sharpe ratio of the candidate's alpha in Pass A, as the
@@ -146,7 +146,10 @@ class PromotionReport(Report):
 
     @property
     def positive_in_both_by_chance(self) -> float:
-        """The expected `positive_in_both` with no edge: a quarter of those with both ratios."""
+        """The expected number of candidates that are positive in both passes, if none had an edge.
+
+        It is a quarter of the number of candidates that have a Sharpe ratio for both passes.
+        """
         ratios = [(one.pass_a_sharpe, one.pass_b_sharpe) for one in self.candidates]
         return sum(None not in pair for pair in ratios) / 4
 
@@ -346,9 +349,9 @@ def _alpha_pvalue(alphas: Alphas, trials: int) -> float:
 
 
 def _deflated_sharpe(estimate: Estimate, trials: int, trial_variance: float | None) -> float:
-    """The probability that the true Sharpe ratio exceeds the best that is expected from luck."""
+    """The confidence that the true Sharpe ratio exceeds the best that is expected from luck."""
     expected_maximum = estimate.expected_max_sharpe(trials, trial_variance)
-    return estimate.probability_above(expected_maximum)  # a probability
+    return estimate.probability_above(expected_maximum)
 
 
 def _quadrant(candidate: Evidence) -> Quadrant:

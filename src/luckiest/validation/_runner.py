@@ -122,6 +122,7 @@ def run_passes(
             "The first argument must be a function, or a mapping from names to functions. The"
             " second must be the result of dual_pass."
         )
+    # The purger drops training rows whose labels overlap the test rows, so it knows their spans.
     if overlap is None and (horizon := passes._purger.longest_horizon()) > 1:
         raise unstated_overlap_error(f"The labels look up to {horizon:,} periods ahead.", horizon)
     seed_list = _checked_seeds(seeds)
@@ -134,7 +135,7 @@ def run_passes(
         overlap=overlap_periods,
         pass_a=_test_window(passes._periods_a, timeline),
         pass_b=_test_window(passes._periods_b, timeline),
-        form=passes.form,  # which of two rules chose Pass B's test periods
+        form=passes.form,  # the option of `dual_pass` that says which periods Pass B tests on
     )
 
     times_a = _test_times(passes._periods_a, timeline)

@@ -170,8 +170,8 @@ def fit_line(sums: BlockSums, blocks: Blocks) -> Line | None:
         ):
             return None
         slope, root, relative_error = _linearise(power, low, high)
-        # `height` is the line's value at the average half's denominator.
         from_root = size * mean_denominator - root
+        # `height` is the line's value for the average half, and `relative_slope` is slope / height.
         height, relative_slope = slope * from_root, 1 / from_root
 
     constant = height * size * mean_total
@@ -353,9 +353,9 @@ def finest_step(sums: BlockSums) -> float:
     - TIE * tie_floor becomes at most TIE * tie_floor * sqrt(periods). The step is 8 times that.
     - TIE * |score| becomes at most TIE * 2^24 = 1/596 of a step, since a key is under 2^24 steps.
 
-    The metric "mean" has a tie_floor of 0. But it scores a total such as 0.1 + 0.2 - 0.3 as exactly
-    0, so its ties depend on the size of the returns. For that metric, the root sum of squares of
-    the returns takes the place of tie_floor.
+    The metric "mean" has a tie_floor of 0. But it rounds a total to 0 if the total is tiny next to
+    the returns, as 0.1 + 0.2 - 0.3 is. That rounding also makes ties. So for that metric, the root
+    sum of squares of the returns takes the place of tie_floor.
     """
     tie_floor = sums.metric.tie_floor
     if not tie_floor:
