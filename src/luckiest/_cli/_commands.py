@@ -216,7 +216,8 @@ def run_audit(flags: Flags, output: Output) -> int:
         worker_options(flags, variant_count * (splits + _AUDIT_WORK)) as workers,
         deferring() if skips_slow_figures else nullcontext(),
     ):
-        # `analyse` checks that any HTML page can be saved before a ledger's holdout is used up.
+        # An audit can use up a ledger's holdout. `analyse` allows that only after checking that the
+        # HTML page, if one was requested, can be saved.
         report = output.analyse(lambda: audit(sweep, **flags, **workers))
         return output.show(report, verdict=report.verdict.edge)
 

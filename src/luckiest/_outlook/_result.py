@@ -115,6 +115,7 @@ class OutlookReport(PanelReport):
     # None unless that path loses money only because of volatility drag.
     _breakeven_size: float | None
 
+    # The attributes that `repr` shows.
     _headline = ("name", "horizon", "return_median", "loss_probability", "drawdown_95")
 
     @property
@@ -142,14 +143,16 @@ class LivePoint:
     total: float
     alarm_level: float
     _return: float  # the compounded live return so far
-    _alarm_return: float  # the compounded return at which `total` would be at `alarm_level`
+    # `alarm_level` as a compounded return, for the chart. The live volatility drag is deducted.
+    _alarm_return: float
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class MonitorReport(PanelReport):
     """What `monitor` found. The periods and times are those of the live record.
 
-    Sharpe ratios and volatilities are annual if `annualise` was given. Returns are fractions.
+    Sharpe ratios and volatilities are annual if `annualise` was given. Returns are fractions. If
+    the input seems to be in percent or in money, returns stay in that unit instead.
 
     Attributes:
         name: the name of the series of live returns that was tested.
@@ -174,15 +177,15 @@ class MonitorReport(PanelReport):
         sharpe: the live Sharpe ratio, or None if live returns do not vary.
         drawdown: the live maximum drawdown, or None if the returns look like percent or money.
         brace_for: the drawdown to plan for, as in `OutlookReport.brace_for`, or None if `drawdown`
-            is None. It looks one year ahead by default. If the backtest is an audit report, it
-            looks ahead by the audit's option `years`. With neither `annualise` nor dates, it looks
-            ahead by a quarter of the backtest's length.
+            is None. Its horizon is one year by default. If you passed an audit report as
+            `backtest`, the horizon is that audit's option `years`. With neither `annualise` nor
+            dates, the horizon is a quarter of the backtest's length.
         deep_fall_period: the live period, counted from 1, in which the drawdown first exceeded
             `brace_for`, or None.
         volatility: the standard deviation of live returns, or None for one period.
         volatility_changed: whether live volatility differs significantly from the backtest's. A
-            change by a factor of 1.5 or more counts if sampling error cannot explain it. A smaller
-            change counts only if an ordinary shift in volatility regime cannot explain it either.
+            change by a factor of 1.5 or more is tested against sampling error alone. A smaller
+            change is tested against a wider error, which includes volatility clustering.
         edge: whether the mean live return is now significantly above zero.
         edge_pvalue: the p-value for `edge`. It stays valid however often the monitor is run.
         dead_delay: the median number of periods until the alarm, if the true Sharpe ratio had been
@@ -220,4 +223,4 @@ class MonitorReport(PanelReport):
     track: tuple[LivePoint, ...]
 
     _headline = ("alarm", "alarm_period", "pvalue", "edge")
-    _detail = ("track",)
+    _detail = ("track",)  # bulky, so it is left out when the report is converted to a dict

@@ -66,6 +66,7 @@ def _answer(report: PromotionReport) -> Answer:
     if not promoted:
         return Answer("no", "None promoted", text)
     untested = [candidate.name for candidate in promoted if candidate.luck_pvalue is None]
+    # `beyond_luck` names the promoted candidates whose results luck cannot explain.
     proven_or_untested = {*report.beyond_luck, *untested}
     could_be_luck = [name for name in report.promoted if name not in proven_or_untested]
     trials = counted(report.trials, "trial")
@@ -122,7 +123,7 @@ def windows_in_words(setting: PassSetting) -> list[str]:
         for window in (setting.pass_a, setting.pass_b)
     )
     if setting.form == "cascade-excluded":
-        # In this form, Pass B tests on another window, minus any periods in the cascade.
+        # The user chose to run Pass B on the window `test`, minus any periods in the cascade.
         pass_b += ", with the cascade left out"
     return [f"Pass A: {pass_a}", f"Pass B: {pass_b}"]
 

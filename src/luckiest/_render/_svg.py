@@ -18,7 +18,8 @@ from luckiest._render._charts import Axis, Chart, Mark, Tick, round_values
 from luckiest._render._document import printable, shortened
 
 # Lengths are in pixels, unless noted.
-# The figure widths for which labels are laid out. A figure is roomy if it is at least 480 wide.
+
+# Labels are laid out for figures of these two widths. A figure is roomy if it is at least 480 wide.
 _TIGHT_WIDTH, _ROOMY_WIDTH = 290, 480
 _HEIGHT, _MAIN_HEIGHT = 180, 250  # a main chart is taller than the others
 _CHAR_WIDTH, _LINE_HEIGHT = 7, 15  # generous estimates for a label's text

@@ -126,7 +126,8 @@ def shows_optimiser(returns: Sequence[Floats], sharpes: Sequence[float | None]) 
     `returns` holds each variant's returns, in the user's order. `sharpes` holds their Sharpe
     ratios, with None for a *flat* variant, whose returns do not vary.
     """
-    # A flat variant keeps its position, since a grid is recognised by its regular spacing.
+    # Flat variants are left out. The others are not renumbered, since a grid is recognised by its
+    # regular spacing.
     scores = {trial: sharpe for trial, sharpe in enumerate(sharpes) if sharpe is not None}
     if len(scores) < _MIN_TRIALS:
         return False
@@ -296,8 +297,8 @@ def _clustering(trials: _Trials) -> float:
     """The correlation of a trial's position with the positions of the trials that resemble it."""
     count = len(trials.probes)
     position_sums = dict.fromkeys(trials.probes, 0.0)
-    # Each probe adds its position, times a weight, to the sum of every other probe. It gives the
-    # highest weights to the probes that it most resembles. Positions count from the middle.
+    # `position_sums[p]` is a weighted sum of the other probes' positions, counted from the middle.
+    # A probe's weight in that sum is highest if p is the probe that it most resembles.
     for at, correlations in enumerate(trials.correlations.values()):
         position = at - (count - 1) / 2
         closest_first = ranks([-correlation for correlation in correlations.values()])

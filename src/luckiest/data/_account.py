@@ -126,7 +126,7 @@ class Position(NamedTuple):
 class Holdings(NamedTuple):
     """The accounts from which a panel's returns were computed.
 
-    They are kept so that an audit can recompute the best variant's returns, as `delay` does.
+    An audit uses them to recompute the best variant's returns, for example with late trades.
     """
 
     accounts: Mapping[str, Portfolio | Position]  # by variant

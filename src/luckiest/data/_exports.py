@@ -42,10 +42,11 @@ class Export(NamedTuple):
         others: the headers of the numeric columns that the tool writes besides the result. A table
             with any further numeric column is taken to have been edited, and is not read as this
             export. This check is not made for a list of trades.
-        options: the input options that apply by default, unless the user chooses the columns.
+        options: the default input options for this export. They are not applied if the user names
+            the columns to read, with the option `columns` or `long`.
         variants: the header of the column that says which variant made each trade.
         trade_rows: the rows that book a trade's profit.
-        entry_rows: the rows that open a trade. Such a row may repeat the profit on the exit row.
+        entry_rows: the rows that open a trade. They may show the same profit as the exit rows.
         open_rows: the rows of trades that have not closed.
     """
 

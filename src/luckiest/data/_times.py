@@ -38,8 +38,8 @@ from luckiest.data._names import words
 from luckiest.data._options import PanelOptions
 from luckiest.data._table import Column, RawTable, TimeAxis
 
-# `TIME_NAME` matches headers such as "date" and "month". `PERIOD_NAME` matches "bar" and the like.
-# A header may also combine the word for a time with another word, as in "exit time".
+# The header of a time column is either a name in `TIME_NAME`, such as "date" or "month", or a
+# phrase such as "exit time".
 _TIME_HEADER = (
     rf"{TIME_NAME}|.* (date|time|datetime|timestamp)s?|(date|timestamp) .*|time \w{{1,3}}"
 )
@@ -121,6 +121,7 @@ def time_clue(
     # pandas writes its index as a first column with no header, before columns that have headers.
     is_first_before_headers = column is table.columns[0] and table.columns[-1].name != ""
     is_index = not name and (column.is_index or is_first_before_headers)
+    # These patterns match headers such as "bar", "step" and "row".
     if is_index or re.fullmatch(f"{PERIOD_NAME}|{_ROW_NAME}", name):
         return _clue_with_header(column, table, has_time_header=False)
     return _clue_from_values(column.cells, table, prices) if table.is_file_or_frame else None
@@ -201,7 +202,7 @@ def _is_monotonic_by_variant(values: Sequence[float]) -> bool:
     if not rises or not falls:
         return True
     # If the values repeat, they may start again for each variant. Each restart is a step in the
-    # opposite direction. Such steps may be up to a third of all the rises and falls.
+    # opposite direction. At most a third of all the rises and falls may be restarts.
     may_start_again = len(set(values)) <= 2 / 3 * len(values)
     return may_start_again and min(rises, falls) <= max(rises, falls) / 2
 
@@ -227,7 +228,7 @@ def dates_from_numbers(values: Sequence[float], *, serials: bool) -> list[dateti
     """One time for each value, or an empty list unless all are times in the same format.
 
     The formats are a year, a spreadsheet's serial, and those that `_time_from_number` reads. If
-    `serials` is false, serials are not accepted, and neither is a bare year later than next year.
+    `serials` is false, serials are not accepted, and a year on its own may be at most next year.
     """
     low, high = min(values), max(values)
     last_year = LAST_YEAR if serials else date.today().year + 1

@@ -31,8 +31,8 @@ class SweepSummary:
         failed: how many trials raised an error, or gave returns that the ledger refused as invalid.
         unfinished: how many trials crashed, were interrupted, or are still running.
         adaptive: whether any of its own trials was recorded as adaptive, which means chosen in the
-            light of earlier scores. Even if this is False, a test may treat the sweep as adaptive.
-            It does so if any of the sweep's trials came after an adaptive trial in another sweep.
+            light of earlier scores. An audit also treats the sweep as adaptive if any of its trials
+            came after an adaptive trial in another sweep, but this attribute does not show that.
         periods: how many periods each trial has, in-sample and holdout; 0 until a trial completes.
         unseen_periods: how many of each trial's periods are in the holdout.
         first_time: the time of the first period, or None without dates.

@@ -102,7 +102,7 @@ class RunningStatistics:
         found = {}
         for variant, (total, squares) in enumerate(zip(self._totals, self._centred_squares)):
             volatility = math.sqrt(squares / self.periods)
-            if volatility > FLAT * abs(total / self.periods):
+            if volatility > FLAT * abs(total / self.periods):  # anything less is rounding error
                 found[variant] = volatility
         return found
 
@@ -138,8 +138,8 @@ class RunningStatistics:
 class SelectionRules:
     """The rules that apply to one sweep, and the portfolio weights that each rule chooses.
 
-    If two variants tie, the one whose name sorts first is preferred. The best scores tie if they
-    differ by only a tiny fraction of max(`tie_floor`, |score|).
+    If two variants tie, the one whose name sorts first is preferred. A score ties with the best
+    score if it is within 1e-10 * max(`tie_floor`, |best score|) of it.
     """
 
     def __init__(
@@ -196,6 +196,7 @@ class SelectionRules:
                 by_setting[index] = sum(own) / len(own)
         smoothed = {}
         for index in by_setting:
+            # `settings` holds the indexes of this setting and of its neighbours.
             centre, settings = self._neighbourhoods[index]
             around = [by_setting[other] for other in settings if other in by_setting]
             for variant in centre:

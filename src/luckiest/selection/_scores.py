@@ -93,7 +93,7 @@ class BlockSums:
         self.blocks = len(variants[0].totals)  # the number of blocks, with any flipped copies
         # The original blocks make two halves, and the flipped copies double their number.
         self.has_flipped_blocks = self.blocks == 4 * blocks_per_half
-        self.tie_floor = metric.tie_floor
+        self.tie_floor = metric.tie_floor  # sets the tolerance for ties between scores near 0
 
     def extremes(self, values: list[float]) -> tuple[float, float]:
         """The lowest and the highest sum that a half can have, given a value for each block."""
@@ -106,7 +106,8 @@ class BlockSums:
 
     def scored_by_mean(self) -> "BlockSums":
         """The same variants, scored by their mean return."""
-        # `Mean` takes sums of squares as its denominators, but only to detect rounding error.
+        # `Mean` expects sums of squares in the field `denominators`. It does not divide by them,
+        # but uses them to tell whether a total is mere rounding error.
         variants = [blocks._replace(denominators=blocks.squares) for blocks in self.variants]
         return BlockSums(Mean(self.metric.periods), variants, self.copies, self.blocks_per_half)
 
@@ -134,9 +135,9 @@ class BlockSums:
     def cells(self, variants: Sequence[int], halves: Sequence[int]) -> list[float]:
         """For each i, the score of `variants[i]` in `halves[i]`."""
         # A variant that is listed many times gets two tables of subset sums, one for the early
-        # blocks and one for the late blocks. The tables have 2 * 2**width entries in all. Eight
-        # entries cost about as much to build as the tables save on one cell. So the tables are
-        # built only for a variant that is listed more than 2 * 2**width / 8 times.
+        # blocks and one for the late blocks. The tables have 2 * 2**width entries in all. Each
+        # cell that uses them saves about the time that it takes to build 8 entries. So the tables
+        # pay off only for a variant that is listed more than 2 * 2**width / 8 times.
         width, packed = self.blocks // 2, self._packed_sums
         flags = cache(self._block_flags)
         early_mask = 2**width - 1

@@ -133,6 +133,7 @@ def sharpe_report(
         significance=significance,
         lead="alpha",  # with a benchmark, use alpha and not active return
     ).checked()
+    # An annual target is divided by annualise**0.5. Either form of the target must be above 0.
     target = per_period("target", target, annual_target, settings.annualise, exponent=0.5, above=0)
     figures = {
         "sharpe": sharpe,
@@ -152,10 +153,11 @@ def sharpe_report(
         raise InputError(
             Option(first_given), " describes a claim. Give a claim or returns, not both."
         )
+    # The variants may cover different periods, and a variant with a short history is kept.
     sweep = Sweep.open(variants, settings, rows, own_history=True, drops_short_histories=False)
     # Values that look like percentages are refused if they came from a file or a data frame. If
     # they came from plain lists or arrays, the report only omits the drawdown, with a note.
-    is_from_file_or_frame = sweep.panel.is_export
+    is_from_file_or_frame = sweep.panel.is_export  # true of any table, whichever tool wrote it
     if is_from_file_or_frame:
         sweep.panel.require_fractions("the drawdown")
     return sharpe_report_of(sweep, target)
@@ -178,7 +180,7 @@ def sharpe_report_of(sweep: Sweep, target: float | None = None) -> SharpeReport:
     sharpes = {name: estimate.sharpe for name, estimate in estimates.items() if estimate}
     adjusted: dict[str, dict[Adjustment, float]] = {name: {} for name in leads}
     if not sweep.search.is_adaptive:  # no multiple-testing adjustment is valid after an optimiser
-        pvalues = list(map(haircut_pvalue, estimates.values()))
+        pvalues = list(map(haircut_pvalue, estimates.values()))  # not yet adjusted for the trials
         adjusted = dict(zip(leads, adjustments(pvalues, sweep.trials)))
     report = replace(
         empty_report(panel.facts(), settings, sweep.trials, target),
@@ -189,6 +191,7 @@ def sharpe_report_of(sweep: Sweep, target: float | None = None) -> SharpeReport:
         notes=(
             *panel.notes,
             *flat_notes([name for name in leads if name not in sharpes]),
+            # A caution about any variant that is steady enough to be an interest rate.
             *cash_notes(list(sharpes), sharpes.values()),
         ),
     )
@@ -222,8 +225,8 @@ def _with_winner(report: SharpeReport, sweep: Sweep) -> SharpeReport:
 def _with_correlation(report: SharpeReport, sweep: Sweep) -> SharpeReport:
     """The report with the mean correlation among the variants, and the trial count it implies.
 
-    An audit's text report shows neither field, so both are wrapped in `lazy`. That lets the command
-    line skip them. In a call from Python, both are computed immediately.
+    Both fields are wrapped in `lazy`, so that the command line can skip computing them if its
+    output does not show them. Outside the command line, `lazy` computes its value at once.
     """
     correlation = cache(lambda: _mean_correlation(sweep.lead_panel, sweep.leads))
     return replace(

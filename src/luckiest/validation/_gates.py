@@ -95,9 +95,8 @@ def checked_rules(
     try:
         thresholds = {name: number(name, value) for name, value in stated.items()}
     except InputError as error:
-        # The error holds the rule's name as an `Option`, which the command line would print as an
-        # option, such as --max-drawdown. There is no such option, so the message is converted to
-        # plain text.
+        # The command line would print the rule's name in `error` as a flag, such as --max-drawdown.
+        # No such flag exists. Putting `error` in an f-string keeps the name as max_drawdown.
         raise InputError(f"The rule {error}") from None
     rules = Rules(**thresholds, waive=waive)
     _check_ranges(rules)
@@ -239,7 +238,8 @@ def _clears(name: str, value: float, threshold: float) -> bool:
 def checked_evidence(given: Evidence, rules: Rules, annualise: float | None) -> Evidence:
     """Validate the evidence, and add the flags and standard errors that its figures imply."""
     evidence = _checked_figures(given)
-    figures_are_from_user = evidence.setting is None  # rather than computed from returns
+    # `setting` says how the passes were run. Only evidence that was computed from returns has one.
+    figures_are_from_user = evidence.setting is None
     if figures_are_from_user and annualise is not None:
         error_a = _iid_standard_error(evidence.pass_a_sharpe, evidence.pass_a_periods, annualise)
         error_b = _iid_standard_error(evidence.pass_b_sharpe, evidence.pass_b_periods, annualise)
@@ -324,6 +324,6 @@ def flags_in(cell: str) -> list[str] | None:
     text = cell.strip().lower()
     if text in _NO_FLAGS or re.fullmatch(_EMPTY_LIST, text):
         return []
-    if text in MISSING or not re.search(r"\w", text):  # such as a dash, or a question mark
+    if text in MISSING or not re.search(r"\w", text):  # such as "n/a", or only a dash
         return None
     return re.findall(r"[^\s,;|+\[\](){}'\"]+", text.upper())

@@ -173,9 +173,9 @@ def read_evidence(
     headings = {normalised_heading(column.name) for column in raw_table.columns}
     if "pass" in headings and ("candidate" in headings or options.get("long")):
         runs = _RunsFile(raw_table, options)
-        window_a, window_b = windows.items()
-        pass_a = runs.one_pass("A", *window_a, excluded=None)
-        pass_b = runs.one_pass("B", *window_b, excluded=excluded)
+        option_and_window_a, option_and_window_b = windows.items()  # such as ("tail", tail)
+        pass_a = runs.one_pass("A", *option_and_window_a, excluded=None)
+        pass_b = runs.one_pass("B", *option_and_window_b, excluded=excluded)
     else:
         in_a, in_b = build_windows(raw_table, options, windows)
         pass_a, pass_b = _PassReturns([in_a]), _PassReturns(_without_cascade(in_b, excluded))
@@ -333,8 +333,8 @@ class _RunsFile:
         # Each end of the window is None if it is open, or else a span of time, such as a whole day.
         start, end = parse_window(option, window)
         within: PanelOptions = {"start": start and start.first, "end": end and end.last}
-        # Refuse a window that does not fit the times. A panel of one run is built only to parse and
-        # sort the times, and `window_rows` is called only for its checks.
+        # `window_rows` is called only to refuse a window that is empty or reaches outside the data.
+        # It needs parsed and sorted times, which come from building a panel of the first run.
         first_run = next(iter(returns))
         all_times_panel = self._unchecked_panel(dates | {first_run: returns[first_run]}, {})
         window_rows(option, window, all_times_panel.require_times("A pass"))
@@ -405,14 +405,14 @@ class _RunsFile:
         1. `times[time]` is the first cell of the file that holds this time, as it was written.
         2. `rows_of[run][time]` is the row of the file that holds this run's return at this time.
         """
-        cells, time_in = self._columns["time"].cells, cache(as_time)
+        cells, cached_as_time = self._columns["time"].cells, cache(as_time)
         times: dict[Any, Any] = {}
         rows_of: dict[str, dict[Any, int]] = {}
         for row in self._rows[letter]:
             cell, run = cells[row], f"{self._candidates[row]}, seed {self._seeds[row]}"
             if is_missing(cell):
                 raise InputError(f"The time is missing on {self._table.place(row)}. Fill it in.")
-            time = time_in(cell) or cell  # parsed, since one time may be written in two ways
+            time = cached_as_time(cell) or cell  # parsed, since one time may be written in two ways
             times.setdefault(time, cell)
             if rows_of.setdefault(run, {}).setdefault(time, row) != row:
                 raise InputError(

@@ -263,6 +263,7 @@ class WeightedSums:
         self._masks = []
         for start in range(0, len(selectors), 4):
             states = masks_by_value(_four_from(selectors, start), all_lanes)
+            # `subset_sums(x, values)[b]` is x plus each values[j] for which bit j of b is set.
             # No two states share a lane, so a sum of their masks is their union.
             self._masks.append((subset_sums(0, states[:8]), subset_sums(0, states[8:])))
 
@@ -277,9 +278,9 @@ class WeightedSums:
         # The tables of all the rows are built at once, in ints that have a 32-bit field for each
         # row of weights.
         fields, widest = PackedFields(len(weight_rows)), max(widths)
-        scale, value_bits = 2**_GUARD_BITS / unit, (1 << widest + _GUARD_BITS) - 1
+        scale, value_mask = 2**_GUARD_BITS / unit, (1 << widest + _GUARD_BITS) - 1
         weights = [
-            fields.pack([round(x * scale) & value_bits for x in column])
+            fields.pack([round(x * scale) & value_mask for x in column])
             for column in zip(*weight_rows)
         ]
         centring_offsets = fields.pack([2 ** (width + _GUARD_BITS - 1) for width in widths])
@@ -333,7 +334,7 @@ def _truth_bytes(state_sums: list[int], fields: PackedFields, width: int) -> lis
     The result has `width` bytes for each row. Byte k describes bit k of the row's sum, where k = 0
     is the first bit above the guard bits. Within that byte, bit s comes from `state_sums[s]`.
     """
-    ones = fields.ones * 0x01010101
+    ones = fields.ones * 0x01010101  # a 1 in each of the four bytes of every field
     raw = bytearray(32 * fields.count)
     for k in range(8):
         table = 0
