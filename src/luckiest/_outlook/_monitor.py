@@ -100,8 +100,9 @@ def monitor(
     alarm_period = record.alarm_period
     edge_pvalue = tests.edge_pvalue(record, periods)
     workers.report_progress("monitor", 2, _PHASES)
-    outlook = outlook_of(baseline, periods, seed=seed)
+    outlook = outlook_of(baseline, periods, seed=seed)  # covers the live periods so far
     workers.report_progress("monitor", 3, _PHASES)
+    # The drawdown to plan for comes from a second outlook, over the forecast's default horizon.
     planning_drawdown = outlook_of(baseline, baseline.horizon, seed=seed).brace_for
     workers.report_progress("monitor", 4, _PHASES)
 

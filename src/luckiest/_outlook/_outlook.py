@@ -165,22 +165,22 @@ def outlook_of(
     """The outlook over the next `horizon` periods.
 
     The paths use the baseline's forecast of the Sharpe ratio. That forecast is an average over the
-    next `baseline.years` years, and does not depend on `horizon`.
+    next `baseline.years` years, even if `horizon` is longer or shorter.
     """
     variant, forecast, compounds = baseline.variant, baseline.forecast(), baseline.compounds
     stop = _checked_stop(stop, compounds)
-    tell = (workers or Workers()).report_progress
-    tell("outlook", 1, _PHASES)
+    report_progress = (workers or Workers()).report_progress
+    report_progress("outlook", 1, _PHASES)
     raw_returns = baseline.account_returns  # with no risk-free rate subtracted
     drawdown = drawdown_of(raw_returns) if compounds else None
     drawdown_within_horizon = max_drawdown_within(raw_returns, horizon) if compounds else None
-    tell("outlook", 2, _PHASES)
+    report_progress("outlook", 2, _PHASES)
     plan = PathPlan.of(variant, horizon)
     volatility_multiple = Volatility.of(variant, plan, baseline.drift)  # forecast / backtest
-    tell("outlook", 3, _PHASES)
+    report_progress("outlook", 3, _PHASES)
     deviation = volatility_multiple.median * variant.deviation
     paths = draw_paths(baseline, forecast, volatility_multiple, plan, seed)
-    tell("outlook", 4, _PHASES)
+    report_progress("outlook", 4, _PHASES)
 
     # If returns compound, a path's `growth` and `max_drawdown` are changes in log wealth.
     drawdowns = sorted(-math.expm1(-path.max_drawdown) for path in paths)
@@ -219,7 +219,7 @@ def outlook_of(
         under_water_95=round(percentile(times_under_water, 0.95)),
         stop=stop,
         stop_probability=None if stop is None else fmean(depth >= stop for depth in drawdowns),
-        backtest_sharpe=variant.sharpe(1) * scale,
+        backtest_sharpe=variant.sharpe(1) * scale,  # with ddof = 1
         backtest_return=variant.mean * periods_per_year,
         backtest_volatility=variant.deviation * scale,
         backtest_drawdown=drawdown,
@@ -283,8 +283,8 @@ def _notes(baseline: Baseline, horizon: int) -> list[Note]:
     and a strategy with few trades.
     """
     returns, notes = baseline.variant.returns, baseline.drift.notes()
-    if baseline.stated_sharpe is None:
-        notes += baseline.cautions
+    if baseline.stated_sharpe is None:  # the user gave no Sharpe ratio to expect
+        notes += baseline.cautions  # a warning if the Sharpe ratio decayed during the backtest
     if not baseline.compounds:
         reason = unclear_units_error(needed_for="a drawdown").args
         consequence = (

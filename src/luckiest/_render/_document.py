@@ -44,7 +44,10 @@ class Answer(NamedTuple):
 
 
 class Remark(NamedTuple):
-    """A short paragraph after a label, such as "Assumes". Each `Part` is text or an `Option`."""
+    """A short paragraph after a label, such as "Assumes".
+
+    Each of its `parts` is either text, or an option that it recommends to the user.
+    """
 
     label: str
     parts: Sequence[Part]

@@ -70,7 +70,7 @@ def key_figures(report: OutlookReport) -> list[KeyFigure]:
         if percent(report.brace_for) == "100%":
             context = ["all or nearly all of the capital"]
         elif report.brace_for == report.backtest_drawdown_within:
-            # The backtest's worst drawdown within one horizon is at least the simulated one.
+            # In this case the figure came from the backtest, and not from the simulated paths.
             span = outlook_units(report).duration(report.horizon)
             context = [f"the backtest's worst within {span}"]
         figures.append(KeyFigure("Drawdown to plan for", percent(report.brace_for), context))

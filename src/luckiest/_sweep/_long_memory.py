@@ -21,9 +21,9 @@ _SHORT_DIVISOR, _LONG_DIVISOR = 30, 10
 # already corrects for serial dependence that lasts for fewer periods.
 _MIN_HORIZON = 5
 _SIGNIFICANT_ERRORS = 2  # a ratio is significant if it is this many standard errors above 1
-# The upper confidence bound is ratio * (1 + 3 * the short-horizon ratio's standard error). The long
-# horizon is 3 times as long, so its ratio's standard error is sqrt(3) times as large. The margin is
-# therefore about 1.7 of those larger errors, which gives roughly a one-sided 95% bound.
+# For left-skewed returns, the ratio is replaced by an upper confidence bound, ratio * (1 + 3 * se).
+# Here se is the standard error at the short horizon. The long horizon's is about sqrt(3) * se, so
+# the margin is 1.7 standard errors at the long horizon: roughly a one-sided 95% bound.
 _UPPER_BOUND_ERRORS = 3
 # The sampling distribution of the mean counts as left-skewed if its skewness is below this. The
 # limit is reached by 120 returns with a skewness of -0.7, or by 2,500 with a skewness of -3.

@@ -7,8 +7,8 @@ These terms are used throughout:
 
 - A variant's *lead* is its alpha or active return, or its own return if there is no benchmark.
 - The *pick* is a variant that the user names, which reports then describe instead of the best one.
-- A *ledger* is a file that records the trials of a search, and hides their holdout.
 - The *holdout* is the periods that the search never saw.
+- A *ledger* is a file that records the trials of a search, and hides their returns in the holdout.
 - A *look* is one test on a ledger's holdout. A look *spends* the periods that it tested if the test
   passes, or if the user is shown statistics from them. Trials that are recorded afterwards cannot
   be tested on spent periods.
@@ -305,6 +305,8 @@ class Sweep:
         if not scores:
             raise InputError("No variant's returns vary, so there is no winner. Check the data.")
         if self.in_sample.is_ragged:
+            # Histories differ in length. Short ones win more often by luck, so their scores are
+            # shrunk.
             periods = {name: len(self.own[name].returns) for name in scores}
             scores = shrink_short_histories(scores, periods, self.settings.metric)
         return best_of(scores, tie_floor_of(self.settings.metric))
@@ -392,9 +394,9 @@ class Sweep:
     def _subset(self, panel: Panel, pick: str | None = None) -> "Sweep":
         """A new sweep of `panel`, which holds part of this sweep's data.
 
-        The new sweep counts as a fixed search, and its regressions start from the benchmark lags
-        that this sweep found. If `pick` is given, the new sweep has the same number of trials as
-        this one. Otherwise it has one trial.
+        The new sweep counts as a fixed search. Its alphas are fitted with at least as many lags of
+        the benchmark as this sweep's. If `pick` is given, the new sweep has the same number of
+        trials as this one. Otherwise it has one trial.
         """
         trials = self.trials if pick else 1
         settings = self.settings._replace(metric="sharpe", trials=trials, pick=pick, search="fixed")
@@ -508,7 +510,9 @@ class Sweep:
         record = alone.track_record(name)
         # A t test of the mean lead, with an equal-weighted cosine (EWC) standard error.
         pvalue = ewc_pvalue(record, self.leads[name].block_length)
-        if terms.must_beat_zero:  # earlier results may have guided the choice of benchmark
+        # After seeing earlier results, the user could have chosen a benchmark that is easy to beat.
+        # In that case the winner's own returns must also beat zero.
+        if terms.must_beat_zero:
             against_zero = TrackRecord(alone.own[name], record.account)
             pvalue = max(pvalue, ewc_pvalue(against_zero, self.own[name].block_length))
         return pvalue, min(1.0, pvalue / terms.share)

@@ -29,7 +29,8 @@ class UpperTails:
     """The t statistics in each resample that are high enough to decide a test."""
 
     def __init__(self, significance: float) -> None:
-        # Doubling the significance level lowers the cut-off, which leaves a margin of safety.
+        # Only t statistics of at least `_min_t` are kept. It is the normal critical value at twice
+        # the significance level, since the bootstrap's critical value may be below the normal one.
         self._min_t = critical_value(min(0.5, 2 * significance))
         # For each resample, the positions of the variants with a high t, and those t statistics.
         self.resamples: list[tuple[Sequence[int], Sequence[float]]] = []
@@ -52,8 +53,9 @@ class NullDistribution(NamedTuple):
         maxima: the SPA statistic of each resample, in ascending order. That statistic is the
             resample's largest t after handicaps, or 0 if that t is negative.
         tails: the high t statistics of each resample.
-        unfloored: for each variant, its positive unfloored t statistics, from only the resamples in
-            which the floor applied. Typically those resamples missed the variant's large losses.
+        unfloored: for each variant, the t statistics that the floor lowered, as they would have
+            been without it. Typically they come from resamples that missed the variant's large
+            losses. They give a lower bound on its p-value.
         level: the highest p-value that is significant. It is the user's significance level, lowered
             to correct for any trials that are not in the data.
     """
@@ -101,8 +103,9 @@ class NullDistribution(NamedTuple):
             for positions, t_values in self.tails.resamples
         )
         resamples = len(self.maxima)
-        # The p-value is at least the share of resamples in which this variant's own unfloored t
-        # reaches its observed t.
+        # The p-value has two lower bounds. The first counts the resamples in which the floor
+        # lowered this variant's t, and the unfloored t reaches the observed t.
         unfloored_share = exceedance_pvalue(self.unfloored.get(name, ()), observed.t, resamples)
-        sign_test_pvalue = observed.least_pvalue  # 0.5^k if there are only a few trades, k; else 0
+        # The second is 0.5^k for a variant with only k trades. It is 0 unless trades are rare.
+        sign_test_pvalue = observed.least_pvalue
         return max(sampled_pvalue(reached, resamples), unfloored_share, sign_test_pvalue)

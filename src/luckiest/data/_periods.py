@@ -122,8 +122,8 @@ def _check_comparable(sheets: Sequence[Sheet]) -> None:
         elif timeline.doubt and any(
             s.timeline and s.timeline.doubt != timeline.doubt for s in sheets
         ):
-            # This sheet's dates could be day first or month first. They can be aligned only if
-            # every other sheet's dates have the same ambiguity.
+            # This sheet's dates could be day first or month first. That is acceptable only if all
+            # the sheets have the same ambiguity. `doubt` holds the message that asks for the order.
             raise InputError(*timeline.doubt)
         elif timeline.keys:
             examples[kind(timeline.keys[0])] = sheet

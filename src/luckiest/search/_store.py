@@ -348,6 +348,7 @@ class Holdout(NamedTuple):
         if window is None:
             return cls(share)
         start, end = window
+        # A window that does not contain its own first instant is reversed.
         ends_before_start = start is not None and not window.rows([start.first])
         if ends_before_start:
             raise InputError(
@@ -419,10 +420,10 @@ class Holdout(NamedTuple):
         """The panel with the ledger's risk-free rate subtracted, if the ledger has such a rate."""
         if self.risk_free_annual is None:
             return panel
-        # `with_annual_rate_subtracted` subtracts the rate. Normally it also checks that the returns
-        # are fractions, and that `annualise` matches the dates. Setting `scale_stated` skips the
-        # first check, which the in-sample returns passed when they were recorded. Removing the
-        # times skips the second.
+        # Two checks in `with_annual_rate_subtracted` are skipped here:
+        # - `scale_stated=True` skips the check that the returns are fractions. The in-sample
+        #   returns passed that check when they were recorded.
+        # - `times=None` skips the check that `annualise` matches the dates.
         with_rate = replace(
             panel, risk_free_annual=self.risk_free_annual, scale_stated=True, times=None
         )

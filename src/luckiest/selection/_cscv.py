@@ -178,6 +178,7 @@ def start_selection(sweep: Sweep) -> Callable[[], SelectionReport]:
         notes.append(Note("all-splits", f"There are only {splits:,} splits, so all were used."))
 
     results = SplitResults(scoring.scorer, pairs, blocks, workers)
+    # `annual_power` is 0.5 for a Sharpe ratio, and 1 for a mean.
     scale = (annualise or 1) ** scoring.sums.metric.annual_power
     distinct_scores = dict(zip(whole_history.distinct.names, whole_history.whole_scores))
     best = best_of(distinct_scores, tie_floor_of(metric))
@@ -266,7 +267,8 @@ def _start_chance(
     # Each null draw has 2 * len(pairs) splits. A null draw skips most scores, so each of its splits
     # is counted as a quarter of the cost of an ordinary split.
     check_cost(panel, 2 * len(pairs) * draws // 4, is_function=False)
-    # If the caller has asked to defer slow work, the draws wait until `report.chance` is accessed.
+    # The draws normally start now. Inside a `with deferring()` block, they start only when
+    # `report.chance` is accessed.
     finish = start_lazily(lambda: start_null_draws(sums, pairs, draws, seed, workers))
     return finish, chance_notes(scoring.distinct.returns, sums.blocks, draws)
 

@@ -51,10 +51,10 @@ class SplitResults:
     A winner counts as *overfit* if it ranks at or below the median out of sample. Its exact rank,
     and the mean score of all the variants, are computed only on request.
 
-    A half is stored as a bit mask of its blocks. The list `pairs` has one entry for each pair: the
-    in-sample half of the pair's first split. Each list of results has one entry per split. The
-    first splits come first, and their mirror images follow in reverse order. When all pairs are
-    used, this is the order of `itertools.combinations`.
+    A half is stored as a bit mask of its blocks. The list `pairs` names one split from each pair,
+    by its in-sample half. Each list of results has one entry per split. If `pairs` is [a, b, c],
+    the order is [a, b, c, c', b', a'], where a' is the mirror image of a. When all pairs are used,
+    this is the order of `itertools.combinations`.
 
     The constructor starts the work. The work is cut into the same chunks for any number of workers,
     so every executor gives the same results. Call `finish` before using any result.
@@ -232,9 +232,9 @@ class Chance:
             the report's `pbo`. On a large job the two can differ, because the null draws then use
             only a sample of the splits.
         splits: the number of splits that were used for `observed`, and for each null draw.
-        enumerated: whether the test is exact. Each null draw reverses the differences between the
-            variants in some set of blocks. True means that the draws cover every such set, and
-            False that they are a random sample.
+        enumerated: whether the test is exact. Each null draw flips the sign of every variant's
+            deviation from the average, in some set of blocks. True means that the draws cover every
+            such set, and False that they are a random sample.
         draws: the PBO of each randomised copy of the data, from 0 to 1.
     """
 
@@ -316,7 +316,7 @@ class SelectionReport(PanelReport, LazyFields):
     _sums: BlockSums
     _scale: float  # the factor that turns a score per period into the reported score
 
-    _headline = ("pbo", "splits", "best", "best_score")
+    _headline = ("pbo", "splits", "best", "best_score")  # the attributes that `repr` shows
     _detail = ("logits", "ranks", "is_scores", "oos_scores", "oos_averages", "table", "split_table")
 
     @property
@@ -346,9 +346,9 @@ class SelectionReport(PanelReport, LazyFields):
     def degradation_slope(self) -> float | None:
         """The OLS slope of the winner's out-of-sample score on its in-sample score, over splits.
 
-        A negative slope is no evidence of overfitting. When a variant's good blocks are in sample,
-        only its worse blocks remain for the out-of-sample half. So the slope is about -1 even if
-        the same variant wins every split.
+        A negative slope does not show overfitting. A variant's scores on the two halves average to
+        about its score on the whole history. So if one variant wins every split, the slope is
+        about -1.
 
         The slope is None if a score is infinite, or if the in-sample score never varies.
         """

@@ -11,7 +11,8 @@ from luckiest._core import InputError, Option, number, whole_number
 from luckiest._numerics import critical_value, upper_tail
 from luckiest._sweep import expected_maximum
 
-# A Sharpe ratio below this counts as 0, because its minimum track record length could overflow.
+# A Sharpe ratio must exceed its benchmark by more than this. With a smaller margin, the minimum
+# track record length could overflow.
 MIN_SHARPE = 1e-100
 
 

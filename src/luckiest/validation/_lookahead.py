@@ -321,8 +321,8 @@ def _choose_cuts(truncator: _Truncator, full: _Output) -> list[Any]:
     )
     signals = map(_signal_stamps, full.values())
     targeted = chain(sample_stamps(gaps, _MAX_GAP_CUTS), sample_stamps(signals, _MAX_SIGNAL_CUTS))
-    rows = {*_EARLY_CUT_ROWS, *scattered, *map(truncator.position_of, targeted)}
-    return [timeline[row] for row in sorted(rows) if row < last]
+    positions = {*_EARLY_CUT_ROWS, *scattered, *map(truncator.position_of, targeted)}
+    return [timeline[position] for position in sorted(positions) if position < last]
 
 
 def _gap_ends(stamps: list[Any], cells: list[Any]) -> list[Any]:
