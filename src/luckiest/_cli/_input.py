@@ -2,7 +2,7 @@
 
 `flags` maps the keyword of each flag that the user gave to its value. The functions here remove the
 flags that they use, so that the rest can be passed on to the analysis. The *input flags* are those
-in `INPUT_FLAGS`.
+in `INPUT_FLAGS`, and also --turnover.
 
 A `Panel` is a table of returns with one column per variant. A *ledger* is a file in which
 `luckiest record` has stored the trials of a search.
@@ -114,8 +114,8 @@ INPUT_FLAGS = {
         action="extend",
     ),
 }
-# The default number of workers depends on a job's size, in units of work. Reading this many bytes
-# takes about one unit, which is the time to score one variant on one split of the history.
+# The default number of workers depends on a job's size, in work units. One unit is the time that it
+# takes to score one variant on one split of the history. About 6 bytes can be read in that time.
 _BYTES_PER_WORK_UNIT = 6
 _FREQTRADE_SUFFIXES = (".fthypt", ".json", ".zip")
 
@@ -165,7 +165,7 @@ def refuse_input_flags(flags: Flags, reason: str) -> None:
 
 
 def input_options(flags: Flags) -> Flags:
-    """Remove the input flags from `flags`, and return them.
+    """Remove the input flags and --benchmark from `flags`, and return them.
 
     `workers` is copied rather than removed, because the analysis needs it too.
     """

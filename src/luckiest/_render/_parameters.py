@@ -75,11 +75,13 @@ def _heat_map(parameter_map: ParameterMap, score: str, places: int) -> Table:
     break_even = 1 if score == "Omega ratio" else 0
     grid = parameter_map.grid or ()
     distances = [abs(mean - break_even) for means in grid for mean in means if mean is not None]
-    extremes = max(distances), min(distances)
+    darkest, palest = max(distances), min(distances)  # the distances at the ends of the shading
     rows, tones = [], []
     for level, means in zip(down.levels, grid):
         cells = ["" if mean is None else figure(mean, places) for mean in means]
-        shades = ["" if mean is None else heat(mean - break_even, *extremes) for mean in means]
+        shades = [
+            "" if mean is None else heat(mean - break_even, darkest, palest) for mean in means
+        ]
         rows.append([shortened(level.label, 20), *cells])
         tones.append(["", *shades])
     caption = (

@@ -22,6 +22,7 @@ def portfolio_items(portfolio: Attribution, units: Units) -> list[Item]:
     }
     if not portfolio.gains:
         return [Facts(facts)]
+    # `portfolio.gains` maps each asset to its contribution to the mean return, largest first.
     formatted_gains = dict(zip(portfolio.gains, units.gains(list(portfolio.gains.values()))))
     largest = ", ".join(
         f"{named(asset)} {formatted_gains[asset]}"

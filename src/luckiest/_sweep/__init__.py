@@ -7,7 +7,7 @@ tried, and from one `Settings`, which holds the options. Start reading at `_swee
 from luckiest._sweep._benchmark import Benchmark, LeadChoice
 from luckiest._sweep._estimate import (
     MAX_COSINES,
-    MIN_ERROR,
+    MIN_ERROR,  # a tiny floor that keeps a standard error above 0
     Estimate,
     VariantEstimate,
     estimate,
@@ -23,7 +23,7 @@ from luckiest._sweep._histories import shrink_short_histories
 from luckiest._sweep._holdout import (
     MIN_PERIODS_FOR_A_TEST,
     LookRequest,  # a *look* is one test of a trial on a holdout
-    LookTerms,
+    LookTerms,  # a look's holdout rows, and its share of the significance level
     TrialStore,
     recording_looks,
 )
@@ -57,7 +57,7 @@ from luckiest._sweep._settings import (
     METRICS_WITH_PBO_NULL,
     MIN_WARMUP,
     Settings,
-    Trim,
+    Trim,  # which periods to drop if the history does not divide evenly into blocks
     per_period,
 )
 from luckiest._sweep._sweep import Sweep, best_of

@@ -17,9 +17,7 @@ from luckiest.data import Panel, known
 
 def min_periods_to_test(panel: Panel) -> int:
     """The fewest periods that a variant needs in order to be tested."""
-    periods_to_fit_betas = MIN_PERIODS_PER_BETA * len(
-        panel.benchmarks
-    )  # one slope for each benchmark
+    periods_to_fit_betas = MIN_PERIODS_PER_BETA * len(panel.benchmarks)
     return max(MIN_PERIODS_FOR_A_TEST, periods_to_fit_betas)
 
 
@@ -28,9 +26,9 @@ def without_short_histories(
 ) -> Panel:
     """The panel without the variants that have too few in-sample periods.
 
-    A variant needs the number of periods that `min_periods_to_test` gives. If
-    `drops_short_histories` is false, it needs only one period. The dropped variants still count as
-    trials. If all variants cover the same periods, none is dropped.
+    With `drops_short_histories`, a variant needs the number of periods that `min_periods_to_test`
+    gives. Otherwise only the variants with no in-sample period at all are dropped. The dropped
+    variants still count as trials. If all variants cover the same periods, none is dropped.
 
     `pick` is the variant that the user named, if any. It is an error if `pick` would be dropped, or
     if every variant would be.
@@ -39,6 +37,7 @@ def without_short_histories(
         return panel
     least = min_periods_to_test(panel) if drops_short_histories else 1
     in_sample = zip(panel.names, in_sample_part(panel).returns)
+    # `known` leaves out the missing returns.
     kept = [name for name, returns in in_sample if len(known(returns)) >= least]
     short = sorted(set(panel.names).difference(kept))
     if not kept or pick in short:

@@ -4,7 +4,8 @@ Combinatorially symmetric cross-validation (CSCV) cuts the history into blocks o
 periods, and scores every variant on many subsets of those blocks. So each metric is computed from
 per-block sums. A whole series is scored as a single block.
 
-Every metric ranks variants in the same order as a simpler quantity, its *key*:
+Among variants whose returns vary, every metric gives the same ranking as a simpler quantity, the
+metric's *key*:
 
     key = total / denominator**power
 
@@ -93,7 +94,7 @@ class Metric:
             blocks = bins_of(returns, length)
         totals = list(map(sum, blocks))
         squares = [norm * norm for norm in starmap(math.hypot, blocks)]
-        if max(squares) > 1e200:  # some value in that block must then exceed 1e96
+        if max(squares) > 1e200:  # in a block of up to 1e8 periods, a value then exceeds 1e96
             raise InputError("A value of over 1e96 cannot be a return. Correct it.")
         spreads = [square - total * total / length for total, square in zip(totals, squares)]
         # If the mean dwarfs the standard deviation, that subtraction loses precision, so recompute
@@ -157,12 +158,13 @@ class Sharpe(Metric):
     def scores(self, cells: Cells) -> list[float]:
         # The score is correction * total / sqrt(denominator - total**2). It is 0 if all returns are
         # 0, and NaN if the subtraction would cancel most of the digits.
-        k, root, limit = self._correction, sqrt, _CANCELLATION_LIMIT
+        correction, root, limit = self._correction, sqrt, _CANCELLATION_LIMIT
         return [
-            k * s / root(v)
-            if (v := (q := c + d) - (s := a + b) * s) > limit * q
-            else (nan if q else 0.0)
-            for a, b, c, d in cells
+            correction * total / root(centred)
+            if (centred := (denom := denom_1 + denom_2) - (total := total_1 + total_2) * total)
+            > limit * denom
+            else (nan if denom else 0.0)
+            for total_1, total_2, denom_1, denom_2 in cells
         ]
 
     def key(self, score: float) -> float:
@@ -179,7 +181,7 @@ class Sharpe(Metric):
 class Sortino(Metric):
     """The Sortino ratio with a target of 0, total / sqrt(periods * denominator).
 
-    Its denominator is the sum of squared losses.
+    The key's denominator is the sum of squared losses.
     """
 
     power = annual_power = 0.5
@@ -190,8 +192,10 @@ class Sortino(Metric):
     def scores(self, cells: Cells) -> list[float]:
         n = self.periods
         return [
-            (a + b) / sqrt(n * q) if (q := c + d) else inf if a + b > 0 else 0.0
-            for a, b, c, d in cells
+            (total_1 + total_2) / sqrt(n * denom)
+            if (denom := denom_1 + denom_2)
+            else (inf if total_1 + total_2 > 0 else 0.0)
+            for total_1, total_2, denom_1, denom_2 in cells
         ]
 
     def key(self, score: float) -> float:
@@ -201,7 +205,7 @@ class Sortino(Metric):
 class Omega(Metric):
     """The Omega ratio with a threshold of 0, gains / losses = 1 + total / denominator.
 
-    Its denominator is the sum of the losses, as a positive number.
+    The key's denominator is the sum of the losses, as a positive number.
     """
 
     power = break_even = 1.0
@@ -211,7 +215,10 @@ class Omega(Metric):
 
     def scores(self, cells: Cells) -> list[float]:
         return [
-            1 + (a + b) / q if (q := c + d) else inf if a + b > 0 else 1.0 for a, b, c, d in cells
+            1 + (total_1 + total_2) / denom
+            if (denom := denom_1 + denom_2)
+            else (inf if total_1 + total_2 > 0 else 1.0)
+            for total_1, total_2, denom_1, denom_2 in cells
         ]
 
     def key(self, score: float) -> float:

@@ -11,8 +11,8 @@ runs of periods, called *bins*. If a lead depends on an estimated beta, the samp
 beta is added to both series.
 
 All variants are resampled at the same dates (Fama and French 2010), and a lead counts as 0 outside
-its own history. A short history's block sums are then 0 at some dates and nonzero at others. That
-contrast adds to the variance of the block sums, which has two effects:
+its own history. A short history's block sums are then 0 at some dates and nonzero at others. The
+zeros add to the variance of the block sums, which has two effects:
 
 - A history that spans few blocks cannot have a high observed t, however steady it looks.
 - A resample that draws only a few blocks from a short history cannot give it a high resampled t.
@@ -77,8 +77,8 @@ def observed_lead_of(record: TrackRecord, blocking: Blocking) -> ObservedLead | 
     if block_error <= FLAT * abs(lead.mean):  # the block sums vary only by rounding
         return None
     share_of_periods = len(lead.returns) / blocking.periods
-    # The floor is at least the i.i.d. standard error. An automatic block length misses long memory,
-    # so the floor then corrects for long memory too.
+    # The standard error may not fall below the i.i.d. standard error. If the block length was
+    # chosen automatically, that floor is raised for any long memory, which such blocks would miss.
     standard_error_floor = record.standard_error_floor(allows_for_long_memory=blocking.is_automatic)
     error = max(block_error / share_of_periods, standard_error_floor)
     least_pvalue = 0.5 ** len(lead.rare_trades) if lead.rare_trades else 0.0

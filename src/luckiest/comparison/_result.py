@@ -46,8 +46,9 @@ class Winner:
         pvalue: the one-sided p-value of its mean return, alpha or active return, or 1 if it was not
             tested. An audit's verdict rests on this p-value. Without a holdout, it is adjusted for
             all the trials. On a Ledger's holdout, it is adjusted for the other tests on that
-            holdout. On any other holdout, it is adjusted for the search only if `pick` is not the
-            in-sample winner.
+            holdout. On any other holdout, the in-sample winner's p-value is not adjusted. A `pick`
+            of another variant is adjusted for all the trials, since the holdout may have guided
+            that choice.
         own_sharpe: the Sharpe ratio of its own returns, with no benchmark subtracted. None if they
             do not vary.
         beta: its beta to the benchmark. None if there is no benchmark, if the benchmark is cash, or
@@ -80,9 +81,9 @@ class VariantComparison:
         mean: its mean return, or with a benchmark, its mean alpha or active return. It is a
             fraction, and is annual if `annualise` was given.
         t: the test statistic: the mean divided by its standard error. It can be lower than a plain
-            t statistic, because the mean is first corrected for two upward biases. A misestimated
-            beta can inflate alpha. A rule that adds to losing positions can win often while it
-            hides its risk. None if the variant was not tested.
+            t statistic, because the mean is first corrected for two upward biases. One comes from a
+            misestimated beta. The other comes from adding to losing positions, which wins often but
+            hides the risk. None if the variant was not tested.
         adjusted_pvalue: the one-sided p-value of the mean, adjusted for all the trials, including
             any that are not in the data. None if the variant was not tested.
         confidence_set_pvalue: the p-value of the hypothesis that this variant is the best. The
@@ -240,7 +241,10 @@ class ComparisonReport(PanelReport):
     @property
     def edge_pvalue(self) -> float:
         """`spa_pvalue`, adjusted for any trials that are not in the data. It decides `edge`."""
-        return sidak_adjusted(self.spa_pvalue, 1 if self.unseen else self.trials / self.variants)
+        # Šidák's correction treats the absent trials as further searches of the same size as the
+        # one in the data. A test on a holdout needs no such correction.
+        searches = 1 if self.unseen else self.trials / self.variants
+        return sidak_adjusted(self.spa_pvalue, searches)
 
     @property
     def borderline(self) -> bool:
@@ -256,8 +260,7 @@ class ComparisonReport(PanelReport):
     def _null_maxima(self) -> Sequence[float]:
         """The null distribution of the best t: the largest t of each resample, in ascending order.
 
-        It is empty unless these maxima show why the winner passed or failed. So it is empty in
-        three cases:
+        It is empty in three cases, in which these maxima would not explain the winner's result:
 
         - A ledger's t test was used in place of the bootstrap.
         - The winner was not tested.

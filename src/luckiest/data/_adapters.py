@@ -78,7 +78,7 @@ def _without_xarrays(data: Any, rows: str | None) -> Any:
 
     This includes the xarray objects inside a mapping or a list.
     """
-    is_data_array = hasattr(type(data), "variable")
+    is_data_array = hasattr(type(data), "variable")  # true of an xarray DataArray
     data = data.values if rows and is_data_array else _from_xarray(data)
     if isinstance(data, Mapping):
         return {label: _from_xarray(series) for label, series in data.items()}
@@ -177,7 +177,7 @@ def _unlabelled_table(data: Any, rows: str | None) -> RawTable:
     is_list_of_pandas = isinstance(data, list | tuple) and data and hasattr(data[0], "iloc")
     index = shared_index(data) if is_list_of_pandas and rows != "periods" else None
     table = _table_with_index(index, columns)
-    # If a pandas index became extra columns, the table is read by the same rules as a frame.
+    # If a pandas index became extra columns, the table is read like a frame with named columns.
     has_index = len(table.columns) > len(columns)
     return table._replace(is_file_or_frame=has_index, is_named=has_index)
 
@@ -265,8 +265,8 @@ def _floats_or_mixed(cells: Sequence[Any], *, are_times: bool) -> Sequence[Any]:
         return MixedCells([nan if cell is None else cell for cell in cells])
     if isinstance(cells, list) and cells and type(cells[0]) is float:
         # Summing is a quick check of every cell. Text would make `sum` raise, and NaN or infinity
-        # would make the total NaN or infinite. If the check succeeds, the list is used without a
-        # copy. Otherwise it is converted cell by cell, below.
+        # would make the total NaN or infinite. A total of plausible size lets the list be used
+        # without a copy. Any other list is converted cell by cell, below.
         with suppress(TypeError, OverflowError):
             if type(total := sum(cells)) is float and 1e-90 < abs(total) < 1e90:
                 return cells

@@ -93,6 +93,8 @@ def without_flows(name: str, levels: Floats, flows: Floats, place: Place) -> Flo
 
     The returns of this curve are the account's time-weighted returns. A row's level includes that
     row's flow, so in each row the curve is multiplied by (level - flow) / previous level.
+
+    `place(row)` describes a row for an error message, as in "line 12".
     """
     _refuse_cumulative_flows(name, levels, flows)
     # `paid` is the sum of the flows since the last row that had a level.

@@ -109,6 +109,7 @@ def read_freqtrade(
         text = " does not apply to freqtrade's JSON, which gives a return for every day."
         raise InputError(Option(refused[0]), text, " Leave it out.")
     check_options(options)
+    # A benchmark that is given as data, and not by name, moves from `options` to its own variable.
     options, benchmark_series = split_benchmark({**options, "returns": True})
     given = checked_paths(path)
     files = [file for file in given if not file.lower().endswith(_SIDECAR_SUFFIXES)] or given
@@ -122,6 +123,7 @@ def read_freqtrade(
     panel = build_panel(data, options, benchmark_series)
     kept = set(panel.names)
     columns = [account.listed_returns for account in accounts]
+    # Add a note that names any variants which lost all their capital.
     panel = panel.noted(*ruin_notes(column for column in columns if column.name in kept))
     return replace(panel, other_trials=without_trades, adaptive=any(map(_is_hyperopt, files)))
 
@@ -129,8 +131,8 @@ def read_freqtrade(
 def _read_accounts(files: Sequence[str], progress: Progress | None) -> tuple[list[_Account], int]:
     """An account for each result that has a trade, and the number of results that have none."""
     accounts, without_trades, longest = [], 0, 0
-    for done, (file, run) in enumerate(zip(files, run_names(files)), 1):
-        for account in _accounts_in(file, f"{run}/" if len(files) > 1 else ""):
+    for done, (file, file_label) in enumerate(zip(files, run_names(files)), 1):
+        for account in _accounts_in(file, f"{file_label}/" if len(files) > 1 else ""):
             if account is None:
                 without_trades += 1
             else:

@@ -67,7 +67,8 @@ def open_text(source: Source, encoding: str | None) -> Iterator[TextIO]:
             if encoding is None and _peek(stream).startswith(_UTF_16_MARKS):
                 encoding = "utf-16"  # as Windows PowerShell's `>` and MetaTrader write it
             text = _decoded(stream, name, encoding)
-            # Each value takes at least one byte, so a smaller file cannot have too many values.
+            # A value takes at least one byte, so only a file of over `MAX_VALUES` bytes can have
+            # too many values.
             if size > MAX_VALUES:
                 _refuse_too_many_values(text)
             yield text

@@ -220,7 +220,8 @@ class Ledger(TrialStore):
         settings = Settings(
             sweep=name, lead="alpha", annualise=annualise, extreme_sharpe=extreme_sharpe
         ).checked()
-        # This panel has no rate of its own, so the call only checks `annualise` against the dates.
+        # The next call only checks `annualise` against the dates, since the panel has no risk-free
+        # rate. The ledger's rate is subtracted by `_less_risk_free`.
         panel = panel.with_annual_rate_subtracted(settings.annualise)
         panel = self._less_risk_free(with_benchmark(panel, benchmark))
         # The loop repeats only if another thread or process changed this test's terms, by recording
@@ -235,7 +236,7 @@ class Ledger(TrialStore):
                     " make a new ledger."
                 )
             # A trial cannot pass if its returns are constant, or are a copy of the benchmark's.
-            # `tested.varying_leads` leaves out such trials, so it may be empty.
+            # A trial's *lead* is its return net of any benchmark, and is constant in both cases.
             if not tested.varying_leads:
                 return False
             if tested.look_terms is None:  # None only if there is no holdout
@@ -279,7 +280,8 @@ class Ledger(TrialStore):
         # Nothing is written here, but the look must be recorded after the test. Asking for write
         # access now means that a read-only ledger fails before the test is run.
         with transaction(self.path, write=True) as db:
-            return terms_of(db, self.path, question)[1]
+            _trial_id, terms = terms_of(db, self.path, question)
+            return terms
 
     def _record_look(self, question: LookRequest, terms: LookTerms, *, spends: bool = True) -> None:
         """Record a look at the holdout.
@@ -293,7 +295,7 @@ class Ledger(TrialStore):
                 raise _ConcurrentLookError(
                     "Another test of this ledger finished first. Run this one again."
                 )
-            # The column `question` holds only the description of the benchmark.
+            # Despite its name, the SQL column `question` stores only the benchmark's description.
             db.execute(
                 "INSERT INTO looks (time, trial, question, spent) VALUES (?, ?, ?, ?)",
                 (now(), trial, question.benchmark, spends),

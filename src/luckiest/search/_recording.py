@@ -163,6 +163,7 @@ def _score_and_store(
     if source is None:
         # Called only for its input checks. They refuse an equity curve, which would score highly.
         checked_series(in_sample)
+    # `scale_stated` means that the user said whether the returns are fractions or percentages.
     scored = Panel(
         names=("returns",), returns=(in_sample,), scale_stated=bool(source and source.scale_stated)
     )
@@ -179,6 +180,7 @@ def _score_and_store(
     excess = VariantEstimate(holdout.less_risk_free(scored).returns[0])
     score = excess.sharpe(ddof=1) if excess.varies else 0.0
     content = encode_returns(returns)
+    # `looks_before` is the number of tests that were run on the holdout before this trial ended.
     db.execute(
         "UPDATE trials SET state = 'complete', score = ?, parameters = ?, digest = ?, returns = ?,"
         " looks_before = (SELECT count(*) FROM looks) WHERE id = ?",

@@ -32,6 +32,7 @@ class Moments(NamedTuple):
     kurtosis: float | None
 
 
+# `@analysis` only adds helpful errors for mistaken keywords, such as `annualize`.
 @analysis
 def mean_return(returns: Any, *, annualise: float | None = None) -> float:
     """What is the mean return per period? With `annualise`, the mean is per year.

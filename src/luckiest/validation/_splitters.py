@@ -93,6 +93,7 @@ class Splitter:
             test = periods_at(tests, within)
             train = purger.purged(periods_at([trainable], within), test)
             if not train:
+                # `HORIZON_OR_EMBARGO` is the part of the message that names those two options.
                 text = f"Purging leaves split {number} nothing to train on. Shorten "
                 raise InputError(text, *HORIZON_OR_EMBARGO, ", or give more rows.")
             yield train, test
@@ -176,7 +177,7 @@ class Splitter:
     def _timeline_from_arguments(self, X: Any, y: Any, groups: Any) -> Timeline | None:
         """The timeline in the arguments of `split`, or None if they hold no times.
 
-        With the two exceptions noted below, the first of these sources that has times is used:
+        Normally the first of these sources that has times is used:
 
         1. `groups`, if it holds dates;
         2. the index or a column of `X`;

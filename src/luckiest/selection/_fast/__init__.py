@@ -113,5 +113,6 @@ def _rank_without_filter(sums: BlockSums, halves: list[int]) -> SplitOutcomes:
     winners = pick_winners(sums, halves)
     beaten = None if winners is None else count_beaten(sums, oos_halves, winners)
     if winners is None or beaten is None:
+        # If `winners` is None, `score_every_cell` finds the winners as well as their ranks.
         winners, beaten, _ = score_every_cell(sums, RankingTask(halves, winners))
     return SplitOutcomes(oos_halves, winners, Brackets(beaten, beaten))

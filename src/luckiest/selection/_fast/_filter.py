@@ -9,9 +9,9 @@ A *mask* is an integer with one bit for each half, and a half's bit position is 
 `_planes`). `all_lanes` is the mask in which every lane is set. `Planes` hold one number for each
 lane, as one mask for each bit of those numbers.
 
-Each variant has an error *band* (see `_keys`), which works in both directions. The true key lies
-strictly inside the band around the approximate key, and the approximate key lies strictly inside
-the band around the true key. So this test proves that variant B scores below variant A:
+Each variant has a *band*, which is a margin of error for its keys (see `_keys`). The true key lies
+strictly inside the band around the approximate key. Likewise, the approximate key lies strictly
+inside the band around the true key. So this test proves that variant B scores below variant A:
 
 1. Take A's approximate key, and go down to the lower edge of A's band. A's true key is above this
    point.
@@ -92,8 +92,8 @@ def find_winners(sums: BlockSums, halves: list[int], keys: Keys) -> list[int] | 
         return None
     cells = _exact_scores(sums, halves, in_doubt)
 
-    # A lane with one contender is won by that contender. This line gives a meaningless winner in
-    # each contested lane, which is then overwritten from the exact scores.
+    # A lane with one contender is won by that contender, whose index `from_masks` gives. In a
+    # contested lane that index is meaningless, and is overwritten below from the exact scores.
     winners = planes.to_ints(planes.from_masks(contender_lanes), len(halves))
     best: dict[int, float] = {}
     for _, lane, score in cells:
@@ -125,6 +125,7 @@ def bracket_ranks(
     # The winner beats every variant that is surely below it. It may also beat the close rivals,
     # which are the variants whose keys are too near its own to tell.
     close_rivals = map(xor, close, winner_lanes)
+    # `tally` counts the variants in each lane, including each variant's identical `copies`.
     fewest = planes.tally(below, sums.copies)
     most = planes.add(fewest, planes.tally(close_rivals, sums.copies))
     brackets = Brackets(planes.to_ints(fewest, len(halves)), planes.to_ints(most, len(halves)))
@@ -190,6 +191,7 @@ def _compare_with_winner(
     for band, variants in keys.bands:
         won = reduce(or_, [winner_lanes[variant] for variant in variants])
         choices = [(winner_lanes[variant], keys.by_variant[variant]) for variant in variants]
+        # `select` takes (mask, numbers) pairs, and fills each mask's lanes from its numbers.
         winner_keys = planes.select(choices, width)
         lower_edges.append((won, band.below(winner_keys, all_lanes)))
         upper_edges.append((won, band.above(winner_keys, all_lanes)))
