@@ -65,7 +65,12 @@ def test_a_wide_file_keeps_its_order_around_an_odd_cell(cell, value):
 
 @pytest.mark.parametrize(
     ("cell", "message"),
-    [("1_0", "'v12' at line 1,002"), ("1%|2%", "'v12' at line 1,002"), ("1%", "'v12' mixes")],
+    [
+        ("1_0", "'v12' at line 1,002"),
+        ("5%3", "'v12' at line 1,002"),
+        ("1%|2%", "'v12' at line 1,002"),
+        ("1%", "'v12' mixes"),
+    ],
 )
 def test_a_wide_file_is_refused_for_one_late_cell(cell, message):
     with pytest.raises(InputError, match=message):

@@ -115,8 +115,9 @@ def decimal_mark(cells: Iterable[str], *, semicolons: bool) -> str:
     if any(dot is None and comma is not None for _, dot, comma in readings):
         return ","
     numbers = [(cell, dot) for cell, dot, _ in readings if dot and dot == dot]
-    # A dot probably separates thousands if the data also has whole numbers in the hundreds: next to
-    # 980, the cell 1.250 means 1250. If every cell is like 1.245, the dot may be a decimal point.
+    # In a file with semicolons, a dot probably separates thousands if the data also has whole
+    # numbers in the hundreds: next to 980, the cell 1.250 means 1250. If every cell is like 1.245,
+    # the dot may be a decimal point.
     has_hundreds = any(100 <= abs(dot) < 1000 and "." not in cell for cell, dot in numbers)
     has_comma, has_dot = (any(mark in cell for cell, _ in numbers) for mark in ",.")
     return "," if semicolons and (has_comma or (has_dot and has_hundreds)) else "."
@@ -178,12 +179,13 @@ class Numbers:
         return values
 
     def _respelled_for_float(self, cells: list[str], joined: str) -> list[str]:
-        """The cells, rewritten so that `float` either agrees with `parse_number` or fails.
+        """The cells, rewritten so that `float` reads a number as `parse_number` would, or fails.
 
         `joined` is the cells joined by NUL characters, so that all can be rewritten at once. A "?"
         replaces any character that `float` would misread, such as the underscore in 1_000.
         """
-        replacements = [("_", "?"), ("%", "e-2")]
+        # A % sign becomes an exponent. The space after it makes `float` fail on a cell such as 5%3.
+        replacements = [("_", "?"), ("%", "e-2 ")]
         if self._mark == ",":
             replacements += [(".", "?"), (",", ".")]
         respelled = joined
@@ -244,7 +246,8 @@ def numbers_of(name: str, cells: Sequence[Any], place: Place, *, codes: bool = F
     """The cells as numbers, with NaN for a missing cell. A cell that is not a number is refused.
 
     `name` and `place` describe the column and the row in an error message. With `codes`, the values
-    in `_MISSING_CODES`, such as -99.99, also count as missing.
+    in `_MISSING_CODES`, such as -99.99, also count as missing, unless the column also has
+    other values below -100.
     """
 
     def cell_error(row: int, fault: str) -> InputError:
@@ -280,7 +283,7 @@ def numbers_of(name: str, cells: Sequence[Any], place: Place, *, codes: bool = F
 def has_missing_code(values: Floats) -> bool:
     """Whether a code for a missing value, such as -99.99, is among the values."""
     # Most series have no value as large in magnitude as a code. Checking that is quicker than
-    # searching for the codes. Any bound up to 99 will do, and for an array 2 is quick to test.
+    # searching for the codes. An array has a fast test for "below 2", so it uses that bound, not 99.
     is_small = is_below_two(values) if isinstance(values, array) else math.hypot(*values) < 99
     return not is_small and any(map(compact(values).tobytes().__contains__, _CODE_BYTES))
 
