@@ -439,6 +439,10 @@ NOTE_CODES = {
         "Over half of the winner's in-sample gain, before compounding, comes from its best five"
         " periods, and those five returns are unusually large. Check that they are real."
     ),
+    "fell-in-holdout": (
+        "The winner passes on the holdout, but its Sharpe ratio there is significantly below its"
+        " in-sample ratio, even after allowing for selection bias. The edge has probably decayed."
+    ),
     "lost-in-window": (
         "The winner passes the test for an edge, but the check on the windows `tail` and `cascade`"
         " failed. That check chooses the best variant on the periods outside those windows. The"

@@ -93,6 +93,16 @@ def test_with_a_holdout_only_its_own_decay_counts():
     assert faded.verdict.decision == "faded" and faded.decay.periods == faded.holdout.periods
 
 
+@pytest.mark.parametrize(
+    ("options", "decision"),
+    [({}, "conditional"), ({"trials": 10**6}, "trade"), ({"search": "adaptive"}, "trade")],
+)
+def test_a_drop_into_the_holdout_is_a_condition_unless_the_search_explains_it(options, decision):
+    report = audit(beside_noise(weeks((10, 3.2), (10, 1.3))), unseen=0.5, **QUICK, **options)
+    assert report.verdict.decision == decision and not report.decay.faded
+    assert ("fell-in-holdout" in codes(report)) == (decision == "conditional")
+
+
 def test_the_size_that_is_advised_is_profitable_and_twice_that_breaks_even():
     def at_size(share):
         sweep = {name: [share * x for x in one] for name, one in WILD.items()}

@@ -163,7 +163,9 @@ def test_the_steps_follow_from_the_answer(case):
     blends = [rules[name] for name in ("all", "best-quarter") if name in rules]
     best = max((one.sharpe for one in blends if one.sharpe > 1.645 * one.standard_error), default=0)
     assert not (best and "Try another idea" in steps)
-    assert ("Consider" in steps) == bool(report.edge and rules and report.replay.better)
+    assert ("Consider" in steps) == bool(
+        report.edge and rules and report.replay.better and not report.holdout
+    )
     if blend := re.search(r"blend.* ratio of (\S+)\. ", steps):
         assert shows(blend[1], best)
     if wait := re.search(r"about (\S+) years would settle", steps):
@@ -311,15 +313,6 @@ def test_the_winner_is_drawn_past_the_critical_value_only_if_it_passes(case):
         assert 0.3 < sum(share for _, share in bars.points) <= 1 + 1e-9
     if case in ("normal", "all good"):
         assert "Critical value" in report_of(case).to_html()
-
-
-@pytest.mark.parametrize("early_edge", [0.0, 0.004])
-def test_a_pass_on_a_holdout_mentions_a_far_better_backtest(early_edge):
-    (noise,) = world("normal", 0, variants=1, periods=2080)
-    returns = [x + 0.002 + early_edge * (at < 1040) for at, x in enumerate(noise)]
-    report = audit({"rule": returns}, annualise=YEAR, unseen=0.5, resamples=199)
-    assert report.edge
-    assert ("In the holdout: its Sharpe ratio fell" in str(report)) == bool(early_edge)
 
 
 def test_the_page_gives_the_cost_at_which_its_own_winner_fails():

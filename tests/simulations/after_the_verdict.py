@@ -1,6 +1,7 @@
 """How well the decision, `outlook` and `monitor` do, as the tables in docs/measurements.md.
 
 python tests/simulations/after_the_verdict.py decays [RUNS]
+python tests/simulations/after_the_verdict.py drops [RUNS]
 python tests/simulations/after_the_verdict.py brownian
 python tests/simulations/after_the_verdict.py winners [WORLDS]
 python tests/simulations/after_the_verdict.py alarms [RUNS]
@@ -21,7 +22,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from worlds import EXTREME_KINDS, KINDS, world
 
 from luckiest import InputError, as_panel, audit, compare, monitor, outlook
-from luckiest._audit._decision import has_faded, latest_third_of
+from luckiest._audit._decision import has_faded, holdout_drop_notes, latest_third_of
 from luckiest._numerics import bins_of
 from luckiest._outlook._watch import SequentialTests
 from luckiest._sweep import Settings, Sweep, VariantEstimate, drawdown_of
@@ -93,6 +94,24 @@ def decays(runs="400"):
                 sweep = Sweep.open(returns, Settings())
                 faded.append(has_faded(decay_of(sweep, sweep.winner), latest_third_of(sweep)))
         row(name, kind, str(years), str(len(faded)), f"{fmean(faded):.1%}")
+
+
+def drops(runs="200"):
+    """How often a pass on a holdout gets the caution that its Sharpe ratio fell."""
+    edges = {
+        "steady, weak": lambda _: 0.05,
+        "steady, strong": lambda _: 0.12,
+        "halves at the holdout": lambda passed: 0.2 if passed < 0.5 else 0.1,
+    }
+    table("Edge", "years", "passes", "cautioned")
+    for (name, memory), years in product(edges.items(), (8, 20)):
+        cautioned = []
+        for seed in range(int(runs)):
+            returns = momentum_sweep("volatility clusters", seed, years, memory)
+            if compare(returns, unseen=0.5, resamples=99, search="fixed").edge:
+                sweep = Sweep.open(returns, Settings(unseen=0.5, search="fixed"))
+                cautioned.append(bool(holdout_drop_notes(sweep)))
+        row(name, str(years), str(len(cautioned)), f"{fmean(cautioned):.1%}")
 
 
 def brownian():
@@ -262,7 +281,9 @@ def times():
 
 
 if __name__ == "__main__":
-    measures = {one.__name__: one for one in (decays, brownian, winners, alarms, delays, times)}
+    measures = {
+        one.__name__: one for one in (decays, drops, brownian, winners, alarms, delays, times)
+    }
     if len(sys.argv) < 2 or sys.argv[1] not in measures:
         sys.exit(__doc__)
     measures[sys.argv[1]](*sys.argv[2:])

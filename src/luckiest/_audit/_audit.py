@@ -41,6 +41,7 @@ from luckiest._audit._decision import (
     LatestThird,
     cautions_after_a_pass,
     has_faded,
+    holdout_drop_notes,
     latest_third_of,
 )
 from luckiest._audit._parts import (
@@ -503,6 +504,8 @@ def _whole_audit_notes(
     if test.passes:
         has_benchmark = sweep.benchmark is not None
         notes += cautions_after_a_pass(prospects.decay, record.held_up, has_benchmark=has_benchmark)
+        if test.is_on_holdout:
+            notes += holdout_drop_notes(sweep)
     # The comparison may already have cautioned that a few periods decide the result.
     if test.comparison is None or not test.comparison._rests_on_few_periods:
         notes += best_periods_notes(sweep.winner, sweep.leads[sweep.winner])

@@ -15,13 +15,15 @@ holds its code, then what to do, and sometimes how to do that with this package.
 step, "it" usually means the winner.
 """
 
+import math
 from collections.abc import Collection
 from typing import Literal, NamedTuple
 
-from luckiest._core import Note, Option, Step
+from luckiest._core import Note, Option, Step, Units
+from luckiest._numerics import upper_tail
 from luckiest._outlook import OutlookReport
 from luckiest._sweep import Sweep, estimate
-from luckiest.sharpe import DecayReport
+from luckiest.sharpe import DecayReport, pvalue_of_best
 
 Decision = Literal[
     "check-backtest", "cannot-tell", "not-proven", "faded", "unprofitable", "conditional", "trade"
@@ -42,6 +44,7 @@ CONDITIONS = (
     ),
     # This step is reached only if the latest third still passes. Otherwise the decision is "faded".
     Step("faded", "Find out why it has decayed, and confirm that the cause has ended."),
+    Step("fell-in-holdout", "Find out why it fell, and confirm that the cause has ended."),
     Step("costs-not-applied", "Confirm that the result is net of the costs in the other columns."),
     Step("rate-in-alpha", "Confirm that the returns are in excess of the risk-free rate."),
     Step("one-period", "Confirm that the one extreme return is real, and not a data error."),
@@ -172,6 +175,36 @@ def has_faded(decay: DecayReport | None, latest_third: LatestThird | None) -> bo
     if decay is None or not decay.faded:
         return False
     return latest_third is None or latest_third.pvalue > decay.significance
+
+
+def holdout_drop_notes(sweep: Sweep) -> list[Note]:
+    """A caution if the winner's Sharpe ratio is lower in the holdout than selection bias explains.
+
+    The test for decay looks only within the holdout, so it cannot see this drop. The two ratios
+    come from different periods, so their errors are taken to be independent:
+
+        t = (in-sample ratio - holdout ratio) / sqrt(in-sample error^2 + holdout error^2)
+
+    Selection bias makes the best of many trials drop too. So the p-value is corrected for the
+    number of trials. An optimiser can overfit by any amount, so its winner gets no such caution.
+    """
+    name, settings = sweep.winner, sweep.settings
+    before = sweep.leads[name].sharpe_with_error(settings.ddof)
+    after = sweep.holdout.leads[name].sharpe_with_error(settings.ddof)
+    if before is None or after is None or sweep.search.is_adaptive:
+        return []
+    t = (before.sharpe - after.sharpe) / math.hypot(before.error, after.error)
+    pvalue = upper_tail(t, min(before.degrees, after.degrees))
+    if pvalue_of_best(pvalue, sweep.trials) > settings.significance:
+        return []
+    ratio = "Sharpe ratio" if sweep.benchmark is None else "information ratio"
+    units = Units(settings.annualise)
+    in_sample, in_holdout = (units.rough_ratio(x.sharpe * settings.scale) for x in (before, after))
+    text = (
+        f"Its {ratio} fell from {in_sample} in sample to {in_holdout} in the holdout. That is more"
+        " than selection bias explains. The forecast rests on the holdout."
+    )
+    return [Note("fell-in-holdout", text, is_caveat=True)]
 
 
 def cautions_after_a_pass(

@@ -309,12 +309,12 @@ def _blend_step(report: AuditReport) -> list[Step]:
 
     It comes last, so that "it" in the earlier steps can only mean the winner.
     """
-    if report.replay is None or not report.replay.better:
+    # The replay covers only the in-sample periods, so it cannot improve on a holdout's evidence.
+    if report.replay is None or not report.replay.better or report._has_holdout:
         return []
-    periods = "the in-sample periods" if report._has_holdout else "the backtest"
     rule = RULE_DESCRIPTIONS[report.replay.better[0]]
     action = (
-        f"Consider {rule} as a later improvement. Walking forward through {periods}, that beat"
-        " always holding the variant with the best past score."
+        f"Consider {rule} as a later improvement. In a walk-forward test, it did better than"
+        " switching to whichever variant was best at the time."
     )
     return [Step("consider-blend", action)]

@@ -274,7 +274,6 @@ def footnotes(report: AuditReport) -> list[Remark]:
     elif report.verdict.decision == "faded":
         text = "it does not extend the downward trend, so it may be too high."
         remarks.append(Remark("The forecast", [text]))
-    remarks += _holdout_footnote(report, test)
     remarks += _cost_footnote(report, outlook)
     return [*remarks, Remark("Assumes", [_assumptions(report, test)])]
 
@@ -294,27 +293,6 @@ def _cost_footnote(report: AuditReport, outlook: OutlookReport) -> list[Remark]:
         text += " The latest third, which must pass too, could fail at a far lower cost."
         is_thin = True
     return [Remark("Costs", [text], is_warning=is_thin)]
-
-
-def _holdout_footnote(report: AuditReport, test: ComparisonReport) -> list[Remark]:
-    """A remark if the winner passed on a holdout, but with under half of its in-sample ratio.
-
-    The test for decay looks only within the holdout, so nothing else would mention that drop.
-    """
-    in_sample = next(row.sharpe for row in report.sharpe.table if row.name == report.winner)
-    if (
-        not report.verdict._passes
-        or test.unseen is None
-        or test.unseen.sharpe >= (in_sample or 0) / 2
-    ):
-        return []
-    rough = units_of(report).rough_ratio
-    text = (
-        f"its {ratio_name(test.benchmark)} fell from {rough(in_sample or 0)} in sample to"
-        f" {rough(test.unseen.sharpe)}, through selection bias or decay. The decision and the"
-        " forecast rest on the holdout."
-    )
-    return [Remark("In the holdout", [text], is_warning=True)]
 
 
 def _assumptions(report: AuditReport, test: ComparisonReport) -> str:
