@@ -21,7 +21,7 @@ from luckiest.search import RerunReport
 
 
 def present(report: RerunReport) -> Document:
-    """The rerun's document: the decision and the next step, beside the scores."""
+    """The report's document: the decision and the next step, beside the scores."""
     size = f"{counted(report.assets, 'asset')} x {counted(report.periods, 'period')}"
     method = (
         "The scrambled markets keep the real drift and volatility, but their direction cannot be"

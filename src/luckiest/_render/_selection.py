@@ -37,8 +37,8 @@ from luckiest._render._words import (
 from luckiest._sweep import METRICS_WITH_PBO_NULL
 from luckiest.selection import Chance, SelectionReport
 
-# The number of bins on each side of the median, in the histogram of the winner's ranks. On a large
-# job, a rank is computed exactly only if its bin is in doubt. So more bins take longer.
+# The number of bins on each side of the median, in the histogram of the winner's ranks. More bins
+# take longer on a large job, since the ranks must then be computed more precisely.
 _BINS_IN_TEXT, _BINS_ON_A_PAGE = 2, 10
 _TEXT_PLACES = 6  # decimal places; enough to check the text against published figures
 _PAGE_PLACES = 3  # decimal places on an HTML page

@@ -53,8 +53,9 @@ class _Job(NamedTuple):
     """
 
     resampler: Resampler
-    blocking: Blocking
-    widening: float  # the factor by which the Reality Check widens its null distribution
+    blocking: Blocking  # the length and number of the bootstrap's blocks
+    # The Reality Check widens its null distribution by this factor, since variances are estimated.
+    widening: float
     # For the Reality Check: each lead's mean over all periods, counting 0 outside its own history.
     means: list[float]
     t: list[float]
@@ -72,8 +73,8 @@ class _Tests:
         resampler = job.resampler
         self.observed_t = job.t
         self.sign_test_pvalues = job.sign_test_pvalues
-        # The studentiser computes each resampled t. It floors a lead's variance at a share of the
-        # typical value, which it gets from `usual_squares`.
+        # The studentiser computes each resampled t. It puts a floor under each lead's resampled
+        # variance. The floor is set from `usual_squares`, the sum of squares in a typical resample.
         self.studentiser = Studentiser(resampler.usual_squares, job.blocking.block_count)
         self.spa = Spa(job.t, job.blocking.periods)
         self.romano_wolf = RomanoWolf(job.t)
@@ -109,8 +110,9 @@ class _Tests:
     def pvalue_floors(self, resamples: int) -> list[float]:
         """The lower bound on each lead's p-value. It is the larger of two bounds.
 
-        - A resample that misses a variant's few large losses has a high t, which the floor on the
-          variance hides. The first bound counts such resamples by their t without the floor.
+        - The first bound is the share of resamples that reach the observed t when the variance has
+          no floor. It matters for a variant with a few large losses. A resample that misses those
+          losses has a tiny variance and a high t, and the floor would lower that t.
         - The second bound comes from a sign test, for a variant with few trades.
         """
         from_unfloored_t = self.studentiser.pvalue_floors(self.observed_t, resamples)

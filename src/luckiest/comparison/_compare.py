@@ -2,8 +2,8 @@
 
 A variant's *lead* is its alpha or active return over the benchmark. A *ledger* records the trials
 of a search, and hides a holdout from that search. Each test on that holdout is a *look*, and the
-ledger counts the looks. A look that reports figures, as `compare` does, *spends* the holdout: a
-trial that is recorded after that look can be tested only on newer periods.
+ledger counts the looks. A look by `compare` *spends* the holdout: a trial that is recorded after
+that look can be tested only on newer periods.
 """
 
 from __future__ import annotations
@@ -202,8 +202,8 @@ def resamples_for(sweep: Sweep) -> int:
     """
     trials_per_variant = 1 if sweep.panel.unseen else sweep.trials_per_variant
     needed = math.ceil(5 * trials_per_variant / sweep.settings.significance)
-    # A single trial gets more resamples, which lets its p-value be very small. That p-value is used
-    # to find the largest number of trials for which the result would still be significant.
+    # For a single trial, an audit says how large a search its result would survive. That needs a
+    # p-value that can be very small, and so needs more resamples.
     if sweep.trials == 1 and not sweep.panel.unseen:
         needed = max(needed, 4_999)
     return sweep.settings.resamples or min(max(999, needed), 19_999)
@@ -234,14 +234,16 @@ def _on_holdout(sweep: Sweep, resamples: int) -> ComparisonReport:
     notes = []
     if terms is not None:
         # A ledger uses a t test. With a bootstrap, the user could retry a failure with a new seed.
-        pvalue, adjusted = sweep.ledger_pvalues(terms)
+        pvalue, adjusted = sweep.ledger_pvalues(terms)  # raw, and adjusted for the looks
         report = _with_adjusted_pvalue(report, adjusted, null=None)
     elif (rivals := sweep.rivals_on_holdout) is not None and rivals.winner_lead_varies:
+        # The pick is not the top scorer. `rivals` is a sweep of all the variants on the holdout.
         *_, results = bootstrap_sweep(rivals, resamples_for(rivals), [sweep.winner])
         adjusted = max(pvalue, results.adjusted_pvalues.get(sweep.winner, 1.0))
         report = _with_adjusted_pvalue(report, adjusted, results.null)
         notes.append(_pick_note(sweep))
 
+    # `rows_to_test` is the unspent part of the holdout, less an embargo beside the in-sample rows.
     embargoed_periods = len(sweep.unspent_rows) - len(sweep.rows_to_test)
     test = UnseenTest(
         first_time=report.first_time,
@@ -252,7 +254,7 @@ def _on_holdout(sweep: Sweep, resamples: int) -> ComparisonReport:
         pvalue=pvalue,
         looks=terms.looks if terms else None,
         distinct_looks=terms.distinct_looks if terms else None,
-        budget_share=terms.share if terms else None,
+        budget_share=terms.share if terms else None,  # this look's share of `significance`
     )
     winner = report.winner
     # The winner is reported with its in-sample Sharpe ratio. But if it only copied the benchmark on

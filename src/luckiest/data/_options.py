@@ -6,7 +6,7 @@ from typing import Any, Final, Literal, ParamSpec, TypedDict, TypeVar, get_args
 
 from luckiest._core import InputError, Option, When, listed, number, one_of
 
-Label = Any  # a column's name, or in Python its own label, such as an integer or a tuple
+Label = Any  # a column's name, or a frame's column label, such as an integer or a tuple
 Rows = Literal["periods", "variants"]
 Missing = Literal["refuse", "zero", "drop-rows", "drop-variants", "own-history"]
 Calendar = Literal["weekdays", "daily"]

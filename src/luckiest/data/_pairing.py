@@ -88,9 +88,10 @@ def _comparable_times(
 ) -> tuple[Sequence[Hashable], Sequence[Hashable]]:
     """Both series' times, in the form in which they are to be matched: instants, months or dates.
 
-    Instants are used if they all match. Otherwise, two monthly series match by month, since each
-    may use the month's first day, last day or last business day. Two series with at most one row
-    per day match by date, since they may be stamped at different hours or in different zones.
+    Exact instants are used if every time in `ours` is also in `theirs`. Otherwise, two monthly
+    series match by month, since each may use the month's first day, last day or last business day.
+    Two series with at most one row per day match by date, since they may be stamped at different
+    hours or in different zones.
     """
     if set(theirs).issuperset(ours):
         return ours, theirs

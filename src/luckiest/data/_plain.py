@@ -15,7 +15,7 @@ from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
 from luckiest._core import InputError, Option, Part, listed, quoted
-from luckiest.data._cells import is_below_two, known
+from luckiest.data._cells import is_below_two, known  # `known` drops the missing values
 from luckiest.data._kinds import (
     MANY,  # the fewest periods over which a pattern counts as evidence
     MIN_TOTAL_PERSISTENCE,
@@ -54,8 +54,8 @@ def check_kinds(data: Dataset, capitals: Mapping[str, float], options: PanelOpti
         return
     series = _variants_and_benchmarks(*data.sheets)
     kinds = kinds_of(series, [divisor_of(one, capitals, options) for one in series], options)
-    # If one column is the change in another, as returns are in equity, then the table is the output
-    # of a single backtest. Its columns are not the variants of a sweep.
+    # One column may hold the changes in another, such as a return column beside an equity column.
+    # The table is then the output of a single backtest, and its columns are not variants.
     has_changes = any(changes_among(_variants_and_benchmarks(sheet)) for sheet in data.sheets)
     if has_changes or set(kinds) != {Kind.RETURNS}:
         _refuse_kinds(data, series, kinds, options)
@@ -70,9 +70,10 @@ def _refuse_kinds(
 ) -> NoReturn:
     """Ask how to read series that are not plainly returns, and name those that are in doubt."""
     variants = [one for one in series if one.is_variant]
-    # `Kind.LARGE` means too large to be returns in fractions. If all the variants are of one kind,
-    # the fault may be that the benchmark is in another unit. `check_one_scale` raises a more
-    # specific error for that case.
+    # `Kind.LARGE` means too large to be returns in fractions. If some series is that large and the
+    # variants all share one kind, the benchmark and the variants may be in different units.
+    # `check_one_scale` raises a more specific error for that case. With no benchmark, the first
+    # variant is compared with the others instead.
     if Kind.LARGE in kinds and len({k for one, k in zip(series, kinds) if one.is_variant}) == 1:
         benchmark = next((one for one in series if one.is_benchmark), variants[0])
         variant_values = [known(one.cells) for one in variants]
@@ -92,7 +93,7 @@ def check_totals(data: Dataset, capitals: Mapping[str, float], options: PanelOpt
         return
     for series in _variants_and_benchmarks(*data.sheets):
         values, name = known(series.cells), quoted(series.name)
-        if len(set(values[:1000])) < 3:
+        if len(set(values[:1000])) < 3:  # too few distinct values to judge
             continue
         typical_step = typical_move(changes(values[:99]))
         furthest_start = max(divisor_of(series, capitals, options) / 2, 5 * typical_step)
@@ -135,8 +136,8 @@ def _non_price_headers(sheets: Sequence[Sheet], options: PanelOptions) -> list[s
     # If the user named a series in `columns` or as a benchmark, it need only stay positive.
     chosen = Names(map(column_name, options.get("columns") or ()))
     headers = list({one.header: None for sheet in sheets for one in sheet.variants})
-    # A header such as "volume" marks an auxiliary column, which is not a price or equity. But if
-    # every header is of that sort, the headers must be the names of a sweep's variants.
+    # A header such as "volume" marks an auxiliary column, which is not a price or equity. This rule
+    # is skipped if it would rule out every column.
     auxiliary = list(filter(is_auxiliary_column, headers))
     ruled_out = open_high_low_headers(headers).union(auxiliary if auxiliary != headers else ())
     found = []

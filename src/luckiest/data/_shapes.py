@@ -5,8 +5,8 @@ A *variant* is one of the strategies that were tried. A *wide* table has one col
 each row belongs to. A `Sheet` is a set of series that share their rows. So a wide table gives one
 sheet, and a long table gives one sheet per variant.
 
-Each time column comes with a `Clue`, which is the kind of evidence that it holds times. A list of
-clues has the strongest first. A row's *key* is its time or period number.
+A `Clue` is the reason why a column was taken for a time column, such as that it holds dates. A list
+of clues has the strongest first. A row's *key* is its time or period number.
 """
 
 import re
@@ -58,8 +58,8 @@ from luckiest.data._trades import CLOSED_TRADES
 _MAX_TIMES_PER_ROW = 0.75
 # The grid of names by times is full if at least this share of all (name, time) pairs have a row.
 _FULL_GRID_SHARE = 0.8
-# Variants can share their times without a full grid. The variant with the most rows sets the
-# first times. Of the other variants' rows, at least this share must add no new time.
+# Variants can share their times without a full grid. Read the variant with the most rows first.
+# At least this share of the remaining rows must then repeat a time that has already been seen.
 _MIN_SHARED_TIMES = 0.75
 # A long table should not repeat a (name, time) pair. In its first `_SAMPLE_ROWS` rows, the number
 # of distinct pairs must be at least `_MIN_DISTINCT_PAIRS` times the number of rows.
@@ -83,7 +83,8 @@ def dataset_of(tables: Sequence[RawTable], options: PanelOptions) -> tuple[Datas
     tables, options_by_table = zip(*(recognised(table, options) for table in tables))
     if len({tuple(stated_units(own)) for own in options_by_table}) > 1:
         raise InputError("The files come from different tools. Save them all in one unit.")
-    # A name in the option `columns` or `exclude` that matches no column may still match a variant.
+    # `variant_options` keeps the entries of `columns` and `exclude` that match no column's header.
+    # They are matched later against the variants' names, such as those in a long table.
     choices, variant_options = choose_columns(tables, options_by_table[0])
     parts = []
     pool = SequenceCache()  # lets several files share one copy of their times
@@ -118,6 +119,7 @@ def _from_table(
         choice = choice._replace(selected=positions)
     table, clues = with_roles(table, choice, options)
     chosen = [table.columns[at] for at in choice.selected or range(len(table.columns))]
+    # `value_role` says whether the options call for columns of prices, profits or returns.
     values = [c for c in chosen if c.role is value_role(options) and not c.is_benchmark]
     if not values:
         raise no_variant_error(table.names().names)
@@ -375,7 +377,8 @@ def _candidate_name_columns(
         for column in table.columns_with_role(Role.NAME)
         if 1 < _count_distinct([column]) < rows
     ]
-    if time_count == rows:  # no time is repeated
+    if time_count == rows:
+        # No time is repeated, but the table may still stack variants that cover different times.
         names = [c for c in names if len(values) == 1 and _has_repeated_values(c)]
         # A column of remarks, which is blank in most rows, does not name variants.
         names = [c for c in names if c.labels().count("") < rows / 2]

@@ -18,7 +18,8 @@ from luckiest.data._names import is_cost, words
 from luckiest.data._numbers import numbers_of
 from luckiest.data._table import Column, RawTable
 
-# Matches the header of a running total of money. `words` turns "Cum. P&L" into "cum p l" for this.
+# Matches the header of a running total of money. The header is first normalised by `words`, which
+# turns "Cum. P&L" into "cum p l".
 _RUNNING_TOTAL = (
     r"(cum|cumulative|running) .*(profit|pnl|p l).*(?<!%)(?<!pct)|(account |exit )?balance( after)?"
 )
@@ -231,7 +232,7 @@ def _rounding_tolerance(sums: Floats, profits: Floats, *, is_named: bool) -> flo
         tolerance = max(1.5 units of the last printed digit, floor)
         floor = min(0.02, 2% of the typical profit)
 
-    A column with any other header may not be a total at all. If such a column has fewer than two
+    If `is_named` is false, the column may not be a total at all. If it also has fewer than two
     decimals, 1.5 units of its last digit could let it match by chance, so only the floor is used.
     """
     printed = [*sums[:50], *profits[:50]] if is_named else sums[:50]

@@ -240,7 +240,7 @@ def replay(
         ddof=ddof,
     ).checked()
     sweep = Sweep.open(variants, settings, rows)
-    require_a_choice(sweep.panel)
+    require_a_choice(sweep.panel)  # refuses a single variant
     _require_fixed(sweep.search)
     _require_affordable(sweep.panel, settings)
     report = replay_of(sweep)
@@ -307,14 +307,14 @@ def replay_of(sweep: Sweep) -> ReplayReport | None:
     Returns None if the history is too short, or if there is only one variant. If the sweep tests
     its variants against a benchmark, their returns net of that benchmark are replayed.
     """
-    # `lead_panel` holds the variants' returns, without any holdout periods.
+    # `lead_panel` holds the in-sample returns, net of any benchmark that the sweep tests against.
     panel, settings = sweep.lead_panel, sweep.settings
     starts = _choice_periods(panel.periods, settings)
     if len(panel.names) < 2 or panel.periods - starts.start < _MIN_REPLAYED:
         return None
-    columns = parameter_columns(panel)
+    parameters = parameter_columns(panel)  # the variants' values of each parameter
     tie_floor = tie_floor_of(settings.metric)  # sets the tolerance for ties between scores near 0
-    rules = SelectionRules(panel.names, neighbourhoods(columns), tie_floor)
+    rules = SelectionRules(panel.names, neighbourhoods(parameters), tie_floor)
     choices = _walk_forward(panel, settings, rules, [*starts, panel.periods])
     earned = {rule: _portfolio_returns(panel, starts, choices[rule]) for rule in choices}
 
@@ -329,7 +329,7 @@ def replay_of(sweep: Sweep) -> ReplayReport | None:
     winner = next(iter(best_weights), None)
     hindsight_returns = None if winner is None else panel.returns[winner]
     notes = [*panel.notes, *_inactive_notes(panel, choices["all"][0])]
-    if columns and "neighbourhood" not in choices:
+    if parameters and "neighbourhood" not in choices:
         text = (
             'The rule "neighbourhood" was not replayed, because too few variants have a neighbour.'
             " Two variants can be neighbours only if all their non-numeric parameters are the same."

@@ -61,9 +61,10 @@ def run_estimators(
 ) -> tuple[Evidence, ...]:
     """How does an estimator perform out of sample in both passes, if you trade on its predictions?
 
-    Pass A tests on the latest data, and Pass B on an earlier regime. A fresh copy of the estimator
-    is fitted for each seed, in each pass and each cross-validation fold. Every `random_state` in
-    the copy gets a different number, derived from the seed.
+    Pass A tests on the latest data, which `dual_pass` calls the `tail`. Pass B tests on an earlier
+    regime such as a crash, which `dual_pass` calls the `cascade`. A fresh copy of the estimator is
+    fitted for each seed, in each pass and each cross-validation fold. Every `random_state` in the
+    copy gets a different number, derived from the seed. Frozen components are not reseeded.
 
     Gate 5 of `promote` checks that the folds with a higher *objective* also have a higher Sharpe
     ratio. The objective is the estimator's `score` on the fold's test rows, unless `to_returns`
@@ -84,7 +85,8 @@ def run_estimators(
         annualise, seeds, splitter, overlap, executor, progress: as for `run_passes`.
         method: the estimator's method that makes the predictions: "predict" (the default),
             "predict_proba" or "decision_function".
-        groups: the time of each row. It is passed to every estimator, pipeline step or inner search
+        groups: the time of each row, which a purged splitter inside the estimator reads from
+            scikit-learn's `groups`. It is passed to every estimator, pipeline step or inner search
             that accepts `groups`. Default None.
         pretrained: whether to accept a component that stays fitted after cloning, such as a
             `FrozenEstimator`. Say True only if that component was not fitted on any row of `X`.
@@ -247,7 +249,7 @@ def _is_fitted(part: Any) -> bool:
 
 
 def _refuse_fitted(name: object, estimator: Any) -> None:
-    """Refuse an estimator if a part stays fitted after cloning, perhaps on the test rows."""
+    """Refuse an estimator if a part stays fitted after cloning. It may have seen the test rows."""
     if fitted := list(filter(_is_fitted, _all_parts(_clone(estimator)))):
         raise InputError(
             f"In {quoted(name)}, {type(fitted[0]).__name__} is still fitted after cloning, so it"

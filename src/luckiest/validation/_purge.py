@@ -3,8 +3,8 @@
 A *label* is what a model learns to predict, such as the next five days' return, so it spans an
 interval of time. A training label [a, b] is purged when it overlaps a test label [c, d], that is,
 when a <= d and b >= c. The *embargo* also drops the training labels that start soon after a test.
-After each unbroken stretch of test periods, the embargo is counted from the time at which all of
-the stretch's labels have ended. See López de Prado (2018), chapter 7.
+Each run of consecutive test periods has its own embargo, which begins once every label in that run
+has ended. See López de Prado (2018), chapter 7.
 
 A *period* is one distinct time, and may have many rows. A period is kept or purged as a whole, so
 its label is taken to end when the last of its rows' labels ends. A set of periods is stored as a

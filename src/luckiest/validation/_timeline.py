@@ -240,7 +240,8 @@ class Timeline:
 
 def begins_with_a_date(values: Any) -> bool:
     """Whether a series begins with a date or a datetime."""
-    # With `among_features`, text is a date only if its year comes first. "MAR24" may be a contract.
+    # The series may be a model's feature, in which text such as "MAR24" names a futures contract.
+    # So `among_features` accepts text as a date only if the year comes first.
     return begins_with_a_time(values, among_features=True)
 
 
