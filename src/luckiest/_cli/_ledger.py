@@ -140,7 +140,8 @@ def check_flags(parser: Parser) -> None:
 def run_check(flags: Flags, _: Output) -> int:
     """Test a trial on the holdout. Print "yes" and return 0, or print "no" and return 1."""
     if "benchmark" in flags:
-        flags["benchmark"] = benchmark_from(flags["benchmark"], {})
+        input_flags: Flags = {}  # this command has no flags, such as --prices, for reading a file
+        flags["benchmark"] = benchmark_from(flags["benchmark"], input_flags)
     passed = open_ledger(flags.pop("ledger")).check(**flags)
     print("yes" if passed else "no")
     return 0 if passed else 1

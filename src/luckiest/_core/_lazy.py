@@ -35,10 +35,10 @@ def lazy(work: Callable[[], _Result]) -> _Result:
 
 
 def start_lazily(start: Callable[[], Callable[[], _Result]]) -> Callable[[], _Result]:
-    """Call `start` now or, within `deferring`, only when its result is needed.
+    """Start a lazy field's work in the background, and return a function that waits for its result.
 
-    `start` submits a lazy field's work to an executor, and returns a function that waits for the
-    result. `start_lazily` also returns a function that waits for that result.
+    `start` must submit the work to an executor, and return such a waiting function. Within
+    `deferring`, the work does not start until the caller waits for it.
     """
 
     def start_and_wait() -> _Result:

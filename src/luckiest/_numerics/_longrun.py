@@ -120,7 +120,7 @@ class _Autocorrelations:
         #     max(0, window - |k|) - max(0, window / 2 - |k|)
         # `flat_top` uses a factor of 4 / window, since `LagSums` covers only the positive lags.
         sums = LagSums(self._series)
-        # An odd window has no whole half, so the triangles of the two nearest widths are averaged.
+        # If window / 2 is not an integer, average the triangles of the two nearest widths.
         halves = {window // 2, (window + 1) // 2}
 
         def flat_top(triangle: Callable[[int], float]) -> float:

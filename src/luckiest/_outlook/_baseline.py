@@ -40,7 +40,7 @@ class Baseline:
     cautions: tuple[Note, ...]  # a warning, if `true_ratio` is positive but the winner has decayed
     benchmark: str | None  # the benchmark's name, if the backtest has one
     annualise: float | None
-    facts: PanelFacts  # the size and dates of the data, for the report's first fields
+    facts: PanelFacts  # the size and dates of the data, which the report repeats
     times: tuple[datetime, ...] | None
     # Whether the returns are compounded. They are summed if they seem to be in percent or in money.
     compounds: bool
@@ -177,9 +177,9 @@ def _baseline_of_sweep(sweep: Sweep, given: list[str]) -> tuple[Baseline, tuple[
         )
     notes, true_ratio = panel.notes, None
     if panel.unseen is not None:
-        # `unseen` is the holdout. The forecast resamples the holdout's returns too, so it reveals
-        # them to the user. We run an audit's test on the holdout, which estimates the winner's true
-        # Sharpe ratio. If the sweep comes from a ledger, the test also marks the holdout as used.
+        # There is a holdout, so the winner's true Sharpe ratio is estimated by a test on it. If the
+        # sweep comes from a ledger, the test also marks the holdout as used. That is necessary,
+        # because the forecast reveals the holdout's returns.
         comparison = comparison_of(sweep)
         notes, true_ratio = comparison.notes, comparison._unhedged_sharpe_estimate
     elif given in ([], ["trials"]):

@@ -6,8 +6,8 @@ controls the false discovery rate. The rest are in the tier "drop". A variant is
 either of the first two tiers. The audit's report reuses some of the parts that are built here.
 
 The *winner* is the variant that was chosen. If there is a holdout, only the winner is tested, and
-`report.unseen` holds that test. A *ledger* is a store of trials that divides the significance level
-(its *error budget*) among the tests on its holdout.
+`report.unseen` holds that test. A *ledger* is a file of recorded trials with a holdout. It treats
+the significance level as an *error budget*, and gives a share to each test on that holdout.
 """
 
 import math
@@ -108,6 +108,7 @@ def hurdle_name(report: ComparisonReport) -> str:
 
 def is_alpha(report: ComparisonReport) -> bool:
     """Whether the test is of alpha: each variant's return minus its beta times the benchmark's."""
+    # `lead` is the option that chooses between alpha and the active return.
     return report.benchmark is not None and report.lead == "alpha"
 
 
@@ -286,8 +287,10 @@ def luck_in_words(
     if holdout is None and trials > 1:
         who = f"With no edge, the best of {trials:,} trials"
     elif holdout is not None and holdout.budget_share is not None:
+        # A ledger's p-value is family-wise: it covers every test on the holdout, even later ones.
         who = "With no edge, some past or future ledger trial"
-    how_often = whole_percent_beside(pvalue, significance)  # "12%", or "over 5%" for a near miss
+    # The p-value is rounded to a whole percent. But with a level of 5%, 0.052 becomes "over 5%".
+    how_often = whole_percent_beside(pvalue, significance)
     return f"{who} looks this good {how_often} of the time"
 
 
@@ -337,7 +340,8 @@ def edge_test_facts(report: ComparisonReport) -> dict[str, str]:
         facts["Holdout"] = dated(periods, holdout.first_time, holdout.last_time)
         facts[f"{capitalised(ratio_name(report.benchmark))} there"] = units.ratio(holdout.sharpe)
         if holdout.looks is not None and holdout.budget_share is not None:
-            distinct = holdout.distinct_looks or 1  # a look is a test; its repeats count once here
+            # A *look* is one test on the holdout. Two identical tests are one distinct look.
+            distinct = holdout.distinct_looks or 1
             facts["Looks at the holdout"] = f"{holdout.looks:,} ({distinct:,} distinct)"
             facts["Share of the error budget"] = percent(holdout.budget_share)
     for name, beta in winner.betas.items():

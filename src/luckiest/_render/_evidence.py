@@ -5,8 +5,8 @@ apply to this audit. A finding's `result` is a grade, such as "pass" or "fail". 
 grade is shown for context only.
 
 The *test for an edge* asks whether the chosen variant's performance is more than luck, after
-correcting for all the trials. `report.verdict._passes` says that this test passed. `report.edge` is
-stricter: it says that the audit's decision is to trade, with or without conditions.
+correcting for all the trials. `report.verdict._passes` says that this test passed. `report.edge`
+says that the audit's final decision is to trade, which depends on the other checks too.
 """
 
 import math
@@ -86,7 +86,7 @@ def _decay(report: AuditReport) -> Finding | None:
         return None
     result: Result = "caution"
     latest = ""
-    if (third := report._latest_third) is not None:
+    if (third := report._latest_third) is not None:  # a test on the last third of the periods
         latest = f" (a ratio of {format_ratio(third.sharpe)}, {p_equals(third.pvalue)})"
     if report.verdict.decision == "faded":
         result = "fail"

@@ -43,7 +43,7 @@ MIN_PERIODS_PER_BETA = 5  # with fewer periods per slope, the regression would f
 _MISALIGNED_SLOPE_RATIO = 3
 # 2. The variant with the largest absolute slope on the shifted copy has a rank correlation with
 #    that copy which is over 0.3 in size, and over 4.5 standard errors from 0. A market-timing rule,
-#    or chance, seldom gives so high a correlation.
+#    or chance, seldom gives so high a correlation. Any other benchmarks are regressed out first.
 _MISALIGNED_CORRELATION, _MISALIGNED_T = 0.3, 4.5
 
 
@@ -71,8 +71,8 @@ class Benchmark:
         lead: the kind of lead in use. It is "mean" if the benchmark is cash, which is subtracted in
             full, and otherwise the kind that the user asked for.
         lags: the number of lags in the regression, by benchmark. Each number starts from the `lags`
-            argument. More lags are added, up to `MAX_LAGS`, for as long as some variant's alpha is
-            correlated with the first few lags that the regression omits.
+            argument. If some variant's alpha is correlated with the next three lags, those are
+            added and the check is repeated, up to `MAX_LAGS`.
         hedges: each variant's lead and betas, by name.
     """
 
@@ -125,10 +125,13 @@ class Benchmark:
         is_alpha = self.lead == "alpha"
         hedge_ratios = slopes if is_alpha else [1.0]  # active return subtracts the whole benchmark
         hedged = array("d", regression.subtract(own.returns, hedge_ratios))
-        # `beta_weights` lets the standard error of alpha include the error in the betas.
+        # The betas are estimates, so they add to the standard error of alpha. `beta_weights` holds
+        # one weight per period, from which that extra error is computed.
         lead = VariantEstimate(hedged, regression.beta_weights if is_alpha else None, own.history)
-        # A lead is only rounding error if its volatility is a tiny share of the variant's.
-        rounding_error = (COPY_TOLERANCE if is_alpha else FLAT) * own.deviation
+        # If the lead's standard deviation is a tiny share of the variant's, the variant merely
+        # copies the benchmarks, and the lead is nothing but rounding error.
+        negligible_share = COPY_TOLERANCE if is_alpha else FLAT
+        rounding_error = negligible_share * own.deviation
         if own.varies and lead.deviation > rounding_error:
             return Hedge(lead, lead.mean, betas)
         flat = VariantEstimate(array("d", [0.0] * len(hedged)), None, own.history)

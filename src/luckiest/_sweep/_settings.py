@@ -38,11 +38,11 @@ class Settings(NamedTuple):
     blocks: int = 10
     metric: MetricChoice = "sharpe"
     trim: Trim | None = None
-    gap: int = 0
+    gap: int = 0  # how many periods to leave out at the start of each block
     null_draws: int | None = None
     sampled_splits: int | None = None
-    # The search. `Sweep.open` fills in `trials` and `sweep`. It also turns `pick` and `benchmark`
-    # into names, if the user gave a column label or a series of returns.
+    # The search. `Sweep.open` fills in `trials` and `sweep`. It also replaces `pick` with a
+    # variant's name, and `benchmark` with the benchmarks' names.
     trials: int | None = None
     pick: Any = None  # the variant that the user names as the winner
     search: Search | None = None  # "adaptive" if an optimiser chose the variants, or else "fixed"
@@ -70,9 +70,9 @@ class Settings(NamedTuple):
     cascade: Window | None = None
     overlap: int | None = None  # how many periods each return spans, for tests in those windows
     # The walk-forward replay
-    warmup: int | None = None
-    hold: int | None = None
-    window: int | None = None
+    warmup: int | None = None  # how many periods come before the first choice of a portfolio
+    hold: int | None = None  # how many periods each portfolio is held for
+    window: int | None = None  # how many past periods each choice is based on
 
     def checked(self) -> "Settings":
         """Return a copy with plain numbers in place of NumPy's, or refuse the first bad option."""

@@ -6,7 +6,7 @@ start only at the points of a grid, called *starts*. The periods from one start 
 history.
 
 A bin is normally about 1/256 of the history, and a block is a whole number of bins. A block length
-that the user gives may not divide into equal bins. The bins then differ in length by one period.
+that the user gives might not split into equal bins. The bins then differ in length by one period.
 For example, a block of 397 periods may have one bin of 199 periods and one of 198, and those two
 lengths then alternate through the whole history.
 """
@@ -27,7 +27,7 @@ from luckiest._sweep import VariantEstimate
 _MIN_STARTS = 256
 _MAX_GRID_REFINEMENT = 4  # the grid may be this many times finer, to make the bins equal in size
 _BLOCK_FACTOR = 1.7  # studentised tests need blocks this many times the Politis-White length
-_ENOUGH_BLOCKS = 50  # lengthening the blocks costs almost no power while this many fit the history
+_ENOUGH_BLOCKS = 50  # if the history holds this many blocks, their length costs almost no power
 _FEW_BLOCKS = 15  # a history with fewer blocks is too short to show how many lags are correlated
 _LAGS_TESTED = 5  # the number of autocorrelations that are tested for significance
 _MAX_CORRELATION = 0.97  # a cap, since a bias-corrected autocorrelation can exceed 1

@@ -4,7 +4,7 @@ A *variant* is one of the strategies that were tried, and a *sweep* is a set of 
 is always text. A *label* is what the user calls a column in Python, and may be an integer or a
 tuple.
 
-The regular expressions in this module are matched against a header in a normal form. Most use the
+The patterns at the top of this module are matched against a header in a normal form. Most use the
 form that `words` returns, such as "mkt rf". `FRENCH_FACTORS` uses the form that `header_key`
 returns, such as "mktrf".
 """
@@ -92,7 +92,8 @@ def header_key(name: str) -> str:
 
 def is_label(value: object) -> bool:
     """Whether the value could be a column's label, as opposed to a series of data."""
-    # A tuple is a multi-level label, unless it has 10 or more items and at least one is a float.
+    # A tuple is usually a multi-level label, such as ("ma", 5). But a tuple of 10 or more items
+    # that includes a float is taken to be a series of returns.
     if isinstance(value, tuple):
         return not any(isinstance(part, float) for part in value) or len(value) < 10
     return isinstance(value, str) or (

@@ -39,8 +39,8 @@ def read_in_parts(path: str, workers: Workers) -> RawTable | None:
         _, batches = next(TableFinder(read_batches(text)).tables(), (None, None))
         first_batch = None if batches is None else next(batches)
     # A narrow table may be in long form, with a column of strategy names such as "05" that look
-    # like numbers. For such a table, `read_table` keeps the original text of the numbers, in
-    # `Column.spellings`. This module cannot concatenate that text, so it declines narrow tables.
+    # like numbers. So `read_table` keeps the original text of a narrow table's numbers, in
+    # `Column.spellings`. Joining the parts would lose that text, so a narrow table is not split.
     if first_batch is None or first_batch.width <= WIDEST_LONG_FORM:
         return None
     first_line = first_batch.lines[0]
@@ -116,5 +116,6 @@ def _concatenated(pieces: list[Column]) -> Column:
     first, cells_by_piece = pieces[0], [piece.cells for piece in pieces]
     if isinstance(first.cells, TextCells):
         return first._replace(cells=TextCells(chain.from_iterable(cells_by_piece)))
-    cells = array("d", b"".join(map(compact, cells_by_piece)))
+    float_arrays = map(compact, cells_by_piece)
+    cells = array("d", b"".join(float_arrays))
     return first._replace(cells=cells[:])  # a copy has no spare capacity

@@ -15,6 +15,7 @@ because the values cannot reveal either case.
 
 A `Change` is a finding that one column, its `part`, is the row-to-row change in another column, its
 `total`. For example, `part` may hold the returns or the profits of the equity curve in `total`.
+Its `unit` holds the options that are needed to read `part`, such as `percent` or `capital`.
 """
 
 import re
@@ -157,6 +158,7 @@ def _describe(
             return "times or row numbers"
         return "text" if holds_text(column) else "cells that are not all numbers"
     kind = kinds[column.name]
+    # LARGE means too large for returns as fractions. GAINS means a running total that never falls.
     if kind is Kind.RETURNS and looks_like_percent([column.cells]):
         kind = Kind.LARGE
     elif kind is Kind.TOTAL and min(changes(known(column.cells)), default=0) >= 0:
@@ -175,8 +177,8 @@ def _listing(described: list[tuple[Column, str]]) -> list[str]:
     if len(groups) > _MAX_LISTING_LINES:
         texts = dict.fromkeys(text for _, text in described)
         groups = [(text, [c for c, own in described if own == text]) for text in texts]
-    # The log of one backtest may have its result in any column, so more names are listed. A wider
-    # table is a parameter sweep, for which a few names are enough.
+    # A backtester's export of one run has at most `WIDEST_EXPORT` columns. Its result may be in any
+    # of them, so many names are listed. For a wider table, a few names are enough.
     may_be_one_backtest = len(described) <= WIDEST_EXPORT
     max_names = 40 if may_be_one_backtest else 10
     lines = [
@@ -276,11 +278,13 @@ def _unit_offers(
 def _cumulative_offers(variants: list[Column], units: list[str], subject: str) -> Iterator[Offer]:
     """Offers for running totals, unless they may be in percent and no unit was stated.
 
-    `units` names the options that state a unit. `subject` begins each offer's condition.
+    `units` lists the unit options that the user gave, such as "percent". `subject` begins each
+    offer's condition.
     """
     steps = [changes(known(one.cells)) for one in variants]
     may_be_percent = looks_like_percent(steps) or any(map(is_named_percent, variants))
-    if may_be_percent and not set(units) - {"prices"}:
+    units_besides_prices = set(units) - {"prices"}  # the offers below cancel `prices`
+    if may_be_percent and not units_besides_prices:
         return
     is_additive = "capital" in units or "log" in units
     for how in ["summed"] if is_additive else ["compounded", "summed"]:
@@ -303,7 +307,7 @@ def _french_offer(series: Sequence[Column], options: PanelOptions) -> Iterator[O
 
 
 def _single_run_offers(differences: list[Change], kinds: Mapping[str, Kind]) -> list[Offer]:
-    """The offer for the log of a single backtest, or an empty list.
+    """The offer for a table that records a single backtest, or an empty list.
 
     A column is taken to be the result if it has some losses, and is exactly the change in a column
     of equity or of running totals. No offer is made if another column could also be the result.
@@ -324,7 +328,7 @@ def _single_run_offers(differences: list[Change], kinds: Mapping[str, Kind]) -> 
     rivals = [h for h in kinds if h not in explained and kinds[h] in possible and may_be_result(h)]
     # A running sum from 0 may not reveal whether its `part` is in returns or in money. If the unit
     # is unknown, that `part` cannot be offered. Among the rest, prefer returns to profits, since
-    # returns need no starting capital.
+    # returns need no starting capital. Then prefer the `part` that needs the fewest options.
     usable = [change for change in matches if _unit_of(change) is not None]
     best = min(
         usable, key=lambda change: ("capital" in change.unit, len(change.unit)), default=None

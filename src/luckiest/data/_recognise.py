@@ -40,6 +40,7 @@ def recognised(table: RawTable, options: PanelOptions) -> tuple[RawTable, PanelO
     if len(table.columns) > WIDEST_EXPORT:
         return table, options
     export = export_of(table.columns)
+    # `as_trades` reads a list of closed trades, and leaves any other table unchanged.
     if export and export.unit != "trades":
         return _as_series(table, export, options) or as_trades(table, None, options)
     return as_trades(table, export, options)
@@ -51,8 +52,11 @@ def _as_series(
     """The table and options for an export that has one row per period, rather than per trade.
 
     The returned table records which columns hold the result, and the returned options state the
-    result's unit. The function returns None if the user has chosen another column or another unit
-    than the export's, or has excluded the result, or has edited the table.
+    result's unit. The function returns None if the user has overridden the export in any way:
+
+    - by choosing a different column, or stating a different unit
+    - by excluding the result
+    - by editing the table
     """
     # Set aside the columns that the user excluded, or named in one of these three options.
     columns = columns_left(table, options, "benchmark", "risk_free_column", "flows")
@@ -74,7 +78,7 @@ def _as_series(
     if len(times := columns_matching(columns, export.time)) == 1:
         implied["time"] = times[0].name
     names = [column.name for column in chosen or results]
-    # The result is already net of these costs, so they are recorded as settled.
+    # The result is already net of these costs, so no warning about them is needed.
     costs = [column.name for column in columns if is_cost(column.name)]
     table = table._replace(tool=export.tool, result_columns=names, settled_costs=costs)
     note = Note("export", f"This is {export.tool}, with the result in {listed(names)}.")
@@ -88,6 +92,7 @@ def _was_edited(table: RawTable, columns: list[Column], export: Export) -> bool:
     results = results_of(export, columns)
     expected = results + columns_matching(columns, export.others)  # the tool's own numeric columns
     added = [c for c in columns if c not in expected and are_numbers(c.cells)]
+    # `known` drops the missing values.
     prices = [known(c.cells) for c in results if export.unit == "prices" and are_numbers(c.cells)]
     # `stays_positive` also accepts an account that is wiped out and never recovers.
     are_prices = all(min(own, default=0) >= 0 and stays_positive(own) for own in prices)
@@ -100,7 +105,9 @@ def _are_whole_within(column: Column, low: int, high: int) -> bool:
 
 
 def _with_date_parts_named(table: RawTable) -> RawTable:
-    """The table with its first columns renamed "year", "month" or "quarter", and perhaps "day".
+    """The table with its first two or three columns renamed as the parts of a date.
+
+    The first becomes "year", and the second "month" or "quarter". The third may become "day".
 
     In pandas, `groupby([dates.year, dates.month])` gives the year and the month the same header,
     such as "date". A table is changed only if its first two headers are equal in this way.

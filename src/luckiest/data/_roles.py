@@ -1,6 +1,6 @@
 """The rules that give each column of a table its role, such as a time, a name or returns.
 
-docs/input.md states the same rules for users. A *variant* is one of the strategies that were tried.
+docs/input.md has the guide for users. A *variant* is one of the strategies that were tried.
 
 The options `columns` and `benchmark`, among others, refer to series by name. A name is looked up
 first among the table's columns. If no column has that name, it is taken as the name of a file, or
@@ -21,8 +21,8 @@ from luckiest.data._options import LIST_OPTIONS, PanelOptions
 from luckiest.data._table import Column, Dataset, RawTable, Role
 from luckiest.data._times import Clue, is_time_name, time_clue
 
-# Matches a number in a form that cannot be parsed, such as "12 bps". Such a cell does not count as
-# text, because a column of text would only be left out, whereas this column must raise an error.
+# Matches a number in a form that cannot be parsed, such as "12 bps". A column of such cells
+# must raise an error. So it does not count as text, since a column of text may just be left out.
 _ALMOST_NUMBER = (
     r"(?!.*, )\W{0,3}[\d.,' ]+(e-?\d+)? ?(\W{0,2}|bps?|pct|[a-z]{3})|[a-z]{3} \W?[\d.,]+"
 )
@@ -62,7 +62,8 @@ def with_roles(
     stated = _stated_roles(names, options)
     # If a benchmark's name matches no column, it may still match a variant of a long table, or a
     # file. `choose_variants` looks it up there.
-    labels_of_columns = filter(names.named, benchmark_labels(options.get("benchmark")))
+    columns_named = names.named  # gives the indexes of the columns with a name, if there are any
+    labels_of_columns = filter(columns_named, benchmark_labels(options.get("benchmark")))
     # `names.one` gives the index of the column with a name, and refuses a missing or shared name.
     benchmarks = [names.one("benchmark", label) for label in labels_of_columns]
     stated = dict.fromkeys(benchmarks, value_role(options)) | stated
@@ -131,7 +132,8 @@ def _stated_roles(names: Names, options: PanelOptions) -> dict[int, Role]:
 def holds_text(column: Column) -> bool:
     """Whether most of a column's distinct cells are text.
 
-    A timedelta counts as text. A number with a unit, such as "12 bps", does not.
+    A timedelta counts as text, since it cannot be a return. A number with a unit, such as "12 bps",
+    does not count as text.
     """
     if are_numbers(column.cells):
         return False
@@ -151,7 +153,7 @@ def named_by(table: RawTable, options: PanelOptions, *keys: str) -> list[Column]
     labels: list[Any] = []
     for key in keys:
         given: Any = options.get(key)
-        # `benchmark_labels` suits any option that may hold one label: it puts the label in a list.
+        # `benchmark_labels` is used here for any option, to put a lone label in a list.
         labels += (given or ()) if key in LIST_OPTIONS else benchmark_labels(given)
     (indexes,), _ = _find_columns([table], labels)
     return [table.columns[at] for at in indexes]
@@ -198,8 +200,8 @@ def _find_columns(
             for at, column in enumerate(table.columns)
             if are_numbers(column.cells) and not column.is_index and not is_time_name(column.name)
         ]
-        # A single column of values leaves nothing to choose among the columns. A pattern must then
-        # be meant for the variants of a long table, or for the names of files.
+        # If there is only one column of values, patterns are not matched against it. They must be
+        # meant for the variants of a long table, or for the names of files.
         if len(values) == 1:
             values = []
         for label in labels:

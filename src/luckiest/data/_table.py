@@ -20,8 +20,8 @@ Place = Callable[[int], str]  # describes where a row came from, for a message
 
 MAX_VALUES = 100_000_000
 MAX_COLUMNS = 100_000
-# The limit on the empty cells that are created when series are aligned by time. It rises to 20
-# times the number of filled cells, if that is more.
+# Aligning series by time creates empty cells. The limit on their number is the larger of this
+# constant and 20 times the number of filled cells.
 MAX_EMPTY = 10_000_000
 # A table with more columns than this is taken to be a parameter sweep, and not the output of a
 # backtester or broker. It is never read as a known export or as a list of trades.
@@ -97,7 +97,7 @@ class RawTable(NamedTuple):
     row_numbers: range | None = None  # a pandas RangeIndex, which is not kept as a column
     tool: str = ""  # the known backtester or broker that wrote the table, as `_exports` names it
     result_columns: Sequence[str] = ()  # that tool's columns of returns, equity or profit
-    # The columns of costs that the returns, equity or profit are known to be net of.
+    # The columns of costs that have already been subtracted from the returns, equity or profit.
     settled_costs: Sequence[str] = ()
 
     def place(self, row: int) -> str:

@@ -59,6 +59,7 @@ def has_asset_layout(positions: Any) -> bool:
     Two layouts show it: a mapping from each variant to its own table, and a long table. Any other
     table could instead hold several variants' positions in a single market.
     """
+    # A frame's index levels and its columns.
     fields = [*levels_of(positions), *(columns_of(positions) or ())]
     headers = positions if isinstance(positions, Mapping) else [field.name for field in fields]
     return _is_mapping_of_tables(positions) or _is_long(map(column_name, headers))
@@ -99,8 +100,8 @@ def variants_in(weights: Any) -> list[Variant]:
         # rows. In pandas, the header of a column of times has an empty last level: ("date", "").
         parts = column.label if isinstance(column.label, tuple) else (*column.parameters.values(),)
         if len(parts) > 1 and parts[-1] != "":
-            own = column._replace(name=column_name(parts[-1]))
-            columns.setdefault(parts[:-1], []).append(own)
+            asset_column = column._replace(name=column_name(parts[-1]))
+            columns.setdefault(parts[:-1], []).append(asset_column)
             titles = list(column.parameters)[:-1]
         else:
             times.append(column)
@@ -192,6 +193,7 @@ def in_time_order(
     for column in table.columns:
         if column.name in weights:
             raise InputError(f"Two columns are named {quoted(column.name)}. Keep one.")
+        # A column that the reader took for returns holds weights too, even if not in `assets`.
         if not column.is_index and (column.name in assets or column.name in time_panel.names):
             values = compact(numbers_of(column.name, column.cells, table.place))
             weights[column.name] = take(values, order) if time_panel.reordered else values

@@ -20,7 +20,7 @@ class Extreme(NamedTuple):
 
     sharpe: float
     is_lead: bool  # true for the ratio of the winner's lead, and false for that of its own returns
-    is_like_cash: bool  # whether the returns look like cash, with no risk-free rate subtracted
+    is_like_cash: bool  # whether the returns are so steady that they may be interest on cash
     is_on_holdout: bool = False  # whether the ratio was measured on the holdout
 
 
@@ -59,7 +59,8 @@ def implausible_sharpe_of(sweep: Sweep, periods_per_year: float) -> Extreme | No
         estimate = series.sharpe_with_error(sweep.settings.ddof)
         if estimate is None:
             continue
-        if pvalue_of_best(two_sided_pvalue(estimate), sweep.trials) > _FALSE_POSITIVE_RATE:
+        sidak_pvalue = pvalue_of_best(two_sided_pvalue(estimate), sweep.trials)
+        if sidak_pvalue > _FALSE_POSITIVE_RATE:
             continue
         sharpe, error = estimate.sharpe * scale, estimate.error * scale
         if abs(sharpe) - error > sweep.settings.extreme_sharpe:

@@ -293,7 +293,8 @@ def decay_of(sweep: Sweep, name: str) -> DecayReport:
         fall, standard_error = per_period_fall * scale, error * scale
         pvalue = upper_tail(per_period_fall / error, degrees)
         critical_t = critical_value(settings.significance, degrees)
-        detectable = error * (critical_t + critical_value(1 - USUAL_POWER, degrees)) * scale
+        power_quantile = critical_value(1 - USUAL_POWER, degrees)  # the 80th percentile of t
+        detectable = error * (critical_t + power_quantile) * scale
         if variant.mean > 0:
             power = upper_tail(critical_t - 2 * variant.sharpe(ddof) / error, degrees)
     first_half, second_half = subperiod_sharpes(2)

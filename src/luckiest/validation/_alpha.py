@@ -5,7 +5,7 @@ and Pass B on an earlier regime. It may be trained several times, with different
 
 The returns of a pass come as *pieces*, each a `Panel` of consecutive periods with one column per
 seed. There is usually one piece. But the user may cut a regime, such as a crash, out of the middle
-of Pass B (with `form="cascade-excluded"`). That leaves one piece on each side of the cut.
+of Pass B. That leaves one piece on each side of the cut.
 """
 
 from collections.abc import Sequence
@@ -134,4 +134,5 @@ def _alpha_score(panel: Panel, setting: PassSetting) -> PassScore:
     """
     # `Sweep` treats each seed as one variant. A variant's *lead* is its alpha over the benchmark.
     sweep = Sweep(panel, Settings(lead="alpha")).checked()
-    return pass_score(list(map(sweep.track_record, sweep.leads)), setting)
+    alpha_by_seed = list(map(sweep.track_record, sweep.leads))
+    return pass_score(alpha_by_seed, setting)
