@@ -123,7 +123,7 @@ def _method(report: ReplayReport) -> str:
     past = f"the last {report.window:,} periods" if report.window else "all earlier periods"
     schedule = f"Every {counted(report.hold, 'period')} after the first {report.warmup:,}"
     return (
-        f"{schedule}, each rule ranked the variants on {past}. Switching cost nothing."
+        f"{schedule}, each rule ranked the variants on {past}. Switching was free."
         " Blends give each variant equal risk."
         f" Each difference is from the rule '{_LABELS['best']}', and may be luck if its confidence"
         f" interval{widened} includes 0."

@@ -30,7 +30,7 @@ from luckiest.data._kinds import (
     typical_move,
     unclear_units_error,
 )
-from luckiest.data._names import Names, benchmark_labels
+from luckiest.data._names import Names, labels_in
 from luckiest.data._numbers import MISSING, decimal_mark, parse_number
 from luckiest.data._options import (
     UNITS,

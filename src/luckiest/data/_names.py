@@ -101,7 +101,7 @@ def is_label(value: object) -> bool:
     )
 
 
-def benchmark_labels(benchmark: object) -> list[object]:
+def labels_in(benchmark: object) -> list[object]:
     """The column labels that the option `benchmark` gives, as one label or as a list of labels.
 
     The result is empty if `benchmark` is None, or if it is a series of returns and not a label.

@@ -283,7 +283,8 @@ def numbers_of(name: str, cells: Sequence[Any], place: Place, *, codes: bool = F
 def has_missing_code(values: Floats) -> bool:
     """Whether a code for a missing value, such as -99.99, is among the values."""
     # Most series have no value as large in magnitude as a code. Checking that is quicker than
-    # searching for the codes. An array has a fast test for "below 2", so it uses that bound, not 99.
+    # searching for the codes. An array has a fast test for "below 2", so it uses that bound, not
+    # 99.
     is_small = is_below_two(values) if isinstance(values, array) else math.hypot(*values) < 99
     return not is_small and any(map(compact(values).tobytes().__contains__, _CODE_BYTES))
 

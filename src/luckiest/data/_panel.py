@@ -34,7 +34,7 @@ from luckiest._core import (
 from luckiest.data._account import Holdings
 from luckiest.data._cells import Floats, History, floats, is_missing, known, take
 from luckiest.data._kinds import check_one_scale, looks_like_percent, unclear_units_error
-from luckiest.data._names import Names, benchmark_labels
+from luckiest.data._names import Names, labels_in
 from luckiest.data._pairing import line_up_exactly
 
 _Value = TypeVar("_Value")
@@ -303,7 +303,7 @@ class Panel:
         elif isinstance(benchmark, Panel):
             panel = self._against_series(benchmark)
         else:
-            panel = self._against_columns(benchmark_labels(benchmark))
+            panel = self._against_columns(labels_in(benchmark))
         # Unless the user stated the unit, check that the variants and benchmarks share one.
         for series in () if panel.scale_stated else panel.benchmarks.values():
             check_one_scale(panel.returns, series, observed_periods_per_year(panel.times or ()))

@@ -31,7 +31,7 @@ from luckiest.data._build import build_panel
 from luckiest.data._cells import Floats, SequenceCache, TextCells, are_finite_and_moderate, compact
 from luckiest.data._csv import read_table
 from luckiest.data._kinds import Kind, kind_of
-from luckiest.data._names import UnknownNameError, benchmark_labels
+from luckiest.data._names import UnknownNameError, labels_in
 from luckiest.data._numbers import has_missing_code, numbers_of
 from luckiest.data._options import PanelOptions, Rows, check_options, stated_units
 from luckiest.data._pairing import line_up_exactly
@@ -299,7 +299,7 @@ def split_benchmark(options: PanelOptions) -> tuple[PanelOptions, Panel | None]:
     A benchmark that is given by name stays in the options, and the panel is then None.
     """
     benchmark = options.get("benchmark")
-    is_given_by_name = bool(benchmark_labels(benchmark))
+    is_given_by_name = bool(labels_in(benchmark))
     if benchmark is None or is_given_by_name:
         return options, None
     if not isinstance(benchmark, Panel):

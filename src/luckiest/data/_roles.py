@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from luckiest._core import InputError, Note, listed, quoted
 from luckiest.data._cells import TextCells, are_numbers, distinct_cells, is_missing
-from luckiest.data._names import Names, benchmark_labels
+from luckiest.data._names import Names, labels_in
 from luckiest.data._options import LIST_OPTIONS, PanelOptions
 from luckiest.data._table import Column, Dataset, RawTable, Role
 from luckiest.data._times import Clue, is_time_name, time_clue
@@ -63,7 +63,7 @@ def with_roles(
     # If a benchmark's name matches no column, it may still match a variant of a long table, or a
     # file. `choose_variants` looks it up there.
     columns_named = names.named  # gives the indexes of the columns with a name, if there are any
-    labels_of_columns = filter(columns_named, benchmark_labels(options.get("benchmark")))
+    labels_of_columns = filter(columns_named, labels_in(options.get("benchmark")))
     # `names.one` gives the index of the column with a name, and refuses a missing or shared name.
     benchmarks = [names.one("benchmark", label) for label in labels_of_columns]
     stated = dict.fromkeys(benchmarks, value_role(options)) | stated
@@ -153,8 +153,8 @@ def named_by(table: RawTable, options: PanelOptions, *keys: str) -> list[Column]
     labels: list[Any] = []
     for key in keys:
         given: Any = options.get(key)
-        # `benchmark_labels` is used here for any option, to put a lone label in a list.
-        labels += (given or ()) if key in LIST_OPTIONS else benchmark_labels(given)
+        # `labels_in` is used here for any option, to put a lone label in a list.
+        labels += (given or ()) if key in LIST_OPTIONS else labels_in(given)
     (indexes,), _ = _find_columns([table], labels)
     return [table.columns[at] for at in indexes]
 
@@ -273,7 +273,7 @@ def _mark_benchmarks_and_rate(series: list[Column], names: Names, options: Panel
     # `with_roles` has marked some benchmarks already. They are recognised by their column's header,
     # because a series may since have been renamed after its file.
     already_marked = Names(one.header for one in series if one.is_benchmark)
-    for label in filterfalse(already_marked.named, benchmark_labels(options.get("benchmark"))):
+    for label in filterfalse(already_marked.named, labels_in(options.get("benchmark"))):
         at = names.one("benchmark", label)
         series[at] = series[at]._replace(is_benchmark=True)
     label = options.get("risk_free_column")

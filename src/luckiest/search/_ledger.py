@@ -25,7 +25,7 @@ from luckiest._sweep import (
     Sweep,
     TrialStore,
 )
-from luckiest.data import Panel, benchmark_labels, with_benchmark
+from luckiest.data import Panel, labels_in, with_benchmark
 from luckiest.search._listing import TrialsReport, trials_report
 from luckiest.search._looks import best_trial, chosen_sweep, ledger_panel, terms_of
 from luckiest.search._recording import Recorder, Trial, parameters_as_json
@@ -345,7 +345,7 @@ def _trials_to_load(db: Connection, sweep: str, pick: str | None, benchmark: obj
             # trial's returns are needed to find the winner.
             return []
         pick = best_trial(db, sweep)
-    return [str(name) for name in (pick, *benchmark_labels(benchmark))]
+    return [str(name) for name in (pick, *labels_in(benchmark))]
 
 
 def _run_trial(

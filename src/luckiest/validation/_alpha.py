@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from luckiest._core import InputError, Option, quoted
 from luckiest._sweep import Settings, Sweep
-from luckiest.data import Panel, as_panel, benchmark_labels, read_benchmark, with_benchmark
+from luckiest.data import Panel, as_panel, labels_in, read_benchmark, with_benchmark
 from luckiest.validation._evidence import Evidence, PassScore, PassSetting, pass_score
 
 # Returns *overlap* if each one spans several periods, and a new one is recorded in every period.
@@ -37,7 +37,7 @@ def dated_benchmark(benchmark: object) -> Panel | None:
     """The user's benchmark as a panel with dates, read once for all the candidates."""
     if benchmark is None:
         return None
-    is_column_name = bool(benchmark_labels(benchmark))
+    is_column_name = bool(labels_in(benchmark))
     if is_column_name:
         raise InputError(Option("benchmark"), " takes a series of returns with dates, not a name.")
     if not isinstance(benchmark, Panel):
