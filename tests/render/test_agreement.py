@@ -107,7 +107,7 @@ def max_drawdown(returns, within):
 
 
 def verdicts(report):
-    return re.findall(r'class="verdict (\w+)[-"]', report.to_html())
+    return re.findall(r'class="verdict (\w+)"', report.to_html())
 
 
 STATES = {
@@ -133,7 +133,7 @@ def test_the_answer_follows_from_the_test(case):
     report, answer = report_of(case), screen_of(case).answer
     verdict, test = report.verdict, report.comparison
     lacks_benchmark = verdict.decision == "trade" and report.benchmark is None
-    assert answer.state == ("yes-if" if lacks_benchmark else STATES[verdict.decision])
+    assert answer.state == ("conditional" if lacks_benchmark else STATES[verdict.decision])
     assert ("showed an edge" in answer.text) == ((verdict.edge_pvalue or 1) <= 0.05)
     is_about_the_test = verdict.decision in ("conditional", "not-proven")
     assert ("borderline" in answer.label) == (verdict.borderline and is_about_the_test)
@@ -181,6 +181,8 @@ def test_a_decision_to_trade_names_its_benchmark_if_the_steps_question_it(case):
     if report.verdict.decision == "trade":
         assert screen.answer.label == "Trade" + is_questioned * ", if zero is the right benchmark"
     assert not (is_questioned and "Trade it" in screen.steps)
+    asks_for_costs = any(step.code == "confirm-costs" for step in report.steps)
+    assert asks_for_costs == (report.verdict.decision == "conditional")
     assert ("Conditions" in screen.findings) == (report.verdict.decision == "conditional")
 
 

@@ -140,7 +140,8 @@ def _thinned_drawdowns(drawdowns: Sequence[float]) -> _Curve:
     under water.
     """
     kept = {len(drawdowns) - 1}
-    for start, stop in pairwise(_evenly_spaced(len(drawdowns), _FINE_POINTS // 2)):
+    stretches = _FINE_POINTS // 3  # each gives up to three points
+    for start, stop in pairwise(_evenly_spaced(len(drawdowns), stretches)):
         highs = [row for row in range(start, stop) if not drawdowns[row]]
         deepest = max(range(start, stop), key=drawdowns.__getitem__)
         shallowest = min(range(start, stop), key=drawdowns.__getitem__)

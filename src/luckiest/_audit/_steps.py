@@ -257,11 +257,13 @@ def _start_trading(
     """The steps after "conditional" and "trade". They come after any points to confirm."""
     units, steps = Units(comparison.annualise), []
     # The report has `tries_survived` only if exactly one trial was run, with no holdout.
-    rests_on_one_trial = report.tries_survived is not None
-    if rests_on_one_trial:
+    if report.tries_survived is not None:
         action = "Confirm that it was your only trial. If not, audit it again with the true count."
         how = "Use ", Option("trials"), " to give the count."
         steps.append(Step("count-trials", action, how))
+    if report.verdict.decision == "conditional":
+        # Every pass assumes real costs. A list of conditions without them would seem complete.
+        steps.append(Step("confirm-costs", "Confirm that the backtest's costs are realistic."))
     if comparison.benchmark is None:
         action = (
             "If it is mostly long, a rising market may explain this result. Audit it against the"
@@ -278,7 +280,7 @@ def _start_trading(
         steps.append(_subtract_risk_free(action))
 
     action = "Trade it"
-    if rests_on_one_trial or _steps_for_cautions(report, CONDITIONS):
+    if report.verdict.decision == "conditional":
         action = "Once all that is settled, trade it"
     elif comparison.benchmark is None:
         action = f"If {report.verdict.against} is the right benchmark, trade it"
@@ -296,9 +298,9 @@ def _start_trading(
     name = "annual_expected" if comparison.annualise else "expected"
     expected = Option(name, units.rounded_ratio(outlook.expected))
     warnings = _steps_for_cautions(report, WARNINGS)
-    meaning = " (a Sharpe ratio), or any lower one that you plan on."
-    if not warnings:
-        meaning = " (a Sharpe ratio)."
+    meaning = " (a Sharpe ratio)."
+    if warnings:
+        meaning = " (a Sharpe ratio), or any lower one that you plan on."
     how = "Run monitor on its backtest and live returns, with ", expected, meaning
     monitor = Step("monitor", "Monitor its live returns for a large shortfall.", how)
     return [*steps, trade, *warnings, monitor, *_blend_step(report)]

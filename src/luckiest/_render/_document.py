@@ -13,9 +13,10 @@ from typing import Literal, NamedTuple, Self
 from luckiest._core import Note, Part
 from luckiest._render._charts import Chart, Tone
 
-# The kind of conclusion that an `Answer` gives, which selects its colour and icon.
+# The kind of conclusion that an `Answer` gives, which selects its colour and icon. "yes" is good
+# news and "no" is bad news, whatever the wording of the question.
 State = Literal[
-    "yes", "yes-if", "conditional", "no", "faded", "unprofitable", "suspect", "unknown", "neutral"
+    "yes", "conditional", "no", "faded", "unprofitable", "suspect", "unknown", "neutral"
 ]  # fmt: skip
 # The outcome of one check in the table of evidence. It is "" for a figure that is only context.
 Result = Literal["pass", "fail", "caution", "untested", ""]
@@ -121,7 +122,8 @@ class Table(NamedTuple):
         tones: each cell's styles, separated by spaces. The styles are "good", "bad", "muted", "key"
             (emphasised) and the shades that `heat` returns. A plain cell has "".
         rows_in_text: how many rows the text report shows. An HTML page shows them all.
-        is_heat_map: whether the table keeps its grid on a phone. Other wide tables reflow there.
+        is_heat_map: whether it is a grid of shaded values. Such a table stays a grid on a phone,
+            where other wide tables reflow.
     """
 
     caption: str

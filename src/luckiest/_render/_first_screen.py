@@ -90,7 +90,7 @@ def decision_items(report: AuditReport) -> list[Item]:
         label += ", borderline"
     # A long-only strategy beats zero in any rising market, and the winner may be long-only.
     if report.verdict.decision == "trade" and report.settings["benchmark"] is None:
-        state, label = "yes-if", f"Trade, if {report.verdict.against} is the right benchmark"
+        state, label = "conditional", f"Trade, if {report.verdict.against} is the right benchmark"
     cautions = [note for note in report.caveats if note.code != report.verdict.decision]
     return [
         Answer(state, label, _reason(report)),

@@ -61,7 +61,6 @@ _DECISION = r"""
  color:#fff;background:var(--ink)}
 & .verdict p{margin:.55em 0 0}
 & .yes{--ink:#178f58;--sign:"\2713"}
-& .yes-if{--ink:#178f58;--sign:"if"}
 & .conditional{--ink:#b98700;--sign:"if"}
 & .no{--ink:#d93f36;--sign:"\2715"}
 & .faded{--ink:#d9651a;--sign:"\2198\FE0E"}
