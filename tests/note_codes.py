@@ -246,7 +246,9 @@ NOTE_CODES = {
     "common-part": (
         "The variants cover different periods, but PBO and the walk-forward replay need a common"
         " history. So they use only some of the variants and periods, chosen to make the largest"
-        " table with no missing returns. The message says how many of each were used."
+        " table of consecutive periods with no missing returns. Only each variant's longest"
+        " unbroken run of returns is considered. The message says how many variants and periods"
+        " were used."
     ),
     "duplicates": (
         "Some variants are exact copies of another variant, and were kept. A winner cannot beat"
@@ -346,15 +348,16 @@ NOTE_CODES = {
         " `Ledger.check` gives only a pass or a fail, and a fail does not spend the holdout."
     ),
     "unseen-trials": (
-        "There were more trials than there are variants in the data. The test for an edge and the"
-        " forecast are corrected for the missing trials, on the assumption that they resemble the"
-        " variants in the data. Despite its name, this code has nothing to do with the holdout."
+        "Some trials are unseen in the sense that their returns are missing from the data: there"
+        " were more trials than there are variants. The test for an edge and the forecast are"
+        " corrected for the missing trials, on the assumption that they resemble the variants in"
+        " the data."
     ),
     "windows-seen": (
         "The audit did not use the windows `tail` and `cascade` as out-of-sample tests. One cause"
         " is that an optimiser saw those periods while it searched. With a ledger, there are two"
-        " more: the holdout was already spent, or the audit did not test the holdout and so may not"
-        " reveal it."
+        " more: the holdout was already spent, or the audit did not test the holdout and so must"
+        " keep it hidden."
     ),
     "winner-without-windows": (
         "The audit is of the variant that is best when the test windows `tail` and `cascade` are"
@@ -376,10 +379,11 @@ NOTE_CODES = {
         " benchmark is subtracted in full from each variant, and no beta is estimated."
     ),
     "corrected-t": (
-        "A quarter or more of the winner's mean return or alpha could come from exposure or risk"
-        " that changed with the market. Such changes can flatter a trading rule that has no edge."
-        " The test deducts that part of the mean, so its t statistic is lower than the textbook"
-        " one. See [the method](methods/edge.md#trading-rules)."
+        "A quarter or more of the winner's mean return or alpha could be a statistical bias. For"
+        " example, a rule that buys more as the price falls shows a spurious alpha even on a random"
+        " walk, if its beta is fitted on the whole history. The test deducts the suspect part of"
+        " the mean, so its t statistic is lower than the textbook one."
+        " See [the method](methods/edge.md#trading-rules)."
     ),
     "few-bootstrap-blocks": (
         "The history holds fewer than 10 bootstrap blocks, so the tests have little power and"
@@ -514,8 +518,8 @@ NOTE_CODES = {
     ),
     "named-like-summary": (
         "A row in the table of candidates is named like a summary of the other rows, but is not"
-        ' one. For example, it is named "mean", but its Sharpe ratios are not the means of theirs.'
-        " So it was judged as a candidate, and not skipped."
+        ' one. For example, it is named "mean", but its Sharpe ratios are not the averages of the'
+        " other rows' ratios. So it was judged as a candidate, and not skipped."
     ),
     "no-benchmark": (
         "A candidate was promoted without a benchmark, so market beta may explain its result."

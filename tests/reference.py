@@ -116,7 +116,7 @@ TERMS = {
     ),
     "note, caution": (
         "A note is a report's remark about the data or the analysis. A caution is a note that"
-        " could change an audit's verdict."
+        " could change an audit's verdict, or the advice that comes with it."
     ),
     "the articles": (
         "The dual pass, the gates and their default thresholds come from the article"

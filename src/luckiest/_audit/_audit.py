@@ -192,8 +192,8 @@ def audit(
         fdr: the false discovery rate: the expected share of `comparison.discoveries` that may have
             no edge. Default 0.1.
         confidence: the coverage of the model confidence set and of the intervals, above 0.5.
-            Default 0.9. The outlook's ranges cover at most 0.99. The replay's intervals ignore it,
-            and have a joint coverage of 1 - `significance`.
+            Default 0.9. The outlook's ranges cover at most 0.99. The replay's intervals do not
+            depend on `confidence`, and have a joint coverage of 1 - `significance`.
         seed: a whole number that fixes all random draws, with any executor. Default 0.
         rows: what the rows of an array are: "periods" or "variants". It is required for an array.
             For a list of lists, the default is "variants".

@@ -9,10 +9,10 @@ pass, the decision depends on three more questions:
 2. Would the winner make money unhedged, at the position size of its backtest?
 3. Does the result rest on an assumption that the user has yet to confirm?
 
-A *caution* is a note that could change the verdict, and a *step* is a piece of advice on what to do
-next. A caution and the step that answers it share a short identifier, called a *code*. A `Step`
-holds its code, then what to do, and sometimes how to do that with this package. In the text of a
-step, "it" usually means the winner.
+A *caution* is a note that could change the verdict or the advice that comes with it. A *step* is
+one piece of advice on what to do next. A caution and the step that answers it share a short
+identifier, called a *code*. A `Step` holds its code, then what to do, and sometimes how to do that
+with this package. In the text of a step, "it" usually means the winner.
 """
 
 import math
@@ -42,9 +42,12 @@ CONDITIONS = (
         "Confirm that no large open losses hide behind the closed trades, by auditing the"
         " account's equity marked to market.",
     ),
-    # This step is reached only if the latest third still passes. Otherwise the decision is "faded".
+    # The caution "faded" means that the Sharpe ratio has decayed significantly. This step answers
+    # it if the latest third of the tested periods still passes a test on its own. If that third
+    # fails, the whole decision is "faded", and this step is not used.
     Step("faded", "Find out why it has decayed, and confirm that the cause has ended."),
     Step("fell-in-holdout", "Find out why it fell, and confirm that the cause has ended."),
+    # The input has columns of costs, such as commissions, which were not subtracted.
     Step("costs-not-applied", "Confirm that the result is net of the costs in the other columns."),
     Step("rate-in-alpha", "Confirm that the returns are in excess of the risk-free rate."),
     Step("one-period", "Confirm that the one extreme return is real, and not a data error."),
@@ -57,7 +60,8 @@ CONDITIONS = (
     Step(
         "asset-list",
         "Confirm that the assets were not chosen with hindsight, as today's survivors would be.",
-        # The default benchmark holds the same assets, so any gain from choosing them cancels.
+        # If `benchmark` is left out, a portfolio is tested against an equal-weighted mix of its own
+        # assets, so any gain from choosing those assets cancels.
         ("To test the rule alone, leave out ", Option("benchmark"), "."),
     ),
     Step("search-overruled", "Confirm that every variant was listed before any was run."),
@@ -79,6 +83,7 @@ FLAWS_IN_THE_TEST = (
         ("Raise ", Option("resamples"), ", or leave it out."),
     ),
     Step("few-bootstrap-blocks", "Audit a longer history if you have one, for a firmer p-value."),
+    # The risk-free rate was taken off two or more benchmarks, which is wrong for a factor like SMB.
     Step(
         "rate-off-benchmarks",
         "If a benchmark is a long-short factor, exempt it from the risk-free rate, and rerun.",

@@ -1,6 +1,7 @@
 """Where a winning portfolio's gain came from, how much it held, and how much it traded.
 
-The *winner* is the variant that was chosen. A *caution* is a note that could change the verdict.
+The *winner* is the variant that was chosen. A *caution* is a note that could change the verdict, or
+the advice that comes with it.
 """
 
 from array import array

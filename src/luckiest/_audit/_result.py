@@ -138,19 +138,23 @@ class Trading:
     `proven_cost` are infinite if nothing is traded, since no cost then has any effect.
 
     Attributes:
-        breakeven_cost: the extra cost per unit traded at which the winner earns nothing. None if
-            turnover is unknown, or if there is no gain.
+        breakeven_cost: the extra cost per unit traded at which the winner's mean return falls to 0.
+            With a benchmark, it is the alpha or active return that falls to 0. The figure is
+            infinite if costs do not lower that mean. None if turnover is unknown, or if there is no
+            gain.
         proven_cost: the extra cost per unit traded up to which the edge stays proven. At a higher
             cost, the test for an edge fails. The figure is accurate to about 10%. It can exceed
             `breakeven_cost`, since a variant that trades less may become the winner as costs rise.
             None if turnover is unknown, or if the winner did not pass.
-        breakeven_drag: the fixed deduction from returns at which the winner earns nothing. It is
-            per year if `annualise` was given, or else per period. It is reported in place of
+        breakeven_drag: the fixed deduction from returns at which the winner's mean return falls to
+            zero. With a benchmark, it is the alpha or active return that falls to 0. The deduction
+            is per year if `annualise` was given, or else per period. It is reported in place of
             `breakeven_cost` if turnover is unknown.
         proven_drag: the fixed deduction from returns up to which the edge stays proven, in the unit
             of `breakeven_drag`. It is reported in place of `proven_cost` if turnover is unknown.
         late_sharpe: the Sharpe ratio if every trade came a period late, annual if
-            `annualise` was given. None unless the sweep came from `from_positions`.
+            `annualise` was given. With a benchmark, it is the ratio of the alpha or active return.
+            None unless the sweep came from `from_positions`.
         portfolio: the winner's gain by asset, its exposure and its turnover. None unless
             `from_positions` was given many assets.
     """
@@ -176,8 +180,9 @@ class AuditReport(PanelReport, LazyFields):
         verdict: the answers, and the p-values behind them.
         winner: the name of the variant that the audit is about: your `pick`, or the best by your
             `metric`. With a benchmark, every analysis judges the variants' alpha or active return.
-            If there is a holdout, the winner is chosen without its periods. The choice then also
-            leaves out any `tail` and `cascade` windows, unless an optimiser saw them.
+            If there is a holdout, the winner is chosen without the holdout's periods, and also
+            without any `tail` and `cascade` windows that no optimiser saw. If there is no holdout,
+            the winner is chosen on all the periods, including those windows.
         winner_parameters: its parameters, by name. Empty if none are known.
         backtest: statistics of the winner's in-sample returns, with no benchmark subtracted.
         benchmark: statistics of the benchmark's in-sample returns, on the periods of `backtest`.
@@ -205,9 +210,9 @@ class AuditReport(PanelReport, LazyFields):
         settings: the options in force. `audit(data, **report.settings)` repeats the run.
         selection: the probability of backtest overfitting (PBO) and its null distribution, as
             `cscv` gives them. None unless at least two variants have enough periods in common.
-        comparison: the bootstrap tests and the winner, as `compare` gives them. None after an
-            adaptive search with no holdout, if a ledger's holdout is spent, or if the backtest is
-            implausible.
+        comparison: the bootstrap tests and the winner, as `compare` gives them. None in three
+            cases: the search was adaptive and has no holdout; a ledger's holdout is spent; or the
+            backtest is implausible.
         sharpe: the deflated Sharpe ratio and related statistics, as `sharpe_report` gives them.
         windows: the results in the `tail` and `cascade` windows, as `promote` gives them. None
             whenever `verdict.held_up` is None.
@@ -264,7 +269,7 @@ class AuditReport(PanelReport, LazyFields):
 
     @property
     def caveats(self) -> tuple[Note, ...]:
-        """The `notes` that could change the verdict."""
+        """The `notes` that could change the verdict, or the advice that comes with it."""
         return tuple(note for note in self.notes if note.is_caveat)
 
     @property

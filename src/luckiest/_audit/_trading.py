@@ -63,6 +63,7 @@ def trading_of(
         late_sharpe=late_sharpe,
         portfolio=portfolio,
         _on_time_sharpe=settings.reported_sharpe(tested.leads[name]),
+        # The winner passes up to this cost, and so starts to fail at it.
         _failing_cost=(
             None if proven_for_same_winner is None else proven_for_same_winner * to_reported_unit
         ),
@@ -83,7 +84,8 @@ def _breakeven_cost(tested: Sweep, name: str) -> float | None:
     # The mean falls linearly with the cost. The slope is measured rather than taken as the mean
     # turnover, since a cost changes the estimated beta too.
     probe_cost = lead.deviation  # any cost would do; this one is on the scale of the returns
-    # `hedges` keeps the mean lead even if the net lead is constant. `leads` would then give 0.
+    # `leads` replaces a constant lead with zeros, which would lose its mean. `hedges` holds each
+    # variant's result against the benchmarks, and has the true mean even for a constant lead.
     net_mean = _net_of_cost(tested, name, probe_cost).hedges[name].mean
     slope = (lead.mean - net_mean) / probe_cost
     return lead.mean / slope if slope > 0 else math.inf
@@ -162,7 +164,9 @@ def _proven_costs(sweep: Sweep, comparison: ComparisonReport) -> tuple[float, fl
     ledger_terms = sweep.look_terms  # the conditions that a ledger sets on a test, or None
     tested = sweep
     if comparison.unseen:
-        # If the holdout may have guided the user's pick, the test covered every variant there.
+        # The comparison was made on the holdout. If the holdout may have guided the user's pick,
+        # the comparison covered every variant, and `rivals_on_holdout` holds them. Otherwise
+        # `rivals_on_holdout` is None.
         tested = sweep.rivals_on_holdout or sweep.holdout
     turnover, tested_turnover = _mean_turnover(sweep), _mean_turnover(tested)
     # The winner can be chosen again at each cost only if it was chosen by Sharpe ratio. With a
@@ -191,8 +195,8 @@ def _proven_costs(sweep: Sweep, comparison: ComparisonReport) -> tuple[float, fl
             return False
         assert null_distribution is not None  # only a ledger's t test has no null distribution
         costs = {rival: cost * units for rival, units in tested_turnover.items()}
-        # On a holdout, only the original winner may have been resampled. Its resamples then stand
-        # in for those of the new winner.
+        # A test on a holdout often resamples no variant but the original winner. If the new winner
+        # has no resamples, the original winner's are used instead.
         resampled_name = name if name in null_distribution.leads else sweep.winner
         pvalue = null_distribution.pvalue_at_cost(resampled_name, record, costs)
         # `level` is the significance level, lowered for any trials that are not in the data.

@@ -79,10 +79,10 @@ class Note:
         code: a stable name for this kind of note, for use in programs. The reference lists all
             the codes.
         parts: the pieces of the note's message, in order. Each piece is a string, or an object that
-            stands for an option. A report prints that object as `trials` in Python, say, and as
+            stands for an option. A report prints that object as `trials=` in Python, say, and as
             `--trials` on the command line.
-        is_caveat: whether the note could change an audit's verdict. Reports call such a note a
-            *caution*.
+        is_caveat: whether the note could change an audit's verdict, or the advice that comes with
+            it. Reports call such a note a *caution*.
     """
 
     __slots__ = ("code", "is_caveat", "parts")

@@ -40,8 +40,10 @@ _PHASES = 4  # for reporting progress: the forecast, past drawdowns, volatility,
 _FEW_ACTIVE_PERIODS = 30
 
 
+# `returns` may be a Ledger, a store of trials that hides a holdout and records each *look* at it.
+# `recording_looks` records this call's look only if the call succeeds.
 @analysis
-@recording_looks()  # a ledger's holdout is used up only if the call succeeds
+@recording_looks()
 def outlook(
     returns: Any,
     *,
@@ -176,7 +178,8 @@ def outlook_of(
     drawdown_within_horizon = max_drawdown_within(raw_returns, horizon) if compounds else None
     report_progress("outlook", 2, _PHASES)
     plan = PathPlan.of(variant, horizon)
-    volatility_multiple = Volatility.of(variant, plan, baseline.drift)  # forecast / backtest
+    # The future volatility, as a multiple of the backtest's volatility.
+    volatility_multiple = Volatility.of(variant, plan, baseline.drift)
     report_progress("outlook", 3, _PHASES)
     deviation = volatility_multiple.median * variant.deviation
     paths = draw_paths(baseline, forecast, volatility_multiple, plan, seed)

@@ -40,14 +40,15 @@ _TARGET_STEPS, _MAX_STEPS = 64, 256
 # The number of paths is this budget divided by the steps in one path, within the limits below.
 _STEP_BUDGET = 400_000
 _MIN_PATHS, _MAX_PATHS = 1500, 4000
-_MIN_BLOCKS = 5  # the history must hold at least this many blocks
-# Every step that the bootstrap could draw is summarised in advance. Overlapping steps give the
-# bootstrap more places to start, but take more work to summarise. So the overlap is limited, to
-# keep (the number of steps) * (the periods in a step) within about this budget. If the backtest has
-# more periods than the budget, the steps do not overlap.
+_MIN_BLOCKS = 5  # a block is at most 1/5 of the history, before it is rounded up to whole steps
+# Each step of a path is a copy of a window of the backtest, and every window that could be drawn is
+# summarised in advance. Overlapping windows give the bootstrap more places to start, but take more
+# work to summarise. So the overlap is limited, to keep (the number of windows) * (the periods in a
+# window) within about this budget. If the backtest has more periods than the budget, the windows do
+# not overlap.
 _SUMMARY_BUDGET = 100_000
-# A short history is too noisy to reveal its serial dependence, which is common in real monthly
-# returns. So a short history has a minimum block length. Both constants are in periods.
+# Real monthly returns often have serial dependence, but a short history is too noisy to reveal it.
+# So a short history has a minimum block length. Both constants are in periods.
 _SHORT_HISTORY_PERIODS = 500
 _SHORT_HISTORY_MIN_BLOCK = 12
 _EWMA_HALF_LIFE = 0.25  # in years, for the exponentially weighted moving average of variance
@@ -121,7 +122,10 @@ class Path(NamedTuple):
     growth: float  # the logarithm of the final wealth, or the sum of returns that do not compound
     max_drawdown: float  # the largest fall in growth, from a peak to a later trough
     under_water: int  # the most periods in a row without a new high
-    sharpe: float  # the path's sample Sharpe ratio, per period; 0 if its returns do not vary
+    # The path's sample Sharpe ratio, per period, times the factor `widening` by which the path's
+    # volatility was raised. So it is the ratio at the volatility before that rise. It is 0 if the
+    # path's returns do not vary.
+    sharpe: float
     total: float  # the sum of the returns
     growths: list[float]  # the growth at each of the plan's `cone_steps`
 

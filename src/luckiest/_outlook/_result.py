@@ -184,12 +184,14 @@ class MonitorReport(PanelReport):
             `brace_for`, or None.
         volatility: the standard deviation of live returns, or None for one period.
         volatility_changed: whether live volatility differs significantly from the backtest's. A
-            change by a factor of 1.5 or more is tested against sampling error alone. A smaller
-            change is tested against a wider error, which includes volatility clustering.
+            change by a factor of 1.5 or more leaves the position wrongly sized, whatever its cause,
+            so it counts unless sampling error can explain it. A smaller change counts only if
+            ordinary volatility clustering cannot explain it either.
         edge: whether the mean live return is now significantly above zero.
         edge_pvalue: the p-value for `edge`. It stays valid however often the monitor is run.
-        dead_delay: the median number of periods until the alarm, if the true Sharpe ratio had been
-            0 from the first live period. None if `expected` is 0.
+        dead_delay: how long it takes to detect a dead strategy. It is the median number of periods
+            until the alarm, if the true Sharpe ratio had been 0 from the first live period. None if
+            `expected` is 0.
         dead_delay_from_now: the median number of further periods until the alarm, if the true
             Sharpe ratio fell to 0 now. None if `expected` is 0, or if the alarm has been raised.
         outlook: the returns and drawdowns that were to be expected over a span as long as the live

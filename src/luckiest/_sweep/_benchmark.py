@@ -5,13 +5,15 @@ The code calls this series the variant's *lead*, after the public option that se
     lead="alpha"    r[t] - sum(beta * benchmark[t]), whose mean is Jensen's (1968) alpha
     lead="mean"     r[t] - benchmark[t], the active return
 
-Without a benchmark, the lead is the variant's own return. A levered copy of a rising benchmark has
-a positive active return, but no alpha.
+The word means how far the variant is ahead of its benchmarks, and never a shift in time. Without a
+benchmark, the lead is the variant's own return. A levered copy of a rising benchmark has a positive
+active return, but no alpha.
 
 The returns of a fund with stale prices are also correlated with the benchmark's earlier returns,
 or *lags*. A beta to the current return alone would leave that exposure in the fund's alpha. So if
-any variant's alpha is correlated with the lags, all variants are regressed on the lags too. Each
-beta is then the sum of the slopes on the current and lagged returns (Dimson 1979).
+any variant's alpha series (the first formula above) is correlated with the lags, all variants are
+regressed on the lags too. Each beta is then the sum of the slopes on the current and lagged returns
+(Dimson 1979).
 """
 
 import math
@@ -41,9 +43,10 @@ MIN_PERIODS_PER_BETA = 5  # with fewer periods per slope, the regression would f
 # 1. The slopes on the shifted copy are over 3 times the slopes on the original. Each set of slopes
 #    is standardised, and measured by its root mean square across the variants.
 _MISALIGNED_SLOPE_RATIO = 3
-# 2. The variant with the largest absolute slope on the shifted copy has a rank correlation with
-#    that copy which is over 0.3 in size, and over 4.5 standard errors from 0. A market-timing rule,
-#    or chance, seldom gives so high a correlation. Any other benchmarks are regressed out first.
+# 2. Take the variant with the largest absolute slope on the shifted copy. Its rank correlation with
+#    that copy must be over 0.3 in size, and also over 4.5 standard errors from 0. A market-timing
+#    rule, or chance, seldom gives so high a correlation. Any other benchmarks are regressed out
+#    first.
 _MISALIGNED_CORRELATION, _MISALIGNED_T = 0.3, 4.5
 
 
@@ -71,8 +74,8 @@ class Benchmark:
         lead: the kind of lead in use. It is "mean" if the benchmark is cash, which is subtracted in
             full, and otherwise the kind that the user asked for.
         lags: the number of lags in the regression, by benchmark. Each number starts from the `lags`
-            argument. If some variant's alpha is correlated with the next three lags, those are
-            added and the check is repeated, up to `MAX_LAGS`.
+            argument. If some variant's alpha series is correlated with the next three lags, those
+            are added and the check is repeated, up to `MAX_LAGS`.
         hedges: each variant's lead and betas, by name.
     """
 
@@ -125,8 +128,10 @@ class Benchmark:
         is_alpha = self.lead == "alpha"
         hedge_ratios = slopes if is_alpha else [1.0]  # active return subtracts the whole benchmark
         hedged = array("d", regression.subtract(own.returns, hedge_ratios))
-        # The betas are estimates, so they add to the standard error of alpha. `beta_weights` holds
-        # one weight per period, from which that extra error is computed.
+        # The betas are estimates, so they add to the standard error of alpha. The OLS alpha of
+        # returns y is the mean of (1 + beta_weights[t]) * y[t]. So `beta_weights` is the extra
+        # weight that each period gets from fitting the betas, and the extra error is computed from
+        # it.
         lead = VariantEstimate(hedged, regression.beta_weights if is_alpha else None, own.history)
         # If the lead's standard deviation is a tiny share of the variant's, the variant merely
         # copies the benchmarks, and the lead is nothing but rounding error.
@@ -138,11 +143,11 @@ class Benchmark:
         return Hedge(flat, lead.mean, betas)
 
     def _needing_more_lags(self) -> set[str]:
-        """The benchmarks whose first omitted lags are correlated with some variant's alpha.
+        """The benchmarks whose first omitted lags are correlated with some variant's alpha series.
 
-        Each alpha is tested against three series per benchmark. If the regression has lags 1 to 3,
-        those series are lag 4, the sum of lags 4 and 5, and the sum of lags 4 to 6. Sums are used
-        because the bias in alpha depends on the sum of the omitted slopes.
+        Each alpha series is tested against three series per benchmark. If the regression has lags 1
+        to 3, those series are lag 4, the sum of lags 4 and 5, and the sum of lags 4 to 6. Sums are
+        used because the bias in alpha depends on the sum of the omitted slopes.
         """
         leads = [hedge.lead for hedge in self.hedges.values() if hedge.lead.varies]
         periods = min(map(len, self.returns.values()))

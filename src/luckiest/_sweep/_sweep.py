@@ -315,9 +315,10 @@ class Sweep:
     def winner(self) -> str:
         """The variant that every report is about.
 
-        Without a holdout, the winner is `best`. With a holdout, it is `best_without_windows` if
-        that exists, and otherwise `best`. The holdout and the windows then test the same variant,
-        which was chosen without the periods of either.
+        Without a holdout, the winner is `best`. With a holdout, the user may also have given two
+        test windows, the tail and the cascade. The winner is then `best_without_windows`, so that
+        the holdout and the windows all test one variant, which was chosen without their periods. If
+        `best_without_windows` is None, the winner is `best`.
         """
         best = self.best
         return best if self.panel.unseen is None else self.best_without_windows or best
@@ -510,8 +511,9 @@ class Sweep:
         record = alone.track_record(name)
         # A t test of the mean lead, with an equal-weighted cosine (EWC) standard error.
         pvalue = ewc_pvalue(record, self.leads[name].block_length)
-        # After seeing earlier results, the user could have chosen a benchmark that is easy to beat.
-        # In that case the winner's own returns must also beat zero.
+        # `must_beat_zero` is set if earlier results on the holdout were revealed. They could have
+        # led the user to a benchmark that is easy to beat, so the winner's own returns must also
+        # beat zero.
         if terms.must_beat_zero:
             against_zero = TrackRecord(alone.own[name], record.account)
             pvalue = max(pvalue, ewc_pvalue(against_zero, self.own[name].block_length))

@@ -54,7 +54,8 @@ class _Job(NamedTuple):
 
     resampler: Resampler
     blocking: Blocking  # the length and number of the bootstrap's blocks
-    # The Reality Check widens its null distribution by this factor, since variances are estimated.
+    # The Reality Check multiplies its resampled means by this factor. Their spread is estimated
+    # from a limited number of blocks, so the factor widens it as Student's t widens the normal.
     widening: float
     # For the Reality Check: each lead's mean over all periods, counting 0 outside its own history.
     means: list[float]
@@ -62,7 +63,9 @@ class _Job(NamedTuple):
     sign_test_pvalues: list[float]  # a lower bound on each p-value; see `ObservedLead.least_pvalue`
     significance: float
     fdr: float
-    stand_ins: list[StandIn]  # the variants that give the confidence set its null distribution
+    # To save time, the confidence set resamples the null distributions of at most three variants.
+    # Those stand in for the null distributions of all the others.
+    stand_ins: list[StandIn]
     sharpe_errors: list[float]
 
 
@@ -110,9 +113,10 @@ class _Tests:
     def pvalue_floors(self, resamples: int) -> list[float]:
         """The lower bound on each lead's p-value. It is the larger of two bounds.
 
-        - The first bound is the share of resamples that reach the observed t when the variance has
-          no floor. It matters for a variant with a few large losses. A resample that misses those
-          losses has a tiny variance and a high t, and the floor would lower that t.
+        - The tests raise any resampled variance that is below a minimum. The first bound is the
+          share of resamples whose variance was raised, and whose t would otherwise have reached the
+          observed t. It matters for a variant with a few large losses. A resample that misses those
+          losses has a tiny variance and a high t, and raising the variance hides that t.
         - The second bound comes from a sign test, for a variant with few trades.
         """
         from_unfloored_t = self.studentiser.pvalue_floors(self.observed_t, resamples)

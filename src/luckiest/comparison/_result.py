@@ -82,8 +82,9 @@ class VariantComparison:
             fraction, and is annual if `annualise` was given.
         t: the test statistic: the mean divided by its standard error. It can be lower than a plain
             t statistic, because the mean is first corrected for two upward biases. One comes from a
-            misestimated beta. The other comes from adding to losing positions, which wins often but
-            hides the risk. None if the variant was not tested.
+            misestimated beta. The other arises if a rule takes more risk in drawdowns, as by
+            averaging down. A lucky history with only shallow drawdowns then has both a high mean
+            and a low variance. None if the variant was not tested.
         adjusted_pvalue: the one-sided p-value of the mean, adjusted for all the trials, including
             any that are not in the data. None if the variant was not tested.
         confidence_set_pvalue: the p-value of the hypothesis that this variant is the best. The

@@ -22,16 +22,18 @@ from luckiest._sweep import TIE, Sweep
 from luckiest.comparison._decomposition import dot, scaled_ewc_coefficients
 
 _BOUND_EXCEEDANCE = 0.01  # the chance that some variant's error exceeds the bound of step 2
-# A rival counts as a copy of the winner if the slope of its Sharpe ratio on the winner's is this
-# close to 1 (see `_winning_range`). Rounding of the returns keeps a copy's slope from being exact.
+# Regress the sampling error in a rival's Sharpe ratio on the sampling error in the winner's. The
+# rival counts as a copy of the winner if the slope is this close to 1 (see `_winning_range`).
+# Rounding of the returns keeps a copy's slope from being exact.
 _COPY_SLOPE_TOLERANCE = 0.002
 
 
 class LargestSharpeError:
     """The bootstrap distribution of the largest error in any Sharpe ratio, in standard errors.
 
-    `errors` holds each ratio's standard error. A resample gives `add` one integer for each variant.
-    That integer times `unit` is the error in the variant's resampled Sharpe ratio.
+    `errors` holds each ratio's standard error. Resamples are summed in fixed-point arithmetic, so
+    the method `add` receives each variant's resampled error as an integer. Multiplying that integer
+    by `unit` converts it to a Sharpe ratio.
     """
 
     def __init__(self, errors: Sequence[float], unit: float) -> None:
@@ -69,6 +71,7 @@ def corrected_sharpe(sweep: Sweep, largest_error: LargestSharpeError) -> float:
     error = math.hypot(*noise)
     # If histories differ in length, the winner is chosen by Sharpe ratio * sqrt(periods), like a t
     # statistic. So each rival's ratio is multiplied by sqrt(its periods / the winner's periods).
+    # The list includes the winner itself, which has a gap of 0 and a slope of 1.
     rivals = [
         (one, math.sqrt(len(one.returns) / len(winner.returns)))
         for one in sweep.varying_leads.values()

@@ -36,8 +36,8 @@ _HAS_DECIMAL_POINT = re.compile(r"\s*-?(0\.\d+|\d+\.(\d\d?|\d{4,}))\s*")
 # Such numbers are sought in the first 20 rows of every 256.
 _DOT_SAMPLE, _DOT_SAMPLE_EVERY = 20, 256
 # A table in long form has one row per variant (a strategy that was tried) and time. Its column of
-# variants' names may hold numbers, such as 1, 2, 3. In a table with more columns than this, a
-# column of numbers is never taken as names.
+# variants' names may hold numbers, such as 1, 2, 3. In a table with more than `WIDEST_LONG_FORM`
+# columns, a column of numbers is never taken as names.
 WIDEST_LONG_FORM = 12
 _MAX_DISTINCT_NAMES = 20_000  # a column with more distinct numbers is not taken as names
 

@@ -101,17 +101,17 @@ def is_label(value: object) -> bool:
     )
 
 
-def labels_in(benchmark: object) -> list[object]:
-    """The column labels that the option `benchmark` gives, as one label or as a list of labels.
+def labels_in(value: object) -> list[object]:
+    """The column labels in an option's value, which may be one label or a list of labels.
 
-    The result is empty if `benchmark` is None, or if it is a series of returns and not a label.
+    The result is empty if `value` is None, or if it is a series of returns and not a label.
     """
-    if isinstance(benchmark, list) or type(benchmark).__name__ == "Index":
-        labels = list(cast("Iterable[object]", benchmark))
+    if isinstance(value, list) or type(value).__name__ == "Index":
+        labels = list(cast("Iterable[object]", value))
         return labels if all(isinstance(x, str | tuple) and is_label(x) for x in labels) else []
-    is_panel = hasattr(benchmark, "benchmarks")  # importing `Panel` here would be circular
-    has_no_label = benchmark is None or is_panel or not is_label(benchmark)
-    return [] if has_no_label else [benchmark]
+    is_panel = hasattr(value, "benchmarks")  # importing `Panel` here would be circular
+    has_no_label = value is None or is_panel or not is_label(value)
+    return [] if has_no_label else [value]
 
 
 class UnknownNameError(InputError):

@@ -122,8 +122,8 @@ class Panel:
             what it seems to be, such as "a benchmark". Unless such a column is given as the
             benchmark, an analysis stops with an error that asks what the column is.
         tool: the name of the backtester's or broker's export that was recognised, or None.
-        is_export: True for data from any file, data frame or other table, whether or not a
-            backtester exported it. False for plain lists or arrays.
+        is_export: whether the data came from a file, a data frame or another table, and not from
+            plain lists or arrays. To learn whether a known backtester wrote the data, use `tool`.
         scale_stated: whether the unit of the data was stated, by % signs or by an option such as
             `percent`, `returns`, `prices` or `capital`.
         named_percent: whether a column's name and values suggest that it is in percent, although
@@ -179,7 +179,7 @@ class Panel:
 
     @property
     def has_holes(self) -> bool:
-        """Whether periods were dropped, which makes the observed periods per year too few."""
+        """Whether periods were dropped, in which case `observed_periods_a_year` is understated."""
         return self.dropped_periods > 0
 
     @property

@@ -85,7 +85,9 @@ def portfolios_of(
         benchmarks=traded.benchmarks or {"equal-weighted mix": mix},
         labels={name: variant.label for name, variant in named if variant.label != name},
         parameters={name: variant.parameters for name, variant in named if variant.parameters},
-        # In `markets`, these two fields list assets. Clear them, so they are not read as variants.
+        # `dropped` lists columns that were left out, and `not_trials` those whose names, such as
+        # "benchmark", suggest that they are not strategies. In `markets` those columns are assets.
+        # Clear both fields, so that the assets are not reported as variants.
         dropped=(),
         not_trials={},
     )
@@ -190,6 +192,9 @@ def _start_between_rows(stamp: Any, markets: Panel) -> int | None:
     Such weights may earn the next return only if the market was closed at their time, as on a month
     end that is a Sunday. If the market may have been open, part of the next return could already
     have been known when the weights were set. That would be look-ahead, so the result is None.
+
+    Weights that are dated one period before the first return need no such closure. They are taken
+    to be set at the start of that return's period.
     """
     is_dated = not isinstance(stamp, int | float)
     stamps: Sequence[Any] = (markets.times if is_dated else markets.index) or ()
@@ -216,7 +221,8 @@ class _WeightChecker:
     def __init__(self, markets: Panel) -> None:
         self.markets, self.returns = markets, dict(zip(markets.names, markets.returns))
         self.gaps = {
-            # `without` leaves out the rows that have a return. The runs that remain are the gaps.
+            # `History` serves here as a plain set of rows. Leaving out the rows that have a return
+            # gives the rows that have none, and each run of those rows is a gap.
             asset: History.without(bytes(map(math.isfinite, returns))).runs
             for asset, returns in self.returns.items()
         }
@@ -225,13 +231,14 @@ class _WeightChecker:
         """One asset's weights, checked against its returns, with 0 for each blank."""
         gaps = self.gaps.get(asset, [range(self.markets.periods)])
         may_have_blanks = not are_finite_and_moderate(weights)  # a quick test
-        if may_have_blanks and (filled := History.within(weights)):  # None if nothing is blank
-            # `filled.runs` are the runs of rows that have a weight. Check the blank after each run.
-            first_blanks = [run.stop for run in filled.runs if run.stop < len(weights)]
+        # `History.within` gives the rows that have a weight, or None if no weight is blank.
+        if may_have_blanks and (non_blank := History.within(weights)):
+            # Check the first blank after each run of rows that have a weight.
+            first_blanks = [run.stop for run in non_blank.runs if run.stop < len(weights)]
             for row in first_blanks:
                 if weights[row - 1]:
                     self._refuse_blank_while_held(asset, starts[row], gaps)
-            weights = filled.placed(filled.of(weights), 0.0)  # each blank becomes 0
+            weights = non_blank.placed(non_blank.of(weights), 0.0)  # each blank becomes 0
         for gap in gaps:
             self._refuse_holding_in_gap(asset, weights, starts, gap)
         return weights

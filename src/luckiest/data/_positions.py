@@ -74,15 +74,16 @@ def from_positions(
     >>> list(from_positions(weights, markets, cost=0).turnover["half each"])
     [1.0, 0.25]
     """
-    markets = None if is_label(market) and not isinstance(market, Panel) else _market_panel(market)
-    if has_asset_layout(positions) or (markets and len(markets.names) > 1):
-        if markets is None or rows is not None or isinstance(positions, Panel):
+    is_column_name = is_label(market) and not isinstance(market, Panel)
+    market_panel = None if is_column_name else _market_panel(market)
+    if has_asset_layout(positions) or (market_panel and len(market_panel.names) > 1):
+        if market_panel is None or rows is not None or isinstance(positions, Panel):
             raise InputError(
                 "Assets are matched by name, so give their weights and their returns each as a"
                 " frame or a mapping."
             )
-        return from_weights(positions, markets, cost, capital, {})
-    return _from_one_market(positions, markets or market, cost, capital, rows)
+        return from_weights(positions, market_panel, cost, capital, {})
+    return _from_one_market(positions, market_panel or market, cost, capital, rows)
 
 
 def _from_one_market(
@@ -148,8 +149,8 @@ def _with_account_returns(
         if capital is None:
             _refuse_high_leverage(name, account, turnover[name])
     # The assets may cover different periods, which `history_note` reports. That note is dropped,
-    # because it does not apply to the variants. An asset is never held while it has no return, so
-    # every variant has a return in every period.
+    # because it does not apply to the variants. An asset cannot be held while it has no return,
+    # unless the holding is already worthless. So every variant has a return in every period.
     notes = [note for note in panel.notes if note != panel.history_note]
     if ruined := [name for name, own in returns.items() if min(own) <= -1]:
         text = (

@@ -153,7 +153,6 @@ def named_by(table: RawTable, options: PanelOptions, *keys: str) -> list[Column]
     labels: list[Any] = []
     for key in keys:
         given: Any = options.get(key)
-        # `labels_in` is used here for any option, to put a lone label in a list.
         labels += (given or ()) if key in LIST_OPTIONS else labels_in(given)
     (indexes,), _ = _find_columns([table], labels)
     return [table.columns[at] for at in indexes]

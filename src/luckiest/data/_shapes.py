@@ -169,7 +169,7 @@ def _timeline_of(
 ) -> tuple[TimeAxis | None, list[Column]]:
     """The table's time axis, or None if it has none, and the time columns that were not used."""
     times = [column for column, _ in clues]
-    if not clues or clues[0][1] is Clue.PART:  # only part of a time, such as a month's name
+    if not clues or clues[0][1] is Clue.INSUFFICIENT:  # such as a month's name with no year
         _refuse_excluded_newest_first(excluded)
         return TimeAxis(table.row_numbers, is_dated=False) if table.row_numbers else None, times
     timeline, spare_times = read_timeline(times, clues[0][1], table, options)

@@ -73,7 +73,8 @@ class Clue(IntEnum):
     PERIODS = auto()  # numbers that are not dates, under a header that suggests a time
     COUNTER = auto()  # whole numbers that start again for each variant, such as 0, 1, 2, 0, 1, 2
     ROW_NUMBERS = auto()
-    PART = auto()  # cannot order rows alone: a time of day, a month's name, shuffled row numbers
+    # Not enough to order the rows: a time of day, a month's name, or shuffled row numbers.
+    INSUFFICIENT = auto()
 
 
 def is_time_name(name: str) -> bool:
@@ -113,7 +114,7 @@ def time_clue(
         sample = _first_known(column)
         if sum(as_time(cell) is not None for cell in sample) > len(sample) / 2:
             return Clue.WRITTEN_DATES
-        return Clue.PART if holds_clock(column) or name in ("month", "quarter") else None
+        return Clue.INSUFFICIENT if holds_clock(column) or name in ("month", "quarter") else None
     if is_time_name(name):
         return _clue_with_header(column, table, has_time_header=True)
     if needs_time_header:
@@ -148,10 +149,10 @@ def _clue_with_header(column: Column, table: RawTable, *, has_time_header: bool)
     if has_time_header or re.fullmatch(PERIOD_NAME, words(column.name)) or not _are_whole(distinct):
         return Clue.PERIODS
     if not _is_monotonic_by_variant(column.cells):
-        return Clue.PART
+        return Clue.INSUFFICIENT
     if len(distinct) == len(column.cells):
         return Clue.ROW_NUMBERS
-    return Clue.COUNTER if _may_be_long(table) else Clue.PART
+    return Clue.COUNTER if _may_be_long(table) else Clue.INSUFFICIENT
 
 
 def _clue_from_values(cells: Sequence[float], table: RawTable, prices: bool) -> Clue | None:
@@ -227,8 +228,9 @@ def has_calendar_steps(times: Sequence[datetime]) -> bool:
 def dates_from_numbers(values: Sequence[float], *, serials: bool) -> list[datetime]:
     """One time for each value, or an empty list unless all are times in the same format.
 
-    The formats are a year, a spreadsheet's serial, and those that `_time_from_number` reads. If
-    `serials` is false, serials are not accepted, and a year on its own may be at most next year.
+    The formats are a year, a spreadsheet's serial, and those that `_time_from_number` reads.
+    Setting `serials` to false makes the reading stricter in two ways. Serials are not accepted, and
+    a number such as 2150, which is later than next year, is not taken as a year.
     """
     low, high = min(values), max(values)
     last_year = LAST_YEAR if serials else date.today().year + 1

@@ -115,25 +115,27 @@ def _reconcile(
 
     An error is raised in two cases:
 
-    - A column has a header such as "Cum. profit", but the profits add up to none of the totals. A
-      trade or a cost must then be missing.
+    - A column has a header such as "Cum. profit" and a number in every row, but the profits add up
+      to none of the totals. A trade or a cost must then be missing.
     - Two totals match, but each with different costs subtracted. The user must then choose one.
     """
-    matches = _compare_with_totals(profit, exit_times, totals, nets)
-    if not matches:
+    comparisons = _compare_with_totals(profit, exit_times, totals, nets)
+    if not comparisons:
         return None
     # Prefer the fewest misses, then the lowest net profit, and then the highest opening balance.
-    best = min(matches, key=lambda m: (len(m.misses), sum(nets[m.choice]), -m.opening))
+    best = min(comparisons, key=lambda m: (len(m.misses), sum(nets[m.choice]), -m.opening))
     if best.misses:
         raise _mismatch_error(table, profit, best, nets[best.choice])
     capital = best.opening if is_balance(best.opening, nets[best.choice]) else None
 
     # Totals may match with different costs, such as before and after tax. The user must then choose
     # between them. But if the best match is a balance, only another balance counts as its rival.
-    exact = [match for match in matches if not match.misses]
+    exact = [one for one in comparisons if not one.misses]
     agreeing = list(dict.fromkeys(m.total.name for m in exact if m.choice == best.choice))
     rivals = [m.total.name for m in exact if not capital or is_balance(m.opening, nets[m.choice])]
     if others := [name for name in dict.fromkeys(rivals) if name not in agreeing]:
+        # `others` and `agreeing` are names of columns of totals. If the user excludes one group,
+        # only the other group is left to match, and that settles which costs are subtracted.
         raise InputError(
             f"The profits in {quoted(profit.name)} add up to {listed(others)}. With more costs"
             f" subtracted, they add up to {listed(agreeing)}. To subtract those costs, add ",
@@ -150,15 +152,16 @@ def _compare_with_totals(
 ) -> list[_Comparison]:
     """Compare each column in `totals` with each series of net profits in `nets`.
 
-    Each pair is compared in three orders of the rows: as given, reversed, and sorted by time. If a
-    column has a header such as "Cum. profit" or "Balance", all its comparisons are returned. For
-    any other column, a comparison is returned only if every row matches. The list must then also
-    have at least five trades with a nonzero profit, since fewer could match by chance.
+    Each pair is compared in three orders of the rows: as given, reversed, and sorted by time. A
+    column with a blank or text cell is skipped. Otherwise, all the comparisons are returned for a
+    column with a header such as "Cum. profit" or "Balance". Without such a header, a comparison is
+    returned only if every row matches. At least five trades must then also have a nonzero profit,
+    since fewer could match by chance.
     """
     rows = range(len(profit.cells))
     orders = [rows, rows[::-1], sorted(rows, key=exit_times.__getitem__)]
     has_enough_trades = len(rows) - profit.cells.count(0.0) > 4
-    matches = []
+    comparisons = []
     for total in totals:
         if not are_numbers(sums := total.cells) or len(known(sums)) < len(rows):
             continue
@@ -175,8 +178,8 @@ def _compare_with_totals(
                 misses = []
             if is_named or (has_enough_trades and not misses):
                 opening = round(sums[order[0]] - net[order[0]], 2)
-                matches.append(_Comparison(total, choice, opening, misses))
-    return matches
+                comparisons.append(_Comparison(total, choice, opening, misses))
+    return comparisons
 
 
 def _mismatch_error(table: RawTable, profit: Column, match: _Comparison, net: Floats) -> InputError:

@@ -162,11 +162,13 @@ class Ledger(TrialStore):
                 and is an Optuna trial, a mapping of parameters or a vector of parameters. Further
                 arguments, such as SciPy's `args`, are passed on but not recorded. The function's
                 result must be the trial's returns, in a form that `record` accepts.
-            sweep: the name of this search. Default: the Optuna study's name, or else "main".
+            sweep: the name of this search. Default: the Optuna study's name, or else "main". If
+                Optuna generated the study's name, the default is "study-" and the first eight
+                characters of the UUID in that name.
             direction: what the optimiser does with the objective: "maximize" or "minimize". With
                 "minimize", which SciPy's optimisers need, the objective gives the negated score.
                 You may leave `direction` out only for an Optuna study that maximises all its
-                objectives.
+                objectives, or when you call the objective on an Optuna trial that has finished.
         """
         if direction is not None:
             one_of("direction", direction, get_args(Direction))
@@ -189,7 +191,8 @@ class Ledger(TrialStore):
         A pass *spends*, or uses up, the holdout: trials that are recorded afterwards can be tested
         only on newer periods. A failure does not spend the holdout, so a loop may check hundreds of
         trials. To see the figures behind a pass, call `audit(ledger)` with the same `pick`, `sweep`
-        and `benchmark`. An audit always spends the holdout.
+        and `benchmark`. An audit that tests the holdout spends it, whether the winner passes or
+        fails.
 
         All the tests in the ledger's life share one significance level of 5%, which is the limit on
         the probability of any false positive (Dwork and others 2015). So each failed test makes the
@@ -220,8 +223,9 @@ class Ledger(TrialStore):
         settings = Settings(
             sweep=name, lead="alpha", annualise=annualise, extreme_sharpe=extreme_sharpe
         ).checked()
-        # The next call only checks `annualise` against the dates, since the panel has no risk-free
-        # rate. The ledger's rate is subtracted by `_less_risk_free`.
+        # `with_annual_rate_subtracted` is called for its check of `annualise` against the dates. It
+        # finds no rate to subtract, since the risk-free rate is stored in the ledger and not in the
+        # panel. `_less_risk_free` then subtracts the ledger's rate.
         panel = panel.with_annual_rate_subtracted(settings.annualise)
         panel = self._less_risk_free(with_benchmark(panel, benchmark))
         # The loop repeats only if another thread or process changed this test's terms, by recording
@@ -239,7 +243,7 @@ class Ledger(TrialStore):
             # A trial's *lead* is its return net of any benchmark, and is constant in both cases.
             if not tested.varying_leads:
                 return False
-            if tested.look_terms is None:  # None only if there is no holdout
+            if tested.look_terms is None:  # cannot happen, since a holdout was found above
                 return False
             periods_per_year = periods_per_year_of(tested)
             # A trial fails untested if its in-sample Sharpe ratio is too good to be true.

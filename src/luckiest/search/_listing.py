@@ -66,8 +66,8 @@ class Look:
         time: when the test was run, in UTC.
         sweep: the name of the sweep that was tested.
         winner: the name of the trial that was tested.
-        question: what the trial was tested against: a description of the benchmark, or an empty
-            string if there was none.
+        question: the benchmark in the question "does the trial beat this benchmark?", as a
+            description. It is an empty string if the test had no benchmark.
         spent: whether the test used up the holdout. If it did, trials that are recorded later can
             be tested only on newer periods. Every test uses up the holdout, except a call to
             `Ledger.check` that returns False.

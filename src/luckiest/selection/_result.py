@@ -232,9 +232,10 @@ class Chance:
             the report's `pbo`. On a large job the two can differ, because the null draws then use
             only a sample of the splits.
         splits: the number of splits that were used for `observed`, and for each null draw.
-        enumerated: whether the test is exact. Each null draw flips the sign of every variant's
-            deviation from the average, in some set of blocks. True means that the draws cover every
-            such set, and False that they are a random sample.
+        enumerated: whether the test is exact. Each null draw picks a set of blocks. In those
+            blocks, it flips the sign of each variant's deviation from the average of all the
+            variants. True means that the draws cover every possible set of blocks, and False that
+            they are a random sample.
         draws: the PBO of each randomised copy of the data, from 0 to 1.
     """
 
@@ -326,7 +327,7 @@ class SelectionReport(PanelReport, LazyFields):
 
     @cached_property
     def mean_is_best(self) -> float | None:
-        """The winner's in-sample (IS) score, averaged over splits; None if any is infinite."""
+        """The mean in-sample ("is") score of each split's winner; None if any score is infinite."""
         return _finite_mean(self.is_scores)
 
     @cached_property

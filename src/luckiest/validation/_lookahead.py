@@ -145,7 +145,7 @@ def _compare_truncated(truncator: "_Truncator", full: _Output) -> LookaheadRepor
     failures: list[Exception] = []
     cuts = _choose_cuts(truncator, full)
     last_stamp = _last_stamp(full)
-    output_shortens = False  # whether the output ever ends earlier when the data does
+    output_shortens = False  # whether any cut makes the output end earlier than the full output
     for cut in cuts:
         try:
             output = truncator.output_until(cut)

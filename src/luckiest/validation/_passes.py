@@ -2,8 +2,8 @@
 
 A *pass* is one out-of-sample test of a model. Pass A tests on the *tail*, the latest part of the
 history. Pass B tests on the *cascade*, an earlier regime such as a crash. With the option
-`form="cascade-excluded"`, Pass B instead tests on a third window, `test`, without any periods that
-are also in the cascade.
+`form="cascade-excluded"`, Pass B instead tests on a third window, `test`, without the periods of
+the cascade and those that are purged or embargoed around the cascade.
 
 The *folds* are cross-validation splits of Pass A's training rows.
 
@@ -73,7 +73,8 @@ class DualPass:
         pass_b: the rows of Pass B, which tests on the window that `form` chooses.
         form: which periods Pass B tests on. "cascade-strict" means the window `cascade`, an earlier
             regime such as a crash. "cascade-excluded" means a separate window, given as the option
-            `test`, without any periods that are also in `cascade`.
+            `test`, without the periods of `cascade` and those that are purged or embargoed around
+            `cascade`.
     """
 
     pass_a: Split
@@ -122,8 +123,9 @@ def dual_pass(
             or a timedelta. An integer counts periods even if `horizon` is a timedelta. Default 0.
         label_ends: the time at which each row's label ends, in place of `horizon`; default None.
         form: which periods Pass B tests on. With "cascade-strict" (the default), it tests on the
-            window `cascade`. With "cascade-excluded", it tests on the window `test`, without any
-            periods that are also in `cascade`. In neither form does Pass B train on `cascade`.
+            window `cascade`. With "cascade-excluded", it tests on the window `test`, without the
+            periods of `cascade` and those that are purged or embargoed around `cascade`. In neither
+            form does Pass B train on `cascade`.
         test: the window that Pass B tests on if `form` is "cascade-excluded". Default None.
 
     >>> days = [f"2025-01-{day:02d}" for day in range(1, 21)]

@@ -169,6 +169,8 @@ def ends_by_period(timeline: Timeline, label_ends: Any) -> list[Any] | None:
         return None
     ends = ticks_of("label_ends", label_ends)
     if len(ends.values) != timeline.rows:
+        # The error suggests `times`, because a splitter that has every label's start time can look
+        # up the label ends of just the rows that it is given.
         raise InputError(
             Option("label_ends"),
             f" has {len(ends.values):,} entries for {timeline.rows:,} rows. In nested"

@@ -116,7 +116,9 @@ def _parse_numbers(
 ) -> None:
     """Parse these columns as numbers, in place. One decimal mark is inferred for all of them."""
     figures = [row[key] for row in rows.values() for key in columns]
-    # `semicolons` is a hint in favour of a decimal comma. It settles ambiguous cells such as 1,250.
+    # A hint in favour of a decimal comma settles ambiguous cells such as 1,250. `decimal_mark`
+    # calls the hint `semicolons`, since files that separate cells with semicolons often use that
+    # comma.
     mark = decimal_mark(figures, semicolons=likely_decimal_comma)
     for line, row in rows.items():
         for key in columns:
@@ -155,8 +157,8 @@ def _cells_by_column(
     row = dict(zip_longest(header, cells[: len(header)], fillvalue=""))
     if any(cells[len(header) :]) or not row["candidate"] or len(cells) < 2:
         raise InputError(
-            f"Line {line:,} does not fit the header: it needs a candidate, and {len(header)} cells."
-            " Correct it, or delete it."
+            f"Line {line:,} does not fit the header: it needs a candidate, and from 2 to"
+            f" {len(header)} cells. Correct it, or delete it."
         )
     return {key: cell for key, cell in row.items() if key in known}
 

@@ -74,11 +74,11 @@ def rank_winners(sums: BlockSums, halves: list[int]) -> SplitOutcomes:
     winners = None if keys is None else find_winners(sums, halves, keys)
     if keys is None or winners is None:
         return _rank_without_filter(sums, halves)
-    # `winners[i]` won in `halves[i]`, and must be ranked in the complement of that half. But
-    # `bracket_ranks` ranks its i-th variant in `halves[i]`. So it is given the winner of each
-    # half's complement, and its brackets are then put back in the order of `winners`.
-    # `complement_values` does both reorderings: it swaps a list's first n items with its last n.
-    by_half, is_median_settled = bracket_ranks(sums, halves, keys, complement_values(winners))
+    # Each half's winner must be ranked in the complementary half. If `halves` is [A, B, not A,
+    # not B], then `complement_values` reorders a matching list to [not A, not B, A, B].
+    to_rank = complement_values(winners)  # `to_rank[i]` is the variant to rank in `halves[i]`
+    by_half, is_median_settled = bracket_ranks(sums, halves, keys, to_rank)
+    # Put the brackets back in the order of `winners`.
     beaten = Brackets(complement_values(by_half.fewest), complement_values(by_half.most))
     outcomes = SplitOutcomes(complement_values(halves), winners, beaten)
     if is_median_settled:
