@@ -191,7 +191,7 @@ def test_the_cost_that_would_undo_a_pass_is_shown_once(case):
     report, screen = report_of(case), screen_of(case)
     assert ("Costs" in screen.remarks) == report.edge
     if report.edge:
-        assert shows(screen.remarks["Costs"], report.trading._failing_cost)
+        assert shows(screen.remarks["Costs"], report.trading._proven_cost_same_winner)
         assert "fail" not in screen.findings["Break-even cost"].meaning
 
 

@@ -166,7 +166,7 @@ class Trading:
     late_sharpe: float | None
     _on_time_sharpe: float | None  # the Sharpe ratio with no delay and no extra cost
     # Like `proven_cost` or `proven_drag`, but no other variant may take over as costs rise.
-    _failing_cost: float | None
+    _proven_cost_same_winner: float | None
     _cost_curve: list[tuple[float, float]]  # points of (cost, Sharpe ratio), for the chart
     _has_turnover: bool
     portfolio: Attribution | None = None

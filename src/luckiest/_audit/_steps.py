@@ -2,7 +2,7 @@
 
 The steps depend on the audit's decision, such as "trade" or "not-proven" (see `_decision.py`).
 `steps_of` calls the function that builds the steps for that decision. A *caution* is a note that
-could change the verdict, and some cautions add a step of their own.
+could change the verdict or the advice, and some cautions add a step of their own.
 
 In the text of a step, "it" usually means the winner, the variant that was audited.
 """

@@ -64,7 +64,7 @@ def trading_of(
         portfolio=portfolio,
         _on_time_sharpe=settings.reported_sharpe(tested.leads[name]),
         # The winner passes up to this cost, and so starts to fail at it.
-        _failing_cost=(
+        _proven_cost_same_winner=(
             None if proven_for_same_winner is None else proven_for_same_winner * to_reported_unit
         ),
         _cost_curve=[(cost * to_reported_unit, sharpe) for cost, sharpe in curve],

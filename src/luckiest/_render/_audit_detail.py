@@ -111,7 +111,7 @@ def _outlook(report: AuditReport) -> list[Item]:
 def _costs(report: AuditReport) -> list[Item]:
     """The chart of the Sharpe ratio against extra costs, if there is a profit to reduce."""
     curve, units = report.trading._cost_curve, units_of(report)
-    breakeven, failing_cost = breakeven_cost(report), report.trading._failing_cost
+    breakeven, failing_cost = breakeven_cost(report), report.trading._proven_cost_same_winner
     if not curve or breakeven is None:
         return []
     per_year_or_period = units.each

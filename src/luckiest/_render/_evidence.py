@@ -199,7 +199,7 @@ def _overfitting(report: AuditReport) -> Finding | None:
 
 def _breakeven_cost(report: AuditReport) -> Finding | None:
     """The extra cost that would erase the edge, and the cost at which the test would fail."""
-    breakeven, failing_cost = breakeven_cost(report), report.trading._failing_cost
+    breakeven, failing_cost = breakeven_cost(report), report.trading._proven_cost_same_winner
     if breakeven is None:
         return None
     if breakeven == math.inf:

@@ -280,7 +280,7 @@ def footnotes(report: AuditReport) -> list[Remark]:
 
 def _cost_footnote(report: AuditReport, outlook: OutlookReport) -> list[Remark]:
     """How far costs could rise before a decision to trade would be wrong."""
-    margin, has_turnover = report.trading._failing_cost, report.trading._has_turnover
+    margin, has_turnover = report.trading._proven_cost_same_winner, report.trading._has_turnover
     if not report.edge or margin is None or margin == math.inf:
         return []
     per = " per unit traded" if has_turnover else ""
