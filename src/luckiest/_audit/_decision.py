@@ -19,7 +19,7 @@ import math
 from collections.abc import Collection
 from typing import Literal, NamedTuple
 
-from luckiest._core import Note, Option, Step, Units
+from luckiest._core import Note, Option, Step, Units, ratio_name
 from luckiest._numerics import upper_tail
 from luckiest._outlook import OutlookReport
 from luckiest._sweep import Sweep, estimate
@@ -202,7 +202,7 @@ def holdout_drop_notes(sweep: Sweep) -> list[Note]:
     pvalue = upper_tail(t, min(before.degrees, after.degrees))
     if pvalue_of_best(pvalue, sweep.trials) > settings.significance:
         return []
-    ratio = "Sharpe ratio" if sweep.benchmark is None else "information ratio"
+    ratio = ratio_name(sweep.benchmark)
     units = Units(settings.annualise)
     in_sample, in_holdout = (units.rough_ratio(x.sharpe * settings.scale) for x in (before, after))
     text = (

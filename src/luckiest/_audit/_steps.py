@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from luckiest._audit._decision import CONDITIONS, FLAWS_IN_THE_TEST, WARNINGS
-from luckiest._core import Option, Step, Units, counted, percent, quoted
+from luckiest._core import Option, Step, Units, counted, percent, quoted, ratio_name
 from luckiest._numerics import critical_value
 from luckiest._outlook import OutlookReport
 from luckiest.comparison import ComparisonReport
@@ -182,7 +182,7 @@ def _retire(report: AuditReport) -> list[Step]:
     if (latest := report._latest_third) is not None:
         units = Units(report.settings["annualise"])
         sharpe, span = units.rough_ratio(latest.sharpe), units.duration(latest.periods)
-        ratio = "information ratio" if report.settings["benchmark"] else "Sharpe ratio"
+        ratio = ratio_name(report.settings["benchmark"])
         # In the report, this step follows a sentence about the latest third of the tested periods.
         reason = f"Its {ratio} was {sharpe} in that third ({span}), too low to prove an edge."
     action = (

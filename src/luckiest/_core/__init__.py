@@ -12,7 +12,7 @@ from luckiest._core._errors import (
     quoted,
     spell,
 )
-from luckiest._core._figures import Units, percent, two_digits
+from luckiest._core._figures import Units, percent, ratio_name, two_digits
 from luckiest._core._frames import (
     PERIOD_NAME,
     SURE_TIME_NAME,

@@ -12,6 +12,11 @@ def percent(share: float) -> str:
     return f"{two_digits(100 * share)}%"
 
 
+def ratio_name(benchmark: object) -> str:
+    """The name of the tested Sharpe ratio, which is "information ratio" if there is a benchmark."""
+    return "Sharpe ratio" if benchmark is None else "information ratio"
+
+
 def two_digits(value: float) -> str:
     """A number to two significant digits, or to the nearest integer if it is 100 or more."""
     if not value:

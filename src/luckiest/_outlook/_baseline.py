@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from luckiest._core import InputError, Note, Option, Report, Workers, number, quoted
+from luckiest._core import InputError, Note, Option, Report, Workers, number, quoted, ratio_name
 from luckiest._sweep import Settings, Sweep, VariantEstimate, cash_notes, per_period
 from luckiest.comparison import (
     SharpeDriftModel,
@@ -111,7 +111,7 @@ def _decay_notes(sweep: Sweep) -> list[Note]:
     decay = decay_of(tested, sweep.winner)
     if not decay.faded:
         return []
-    ratio = "information ratio" if sweep.panel.benchmarks else "Sharpe ratio"
+    ratio = ratio_name(sweep.panel.benchmark_name)
     text = (
         f"The {ratio} of {quoted(sweep.winner)} has decayed too much to be explained by luck. If"
         " that goes on, it will earn less than the forecast."

@@ -13,7 +13,7 @@ import math
 from collections.abc import Collection
 
 from luckiest._audit import AuditReport
-from luckiest._core import counted
+from luckiest._core import counted, ratio_name
 from luckiest._render._audit_detail import PBO_NOTE_CODES, detail_sections, no_evidence_warning
 from luckiest._render._comparison import luck_chart, parameters_line
 from luckiest._render._document import Columns, Document, Item, Remark, Section, Text
@@ -27,7 +27,7 @@ from luckiest._render._first_screen import (
 )
 from luckiest._render._portfolio import portfolio_items
 from luckiest._render._track_record import growth_chart, record_charts, record_table
-from luckiest._render._words import annualised, dates, period_name, ratio_name, score_name
+from luckiest._render._words import annualised, dates, period_name, score_name
 
 
 def present(report: AuditReport) -> Document:

@@ -12,7 +12,7 @@ holdout, or None.
 from dataclasses import replace
 
 from luckiest._audit import AuditReport
-from luckiest._core import counted
+from luckiest._core import counted, ratio_name
 from luckiest._render import _comparison as comparison
 from luckiest._render._charts import Y_IS_ZERO, Axis, Chart, Mark
 from luckiest._render._document import Facts, Item, Section, Table, Text
@@ -24,7 +24,7 @@ from luckiest._render._replay import replay_items
 from luckiest._render._selection import conclusion, loss_fact, main_charts
 from luckiest._render._sharpe import DEFLATION_CAVEAT, decay_items
 from luckiest._render._track_record import monthly_table
-from luckiest._render._words import capitalised, data_summary, named, ratio_name, score_name
+from luckiest._render._words import capitalised, data_summary, named, score_name
 from luckiest.sharpe import ranked
 
 PBO_NOTE_CODES = ("trimmed", "trim-scope")  # the codes of the notes that concern only PBO

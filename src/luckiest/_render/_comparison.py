@@ -13,7 +13,7 @@ the significance level as an *error budget*, and gives a share to each test on t
 import math
 from collections.abc import Mapping
 
-from luckiest._core import Units, counted, percent
+from luckiest._core import Units, counted, percent, ratio_name
 from luckiest._render._charts import (
     X_IS_ZERO,
     Y_IS_ZERO,
@@ -46,7 +46,6 @@ from luckiest._render._words import (
     format_probability,
     named,
     p_equals,
-    ratio_name,
     whole_percent_beside,
 )
 from luckiest.comparison import ComparisonReport, Tier, UnseenTest, tiers_of

@@ -12,12 +12,13 @@ says that the audit's final decision is to trade, which depends on the other che
 import math
 
 from luckiest._audit import AuditReport
+from luckiest._core import ratio_name
 from luckiest._numerics import USUAL_POWER
 from luckiest._render._comparison import luck_in_words
 from luckiest._render._document import Evidence, Finding, Result
 from luckiest._render._first_screen import breakeven_cost, cost_in_words, units_of
 from luckiest._render._outlook import outlook_returns
-from luckiest._render._words import exact_percent, figure, p_equals, ratio_name
+from luckiest._render._words import exact_percent, figure, p_equals
 
 
 def evidence_of(report: AuditReport) -> Evidence:

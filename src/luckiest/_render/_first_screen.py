@@ -15,12 +15,12 @@ from datetime import timedelta
 from itertools import takewhile
 
 from luckiest._audit import AuditReport
-from luckiest._core import Note, Units, counted, two_digits
+from luckiest._core import Note, Units, counted, ratio_name, two_digits
 from luckiest._outlook import OutlookReport
 from luckiest._render._comparison import hurdle_name, is_alpha, tested_return
 from luckiest._render._document import Answer, Item, KeyFigure, KeyFigures, Remark, State, Steps
 from luckiest._render._outlook import horizon_in_words, key_figures
-from luckiest._render._words import drawdown_depth, exact_percent, period_name, ratio_name
+from luckiest._render._words import drawdown_depth, exact_percent, period_name
 from luckiest.comparison import ComparisonReport
 from luckiest.sharpe import Extreme
 

@@ -12,12 +12,12 @@ from collections.abc import Mapping
 from itertools import takewhile
 
 from luckiest._audit import AuditReport, Backtest
-from luckiest._core import Units, counted, percent
+from luckiest._core import Units, counted, percent, ratio_name
 from luckiest._render._charts import Y_IS_ZERO, Axis, Chart, Mark, Point, growth_axis, time_axis
 from luckiest._render._document import Table, heat
 from luckiest._render._first_screen import elapsed, units_of
 from luckiest._render._outlook import cone_marks
-from luckiest._render._words import drawdown_depth, figure, period_name, ratio_name
+from luckiest._render._words import drawdown_depth, figure, period_name
 from luckiest._sweep import total_return
 
 # If capital changes by a larger factor than this, a title gives the annual return, not the total.

@@ -31,11 +31,6 @@ def score_name(metric: str) -> str:
     return _SCORE_NAMES.get(metric, "score")
 
 
-def ratio_name(benchmark: object) -> str:
-    """The name of the tested Sharpe ratio, which is "information ratio" if there is a benchmark."""
-    return "Sharpe ratio" if benchmark is None else "information ratio"
-
-
 def with_article(name: str) -> str:
     """The name of a ratio or a return, preceded by "a" or "an"."""
     return f"{'an' if name[0].lower() in 'aeiou' else 'a'} {name}"
