@@ -206,8 +206,8 @@ def holdout_drop_notes(sweep: Sweep) -> list[Note]:
     units = Units(settings.annualise)
     in_sample, in_holdout = (units.rough_ratio(x.sharpe * settings.scale) for x in (before, after))
     text = (
-        f"Its {ratio} fell from {in_sample} in sample to {in_holdout} in the holdout. That is more"
-        " than selection bias explains. The forecast rests on the holdout."
+        f"Its {ratio} fell from {in_sample} in sample to {in_holdout} in the holdout. Selection"
+        " bias alone cannot explain that. The forecast rests on the holdout."
     )
     return [Note("fell-in-holdout", text, is_caveat=True)]
 

@@ -183,8 +183,7 @@ def _retire(report: AuditReport) -> list[Step]:
         units = Units(report.settings["annualise"])
         sharpe, span = units.rough_ratio(latest.sharpe), units.duration(latest.periods)
         ratio = ratio_name(report.settings["benchmark"])
-        # In the report, this step follows a sentence about the latest third of the tested periods.
-        reason = f"Its {ratio} was {sharpe} in that third ({span}), too low to prove an edge."
+        reason = f"Its {ratio} was {sharpe} in the latest third ({span}), too low to prove an edge."
     action = (
         "Find out what changed. If you expect the edge to return, paper-trade it, and audit the"
         " new periods alone."
